@@ -1,0 +1,83 @@
+"""Timing, peak memory and tables, shared by every benchmark."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+Value = TypeVar("Value")
+Part = Callable[[Path], None]
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def run_parts(description: str | None, parts: Mapping[str, Part]) -> None:
+    """The command line of a benchmark: the data folder, and which of its parts to run."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of data sets described in docs/benchmarks.md")
+    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    args = parser.parse_args()
+    for name in args.only:
+        parts[name](args.data)
+
+
+def best_time(work: Callable[[], Value], repeats: int = 5, budget: float = 10.0) -> tuple[float, Value]:
+    """The least time of up to `repeats` runs, and the result. It stops repeating after `budget` seconds."""
+    times: list[float] = []
+    while True:
+        began = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - began)
+        if len(times) >= repeats or sum(times) > budget:
+            return min(times), result
+
+
+def process_usage(command: Sequence[Any], cwd: Path | None = None) -> Usage:
+    """Wall time, peak memory (NaN on Windows) and stdout of a whole process, which must succeed."""
+    # A child starts with its parent's peak memory, so a small process in between launches and measures it.
+    with tempfile.TemporaryDirectory() as folder:
+        record = Path(folder, "usage")
+        words = [sys.executable, __file__, record, *command]
+        done = subprocess.run([str(word) for word in words], cwd=cwd, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RuntimeError(f"{command} failed:\n{done.stderr}")
+        seconds, megabytes = map(float, record.read_text().split())
+    return Usage(seconds, megabytes, done.stdout)
+
+
+def script(name: str) -> Path:
+    """An installed command of this environment."""
+    return Path(sys.executable).with_name(name)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A Markdown table, printed row by row as the rows are measured."""
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(f'{cell:.3g}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+
+
+def _launch(record: Path, command: list[str]) -> int:
+    began = time.perf_counter()
+    status = subprocess.call(command)
+    seconds, megabytes = time.perf_counter() - began, float("nan")
+    if os.name == "posix":
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    record.write_text(f"{seconds} {megabytes}")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(_launch(Path(sys.argv[1]), sys.argv[2:]))

@@ -1,0 +1,1 @@
+"""Agreement coefficients, consensus labels, rater reliability and text equivalence."""

@@ -1,0 +1,89 @@
+"""What every result has: tables, warnings, a JSON summary, and files to save."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from peerrank.progress import report
+from peerrank.report.content import Block, Page
+from peerrank.report.files import Content, csv_text, write_files
+from peerrank.version import __version__
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Result(ABC):
+    counts: dict[str, Any]
+    """`judgements`, `items`, `raters`, and `dropped` by reason."""
+    warnings: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary and every table as plain JSON values, with None for what is undefined."""
+        return dict(json.loads(self.to_json()))
+
+    def to_json(self) -> str:
+        """The text of `summary.json`."""
+        head = {"version": __version__, "counts": self.counts, "warnings": self.warnings, "settings": self.settings}
+        parts = {name: json.dumps(_plain(value)) for name, value in (head | self._extras()).items()}
+        # pandas writes a large table several times faster than json does, and never builds a dict for each row.
+        parts |= {name: table.to_json(orient="records", double_precision=12) for name, table in self._tables().items()}
+        return "{\n" + ",\n".join(f"{json.dumps(name)}: {text}" for name, text in parts.items()) + "\n}\n"
+
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the tables, the summary and the report into `folder`, all or none. Returns the paths written."""
+        report("Writing the results")
+        return write_files({Path(folder, name): content for name, content in self._files().items()})
+
+    def __str__(self) -> str:
+        from peerrank.report.terminal import render
+
+        return render(self._overview())
+
+    def __repr__(self) -> str:
+        tables = ", ".join(f"{name}: {len(table):,} rows" for name, table in self._tables().items())
+        return f"<{type(self).__name__} {tables}>"
+
+    @abstractmethod
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        """Each is saved as NAME.csv and is part of the summary."""
+
+    @abstractmethod
+    def _overview(self) -> list[Block]:
+        """The short readable result that a command prints."""
+
+    def _page(self) -> Page | None:
+        """The content of `report.html`, if there is one."""
+        return None
+
+    def _extras(self) -> dict[str, Any]:
+        """Further keys of the summary."""
+        return {}
+
+    def _files(self) -> dict[str, Content]:
+        """Everything that `save` writes, by relative path."""
+        files: dict[str, Content] = {f"{name}.csv": csv_text(table) for name, table in self._tables().items()}
+        files["summary.json"] = self.to_json()
+        page = self._page()
+        if page is not None:
+            from peerrank.report.html import render
+
+            files["report.html"] = render(page)
+        return files
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(inner) for inner in value]
+    if isinstance(value, float | np.floating):
+        return float(value) if np.isfinite(value) else None
+    if isinstance(value, np.generic):
+        return value.item()
+    return str(value) if isinstance(value, PathLike) else value

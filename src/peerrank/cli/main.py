@@ -1,0 +1,38 @@
+"""The `peerrank` command: finds the subcommand and runs it."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from peerrank.cli.running import run_guarded
+from peerrank.version import __version__
+
+# Each is a module of this package with `add_arguments(parser)` and `run(args)`, which returns the exit status.
+COMMANDS = {
+    "grade": "turn scores, rankings or pairs into item scores and rater reliabilities",
+    "agree": "turn annotations into agreement, consensus labels and rater reliabilities",
+    "assign": "decide who reviews what",
+    "triangle": "adjudicate several annotators' versions of the same documents",
+    "triples": "merge and vet knowledge-graph triples from several extractors",
+    "inspect": "show what was read from a file, and what was left out",
+    "convert": "write the same judgements as CSV or PGF",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="peerrank", description="Peer grading and rater reliability, from the export you already have."
+    )
+    parser.add_argument("--version", action="version", version=f"peerrank {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, job in COMMANDS.items():
+        # No abbreviations: one that works today would break when a later option shares its start.
+        command = commands.add_parser(name, help=job, description=job[0].upper() + job[1:] + ".", allow_abbrev=False)
+        if words[:1] == [name]:
+            module = import_module(f"peerrank.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    return run_guarded(lambda: args.run(args), quiet=getattr(args, "quiet", False))

@@ -1,0 +1,55 @@
+"""The options that say where a result goes, and sending it there."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from peerrank.cli.progress import clear_progress
+
+if TYPE_CHECKING:
+    from peerrank.api.result import Result
+
+
+def add_output_options(parser: argparse.ArgumentParser, *, saves: bool = True) -> None:
+    group = parser.add_argument_group("output")
+    if saves:
+        group.add_argument(
+            "--out", type=Path, metavar="DIR", help="write the results here; without it nothing is saved"
+        )
+    group.add_argument("--json", action="store_true", help="print the summary as JSON")
+    group.add_argument("--quiet", action="store_true", help="no progress, and no printed result when there is --out")
+
+
+def add_uncertainty_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--interval", type=float, default=0.95, metavar="LEVEL", help="of intervals (default 0.95)")
+    add_seed_option(parser)
+
+
+def add_seed_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, help="for random draws (default 0)")
+
+
+def deliver(result: "Result", args: argparse.Namespace) -> None:
+    """Save the result if asked, then warn on stderr and print it on stdout. `--quiet` never hides a warning."""
+    out = getattr(args, "out", None)
+    written = result.save(out) if out else []
+    warn(result.warnings)
+    if args.json:
+        sys.stdout.write(result.to_json())
+    elif not (args.quiet and written):
+        print(result)
+        if written:
+            print(f"\nWrote {_names(written, args.out)} in {out}")
+
+
+def warn(warnings: Iterable[str]) -> None:
+    clear_progress()
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+
+def _names(paths: Sequence[Path], folder: Path) -> str:
+    parts = (path.relative_to(folder).parts for path in paths)
+    return ", ".join(dict.fromkeys(part[0] + ("/" if len(part) > 1 else "") for part in parts))

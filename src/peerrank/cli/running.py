@@ -1,0 +1,47 @@
+"""Running a command: progress while it works, and a message and exit status in place of any traceback."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from peerrank.cli.progress import showing_progress
+from peerrank.errors import OptionError, PeerrankError
+
+# What a shell reports for a process stopped by Ctrl-C or by a closed pipe.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def run_guarded(command: Callable[[], int], *, quiet: bool) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack the script of a name.
+    try:
+        with showing_progress(quiet):
+            status = command()
+        sys.stdout.flush()
+        return status
+    except PeerrankError as error:
+        return _failed(str(error), 2 if isinstance(error, OptionError) else 1)
+    except KeyboardInterrupt:
+        return _failed("Interrupted.", INTERRUPTED)
+    except MemoryError:
+        return _failed("This machine ran out of memory.", 1)
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        if error.filename is None:
+            _discard_output()
+        return _failed(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.", 1)
+
+
+def _failed(message: str, status: int) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    return status
+
+
+def _discard_output() -> None:
+    """Python flushes stdout again as it exits, which would fail once more and print a traceback."""
+    with suppress(OSError):  # A captured stdout has no descriptor.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,1 @@
+"""Judgements in long form, with their ids coded to integers once."""

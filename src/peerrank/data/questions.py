@@ -1,0 +1,104 @@
+"""One question and every judgement on it.
+
+Tasks, items and raters are coded by their place in sorted tables of ids, so codes never depend on row order.
+An item is a (task, id) pair: the same id in two tasks is two items. Items are sorted by task, then id.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Floats, Ids, Ints
+
+DEFAULT_TASK = "task1"
+"""The task of a file that has none, as the 2014 toolkit named it."""
+
+AnswerKind = Literal["labels", "sets", "spans", "text"]
+Kind = Literal["scores", "rankings"] | AnswerKind
+ItemKey = tuple[str, str]
+"""(task, item)"""
+
+
+class Span(NamedTuple):
+    """A labelled stretch of text: (start, end) pieces in code points, end exclusive. Most have one piece."""
+
+    label: str
+    pieces: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Question:
+    """What every kind of question has. Each listed item and rater has at least one judgement."""
+
+    name: str
+    kind: Kind
+    tasks: Ids
+    items: Ids
+    item_task: Ints
+    raters: Ids
+    rater: Ints
+    """The rater of each judgement."""
+    item: Ints
+    """The item of each judgement or, for rankings, of each place in a list."""
+    anonymous: bool = False
+    """Raters have no identity across items, so their reliabilities and biases are withheld."""
+    aside: bool = False
+    """It describes the review, not the item (confidence, expertise), so it is graded only when named."""
+    gold: Mapping[ItemKey, Any] = field(default_factory=dict)
+    """Known answers found in the export, as values of this question. They may name items that nobody judged."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Records of this question that were left out, by reason."""
+
+    def __len__(self) -> int:
+        return len(self.rater)
+
+    def item_keys(self) -> list[ItemKey]:
+        return list(zip(self.tasks[self.item_task].tolist(), self.items.tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scores(Question):
+    """Finite numbers, sorted by item, then rater. A rater has one an item, except that repeated PGF lines all count."""
+
+    kind: Kind = "scores"
+    score: Floats
+    scale: tuple[float, float] | None = None
+    """The lowest and highest score possible, where the user or the export declares them."""
+    lower_is_better: bool = False
+    words: tuple[str, ...] = ()
+    """For worded categories: the words that the scores 1, 2, ... stand for."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Answers(Question):
+    """Labels, sets, spans or text, sorted by item, then rater. A rater has one answer an item.
+
+    A label is a str. A set or a text answer is a sorted tuple of str, and spans are a sorted tuple of Span;
+    the empty tuple is an answer ("none apply").
+    """
+
+    code: Ints
+    """Each judgement's place in `values`."""
+    values: tuple[Any, ...]
+    """The distinct answers, sorted."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rankings(Question):
+    """Best-first lists of items from one task; a pair is a list of two. Lists stand in the order they were read.
+
+    List j is `item[start[j]:start[j + 1]]`, by `rater[j]`, and holds no item twice.
+    """
+
+    kind: Kind = "rankings"
+    start: Ints
+    tier: Ints
+    """Each place's tie group within its list, from 0 for the best, without gaps. Tied items share one."""
+    score: Floats | None = None
+    """The score given beside each place (NaN for none), where the format carries both."""
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.start)

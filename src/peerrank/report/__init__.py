@@ -1,0 +1,1 @@
+"""Tables in; terminal text, CSV files, workbooks and pages out."""

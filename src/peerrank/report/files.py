@@ -1,0 +1,62 @@
+"""Writing output so that a failure leaves earlier results whole, and users' text stays text."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from peerrank.errors import PeerrankError
+
+Content = str | bytes | Callable[[Path], None]
+"""Text (written as UTF-8), bytes, or a function that writes the file at the path it is given."""
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+# Apostrophes that already stand before a formula get one more, so that a reader can always take one off.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_files(files: Mapping[Path, Content]) -> list[Path]:
+    """Write every file under a temporary name, and rename them only once all are complete."""
+    staged = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
+    path = Path()
+    try:
+        for path, content in files.items():
+            if path.is_dir():
+                raise PeerrankError(f"Cannot write {path}: it is a folder.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if callable(content):
+                content(staged[path])
+            else:
+                staged[path].write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        for path, temporary in staged.items():
+            temporary.replace(path)
+    except OSError as error:
+        in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+        cause = "a file stands where its folder should be" if in_the_way else error.strerror or error
+        raise PeerrankError(f"Cannot write {path}: {cause}.") from error
+    finally:
+        for temporary in staged.values():
+            with suppress(OSError):
+                temporary.unlink()
+    return list(files)
+
+
+def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
+    """The table as CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    safe = frame.copy(deep=False)
+    for place, (_, column) in enumerate(frame.items()):
+        if not pd.api.types.is_numeric_dtype(column):
+            safe.isetitem(place, [as_text(value) for value in column.tolist()])
+    header = [as_text(name) for name in frame.columns]
+    # With CRLF as the line end, the csv module also quotes a cell that holds a lone carriage return.
+    return str(safe.to_csv(index=False, header=header, sep=separator, lineterminator="\r\n"))
+
+
+def as_text(value: Any) -> Any:
+    risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS) and _FORMULA.match(value)
+    return "'" + value if risky and not _NUMBER.fullmatch(value) else value
