@@ -1,0 +1,146 @@
+"""Simulated classes with their truth, for every grading benchmark and test.
+
+Quality has mean 0 and standard deviation 1. A rater perceives quality plus noise, and gives the score
+5.5 + 1.5 x perceived + bias, rounded and clipped to 1..10. Rankings and pairs follow the same perceptions.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+CENTRE, POINTS_PER_SD, SCALE = 5.5, 1.5, (1, 10)
+
+# Each has mean 0 and variance 1.
+SHAPES: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
+    "normal": lambda rng, n: rng.normal(size=n),
+    "heavy": lambda rng, n: rng.standard_t(3, n) / np.sqrt(3),
+    "skewed": lambda rng, n: (2 - rng.gamma(2, size=n)) / np.sqrt(2),
+    "uniform": lambda rng, n: rng.uniform(-np.sqrt(3), np.sqrt(3), n),
+}
+
+# What a careless rater perceives: some other item's quality, anything on the scale, or the same good mark throughout.
+HABITS: dict[str, Callable[[np.random.Generator, int], np.ndarray]] = {
+    "random": lambda rng, n: rng.normal(size=n),
+    "uniform": lambda rng, n: rng.uniform(-10 / 3, 10 / 3, n),
+    "constant": lambda rng, n: 5 / 3 + rng.normal(0, 1e-9, n),
+}
+
+
+@dataclass(frozen=True)
+class SimulatedClass:
+    scores: pd.DataFrame
+    """task, rater, item, score: each rater's reviews of a task stand together, best first."""
+    truth: pd.Series
+    """By item id (unique across tasks): the score that an unbiased rater without noise would give, unrounded."""
+    raters: pd.DataFrame
+    """By rater id: kind (good, careless or reversed), and bias and noise in points."""
+    perceived: np.ndarray
+    """What lies behind each row of `scores`, in standard deviations of quality."""
+    reviews: int
+
+    def rankings(self, tie_margin: float = 0.0) -> pd.DataFrame:
+        """task, rater, item, rank (1 is best). Neighbours perceived within `tie_margin` of each other are tied."""
+        gaps = -np.diff(self.perceived.reshape(-1, self.reviews), axis=1, prepend=np.inf)
+        return self.scores.drop(columns="score").assign(rank=np.cumsum(gaps >= tie_margin, axis=1).ravel())
+
+    def pairs(self, every: bool = False) -> pd.DataFrame:
+        """task, rater, winner, loser: disjoint (so independent) pairs from each rater's items, or `every` pair."""
+        rows = np.arange(len(self.scores)).reshape(-1, self.reviews)
+        if every:
+            better, worse = (rows[:, places] for places in np.triu_indices(self.reviews, 1))
+        else:
+            rows = np.random.default_rng(0).permuted(rows, axis=1)[:, : self.reviews // 2 * 2]
+            better, worse = np.sort(rows.reshape(-1, 2), axis=1).T
+        winners = self.scores.iloc[better.ravel()].reset_index(drop=True)
+        losers = self.scores["item"].to_numpy()[worse.ravel()]
+        return winners[["task", "rater"]].assign(winner=winners["item"], loser=losers)
+
+    def pgf(self) -> str:
+        """The rankings with their scores, as the text of a PGF file."""
+        places = (self.scores["item"] + " (" + self.scores["score"].map("{:.1f}".format) + ")").to_numpy()
+        heads = self.scores.iloc[:: self.reviews]
+        lists = zip(heads["task"], heads["rater"], places.reshape(-1, self.reviews), strict=True)
+        return "".join(f"{task} {rater} {' > '.join(ranked)}\n" for task, rater, ranked in lists)
+
+
+def simulate_class(
+    raters: int = 200,
+    reviews: int = 5,
+    *,
+    items: int | None = None,
+    tasks: int = 1,
+    quality_shape: str = "normal",
+    noise_shape: str = "normal",
+    noise: float = 0.5,
+    noise_spread: float = 0.0,
+    difficulty_spread: float = 0.0,
+    slope_spread: float = 0.0,
+    bias: float = 1.0,
+    leniency: float = 0.0,
+    careless: float = 0.15,
+    habit: str = "random",
+    backwards: float = 0.0,
+    rounded: bool = True,
+    seed: int = 0,
+) -> SimulatedClass:
+    """A class in which every rater reviews `reviews` of the `items` (one a rater by default) of each task.
+
+    `noise` is the typical rater's, in standard deviations of quality. The three spreads are standard deviations of
+    logarithms: of a rater's noise, of an item's noise, and of how much of the scale a rater uses. `bias` is the
+    standard deviation of the raters' biases and `leniency` their mean, in points. `careless` and `backwards` are
+    shares of the raters.
+    """
+    rng = np.random.default_rng(seed)
+    items = items or raters
+    quality = SHAPES[quality_shape](rng, tasks * items)
+    item = np.concatenate([task * items + _assignment(rng, raters, items, reviews) for task in range(tasks)]).ravel()
+    rater = np.tile(np.repeat(np.arange(raters), reviews), tasks)
+
+    lot = (rng.permutation(raters) + 0.5) / raters
+    kind = np.select([lot < careless, lot < careless + backwards], ["careless", "reversed"], "good")
+    rater_noise = noise * rng.lognormal(0, noise_spread, raters)
+    rater_bias = rng.normal(leniency, bias, raters)
+    slope = rng.lognormal(0, slope_spread, raters) * np.where(kind == "reversed", -1, 1)
+    difficulty = rng.lognormal(0, difficulty_spread, len(quality))
+    error = rater_noise[rater] * difficulty[item] * SHAPES[noise_shape](rng, len(item))
+    perceived = np.where(
+        kind[rater] == "careless", HABITS[habit](rng, len(item)), slope[rater] * (quality[item] + error)
+    )
+
+    order = np.lexsort((-perceived, np.arange(len(item)) // reviews))
+    item, perceived = item[order], perceived[order]
+    score = CENTRE + POINTS_PER_SD * perceived + rater_bias[rater]
+    item_ids, rater_ids = _ids("d", len(quality)), _ids("g", raters)
+    columns = {"task": _ids("t", tasks)[item // items], "rater": rater_ids[rater], "item": item_ids[item]}
+    truth = CENTRE + POINTS_PER_SD * quality
+    return SimulatedClass(
+        scores=pd.DataFrame({**columns, "score": np.clip(np.round(score), *SCALE) if rounded else score}),
+        truth=pd.Series(np.clip(truth, *SCALE) if rounded else truth, pd.Index(item_ids, name="item"), name="truth"),
+        raters=pd.DataFrame(
+            {"kind": kind, "bias": rater_bias, "noise": POINTS_PER_SD * rater_noise}, pd.Index(rater_ids, name="rater")
+        ),
+        perceived=perceived,
+        reviews=reviews,
+    )
+
+
+def _assignment(rng: np.random.Generator, raters: int, items: int, reviews: int) -> np.ndarray:
+    """A row of distinct items for each rater, with about equal numbers of reviews an item."""
+    if 4 * reviews > items:
+        return rng.permuted(np.tile(np.arange(items), (raters, 1)), axis=1)[:, :reviews]
+    chosen = rng.permutation(np.resize(rng.permutation(items), raters * reviews)).reshape(raters, reviews)
+    while True:
+        chosen.sort(axis=1)
+        rows, columns = np.nonzero(chosen[:, 1:] == chosen[:, :-1])
+        if not len(rows):
+            return chosen
+        flat = chosen.ravel()
+        for place, other in zip(rows * reviews + columns, rng.integers(flat.size, size=len(rows)), strict=True):
+            flat[place], flat[other] = flat[other], flat[place]
+
+
+def _ids(prefix: str, count: int) -> np.ndarray:
+    """Padded, so that they sort as their numbers do."""
+    return np.array([f"{prefix}{number:0{len(str(count - 1))}d}" for number in range(count)], dtype=object)
