@@ -1,0 +1,1 @@
+"""`peerrank.agree`: agreement, consensus and rater reliability for each question of an export."""

@@ -1,0 +1,88 @@
+"""What is found out about one question, whatever its kind, and the tables that every kind shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from peerrank.agreement.intervals import Estimate, Estimates
+from peerrank.agreement.raters import FEWEST_TO_FLAG, Standing, vote_weights
+from peerrank.arrays import Bools, Floats
+from peerrank.data.questions import Question
+from peerrank.report.content import Section
+
+ANONYMOUS = "withheld: the export does not say which judgements came from the same rater"
+AT_CHANCE = "at chance"
+
+
+@dataclass(eq=False, kw_only=True)
+class Findings:
+    """One question's part of the result. Its tables get their `question` column when the parts are joined."""
+
+    question: Question
+    level: str
+    """How two answers are compared: nominal, ordinal, interval, ratio, sets, spans or text."""
+    coefficients: dict[str, Estimate]
+    lead: str | None
+    """The coefficient that suits the design: the report opens with it, and --fail-under tests it."""
+    items: pd.DataFrame | None = None
+    raters: pd.DataFrame | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """Further CSV files, by name. The report draws `pairs`, `labels` and `confusions` where they exist."""
+    sentences: list[str] = field(default_factory=list)
+    """What the reader should know after the leading coefficient, which is described for every kind alike."""
+    sections: list[Section] = field(default_factory=list)
+    """Parts of the report that only this kind has."""
+    warnings: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def item_table(question: Question, label: Any, confidence: Any, **more: Any) -> pd.DataFrame:
+    """A row an item. The report also knows the columns `agreement`, `tie` and `alternative`."""
+    reviews = np.bincount(question.item, minlength=len(question.items))
+    columns = {"item": question.items, "label": label, "confidence": confidence, "reviews": reviews}
+    return pd.DataFrame({**columns, **more, "task": question.tasks[question.item_task]})
+
+
+def rater_table(
+    question: Question,
+    standing: Standing,
+    *,
+    measure: str = "kappa",
+    reliability: Estimates | None = None,
+    skill: Floats | None = None,
+    flags: Mapping[str, Bools] | None = None,
+    **more: Any,
+) -> pd.DataFrame:
+    """A row a rater. Reliability is kappa against the rest unless another, with the skill behind it, is given."""
+    count = len(question.raters)
+    reliability = reliability or standing.kappa
+    idle = standing.at_chance
+    weight = vote_weights(standing.skill if skill is None else skill, standing.compared)
+
+    flag = np.where(idle, AT_CHANCE, "").astype(object)
+    for text, marked in (flags or {}).items():
+        flag[marked] = [f"{earlier}; {text}" if earlier else text for earlier in flag[marked]]
+    causes = {
+        "shares no item with another rater": standing.compared == 0,
+        "kappa is undefined: nobody's answers vary": np.isnan(standing.kappa.value),
+        "too few shared items to judge": standing.compared < FEWEST_TO_FLAG,
+    }
+    return pd.DataFrame(
+        {
+            "rater": question.raters,
+            "reliability": reliability.value,
+            "low": reliability.low,
+            "high": reliability.high,
+            "measure": measure,
+            "weight": np.where(idle, 0.0, weight),
+            "reviews": np.bincount(question.rater, minlength=count),
+            "flag": flag,
+            "agreement": 1 - standing.disagreement,
+            "kappa": standing.kappa.value,
+            **more,
+            "note": np.select(list(causes.values()), list(causes), ""),
+        }
+    )
