@@ -19,6 +19,7 @@ class Embedding(Measure):
     """The model runs once a text, not once a pair. A negative cosine counts as 0."""
 
     name = "embedding"
+    threshold = 0.85
 
     def __init__(self, options: MeasureOptions) -> None:
         self.network = Network(options.model or DEFAULT_MODEL, "AutoModel")

@@ -24,6 +24,8 @@ class Measure(ABC):
     name: str
     affordable = 1_000_000
     """About how many pairs can be scored without a long wait."""
+    threshold = 0.5
+    """The score from which two texts count as the same, where a yes or no is needed."""
 
     def scores(self, first: Sequence[str], second: Sequence[str]) -> Floats:
         """The score of each pair of texts. It is NaN only where a judge's verdict could not be read."""

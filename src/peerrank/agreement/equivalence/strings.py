@@ -27,6 +27,8 @@ class Exact(Measure):
 class Characters(Measure):
     """An edit distance, scaled to a similarity by the lengths of the texts."""
 
+    threshold = 0.85
+
     def __init__(self, name: str) -> None:
         self.name = name
         metric = {"levenshtein": distance.Levenshtein, "indel": distance.Indel, "lcs": distance.LCSseq}[name]
@@ -42,6 +44,8 @@ class Characters(Measure):
 
 class Words(Measure):
     """Jaccard's share of words in common, or MASI, which also marks down sets that are not nested (Passonneau 2006)."""
+
+    threshold = 0.75
 
     def __init__(self, name: str) -> None:
         self.name = name
