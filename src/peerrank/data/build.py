@@ -1,6 +1,6 @@
 """Questions from columns of equal length. Readers leave out and count the blanks before they come here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeVar, cast
 
@@ -13,6 +13,8 @@ from peerrank.errors import InputError
 from peerrank.wording import counted, quoted
 
 Duplicates = Literal["last", "mean", "error"]
+Times = Floats | Callable[[], Floats] | None
+"""Each row's time in epoch seconds. A function is called only if there are repeats to settle."""
 Rows = TypeVar("Rows", bound=Scores | Answers)
 Asked = TypeVar("Asked", bound=Question)
 
@@ -24,7 +26,7 @@ def build_scores(
     rater: Any,
     score: Floats,
     task: Any = None,
-    time: Floats | None = None,
+    time: Times = None,
     duplicates: Duplicates = "last",
     **details: Any,
 ) -> tuple[Scores, list[str]]:
@@ -41,14 +43,14 @@ def build_answers(
     rater: Any,
     answer: Coded | Sequence[Any],
     task: Any = None,
-    time: Floats | None = None,
+    time: Times = None,
     duplicates: Duplicates = "last",
     **details: Any,
 ) -> tuple[Answers, list[str]]:
     """Answers with one judgement a rater and item, and any warnings. Sets, spans and text come as collections."""
     if kind == "labels" or isinstance(answer, Coded):
         code, labels = code_ids(answer)
-        values = tuple(labels)
+        values = tuple(labels.tolist())
     else:
         answers = [tuple(sorted(set(members))) for members in answer]
         values = tuple(sorted(set(answers)))
@@ -68,14 +70,16 @@ def build_rankings(
     return Rankings(name=name, start=start, tier=tier, **_coded(task, item, rater), **details)
 
 
-def without_repeats(question: Rows, duplicates: Duplicates, time: Floats | None = None) -> tuple[Rows, list[str]]:
+def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) -> tuple[Rows, list[str]]:
     """Sort the rows and settle each rater's repeats on an item: the latest by `time`, else the last row, stands."""
     cell = question.item * len(question.raters) + question.rater
     order = np.argsort(cell)
-    repeated = cell[order][1:] == cell[order][:-1]
+    repeated = np.diff(cell[order]) == 0
     if not repeated.any():
         return take(question, order), []
 
+    time = time() if callable(time) else time
+    time = None if time is None or np.isnan(time).all() else time
     order = np.argsort(cell, kind="stable") if time is None else np.lexsort((np.nan_to_num(time, nan=-np.inf), cell))
     values = (question.score if isinstance(question, Scores) else question.code)[order]
     differing = repeated & (values[1:] != values[:-1])
@@ -105,7 +109,7 @@ def take(question: Rows, rows: Ints | Bools) -> Rows:
         fields["score"] = question.score[rows]
     else:
         fields["code"], kept = compact(question.code[rows], len(question.values))
-        fields["values"] = tuple(question.values[old] for old in kept)
+        fields["values"] = tuple(map(question.values.__getitem__, kept.tolist()))
     return cast(Rows, replace(question, **fields))
 
 

@@ -1,12 +1,19 @@
 """One kind of question seen as another."""
 
-from dataclasses import fields
+import math
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from peerrank.data.build import take, tiers_of
-from peerrank.data.questions import Question, Rankings, Scores
+from peerrank.data.build import take, tiers_of, with_dropped, without_repeats
+from peerrank.data.ids import cells_of, clean_id, code_names
+from peerrank.data.names import folded
+from peerrank.data.numbers import NO_NUMBER, Numbers, number_text, parse_numbers
+from peerrank.data.questions import AnswerKind, Answers, Question, Rankings, Scores
+from peerrank.errors import InputError
+from peerrank.wording import listed, quoted
 
 
 def shared_fields(question: Question) -> dict[str, Any]:
@@ -20,7 +27,7 @@ def scores_of(rankings: Rankings) -> Scores | None:
         return None
     rater = np.repeat(rankings.rater, rankings.lengths)
     order = np.lexsort((rankings.score, rater, rankings.item))
-    every_place = Scores(score=rankings.score, **{**shared_fields(rankings), "rater": rater})
+    every_place = Scores(score=rankings.score, **{**shared_fields(rankings), **_scale(rankings), "rater": rater})
     return take(every_place, order[~np.isnan(rankings.score[order])])
 
 
@@ -29,6 +36,87 @@ def rankings_of(scores: Scores) -> Rankings:
     owner = scores.item_task[scores.item] * len(scores.raters) + scores.rater
     order = np.lexsort((scores.item, scores.score if scores.lower_is_better else -scores.score, owner))
     start = np.append(np.flatnonzero(np.diff(owner[order], prepend=-1)), len(order))
-    lists = {"rater": scores.rater[order][start[:-1]], "item": scores.item[order]}
+    lists = {"rater": scores.rater[order][start[:-1]], "item": scores.item[order], **_scale(scores)}
     score = scores.score[order]
     return Rankings(start=start, tier=tiers_of(score, start), score=score, **{**shared_fields(scores), **lists})
+
+
+def as_labels(question: Scores | Answers) -> Answers:
+    """Each distinct score as a label: its word, or the number as text. Labels pass through."""
+    if isinstance(question, Answers):
+        return question
+
+    def label(score: float) -> str:
+        worded = question.words and float(score).is_integer() and 1 <= score <= len(question.words)
+        return question.words[int(score) - 1] if worded else number_text(score)
+
+    scores = cells_of(question.score)
+    code, labels = code_names(scores.codes, [label(score) for score in scores.values])
+    gold = {key: label(score) for key, score in question.gold.items()}
+    answers = Answers(kind="labels", code=code, values=tuple(labels), **{**shared_fields(question), "gold": gold})
+    return without_repeats(answers, "last")[0]
+
+
+def as_scores(question: Scores | Answers, order: Sequence[str] = ()) -> Scores:
+    """Labels as the numbers they spell or, given an `order` from lowest to highest, as 1, 2, ... Scores pass through.
+
+    Words are never ordered by guess: a label that is no number, or is not in the order, raises InputError.
+    """
+    if isinstance(question, Scores) and (not order or question.words == tuple(order)):
+        return question
+    answers = as_labels(question)
+    if answers.kind != "labels":
+        raise InputError(f"{quoted(question.name)} holds {question.kind}, which cannot be read as scores.")
+    numbers = label_numbers(answers.values, order)
+    if numbers.unread.any():
+        strange = [label for label, unread in zip(answers.values, numbers.unread, strict=True) if unread]
+        raise InputError(f"{quoted(question.name)}: {no_score(strange, order)}")
+    if numbers.doubt:
+        raise InputError(f"{quoted(question.name)}: {numbers.doubt[1]}")
+
+    known = label_numbers(list(answers.gold.values()), order).values.tolist()
+    gold = {key: score for key, score in zip(answers.gold, known, strict=True) if not math.isnan(score)}
+    details = {"words": tuple(order), "scale": (1.0, float(len(order)))} if order else {}
+    scores = Scores(score=numbers.values[answers.code], **{**shared_fields(answers), "gold": gold, **details})
+    given = ~np.isnan(scores.score)
+    return scores if given.all() else with_dropped(take(scores, given), "blank", int((~given).sum()))
+
+
+def is_numeric(answers: Answers) -> bool:
+    """Whether `as_scores` can do without an order."""
+    if answers.kind != "labels":
+        return False
+    numbers = parse_numbers(answers.values)
+    return not (numbers.unread.any() or numbers.doubt or np.isnan(numbers.values).all())
+
+
+def as_collections(answers: Answers, kind: AnswerKind) -> Answers:
+    """Labels as sets or texts of one member each; sets as texts, and texts as sets."""
+    if answers.kind != "labels":
+        return replace(answers, kind=kind)
+    values = sorted((label,) for label in answers.values)
+    place = {value: code for code, value in enumerate(values)}
+    code = np.array([place[label,] for label in answers.values], dtype=np.int64)[answers.code]
+    gold = {key: (label,) for key, label in answers.gold.items()}
+    return replace(answers, kind=kind, code=code, values=tuple(values), gold=gold)
+
+
+def label_numbers(labels: Sequence[Any], order: Sequence[str] = ()) -> Numbers:
+    """The score that each label stands for. A mark such as N/A is missing, unless the order has it."""
+    if not order:
+        return parse_numbers(labels)
+    score = {folded(word): float(place) for place, word in enumerate(order, 1)}
+    keys = [folded(clean_id(label)) for label in labels]
+    unread = [bool(key) and key not in score and key not in NO_NUMBER for key in keys]
+    return Numbers(np.array([score.get(key, math.nan) for key in keys]), np.array(unread, dtype=bool))
+
+
+def no_score(labels: Sequence[Any], order: Sequence[str]) -> str:
+    """Why these labels have no score, and what would give them one."""
+    if order:
+        return f"--order lacks {listed(labels)}. Give every category, from lowest to highest."
+    return f"the labels {listed(labels, 10)} are not numbers. Give them from lowest to highest with --order."
+
+
+def _scale(question: Scores | Rankings) -> dict[str, Any]:
+    return {"scale": question.scale, "lower_is_better": question.lower_is_better}

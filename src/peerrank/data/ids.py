@@ -1,12 +1,37 @@
 """Coding ids to integers. Each distinct id is cleaned once, however many rows hold it."""
 
+import json
+import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from peerrank.arrays import Ids, Ints
+from peerrank.arrays import Bools, Ids, Ints
+
+# Pasted text brings these along unseen: zero-width space, word joiner, byte-order mark and direction marks.
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff\u200e\u200f\u202a-\u202e]")
+_WHOLE = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.0+$", re.MULTILINE)
+_FRACTION = re.compile(r"^-?[0-9]+\.0*[1-9][0-9]*$", re.MULTILINE)
+
+
+class Cells(NamedTuple):
+    """A column as it was read: `values[codes]` spells it out. The code of None or NaN is -1, and values may repeat."""
+
+    codes: Ints
+    values: list[Any]
+
+    def take(self, rows: Ints | Bools) -> "Cells":
+        """The chosen rows, without the values that none of them holds."""
+        codes, kept = compact(self.codes[rows] + 1, len(self.values) + 1)
+        values = [self.values[old - 1] for old in kept.tolist() if old]
+        return Cells(codes - (len(kept) - len(values)), values)
+
+    def spread(self, per_value: Any, missing: Any) -> Any:
+        """An array with one entry a row, from one with an entry for each of `values`."""
+        return np.append(per_value, missing)[self.codes]
 
 
 class Coded(NamedTuple):
@@ -15,27 +40,88 @@ class Coded(NamedTuple):
     codes: Ints
     ids: Ids
 
+    def take(self, rows: Ints | Bools | slice) -> "Coded":
+        return Coded(self.codes[rows], self.ids)
+
+    def spelt_out(self) -> list[str]:
+        """Each row's id, and "" for a blank."""
+        return list(np.append(self.ids, "")[self.codes])
+
 
 def clean_id(value: Any) -> str:
     """An id as text: trimmed, in composed Unicode, and without the `.0` that a spreadsheet adds to a number."""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return unicodedata.normalize("NFC", str(value).strip())
+    text = str(value)
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
+
+
+def cells_of(column: Any) -> Cells:
+    """The distinct values of a Series, array or list. A cell that holds a list or a mapping becomes JSON text."""
+    if isinstance(column, list | tuple):
+        column = np.fromiter(column, dtype=object, count=len(column))
+    elif isinstance(column, pd.Series | pd.Index):
+        column = column.to_numpy() if isinstance(column.dtype, np.dtype) and column.dtype.kind != "M" else column.array
+    try:
+        codes, values = pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        return cells_of([_hashable(cell) for cell in column])
+    return Cells(codes.astype(np.int64, copy=False), values.tolist())
+
+
+def constant(value: Any, rows: int) -> Cells:
+    return Cells(np.zeros(rows, dtype=np.int64), [value])
+
+
+def stacked(columns: Sequence[Cells]) -> Cells:
+    """The columns end to end."""
+    if len(columns) == 1:
+        return columns[0]
+    codes, values = [], []
+    for column in columns:
+        codes.append(column.spread(np.arange(len(values), len(values) + len(column.values)), -1))
+        values += column.values
+    return Cells(np.concatenate(codes), values)
 
 
 def code_ids(column: Any) -> Coded:
-    """Code a Series, array or list of ids. A column that is already coded passes through."""
+    """Code a Series, array, list or Cells of ids. A column that is already coded passes through."""
     if isinstance(column, Coded):
         return column
-    first_codes, distinct = pd.factorize(np.asarray(column, dtype=object))
-    cleaned = [clean_id(value) for value in distinct]
-    ids = sorted(set(cleaned) - {""})
-    if all(name.isdecimal() for name in ids):
-        ids.sort(key=len)
-    place = {name: code for code, name in enumerate(ids)}
-    # The extra last entry is what factorize's -1, a missing value, picks.
-    recode = np.array([*(place.get(name, -1) for name in cleaned), -1], dtype=np.int64)
-    return Coded(recode[first_codes], np.array(ids, dtype=object))
+    cells = column if isinstance(column, Cells) else cells_of(column)
+    return code_names(cells.codes, clean_ids(cells.values))
+
+
+def code_cells(cells: Cells) -> Coded:
+    """Code a column of a table, where `12.0` is 12 even as text, unless ids such as `12.1` stand beside it."""
+    names = clean_ids(cells.values)
+    joined = "\n".join(names)
+    if ".0" in joined and _WHOLE.search(joined) and not _FRACTION.search(joined):
+        names = [whole[1] if (whole := _WHOLE.fullmatch(name)) else name for name in names]
+    return code_names(cells.codes, names)
+
+
+def clean_ids(values: list[Any]) -> list[str]:
+    try:
+        if "".join(values).isascii():
+            return list(map(str.strip, values))
+    except TypeError:  # Not all are text.
+        pass
+    return list(map(clean_id, values))
+
+
+def code_names(codes: Ints, names: list[str]) -> Coded:
+    """Recode places in `names`, which are clean but may repeat or be empty, as places in the sorted ids."""
+    order = sorted(range(len(names)), key=names.__getitem__)
+    if "".join(names).isdecimal():
+        order.sort(key=list(map(len, names)).__getitem__)
+    places = np.array(order, dtype=np.int64)
+    ids = np.array(names, dtype=object)[places]
+    first = ids != np.append(np.array([""], dtype=object), ids[:-1])
+    # The extra last entry is what -1, a missing value, picks.
+    recode = np.full(len(names) + 1, -1, dtype=np.int64)
+    recode[places] = np.cumsum(first) - 1
+    return Coded(recode[codes], ids[first])
 
 
 def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
@@ -47,3 +133,11 @@ def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
     used[codes] = True
     kept = np.flatnonzero(used)
     return (codes if len(kept) == size else (np.cumsum(used) - 1)[codes]), kept
+
+
+def _hashable(cell: Any) -> Any:
+    if isinstance(cell, np.ndarray):
+        cell = cell.tolist()
+    if isinstance(cell, set):
+        cell = sorted(cell, key=str)
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | tuple | dict) else cell

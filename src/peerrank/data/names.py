@@ -1,7 +1,9 @@
 """Finding the column or question that a user means."""
 
+import re
 from collections.abc import Sequence
 
+from peerrank.data.ids import clean_id
 from peerrank.errors import InputError
 from peerrank.wording import listed, quoted
 
@@ -11,9 +13,14 @@ def folded(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def header_key(name: str) -> str:
+    """A column's name without case, spacing and punctuation, so that `Worker ID` matches `worker_id`."""
+    return re.sub(r"[\s_.:*?-]+", "", name.casefold())
+
+
 def pick(names: Sequence[str], wanted: str | int, noun: str, option: str) -> int:
     """The position of `wanted` in `names`, given as a name, a number from 1, or a unique part of a name."""
-    key = folded(str(wanted))
+    key = folded(clean_id(wanted))
     matches = [place for place, name in enumerate(names) if name == wanted]
     if isinstance(wanted, str):
         matches = matches or [place for place, name in enumerate(names) if folded(name) == key]

@@ -98,6 +98,9 @@ class Rankings(Question):
     """Each place's tie group within its list, from 0 for the best, without gaps. Tied items share one."""
     score: Floats | None = None
     """The score given beside each place (NaN for none), where the format carries both."""
+    scale: tuple[float, float] | None = None
+    lower_is_better: bool = False
+    """Like `scale`, this describes the scores. The lists are best first in any case."""
 
     @property
     def lengths(self) -> Ints:

@@ -12,6 +12,10 @@ Column = str | int
 
 FILE_NAME = "@file"
 """As `rater` or `task`: take it from the name of each file."""
+SHEET_NAME = "@sheet"
+"""As `rater` or `task`: read every visible sheet, and take it from the sheet's name."""
+
+Layout = Literal["long", "rater-columns", "item-columns", "rank-columns"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +36,14 @@ class ReadOptions:
     duplicates: Duplicates = "last"
     split: str | None = None
     """What separates several labels or texts in one cell."""
-    layout: Literal["long", "rater-columns", "item-columns", "rank-columns"] | None = None
+    layout: Layout | None = None
     sheet: Column | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
+    missing: tuple[str, ...] | None = None
+    """What stands for "no answer" in a table, besides a blank."""
+    exact_ids: bool = False
+    """Keep ids and labels of a table apart even if they differ only in case or spacing."""
     sides: tuple[str, str] | None = None
     """The two fields that hold the left and right item of a pair."""
     empty: Literal["missing", "none"] | None = None

@@ -1,0 +1,163 @@
+"""Numbers as people write them: `3,5`, `1 200`, `4: Accept`, `8/10`, `85%`."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Bools, Floats
+from peerrank.wording import quoted
+
+NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null"})
+"""What programs write for a missing value, in lower case."""
+NO_NUMBER = NOT_AVAILABLE | {"none", "-", "--", "–", "—", ".", "?"}
+"""What stands for a missing value among numbers."""
+
+LARGEST = 1e100
+"""Beyond this, sums of squares overflow."""
+
+_NOT_PLAIN = re.compile(r"[^0-9eE.+\- \n]")
+_FORM = re.compile(
+    r"""(?P<sign>[+-]?)\ ?(?P<digits>[0-9]{1,3}(?:[ '’][0-9]{3})+(?:[.,][0-9]+)?|[0-9.,]*[0-9][.,]?)
+    (?P<power>[eE][+-]?[0-9]+)?
+    (?:\ ?(?P<unit>%|(?:/|out\ of|of)\ ?[0-9]+(?:[.,][0-9]+)?))?
+    (?:\ ?(?:points?|pts?\.?|marks?|stars?)|\ ?(?:[:=]\ |[:=-]\ ?[^\W\d]|\(\ ?[^\W\d]|[.)]\ [^\W\d]).*)?""",
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+_WITH_MARK = {
+    ".": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"),
+    ",": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?"),
+}
+_DASHES = str.maketrans("−–—", "---")
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    """NaN where a cell is blank or is no number."""
+    unread: Bools
+    """The cells that hold something other than a number or a mark for a missing one."""
+    doubt: tuple[int, str] | None = None
+    """The place of a number that can be read in two ways, and why."""
+
+
+class _Written(NamedTuple):
+    readings: dict[str, float]
+    """Its value under each decimal mark that fits."""
+    unit: str
+
+
+def parse_number(value: Any, decimal: str | None = None) -> float | None:
+    """One number, or None if `value` is blank, no number, or ambiguous. Prefer `parse_numbers` for a column."""
+    numbers = parse_numbers([value], decimal)
+    return None if numbers.doubt or math.isnan(numbers.values[0]) else float(numbers.values[0])
+
+
+def parse_numbers(
+    cells: Sequence[Any],
+    decimal: str | None = None,
+    *,
+    commas_likely: bool = False,
+    missing: Collection[str] = NO_NUMBER,
+) -> Numbers:
+    """Read a column as a whole, since its other cells tell whether `1,250` is above a thousand.
+
+    `commas_likely` says that the file comes from where `1.250` could be, too.
+    """
+    plain = _plain_numbers(cells, points_are_decimal=decimal == "." or not (decimal or commas_likely))
+    if plain is not None:
+        return Numbers(plain, np.zeros(len(cells), dtype=bool))
+
+    values, unread = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
+    written: dict[int, _Written] = {}
+    for place, cell in enumerate(cells):
+        if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
+            unread[place] = abs(cell) > LARGEST if cell == cell else False
+            values[place] = np.nan if unread[place] else cell
+        elif cell is not None and (text := str(cell).strip()) and text.casefold() not in missing:
+            if number := _written(text, decimal):
+                written[place] = number
+            else:
+                unread[place] = True
+
+    marks = {mark for number in written.values() if len(number.readings) == 1 for mark in number.readings}
+    doubt = None
+    for place, (readings, _) in written.items():
+        if len(set(readings.values())) == 1:
+            values[place] = next(iter(readings.values()))
+        elif len(marks) == 1:
+            values[place] = readings[next(iter(marks))]
+        else:
+            values[place] = readings["."]
+            if doubt is None and (marks or commas_likely or readings["."] > readings[","]):
+                either = " or ".join(map(number_text, sorted(readings.values(), key=abs)))
+                doubt = place, f"{quoted(cells[place])} could be {either}. Give --decimal . or --decimal ,"
+    return Numbers(values + 0.0, unread, doubt or _mixed_units(cells, values, written))
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as `number`, with no `.0`."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def _plain_numbers(cells: Sequence[Any], points_are_decimal: bool) -> Floats | None:
+    """The quick way, for a column that holds nothing but numbers as a program writes them."""
+    kinds = set(map(type, cells))
+    if kinds == {str}:
+        joined = "\n".join(cells)
+        if _NOT_PLAIN.search(joined) or ("." in joined and not points_are_decimal):
+            return None
+        cells = [cell or "nan" for cell in cells] if "" in cells else cells
+    elif not kinds <= {int, float}:
+        return None
+    with suppress(ValueError, OverflowError):
+        values = np.fromiter(map(float, cells), dtype=np.float64, count=len(cells))
+        if not (np.abs(values) > LARGEST).any():
+            return values + 0.0
+    return None
+
+
+def _written(text: str, decimal: str | None) -> _Written | None:
+    if not text.isascii():
+        # Wide digits and odd spaces become plain ones. NFKC would also turn 4² into 42, so such forms are left alone.
+        text = "".join(map(_plain_character, text.translate(_DASHES)))
+    form = _FORM.fullmatch(text)
+    if form is None or len(form["digits"]) > 400:
+        return None
+    digits = re.sub("[ '’]", "", form["digits"])
+    readings = {}
+    for mark in decimal or ".,":
+        if _WITH_MARK[mark].fullmatch(digits):
+            bare = digits.replace("," if mark == "." else ".", "").replace(",", ".")
+            readings[mark] = float(form["sign"] + bare + (form["power"] or ""))
+    if not readings or max(map(abs, readings.values())) > LARGEST:
+        return None
+    unit = form["unit"] or ""
+    if unit not in ("", "%"):
+        unit = number_text(float(unit.lower().lstrip("/outf ").replace(",", ".")))
+    return _Written(readings, "100" if unit == "%" else unit)
+
+
+def _plain_character(character: str) -> str:
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
+    return (
+        " " if character.isspace() else {"．": ".", "，": ",", "％": "%", "／": "/", "٫": "."}.get(character, character)
+    )
+
+
+def _mixed_units(cells: Sequence[Any], values: Floats, written: dict[int, _Written]) -> tuple[int, str] | None:
+    """`8/10` beside `4/5`, or `85%` beside `0.9`, are not on one scale."""
+    first = {number.unit: place for place, number in reversed(written.items()) if number.unit}
+    places = sorted(first.values())[:2]
+    if list(first) == ["100"] and values[places[0]] > 1:
+        bare = (place for place in range(len(cells)) if place not in written or not written[place].unit)
+        places += [place for place in bare if 0 < values[place] < 1][:1]
+    if len(places) < 2:
+        return None
+    return places[1], f"{quoted(cells[places[1]])} is not on the scale of {quoted(cells[places[0]])}. Use one scale."

@@ -1,0 +1,53 @@
+"""Ids and labels that differ only in case or spacing."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from peerrank.data.ids import Coded, code_names
+from peerrank.data.names import folded
+from peerrank.wording import counted, quoted
+
+
+def unify_spelling(column: Coded, noun: str, judged_by: Coded | None = None) -> tuple[Coded, list[str]]:
+    """Give each group of look-alikes its commonest spelling, and warn.
+
+    If one rater in `judged_by` judged two look-alikes, case matters in these ids, and all stay as they are.
+    """
+    groups = _look_alikes(column.ids.tolist())
+    if not groups:
+        return column, []
+    counts = np.bincount(column.codes + 1, minlength=len(column.ids) + 1)[1:]
+    names = column.ids.tolist()
+    for group in groups:
+        commonest = column.ids[max(reversed(group), key=counts.__getitem__)]
+        for code in group:
+            names[code] = commonest
+    unified = code_names(column.codes, names)
+    example = " and ".join(quoted(column.ids[code]) for code in groups[0][:2])
+    if judged_by is not None and _meetings(unified, judged_by) < _meetings(column, judged_by):
+        return column, [f"The {noun}s {example} differ only in case or spacing. They were kept apart."]
+    return unified, [
+        f"{counted(len(groups), noun)} had spellings that differ only in case or spacing, such as {example}. "
+        "They were read as the same; --exact-ids keeps them apart."
+    ]
+
+
+def _look_alikes(ids: list[str]) -> list[list[int]]:
+    joined = "|".join(ids)
+    evenly_spaced = joined.isprintable() and "  " not in joined
+    if evenly_spaced and joined.isascii() and joined in (joined.lower(), joined.upper()):
+        return []
+    keys = list(map(str.casefold if evenly_spaced else folded, ids))
+    if len(set(keys)) == len(keys):
+        return []
+    groups = defaultdict(list)
+    for code, key in enumerate(keys):
+        groups[key].append(code)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _meetings(items: Coded, raters: Coded) -> int:
+    """How many distinct (item, rater) pairs there are. Items may stand in several columns laid end to end."""
+    rater = np.resize(raters.codes, len(items.codes))
+    return len(np.unique(items.codes * (len(raters.ids) + 1) + rater))

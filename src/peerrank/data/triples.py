@@ -1,0 +1,27 @@
+"""Extracted (head, relation, tail) facts, as they were read."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+PARTS = ("head", "relation", "tail")
+SCORES = ("confidence", "clarity", "relevance")
+MISSING_SCORE = 0.5
+
+TEXTS = ("rater", "source", "context", "domain")
+LISTS = ("raters", "sources", "contexts")
+"""What a merged triple carries, so that a graph can be read back without loss."""
+
+
+@dataclass(frozen=True)
+class Extractions:
+    rows: pd.DataFrame
+    """PARTS; SCORES and `evidence_weight`, NaN where missing; TEXTS, empty where missing; LISTS, as tuples; and
+    `extra`, the other fields of the record as JSON text."""
+    wrapper: str | None = None
+    """The key under which the triples stood in a JSON object. None for a list or a table."""
+    beside: dict[str, Any] = field(default_factory=dict)
+    """The other keys of that object."""
+    dropped: dict[str, int] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,72 @@
+"""The everyday names of columns, and of the rows and columns that only sum up others."""
+
+import re
+from functools import lru_cache
+
+from peerrank.data.names import header_key
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# In each list the first name is ours, and wins where a table has several.
+TASK = _words("task assignment homework exercise")
+RATER = _words("rater grader reviewer annotator worker judge coder assessor marker evaluator labeler labeller voter")
+RATER += _words("referee scorer observer ratedby gradedby reviewedby annotatedby performer")
+ITEM = _words("item submission paper essay document doc reviewee assessee ratee gradee candidate proposal script")
+AUTHOR = _words("author submitter owner writer")
+QUESTION = _words("question criterion criteria aspect dimension")
+LIST = _words("list ballot")
+
+# These name a rater or an item only where nothing above does.
+PERSON = _words("student participant user person peer")
+MAYBE_RATER = _words("respondent expert email username")
+MAYBE_ITEM = _words("project team talk presentation entry application applicant example instance sample unit subject")
+MAYBE_ITEM += _words("case object target stimulus image video sentence tweet post article patient product work group")
+LAST_ITEM = _words("id uid key file filename url name title text")
+
+SCORE = _words("score grade rating mark points stars")
+RANK = _words("rank ranking position place")
+LABEL = _words("label annotation category class tag answer response judgement judgment verdict vote choice code")
+VALUE = _words("value")
+"""Scores if they are numbers, else labels."""
+GOLD = _words("gold truth groundtruth truelabel goldlabel goldstandard truescore staffgrade")
+ASIDE = _words("confidence expertise certainty familiarity")
+TITLE = _words("title text sentence content")
+
+WINNER = _words("winner preferred chosen better won")
+LOSER = _words("loser rejected notchosen worse lost")
+SIDES = (("left", "right"), ("itema", "itemb"), ("item1", "item2"), ("modela", "modelb"), ("optiona", "optionb"))
+SIDES += (("leftitem", "rightitem"), ("itemleft", "itemright"), ("first", "second"), ("a", "b"))
+OUTCOME = (*WINNER, *_words("preference outcome result choice label vote verdict"))
+TIE = _words("tie tied draw equal same both neither comparable bothbad nopreference")
+
+TIME = _words("updatedat modifiedat lastmodified updated modified timestamp submittedat submitted createdat created")
+TIME += _words("datetime time date")
+TOTAL = _words("total totals grandtotal subtotal sum average avg mean median stdev stddev sd count majority consensus")
+TOTAL += _words(
+    "classaverage overallaverage averages summe gesamt mittelwert durchschnitt moyenne promedio totaal totale"
+)
+REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
+CLERICAL = _words("id index row no # name firstname lastname email url status duration seconds timespent leadtime")
+CLERICAL += _words("prompt weight")
+
+# From the surest way to tell people or items apart to the least.
+_ENDINGS = ("", "email", "emailaddress", "id", "username", "name", "no", "nr", "number", "#")
+_KNOWN = {*TASK, *RATER, *ITEM, *AUTHOR, *PERSON, *SCORE, *RANK, *VALUE, "label", "winner", "loser", "left", "right"}
+
+
+@lru_cache(maxsize=4096)
+def meaning(column: str) -> tuple[str, int]:
+    """A column's name reduced to a word, and how surely it identifies: `Reviewer Name` is ("reviewer", 5)."""
+    key = header_key(re.sub(r"[(\[][^()\[\]]*[)\]]$|(?:/|out of) ?\d+$", "", column[:200]))
+    for sureness, ending in enumerate(_ENDINGS):
+        stem = key.removesuffix(ending)
+        if stem in _KNOWN or stem in MAYBE_ITEM or stem in MAYBE_RATER or stem in QUESTION or stem in LIST:
+            return stem, sureness
+    return key, 0
+
+
+def is_known(cell: object) -> bool:
+    return isinstance(cell, str) and meaning(cell.strip())[0] in _KNOWN
