@@ -1,0 +1,57 @@
+"""The look that all charts share, and drawing one as SVG. matplotlib is imported only when one is drawn."""
+
+import io
+import warnings
+from typing import Any
+
+from peerrank.report.content import Chart
+
+# Blue against orange stays distinct under the common kinds of colour blindness.
+INK = "#1d2733"
+MUTED = "#66717f"
+LINE = "#dde2e8"
+ACCENT = "#1f62b4"
+ACCENT_LIGHT = "#a9c6ea"
+ALERT = "#c8520a"
+
+_WIDTH = 9.0
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",  # The browser draws the text, in any script.
+    "text.parse_math": False,  # An id may hold dollar signs.
+    "text.usetex": False,
+    "font.family": "sans-serif",
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": LINE,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+}
+
+
+def svg(chart: Chart, number: int) -> str:
+    """An `<svg>` element. `number` keeps its inner ids apart from other charts' and the same from run to run."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    style: dict[Any, Any] = {**_STYLE, "svg.hashsalt": str(number)}
+    text = io.StringIO()
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
+        figure = Figure(figsize=(_WIDTH, chart.height), layout="constrained")
+        chart.draw(figure.subplots())
+        figure.savefig(text, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def tick_label(text: object, longest: int = 28) -> str:
+    """A user's text, short enough to stand on an axis."""
+    shown = " ".join(str(text).split())
+    return shown if len(shown) <= longest else shown[: longest - 1] + "…"
