@@ -1,0 +1,115 @@
+"""What staff grades say about the class as a whole. Both models first fit without them, so the evidence is separate."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from peerrank.arrays import Floats, Ints
+from peerrank.errors import InputError
+from peerrank.grading.auto.propagation import Gaussians
+from peerrank.wording import counted
+
+DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
+"""How far staff may differ, item by item, from what unlimited peers would agree on: standard deviations."""
+DISAGREEMENT_PRIOR = np.log([0.45, 0.25, 0.14, 0.08, 0.05, 0.02, 0.01])
+OFFSET_SIZES = np.array([0.05, 0.3, 1.0])
+"""Peers as a whole are as strict as staff, a little off or far off: equally likely standard deviations."""
+TASK_DIFFERENCES = np.array([0.1, 0.3, 1.0])
+"""Equally likely standard deviations between the mean grades of tasks, in those of a task's grades."""
+
+
+class Offset(NamedTuple):
+    """What all peers add to the staff's grade, on the model's scale."""
+
+    mean: float
+    variance: float
+    disagreement: float
+
+
+class GradeLine(NamedTuple):
+    """grade = intercept of the task + slope x (quality + disagreement)."""
+
+    intercept: Floats
+    slope: float
+    disagreement: float
+    intercept_variance: Floats
+    covariance: Floats
+    slope_variance: float
+
+    def variance(self, quality: Floats, task: Ints) -> Floats:
+        """What doubt about the line adds to the variance of each grade."""
+        return self.intercept_variance[task] + 2 * quality * self.covariance[task] + quality**2 * self.slope_variance
+
+
+def class_offset(said: Gaussians, staff: Floats, shared_variance: float) -> Offset:
+    """From what peers `said` of the anchored items. That is not shrunk, so the items need not be typical ones."""
+    weight = 1 / (said.variance + DISAGREEMENTS[:, None] ** 2)
+    excess = said.mean - staff
+    prior = OFFSET_SIZES[:, None] ** 2 + shared_variance
+    variance = 1 / (weight.sum(axis=1) + 1 / prior)
+    mean = weight @ excess * variance
+    misfit = (weight * excess**2 - np.log(weight)).sum(axis=1) - mean**2 / variance + np.log(prior / variance)
+    chances = softmax(DISAGREEMENT_PRIOR - misfit / 2)
+    offset = float(np.sum(chances * mean))
+    return Offset(offset, float(np.sum(chances * (variance + (mean - offset) ** 2))), _disagreement(chances.sum(axis=0)))
+
+
+def require_two_grades(anchors: Floats) -> None:
+    known = anchors[~np.isnan(anchors)]
+    if len(np.unique(known)) < 2:
+        raise InputError(
+            f"To put rankings on the grade scale, --gold needs at least two different grades for ranked items, and it "
+            f"has {counted(len(known), 'grade')}{', all the same' * (len(known) > 1)}. Add some, or use --curve."
+        )
+
+
+def grade_line(beliefs: Gaussians, anchors: Floats, item_task: Ints) -> GradeLine:
+    """Bayesian regression of the staff's grades on uncertain quality: intercepts exactly, all else on a grid."""
+    known, tasks = ~np.isnan(anchors), item_task.max() + 1
+    origin, unit = anchors[known].mean(), anchors[known].std(ddof=1)
+    grade, quality, doubt = (anchors[known] - origin) / unit, beliefs.mean[known], beliefs.variance[known]
+    # Tasks without anchors are all alike here, so they share one column: the last.
+    anchored, task = np.unique(item_task[known], return_inverse=True)
+    column = np.full(tasks, len(anchored))
+    column[anchored] = np.arange(len(anchored))
+
+    def on_grid(log_spreads: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Chance, slope, intercepts and their variances, by the grades' spread, disagreement and task difference."""
+        spread = np.exp(log_spreads)[:, None, None, None]
+        slope = spread / np.hypot(1, DISAGREEMENTS)[:, None, None]
+        between = (spread * TASK_DIFFERENCES[:, None] * (tasks > 1)) ** 2
+        sums = np.full((3, len(spread), len(DISAGREEMENTS), 1, len(anchored) + 1), 1e-12)
+        for s, d in np.ndindex(slope.shape[:2]):
+            weight, miss = 1 / (slope[s, d, 0] ** 2 * (doubt + DISAGREEMENTS[d] ** 2)), grade - slope[s, d, 0] * quality
+            for total, terms in zip(sums, (weight, weight * miss, weight * miss**2 - np.log(weight)), strict=True):
+                total[s, d, 0, :-1] = np.bincount(task, terms)
+        precision, pull, misfit = sums
+        kept = 1 / (1 + between * precision)
+        middle_variance = 1 / (kept * precision).sum(axis=-1, keepdims=True)
+        middle = (kept * pull).sum(axis=-1, keepdims=True) * middle_variance
+        misfit = (misfit - kept * between * pull**2 - np.log(kept)).sum(axis=-1, keepdims=True)
+        misfit += np.log(spread) ** 2 / 0.5 - middle**2 / middle_variance - np.log(middle_variance)
+        chances = softmax(DISAGREEMENT_PRIOR[:, None, None] - misfit / 2)
+        return chances, slope, kept * (middle + between * pull), kept * (between + kept * middle_variance)
+
+    coarse = np.linspace(-2.5, 2.5, 41)
+    likely = coarse[on_grid(coarse)[0].sum(axis=(1, 2, 3)) > 1e-6]
+    chances, slopes, intercepts, variances = on_grid(np.linspace(likely[0] - 0.125, likely[-1] + 0.125, 41))
+
+    def expected(values: Floats) -> Floats:
+        return (chances * values).sum(axis=(0, 1, 2))
+
+    slope, intercept = expected(slopes), expected(intercepts)
+    return GradeLine(
+        intercept=origin + unit * intercept[column],
+        slope=unit * slope.item(),
+        disagreement=_disagreement(chances.sum(axis=(0, 2, 3))),
+        intercept_variance=unit**2 * expected(variances + (intercepts - intercept) ** 2)[column],
+        covariance=unit**2 * expected((intercepts - intercept) * (slopes - slope))[column],
+        slope_variance=unit**2 * expected((slopes - slope) ** 2).item(),
+    )
+
+
+def _disagreement(chances: Floats) -> float:
+    return float(np.exp(chances @ np.log(DISAGREEMENTS)))

@@ -1,0 +1,214 @@
+"""What each rater's lists say about the items and about the rater, given all the other evidence.
+
+A rater perceives correlation x quality + noise, with variance 1, and lists the items in that order (Thurstone, 1927).
+A list is a chain of tiers, each above the next by a margin; the items of a tie lie within a band around their tier
+(Nikolenko and Sirotkin, 2011). For each kind of rater, every such constraint is replaced by a Gaussian stand-in, which
+is refined once a call and kept between calls. A stand-in observes a difference: it has a value and a variance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Floats, Ints
+from peerrank.compiled import kernel
+from peerrank.grading.auto.chains import Chains
+
+VAGUE = 1e4
+"""The variance of a stand-in that says next to nothing, as a multiple of the variance of what it observes."""
+
+
+class OrderEvidence(NamedTuple):
+    gradient: Floats
+    """By place: the derivative of its rater's log evidence in the item's mean."""
+    curvature: Floats
+    log_likelihood: Floats
+    """By rater and kind, up to a constant for each rater."""
+    chances: Floats
+    """By rater and kind: the posterior probability."""
+
+
+class StandIns(NamedTuple):
+    gaps: Floats
+    """By tier, for its distance from the next: value and variance, by kind."""
+    bands: Floats
+    """The same for each tied place's distance from its tier. Untied places share row 0, which stays zero."""
+    row: Ints
+    """Each place's row of `bands`."""
+
+
+def first_stand_ins(chains: Chains, kinds: int) -> StandIns:
+    gaps = np.empty((len(chains.margin), 2, kinds))
+    gaps[:, 0], gaps[:, 1] = (chains.margin + chains.usual_gap)[:, None], 2 * chains.usual_gap[:, None] ** 2
+    band = np.repeat(chains.band, np.diff(chains.tier_start))
+    bands = np.zeros((np.count_nonzero(band) + 1, 2, kinds))
+    bands[1:, 1] = band[band > 0, None] ** 2 / 3
+    return StandIns(gaps, bands, np.cumsum(band > 0) * (band > 0))
+
+
+@kernel
+def weigh_lists(
+    chains: Chains,
+    stand_ins: StandIns,
+    mean: Floats,
+    variance: Floats,
+    correlation: Floats,
+    log_prior: Floats,
+    group: Ints,
+    out: OrderEvidence,
+) -> None:
+    """Fill `out`, and refine `stand_ins`."""
+    kinds, most_tiers, most_places = len(correlation), 0, 0
+    for rater in range(len(group)):
+        top, end = chains.rater_start[rater], chains.rater_start[rater + 1]
+        most_tiers = max(most_tiers, end - top)
+        most_places = max(most_places, chains.tier_start[end] - chains.tier_start[top])
+    own, level = np.empty((most_tiers, 2, kinds)), np.empty((most_tiers, 2, kinds))
+    derivatives = np.empty((most_places, 2, kinds))
+    for rater in range(len(group)):
+        top, end = chains.rater_start[rater], chains.rater_start[rater + 1]
+        evidence, chance = out.log_likelihood[rater], out.chances[rater]
+        for h in range(kinds):
+            evidence[h] = 0.0
+        _pool_tiers(chains, stand_ins, top, end, mean, variance, correlation, own, evidence)
+        _order_tiers(chains, stand_ins.gaps, top, end, own, level, evidence)
+        _return_to_places(chains, stand_ins, top, end, mean, variance, correlation, level, derivatives, evidence)
+
+        best, total = -np.inf, 0.0
+        for h in range(kinds):
+            chance[h] = evidence[h] + log_prior[group[rater], h]
+            best = max(best, chance[h])
+        for h in range(kinds):
+            chance[h] = math.exp(chance[h] - best)
+            total += chance[h]
+        for h in range(kinds):
+            chance[h] /= total
+        first = chains.tier_start[top]
+        for j in range(first, chains.tier_start[end]):
+            gradient, curvature = 0.0, 0.0
+            for h in range(kinds):
+                gradient += chance[h] * derivatives[j - first, 0, h]
+                curvature += chance[h] * (derivatives[j - first, 1, h] - derivatives[j - first, 0, h] ** 2)
+            out.gradient[j], out.curvature[j] = gradient, curvature + gradient * gradient
+
+
+@kernel
+def _pool_tiers(
+    chains: Chains,
+    stand_ins: StandIns,
+    top: int,
+    end: int,
+    mean: Floats,
+    variance: Floats,
+    correlation: Floats,
+    own: Floats,
+    evidence: Floats,
+) -> None:
+    """Set `own` to the mean and variance of each tier's level, judged by its own items alone."""
+    bands = stand_ins.bands
+    for tier in range(top, end):
+        g = tier - top
+        for j in range(chains.tier_start[tier], chains.tier_start[tier + 1]):
+            at, opens = stand_ins.row[j], j == chains.tier_start[tier]
+            for h in range(len(correlation)):
+                m = correlation[h] * mean[j] - bands[at, 0, h]
+                v = 1 + correlation[h] ** 2 * (variance[j] - 1) + bands[at, 1, h]
+                if not opens:
+                    both, apart = v + own[g, 1, h], own[g, 0, h] - m
+                    evidence[h] -= 0.5 * (math.log(both) + apart * apart / both)
+                    m, v = m + apart * v / both, v * own[g, 1, h] / both
+                own[g, 0, h], own[g, 1, h] = m, v
+
+
+@kernel
+def _order_tiers(
+    chains: Chains, gaps: Floats, top: int, end: int, own: Floats, level: Floats, evidence: Floats
+) -> None:
+    """Set `level` to the mean and variance of each tier's level given its whole list: one pass up, and one down."""
+    kinds = len(evidence)
+    for tier in range(end - 1, top - 1, -1):
+        g = tier - top
+        for h in range(kinds):
+            m, v = own[g, 0, h], own[g, 1, h]
+            if not chains.closes[tier]:
+                below = level[g + 1, 1, h] + gaps[tier, 1, h]
+                share = v / (v + below)
+                m, v = m + share * (level[g + 1, 0, h] + gaps[tier, 0, h] - m), share * below
+            level[g, 0, h], level[g, 1, h] = m, v
+    # Going down, `own` takes in the tiers above, while `level` further down still holds those below.
+    for tier in range(top, end):
+        g = tier - top
+        for h in range(0 if chains.closes[tier] else kinds):
+            m, v = own[g, 0, h], own[g, 1, h]
+            next_mean, next_variance = level[g + 1, 0, h], level[g + 1, 1, h]
+            apart, doubt = m - next_mean, v + next_variance
+            log_mass, value, added = _constrained(apart, doubt, chains.margin[tier], np.inf)
+            gaps[tier, 0, h], gaps[tier, 1, h] = value, added
+            whole = 1 / (doubt + added)
+            level[g, 0, h], level[g, 1, h] = m + v * whole * (value - apart), v * whole * (next_variance + added)
+
+            alone = 1 / (v + added + own[g + 1, 1, h])
+            surprise = m - value - own[g + 1, 0, h]
+            evidence[h] += log_mass + 0.5 * (math.log(alone / whole) + whole * (value - apart) ** 2 - alone * surprise**2)
+            own[g + 1, 0, h] += own[g + 1, 1, h] * alone * surprise
+            own[g + 1, 1, h] *= alone * (v + added)
+            level[g + 1, 0, h], level[g + 1, 1, h] = own[g + 1, 0, h], own[g + 1, 1, h]
+
+
+@kernel
+def _return_to_places(
+    chains: Chains,
+    stand_ins: StandIns,
+    top: int,
+    end: int,
+    mean: Floats,
+    variance: Floats,
+    correlation: Floats,
+    level: Floats,
+    derivatives: Floats,
+    evidence: Floats,
+) -> None:
+    """Set each place's gradient and curvature from its tier's level, and refine the stand-ins of tied places."""
+    bands, first = stand_ins.bands, chains.tier_start[top]
+    for tier in range(top, end):
+        g, band = tier - top, chains.band[tier]
+        for j in range(chains.tier_start[tier], chains.tier_start[tier + 1]):
+            at = stand_ins.row[j]
+            for h in range(len(correlation)):
+                m, v = correlation[h] * mean[j], 1 + correlation[h] ** 2 * (variance[j] - 1)
+                value, added = bands[at, 0, h], bands[at, 1, h]
+                weight = 1 / (v + added)
+                derivatives[j - first, 0, h] = correlation[h] * weight * (level[g, 0, h] + value - m)
+                derivatives[j - first, 1, h] = correlation[h] ** 2 * weight * (1 - weight * level[g, 1, h])
+                if at:
+                    others = 1 / max(1 / level[g, 1, h] - weight, 1e-9)
+                    apart, doubt = m - others * (level[g, 0, h] / level[g, 1, h] - weight * (m - value)), v + others
+                    log_mass, new_value, new_added = _constrained(apart, doubt, -band, band)
+                    evidence[h] += log_mass + 0.5 * (math.log(doubt + added) + (value - apart) ** 2 / (doubt + added))
+                    # A tie's stand-ins move at once, which overshoots unless some of the old one is kept.
+                    new, old = 0.7 / new_added, 0.3 / added
+                    bands[at, 0, h], bands[at, 1, h] = (new * new_value + old * value) / (new + old), 1 / (new + old)
+
+
+@kernel
+def _constrained(mean: float, variance: float, low: float, high: float) -> tuple[float, float, float]:
+    """The log probability that a Gaussian lies between two bounds, and the stand-in that gives it the same moments."""
+    deviation = math.sqrt(variance)
+    near, far, side = (low - mean) / deviation, (high - mean) / deviation, 1.0
+    if near + far < 0:  # Mirrored into the upper tail, where erfc keeps its digits.
+        near, far, side = -far, -near, -1.0
+    if near > 25:
+        shift = near + 1 / near - 2 / near**3
+        log_mass, narrowing = -0.5 * near * near - math.log(shift * math.sqrt(2 * math.pi)), 1 - 1 / near**2
+    else:
+        mass, height = math.erfc(near / math.sqrt(2)), math.exp(-0.5 * near * near)
+        moment = near * height
+        if far < 37:
+            far_height = math.exp(-0.5 * far * far)
+            mass, height, moment = mass - math.erfc(far / math.sqrt(2)), height - far_height, moment - far * far_height
+        scale = math.sqrt(2 / math.pi) / mass
+        log_mass, shift = math.log(mass / 2), height * scale
+        narrowing = shift * shift - moment * scale
+    narrowing = min(max(narrowing, 1 / VAGUE), 1 - 1e-9)
+    return log_mass, mean + side * deviation * shift / narrowing, variance * (1 - narrowing) / narrowing

@@ -1,0 +1,110 @@
+"""The default model for rankings and pairs. Quality is standard normal within each task."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Floats
+from peerrank.data.questions import Rankings
+from peerrank.grading.auto import shared_error
+from peerrank.grading.auto.anchors import grade_line, require_two_grades
+from peerrank.grading.auto.chains import chains_of
+from peerrank.grading.auto.order_evidence import OrderEvidence, first_stand_ins, weigh_lists
+from peerrank.grading.auto.population import USUAL, Alike, Kinds, Population, mixed
+from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, settle
+from peerrank.grading.auto.summary import described, normal_bounds
+from peerrank.grading.fit import Fit
+
+NOISES = np.exp(np.linspace(-2.4, 1.6, 11))
+"""In standard deviations of quality."""
+REVERSED_NOISES = NOISES[2:-1:3]
+
+
+class _State(NamedTuple):
+    precision: Floats
+    pull: Floats
+    traits: Floats
+
+
+class _Model:
+    """The fit so far, with the working arrays that outlive a step."""
+
+    def __init__(self, rankings: Rankings, population: Population) -> None:
+        self.chains, self.population = chains_of(rankings), population
+        places, items, kinds = len(rankings.item), len(rankings.items), len(population.kinds(USUAL).slope)
+        self.stand_ins = first_stand_ins(self.chains, kinds)
+        self.evidence = OrderEvidence(*np.zeros((2, places)), *np.zeros((2, len(rankings.raters), kinds)))
+        self.prior = self.beliefs = Gaussians(np.ones(items), np.zeros(items))
+        self.state = _State(np.zeros(places), np.zeros(places), USUAL)
+
+    def fit(self) -> bool:
+        self.state, converged = settle(self._step, self.state)
+        return converged
+
+    def _step(self, state: _State) -> tuple[_State, Floats]:
+        item, population, evidence = self.chains.item, self.population, self.evidence
+        messages = Gaussians(np.maximum(state.precision, 0), state.pull)
+        self.beliefs = self.prior.times(gathered(messages, item, len(self.prior.pull)))
+        mean, variance = cavities(self.beliefs, messages, item)
+        correlation, log_prior = population.kinds(state.traits).correlation(1), population.log_prior(state.traits, 1)
+        weigh_lists(self.chains, self.stand_ins, mean, variance, correlation, log_prior, population.group, evidence)
+        traits = population.learn(state.traits, 1, evidence.log_likelihood, evidence.chances)
+        return _State(*matched(mean, variance, evidence.gradient, evidence.curvature), traits), self.beliefs.mean
+
+
+def fit_rankings(
+    rankings: Rankings,
+    *,
+    anchors: Floats | None = None,
+    level: float | None = 0.95,
+    reliability: bool = True,
+    prior_weights: Floats | None = None,
+) -> Fit:
+    """Posterior means of quality: in standard deviations or, with `anchors` (by item, NaN for none), as grades."""
+    if anchors is not None:
+        require_two_grades(anchors)
+    raters, task = len(rankings.raters), rankings.item_task
+    differ = reliability and not rankings.anonymous
+    model = _Model(rankings, mixed(_grid(), raters, prior_weights) if differ else Alike.of(raters, NOISES[0]))
+    converged = model.fit()
+    shared = shared_error.of_rankings(rankings.item, rankings.start, task, model.beliefs.variance)
+    if anchors is None:
+        score, spread = model.beliefs.mean, np.sqrt(model.beliefs.variance + shared.variance)
+        fit = Fit(score=score, spread=spread, bounds=normal_bounds(score, spread, level), converged=converged)
+    else:
+        fit = _graded(model, anchors, rankings, shared, level)
+    fit = described(fit, model.population, model.state.traits, model.evidence.chances, 1, level)
+    return fit if level is not None else replace(fit, spread=None)
+
+
+def _graded(
+    model: _Model, anchors: Floats, rankings: Rankings, shared: shared_error.SharedError, level: float | None
+) -> Fit:
+    """Fit again with the anchored items held where their grades put them, and give every result as a grade."""
+    task, known = rankings.item_task, ~np.isnan(anchors)
+    unanchored = Gaussians(*np.array([np.ones(len(task)), model.beliefs.mean]) / (model.beliefs.variance + shared.variance))
+    line = grade_line(unanchored, anchors, task)
+    implied = np.nan_to_num((anchors - line.intercept[task]) / line.slope)
+    precision = known / (line.disagreement**2 + np.minimum(line.variance(implied, task) / line.slope**2, 1) / 4)
+    model.prior = model.prior.times(Gaussians(precision, precision * implied))
+    converged = model.fit()
+
+    quality, anchors_in_group = model.beliefs.mean, np.bincount(shared.group, known)[shared.group]
+    doubt = model.beliefs.variance + shared.variance / (1 + anchors_in_group) + line.disagreement**2
+    score = np.where(known, anchors, line.intercept[task] + line.slope * quality)
+    spread = line.slope * np.sqrt(doubt) * ~known
+    whole = np.sqrt(spread**2 + line.slope_variance * doubt + line.variance(quality, task)) * ~known
+    learnt = {"grade_per_sd": line.slope, "staff_disagreement": line.slope * line.disagreement}
+    warnings = []
+    if known.sum() < 5:
+        warnings.append(f"Only {known.sum()} staff grades put the rankings on the grade scale, so the scale is rough.")
+    if np.ptp(unanchored.mean[known]) > 0 and np.cov(unanchored.mean[known], (anchors - line.intercept[task])[known])[0, 1] <= 0:
+        warnings.append("The staff grades run against the peers' order. Check that a higher grade means better work.")
+    bounds = normal_bounds(score, whole, level)
+    return Fit(score=score, spread=spread, bounds=bounds, converged=converged, learnt=learnt, warnings=tuple(warnings))
+
+
+def _grid() -> Kinds:
+    slope = np.repeat([1.0, -1.0, 0.0], [len(NOISES), len(REVERSED_NOISES), 1])
+    return Kinds(slope, np.concatenate([NOISES, REVERSED_NOISES, [1.0]]), np.zeros(len(slope)))

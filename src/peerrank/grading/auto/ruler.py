@@ -1,0 +1,101 @@
+"""Between the grade scale and the model's own, on which each task's scores have mean 0 and a spread near 1."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import digamma, ndtr, polygamma
+
+from peerrank.arrays import Floats, Ints
+from peerrank.data.questions import Scores
+
+CROWD = 5
+"""An end of the range is a wall, which may hide better or worse work, once this many scores lie on it."""
+LARGE_TASK = 100
+"""With this many scores, a task shows its own range."""
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """All by task, on the grade scale."""
+
+    centre: Floats
+    unit: Floats
+    step: Floats
+    """The usual distance between neighbouring scores."""
+    floor: Floats
+    """The lower wall, or minus infinity."""
+    ceiling: Floats
+
+    def standardised(self, score: Floats, task: Ints) -> tuple[Floats, Ints]:
+        """The scores on the model's scale, and their sides: 1 for "this or more", -1 for "this or less", else 0."""
+        side = (score >= self.ceiling[task]).astype(np.int64) - (score <= self.floor[task])
+        return (score - side * self.step[task] / 2 - self.centre[task]) / self.unit[task], side
+
+    def grade(self, mean: Floats, spread: Floats | float, task: Ints) -> Floats:
+        """The expected score when the perceived quality is Gaussian and the walls cut it off."""
+        mean, spread = self.centre[task] + self.unit[task] * mean, self.unit[task] * spread
+        grade = mean.copy()
+        for wall, side in ((self.floor[task], -1), (self.ceiling[task], 1)):
+            at = np.isfinite(wall)
+            half = self.step[task][at] / 2
+            z = (side * (mean - wall)[at] + half) / spread[at]
+            grade[at] -= side * ((z * spread[at] - half) * ndtr(z) + spread[at] * np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
+        return grade
+
+    def quality(self, grade: Floats, noise: float, task: Ints) -> tuple[Floats, Floats]:
+        """The quality whose expected score is `grade`, and its variance: on a wall, it could lie well beyond."""
+        plain = (grade - self.centre[task]) / self.unit[task]
+        low, high = plain - 1.5 * noise, plain + 1.5 * noise
+        for _ in range(40):
+            middle = (low + high) / 2
+            short = self.grade(middle, noise, task) < grade
+            low, high = np.where(short, middle, low), np.where(short, high, middle)
+        return middle, (middle - plain) ** 2
+
+    def reaching(self, anchors: Floats, task: Ints) -> "Ruler":
+        """Without the walls that a staff grade lies beyond: those bound the peers, not the grades."""
+        walls = {}
+        for name, wall, side in (("floor", self.floor, -1), ("ceiling", self.ceiling, 1)):
+            passed = wall[task][side * anchors > side * wall[task]]
+            walls[name] = np.where(np.isin(wall, passed), side * np.inf, wall)
+        return replace(self, **walls)
+
+
+def ruler_of(scores: Scores) -> Ruler:
+    """For scores that are not all equal."""
+    score, task = scores.score, scores.item_task[scores.item]
+    count = np.bincount(task)
+    centre = np.bincount(task, score) / count
+    unit = _units(np.bincount(task, (score - centre[task]) ** 2), count - 1, float(score.std()))
+    first = np.cumsum(count) - count
+    step = np.full(len(count), _step(score))
+    for large in np.flatnonzero(count >= LARGE_TASK):
+        step[large] = _step(score[first[large] : first[large] + count[large]]) or step[large]
+    low, high = scores.scale or (score.min(), score.max())
+    return Ruler(centre, unit, step, -_ceilings(-score, task, first, -low), _ceilings(score, task, first, high))
+
+
+def _units(squares: Floats, freedom: Ints, overall: float) -> Floats:
+    """Each task's standard deviation, drawn towards the others' as far as chance explains their differences."""
+    varied = squares > 1e-20 * overall**2 * freedom + (freedom == 0)
+    if not varied.any():
+        return np.full(len(squares), overall)
+    half = freedom[varied] / 2
+    observed, chance = np.log(squares[varied] / 2) - digamma(half), 2 * polygamma(1, half)
+    usual = np.average(observed, weights=1 / chance)
+    between = max(np.average((observed - usual) ** 2 - chance, weights=1 / chance), 0)
+    log_variance = np.full(len(squares), usual)
+    log_variance[varied] += (observed - usual) * between / (between + chance)
+    return np.exp(log_variance / 2)
+
+
+def _step(score: Floats) -> float:
+    gaps = np.diff(np.unique(score))
+    return float(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else 0.0
+
+
+def _ceilings(score: Floats, task: Ints, first: Ints, highest: float) -> Floats:
+    own = np.maximum.reduceat(score, first)
+    count, on_it = np.bincount(task), np.bincount(task, score == own[task])
+    crowded = (count >= LARGE_TASK) & (on_it >= np.maximum(CROWD, 0.05 * count)) & (on_it < count)
+    return np.where(crowded, own, highest if np.count_nonzero(score == highest) >= CROWD else np.inf)

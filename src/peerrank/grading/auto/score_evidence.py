@@ -1,0 +1,139 @@
+"""What each rater's scores say about the items and about the rater, given all the other evidence.
+
+For one kind of rater, score = slope x quality + bias + noise is Gaussian, so bias and quality integrate out exactly.
+A score at a crowded end of the scale says only "this or beyond". For each kind it is replaced by a Gaussian stand-in,
+which is refined once a call and kept between calls.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Floats, Ints
+from peerrank.compiled import kernel
+
+
+class ScoreEvidence(NamedTuple):
+    gradient: Floats
+    """By score: the derivative of its rater's log evidence in the item's mean."""
+    curvature: Floats
+    log_likelihood: Floats
+    """By rater and kind, up to a constant for each rater."""
+    chances: Floats
+    """By rater and kind: the posterior probability."""
+    bias: Floats
+    bias_variance: Floats
+
+
+def first_stand_ins(side: Ints, kinds: int) -> tuple[Ints, Floats]:
+    """Each score's row among the stand-ins, and those: a distance from the score and an added variance, by kind.
+
+    Scores that count as they stand share row 0, which stays zero.
+    """
+    row = np.cumsum(side != 0) * (side != 0)
+    stand_ins = np.zeros((row.max() + 1, 2, kinds))
+    stand_ins[1:, 1] = 0.1
+    return row, stand_ins
+
+
+@kernel
+def weigh_scores(
+    start: Ints,
+    score: Floats,
+    side: Ints,
+    row: Ints,
+    stand_ins: Floats,
+    mean: Floats,
+    variance: Floats,
+    slope: Floats,
+    noise: Floats,
+    bias_prior: Floats,
+    log_prior: Floats,
+    group: Ints,
+    out: ScoreEvidence,
+) -> None:
+    """Fill `out`. Rater r gave `score[start[r]:start[r + 1]]`; `noise` and `bias_prior` are variances, by kind."""
+    kinds = len(slope)
+    precision, pull, product = np.empty(kinds), np.empty(kinds), np.empty(kinds)
+    bias, doubt = np.empty(kinds), np.empty(kinds)
+    for rater in range(len(start) - 1):
+        first, last = start[rater], start[rater + 1]
+        evidence, chance = out.log_likelihood[rater], out.chances[rater]
+        for h in range(kinds):
+            precision[h], pull[h], evidence[h], product[h] = 1 / bias_prior[h], 0.0, 0.0, 1 / bias_prior[h]
+        for j in range(first, last):
+            at, y, m, v = row[j], score[j], mean[j], variance[j]
+            for h in range(kinds):
+                weight = 1 / (slope[h] ** 2 * v + noise[h] + stand_ins[at, 1, h])
+                error = y + stand_ins[at, 0, h] - slope[h] * m
+                precision[h] += weight
+                pull[h] += weight * error
+                evidence[h] -= 0.5 * weight * error * error
+                product[h] *= weight
+            if (j - first) % 16 == 15:  # One logarithm serves as many weights as can be multiplied safely.
+                for h in range(kinds):
+                    evidence[h] += 0.5 * math.log(product[h])
+                    product[h] = 1.0
+        for h in range(kinds):
+            doubt[h] = 1 / precision[h]
+            bias[h] = pull[h] * doubt[h]
+            evidence[h] += 0.5 * (pull[h] * bias[h] + math.log(product[h] * doubt[h]))
+
+        for j in range(first, last):
+            at = row[j]
+            for h in range(kinds if at else 0):
+                own, error = slope[h] ** 2 * variance[j] + noise[h], score[j] - slope[h] * mean[j]
+                distance, added = stand_ins[at, 0, h], stand_ins[at, 1, h]
+                weight = 1 / (own + added)
+                other_doubt = doubt[h] / (1 - weight * doubt[h])
+                expected = (bias[h] / doubt[h] - weight * (error + distance)) * other_doubt - error
+                correction, new_distance, new_added = _refined(expected, own + other_doubt, side[j], distance, added)
+                evidence[h] += correction
+                stand_ins[at, 0, h], stand_ins[at, 1, h] = new_distance, new_added
+                precision[h] += 1 / (own + new_added) - weight
+                pull[h] += (error + new_distance) / (own + new_added) - weight * (error + distance)
+
+        best, total = -np.inf, 0.0
+        for h in range(kinds):
+            chance[h] = evidence[h] + log_prior[group[rater], h]
+            best = max(best, chance[h])
+        for h in range(kinds):
+            chance[h] = math.exp(chance[h] - best) if chance[h] > best - 30 else 0.0
+            total += chance[h]
+        centre, square = 0.0, 0.0
+        for h in range(kinds):
+            chance[h] /= total
+            doubt[h] = 1 / precision[h]
+            bias[h] = pull[h] * doubt[h]
+            centre += chance[h] * bias[h]
+            square += chance[h] * (bias[h] ** 2 + doubt[h])
+        out.bias[rater], out.bias_variance[rater] = centre, max(square - centre**2, 0.0)
+
+        for j in range(first, last):
+            at, y, m, v = row[j], score[j], mean[j], variance[j]
+            gradient, curvature = 0.0, 0.0
+            for h in range(kinds):
+                weight = 1 / (slope[h] ** 2 * v + noise[h] + stand_ins[at, 1, h])
+                push = slope[h] * weight * (y + stand_ins[at, 0, h] - slope[h] * m - bias[h])
+                gradient += chance[h] * push
+                curvature += chance[h] * (slope[h] ** 2 * weight * (1 - weight * doubt[h]) - push * push)
+            out.gradient[j], out.curvature[j] = gradient, curvature + gradient * gradient
+
+
+@kernel
+def _refined(mean: float, variance: float, side: int, distance: float, added: float) -> tuple[float, float, float]:
+    """For a Gaussian known to lie on one `side` of 0: what its stand-in misses of the log evidence, and a better one."""
+    deviation = math.sqrt(variance)
+    t = side * mean / deviation
+    if t > -25:
+        mass = 0.5 * math.erfc(-t / math.sqrt(2))
+        log_mass, hazard = math.log(mass), math.exp(-0.5 * t * t) / (mass * math.sqrt(2 * math.pi))
+    else:  # The mass underflows, so use its asymptotic series.
+        hazard = -t - 1 / t + 2 / t**3
+        log_mass = -0.5 * t * t - math.log(hazard * math.sqrt(2 * math.pi))
+    correction = log_mass + 0.5 * (math.log(variance + added) + (distance - mean) ** 2 / (variance + added))
+    narrowing = min(max(hazard * (hazard + t), 1e-6), 1 - 1e-6)
+    # All of a rater's stand-ins move at once, which overshoots unless some of the old one is kept.
+    new, old = 0.7 * narrowing / (variance * (1 - narrowing)), 0.3 / added
+    return correction, (new * (mean + side * deviation * hazard / narrowing) + old * distance) / (new + old), 1 / (new + old)

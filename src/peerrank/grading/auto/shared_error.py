@@ -1,0 +1,56 @@
+"""The error that a connected group of items has in common, which messages between neighbours cannot see.
+
+If the same three raters score everything, nothing shows how harsh the three are together; and rankings within small
+separate groups do not show how the groups compare.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from peerrank.arrays import Bools, Floats, Ints
+
+
+class SharedError(NamedTuple):
+    variance: Floats
+    """By item."""
+    group: Ints
+    """By item."""
+    affects_rank: Bools
+    """By item: its task has other groups too."""
+
+
+def of_scores(
+    item: Ints, rater: Ints, task: Ints, bias_doubt: Floats, bias: float, quality: Floats, between: float
+) -> SharedError:
+    """The arguments from `bias_doubt` on are variances: of each rater's bias, and of biases, quality and task means."""
+    labels = _groups(item, len(task) + rater, len(task) + len(bias_doubt))
+    group, rater_group = labels[: len(task)], labels[len(task) :]
+    together, others = _sizes(group, task)
+    raters, outside = np.bincount(rater_group), 1 - np.bincount(group)[group] / len(task)
+    # A group's level is known from its raters being typical raters, and from its items being typical of their tasks.
+    centre_variance = 1 / (others / quality + outside / between + 1e-12)
+    precision = raters / bias + np.bincount(group, 1 / (quality + together * centre_variance))
+    counted = np.bincount(rater_group, bias_doubt) / raters**2
+    return SharedError(np.maximum(1 / precision - counted, 0)[group], group, others > 0)
+
+
+def of_rankings(item: Ints, start: Ints, task: Ints, doubt: Floats) -> SharedError:
+    """`doubt` is the variance of each item's quality, whose prior variance is 1."""
+    group = _groups(item, np.repeat(item[start[:-1]], np.diff(start)), len(task))
+    together, others = _sizes(group, task)
+    counted = np.bincount(group, doubt)[group] / together**2
+    return SharedError(np.maximum(1 / together - 1 / (together + others) - counted, 0), group, others > 0)
+
+
+def _groups(ends: Ints, other_ends: Ints, nodes: int) -> Ints:
+    links = coo_array((np.ones(len(ends), bool), (ends.astype(np.int32), other_ends.astype(np.int32))), (nodes, nodes))
+    return connected_components(links, directed=False)[1].astype(np.int64)
+
+
+def _sizes(group: Ints, task: Ints) -> tuple[Ints, Ints]:
+    """For each item, how many items of its task are in its group, and how many are not."""
+    _, cell, sizes = np.unique(group * (task.max() + 1) + task, return_inverse=True, return_counts=True)
+    return sizes[cell], np.bincount(task)[task] - sizes[cell]
