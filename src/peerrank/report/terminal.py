@@ -1,7 +1,6 @@
 """The short readable result that a command prints."""
 
 import io
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,9 +10,8 @@ import rich.table
 from rich.text import Text
 
 from peerrank.report.content import Block, Facts, Table
+from peerrank.wording import printable
 
-# An id from a file must not be able to move the cursor or recolour the terminal.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WIDEST_CELL = 70
 
 
@@ -28,10 +26,6 @@ def render(blocks: Sequence[Block]) -> str:
         elif isinstance(block, Table) and len(block.frame):
             parts.append(_table(block))
     return "\n\n".join(filter(None, parts))
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
 
 
 def _table(table: Table) -> str:
