@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class Measure(ABC):
     """
 
     name: str
-    affordable = 1_000_000
+    affordable = 500_000
     """About how many pairs can be scored without a long wait."""
     threshold = 0.5
     """The score from which two texts count as the same, where a yes or no is needed."""
@@ -67,22 +68,25 @@ class Function(Measure):
     def __init__(self, function: Callable[[str, str], float]) -> None:
         self.function = function
         self.name = getattr(function, "__name__", type(function).__name__)
+        self._known: dict[tuple[str, str], float] = {}
 
     def prepare(self, text: str) -> str:
         return text
 
     def compare(self, texts: Ids, first: Ints, second: Ints) -> Floats:
-        scores = np.empty(len(first))
-        for done, (one, other) in enumerate(zip(texts[first], texts[second], strict=True)):
-            report(STAGE, done, len(first))
-            answer = self.function(one, other)
-            try:
-                scores[done] = float(answer)
-            except (TypeError, ValueError):
-                scores[done] = np.nan
-            if not -1e-6 <= scores[done] <= 1 + 1e-6:  # A cosine in single precision can round past 1.
-                raise InputError(
-                    f"The measure {quoted(self.name)} gave {quoted(answer)} for {quoted(one)} and {quoted(other)}. "
-                    "It must return a number from 0 to 1."
-                )
-        return np.clip(scores, 0, 1)
+        pairs = list(zip(texts[first], texts[second], strict=True))
+        for done, pair in enumerate(pairs):
+            report(STAGE, done, len(pairs))
+            if pair not in self._known:
+                self._known[pair] = self._checked(*pair)
+        return np.clip([self._known[pair] for pair in pairs], 0.0, 1.0)
+
+    def _checked(self, one: str, other: str) -> float:
+        answer = self.function(one, other)
+        with suppress(TypeError, ValueError):
+            if -1e-6 <= float(answer) <= 1 + 1e-6:  # A cosine in single precision can round past 1.
+                return float(answer)
+        raise InputError(
+            f"The measure {quoted(self.name)} gave {quoted(answer)} for {quoted(one)} and {quoted(other)}. "
+            "It must return a number from 0 to 1."
+        )
