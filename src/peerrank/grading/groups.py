@@ -9,7 +9,7 @@ from peerrank.numeric import ranks_within
 
 
 def comparison_groups(rankings: Rankings, *, ties_count: bool) -> Ints:
-    """Each item's group in its task, from 1 for the largest. No chain of comparisons leads from one group to another."""
+    """Each item's group in its task, from 1 for the largest. No chain of comparisons joins two groups."""
     counts = np.ones(len(rankings), dtype=np.bool_) if ties_count else rankings.tier[rankings.start[1:] - 1] > 0
     return _numbered(components(len(rankings.items), rankings.start, rankings.item, counts), rankings.item_task)
 

@@ -44,7 +44,7 @@ def optimal_keys(keys: Floats, margins: Margins, time_limit: float) -> tuple[Flo
 
     unproved = (
         f"The ranking was not proved optimal within {time_limit:g} seconds. It is the best found: it goes against "
-        f"margins that total {cost(keys):,.1f}, and no ranking can go below {bound:,.1f}. Raise the time limit to go on."
+        f"margins that total {cost(keys):,.1f}, and no ranking can go below {bound:,.1f}. See --time-limit."
     )
     learnt = {"proved_optimal": proved, "margins_reversed": cost(keys), "lower_bound": bound}
     return keys, {"learnt": learnt, "warnings": () if proved else (unproved,)}

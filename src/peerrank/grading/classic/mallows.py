@@ -118,7 +118,7 @@ def normaliser_of(lists: Lists) -> Normaliser:
 
 
 def best_reliability(normaliser: Normaliser, cost: Floats, start: Floats) -> tuple[float, Floats]:
-    """The least of cost * r + log normaliser - (shape - 1) * log r, and where. `cost` is pairs reversed plus the rate."""
+    """The least of cost * r + log normaliser - (shape - 1) * log r, and the r where it lies."""
     reliability, shape = start, RELIABILITY_SHAPE - 1
     for _ in range(100):
         value, mean, variance = normaliser.derivatives(reliability)

@@ -1,6 +1,7 @@
-"""Plackett (1975) and Luce (1959): each item in turn is chosen from itself and those below it, in proportion to exp(score).
+"""Plackett (1975) and Luce (1959): each item is chosen from itself and those below it, in proportion to exp(score).
 
-Tied items are left out of each other's choice. With ties modelled they are in it (Breslow, 1974), which draws them together.
+Tied items are left out of each other's choice. With ties modelled they are in it (Breslow, 1974), which draws them
+together.
 """
 
 import math

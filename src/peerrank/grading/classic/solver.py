@@ -37,7 +37,7 @@ Likelihood = Callable[[Floats], Terms]
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """Minimised: likelihood(gaps) + sum(precision * score**2) / 2 + sum(rate * reliability - shape * log reliability)"""
+    """The objective is likelihood(gaps) + Σ precision * score² / 2 + Σ (rate * r - shape * log r)."""
 
     first: Codes
     second: Codes
@@ -65,7 +65,7 @@ class Point(NamedTuple):
 
 
 class Quadratic(NamedTuple):
-    """The Hessian is `own` on the diagonal, plus each edge's Laplacian term `stiffness` and its `coupling` to its rater."""
+    """The Hessian is `own` on the diagonal, plus each edge's `stiffness` and its `coupling` to its rater."""
 
     gradient: Floats
     own: Floats

@@ -16,7 +16,7 @@ _PARTS = 8
 
 
 def terms_by(kernel: Callable[..., float], units: int, gap: Floats, *data: Any) -> Terms:
-    """Call `kernel(begin, end, gap, slope, curve, *data)` over `units` edges or lists. It returns its part of the value."""
+    """Call `kernel(begin, end, gap, slope, curve, *data)` over `units` edges or lists; each gives its value."""
     slope, curve = np.empty(len(gap)), np.empty(len(gap))
     if len(gap) < _EDGES_WORTH_THREADS:
         return Terms(kernel(0, units, gap, slope, curve, *data), slope, curve)
