@@ -1,0 +1,63 @@
+"""The full JSON export: tasks, each with its annotations, drafts and predictions."""
+
+from peerrank.readers.collect import Collector
+from peerrank.readers.platforms.common.records import Record, first_record, records_of
+from peerrank.readers.platforms.label_studio.annotation import Annotation, Result, shown_of, stamp_of
+from peerrank.readers.source import Source
+
+
+def detect(source: Source) -> bool:
+    task = first_record(source)
+    return isinstance(task.get("data"), dict) and ("annotations" in task or "completions" in task)
+
+
+def annotations_of(source: Source, file: str, collector: Collector) -> list[Annotation]:
+    annotations = []
+    for task in records_of(source, "task"):
+        collector.dropped["draft"] += len(task.entries("drafts"))
+        collector.dropped["prediction"] += len(task.entries("predictions"))
+        data = task.child("data").fields
+        shown = shown_of(data)
+        for record in task.children("annotations" if "annotations" in task else "completions", "annotation"):
+            if record.flag("was_cancelled") or record.flag("skipped"):
+                collector.dropped["skipped"] += 1
+                continue
+            annotations.append(
+                Annotation(
+                    record=record,
+                    file=file,
+                    rater=_rater(record),
+                    item=task.need("id"),
+                    shown=shown,
+                    stamp=stamp_of(record, "id", data),
+                    data=data,
+                    results=_results(record),
+                    time=record.time("updated_at", "created_at"),
+                    ground_truth=record.flag("ground_truth"),
+                )
+            )
+    return annotations
+
+
+def _rater(annotation: Record) -> str:
+    if isinstance(annotation.get("completed_by"), dict):
+        return annotation.child("completed_by").text("email", "id")
+    return annotation.text("completed_by")
+
+
+def _results(annotation: Record) -> list[Result]:
+    entries = annotation.children("result", "result")
+    # A choice made for one region shares the region's id, and some versions leave the region's bounds out of it.
+    bounds = {
+        entry.text("id"): entry.child("value").fields
+        for entry in entries
+        if entry.text("id") and ("start" in entry.child("value") or "x" in entry.child("value"))
+    }
+    results = []
+    for entry in entries:
+        value = entry.child("value")
+        region = {key: given for key, given in bounds.get(entry.text("id"), {}).items() if key in ("start", "end", "x")}
+        control = entry.need("type").lower()
+        question = control if control == "relation" else entry.need("from_name")
+        results.append(Result(question, control, value.holding({**region, **value.fields})))
+    return results
