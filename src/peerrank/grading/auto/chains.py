@@ -8,8 +8,8 @@ from scipy.special import ndtri
 from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.questions import Rankings
 
-CLASS_HABIT = 10
-"""A rater's share of ties is blended with this many neighbouring pairs at the share of the whole class."""
+BLEND = 10
+"""A share of ties is blended with this many neighbouring pairs at the share that holds more widely."""
 
 
 class Chains(NamedTuple):
@@ -45,29 +45,43 @@ def chains_of(rankings: Rankings) -> Chains:
     # the smallest distances, gives the distance below which that rater sees a tie, and the mean of those.
     expected = ndtri((position + 0.625) / (length + 0.25))
     gap = np.where(last, 1.0, np.roll(expected, -1) - expected)
-    pairs = np.bincount(rater, ~last)
-    share = (np.bincount(rater, tied) + CLASS_HABIT * tied.sum() / (pairs.sum() + 1)) / (pairs + CLASS_HABIT)
+    share = _chance_of_tie(tied, ~last, length * (length - 1) // 2 + position, rater)
     limit = ndtri((1 + share) / 2)
-    tied_gap = gap * (-np.expm1(-(limit**2) / 2) / np.maximum(share, 1e-12))[rater]
+    tied_gap = gap * -np.expm1(-(limit**2) / 2) / share
 
     bottom = np.flatnonzero(~tied)
     tier_start = np.append(0, bottom + 1)
     size = np.diff(tier_start)
     # n points spread evenly over a band span (n - 1) / (n + 1) of it.
     band = np.add.reduceat(tied_gap * tied, tier_start[:-1]) * (size + 1) / np.maximum(size - 1, 1) / 2
-    least = (gap * np.sqrt(np.pi / 2) * limit[rater])[bottom]
+    least = (gap * np.sqrt(np.pi / 2) * limit)[bottom]
     reach = band * (size - 1) / (size + 1)
     return Chains(
         item=rankings.item[order],
         tier_start=tier_start,
         rater_start=np.searchsorted(rater[bottom], np.arange(len(rankings.raters) + 1)),
         closes=last[bottom],
-        margin=np.where(length[bottom] == 2, least, MS * np.minimum(least, gap[bottom])) + reach + np.roll(reach, -1),
+        margin=np.where(length[bottom] == 2, least, np.minimum(least, gap[bottom])) + reach + np.roll(reach, -1),
         usual_gap=gap[bottom],
         band=band,
     )
 
-MS=1.0
+
+def _chance_of_tie(tied: Bools, has_next: Bools, slot: Ints, rater: Ints) -> Floats:
+    """By place: how often lists of its length tie at its position, adjusted for how readily its rater ties.
+
+    The position matters where raters rank their best few and leave the rest tied, which says nothing of closeness.
+    """
+    slot = np.unique(slot, return_inverse=True)[1]
+    overall = (tied.sum() + 1e-9) / (has_next.sum() + 1)
+    usual = ((np.bincount(slot, tied) + BLEND * overall) / (np.bincount(slot, has_next) + BLEND))[slot]
+
+    def habit(happened: Bools, chance: Floats) -> Floats:
+        return ((np.bincount(rater, happened) + BLEND / 2) / (np.bincount(rater, chance * has_next) + BLEND / 2))[rater]
+
+    ties, splits = usual * habit(tied, usual), (1 - usual) * habit(has_next & ~tied, 1 - usual)
+    return ties / (ties + splits)
+
 
 def _fingerprints(rankings: Rankings) -> Ints:
     """A number for each list that depends on its content alone, to sort by: sums then ignore the order of rows."""

@@ -150,7 +150,9 @@ def _order_tiers(
 
             alone = 1 / (v + added + own[g + 1, 1, h])
             surprise = m - value - own[g + 1, 0, h]
-            evidence[h] += log_mass + 0.5 * (math.log(alone / whole) + whole * (value - apart) ** 2 - alone * surprise**2)
+            evidence[h] += log_mass + 0.5 * (
+                math.log(alone / whole) + whole * (value - apart) ** 2 - alone * surprise**2
+            )
             own[g + 1, 0, h] += own[g + 1, 1, h] * alone * surprise
             own[g + 1, 1, h] *= alone * (v + added)
             level[g + 1, 0, h], level[g + 1, 1, h] = own[g + 1, 0, h], own[g + 1, 1, h]

@@ -21,17 +21,39 @@ class Traits(NamedTuple):
     careless: float
     backwards: float
     constant: float
+    careless_noise: float
+    careless_spread: float
 
 
-USUAL = np.array(Traits(noise=-0.5, noise_spread=-1.5, slope_spread=-2.0, careless=-3.0, backwards=-5.0, constant=-4.5))
-LEEWAY = np.array(Traits(noise=1.0, noise_spread=0.7, slope_spread=0.7, careless=1.0, backwards=1.2, constant=1.2))
+USUAL = np.array(
+    Traits(
+        noise=-0.5,
+        noise_spread=-1.5,
+        slope_spread=-2.0,
+        careless=-3.0,
+        backwards=-5.0,
+        constant=-4.5,
+        careless_noise=0.0,
+        careless_spread=-1.5,
+    )
+)
+LEEWAY = np.array(
+    Traits(
+        noise=1.0,
+        noise_spread=0.7,
+        slope_spread=0.7,
+        careless=1.0,
+        backwards=1.2,
+        constant=1.2,
+        careless_noise=0.25,
+        careless_spread=0.5,
+    )
+)
 """The means and standard deviations of the traits' Gaussian prior."""
 
-LEAST_SPREAD = 0.15
+LEAST_SPREAD = 0.08
 """Of log noise: below this, the grid could not follow the typical noise smoothly."""
-GAMMA=0.5
-CS=0.25
-RIDGE=0.02
+
 
 class Kinds(NamedTuple):
     slope: Floats
@@ -67,28 +89,35 @@ class Mixed:
     def learn(self, traits: Floats, quality_spread: float, log_likelihood: Floats, chances: Floats) -> Floats:
         """One scoring step towards the traits' posterior mode."""
         shares = self._log_shares(traits, quality_spread)
-        nudged = [self._log_shares(traits + nudge, quality_spread) for nudge in 1e-6 * np.eye(len(traits))]
-        by_kind = (np.array(nudged) - shares).T / 1e-6
+        by_kind = (self._log_shares(traits + 1e-6 * np.eye(len(traits)), quality_spread) - shares).T / 1e-6
         by_rater = chances @ by_kind
         # The raters' own gradients estimate the information poorly when they are few, so add that of three known kinds.
-        information = by_rater.T @ by_rater + (3 + RIDGE * len(chances)) * (by_kind.T * np.exp(shares)) @ by_kind + np.diag(LEEWAY**-2)
+        information = (
+            by_rater.T @ by_rater
+            + (3 + 0.02 * len(chances)) * (by_kind.T * np.exp(shares)) @ by_kind
+            + np.diag(LEEWAY**-2)
+        )
         step = np.linalg.solve(information, by_rater.sum(axis=0) - (traits - USUAL) / LEEWAY**2)
         return traits + step / max(1, 2 * np.abs(step).max())
 
     def _log_shares(self, values: Floats, quality_spread: float) -> Floats:
-        traits = Traits(*np.clip(values, -12, 4))
-        slope, log_noise = self.grid.slope, np.log(self.grid.noise)
+        """By kind, for each row of trait `values`."""
+        traits = Traits(*np.clip(values, -12, 4).T[..., None])
+        slope, constant, log_noise = self.grid.slope, self.grid.constant > 0, np.log(self.grid.noise)
         log_slope = np.log(np.abs(slope) + (slope == 0))
-        spread = np.hypot(LEAST_SPREAD, np.exp(traits.noise_spread))
-        careful = _tailed((log_noise - traits.noise - GAMMA * log_slope) / spread) + _tailed(log_slope / np.exp(traits.slope_spread))
-        # A careless rater's scores vary about as much as anybody's.
-        careless = _tailed((log_noise - np.log(np.hypot(quality_spread, np.exp(traits.noise)))) / CS)
-        family = np.select([self.grid.constant > 0, slope == 0, slope < 0], [3, 1, 2], 0)
-        within = np.exp(np.where(slope == 0, careless, careful))
+        # Using more of the scale stretches some of a rater's noise too. A careless rater's scores vary as anybody's do.
+        careful = (log_noise - traits.noise - log_slope / 2) / np.hypot(LEAST_SPREAD, np.exp(traits.noise_spread))
+        careless = log_noise - np.log(np.hypot(quality_spread, np.exp(traits.noise))) - traits.careless_noise
+        careless = careless / np.hypot(2 * LEAST_SPREAD, np.exp(traits.careless_spread))
+        noises = _tailed(np.where(slope == 0, careless, careful))
+        noises /= noises @ ((slope == slope[:, None]) & (constant == constant[:, None]))
+        slopes = noises * _tailed(log_slope / np.exp(traits.slope_spread)) * (slope > 0)
+        others = noises * np.exp(
+            np.select([constant, slope == 0, slope < 0], [traits.constant, traits.careless, traits.backwards], -np.inf)
+        )
         # However the class looks, most raters are taken to be careful: nothing else says which way is up.
-        odds = np.exp([traits.careless, traits.backwards, traits.constant]) * np.isin([1, 2, 3], family)
-        odds = np.append(1, odds / np.hypot(1, odds.sum()))
-        return np.log(within / np.bincount(family, within)[family] * odds[family] / odds.sum())
+        shares = slopes / slopes.sum(axis=-1, keepdims=True) + others / np.hypot(1, others.sum(axis=-1, keepdims=True))
+        return np.log(shares / shares.sum(axis=-1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -127,6 +156,5 @@ def mixed(grid: Kinds, raters: int, prior_weights: Floats | None) -> Mixed:
 
 
 def _tailed(z: Floats) -> Floats:
-    """The log density of Student's t, whose tails leave room for a rater unlike the rest."""
-    return -(DF+1)/2 * np.log1p(z**2 / DF)
-DF=10
+    """The shape of Student's t with 10 degrees of freedom, whose tails leave room for a rater unlike the rest."""
+    return (1 + z**2 / 10) ** -5.5

@@ -12,11 +12,14 @@ import numpy as np
 from peerrank.arrays import Floats, Ints
 from peerrank.progress import report
 
-TOLERANCE = 1e-4
-"""Of a step in any item's mean, in standard deviations of the scores (or of quality, for rankings)."""
-MOST_STEPS = 300
+TOLERANCE = 3e-4
+"""Of the root mean square step in the items' means, as a share of their uncertainty."""
+MOST_STEPS, PATIENCE, PLAIN_STEPS = 300, 100, 8
 DAMPING = 0.7
-MEMORY = 5
+MEMORY, LONGEST_LEAP = 5, 30
+LONGEST_MOVE = 0.3
+MOST_WIDENING = 0.3
+"""The share by which one judgement may raise the variance of its item."""
 
 State = TypeVar("State", bound=tuple)
 
@@ -35,6 +38,9 @@ class Gaussians(NamedTuple):
     @property
     def variance(self) -> Floats:
         return 1 / self.precision
+
+    def shifted(self, by: Floats | float) -> "Gaussians":
+        return Gaussians(self.precision, self.pull + self.precision * by)
 
     def times(self, other: "Gaussians") -> "Gaussians":
         return Gaussians(self.precision + other.precision, self.pull + other.pull)
@@ -55,52 +61,82 @@ def matched(mean: Floats, variance: Floats, gradient: Floats, curvature: Floats)
     """The messages that give each cavity the moments which its rater's evidence implies.
 
     `gradient` and `curvature` are the first and the negated second derivative of the log evidence in the cavity's mean.
-    A surprising judgement can widen a belief; its message then keeps the shift in mean and adds no precision, so that
-    every cavity stays a proper distribution.
+    A surprising judgement widens a belief, so its message has a negative precision.
     """
-    curvature = np.maximum(curvature, 0)
+    curvature = np.maximum(curvature, -MOST_WIDENING / variance)
     remaining = np.maximum(1 - curvature * variance, 1e-9)
     return Gaussians(curvature / remaining, (gradient + mean * curvature) / remaining)
 
 
-def settle(step: Callable[[State], tuple[State, Floats]], state: State) -> tuple[State, bool]:
-    """Repeat `step`, which gives the next state and the items' means, until those rest. Says whether they did.
+def proper(messages: Gaussians, item: Ints, prior_precision: Floats) -> Gaussians:
+    """The messages, with their negative precisions cut to half of what any cavity of their item can spare."""
+    positive, negative = np.maximum(messages.precision, 0), np.minimum(messages.precision, 0)
+    largest = np.zeros(len(prior_precision))
+    np.maximum.at(largest, item, positive)
+    spare = prior_precision + np.bincount(item, positive) - largest
+    kept = np.minimum(1, 0.5 * spare / (1e-12 - np.bincount(item, negative)))
+    return Gaussians(positive + negative * kept[item], messages.pull)
 
-    Plain repetition crawls along directions that the data hardly fixes, such as all items up and all biases down, so
-    steps are extrapolated from the last few (Anderson, 1965).
+
+def restrained(messages: Gaussians, item: Ints, prior: Gaussians, last: Floats) -> tuple[Gaussians, bool]:
+    """The messages, moved so that no item's mean strays far from its `last`; and whether few had to be.
+
+    Thousands of messages renewed at once can overshoot into the mirror image of the truth, where the careful raters
+    seem reversed. While that threatens, nothing should be learnt about the raters.
     """
+    beliefs = prior.times(gathered(messages, item, len(last)))
+    excess = beliefs.mean - np.clip(beliefs.mean, last - LONGEST_MOVE, last + LONGEST_MOVE)
+    correction = excess * beliefs.precision / np.bincount(item)
+    return messages._replace(pull=messages.pull - correction[item]), bool(np.mean(excess != 0) < 0.25)
+
+
+def settle(step: Callable[[State], tuple[State, Gaussians]], state: State) -> tuple[State, bool]:
+    """Repeat `step`, which gives the next state and the beliefs about items, until those rest. Says whether they did."""
     kind, ends = type(state), np.cumsum([len(part) for part in state])[:-1]
     point = np.concatenate(state)
-    moves, changes = np.zeros((2, MEMORY, len(point)))
-    products = np.zeros((MEMORY, MEMORY))
-    last_target = last_residual = point
-    last_means, least, known, calm = np.array(np.inf), np.inf, -1, 0
+    mixer, last_means, change, calm = _Mixer(len(point)), None, np.array([np.inf]), 0
     for done in range(MOST_STEPS):
         report("Fitting the model", done)
-        following, means = step(kind(*np.split(point, ends)))
-        calm = calm + 1 if np.abs(means - last_means).max() < TOLERANCE else 0
-        if DEBUG: print(done, known, np.abs(means - last_means).max(), np.linalg.norm(np.concatenate(following) - point), following[2].round(2))
+        state, beliefs = step(kind(*np.split(point, ends)))
+        if last_means is not None:
+            change = np.abs(beliefs.mean - last_means) / np.sqrt(beliefs.variance + 0.05**2)
+        calm = calm + 1 if np.mean(change**2) < TOLERANCE**2 and change.max() < 100 * TOLERANCE else 0
         if calm == 2:
-            return following, True
-        residual = np.concatenate(following) - point
-        point = target = point + DAMPING * residual
+            return state, True
+        residual, last_means = np.concatenate(state) - point, beliefs.mean
+        # A search that is still going is probably swinging between two readings of a few raters.
+        damped = DAMPING / (1 + done // PATIENCE) * residual
+        point = point + damped if done < PLAIN_STEPS else mixer.next(point + damped, residual)
+    return state, bool(change.max() < 100 * TOLERANCE)
+
+
+class _Mixer:
+    """Extrapolates from the last few steps (Anderson, 1965).
+
+    Plain repetition crawls along directions that the data hardly fixes, such as all items up and all biases down.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.moves, self.changes = np.zeros((2, MEMORY, size))
+        self.products = np.zeros((MEMORY, MEMORY))
+        self.target = self.residual = np.zeros(0)
+        self.known, self.least = -1, np.inf
+
+    def next(self, target: Floats, residual: Floats) -> Floats:
+        """Where to go instead of `target`, the end of a damped step along `residual`."""
         size = float(np.linalg.norm(residual))
-        if done < WARM or size > 2 * least:
-            known, least = -1, size
-        least = min(least, size)
-        if known >= 0:
-            slot, used = known % MEMORY, min(known + 1, MEMORY)
-            moves[slot], changes[slot] = target - last_target, residual - last_residual
-            products[slot] = products[:, slot] = changes @ changes[slot]
-            system = products[:used, :used]
-            ridge = np.diag(1e-6 * system.diagonal() + 1e-30)
-            leap = np.linalg.solve(system + ridge, changes[:used] @ residual) @ moves[:used]
-            leap *= min(1.0, 30 * size / max(float(np.linalg.norm(leap)), 1e-30))
-            # A leap against the step heads for a fixed point that repetition would leave: a saddle.
-            if leap @ residual < DAMPING * size**2:
-                point = target - leap
-        known += 1
-        last_target, last_residual, last_means = target, residual, means
-    return following, False
-DEBUG=False
-WARM=8
+        if size > 2 * self.least:
+            self.known, self.least = -1, size
+        leap = self._leap(target, residual) if self.known >= 0 else np.zeros(len(target))
+        self.known, self.least, self.target, self.residual = self.known + 1, min(self.least, size), target, residual
+        leap *= min(1.0, LONGEST_LEAP * size / max(float(np.linalg.norm(leap)), 1e-30))
+        # A leap that undoes the step heads for a fixed point that repetition would leave: a saddle.
+        return target + leap if leap @ residual > -DAMPING * size**2 else target
+
+    def _leap(self, target: Floats, residual: Floats) -> Floats:
+        slot, used = self.known % MEMORY, min(self.known + 1, MEMORY)
+        self.moves[slot], self.changes[slot] = target - self.target, residual - self.residual
+        self.products[slot] = self.products[:, slot] = self.changes @ self.changes[slot]
+        system = self.products[:used, :used]
+        ridge = np.diag(1e-6 * system.diagonal() + 1e-30)
+        return -np.linalg.solve(system + ridge, self.changes[:used] @ residual) @ self.moves[:used]

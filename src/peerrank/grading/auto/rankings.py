@@ -7,18 +7,19 @@ import numpy as np
 
 from peerrank.arrays import Floats
 from peerrank.data.questions import Rankings
+from peerrank.grading.anchors import along_line, grade_line, require_two_grades
 from peerrank.grading.auto import shared_error
-from peerrank.grading.auto.anchors import grade_line, require_two_grades
 from peerrank.grading.auto.chains import chains_of
 from peerrank.grading.auto.order_evidence import OrderEvidence, first_stand_ins, weigh_lists
 from peerrank.grading.auto.population import USUAL, Alike, Kinds, Population, mixed
-from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, settle
+from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, proper, restrained, settle
 from peerrank.grading.auto.summary import described, normal_bounds
 from peerrank.grading.fit import Fit
+from peerrank.numeric import mean_by
 
-NOISES = np.exp(np.linspace(-2.4, 1.6, 11))
+NOISES = np.exp(np.linspace(-2.4, 1.6, 10))
 """In standard deviations of quality."""
-REVERSED_NOISES = NOISES[2:-1:3]
+REVERSED_NOISES = NOISES[3:-1:3]
 
 
 class _State(NamedTuple):
@@ -31,7 +32,7 @@ class _Model:
     """The fit so far, with the working arrays that outlive a step."""
 
     def __init__(self, rankings: Rankings, population: Population) -> None:
-        self.chains, self.population = chains_of(rankings), population
+        self.chains, self.population, self.item_task = chains_of(rankings), population, rankings.item_task
         places, items, kinds = len(rankings.item), len(rankings.items), len(population.kinds(USUAL).slope)
         self.stand_ins = first_stand_ins(self.chains, kinds)
         self.evidence = OrderEvidence(*np.zeros((2, places)), *np.zeros((2, len(rankings.raters), kinds)))
@@ -42,15 +43,27 @@ class _Model:
         self.state, converged = settle(self._step, self.state)
         return converged
 
-    def _step(self, state: _State) -> tuple[_State, Floats]:
+    def _step(self, state: _State) -> tuple[_State, Gaussians]:
         item, population, evidence = self.chains.item, self.population, self.evidence
-        messages = Gaussians(np.maximum(state.precision, 0), state.pull)
+        messages = proper(Gaussians(state.precision, state.pull), item, self.prior.precision)
+        messages, steady = restrained(messages, item, self.prior, self.beliefs.mean)
         self.beliefs = self.prior.times(gathered(messages, item, len(self.prior.pull)))
         mean, variance = cavities(self.beliefs, messages, item)
         correlation, log_prior = population.kinds(state.traits).correlation(1), population.log_prior(state.traits, 1)
         weigh_lists(self.chains, self.stand_ins, mean, variance, correlation, log_prior, population.group, evidence)
-        traits = population.learn(state.traits, 1, evidence.log_likelihood, evidence.chances)
-        return _State(*matched(mean, variance, evidence.gradient, evidence.curvature), traits), self.beliefs.mean
+        traits = state.traits
+        if steady:
+            traits = population.learn(traits, 1, evidence.log_likelihood, evidence.chances)
+        messages = matched(mean, variance, evidence.gradient, evidence.curvature)
+        if not self.prior.pull.any():
+            # Without anchors each task's mean ends at 0, where the messages alone would take many steps to bring it.
+            messages = messages.shifted(-mean_by(self.item_task, self.beliefs.mean)[self.item_task][item])
+        return _State(*messages, traits), self.standardised()
+
+    def standardised(self) -> Gaussians:
+        """Plentiful judgements stretch quality a little, to bring the raters' noise onto the grid: this undoes that."""
+        square = np.mean(self.beliefs.mean**2 + self.beliefs.variance)
+        return Gaussians(self.beliefs.precision * square, self.beliefs.pull * np.sqrt(square))
 
 
 def fit_rankings(
@@ -70,7 +83,8 @@ def fit_rankings(
     converged = model.fit()
     shared = shared_error.of_rankings(rankings.item, rankings.start, task, model.beliefs.variance)
     if anchors is None:
-        score, spread = model.beliefs.mean, np.sqrt(model.beliefs.variance + shared.variance)
+        beliefs = model.standardised()
+        score, spread = beliefs.mean, np.sqrt(beliefs.variance + shared.variance)
         fit = Fit(score=score, spread=spread, bounds=normal_bounds(score, spread, level), converged=converged)
     else:
         fit = _graded(model, anchors, rankings, shared, level)
@@ -83,26 +97,14 @@ def _graded(
 ) -> Fit:
     """Fit again with the anchored items held where their grades put them, and give every result as a grade."""
     task, known = rankings.item_task, ~np.isnan(anchors)
-    unanchored = Gaussians(*np.array([np.ones(len(task)), model.beliefs.mean]) / (model.beliefs.variance + shared.variance))
-    line = grade_line(unanchored, anchors, task)
+    line = grade_line(model.beliefs.mean, model.beliefs.variance + shared.variance, anchors, task)
     implied = np.nan_to_num((anchors - line.intercept[task]) / line.slope)
-    precision = known / (line.disagreement**2 + np.minimum(line.variance(implied, task) / line.slope**2, 1) / 4)
+    precision = known / (line.disagreement**2 + line.variance(implied, task) / line.slope**2)
     model.prior = model.prior.times(Gaussians(precision, precision * implied))
-    converged = model.fit()
-
-    quality, anchors_in_group = model.beliefs.mean, np.bincount(shared.group, known)[shared.group]
+    fit = Fit(score=model.beliefs.mean, converged=model.fit())
+    anchors_in_group = np.bincount(shared.group, known)[shared.group]
     doubt = model.beliefs.variance + shared.variance / (1 + anchors_in_group) + line.disagreement**2
-    score = np.where(known, anchors, line.intercept[task] + line.slope * quality)
-    spread = line.slope * np.sqrt(doubt) * ~known
-    whole = np.sqrt(spread**2 + line.slope_variance * doubt + line.variance(quality, task)) * ~known
-    learnt = {"grade_per_sd": line.slope, "staff_disagreement": line.slope * line.disagreement}
-    warnings = []
-    if known.sum() < 5:
-        warnings.append(f"Only {known.sum()} staff grades put the rankings on the grade scale, so the scale is rough.")
-    if np.ptp(unanchored.mean[known]) > 0 and np.cov(unanchored.mean[known], (anchors - line.intercept[task])[known])[0, 1] <= 0:
-        warnings.append("The staff grades run against the peers' order. Check that a higher grade means better work.")
-    bounds = normal_bounds(score, whole, level)
-    return Fit(score=score, spread=spread, bounds=bounds, converged=converged, learnt=learnt, warnings=tuple(warnings))
+    return along_line(fit, line, model.beliefs.mean, doubt, anchors, task, level)
 
 
 def _grid() -> Kinds:

@@ -39,7 +39,9 @@ class Ruler:
             at = np.isfinite(wall)
             half = self.step[task][at] / 2
             z = (side * (mean - wall)[at] + half) / spread[at]
-            grade[at] -= side * ((z * spread[at] - half) * ndtr(z) + spread[at] * np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
+            grade[at] -= side * (
+                (z * spread[at] - half) * ndtr(z) + spread[at] * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+            )
         return grade
 
     def quality(self, grade: Floats, noise: float, task: Ints) -> tuple[Floats, Floats]:

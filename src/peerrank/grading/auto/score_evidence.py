@@ -51,9 +51,13 @@ def weigh_scores(
     bias_prior: Floats,
     log_prior: Floats,
     group: Ints,
+    thorough: bool,
     out: ScoreEvidence,
 ) -> None:
-    """Fill `out`. Rater r gave `score[start[r]:start[r + 1]]`; `noise` and `bias_prior` are variances, by kind."""
+    """Fill `out`. Rater r gave `score[start[r]:start[r + 1]]`; `noise` and `bias_prior` are variances, by kind.
+
+    Unless `thorough`, the kinds that the last call ruled out for a rater stay so, and their stand-ins rest.
+    """
     kinds = len(slope)
     precision, pull, product = np.empty(kinds), np.empty(kinds), np.empty(kinds)
     bias, doubt = np.empty(kinds), np.empty(kinds)
@@ -83,6 +87,9 @@ def weigh_scores(
         for j in range(first, last):
             at = row[j]
             for h in range(kinds if at else 0):
+                if chance[h] == 0 and not thorough:
+                    evidence[h] = -np.inf
+                    continue
                 own, error = slope[h] ** 2 * variance[j] + noise[h], score[j] - slope[h] * mean[j]
                 distance, added = stand_ins[at, 0, h], stand_ins[at, 1, h]
                 weight = 1 / (own + added)
@@ -99,7 +106,7 @@ def weigh_scores(
             chance[h] = evidence[h] + log_prior[group[rater], h]
             best = max(best, chance[h])
         for h in range(kinds):
-            chance[h] = math.exp(chance[h] - best) if chance[h] > best - 30 else 0.0
+            chance[h] = math.exp(chance[h] - best) if chance[h] > best - 16 else 0.0
             total += chance[h]
         centre, square = 0.0, 0.0
         for h in range(kinds):
@@ -114,6 +121,8 @@ def weigh_scores(
             at, y, m, v = row[j], score[j], mean[j], variance[j]
             gradient, curvature = 0.0, 0.0
             for h in range(kinds):
+                if chance[h] == 0:
+                    continue
                 weight = 1 / (slope[h] ** 2 * v + noise[h] + stand_ins[at, 1, h])
                 push = slope[h] * weight * (y + stand_ins[at, 0, h] - slope[h] * m - bias[h])
                 gradient += chance[h] * push
@@ -136,4 +145,8 @@ def _refined(mean: float, variance: float, side: int, distance: float, added: fl
     narrowing = min(max(hazard * (hazard + t), 1e-6), 1 - 1e-6)
     # All of a rater's stand-ins move at once, which overshoots unless some of the old one is kept.
     new, old = 0.7 * narrowing / (variance * (1 - narrowing)), 0.3 / added
-    return correction, (new * (mean + side * deviation * hazard / narrowing) + old * distance) / (new + old), 1 / (new + old)
+    return (
+        correction,
+        (new * (mean + side * deviation * hazard / narrowing) + old * distance) / (new + old),
+        1 / (new + old),
+    )

@@ -7,12 +7,13 @@ import numpy as np
 from peerrank.arrays import Floats
 from peerrank.data.questions import Scores
 from peerrank.grading.auto import shared_error
-from peerrank.grading.auto.anchors import Offset, class_offset
+from peerrank.grading.auto.offset import Offset, class_offset
 from peerrank.grading.auto.population import Alike, Traits, mixed
 from peerrank.grading.auto.propagation import Gaussians
 from peerrank.grading.auto.ruler import Ruler, ruler_of
 from peerrank.grading.auto.score_model import ScoreModel, kinds_of_scorer
 from peerrank.grading.auto.summary import described, normal_bounds
+from peerrank.grading.auto.wild import tamed
 from peerrank.grading.fit import Bounds, Fit
 
 
@@ -46,6 +47,7 @@ def fit_scores(
 
 
 def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, prior_weights: Floats | None) -> Fit:
+    scores, warnings = tamed(scores)
     raters, task, ruler = len(scores.raters), scores.item_task, ruler_of(scores)
     # Rounding alone is this noisy, so a rater who happens to agree exactly does not get all the weight.
     least = float(np.clip(np.median(ruler.step / ruler.unit) / np.sqrt(12), 0.03, 0.5))
@@ -55,20 +57,20 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
     noise = max(least, float(np.exp(Traits(*model.state.traits).noise)))
     shared = _shared_error(scores, model)
     offset, learnt, unit = Offset(0, 0, 0), {}, float(np.median(ruler.unit))
-    if not np.isnan(anchors).all():
+    anchored = not np.isnan(anchors).all()
+    if anchored:
         ruler = ruler.reaching(anchors, task)
         offset, shared = _anchor(model, ruler, anchors, noise, shared)
         converged = model.fit()
         learnt = {"peer_offset": offset.mean * unit, "staff_disagreement": offset.disagreement * unit}
 
     mean, doubt = model.beliefs.mean, model.beliefs.variance + offset.disagreement**2
-    warnings: tuple[str, ...] = ()
     if len(scores) == len(scores.items):
         # Nothing tells noise from quality, so the scores stand, and the prior's guess at the noise gives the interval.
-        given = (scores.score - ruler.centre[task]) / ruler.unit[task]
-        mean, doubt = given - offset.mean, np.maximum(doubt, noise**2)
-        score = scores.score - offset.mean * ruler.unit[task]
-        warnings = ("No item has a second review, so the scores stand as given and their intervals are a guess.",)
+        score = scores.score - anchored * (model.evidence.bias[scores.rater] + offset.mean) * ruler.unit[task]
+        mean, doubt = (score - ruler.centre[task]) / ruler.unit[task], np.maximum(doubt, noise**2)
+        basis = "corrected by the staff grades alone" if anchored else "as given"
+        warnings += (f"No item has a second review, so the scores stand {basis} and their intervals are a guess.",)
     else:
         mean = mean - offset.mean
         score = ruler.grade(mean, np.sqrt(doubt + noise**2), task)
@@ -82,7 +84,7 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
         spread=np.abs(above - below) / 2,
         bounds=bounds and _as_grades(bounds, score, ruler, noise, scores),
         converged=converged,
-        learnt={**learnt, "typical_noise": noise * unit, "quality_spread": model.quality_spread * unit},
+        learnt={**learnt, "typical_noise": noise * unit},
         warnings=warnings,
     )
     fit = described(fit, population, model.state.traits, model.evidence.chances, model.quality_spread, level)
@@ -91,7 +93,7 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
 
 def _shared_error(scores: Scores, model: ScoreModel) -> shared_error.SharedError:
     state, task = model.state, scores.item_task
-    variances = model.bias_variance(state), np.exp(state.log_variance)[task], np.exp(state.overall[0])
+    variances = model.bias_variance(state), np.exp(state.log_variance)[task], np.exp(state.log_between[0])
     return shared_error.of_scores(scores.item, scores.rater, task, model.evidence.bias_variance, *variances)
 
 

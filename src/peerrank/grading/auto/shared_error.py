@@ -34,7 +34,8 @@ def of_scores(
     centre_variance = 1 / (others / quality + outside / between + 1e-12)
     precision = raters / bias + np.bincount(group, 1 / (quality + together * centre_variance))
     counted = np.bincount(rater_group, bias_doubt) / raters**2
-    return SharedError(np.maximum(1 / precision - counted, 0)[group], group, others > 0)
+    # With few raters the variance of biases is itself a guess: widen about as Student's t would.
+    return SharedError(np.maximum((1 + 4 / len(bias_doubt)) / precision - counted, 0)[group], group, others > 0)
 
 
 def of_rankings(item: Ints, start: Ints, task: Ints, doubt: Floats) -> SharedError:

@@ -3,20 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from peerrank.arrays import Floats
 from peerrank.grading.auto.population import Alike, Kinds, Population
 from peerrank.grading.fit import Bounds, Fit
+from peerrank.numeric import z_of
 
-HALF_CELL = np.exp(0.2)
+HALF_CELL = np.exp(0.15)
 """A kind stands for all levels of noise within this factor of its own."""
 
 
 def normal_bounds(mean: Floats, spread: Floats, level: float | None) -> Bounds | None:
     if level is None:
         return None
-    reach = ndtri((1 + level) / 2) * spread
+    reach = z_of(level) * spread
     return Bounds(mean - reach, mean + reach)
 
 

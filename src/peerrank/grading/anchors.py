@@ -1,5 +1,6 @@
-"""What staff grades say about the class as a whole. Both models first fit without them, so the evidence is separate."""
+"""Staff grades as anchors: the line that takes results without a scale to the grade scale."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,24 +8,18 @@ from scipy.special import softmax
 
 from peerrank.arrays import Floats, Ints
 from peerrank.errors import InputError
-from peerrank.grading.auto.propagation import Gaussians
+from peerrank.grading.fit import Bounds, Fit
+from peerrank.numeric import mean_by, z_of
 from peerrank.wording import counted
 
 DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
 """How far staff may differ, item by item, from what unlimited peers would agree on: standard deviations."""
 DISAGREEMENT_PRIOR = np.log([0.45, 0.25, 0.14, 0.08, 0.05, 0.02, 0.01])
-OFFSET_SIZES = np.array([0.05, 0.3, 1.0])
-"""Peers as a whole are as strict as staff, a little off or far off: equally likely standard deviations."""
 TASK_DIFFERENCES = np.array([0.1, 0.3, 1.0])
 """Equally likely standard deviations between the mean grades of tasks, in those of a task's grades."""
-
-
-class Offset(NamedTuple):
-    """What all peers add to the staff's grade, on the model's scale."""
-
-    mean: float
-    variance: float
-    disagreement: float
+ENOUGH_ANCHORS = 5
+ASSUMED_DOUBT = 0.1
+"""The variance of a classic method's standardised score, fixed so that asking for intervals changes no grade."""
 
 
 class GradeLine(NamedTuple):
@@ -36,23 +31,39 @@ class GradeLine(NamedTuple):
     intercept_variance: Floats
     covariance: Floats
     slope_variance: float
+    warnings: tuple[str, ...]
 
     def variance(self, quality: Floats, task: Ints) -> Floats:
         """What doubt about the line adds to the variance of each grade."""
         return self.intercept_variance[task] + 2 * quality * self.covariance[task] + quality**2 * self.slope_variance
 
 
-def class_offset(said: Gaussians, staff: Floats, shared_variance: float) -> Offset:
-    """From what peers `said` of the anchored items. That is not shrunk, so the items need not be typical ones."""
-    weight = 1 / (said.variance + DISAGREEMENTS[:, None] ** 2)
-    excess = said.mean - staff
-    prior = OFFSET_SIZES[:, None] ** 2 + shared_variance
-    variance = 1 / (weight.sum(axis=1) + 1 / prior)
-    mean = weight @ excess * variance
-    misfit = (weight * excess**2 - np.log(weight)).sum(axis=1) - mean**2 / variance + np.log(prior / variance)
-    chances = softmax(DISAGREEMENT_PRIOR - misfit / 2)
-    offset = float(np.sum(chances * mean))
-    return Offset(offset, float(np.sum(chances * (variance + (mean - offset) ** 2))), _disagreement(chances.sum(axis=0)))
+def on_grade_scale(fit: Fit, anchors: Floats, item_task: Ints, level: float | None) -> Fit:
+    """Any method's scores (higher is better) as grades, with the anchored items pinned. `anchors` is NaN for none."""
+    require_two_grades(anchors)
+    centred = fit.score - mean_by(item_task, fit.score)[item_task]
+    unit = np.sqrt(mean_by(item_task, centred**2))[item_task]
+    unit[unit <= 1e-9 * np.abs(fit.score).max()] = np.inf
+    line = grade_line(centred / unit, np.full(len(unit), ASSUMED_DOUBT), anchors, item_task)
+    own = np.where(np.isinf(unit), 1.0, 0.0 if fit.spread is None else np.minimum(fit.spread / unit, 1) ** 2)
+    unexplained = max(ASSUMED_DOUBT + line.disagreement**2 - own.mean(), 0)
+    level = None if fit.spread is None else level
+    return along_line(fit, line, centred / unit, own + unexplained, anchors, item_task, level)
+
+
+def along_line(
+    fit: Fit, line: GradeLine, quality: Floats, doubt: Floats, anchors: Floats, item_task: Ints, level: float | None
+) -> Fit:
+    """`fit` with the grades for standardised `quality`, whose variance is `doubt`."""
+    free = np.isnan(anchors)
+    score = np.where(free, line.intercept[item_task] + line.slope * quality, anchors)
+    learnt = {"grade_per_sd": line.slope, "staff_disagreement": line.slope * line.disagreement, **(fit.learnt or {})}
+    fit = replace(fit, score=score, spread=None, bounds=None, learnt=learnt, warnings=fit.warnings + line.warnings)
+    if level is None:
+        return fit
+    variance = (line.slope**2 + line.slope_variance) * doubt + line.variance(quality, item_task)
+    reach = z_of(level) * np.sqrt(variance) * free
+    return replace(fit, spread=line.slope * np.sqrt(doubt) * free, bounds=Bounds(score - reach, score + reach))
 
 
 def require_two_grades(anchors: Floats) -> None:
@@ -64,11 +75,11 @@ def require_two_grades(anchors: Floats) -> None:
         )
 
 
-def grade_line(beliefs: Gaussians, anchors: Floats, item_task: Ints) -> GradeLine:
+def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints) -> GradeLine:
     """Bayesian regression of the staff's grades on uncertain quality: intercepts exactly, all else on a grid."""
     known, tasks = ~np.isnan(anchors), item_task.max() + 1
     origin, unit = anchors[known].mean(), anchors[known].std(ddof=1)
-    grade, quality, doubt = (anchors[known] - origin) / unit, beliefs.mean[known], beliefs.variance[known]
+    grade, quality, doubt = (anchors[known] - origin) / unit, mean[known], variance[known]
     # Tasks without anchors are all alike here, so they share one column: the last.
     anchored, task = np.unique(item_task[known], return_inverse=True)
     column = np.full(tasks, len(anchored))
@@ -104,12 +115,22 @@ def grade_line(beliefs: Gaussians, anchors: Floats, item_task: Ints) -> GradeLin
     return GradeLine(
         intercept=origin + unit * intercept[column],
         slope=unit * slope.item(),
-        disagreement=_disagreement(chances.sum(axis=(0, 2, 3))),
+        disagreement=typical_disagreement(chances.sum(axis=(0, 2, 3))),
         intercept_variance=unit**2 * expected(variances + (intercepts - intercept) ** 2)[column],
         covariance=unit**2 * expected((intercepts - intercept) * (slopes - slope))[column],
         slope_variance=unit**2 * expected((slopes - slope) ** 2).item(),
+        warnings=_warnings(quality, grade - intercept[task]),
     )
 
 
-def _disagreement(chances: Floats) -> float:
+def _warnings(quality: Floats, grade: Floats) -> tuple[str, ...]:
+    warnings = []
+    if len(grade) < ENOUGH_ANCHORS:
+        warnings.append(f"Only {len(grade)} staff grades put the rankings on the grade scale, so the scale is rough.")
+    if (quality - quality.mean()) @ grade < -1e-9:
+        warnings.append("The staff grades run against the peers' order. Check that a higher grade means better work.")
+    return tuple(warnings)
+
+
+def typical_disagreement(chances: Floats) -> float:
     return float(np.exp(chances @ np.log(DISAGREEMENTS)))
