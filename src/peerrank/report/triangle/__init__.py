@@ -1,0 +1,1 @@
+"""What `peerrank triangle` prints and exports."""
