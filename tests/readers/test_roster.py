@@ -87,7 +87,8 @@ def test_refusals(saved, text, message):
 def test_conflicts_by_id_name_or_group(saved):
     roster = read_roster(
         saved(
-            'id,name,team,conflicts\n1,"Ruiz, Ana",red,2 3\n2,Ben O,red,\n3,Cho,blue,\n4,Di,gold,"Ruiz, Ana; Zed Z; blue"\n'
+            'id,name,team,conflicts\n1,"Ruiz, Ana",red,2 3\n2,Ben O,red,\n'
+            '3,Cho,blue,\n4,Di,gold,"Ruiz, Ana; Zed Z; blue"\n'
         )
     )
     barred, unknown = read_conflicts(roster, None)

@@ -8,10 +8,13 @@ import pandas as pd
 PARTS = ("head", "relation", "tail")
 SCORES = ("confidence", "clarity", "relevance")
 MISSING_SCORE = 0.5
+STATUSES = ("accepted", "rejected", "review")
 
 TEXTS = ("rater", "source", "context", "domain")
 LISTS = ("raters", "sources", "contexts")
 """What a merged triple carries, so that a graph can be read back without loss."""
+LIST_SEPARATOR = " | "
+"""Between the values of a list, in a table's cell."""
 
 
 @dataclass(frozen=True)
@@ -23,5 +26,7 @@ class Extractions:
     """The key under which the triples stood in a JSON object. None for a list or a table."""
     beside: dict[str, Any] = field(default_factory=dict)
     """The other keys of that object."""
+    part_names: tuple[str, ...] = PARTS
+    """What the input calls the three parts."""
     dropped: dict[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()

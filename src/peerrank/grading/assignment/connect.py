@@ -1,4 +1,4 @@
-"""Linking the design: any two items should be joined by a chain of shared raters, or their grades cannot be compared."""
+"""Linking the design: two items can be compared only if a chain of shared raters joins them."""
 
 import numpy as np
 from scipy.sparse import csr_array

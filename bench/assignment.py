@@ -1,0 +1,59 @@
+"""Review assignment for simulated classes: its cost, and how evenly it spreads the reliable reviewers."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.measure import print_table, process_usage, run_parts, script
+
+
+def simulate(students: int, group_size: int = 1, conflicts: int = 0) -> pd.DataFrame:
+    """A roster, with a `weight` for each student: 0 for the fifth who are careless, and about 1 for the rest."""
+    rng = np.random.default_rng(0)
+    ids = np.array([f"s{number}" for number in range(students)])
+    roster = pd.DataFrame({"student": ids, "conflicts": [";".join(rng.choice(ids, conflicts)) for _ in ids]})
+    roster["weight"] = np.where(rng.random(students) < 0.2, 0, rng.gamma(8, 1 / 8, students)).round(3)
+    return roster.assign(group=[f"g{k // group_size}" for k in range(students)]) if group_size > 1 else roster
+
+
+def scale(_: Path) -> None:
+    rows = []
+    for students, size, reviews in [(1_000, 1, 3), (10_000, 1, 2), (10_000, 1, 3), (10_000, 1, 10), (10_000, 4, 8)]:
+        roster = simulate(students, size, conflicts=3)
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            roster.to_csv(folder / "roster.csv", index=False)
+            roster.rename(columns={"student": "rater"})[["rater", "weight"]].to_csv(folder / "raters.csv", index=False)
+            options = ["--reviews", reviews, "--reliability-from", "raters.csv", "--out", "out"]
+            usage = process_usage([script("peerrank"), "assign", "roster.csv", *options], cwd=folder)
+            load, part = (pd.read_csv(folder / "out" / file) for file in ("loads.csv", "submissions.csv"))
+        found = [f"{load['reviews'].min()} to {load['reviews'].max()}", part["part"].max()]
+        rows.append([f"{students:,}", size, reviews, *found, usage.seconds, round(usage.megabytes)])
+    header = ["students", "group size", "reviews", "loads", "parts", "seconds", "MB"]
+    print_table("The whole command, with 3 conflicts a student and --reliability-from", header, rows)
+
+
+def spread(_: Path) -> None:
+    roster = simulate(1_000)
+    weight = roster.set_index("student")["weight"]
+    rows = []
+    for reviews in (2, 3, 5):
+        for given in (None, weight.to_dict()):
+            seats = peerrank.assign(roster, reviews, reliability_from=given).assignments
+            mean = seats["rater"].map(weight).groupby(seats["item"]).mean()
+            rows.append([reviews, "yes" if given else "no", mean.std(), mean.min(), int((mean == 0).sum())])
+    header = [
+        "reviews",
+        "--reliability-from",
+        "SD of a submission's mean weight",
+        "lowest",
+        "with only careless reviewers",
+    ]
+    print_table("1,000 students, a fifth of them careless", header, rows)
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"scale": scale, "spread": spread})

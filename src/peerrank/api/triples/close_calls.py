@@ -1,0 +1,36 @@
+"""Settling the conflicts, with people and then a model deciding those that the evidence leaves open."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from peerrank.adjudication.triples.conflicts import Decision, Settlement, settle
+from peerrank.agreement.equivalence.judge import Judge
+from peerrank.api.triples.judge import judged
+from peerrank.api.triples.workspace import Workspaces
+
+
+def decide_close_calls(
+    triples: pd.DataFrame,
+    conflicts: pd.DataFrame,
+    threshold: float,
+    margin: float,
+    workspaces: Sequence[Path],
+    judge: Judge | None,
+) -> tuple[Settlement, dict[int, Decision], list[str]]:
+    """The outcome, the decisions by conflict that it rests on, and warnings."""
+    people = Workspaces(workspaces, triples, conflicts) if workspaces else None
+    decisions = dict(people.decisions) if people else {}
+    settlement = settle(triples, conflicts, threshold, margin, decisions)
+    if judge is not None:
+        # A decision can bring back a triple that had fallen to the loser, and with it a new close call.
+        asked = np.zeros(len(conflicts), dtype=bool)
+        while (calls := settlement.open & ~asked).any():
+            asked |= calls
+            decisions |= judged(triples, conflicts[calls], judge)
+            settlement = settle(triples, conflicts, threshold, margin, decisions)
+    if people is not None:
+        people.send(np.flatnonzero(settlement.open).tolist())
+    return settlement, decisions, [*(judge.warnings() if judge else ()), *(people.warnings if people else ())]

@@ -1,0 +1,1 @@
+"""Extracted triples, an existing graph, and the tables of aliases and opposed relations."""

@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+import peerrank
+from peerrank.errors import InputError
+
+FRAME = pd.DataFrame({"head": [f"h{k}" for k in range(330)], "relation": "binds", "tail": "t"}).assign(
+    confidence=[0.9] * 320 + [0.1] * 10, domain=["large"] * 300 + ["small"] * 30
+)
+FIRST, SECOND = ([f"{name}_{expert}" for name in ("accuracy", "context", "relevance")] for expert in (1, 2))
+
+
+@pytest.fixture
+def filled():
+    sheet = peerrank.triples(FRAME, audit=50).audit
+    rng = np.random.default_rng(0)
+    true = rng.random(len(sheet)) < np.where(sheet["domain"] == "large", 0.9, 0.4)
+    answers = {name: np.where(true ^ (rng.random(len(sheet)) < 0.1), "yes", "No") for name in FIRST + SECOND}
+    return sheet.assign(**answers).assign(relevance_1="yes", relevance_2="y")
+
+
+def test_the_sample_is_of_accepted_triples_in_each_domain(filled):
+    assert filled["domain"].value_counts().to_dict() == {"large": 50, "small": 20}
+    assert set(filled["case"]) != set(peerrank.triples(FRAME, audit=50, seed=1).audit["case"])
+
+
+def test_precision_and_kappa(filled):
+    result = peerrank.triples(FRAME, audited=filled)
+    passed = ((filled["accuracy_1"] == "yes") & (filled["accuracy_2"] == "yes")).groupby(filled["domain"]).mean()
+    overall = result.precision.iloc[0]
+    assert overall["low"] < overall["precision"] == pytest.approx(np.average(passed, weights=[300, 20]))
+    kappa = result.agreement.set_index("question")
+    for name in ("accuracy", "context"):
+        assert kappa.at[name, "value"] == pytest.approx(cohen_kappa_score(filled[f"{name}_1"], filled[f"{name}_2"]))
+    assert kappa.at["relevance", "note"].startswith("undefined")
+
+
+def test_a_copy_each_gives_the_same(filled):
+    copies = [filled.assign(**dict.fromkeys(others, "")) for others in (FIRST, SECOND)]
+    assert peerrank.triples(FRAME, audited=copies).to_dict() == peerrank.triples(FRAME, audited=filled).to_dict()
+    alone = peerrank.triples(FRAME, audited=copies[0])
+    assert alone.agreement["value"].isna().all() and "Only one expert" in alone.warnings[-1]
+    with pytest.raises(InputError, match="on two sheets"):
+        peerrank.triples(FRAME, audited=[copies[0], copies[0]])
+
+
+def test_a_sheet_of_triples_that_are_no_longer_accepted_is_refused(filled):
+    with pytest.raises(InputError, match="have changed"):
+        peerrank.triples(FRAME, audited=filled, threshold=0.95)
+
+
+def test_the_command_never_writes_over_answers(cli, filled, tmp_path):
+    FRAME.to_csv(tmp_path / "in.csv", index=False)
+    command, sheet = ("triples", tmp_path / "in.csv", "--out", tmp_path), tmp_path / "audit.csv"
+    assert cli(*command, "--audit", 50).status == 0
+    assert "holds no answers" in cli(*command, "--audited", sheet).err
+    filled.to_csv(sheet, index=False, sep=";")
+    assert "holds answers" in cli(*command, "--audit", 50).err
+    assert "of the accepted triples are accurate" in cli(*command, "--audited", sheet).out
+    assert cli(*command[:2], "--audit", 50).status == 2
