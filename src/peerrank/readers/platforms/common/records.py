@@ -13,12 +13,15 @@ from peerrank.errors import InputError
 from peerrank.readers.source import Source
 from peerrank.wording import quoted
 
+_NESTED = (list, dict)
 _time_of_text = lru_cache(maxsize=1024)(parse_time)
 
 
 def plain(value: Any) -> str:
     """A single value as clean text. Null, lists and objects have none."""
-    if value is None or isinstance(value, list | dict) or value != value:
+    if type(value) is str and value.isascii():
+        return value.strip()
+    if value is None or isinstance(value, _NESTED) or value != value:
         return ""
     return str(value).lower() if isinstance(value, bool) else clean_id(value)
 
@@ -45,10 +48,10 @@ class Record:
         """The first of these fields that is filled, or ""."""
         for key in keys:
             value = self.fields.get(key)
-            if value and isinstance(value, list | dict):
-                raise self._wrong(key, "a single value")
             if text := plain(value):
                 return text
+            if value and isinstance(value, _NESTED):
+                raise self._wrong(key, "a single value")
         return ""
 
     def need(self, key: str) -> str:
@@ -92,7 +95,7 @@ class Record:
     def strings(self, key: str) -> list[str]:
         """The filled entries of a list of single values."""
         entries = self.entries(key)
-        if any(isinstance(entry, list | dict) for entry in entries):
+        if any(isinstance(entry, _NESTED) for entry in entries):
             raise self._wrong(key, "a list of words")
         return [text for entry in entries if (text := plain(entry))]
 

@@ -89,7 +89,9 @@ def _results(record: Record, name: str) -> Iterator[Result]:
         if isinstance(value, dict):
             yield Result(name, _control(value) or "unknown", record.holding(value))
         elif plain(value):
-            yield Result(name, "", record.holding({"choices": [value], "text": [value]}))
+            # A bare value does not name its control, so it is offered in the shape of each.
+            shapes = {"choices": [value], "text": [value], "rating": value, "number": value, "selected": value}
+            yield Result(name, "", record.holding(shapes))
 
 
 def _answer_fields(records: Sequence[Record], collector: Collector) -> list[str]:

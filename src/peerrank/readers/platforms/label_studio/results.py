@@ -135,6 +135,8 @@ def _add_answers(annotation: Annotation, controls: dict[str, str], form: Form, a
 
 
 def _spans(value: Record, annotation: Annotation, astray: list[str]) -> list[Span]:
+    if "start" not in value:
+        raise value.error(f"{listed(value.strings('text'))} stands where spans should be.")
     start, end, quote = int(value.fields["start"]), int(value.fields["end"]), value.get("text")
     if isinstance(quote, str):
         texts = [text for text in annotation.data.values() if isinstance(text, str)]

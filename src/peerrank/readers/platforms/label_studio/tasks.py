@@ -46,18 +46,14 @@ def _rater(annotation: Record) -> str:
 
 
 def _results(annotation: Record) -> list[Result]:
-    entries = annotation.children("result", "result")
+    entries = [(entry, entry.text("id"), entry.child("value")) for entry in annotation.children("result", "result")]
     # A choice made for one region shares the region's id, and some versions leave the region's bounds out of it.
-    bounds = {
-        entry.text("id"): entry.child("value").fields
-        for entry in entries
-        if entry.text("id") and ("start" in entry.child("value") or "x" in entry.child("value"))
-    }
+    regions = {name: value for _, name, value in entries if name and ("start" in value or "x" in value)}
     results = []
-    for entry in entries:
-        value = entry.child("value")
-        region = {key: given for key, given in bounds.get(entry.text("id"), {}).items() if key in ("start", "end", "x")}
+    for entry, name, value in entries:
+        if (region := regions.get(name, value)) is not value:
+            bounds = {key: region.get(key) for key in ("start", "end", "x") if key in region}
+            value = value.holding({**bounds, **value.fields})
         control = entry.need("type").lower()
-        question = control if control == "relation" else entry.need("from_name")
-        results.append(Result(question, control, value.holding({**region, **value.fields})))
+        results.append(Result(control if control == "relation" else entry.need("from_name"), control, value))
     return results
