@@ -7,11 +7,11 @@ the skewness of the items' influences. Half an imagined disagreement and half an
 
 from dataclasses import dataclass
 from math import nan
-from statistics import NormalDist
 
 import numpy as np
 
 from peerrank.arrays import Floats, Ints
+from peerrank.numeric import z_of
 
 _IMAGINED_ITEMS = 0.5
 
@@ -90,11 +90,14 @@ def agreement_estimates(
 
 def score_margins(variance: Floats, slope: Floats, interval: float) -> tuple[Floats, Floats]:
     """How far the limits lie below and above an estimate whose variance grows by `slope` for each unit upwards."""
-    square = normal_quantile(interval) ** 2
+    square = z_of(interval) ** 2
     shift = square * slope / 2
     reach = np.sqrt(shift * shift + square * variance)
     return reach - shift, reach + shift
 
 
-def normal_quantile(interval: float) -> float:
-    return NormalDist().inv_cdf((1 + interval) / 2)
+def wilson_limits(share: Floats, trials: Floats, interval: float) -> tuple[Floats, Floats]:
+    """Wilson's interval for many proportions at once. `trials` may be fractional."""
+    damped = trials + z_of(interval) ** 2
+    below, above = score_margins(share * (1 - share) / damped, (1 - 2 * share) / damped, interval)
+    return np.clip(share - below, 0.0, share), np.clip(share + above, share, 1.0)

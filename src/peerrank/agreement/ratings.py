@@ -51,7 +51,7 @@ class Ratings:
         """Each item's distinct answers, and how many gave each."""
         return cells_of(self.item, self.items, self.code, self.values)
 
-    def where(self, keep: Bools) -> "Ratings":
+    def where(self, keep: Bools | Ints) -> "Ratings":
         """The chosen rows, under the same codes."""
         return Ratings(self.item[keep], self.rater[keep], self.code[keep], self.items, self.raters, self.values)
 
@@ -75,11 +75,6 @@ def cells_of(group: Ints, groups: int, code: Ints, values: int, weight: Floats |
 def sums(group: Ints, values: Floats | Ints | Bools | None, groups: int) -> Floats:
     """The total of `values` (or the number of rows) in each group."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
-
-
-def means(group: Ints, values: Floats | Bools, groups: int) -> Floats:
-    """NaN for a group with no rows."""
-    return divided(sums(group, values, groups), sums(group, None, groups))
 
 
 def divided(above: Floats | Ints, below: Floats | Ints, otherwise: float = np.nan) -> Floats:

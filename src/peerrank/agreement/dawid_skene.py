@@ -1,0 +1,187 @@
+"""Dawid and Skene's (1979) model: each item has a true label, and each rater a confusion matrix. Fitted by EM.
+
+Each row of a rater's matrix has a Dirichlet prior centred on the pool's row, so that a rater with few judgements
+counts as typical. How firmly it holds is estimated from how much the raters differ. Only the cells that the data
+touches are stored, so memory is linear in the judgements for any number of raters and labels.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from peerrank.agreement.consensus import Beliefs, vote_shares
+from peerrank.agreement.ratings import Ratings, runs, sums
+from peerrank.arrays import Floats, Ints
+from peerrank.compiled import kernel
+from peerrank.data.ids import compact
+from peerrank.progress import report
+
+MOST_CANDIDATES = 8
+"""With more labels than this, an item's candidates are its most voted labels, and "some other label"."""
+
+# Priors, in imagined judgements or items.
+_PREVALENCE_PRIOR = 3.0
+_SKILL, _SKILL_PRIOR = 0.6, 4.0
+_POOL_PRIOR = 30.0
+_OVERALL_ACCURACY_PRIOR = 10.0
+_FIRM_PRIOR = 40.0
+_EVEN_SHARE = 0.3
+_TOLERANCE, _MOST_ROUNDS = 0.01, 100
+
+
+@dataclass(frozen=True, eq=False)
+class _Confusions:
+    """The (rater, true label, given label) cells in use. The true label `labels` stands for "some other label"."""
+
+    labels: int
+    rater: Ints
+    true: Ints
+    right: Floats
+    row: Ints
+    """Each cell's (rater, true label)."""
+    row_true: Ints
+    pooled: Ints
+    """Each cell's (true label, given label)."""
+
+
+def dawid_skene(ratings: Ratings, known: Ints | None = None, trust: Floats | None = None) -> Beliefs:
+    """`known` is each item's true code, or -1. `trust`, from 0 to 1 for each rater, tempers their evidence."""
+    beliefs = _candidates(ratings, known, trust)
+    if ratings.values == 1:
+        return beliefs
+    first = np.searchsorted(beliefs.item, np.arange(ratings.items + 1))
+    cell, confusions = _cells(ratings, beliefs.code, first)
+    fixed = np.zeros(ratings.items, dtype=bool) if known is None else known >= 0
+    # Two judgements an item cannot show which one is wrong, and EM left free would drift to some extreme answer.
+    firm = np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20
+
+    counts, mass = np.zeros(len(confusions.rater)), np.zeros(ratings.values + 1)
+    layout = (ratings.start, first, beliefs.code, cell)
+    _expect(*layout, np.ones_like(fixed), counts, mass, beliefs.share, counts, mass)
+    for done in range(_MOST_ROUNDS):
+        report("Fitting the consensus", done)
+        evidence = np.log(_confusion_shares(confusions, counts, firm))
+        if trust is not None:
+            evidence *= trust[confusions.rater]
+        prevalence = mass[:-1] + _PREVALENCE_PRIOR * min(1.0, MOST_CANDIDATES / ratings.values)
+        if _expect(*layout, fixed, evidence, prevalence / prevalence.sum(), beliefs.share, counts, mass) < _TOLERANCE:
+            break
+    named = beliefs.code < ratings.values
+    return Beliefs(beliefs.item[named], beliefs.code[named], beliefs.share[named])
+
+
+def _candidates(ratings: Ratings, known: Ints | None, trust: Floats | None) -> Beliefs:
+    """The labels that each item may have, believed in proportion to their votes."""
+    labels = ratings.values
+    votes = vote_shares(ratings, trust, known)
+    if labels <= MOST_CANDIDATES:
+        share = np.zeros((ratings.items, labels))
+        share[votes.item, votes.code] = votes.share
+        return Beliefs(
+            np.repeat(np.arange(ratings.items), labels), np.tile(np.arange(labels), ratings.items), share.ravel()
+        )
+    order = np.lexsort((-votes.share, votes.item))
+    kept = order[np.arange(len(order)) - np.searchsorted(votes.item, votes.item) < MOST_CANDIDATES]
+    rest = 1 - sums(votes.item[kept], votes.share[kept], ratings.items)
+    item = np.append(votes.item[kept], np.arange(ratings.items))
+    code = np.append(votes.code[kept], np.full(ratings.items, labels))
+    order = np.lexsort((code, item))
+    return Beliefs(item[order], code[order], np.append(votes.share[kept], np.maximum(rest, 0.0))[order])
+
+
+def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Confusions]:
+    """The cell that each judgement falls in under each of its item's candidates."""
+    labels, truths = ratings.values, ratings.values + 1
+    use, uses = compact(ratings.rater * labels + ratings.code, ratings.raters * labels)
+    judgement, place = runs(first[ratings.item], np.diff(first)[ratings.item])
+    cell, keys = compact(use[judgement] * truths + candidate[place], len(uses) * truths)
+    true, (rater, given) = keys % truths, np.divmod(uses[keys // truths], labels)
+    row, rows = compact(rater * truths + true, ratings.raters * truths)
+    pooled, _ = compact(true * labels + given, truths * labels)
+    return cell, _Confusions(labels, rater, true, (true == given) * 1.0, row, rows % truths, pooled)
+
+
+def _confusion_shares(cells: _Confusions, counts: Floats, firm: bool) -> Floats:
+    """The M step: P(given label | true label, rater) for each cell."""
+    labels = cells.labels
+    row_total, row_right = np.bincount(cells.row, counts), np.bincount(cells.row, counts * cells.right)
+    true_total = np.bincount(cells.row_true, row_total)
+    accuracy = (row_right.sum() + _SKILL_PRIOR * (_SKILL + (1 - _SKILL) / labels)) / (true_total.sum() + _SKILL_PRIOR)
+    even = np.where(cells.right > 0, accuracy, (1 - accuracy) / (labels - 1))
+
+    # The pool's matrix leans towards errors that fall evenly, which keeps "true label" tied to what raters say.
+    own = (1 - _EVEN_SHARE) / (true_total + _POOL_PRIOR)
+    own[labels:] = 0.0
+    lean = 1 - own * true_total
+    centre = own[cells.true] * np.bincount(cells.pooled, counts)[cells.pooled] + lean[cells.true] * even
+    recall = own * np.bincount(cells.row_true, row_right) + lean * accuracy
+    if labels > 2:
+        centre = _tilted_by_accuracy(cells, counts, centre, recall[cells.true])
+
+    strength = max(_FIRM_PRIOR * firm, _prior_strength(row_total, row_right, recall[cells.row_true], cells))
+    shares = (counts + strength * centre) / (row_total[cells.row] + strength)
+    return np.where(cells.true < labels, shares, centre)
+
+
+def _tilted_by_accuracy(cells: _Confusions, counts: Floats, centre: Floats, recall: Floats) -> Floats:
+    """With several labels each row is seen seldom, so a rater's accuracy over all of them shifts every row's prior."""
+    total = np.bincount(cells.rater, counts)
+    usual = (np.bincount(cells.rater, counts * recall) + 1e-9) / (total + 2e-9)
+    own = (np.bincount(cells.rater, counts * cells.right) + _OVERALL_ACCURACY_PRIOR * usual) / (
+        total + _OVERALL_ACCURACY_PRIOR
+    )
+    gain = (own * (1 - usual) / (usual * (1 - own)) - 1)[cells.rater]
+    return centre * (1 + gain * cells.right) / (1 + gain * recall)
+
+
+def _prior_strength(total: Floats, right: Floats, recall: Floats, cells: _Confusions) -> float:
+    """Inversely proportional to how far raters' recalls scatter beyond binomial noise (a moment estimate)."""
+    weight = ((total > 1) & (cells.row_true < cells.labels)) / (total + 5)
+    excess = (right - total * recall) ** 2 / (np.maximum(total, 1) * recall * (1 - recall)) - 1
+    scatter = weight @ excess / (weight @ (total - 1) + 1)
+    # Well below the beta-binomial's 1 / scatter: counts made from beliefs scatter less than true counts do.
+    return float(0.1 * min(cells.labels, 20) / min(max(scatter, 0.005), 0.5))
+
+
+@kernel
+def _expect(
+    start: Ints,
+    first: Ints,
+    candidate: Ints,
+    cell: Ints,
+    fixed: np.ndarray,
+    evidence: Floats,
+    prevalence: Floats,
+    share: Floats,
+    counts: Floats,
+    mass: Floats,
+) -> float:
+    """The E step: update `share`, then total it by cell (`counts`) and label (`mass`). Returns the largest change."""
+    counts[:], mass[:] = 0.0, 0.0
+    labels = len(mass) - 1
+    belief = np.empty(MOST_CANDIDATES + 1)
+    change, entry = 0.0, 0
+    for item in range(len(fixed)):
+        low, width = first[item], first[item + 1] - first[item]
+        end = entry + width * (start[item + 1] - start[item])
+        if not fixed[item]:
+            best, left, total = -np.inf, 1.0, 0.0
+            for k in range(width):
+                support = 0.0
+                for place in range(entry + k, end, width):
+                    support += evidence[cell[place]]
+                belief[k], best = support, max(best, support)
+            for k in range(width):
+                prior = prevalence[candidate[low + k]] if candidate[low + k] < labels else max(left, 1e-12)
+                left -= prior
+                belief[k] = prior if belief[k] == best else prior * np.exp(belief[k] - best)
+                total += belief[k]
+            for k in range(width):
+                change = max(change, abs(belief[k] / total - share[low + k]))
+                share[low + k] = belief[k] / total
+        for k in range(width):
+            mass[candidate[low + k]] += share[low + k]
+            for place in range(entry + k, end, width):
+                counts[cell[place]] += share[low + k]
+        entry = end
+    return change

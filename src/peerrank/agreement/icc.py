@@ -1,0 +1,169 @@
+"""Intraclass correlations (Shrout and Fleiss 1979; McGraw and Wong 1996), for complete and sparse designs alike.
+
+The mean squares are those of Henderson's method III: items adjusted for raters, and raters for items. They give
+unbiased variance components for any design, and are the textbook two-way analysis of variance for a complete one.
+"""
+
+from dataclasses import dataclass, replace
+from math import nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtri
+
+from peerrank.agreement.distances import Squared
+from peerrank.agreement.intervals import Estimate
+from peerrank.agreement.pool import Pool, krippendorff_alpha
+from peerrank.agreement.ratings import Ratings
+from peerrank.agreement.two_way import connected_groups, rater_effects, within
+from peerrank.arrays import Floats
+
+_ENOUGH_FOR_SHAPE = 30
+
+
+class Square(NamedTuple):
+    """A mean square, its degrees of freedom, and the multiple of its own variance component that it holds."""
+
+    mean: float
+    freedom: float
+    size: float = 1.0
+
+
+@dataclass(frozen=True)
+class Anova:
+    between: Square
+    within: Square
+    items: Square
+    raters: Square
+    residual: Square
+    reviews: float
+    """The effective number of raters an item: the harmonic mean."""
+    complete: bool
+
+    @property
+    def two_way(self) -> bool:
+        """Whether raters overlap enough to tell their leniency from noise."""
+        return min(self.items.freedom, self.raters.freedom, self.residual.freedom) > 0
+
+    @property
+    def rater_variance(self) -> float:
+        return max(0.0, (self.raters.mean - self.residual.mean) / self.raters.size) if self.two_way else 0.0
+
+
+def analyse(ratings: Ratings, position: Floats) -> tuple[Anova, Floats]:
+    """The mean squares of the items that were rated at least twice, and each rater's fitted leniency."""
+    ratings = ratings.pairable
+    score = position[ratings.code]
+    reviews = ratings.item_reviews[ratings.item_reviews > 0]
+    total, items, raters = len(ratings), len(reviews), int(np.count_nonzero(ratings.rater_reviews))
+    groups = connected_groups(ratings)
+    leniency = rater_effects(ratings, score)
+    around_mean = float(((score - score.mean()) ** 2).sum())
+
+    def squares(values: Floats) -> float:
+        result = float(values @ values)
+        return result if result > 1e-13 * around_mean else 0.0
+
+    in_items = squares(within(ratings.item, ratings.items, score))
+    in_raters = squares(within(ratings.rater, ratings.raters, score))
+    residual = squares(within(ratings.item, ratings.items, score - leniency[ratings.rater]))
+
+    def square(sum_of_squares: float, freedom: int, rows: float = 1.0) -> Square:
+        return Square(max(sum_of_squares, 0.0) / freedom, freedom, rows / freedom) if freedom > 0 else Square(nan, 0)
+
+    anova = Anova(
+        between=square(around_mean - in_items, items - 1, total - reviews @ reviews / total),
+        within=square(in_items, total - items),
+        items=square(in_raters - residual, items - groups, total - raters),
+        raters=square(in_items - residual, raters - groups, total - items),
+        residual=square(residual, total - items - raters + groups),
+        reviews=float(1 / np.mean(1 / reviews)),
+        complete=total == items * raters,
+    )
+    return anova, leniency
+
+
+def intraclass(
+    ratings: Ratings, position: Floats, anova: Anova, leniency: Floats, interval: float | None
+) -> dict[str, Estimate]:
+    """`icc_1_1` to `icc_3_k`. The mean of k ratings follows from the single rating by the Spearman-Brown formula."""
+    single = {"1": _from_ratio(anova.between, anova.within, interval)}
+    if anova.two_way:
+        single |= {"2": _absolute(anova, interval), "3": _from_ratio(anova.items, anova.residual, interval)}
+    else:
+        single |= dict.fromkeys("23", Estimate(note="undefined: raters overlap too little to tell leniency from noise"))
+
+    if interval is not None and (anova.between.freedom >= _ENOUGH_FOR_SHAPE - 1 or not anova.residual.mean > 0):
+        # The F intervals assume normal scores. Alpha's, which does not, sets the least width.
+        ratings = ratings.pairable
+        as_given = krippendorff_alpha(Pool(ratings, Squared(position)), interval).only()
+        adjusted, code = np.unique(np.round(position[ratings.code] - leniency[ratings.rater], 9), return_inverse=True)
+        levelled = krippendorff_alpha(
+            Pool(replace(ratings, code=code, values=len(adjusted)), Squared(adjusted)), interval
+        )
+        single = {form: _widened(icc, levelled.only() if form == "3" else as_given) for form, icc in single.items()}
+    return {
+        **{f"icc_{form}_1": icc for form, icc in single.items()},
+        **{f"icc_{form}_k": _averaged(icc, anova.reviews) for form, icc in single.items()},
+    }
+
+
+def _from_ratio(items: Square, noise: Square, interval: float | None) -> Estimate:
+    def icc(quantile: float) -> float:
+        spread = items.mean + (items.size - 1) * noise.mean * quantile
+        return (items.mean - noise.mean * quantile) / spread if spread > 0 else nan
+
+    if np.isnan(icc(1.0)):
+        return Estimate(note="undefined: the items' scores do not vary")
+    tails = () if interval is None else ((1 + interval) / 2, (1 - interval) / 2)
+    return Estimate(icc(1.0), *(icc(float(fdtri(items.freedom, noise.freedom, tail))) for tail in tails))
+
+
+def _absolute(anova: Anova, interval: float | None) -> Estimate:
+    """ICC(2,1), within the wider of two intervals: Satterthwaite's is the usual one, but short when raters are few."""
+    items, raters, residual = anova.items, anova.raters, anova.residual
+    k, n = items.size, raters.size
+
+    def icc(item_square: float, rater_square: float = raters.mean) -> float:
+        spread = item_square + (k - 1) * residual.mean + k * (rater_square - residual.mean) / n
+        return (item_square - residual.mean) / spread if spread > 0 else nan
+
+    value = icc(items.mean)
+    if np.isnan(value):
+        return Estimate(note="undefined: the items' scores do not vary")
+    if interval is None or value >= 1:
+        return Estimate(value) if interval is None else Estimate(value, value, value)
+    tails = (1 + interval) / 2, (1 - interval) / 2
+    of_raters = k * value / (n * (1 - value)) * raters.mean
+    of_residual = (1 + k * value * (n - 1) / (n * (1 - value))) * residual.mean
+    doubt = of_raters**2 / raters.freedom + of_residual**2 / residual.freedom
+    freedom = max((of_raters + of_residual) ** 2 / doubt if doubt > 0 else residual.freedom, 1.0)
+    usual = [icc(items.mean / fdtri(items.freedom, freedom, tail)) for tail in tails]
+
+    # Recovered variances (Zou and Donner 2008): the margins due to the raters and to the residual, in quadrature.
+    margins = [
+        sqrt(
+            (icc(items.mean, raters.mean * fdtri(items.freedom, raters.freedom, tail)) - value) ** 2
+            + (icc(items.mean / fdtri(items.freedom, residual.freedom, tail)) - value) ** 2
+        )
+        for tail in tails
+    ]
+    low, high = np.fmin(usual[0], value - margins[0]), np.fmax(usual[1], value + margins[1])
+    return Estimate(value, float(low), min(float(high), 1.0))
+
+
+def _widened(icc: Estimate, alpha: Estimate) -> Estimate:
+    if np.isnan(icc.value):
+        return icc
+    low = np.fmin(icc.low, icc.value - (alpha.value - alpha.low))
+    return replace(icc, low=float(low), high=min(float(np.fmax(icc.high, icc.value + alpha.high - alpha.value)), 1.0))
+
+
+def _averaged(icc: Estimate, k: float) -> Estimate:
+    def stepped_up(single: float) -> float:
+        return k * single / (1 + (k - 1) * single) if 1 + (k - 1) * single > 1e-9 else nan
+
+    if not np.isnan(icc.value) and np.isnan(stepped_up(icc.value)):
+        return Estimate(note="undefined: the items' mean scores do not vary")
+    unbounded = not np.isnan(icc.low) and np.isnan(stepped_up(icc.low))
+    return Estimate(*map(stepped_up, (icc.value, icc.low, icc.high)), "no lower limit" if unbounded else icc.note)

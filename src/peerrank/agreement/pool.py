@@ -1,0 +1,153 @@
+"""Coefficients for a whole pool of raters, who need not have rated the same items.
+
+Krippendorff (2011), Computing Krippendorff's Alpha-Reliability; Gwet (2014), Handbook of Inter-Rater Reliability.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from peerrank.agreement.distances import Distance, ordinal, spread_over, spread_within
+from peerrank.agreement.intervals import Estimates, agreement_estimates
+from peerrank.agreement.raters import Standing, standing
+from peerrank.agreement.ratings import Ratings, divided, sums
+from peerrank.arrays import Floats
+
+_MOST_ROWS_RANKED_AGAIN = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Ratings under one distance, with the sums that the coefficients share. Some item must be rated twice."""
+
+    ratings: Ratings
+    distance: Distance
+
+    @cached_property
+    def apart(self) -> Floats:
+        """Each judgement's total distance from the others on its item."""
+        votes = self.ratings.votes
+        return self.distance.spread(votes, votes.weight)[votes.of_row]
+
+    @cached_property
+    def item_disagreement(self) -> Floats:
+        """The mean distance between two judgements of each item; NaN for an item rated once."""
+        reviews = self.ratings.item_reviews
+        return divided(sums(self.ratings.item, self.apart, len(reviews)), reviews * (reviews - 1))
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How often each value was given to items rated at least twice."""
+        return sums(self.ratings.pairable.code, None, self.ratings.values)
+
+    @cached_property
+    def chance(self) -> Floats:
+        """Each value's mean distance from the other judgements of those items."""
+        return spread_over(self.distance, self.counts) / (self.counts.sum() - 1)
+
+    @cached_property
+    def expected(self) -> float:
+        """The mean distance between two judgements drawn from any items."""
+        return float(self.counts @ self.chance / self.counts.sum())
+
+    @property
+    def slip(self) -> float:
+        """The mean distance between two judgements that differ."""
+        total = self.counts.sum()
+        differing = 1 - (self.counts @ (self.counts - 1)) / (total * (total - 1))
+        return float(self.expected / differing) if differing > 0 else 1.0
+
+    @property
+    def rare(self) -> float:
+        """The share of chance disagreement that the most unusual value brings."""
+        return 2 * float(self.chance[self.counts > 0].max()) - self.expected
+
+
+def percent_agreement(pool: Pool, interval: float | None) -> Estimates:
+    """One minus the mean distance within an item, each item counting once."""
+    observed = pool.item_disagreement[pool.ratings.item_reviews > 1]
+    return agreement_estimates(observed, np.ones(len(observed)), interval, floor=0.0)
+
+
+def krippendorff_alpha(pool: Pool, interval: float | None) -> Estimates:
+    ratings = pool.ratings
+    twice = ratings.item_reviews > 1
+    reviews = ratings.item_reviews[twice]
+    expected = 2 * sums(ratings.item, pool.chance[ratings.code], ratings.items)[twice] - reviews * pool.expected
+    size = reviews.mean()
+    observed = reviews * pool.item_disagreement[twice]
+    return agreement_estimates(observed, expected, interval, slip=size * pool.slip, rare=size * pool.rare)
+
+
+def fleiss_kappa(pool: Pool, interval: float | None) -> Estimates:
+    """With unequal counts as Gwet defines it: every item has the same say in the labels' shares."""
+    shares = _shares(pool.ratings)
+    return _corrected(pool, shares, spread_over(pool.distance, shares), interval)
+
+
+def gwet_ac(pool: Pool, interval: float | None, categories: int, total_distance: float) -> Estimates:
+    """AC1, or AC2 under a distance of at most 1. `total_distance` is its sum over all ordered pairs of categories."""
+    shares = _shares(pool.ratings)
+    lucky = (categories**2 - total_distance) / (categories * (categories - 1))
+    return _corrected(pool, shares, 1 - lucky * (1 - shares), interval)
+
+
+def pool_standing(pool: Pool, interval: float) -> Standing:
+    """Each rater against the others. Chance leaves the rater's own answers out too."""
+    ratings = pool.ratings.pairable
+    observed = pool.apart[pool.ratings.others > 0] / ratings.others
+    own = spread_within(pool.distance, ratings.rater, ratings.raters, ratings.code, ratings.values)
+    to_others = np.maximum(pool.chance[ratings.code] * (len(ratings) - 1) - own, 0.0)
+    expected = to_others / (len(ratings) - ratings.rater_reviews[ratings.rater])
+    rare = (pool.rare + pool.expected) / 2
+    return standing(ratings.rater, ratings.raters, observed, expected, interval, slip=pool.slip, rare=rare)
+
+
+def alpha_without_each(pool: Pool) -> Floats:
+    """Alpha with each rater left out in turn, by taking their part off the pool's sums."""
+    ratings = pool.ratings.pairable
+    apart = pool.apart[pool.ratings.others > 0]
+    item_total = sums(ratings.item, apart, ratings.items)[ratings.item]
+    change = divided(item_total - 2 * apart, ratings.others - 1, 0.0) - item_total / ratings.others
+    observed = (apart / ratings.others).sum() + sums(ratings.rater, change, ratings.raters)
+
+    # An item with two judgements loses both, as the one left can no longer be paired.
+    lone = np.flatnonzero(ratings.others == 1)
+    owner = np.concatenate([ratings.rater, ratings.rater[lone]])
+    code = np.concatenate([ratings.code, ratings.code[lone.reshape(-1, 2)[:, ::-1].ravel()]])
+    among = spread_within(pool.distance, owner, ratings.raters, code, ratings.values)
+    whole = pool.expected * len(ratings) * (len(ratings) - 1)
+    expected = whole + sums(owner, among - 2 * (len(ratings) - 1) * pool.chance[code], ratings.raters)
+    left = len(ratings) - sums(owner, None, ratings.raters)
+    return 1 - divided(np.maximum(observed, 0.0) * (left - 1), np.where(expected > 1e-9 * whole, expected, 0.0))
+
+
+def ordinal_alpha_without_each(pool: Pool) -> Floats:
+    """The ranks move when a rater leaves. In a large pool they move too little to matter, and are held."""
+    ratings = pool.ratings
+    if ratings.raters * (len(ratings) + 5_000) > _MOST_ROWS_RANKED_AGAIN:
+        return alpha_without_each(pool)
+    rests = (ratings.where(ratings.rater != rater).pairable for rater in range(ratings.raters))
+    return np.array([krippendorff_alpha(ordinal_pool(rest), None).value[0] if len(rest) else np.nan for rest in rests])
+
+
+def ordinal_pool(ratings: Ratings) -> Pool:
+    return Pool(ratings, ordinal(sums(ratings.pairable.code, None, ratings.values)))
+
+
+def _shares(ratings: Ratings) -> Floats:
+    return sums(ratings.code, 1 / (ratings.others + 1), ratings.values) / np.count_nonzero(ratings.item_reviews)
+
+
+def _corrected(pool: Pool, shares: Floats, chance: Floats, interval: float | None) -> Estimates:
+    """Items rated once have no agreement to show, but do count towards chance, which is `shares @ chance`."""
+    ratings = pool.ratings
+    rated = ratings.item_reviews > 0
+    twice = ratings.item_reviews[rated] > 1
+    overall = float(shares @ chance)
+    item_chance = sums(ratings.item, chance[ratings.code], ratings.items)[rated] / ratings.item_reviews[rated]
+    expected = overall * twice + 2 * twice.mean() * (item_chance - overall)
+    observed = np.nan_to_num(pool.item_disagreement[rated])
+    rare = max(2 * float(chance.max()) - overall, overall)
+    return agreement_estimates(observed, expected, interval, slip=pool.slip, rare=rare)

@@ -1,0 +1,130 @@
+"""The result of `peerrank.agree`: the findings of every question, joined into tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from peerrank.api.agree.answers import answer_table
+from peerrank.api.agree.explaining import about_lead, about_tables
+from peerrank.api.agree.findings import Findings
+from peerrank.api.result import Result
+from peerrank.data.judgements import Judgements
+from peerrank.report.agree.names import meaning_of
+from peerrank.report.agree.part import Part
+from peerrank.report.content import Block, Page
+from peerrank.report.files import Content
+
+_COLUMNS = {
+    "agreement": ["coefficient", "value", "low", "high", "note"],
+    "items": ["item", "label", "confidence", "reviews"],
+    "raters": ["rater", "reliability", "low", "high", "measure", "weight", "reviews", "flag"],
+}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AgreeResult(Result):
+    """Every table has a `question` column, and is saved as the CSV file of its name."""
+
+    agreement: pd.DataFrame
+    """A row a coefficient; each question's first row is the one that suits its design."""
+    items: pd.DataFrame
+    raters: pd.DataFrame
+    details: dict[str, pd.DataFrame]
+    """`pairs`, `labels`, `confusions` and `rater_confusions`, where the questions have them."""
+    failures: list[str]
+    """Why questions missed `fail_under`; empty if none did."""
+    _found: Sequence[Findings]
+    _judgements: Judgements
+    _more_files: Mapping[str, Content] = field(default_factory=dict)
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {"agreement": self.agreement, "items": self.items, "raters": self.raters, **self.details}
+
+    def _extras(self) -> dict[str, Any]:
+        questions = [
+            {
+                "question": part.name,
+                "level": part.level,
+                "lead": found.lead,
+                "counts": part.counts,
+                "summary": part.sentences,
+                **found.settings,
+            }
+            for found, part in zip(self._found, self._parts(), strict=True)
+        ]
+        return {"questions": questions, "failures": self.failures}
+
+    def _overview(self) -> list[Block]:
+        from peerrank.report.agree.overview import overview
+
+        return overview(self._parts(), self.counts, self.settings)
+
+    def _page(self) -> Page:
+        from peerrank.report.agree.page import page
+
+        return page(self._parts(), self.counts, self.settings, self.warnings)
+
+    def _files(self) -> dict[str, Content]:
+        return super()._files() | dict(self._more_files)
+
+    def _parts(self) -> list[Part]:
+        return [_part(found, self._judgements, self.settings["interval"]) for found in self._found]
+
+
+def joined_tables(findings: Sequence[Findings]) -> dict[str, Any]:
+    """The table fields of an AgreeResult."""
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in _COLUMNS}
+    for found in findings:
+        own = {"agreement": _coefficient_table(found), "items": found.items, "raters": found.raters, **found.tables}
+        for name, table in own.items():
+            if table is not None and (len(table) or name not in _COLUMNS):
+                parts.setdefault(name, []).append(table.assign(question=found.question.name))
+    tables = {name: _stacked(frames, _COLUMNS.get(name, [])) for name, frames in parts.items()}
+    return {name: tables.pop(name) for name in _COLUMNS} | {"details": tables}
+
+
+def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    if not frames:
+        return pd.DataFrame(columns=[*columns, "question"])
+    if len(frames) == 1:
+        return frames[0].reset_index(drop=True)
+    table = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+    return table[[*table.columns.drop("question"), "question"]]
+
+
+def _coefficient_table(found: Findings) -> pd.DataFrame | None:
+    if not found.coefficients:
+        return None
+    ordered = sorted(found.coefficients.items(), key=lambda entry: entry[0] != found.lead)
+    rows = [(name, row.value, row.low, row.high, row.note or meaning_of(name), found.level) for name, row in ordered]
+    return pd.DataFrame(rows, columns=[*_COLUMNS["agreement"], "level"])
+
+
+def _part(found: Findings, judgements: Judgements, interval: float) -> Part:
+    question, items = found.question, found.items
+    counts = {
+        "judgements": len(question),
+        "items": len(question.items),
+        "items_rated_twice": int(np.count_nonzero(np.bincount(question.item) > 1)),
+        "raters": len(question.raters),
+    }
+    if "labels" in found.tables:
+        counts["categories"] = len(found.tables["labels"])
+    return Part(
+        name=question.name,
+        level=found.level,
+        level_reason=found.settings.get("level_reason", ""),
+        consensus=found.settings.get("consensus", ""),
+        counts=counts,
+        sentences=[*about_lead(found, interval), *found.sentences, *about_tables(found)],
+        agreement=_coefficient_table(found),
+        items=items,
+        raters=found.raters,
+        tables=found.tables,
+        sections=found.sections,
+        titles=judgements.titles,
+        answers=lambda places: answer_table(question, places),
+    )

@@ -1,0 +1,83 @@
+"""Findings for a question with one answer a judgement: a label, a score, or a text compared exactly."""
+
+import numpy as np
+import pandas as pd
+
+from peerrank.agreement.by_label import coincidences, rater_confusions
+from peerrank.agreement.consensus import rater_accuracy
+from peerrank.agreement.pool import alpha_without_each, ordinal_alpha_without_each, pool_standing
+from peerrank.api.agree import explaining
+from peerrank.api.agree.coding import code_question
+from peerrank.api.agree.deciding import Consensus, consensus_of, leniency_of
+from peerrank.api.agree.findings import Findings
+from peerrank.api.agree.plan import Plan
+from peerrank.api.agree.study import Study
+from peerrank.api.agree.tables import add_pairs, gold_columns, judged_raters, label_table, lone_raters
+from peerrank.data.questions import Answers, Scores
+from peerrank.progress import report
+
+
+def single_findings(question: Scores | Answers, plan: Plan) -> Findings:
+    coding = code_question(question, plan)
+    study = Study(question, coding, plan)
+    report("Measuring agreement")
+    coefficients = study.coefficients()
+    found = Findings(
+        question=question,
+        level=coding.level,
+        coefficients=coefficients,
+        lead=explaining.leading(coefficients, study.leads()),
+        settings={"level_reason": coding.reason},
+    )
+    if plan.everything and study.items_twice and coding.names is not None:
+        found.tables["labels"] = label_table(coding.ratings, coding.ratings.votes, coding.names, plan.coverage)
+        label, other, count = coincidences(coding.ratings)
+        share = count / np.bincount(label, count)[label] if len(label) else count
+        columns = {"label": coding.names[label], "other": coding.names[other], "count": count, "share": share}
+        found.tables["confusions"] = pd.DataFrame(columns)
+    found.sentences += explaining.about_coefficients(coefficients, found.lead, found.tables)
+
+    consensus = None
+    if plan.consensus:
+        consensus = consensus_of(study)
+        found.items = consensus.items
+        found.sentences += consensus.sentences
+        found.settings["consensus"] = consensus.method
+    if not question.anonymous:
+        kappas = any(name.startswith("cohen") for name in coefficients)
+        if study.items_twice and (plan.raters or kappas):
+            add_pairs(found, study.pairs, exact=coding.names is not None)
+        if plan.raters:
+            report("Assessing the raters")
+            _add_raters(found, study, consensus)
+    return found
+
+
+def _add_raters(found: Findings, study: Study, consensus: Consensus | None) -> None:
+    question, coding, plan = study.question, study.coding, study.plan
+    ratings = coding.ratings
+    gold = gold_columns(ratings, coding.known, None if coding.names is not None else coding.position)
+    if not study.items_twice:
+        found.raters = lone_raters(question, gold)
+        return
+
+    standing = pool_standing(study.pool, plan.interval)
+    more = {
+        "alpha_without": (ordinal_alpha_without_each if coding.level == "ordinal" else alpha_without_each)(study.pool)
+    }
+    if coding.position is not None:
+        more["bias"] = leniency_of(study)
+    accuracy = None
+    if coding.position is None and question.kind != "text":
+        accuracy = rater_accuracy(ratings, study.beliefs, plan.interval)
+    found.raters = judged_raters(question, plan, standing, study.exact, study.pairs, more | gold, accuracy)
+    if accuracy and ratings.item_reviews.max() == 2 and len(question.raters) == 2 and coding.known is None:
+        found.sentences.append(
+            "With two raters and no known answers, the data cannot say which is right when they differ."
+        )
+
+    if coding.names is not None:
+        decided = (consensus or consensus_of(study)).code
+        rater, true, given, count, share = rater_confusions(ratings, decided)
+        columns = {"rater": question.raters[rater], "consensus": coding.names[true], "label": coding.names[given]}
+        found.tables["rater_confusions"] = pd.DataFrame(columns | {"count": count.astype(np.int64), "share": share})

@@ -1,0 +1,77 @@
+"""One question's share of a report, and the views of it that the page and the terminal both show."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from peerrank.arrays import Ints
+from peerrank.report.agree.names import title_of
+from peerrank.report.content import Section
+from peerrank.wording import counted
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Part:
+    name: str
+    level: str
+    level_reason: str
+    consensus: str
+    counts: Mapping[str, int]
+    sentences: Sequence[str]
+    agreement: pd.DataFrame | None
+    """The leading coefficient comes first."""
+    items: pd.DataFrame | None
+    raters: pd.DataFrame | None
+    tables: Mapping[str, pd.DataFrame]
+    sections: Sequence[Section]
+    titles: Mapping[tuple[str, str], str]
+    answers: Callable[[Ints], pd.DataFrame]
+    """Who said what about the items at these places: `owner`, `rater` and `answer`."""
+
+    @property
+    def design(self) -> str:
+        counts = self.counts
+        items = counted(counts["items"], "item")
+        if counts["items_rated_twice"] < counts["items"]:
+            items += f" ({counts['items_rated_twice']:,} rated twice or more)"
+        sizes = f"{counted(counts['judgements'], 'judgement')} of {items} by {counted(counts['raters'], 'rater')}"
+        if "categories" in counts:
+            sizes += f", in {counted(counts['categories'], 'category', 'categories')}"
+        return f"{sizes}. Level: {self.level}" + (f" ({self.level_reason})." if self.level_reason else ".")
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        assert self.agreement is not None
+        return self.agreement.assign(coefficient=self.agreement["coefficient"].map(title_of))
+
+    @property
+    def weakest_raters(self) -> pd.DataFrame:
+        """Flagged raters first, then those whose reliability is most surely low."""
+        assert self.raters is not None
+        table = self.raters
+        return table.iloc[np.lexsort((table["reliability"].fillna(np.inf), table["flag"] == ""))]
+
+    @property
+    def disputed(self) -> Ints:
+        """The places of the items on which raters differ: ties first, then the widest apart or least sure."""
+        assert self.items is not None
+        table = self.items
+        tie = table["tie"].to_numpy(dtype=bool) if "tie" in table else np.zeros(len(table), dtype=bool)
+        if "range" in table:
+            differ, sureness = table["range"] > 0, -table["range"]
+        else:
+            differ = table["agreement"] < 1 - 1e-9 if "agreement" in table else table["confidence"] < 1
+            sureness = table["confidence"]
+        order = np.lexsort((table["confidence"], sureness, ~tie))
+        return order[(differ.to_numpy() | tie)[order]]
+
+
+def present(table: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, str]:
+    """The headings of the columns that the table has, and that hold something."""
+    return {
+        name: heading
+        for name, heading in headings.items()
+        if name in table and (table[name].notna() & (table[name] != "")).any()
+    }
