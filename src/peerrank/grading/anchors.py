@@ -80,6 +80,8 @@ def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints)
     known, tasks = ~np.isnan(anchors), item_task.max() + 1
     origin, unit = anchors[known].mean(), anchors[known].std(ddof=1)
     grade, quality, doubt = (anchors[known] - origin) / unit, mean[known], variance[known]
+    # Anchors from one part of the ranking vary less than the grades of the whole class.
+    coverage = np.sqrt(quality.var(ddof=1) + doubt.mean())
     # Tasks without anchors are all alike here, so they share one column: the last.
     anchored, task = np.unique(item_task[known], return_inverse=True)
     column = np.full(tasks, len(anchored))
@@ -100,11 +102,11 @@ def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints)
         middle_variance = 1 / (kept * precision).sum(axis=-1, keepdims=True)
         middle = (kept * pull).sum(axis=-1, keepdims=True) * middle_variance
         misfit = (misfit - kept * between * pull**2 - np.log(kept)).sum(axis=-1, keepdims=True)
-        misfit += np.log(spread) ** 2 / 0.5 - middle**2 / middle_variance - np.log(middle_variance)
+        misfit += np.log(spread * coverage) ** 2 / 0.5 - middle**2 / middle_variance - np.log(middle_variance)
         chances = softmax(DISAGREEMENT_PRIOR[:, None, None] - misfit / 2)
         return chances, slope, kept * (middle + between * pull), kept * (between + kept * middle_variance)
 
-    coarse = np.linspace(-2.5, 2.5, 41)
+    coarse = np.linspace(-2.5, 2.5, 41) - np.log(coverage)
     likely = coarse[on_grid(coarse)[0].sum(axis=(1, 2, 3)) > 1e-6]
     chances, slopes, intercepts, variances = on_grid(np.linspace(likely[0] - 0.125, likely[-1] + 0.125, 41))
 
@@ -119,14 +121,20 @@ def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints)
         intercept_variance=unit**2 * expected(variances + (intercepts - intercept) ** 2)[column],
         covariance=unit**2 * expected((intercepts - intercept) * (slopes - slope))[column],
         slope_variance=unit**2 * expected((slopes - slope) ** 2).item(),
-        warnings=_warnings(quality, grade - intercept[task]),
+        warnings=_warnings(quality, grade - intercept[task], float(mean.std())),
     )
 
 
-def _warnings(quality: Floats, grade: Floats) -> tuple[str, ...]:
+def _warnings(quality: Floats, grade: Floats, typical: float) -> tuple[str, ...]:
+    """`typical` is the standard deviation of all items' estimated quality."""
     warnings = []
     if len(grade) < ENOUGH_ANCHORS:
         warnings.append(f"Only {len(grade)} staff grades put the rankings on the grade scale, so the scale is rough.")
+    elif quality.std() < 0.75 * typical and abs(quality.mean()) > 0.75 * typical:
+        warnings.append(
+            f"The staff grades come from the {'upper' if quality.mean() > 0 else 'lower'} part of the ranking, so the "
+            "other grades are extrapolated and may be further off than their intervals say. Grade across the range."
+        )
     if (quality - quality.mean()) @ grade < -1e-9:
         warnings.append("The staff grades run against the peers' order. Check that a higher grade means better work.")
     return tuple(warnings)

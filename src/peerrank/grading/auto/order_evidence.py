@@ -44,7 +44,7 @@ def first_stand_ins(chains: Chains, kinds: int) -> StandIns:
     band = np.repeat(chains.band, np.diff(chains.tier_start))
     bands = np.zeros((np.count_nonzero(band) + 1, 2, kinds))
     bands[1:, 1] = band[band > 0, None] ** 2 / 3
-    return StandIns(gaps, bands, np.cumsum(band > 0) * (band > 0))
+    return StandIns(gaps, bands, np.where(band > 0, np.cumsum(band > 0), 0))
 
 
 @kernel

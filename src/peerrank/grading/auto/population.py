@@ -16,12 +16,15 @@ class Traits(NamedTuple):
     """Each on a scale without bounds: logarithms, and log odds against a careful rater."""
 
     noise: float
+    """The typical careful rater's."""
     noise_spread: float
+    """The spread of log noise between careful raters; `slope_spread` and `careless_spread` are alike."""
     slope_spread: float
     careless: float
     backwards: float
     constant: float
     careless_noise: float
+    """How much a careless rater's scores vary, against a careful rater's."""
     careless_spread: float
 
 
@@ -91,12 +94,9 @@ class Mixed:
         shares = self._log_shares(traits, quality_spread)
         by_kind = (self._log_shares(traits + 1e-6 * np.eye(len(traits)), quality_spread) - shares).T / 1e-6
         by_rater = chances @ by_kind
-        # The raters' own gradients estimate the information poorly when they are few, so add that of three known kinds.
-        information = (
-            by_rater.T @ by_rater
-            + (3 + 0.02 * len(chances)) * (by_kind.T * np.exp(shares)) @ by_kind
-            + np.diag(LEEWAY**-2)
-        )
+        # The raters' own gradients can understate the information, so add that of a few raters whose kind is known.
+        known = (3 + 0.02 * len(chances)) * (by_kind.T * np.exp(shares)) @ by_kind
+        information = by_rater.T @ by_rater + known + np.diag(LEEWAY**-2)
         step = np.linalg.solve(information, by_rater.sum(axis=0) - (traits - USUAL) / LEEWAY**2)
         return traits + step / max(1, 2 * np.abs(step).max())
 

@@ -91,7 +91,7 @@ def restrained(messages: Gaussians, item: Ints, prior: Gaussians, last: Floats) 
 
 
 def settle(step: Callable[[State], tuple[State, Gaussians]], state: State) -> tuple[State, bool]:
-    """Repeat `step`, which gives the next state and the beliefs about items, until those rest. Says whether they did."""
+    """Repeat `step`, which gives the next state and the items' beliefs, until those rest. Says whether they did."""
     kind, ends = type(state), np.cumsum([len(part) for part in state])[:-1]
     point = np.concatenate(state)
     mixer, last_means, change, calm = _Mixer(len(point)), None, np.array([np.inf]), 0

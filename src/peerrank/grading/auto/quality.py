@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.arrays import Floats, Ints
-from peerrank.grading.auto.propagation import Gaussians
+from peerrank.grading.auto.propagation import Gaussians, gathered
 from peerrank.grading.auto.ruler import Ruler
+from peerrank.numeric import mean_by
 
 USUAL_VARIANCE = 0.6
 """Of quality within a task, before any evidence."""
@@ -38,11 +39,11 @@ def widths_of(score: Floats, item: Ints) -> Floats:
     Without it a blank submission would be drawn towards the class, or its raters be blamed for their zeros.
     """
     count = np.bincount(item)
-    mean = np.bincount(item, score) / count
+    mean = mean_by(item, score)
     chance = np.sum((score - mean[item]) ** 2) / max(len(score) - len(count), 1) / count
     widths = np.ones(len(count))
     for _ in range(10):
-        variance = max(np.mean(mean**2 / widths - chance), 0.01)
+        variance = max(float(np.mean(mean**2 / widths - chance)), 0.01)
         widths = np.maximum(mean**2 / (variance + chance) / EXCEPTIONAL**2, 1)
     return widths
 
@@ -54,7 +55,7 @@ def item_priors(
     variance = widths * np.exp(quality.log_variance)[task]
     weight = 1 / (variance + said.variance)
     to_task = Gaussians(weight, weight * said.mean)
-    centres, between = _centres(Gaussians(*(np.bincount(task, part) for part in to_task)), quality, ruler)
+    centres, between = _centres(gathered(to_task, task, len(ruler.unit)), quality, ruler)
     # The item's own part in its task's centre is taken out, or a tiny task would confirm itself.
     doubt = 1 / (centres.precision[task] - to_task.precision)
     centre = (centres.pull[task] - to_task.pull) * doubt

@@ -7,6 +7,7 @@ from scipy.special import digamma, ndtr, polygamma
 
 from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import Scores
+from peerrank.numeric import mean_by
 
 CROWD = 5
 """An end of the range is a wall, which may hide better or worse work, once this many scores lie on it."""
@@ -67,8 +68,8 @@ def ruler_of(scores: Scores) -> Ruler:
     """For scores that are not all equal."""
     score, task = scores.score, scores.item_task[scores.item]
     count = np.bincount(task)
-    centre = np.bincount(task, score) / count
-    unit = _units(np.bincount(task, (score - centre[task]) ** 2), count - 1, float(score.std()))
+    centre = mean_by(task, score)
+    unit = _units(count * mean_by(task, (score - centre[task]) ** 2), count - 1, float(score.std()))
     first = np.cumsum(count) - count
     step = np.full(len(count), _step(score))
     for large in np.flatnonzero(count >= LARGE_TASK):

@@ -132,7 +132,7 @@ def weigh_scores(
 
 @kernel
 def _refined(mean: float, variance: float, side: int, distance: float, added: float) -> tuple[float, float, float]:
-    """For a Gaussian known to lie on one `side` of 0: what its stand-in misses of the log evidence, and a better one."""
+    """For a Gaussian known to lie on one `side` of 0: the log evidence that its stand-in misses, and a better one."""
     deviation = math.sqrt(variance)
     t = side * mean / deviation
     if t > -25:

@@ -88,6 +88,7 @@ class ScoreModel:
         mean, variance = cavities(self.beliefs, messages, self.item)
         kinds, centre, bias = population.kinds(state.traits), quality.centre[self.task], self.bias_variance(state)
         gain = np.exp(state.log_gain)[self.task]
+        thorough = self.steps < 4 or self.steps % 5 == 0 or isinstance(population, Alike)
         weigh_scores(
             self.start,
             self.score - centre,
@@ -101,7 +102,7 @@ class ScoreModel:
             bias + CONSTANT_BIAS * kinds.constant,
             population.log_prior(state.traits, self.quality_spread),
             population.group,
-            self.steps < 4 or self.steps % 5 == 0 or isinstance(population, Alike),
+            thorough,
             evidence,
         )
         traits = population.learn(state.traits, self.quality_spread, evidence.log_likelihood, evidence.chances)
@@ -120,7 +121,7 @@ class ScoreModel:
     def _log_bias_variance(self, kinds: Kinds, present: float) -> Floats:
         """MacKay's update, without the constant raters."""
         counts = 1 - self.evidence.chances @ kinds.constant
-        determined = max(counts @ (1 - self.evidence.bias_variance / present) - 1, 0)
+        determined = max(float(counts @ (1 - self.evidence.bias_variance / present)) - 1, 0)
         return np.log([(counts @ self.evidence.bias**2 + USUAL_BIAS) / (determined + 1)])
 
     def _log_gain(self, kinds: Kinds) -> Floats:

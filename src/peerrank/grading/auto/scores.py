@@ -16,6 +16,9 @@ from peerrank.grading.auto.summary import described, normal_bounds
 from peerrank.grading.auto.wild import tamed
 from peerrank.grading.fit import Bounds, Fit
 
+FAR_FROM_STAFF = 2.5
+"""In standard deviations of the scores."""
+
 
 def fit_scores(
     scores: Scores,
@@ -55,7 +58,7 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
     model = ScoreModel(scores, ruler, population)
     converged = model.fit()
     noise = max(least, float(np.exp(Traits(*model.state.traits).noise)))
-    shared = _shared_error(scores, model)
+    shared = _shared_error(model)
     offset, learnt, unit = Offset(0, 0, 0), {}, float(np.median(ruler.unit))
     anchored = not np.isnan(anchors).all()
     if anchored:
@@ -63,6 +66,8 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
         offset, shared = _anchor(model, ruler, anchors, noise, shared)
         converged = model.fit()
         learnt = {"peer_offset": offset.mean * unit, "staff_disagreement": offset.disagreement * unit}
+        if abs(offset.mean) + offset.disagreement > FAR_FROM_STAFF:
+            warnings += ("The staff grades lie far from the peers' scores. Check that both are on the same scale.",)
 
     mean, doubt = model.beliefs.mean, model.beliefs.variance + offset.disagreement**2
     if len(scores) == len(scores.items):
@@ -74,6 +79,8 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
     else:
         mean = mean - offset.mean
         score = ruler.grade(mean, np.sqrt(doubt + noise**2), task)
+    # The noise and the spreads were learnt from these same scores, which a small class does only roughly.
+    doubt = doubt * (1 + 1.5 / np.sqrt(len(scores)))
     whole = np.sqrt(doubt + np.maximum(shared.variance, offset.variance))
     bounds = normal_bounds(mean, whole, level)
     spread = np.sqrt(doubt + shared.variance * shared.affects_rank)
@@ -91,10 +98,10 @@ def _fitted(scores: Scores, anchors: Floats, level: float | None, differ: bool, 
     return _with_biases(fit, scores, model, offset) if differ else fit
 
 
-def _shared_error(scores: Scores, model: ScoreModel) -> shared_error.SharedError:
-    state, task = model.state, scores.item_task
+def _shared_error(model: ScoreModel) -> shared_error.SharedError:
+    state, task = model.state, model.item_task
     variances = model.bias_variance(state), np.exp(state.log_variance)[task], np.exp(state.log_between[0])
-    return shared_error.of_scores(scores.item, scores.rater, task, model.evidence.bias_variance, *variances)
+    return shared_error.of_scores(model.item, model.start, task, model.evidence.bias_variance, *variances)
 
 
 def _anchor(

@@ -7,10 +7,9 @@ separate groups do not show how the groups compare.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from peerrank.arrays import Bools, Floats, Ints
+from peerrank.grading.groups import components
 
 
 class SharedError(NamedTuple):
@@ -23,11 +22,14 @@ class SharedError(NamedTuple):
 
 
 def of_scores(
-    item: Ints, rater: Ints, task: Ints, bias_doubt: Floats, bias: float, quality: Floats, between: float
+    item: Ints, start: Ints, task: Ints, bias_doubt: Floats, bias: float, quality: Floats, between: float
 ) -> SharedError:
-    """The arguments from `bias_doubt` on are variances: of each rater's bias, and of biases, quality and task means."""
-    labels = _groups(item, len(task) + rater, len(task) + len(bias_doubt))
-    group, rater_group = labels[: len(task)], labels[len(task) :]
+    """Rater r scored `item[start[r]:start[r + 1]]`.
+
+    The last four arguments are variances: of the belief in each rater's bias, and of biases, quality and task means.
+    """
+    group = np.unique(components(len(task), start, item), return_inverse=True)[1]
+    rater_group = group[item[start[:-1]]]
     together, others = _sizes(group, task)
     raters, outside = np.bincount(rater_group), 1 - np.bincount(group)[group] / len(task)
     # A group's level is known from its raters being typical raters, and from its items being typical of their tasks.
@@ -40,15 +42,10 @@ def of_scores(
 
 def of_rankings(item: Ints, start: Ints, task: Ints, doubt: Floats) -> SharedError:
     """`doubt` is the variance of each item's quality, whose prior variance is 1."""
-    group = _groups(item, np.repeat(item[start[:-1]], np.diff(start)), len(task))
+    group = components(len(task), start, item)
     together, others = _sizes(group, task)
     counted = np.bincount(group, doubt)[group] / together**2
     return SharedError(np.maximum(1 / together - 1 / (together + others) - counted, 0), group, others > 0)
-
-
-def _groups(ends: Ints, other_ends: Ints, nodes: int) -> Ints:
-    links = coo_array((np.ones(len(ends), bool), (ends.astype(np.int32), other_ends.astype(np.int32))), (nodes, nodes))
-    return connected_components(links, directed=False)[1].astype(np.int64)
 
 
 def _sizes(group: Ints, task: Ints) -> tuple[Ints, Ints]:

@@ -1,0 +1,50 @@
+"""Questions for the tests of the default model."""
+
+import numpy as np
+import pandas as pd
+
+from peerrank.data.build import build_rankings, build_scores, tiers_of
+
+
+def scores_from(rows, **details):
+    """From a long table, or from (rater, item, score) tuples."""
+    table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, columns=["rater", "item", "score"])
+    columns = {"item": table["item"], "rater": table["rater"], "task": table.get("task")}
+    return build_scores("score", score=table["score"].to_numpy(float), **columns, **details)[0]
+
+
+def rankings_from_ranks(table):
+    """From the rankings of a simulated class."""
+    opens = ~table.duplicated(["task", "rater"]).to_numpy()
+    start = np.append(np.flatnonzero(opens), len(table))
+    lists = {"rater": table["rater"][opens], "task": table["task"][opens]}
+    return build_rankings(
+        "order", start=start, item=table["item"], tier=tiers_of(table["rank"].to_numpy(), start), **lists
+    )
+
+
+def anchors_at(truth, chosen):
+    anchors = np.full(len(truth), np.nan)
+    anchors[chosen] = np.asarray(truth)[chosen]
+    return anchors
+
+
+def covered(fit, truth):
+    return (fit.bounds.low <= np.asarray(truth)) & (np.asarray(truth) <= fit.bounds.high)
+
+
+def error(fit, truth):
+    return np.sqrt(np.mean((fit.score - np.asarray(truth)) ** 2))
+
+
+def assert_sensible(fit):
+    """Every figure is finite, and each interval holds its estimate."""
+    assert fit.converged
+    figures = [fit.score, fit.spread, *fit.bounds, fit.reliability, fit.weight, fit.bias, fit.bias_spread, fit.careless]
+    assert all(np.isfinite(figure).all() for figure in [*figures, *(fit.learnt or {}).values()] if figure is not None)
+    assert np.all((fit.bounds.low <= fit.score) & (fit.score <= fit.bounds.high))
+    if fit.reliability is not None:
+        assert np.all(
+            (fit.reliability_bounds.low <= fit.reliability) & (fit.reliability <= fit.reliability_bounds.high)
+        )
+        assert fit.weight.min() >= 0

@@ -1,0 +1,175 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bench.simulate import simulate_class
+from peerrank.grading.auto import fit_scores
+from tests.grading.auto.classes import anchors_at, assert_sensible, covered, error, scores_from
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def test_it_beats_the_mean_and_finds_the_raters_out():
+    simulated = simulate_class(600, 8, backwards=0.05)
+    fit, kind = fit_scores(scores_from(simulated.scores)), simulated.raters["kind"].to_numpy()
+    means = simulated.scores.groupby("item")["score"].mean()
+    assert error(fit, simulated.truth) < 0.6 * np.std(means - simulated.truth)
+    good = kind == "good"
+    assert np.corrcoef(fit.bias[good], simulated.raters["bias"][good])[0, 1] > 0.93
+    assert 0.9 < np.mean(np.abs(fit.bias - simulated.raters["bias"])[good] < 2 * fit.bias_spread[good]) < 0.99
+    assert np.mean(fit.careless[kind == "careless"] > 0.9) > 0.5
+    assert np.mean(fit.backwards[kind == "reversed"] > 0.9) > 0.5
+    assert np.median(fit.weight[good]) == pytest.approx(1, abs=0.05)
+    assert np.median(fit.weight[~good]) < 0.01
+    assert fit.learnt["careless_share"] == pytest.approx(0.15, abs=0.03)
+    assert fit.learnt["bias_spread"] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {},
+        {"noise_shape": "heavy"},
+        {"noise_shape": "skewed"},
+        {"noise_spread": 0.5},
+        {"slope_spread": 0.3},
+        {"reviews": 3},
+    ],
+    ids=str,
+)
+def test_intervals_cover_and_good_raters_go_unflagged(design):
+    simulated = simulate_class(1500, **design)
+    fit = fit_scores(scores_from(simulated.scores))
+    assert 0.92 <= covered(fit, simulated.truth).mean() <= 0.98
+    assert np.mean(np.maximum(fit.careless, fit.backwards)[simulated.raters["kind"] == "good"] > 0.9) <= 0.02
+
+
+def test_it_falls_back_to_the_mean_among_equal_raters():
+    table = simulate_class(400, 5, items=100, careless=0, bias=0).scores
+    assert error(fit_scores(scores_from(table)), table.groupby("item")["score"].mean()) < 0.05
+
+
+def test_units_and_direction_do_not_matter():
+    table = simulate_class(60, tasks=2).scores
+    fit, other = (fit_scores(scores_from(table.assign(score=a * table["score"] + b))) for a, b in [(1, 0), (-250, 7)])
+    np.testing.assert_allclose((other.score - 7) / -250, fit.score, atol=1e-5)
+    np.testing.assert_allclose(other.spread / 250, fit.spread, atol=1e-5)
+    np.testing.assert_allclose(other.reliability, fit.reliability, atol=1e-5)
+
+
+def test_items_with_the_same_evidence_get_the_same_grade():
+    table = simulate_class(60).scores
+    twins = table[table["item"] < "d10"].assign(item=lambda rows: "z" + rows["item"])
+    fit = fit_scores(scores_from(pd.concat([table, twins])))
+    np.testing.assert_allclose(fit.score[:10], fit.score[-10:], atol=1e-10)
+
+
+def test_tasks_may_be_on_different_scales():
+    simulated = simulate_class(150, 4, tasks=2)
+    table = simulated.scores.assign(score=lambda rows: rows["score"] * np.where(rows["task"] == "t0", 1, 10))
+    same, different = fit_scores(scores_from(simulated.scores)), fit_scores(scores_from(table))
+    assert error(same, different.score / np.repeat([1, 10], 150)) < 0.05
+
+
+def test_blank_submissions_stay_at_zero_and_their_raters_are_not_blamed():
+    table = simulate_class(200, 4, careless=0).scores
+    fit = fit_scores(scores_from(table.assign(score=np.where(table["item"] < "d004", 0, 65 + 3 * table["score"]))))
+    assert fit.score[:4].max() < 1
+    assert fit.careless.max() < 0.5
+
+
+@pytest.mark.parametrize("typo", [85, 8.5e6])
+def test_a_typing_error_is_named_and_does_no_harm(typo):
+    table = simulate_class(200).scores
+    fit = fit_scores(scores_from(table.assign(score=np.append(typo, table["score"][1:]))))
+    assert error(fit, fit_scores(scores_from(table)).score) < 0.12
+    assert f"{typo:g} from rater 'g000'" in fit.warnings[0]
+
+
+@pytest.mark.parametrize("chosen", ["any", "weakest"])
+def test_anchors_are_pinned_and_correct_a_lenient_class(chosen):
+    simulated = simulate_class(300, leniency=1.2)
+    places = np.arange(20) if chosen == "any" else np.argsort(simulated.truth.to_numpy())[:20]
+    anchors = anchors_at(simulated.truth, places)
+    fit = fit_scores(scores_from(simulated.scores), anchors=anchors)
+    for figure in (fit.score, *fit.bounds):
+        np.testing.assert_array_equal(figure[places], anchors[places])
+    assert not fit.spread[places].any()
+    assert abs(np.mean(fit.score - simulated.truth)) < 0.25
+    assert fit.bias.mean() == pytest.approx(1.2, abs=0.3)
+    assert covered(fit, simulated.truth).mean() > 0.92
+
+
+def test_one_anchor_moves_the_class_with_caution():
+    scores = scores_from(simulate_class(200).scores)
+    free = fit_scores(scores)
+    fit = fit_scores(scores, anchors=anchors_at(free.score - 0.8, [0]))
+    assert 0.1 < np.mean(free.score - fit.score) < 0.6
+    assert np.median((fit.bounds.high - fit.bounds.low) / (free.bounds.high - free.bounds.low)) > 1.1
+
+
+def test_anchors_sharpen_biases():
+    simulated = simulate_class(200, 3)
+    scores = scores_from(simulated.scores)
+    fits = [fit_scores(scores, anchors=anchors) for anchors in (None, anchors_at(simulated.truth, np.arange(100)))]
+    free, anchored = (np.std(fit.bias - simulated.raters["bias"]) for fit in fits)
+    assert anchored < 0.95 * free
+
+
+def test_anchors_on_another_scale_are_questioned():
+    simulated = simulate_class(60)
+    fit = fit_scores(scores_from(simulated.scores), anchors=anchors_at(10 * simulated.truth, np.arange(6)))
+    assert_sensible(fit)
+    assert "same scale" in fit.warnings[0]
+
+
+def test_earlier_weights_inform_the_prior():
+    simulated = simulate_class(400, 3, careless=0.25)
+    scores, weights = scores_from(simulated.scores), (simulated.raters["kind"] == "good").to_numpy(float)
+    free = fit_scores(scores)
+    assert error(fit_scores(scores, prior_weights=weights), simulated.truth) < 0.92 * error(free, simulated.truth)
+    np.testing.assert_array_equal(fit_scores(scores, prior_weights=np.nan * weights).score, free.score)
+
+
+def test_raters_alike_give_the_order_of_the_means():
+    table = simulate_class(80, rounded=False).scores
+    fit = fit_scores(scores_from(table, anonymous=True), level=None)
+    np.testing.assert_array_equal(np.argsort(fit.score), np.argsort(table.groupby("item")["score"].mean()))
+    np.testing.assert_array_equal(fit.score, fit_scores(scores_from(table), reliability=False).score)
+    assert fit.reliability is fit.bias is fit.spread is fit.bounds is None
+
+
+def test_a_small_panel_leaves_doubt_about_the_level_but_not_the_ranks():
+    classes = [simulate_class(3, 100, items=100, careless=0, rounded=False, seed=seed) for seed in range(20)]
+    fits = [fit_scores(scores_from(simulated.scores)) for simulated in classes]
+    assert np.mean([covered(fit, simulated.truth) for fit, simulated in zip(fits, classes, strict=True)]) > 0.9
+    assert np.mean([fit.spread for fit in fits]) == pytest.approx(0.75 / np.sqrt(3), rel=0.1)
+
+
+def test_single_reviews_stand_as_given():
+    fit = fit_scores(scores_from([("ana", "x", 1), ("ana", "y", 5), ("ben", "z", 6)]))
+    assert fit.score.tolist() == [1, 5, 6]
+    assert "second review" in fit.warnings[0]
+
+
+@pytest.mark.parametrize("marks", [[7] * 5, [1, 2, 3, 4, 5], [0, 1, 0, 1, 1], [55, 61.5, 70, 72, 99]])
+def test_perfect_agreement_stands(marks):
+    fit = fit_scores(
+        scores_from([(f"r{rater}", f"i{item}", mark) for rater in range(5) for item, mark in enumerate(marks)])
+    )
+    assert_sensible(fit)
+    np.testing.assert_allclose(fit.score, marks, atol=0.05 * np.ptp(marks))
+
+
+@given(
+    st.lists(st.tuples(*map(st.sampled_from, ["st", "abcd", "vwxyz", [0, 1, 2, 2.5, 9, 10]])), min_size=1, max_size=30),
+    st.booleans(),
+    st.sampled_from([np.nan, 0, 4]),
+)
+def test_any_small_input_gives_sensible_grades(rows, reliability, anchor):
+    scores = scores_from(pd.DataFrame(rows, columns=["task", "rater", "item", "score"]), scale=(0, 10))
+    fit = fit_scores(scores, reliability=reliability, anchors=anchors_at(np.full(len(scores.items), anchor), [0]))
+    assert_sensible(fit)
+    assert 0 <= fit.bounds.low.min() <= fit.bounds.high.max() <= 10
