@@ -18,8 +18,8 @@ from peerrank.wording import counted, listed, quoted
 TYPES = ("soc", "soi", "toc", "toi")
 MOST_BALLOTS, MOST_PLACES = 1_000_000, 10_000_000
 """A count expands to that many lists, so a few bytes could otherwise ask for any amount of memory."""
-HEADER = re.compile(r"^#\s*(?:NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:", re.MULTILINE | re.IGNORECASE)
-OLD_HEADER = re.compile(r"\s*\d+\s*[\r\n]+\s*[01]\s*,[^\r\n]*[\r\n]+\s*[12]\s*,")
+HEADER = re.compile(r"(?:^|[\r\n])#\s*(?:NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:", re.IGNORECASE)
+OLD_HEADER = re.compile(r"\s*\d+ *[\r\n]\s*[01] *,[^\r\n]*[\r\n]\s*[12] *,")
 GROUP = r"(?:\d{1,9}|\{(?:\d{1,9}(?:,\d{1,9})*)?\})"
 BALLOT = re.compile(rf"(\d{{1,12}})(?:[:,]({GROUP}(?:,{GROUP})*)?)?")
 Line = tuple[int, str]

@@ -40,6 +40,8 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             )
         for row in rows:
             status = row.text(STATUS).lower()
+            if not any(cell for name, cell in row.fields.items() if ":" in name):
+                continue
             if status in DROPPED:
                 collector.dropped[status] += 1
             elif status not in KEPT:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from peerrank.data.ids import code_ids
 from peerrank.data.numbers import parse_numbers
 from peerrank.data.questions import DEFAULT_TASK, Kind
+from peerrank.data.spelling import unify_spelling
 from peerrank.errors import InputError
 from peerrank.readers.collect import Collector
 from peerrank.readers.platforms.common.cells import NO_ANSWER, are_numbers, is_aside, is_comment, is_prose
@@ -62,7 +64,10 @@ class Form(defaultdict[str, Replies]):
         comments = []
         for name, replies in self.items():
             kind = replies.kind or self._kind_of(replies.rows, numbers_are_names)
-            if kind == "text" and (prose_is_comment or is_comment(name)):
+            # A few short comments look like labels; but "feedback" may well be a choice between thumbs.
+            typed = kind == "text" or (kind == "labels" and (prose_is_comment or "comment" in name.casefold()))
+            named_so = typed and is_comment(name) and len(self) > 1
+            if named_so or (kind == "text" and prose_is_comment):
                 comments.append(name)
             else:
                 self._hand_over(name, kind, {"aside": is_aside(name), **details})
@@ -88,6 +93,8 @@ class Form(defaultdict[str, Replies]):
 
     def _hand_over(self, name: str, kind: Kind, details: dict[str, Any]) -> None:
         replies = self[name]
+        if kind == "labels" and not self.collector.options.exact_ids:
+            self._unify_labels(replies)
         question = self.collector.question(name, kind, **(details | replies.details))
         question.dropped.update(replies.dropped)
         distinct = {row.value for row in replies.rows}.union(*replies.gold.values())
@@ -115,6 +122,14 @@ class Form(defaultdict[str, Replies]):
                 f"{quoted(name)}: the export's gold answers disagree on {counted(len(disputed), 'item')} "
                 f"({listed(sorted(disputed))}), so those have none. Settle them with --gold."
             )
+
+    def _unify_labels(self, replies: Replies) -> None:
+        written = code_ids([next(iter(members(row.value)), "") for row in replies.rows])
+        unified, warnings = unify_spelling(written, "label")
+        if warnings:
+            self.collector.warnings += warnings
+            labels = unified.spelt_out()
+            replies.rows = [row._replace(value=label or ()) for row, label in zip(replies.rows, labels, strict=True)]
 
     def _meanings(self, name: str, kind: Kind, values: list[Value]) -> dict[Value, Any]:
         """Each value as the collector takes it, or None if it turns out to be no answer."""

@@ -14,7 +14,10 @@ from peerrank.readers.options import ReadOptions
 from peerrank.readers.table.vocabulary import ASIDE, TITLE
 
 NO_ANSWER = NO_NUMBER | {"not applicable"}
-_COMMENT = re.compile(r"\b(comments?|feedback|remarks?|notes?|anything else)\b", re.IGNORECASE)
+# "Comments for authors" and "worker_feedback" are comments; "comment_toxicity" is a question about one.
+_COMMENT = re.compile(
+    r"\b(comments?|feedback|remarks?|notes?|anything else)(\W*$| (for|to|on|about|or)\b)", re.IGNORECASE
+)
 
 
 def is_aside(name: str) -> bool:

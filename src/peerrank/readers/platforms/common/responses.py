@@ -75,10 +75,13 @@ def _refuse_one_item_a_response(responses: Sequence[Response], others: Sequence[
     repeats = len(raters) - len(set(raters))
     if 3 * repeats < len(responses):
         return
-    for name in others:
-        cells = [response.row.text(name) for response in responses]
+    columns = {name: [response.row.text(name) for response in responses] for name in others}
+    # A column that shares answers with another may be part of a grid, where a few people do change their minds.
+    uses = Counter(cell for cells in columns.values() for cell in set(cells))
+    for name, cells in columns.items():
         unexplained = len(raters) - len(set(zip(raters, cells, strict=True)))
-        if all(cells) and not is_prose(Counter(cells)) and 2 * unexplained < repeats:
+        apart = 2 * repeats >= len(responses) or all(uses[cell] == 1 for cell in cells)
+        if apart and all(cells) and not is_prose(Counter(cells)) and 2 * unexplained < repeats:
             raise responses[0].row.source.error(
                 f"people answered several times, with a different {quoted(name)} each time. If that says what is "
                 f"being judged, use --item {quoted(name, 200)}; if it says which occasion, use --task."

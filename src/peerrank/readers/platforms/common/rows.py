@@ -69,6 +69,8 @@ def rows_of(
     return [
         Record(source, f"{sheet}{table.unit} {line}", dict(zip(columns, cells, strict=True)))
         for line, *cells in zip(table.lines, *columns.values(), strict=True)
+        # A blank row gains a number when pandas saves the file with its index.
+        if any(cells)
     ]
 
 

@@ -10,7 +10,7 @@ from peerrank.wording import quoted
 
 def span_of(record: Record, label: Any, start: Any, end: Any) -> Span:
     """A span of one piece, or an error that names the record."""
-    if not (is_offset(start) and is_offset(end) and start <= end):
+    if not (is_offset(start) and is_offset(end) and int(start) <= int(end)):
         raise record.error(f"a span runs from {quoted(start)} to {quoted(end)}, which are not offsets in a text.")
     if not plain(label):
         raise record.error(f"the span from {start} to {end} has no label.")
@@ -18,6 +18,8 @@ def span_of(record: Record, label: Any, start: Any, end: Any) -> Span:
 
 
 def is_offset(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.isdecimal() and len(value) < 13
     whole = type(value) is int or (type(value) is float and value.is_integer())
     return whole and value >= 0
 
