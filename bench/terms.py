@@ -2,8 +2,9 @@
 
 import csv
 import hashlib
+import random
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from bench.simulate_terms import KINDS, simulate
@@ -51,3 +52,27 @@ def usable_concepts(terms: Path) -> int:
     texts, parent = Counter(row[0] for row in rows), {row[0]: row[1] for row in rows}
     children = Counter(parent.values())
     return sum(count > 1 and parent[name] in texts and children[parent[name]] > 1 for name, count in texts.items())
+
+
+def concept_of(terms: Path) -> dict[str, str]:
+    """The concept that each text names."""
+    rows = [line.split("\t") for line in terms.read_text(encoding="utf-8").splitlines()[1:]]
+    return {text: concept for concept, _, text in rows}
+
+
+def wordnet_terms(nouns: Path, out: Path) -> Path:
+    """600 families of common nouns from WordNet's data.noun, as a table of terms: everyday words, not medical ones."""
+    parent, texts, children = {}, {}, defaultdict(list)
+    for line in nouns.read_text(encoding="utf-8").splitlines():
+        fields = line.partition("|")[0].split()
+        if line.startswith(" ") or "@" not in fields:
+            continue
+        words = [word.replace("_", " ") for word in fields[4 : 4 + 2 * int(fields[3], 16) : 2]]
+        if all(word.islower() for word in words):
+            parent[fields[0]], texts[fields[0]] = fields[fields.index("@") + 1], words
+            children[parent[fields[0]]].append(fields[0])
+    heads = random.Random(1).sample([name for name in children if name in texts and len(children[name]) > 2], 600)
+    kept = dict.fromkeys(name for head in heads for name in [head, *children[head][:4]])
+    rows = [f"{name}\t{parent[name]}\t{text}\n" for name in kept for text in texts[name]]
+    out.write_text("concept_id\tparent_id\ttext\n" + "".join(rows), encoding="utf-8")
+    return out

@@ -33,9 +33,10 @@ def soft_sentences(
         limits = "" if isnan(low) else f" ({low:z.2f} to {high:z.2f})"
         sentences.append(f"By the audit, kappa is {value:z.2f}{limits}. Trust this figure over the measure's own.")
     elif "soft_kappa_corrected" in defined:
+        value = defined["soft_kappa_corrected"][0]
         sentences.append(
-            f"A mean of scores is pulled towards the middle; corrected for that, kappa is "
-            f"{defined['soft_kappa_corrected'][0]:z.2f}. The correction has met only simulated raters: --audit checks it."
+            f"A mean of scores is pulled towards the middle; corrected for that, kappa is {value:z.2f}. "
+            "The correction has met only simulated raters: --audit checks it."
         )
     elif len(matches) and measure != "exact":
         sentences.append("The figures are only as good as the measure, and often too low: --audit checks them.")

@@ -12,11 +12,12 @@ import numpy as np
 from peerrank.agreement.intervals import Estimate, Estimates, agreement_estimates
 from peerrank.agreement.pairs import fewest_shared, mean_kappa, summary_parts
 from peerrank.agreement.raters import Standing, standing
-from peerrank.agreement.ratings import Ratings, divided, means, runs, sums
+from peerrank.agreement.ratings import Ratings, divided, runs, sums
 from peerrank.agreement.soft.chance import Chance, chance_agreement
 from peerrank.agreement.soft.comparer import Compared, Comparer, check_size
 from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.ids import compact
+from peerrank.numeric import mean_by
 from peerrank.wording import counted
 
 NOTHING_VARIES = "undefined: all the answers mean the same"
@@ -56,7 +57,7 @@ class Panel:
     @cached_property
     def apart(self) -> Floats:
         """Each judgement's mean distance from the others on its item; NaN where it met none."""
-        return 1 - means(np.append(self.one, self.other), np.tile(self.score, 2), len(self.ratings))
+        return 1 - mean_by(np.append(self.one, self.other), np.tile(self.score, 2), len(self.ratings))
 
     @cached_property
     def met(self) -> Bools:
@@ -64,7 +65,7 @@ class Panel:
 
     @cached_property
     def item_agreement(self) -> Floats:
-        return means(self.ratings.item[self.one], self.score, self.ratings.items)
+        return mean_by(self.ratings.item[self.one], self.score, self.ratings.items)
 
     @cached_property
     def pooled_chance(self) -> Chance:
@@ -116,7 +117,7 @@ class Panel:
         typical = max(1 - chance.of_left.mean(), 1e-9)
         summary = mean_kappa(kappa, shared, least, by_item, interval, slip=slip / typical, rare=1 / typical)
         first, second = np.divmod(raters, self.ratings.raters)
-        agreement = 1 - means(pair, observed, len(shared))
+        agreement = 1 - mean_by(pair, observed, len(shared))
         return RaterPairs(first, second, shared, agreement, kappa, _explained(summary, chance))
 
     def standing(self, interval: float) -> Standing:

@@ -14,6 +14,7 @@ from peerrank.api.agree.coding import ratings_of
 from peerrank.api.agree.explaining import leading
 from peerrank.api.agree.findings import Findings
 from peerrank.api.agree.plan import Plan
+from peerrank.api.options import check_count
 from peerrank.api.soft import tables
 from peerrank.api.soft.calibrating import calibration_for
 from peerrank.api.soft.options import SoftOptions
@@ -37,6 +38,7 @@ class SoftFindings:
 
 
 def soft_agreement(questions: Sequence[Answers], options: SoftOptions, plan: Plan, seed: int) -> SoftFindings:
+    check_count("--seed", seed, 0)
     # The sheet is read first, so that a slip in it shows before a model has run.
     marks, warnings = (None, []) if options.audited is None else read_marks(questions, options.audited)
     measure = make_measure(options.measure)

@@ -1,0 +1,145 @@
+"""Soft agreement on simulated raters: its error, the audit, and its speed and memory. Needs peerrank[semantic].
+
+Errors are scored on concept trees that the correction was not fitted on. Model scores are cached, so only the first
+run is slow.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench import soft_speed
+from bench.measure import print_table, run_parts
+from bench.simulate_terms import KINDS
+from bench.terms import concept_of, simulated_pairs, split_terms, wordnet_terms
+from peerrank.agreement.equivalence.choose import make_measure
+from peerrank.agreement.equivalence.options import MEASURES, MeasureOptions
+from peerrank.agreement.soft.audit import audited_shares, draw_audit
+from peerrank.agreement.soft.calibration import shipped_calibration
+from peerrank.agreement.soft.comparer import Comparer
+from peerrank.agreement.soft.correction import Corrector
+from peerrank.agreement.soft.panel import Panel
+from peerrank.agreement.soft.shares import kappa_of, split_agreement
+from peerrank.api.agree.coding import ratings_of
+
+AGREEMENTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+LOCAL = [name for name in MEASURES if name != "llm"]
+AUDITS = 25
+"""Of each simulated file."""
+
+_scratch = tempfile.TemporaryDirectory()
+
+
+class Case(NamedTuple):
+    kind: str
+    agreement: float
+    frame: pd.DataFrame
+    kappa: float
+    """The true one of these very items."""
+    concept: dict[str, str]
+
+
+def accuracy(data: Path) -> None:
+    cases = list(_cases(_held_out(data), KINDS, repeats=2))
+    _errors("Mean absolute error of kappa: 200 items, 400 concepts", cases, LOCAL, ["nli", "embedding", "jaccard"])
+
+
+def narrow(data: Path) -> None:
+    cases = list(_cases(_held_out(data), KINDS, concepts=32))
+    _errors("The same with 32 concepts in use", cases, LOCAL, ["nli"])
+
+
+def sets(data: Path) -> None:
+    cases = [_as_sets(case) for case in _cases(_held_out(data), KINDS)]
+    _errors("The same with the 200 terms dealt into sets of 1 to 3", cases, LOCAL, ["nli"])
+
+
+def wordnet(data: Path) -> None:
+    nouns = data / "wordnet" / "data.noun"
+    if not nouns.exists():
+        print(f"\nSkipped everyday nouns: {nouns} (from WordNet 3.0) is missing.")
+        return
+    cases = list(_cases(wordnet_terms(nouns, Path(_scratch.name, "wordnet.tsv")), KINDS))
+    _errors("The same on everyday nouns from WordNet", cases, ["exact", "embedding", "nli"], ["nli"])
+
+
+@cache
+def _held_out(data: Path) -> Path:
+    return split_terms(data / "hpo" / "terms.tsv", Path(_scratch.name))[1]
+
+
+def _cases(terms: Path, kinds: tuple[str, ...], repeats: int = 1, **size: int) -> Iterator[Case]:
+    concept = concept_of(terms)
+    for seed, (_, kind, agreement) in enumerate(product(range(repeats), kinds, AGREEMENTS)):
+        pairs, kappa = simulated_pairs(terms, agreement, kind, seed, **size)
+        rows = [(item, rater, text) for item, pair in enumerate(pairs) for rater, text in zip("AB", pair, strict=True)]
+        yield Case(kind, agreement, pd.DataFrame(rows, columns=["item", "rater", "label"]), kappa, concept)
+
+
+def _as_sets(case: Case) -> Case:
+    """The true kappa is the set formula on the hidden concepts."""
+    sizes = np.random.default_rng(0).integers(1, 4, len(case.frame))
+    frame = case.frame.assign(item=np.repeat(np.arange(len(sizes)), sizes)[case.frame["item"]])
+    truth = _coefficients(frame.assign(label=frame["label"].map(case.concept)), "exact")
+    return case._replace(frame=frame, kappa=truth.loc["soft_kappa", "value"])
+
+
+def _coefficients(frame: pd.DataFrame, measure: str) -> pd.DataFrame:
+    names = ["soft_kappa", "soft_kappa_corrected"] if measure == "nli" else ["soft_kappa"]
+    result = peerrank.agree(frame, soft=measure, coefficients=names, raters=False, consensus=None)
+    return result.agreement.set_index("coefficient")
+
+
+def _errors(title: str, cases: list[Case], measures: list[str], audited: list[str]) -> None:
+    rows = []
+    for case in cases:
+        for measure in measures:
+            for name, row in _coefficients(case.frame, measure).iterrows():
+                label = measure + (", corrected" if name.endswith("corrected") else "")
+                rows.append((label, case.kind, case.agreement, case.kappa, row["value"], row["low"], row["high"]))
+        for measure in audited:
+            label = f"{measure}, 50-pair audit"
+            rows += [(label, case.kind, case.agreement, case.kappa, *found) for found in _audits(case, measure)]
+    table = pd.DataFrame(rows, columns=["estimate", "kind", "agreement", "kappa", "value", "low", "high"])
+    table["error"] = (table["value"] - table["kappa"]).abs()
+
+    def summary(label: str, own: pd.DataFrame) -> list[str]:
+        errors = [*own.groupby("kind")["error"].mean()[list(KINDS)], own["error"].mean()]
+        covers = ((own["low"] <= own["kappa"]) & (own["kappa"] <= own["high"])).mean()
+        # Chance agreement on concepts is near 0, so the raters' long-run kappa is about their rate of agreement.
+        long_run = ((own["low"] <= own["agreement"]) & (own["agreement"] <= own["high"])).mean()
+        width = (own["high"] - own["low"]).mean()
+        return [label, *(f"{error:.3f}" for error in errors), f"{covers:.1%}", f"{long_run:.1%}", f"{width:.2f}"]
+
+    header = ["estimate", *KINDS, "mean", "covers these items' kappa", "covers the long run", "interval width"]
+    print_table(title, header, (summary(*group) for group in table.groupby("estimate", sort=False)))
+
+
+def _audits(case: Case, name: str) -> Iterator[tuple[float, float, float]]:
+    """What `--audit 50` and `--audited` do, marked from the hidden concepts, without scoring the file each time."""
+    question = peerrank.read(case.frame, kind="text").questions[0]
+    comparer = Comparer(question.values, make_measure(MeasureOptions(soft=name)))
+    split = split_agreement(Panel(ratings_of(question, question.code, len(question.values)), comparer, 0), False)
+    corrections = None
+    if name == "nli":
+        corrector = Corrector(comparer.measure, shipped_calibration(), comparer.texts)
+        corrections = corrector.fit(split.observed), corrector.fit(split.chance)
+    concept = [case.concept[text] for text in comparer.texts]
+    for seed in range(AUDITS):
+        marks = [
+            (draw, concept[draw.first] == concept[draw.second]) for draw in draw_audit(split, corrections, 50, seed)
+        ]
+        estimate = kappa_of(split, *audited_shares(split, corrections, marks), 0.95, "")
+        yield estimate.value, estimate.low, estimate.high
+
+
+if __name__ == "__main__":
+    parts = {"accuracy": accuracy, "narrow": narrow, "sets": sets, "wordnet": wordnet}
+    run_parts(__doc__, parts | {"speed": soft_speed.speed, "calls": soft_speed.calls, "memory": soft_speed.memory})

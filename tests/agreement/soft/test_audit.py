@@ -1,0 +1,69 @@
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import peerrank
+from peerrank.agreement.equivalence.measure import Function
+from peerrank.agreement.soft.audit import audited_shares, draw_audit, inclusion_probabilities
+from peerrank.agreement.soft.comparer import Comparer
+from peerrank.agreement.soft.panel import Panel
+from peerrank.agreement.soft.shares import kappa_of, split_agreement
+from peerrank.api.agree.coding import ratings_of
+from tests.simulated_texts import judgements, same_concept, simulated_texts
+
+
+def noise(first, second):
+    return zlib.crc32((first + second).encode()) / 2**32
+
+
+def fair(first, second):
+    return 0.35 * same_concept(first, second) + 0.65 * noise(first, second)
+
+
+def backwards(first, second):
+    return 1 - fair(first, second)
+
+
+def panel_of(frame, measure):
+    question = peerrank.read(judgements(frame), kind="text").questions[0]
+    return Panel(
+        ratings_of(question, question.code, len(question.values)), Comparer(question.values, Function(measure)), 0
+    )
+
+
+def audited(panel, split, count, seed):
+    texts = panel.comparer.texts
+    draws = draw_audit(split, None, count, seed)
+    marks = [(draw, bool(same_concept(texts[draw.first], texts[draw.second]))) for draw in draws]
+    return kappa_of(split, *audited_shares(split, None, marks), 0.95, "")
+
+
+@given(st.lists(st.floats(0.001, 100), min_size=1, max_size=30), st.integers(0, 35))
+def test_inclusion_probabilities(sizes, count):
+    probability = inclusion_probabilities(np.array(sizes), count)
+    assert probability.sum() == pytest.approx(min(count, len(sizes)))
+    assert probability.max() <= 1
+    assert (np.diff(probability[np.argsort(sizes)]) >= -1e-12).all()
+
+
+@pytest.mark.parametrize(("accuracies", "per_item"), [((0.8, 0.8), 1), ((0.8, 0.8), 3), ((0.9, 0.7, 0.8), 1)])
+def test_marking_every_pair_gives_the_true_coefficient_however_wrong_the_measure(accuracies, per_item):
+    frame = simulated_texts(20, accuracies, concepts=8, per_item=per_item)
+    panel, truth = panel_of(frame, backwards), panel_of(frame, same_concept)
+    expected = truth.kappas(None).summary if len(accuracies) == 2 else truth.alpha(None)
+    assert audited(panel, split_agreement(panel, False), 5000, 0).value == pytest.approx(expected.value)
+
+
+@pytest.mark.parametrize("measure", [fair, noise, backwards])
+@pytest.mark.parametrize("concepts", [10, 300])
+def test_fifty_pairs_give_little_bias_and_an_interval_that_covers(measure, concepts):
+    frame = simulated_texts(1000, concepts=concepts)
+    panel, truth = panel_of(frame, measure), panel_of(frame, same_concept).kappas(None).summary.value
+    split = split_agreement(panel, False)
+    estimates = [audited(panel, split, 50, seed) for seed in range(200)]
+    assert np.mean([estimate.value for estimate in estimates]) == pytest.approx(truth, abs=0.02)
+    assert np.mean([estimate.low <= truth <= estimate.high for estimate in estimates]) >= 0.92
+    assert np.median([estimate.high - estimate.low for estimate in estimates]) < 0.35

@@ -1,0 +1,49 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peerrank.agreement.equivalence.measure import Function
+from peerrank.agreement.soft import comparer
+from peerrank.agreement.soft.comparer import Comparer
+from peerrank.errors import InputError
+
+sets = st.sets(st.sampled_from("abcdefg"), max_size=5).map(lambda texts: tuple(sorted(texts)))
+
+
+def brute_force(one, other, score):
+    if not one and not other:
+        return 1.0
+    short, long = sorted([one, other], key=len)
+    totals = (sum(map(score, short, chosen)) for chosen in permutations(long, len(short)))
+    return 2 * max(totals) / (len(one) + len(other))
+
+
+@given(st.lists(sets, min_size=2, max_size=5, unique=True), st.integers(0, 1000))
+def test_hungarian_equals_brute_force_and_is_never_below_greedy(answers, seed):
+    table = np.random.default_rng(seed).integers(0, 5, (7, 7)) / 4
+
+    def score(first, second):
+        return 1.0 if first == second else table[tuple(sorted([ord(first) - 97, ord(second) - 97]))]
+
+    one, other = np.indices((len(answers), len(answers))).reshape(2, -1)
+    best = Comparer(answers, Function(score)).scores(one, other)
+    greedy = Comparer(answers, Function(score), "greedy").scores(one, other)
+    assert best == pytest.approx([brute_force(answers[a], answers[b], score) for a, b in zip(one, other, strict=True)])
+    assert (best >= greedy - 1e-12).all()
+    assert np.array_equal(greedy, greedy.reshape(len(answers), -1).T.ravel())
+
+
+def test_greedy_takes_the_best_pair_first():
+    scores = {("a", "c"): 0.9, ("a", "d"): 0.8, ("b", "c"): 0.7, ("b", "d"): 0.1}
+    answers, measure, pair = [("a", "b"), ("c", "d")], Function(lambda *texts: scores[texts]), np.array([[0], [1]])
+    assert Comparer(answers, measure, "greedy").scores(*pair) == pytest.approx([0.5])
+    assert Comparer(answers, measure).scores(*pair) == pytest.approx([0.75])
+
+
+def test_too_many_pairs_are_refused_before_any_is_scored(monkeypatch):
+    monkeypatch.setattr(comparer, "MOST_PAIRS", 3)
+    with pytest.raises(InputError, match="4 pairs of texts"):
+        Comparer([("a", "b"), ("c", "d")], Function(pytest.fail)).scores(np.array([0]), np.array([1]))
