@@ -30,6 +30,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "sides": {"metavar": "LEFT,RIGHT", "help": "the two columns or fields that hold the items of a pair"},
     "empty": {"choices": ["missing", "none"], "help": "whether an empty answer is no answer, or 'none apply'"},
     "unranked": {"choices": ["ignore", "last"], "help": "the items that a ranking leaves out (default ignore)"},
+    "slots": {"metavar": "REGEX", "help": "MTurk: finds the slot in a column's name, where a HIT holds several items"},
+    "rater_prefix": {"metavar": "TEXT", "help": "Prodigy: removed from the start of rater names"},
     "identities": {"metavar": "FILE", "help": "a table that maps each alias of a rater to the person"},
 }
 _LISTS = ("scale", "order", "missing", "sides")

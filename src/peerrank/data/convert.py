@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from peerrank import limits
 from peerrank.data.build import take, tiers_of, with_dropped, without_repeats
 from peerrank.data.ids import cells_of, clean_id, code_names
 from peerrank.data.names import folded
@@ -120,3 +121,21 @@ def no_score(labels: Sequence[Any], order: Sequence[str]) -> str:
 
 def _scale(question: Scores | Rankings) -> dict[str, Any]:
     return {"scale": question.scale, "lower_is_better": question.lower_is_better}
+
+
+def with_unranked_last(rankings: Rankings) -> Rankings:
+    """Each list followed by the items of its task that it leaves out, tied."""
+    task = rankings.item_task[rankings.item[rankings.start[:-1]]]
+    first = np.searchsorted(rankings.item_task, np.arange(len(rankings.tasks) + 1))
+    lengths = np.diff(first)[task]
+    if lengths.sum() > limits.CELLS:
+        raise InputError(f"--unranked last would make {lengths.sum():,} places, over the limit of {limits.CELLS:,}.")
+    start = np.append(0, np.cumsum(lengths))
+    owner = np.repeat(np.arange(len(rankings)), lengths)
+    item = np.arange(start[-1]) - (start[:-1] - first[task])[owner]
+    ranked = np.repeat(start[:-1] - first[task], rankings.lengths) + rankings.item
+    tier, score = np.full(len(item), len(rankings.items)), np.full(len(item), np.nan)
+    tier[ranked], score[ranked] = rankings.tier, np.nan if rankings.score is None else rankings.score
+    order = np.lexsort((tier, owner))
+    beside = None if rankings.score is None else score[order]
+    return replace(rankings, start=start, item=item[order], tier=tiers_of(tier[order], start), score=beside)

@@ -49,5 +49,9 @@ class ReadOptions:
     empty: Literal["missing", "none"] | None = None
     """Whether an empty list or file means "did not answer" or "none apply"."""
     unranked: Literal["ignore", "last"] = "ignore"
+    slots: str | None = None
+    """Where one MTurk HIT holds several items, a pattern whose group finds the slot in a column's name."""
+    rater_prefix: str | None = None
+    """Removed from the start of Prodigy's rater names."""
     identities: Path | None = None
     """A table that maps each alias of a rater to the person."""

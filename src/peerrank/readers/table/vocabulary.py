@@ -31,6 +31,7 @@ RANK = _words("rank ranking position place")
 LABEL = _words("label annotation category class tag answer response judgement judgment verdict vote choice code")
 VALUE = _words("value")
 """Scores if they are numbers, else labels."""
+COLLECTIONS = {"labels": "sets", "tags": "sets", "spans": "spans", "entities": "spans"}
 GOLD = _words("gold truth groundtruth truelabel goldlabel goldstandard truescore staffgrade")
 ASIDE = _words("confidence expertise certainty familiarity")
 TITLE = _words("title text sentence content")

@@ -1,0 +1,51 @@
+"""What was decided about the tables, for the user to check."""
+
+from collections.abc import Sequence
+
+from peerrank.readers.options import FILE_NAME, SHEET_NAME
+from peerrank.readers.plain.parts import Placed
+from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER
+from peerrank.wording import listed
+
+_ORIGINS = {FILE_NAME: "the file's name", SHEET_NAME: "the sheet's name", ROW_NUMBER: "one a row", NOBODY: "not given"}
+_LAYOUTS = {
+    "rater-columns": "a column per rater",
+    "item-columns": "a column per item",
+    "rank-columns": "a column per rank",
+    "orders": "a ranking per cell",
+}
+
+
+def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[str]]:
+    """The `reading` of the judgements, and warnings about guesses that would matter if they were wrong."""
+    choices: dict[str, dict[str, None]] = {}
+    warnings = []
+    for table, roles, _ in placed:
+        names = [name or f"column {column + 1}" for column, name in enumerate(table.columns)]
+        found = {"sheet": table.sheet, "layout": _LAYOUTS.get(roles.layout, "")}
+        for role, origin in {"task": roles.task, "rater": roles.rater, "item": roles.item, **roles.extras}.items():
+            found[role] = names[origin] if isinstance(origin, int) else _ORIGINS.get(origin or "", "")
+        if roles.sides:
+            found["sides" if roles.values else "winner and loser"] = ", ".join(names[side] for side in roles.sides)
+        found["value" if roles.layout in ("long", "pairs", "orders") else "columns"] = _some(
+            [names[column] for column in roles.values]
+        )
+        taken = roles.taken()
+        found["not used"] = _some([name for column, name in enumerate(names) if column not in taken])
+        for role, text in found.items():
+            if text:
+                choices.setdefault(role, {})[text] = None
+
+        if roles.anonymous:
+            warnings.append(
+                f"{table.name} has no column of raters, so they are anonymous. If it has one, give --rater."
+            )
+        if roles.layout == "rater-columns" and roles.doubt > 1 and table.options.layout is None:
+            raters = listed(names[column] for column in roles.values)
+            warnings.append(f"{table.name}: the columns {raters} were read as raters. If that is wrong, give --layout.")
+    return {role: _some(list(texts)) for role, texts in choices.items()}, warnings
+
+
+def _some(names: list[str], most: int = 8) -> str:
+    shown = ", ".join(name if len(name) <= 200 else name[:197] + "..." for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
