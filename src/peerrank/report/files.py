@@ -11,7 +11,7 @@ import pandas as pd
 
 from peerrank.errors import PeerrankError
 
-Content = str | bytes | Callable[[Path], None]
+Content = str | bytes | Callable[[Path], object]
 """Text (written as UTF-8), bytes, or a function that writes the file at the path it is given."""
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")

@@ -17,7 +17,7 @@ from peerrank.grading.settings import Settings
 from peerrank.numeric import ranks_within, z_of
 from peerrank.progress import report
 
-MOST_ROUNDS = 50
+MOST_ROUNDS = 40
 _GRAIN = 2.0**-20  # Sums of multiples of this are exact, so items with equal evidence tie, in any order of adding.
 
 

@@ -1,0 +1,136 @@
+"""The classic methods: speed beside choix, evalica and crowd-kit, growth with size, and likeness to the 2014 toolkit."""
+
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.measure import best_time, print_table, process_usage, run_parts, script
+from bench.simulate import simulate_class
+
+BARE = {"reliability": False, "intervals": False}
+VARIANTS = ["MAL", "MAL --borda", "MAL --kemen", "MALS", "BT", "BT --model_ties", "THUR", "THUR --model_ties"]
+VARIANTS += ["PL", "PL --model_ties", "SCAVG", "NCS"]
+
+
+def random_pairs(items: int, pairs: int) -> pd.DataFrame:
+    """Simulated Bradley-Terry outcomes between text ids."""
+    rng = np.random.default_rng(0)
+    quality, first = rng.normal(size=items), rng.integers(items, size=pairs)
+    second = (first + rng.integers(1, items, size=pairs)) % items
+    won = rng.logistic(size=pairs) < quality[first] - quality[second]
+    names = np.array([f"item{number}" for number in range(items)], dtype=object)
+    return pd.DataFrame({"winner": names[np.where(won, first, second)], "loser": names[np.where(won, second, first)]})
+
+
+def race(work: str, peer_name: str, peer: Callable[[], pd.Series], frame: pd.DataFrame, **options: Any) -> list[Any]:
+    """Both go from a DataFrame of text ids to scores, and the peer's answer is checked against ours."""
+    peerrank.grade(frame, **options)  # Loads the kernels.
+    ours, result = best_time(lambda: peerrank.grade(frame, **options), repeats=15, budget=2)
+    theirs, scores = best_time(peer, repeats=3, budget=3)
+    assert result.questions[0]["converged"]
+    own = result.items.set_index("item")["score"]
+    answer = "all scores equal" if scores.nunique() == 1 else f"Spearman {own.corr(scores, method='spearman'):.3f}"
+    return [work, peer_name, theirs, ours, f"{theirs / ours:.1f}x", answer]
+
+
+def against_evalica(items: int, pairs: int) -> list[Any]:
+    import evalica
+
+    frame = random_pairs(items, pairs)
+    outcomes = [evalica.Winner.X] * pairs
+
+    def peer() -> pd.Series:
+        return evalica.bradley_terry(frame["winner"], frame["loser"], outcomes).scores
+
+    return race(f"bare BT, {items:,} items, {pairs:,} pairs", "evalica", peer, frame, method="bt", **BARE)
+
+
+def against_choix(data: Path) -> list[Any]:
+    import choix
+
+    lines = [line.split() for line in (data / "simulated/class1000.pgf").read_text(encoding="utf-8").splitlines()]
+    rows = [(words[1], item, rank) for words in lines for rank, item in enumerate(words[2::3], 1)]
+    frame = pd.DataFrame(rows, columns=["rater", "item", "rank"])
+
+    def peer() -> pd.Series:
+        codes, names = pd.factorize(frame["item"])
+        # Without alpha it raises, since some items never lose.
+        return pd.Series(choix.ilsr_rankings(len(names), codes.reshape(len(lines), -1).tolist(), alpha=0.01), names)
+
+    return race("bare PL, class1000", "choix `ilsr_rankings`", peer, frame, method="pl", **BARE)
+
+
+def against_crowd_kit(data: Path) -> list[Any]:
+    from crowdkit.aggregation import NoisyBradleyTerry
+
+    frame = pd.read_csv(data / "reading_level/pairs.csv")
+    votes = frame.set_axis(["worker", "left", "right"], axis=1).assign(label=frame["winner"]).astype(object)
+
+    def peer() -> pd.Series:
+        with warnings.catch_warnings(action="ignore"):
+            return NoisyBradleyTerry(n_iter=100).fit_predict(votes)
+
+    work = "BT with reliabilities, reading_level"
+    return race(work, "crowd-kit NoisyBradleyTerry", peer, frame, method="bt", intervals=False)
+
+
+def speed(data: Path) -> None:
+    races = [lambda: against_evalica(5000, 100_000), lambda: against_evalica(130, 1_700_000)]
+    races += [lambda: against_choix(data), lambda: against_crowd_kit(data)]
+    header = ["Work", "Peer", "Peer, s", "peerrank, s", "Faster by", "The peer's answer"]
+    print_table("Fits", header, (run() for run in races))
+
+
+def start(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        floor = [sys.executable, "-c", "import numba, pandas"]
+        ours = [script("peergrader"), "-i", (data / "simulated/class150.pgf").resolve(), "-m"]
+        commands = [floor, [*ours, "MAL"], [*ours, "BT"]]
+        seconds = np.min([[process_usage(words, Path(folder)).seconds for words in commands] for _ in range(6)], axis=0)
+    names = ['`python -c "import numba, pandas"`', "`peergrader` on class150", "the same with `-m BT`"]
+    rows = [(name, time, f"{time / seconds[0]:.2f}x") for name, time in zip(names, seconds, strict=True)]
+    print_table("Whole warm process", ["Command", "s", "Ratio"], rows)
+
+
+def growth(data: Path) -> None:
+    def rows(folder: Path) -> Iterator[list[Any]]:
+        for variant in VARIANTS:
+            commands = [[script("peergrader"), "-i", f"{size}.pgf", "-m", *variant.split()] for size in sizes]
+            _, tenth, whole = (process_usage(command, folder) for command in commands)
+            yield [
+                variant,
+                tenth.seconds,
+                whole.seconds,
+                f"{whole.seconds / tenth.seconds:.1f}x",
+                round(whole.megabytes),
+            ]
+
+    sizes = (100, 10_000, 100_000)  # The first is there to compile.
+    with tempfile.TemporaryDirectory() as name:
+        for size in sizes:
+            Path(name, f"{size}.pgf").write_text(simulate_class(size, 5).pgf(), encoding="utf-8")
+        header = ["Method", "10,000 graders, s", "100,000 graders, s", "Ratio", "Peak MB"]
+        print_table("`peergrader` with reliabilities, 5 items a grader", header, rows(Path(name)))
+
+
+def toolkit(data: Path) -> None:
+    def rows() -> Iterator[list[Any]]:
+        for path in sorted((data / "simulated/toolkit-output").glob("*.iter1_docscores.txt")):
+            name, variant, _ = path.stem.split(".")
+            old = pd.read_csv(path, sep=" ", skiprows=1, names=["item", "score"], index_col="item")["score"]
+            options = {"method": variant.split("_")[0], "borda": "borda" in variant, **BARE}
+            new = peerrank.grade(data / f"simulated/{name}.pgf", **options).items.set_index("item")["score"]
+            yield [name, variant, "equal" if (new - old).abs().max() < 5.1e-5 else f"{new.corr(old):.4f}"]
+
+    print_table("Against the 2014 toolkit at `-iter 1`", ["Class", "Method", "Correlation"], rows())
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"speed": speed, "start": start, "growth": growth, "toolkit": toolkit})

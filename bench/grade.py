@@ -1,0 +1,121 @@
+"""`peerrank grade` as a whole: what regrading buys, how honest every method's intervals are, and time to the report."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.measure import print_table, process_usage, run_parts, script
+from bench.simulate import simulate_class
+from peerrank.grading.methods import METHODS
+
+SHARES = (0.05, 0.1, 0.2, 0.3, 0.5)
+
+
+def removed_shares(scores: pd.DataFrame, truth: pd.Series, cutoff: float | None = None, **options: Any) -> np.ndarray:
+    """The share of the squared error, or of the wrong sides of the cutoff, that lies in the first items suggested."""
+    result = peerrank.grade(scores, regrade=len(truth), cutoff=cutoff, **options)
+    score = result.regrade.set_index("item")["score"]
+    truth = truth[score.index]
+    error = (score - truth) ** 2 if cutoff is None else (score >= cutoff) != (truth >= cutoff)
+    return np.array([error[: round(share * len(error))].sum() / error.sum() for share in SHARES])
+
+
+def regrading(data: Path) -> None:
+    def row(name: str, runs: list[np.ndarray]) -> list[str]:
+        errors = np.std(runs, axis=0, ddof=1) / np.sqrt(len(runs)) if len(runs) > 1 else [None] * len(SHARES)
+        cells = zip(np.mean(runs, axis=0), errors, strict=True)
+        return [name, *(f"{mean:.1%}" + ("" if error is None else f" ± {100 * error:.1f}") for mean, error in cells)]
+
+    classes = [simulate_class(500, 5, noise_spread=0.3, seed=seed) for seed in range(10)]
+    quality = pd.read_csv(data / "simulated/class1000.truth_items.tsv", sep="\t", index_col="item")["quality"]
+    emotion = pd.read_csv(data / "emotion/truth.csv", index_col="item")["truth"]
+    rows = [
+        row("Picked at random", [np.array(SHARES)]),
+        row("10 simulated classes: squared error", [removed_shares(one.scores, one.truth) for one in classes]),
+        row("The same: wrong side of `--cutoff 5`", [removed_shares(one.scores, one.truth, 5) for one in classes]),
+        row(
+            "class1000: squared error",
+            [removed_shares(data / "simulated/class1000.pgf", (5.5 + 1.5 * quality).clip(1, 10))],
+        ),
+        row("emotion (real): squared error", [removed_shares(data / "emotion/scores.csv", emotion)]),
+    ]
+    print_table(
+        "Error removed by regrading the first items suggested", ["Regraded", *(f"{s:.0%}" for s in SHARES)], rows
+    )
+
+
+def ranks(data: Path) -> None:
+    def row(method: str, use: str | None) -> list[Any]:
+        covered, widths, promised, kept = [], [], [], []
+        for seed in range(5):
+            course = simulate_class(300, 5, seed=seed)
+            judgements = course.rankings() if use == "order" or METHODS[method].takes == "order" else course.scores
+            items = peerrank.grade(judgements, method=method, top=30).items.set_index("item").sort_index()
+            rank = course.truth.rank(ascending=False)
+            covered.append(rank.between(items["rank_low"], items["rank_high"]).mean())
+            widths.append((items["rank_high"] - items["rank_low"]).median())
+            promised += items["p_top"][items["p_top"] > 0.5].tolist()
+            kept += (rank[items["p_top"] > 0.5] <= 30).tolist()
+        name = method + (" on rankings" if use else "")
+        return [
+            name,
+            f"{np.mean(covered):.1%}",
+            round(np.mean(widths)),
+            f"{np.mean(promised):.0%}",
+            f"{np.mean(kept):.0%}",
+        ]
+
+    variants = [("auto", "order"), *((method, None) for method in METHODS)]
+    header = [
+        "Method",
+        "95% rank intervals cover",
+        "Median width, places",
+        "Mean `p_top` above 0.5",
+        "Truly in the top",
+    ]
+    print_table("Five simulated classes of 300, `--top 30`", header, (row(*variant) for variant in variants))
+
+
+def to_report(data: Path) -> None:
+    def rows(folder: Path) -> Iterator[list[Any]]:
+        example = (data / "simulated/class1000.pgf").resolve()
+        commands = [
+            [script("peergrader"), "-i", example, "-m", "BT"],
+            [script("peerrank"), "grade", example, "--out", "out"],
+        ]
+        commands.append([*commands[1], "--use", "order"])
+        runs = [[process_usage(command, folder) for command in commands] for _ in range(4)]
+        best = [min(usages) for usages in zip(*runs, strict=True)]
+        for name, usage in zip(["`peergrader -m BT`", "`grade --out`", "the same, `--use order`"], best, strict=True):
+            yield [
+                f"class1000: {name}",
+                usage.seconds,
+                f"{usage.seconds / best[0].seconds:.1f}x",
+                round(usage.megabytes),
+            ]
+        for use in ("scores", "order"):
+            usages = [
+                process_usage([*commands[1][:2], f"{size}.pgf", "--out", "out", "--use", use], folder) for size in sizes
+            ]
+            for size, usage in zip(sizes, usages, strict=True):
+                yield [
+                    f"{size:,} x 5, {use}",
+                    usage.seconds,
+                    f"{usage.seconds / usages[0].seconds:.1f}x",
+                    round(usage.megabytes),
+                ]
+
+    sizes = (10_000, 100_000)
+    with tempfile.TemporaryDirectory() as name:
+        for size in sizes:
+            Path(name, f"{size}.pgf").write_text(simulate_class(size, 5).pgf(), encoding="utf-8")
+        print_table("Whole process, from file to report", ["Work", "s", "Ratio", "Peak MB"], rows(Path(name)))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"regrading": regrading, "ranks": ranks, "report": to_report})

@@ -1,0 +1,173 @@
+"""One call to `grade`, from the input to the result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from peerrank.api.grade.fitting import fit_question
+from peerrank.api.grade.questions import Gradable, as_evidence, gradable_questions, without_self_reviews
+from peerrank.api.grade.request import Request
+from peerrank.api.grade.result import GradeResult
+from peerrank.api.grade.tables import tabulated
+from peerrank.api.read import Input, as_judgements
+from peerrank.arrays import Floats
+from peerrank.data.judgements import Judgements
+from peerrank.progress import Progress, reporting_to
+from peerrank.readers.options import Column
+from peerrank.report.grade.graded import Graded
+
+if TYPE_CHECKING:
+    from peerrank.readers.table import TableInput
+
+
+def grade(
+    data: Input,
+    *,
+    method: str = "auto",
+    use: str | None = None,
+    criteria: str = "each",
+    reliability: bool = True,
+    intervals: bool = True,
+    interval: float = 0.95,
+    seed: int = 0,
+    top: int | None = None,
+    cutoff: float | None = None,
+    gold: "TableInput | Mapping[Any, float] | None" = None,
+    curve: Sequence[float] | None = None,
+    regrade: int | None = None,
+    reliability_from: "TableInput | Mapping[str, float] | None" = None,
+    roster: "TableInput | None" = None,
+    student: Column | None = None,
+    group: Column | None = None,
+    feedback: bool = False,
+    iterations: int | None = None,
+    model_ties: bool = False,
+    adjacent_pairs: bool = False,
+    borda: bool = False,
+    kemen: bool = False,
+    exact: bool = False,
+    time_limit: float = 60.0,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> GradeResult:
+    """Score the items of `data` (Judgements, one or more paths, or a DataFrame) and judge their raters.
+
+    Each keyword is the option of `peerrank grade` with that name; `reading` takes those of `peerrank.read`.
+    `reliability=False` treats all raters alike, and `intervals=False` leaves the intervals undefined.
+    """
+    switches = {
+        "model_ties": model_ties,
+        "adjacent_pairs": adjacent_pairs,
+        "borda": borda,
+        "kemen": kemen,
+        "exact": exact,
+    }
+    request = Request(
+        method=str(method).lower(),
+        use=use,
+        criteria=criteria,
+        reliability=reliability,
+        intervals=intervals,
+        interval=interval,
+        seed=seed,
+        iterations=iterations,
+        switches=switches,
+        time_limit=time_limit,
+        top=top,
+        cutoff=cutoff,
+        curve=curve,
+        regrade=regrade,
+    )
+    with reporting_to(progress):
+        judgements = as_judgements(data, **reading)
+        warnings = [*judgements.warnings, *request.ignored()]
+        questions = gradable_questions(judgements, request, warnings, with_comments=feedback)
+        enrolment = None
+        if roster is not None:
+            from peerrank.api.grade.enrolment import read_enrolment
+
+            enrolment = read_enrolment(roster, student, group, questions, judgements.authors, warnings)
+        authors = judgements.authors if enrolment is None else enrolment.authors
+        questions = [as_evidence(without_self_reviews(one, authors, warnings), request, warnings) for one in questions]
+
+        graded = []
+        for question, anchors in zip(questions, _anchors(questions, gold, warnings), strict=True):
+            weights = _weights(question, reliability_from, request, warnings)
+            fitted = fit_question(question, request, anchors, weights, warnings)
+            graded.append(tabulated(fitted, request, judgements.titles))
+
+    gradebook = None
+    if enrolment is not None:
+        from peerrank.api.grade.gradebook import gradebook_of
+
+        gradebook = gradebook_of(graded, enrolment.owners, enrolment.roster, warnings)
+    comments = None
+    if feedback:
+        from peerrank.api.grade.comments import comments_of
+
+        comments = comments_of(judgements)
+    return GradeResult(
+        items=_stacked([one.items for one in graded], graded),
+        raters=_stacked([one.raters for one in graded], graded),
+        regrade=_regrade_list(graded, request),
+        gradebook=gradebook,
+        counts=replace(judgements, questions=tuple(questions)).counts,
+        warnings=list(dict.fromkeys(warnings)),
+        settings=_settings(request, judgements),
+        _graded=graded,
+        _comments=comments,
+    )
+
+
+def _anchors(questions: Sequence[Gradable], gold: Any, warnings: list[str]) -> list[Floats | None]:
+    """For each question, its staff grades by item: those in the export, and over them those of `gold`."""
+    anchors: list[Floats | None] = []
+    for question in questions:
+        known = dict(question.gold)
+        if gold is not None:
+            from peerrank.readers.companions import read_gold
+
+            given, notes = read_gold(gold, question)
+            known |= given
+            warnings += notes
+        grades = np.array([known.get(key, np.nan) for key in question.item_keys()] if known else [], dtype=np.float64)
+        anchors.append(None if np.isnan(grades).all() else grades)
+    return anchors
+
+
+def _weights(question: Gradable, earlier: Any, request: Request, warnings: list[str]) -> Floats | None:
+    if earlier is None:
+        return None
+    if question.anonymous or request.method == "scavg":
+        warnings.append("--reliability-from does not apply to the plain mean or to unnamed raters; ignored.")
+        return None
+    from peerrank.readers.companions import read_weights
+
+    weights, notes = read_weights(earlier, question.raters)
+    warnings += notes
+    return weights
+
+
+def _regrade_list(graded: Sequence[Graded], request: Request) -> pd.DataFrame | None:
+    if request.regrade is None:
+        return None
+    from peerrank.grading.regrade import regrade_list
+
+    return _stacked([regrade_list(one.items, one.reviews, request.regrade, request.top) for one in graded], graded)
+
+
+def _stacked(tables: Sequence[pd.DataFrame], graded: Sequence[Graded]) -> pd.DataFrame:
+    named = [table.assign(question=one.name) for table, one in zip(tables, graded, strict=True)]
+    if len(named) == 1:
+        return named[0].reset_index(drop=True)
+    joined = pd.concat([table for table in named if len(table)] or named[:1], ignore_index=True)
+    return joined[[*joined.columns.drop("question"), "question"]]
+
+
+def _settings(request: Request, judgements: Judgements) -> dict[str, Any]:
+    choices = {name: value for name, value in vars(request).items() if name != "switches"}
+    read = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}
+    return choices | request.heeded_switches() | {"method_title": request.chosen.title} | read

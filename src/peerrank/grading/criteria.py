@@ -1,0 +1,60 @@
+"""Rubric criteria added up to one score a review."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from peerrank.data.build import build_scores, with_dropped
+from peerrank.data.names import folded
+from peerrank.data.questions import Scores
+from peerrank.errors import InputError
+from peerrank.wording import listed, quoted
+
+_TOTAL_WORDS = {"total", "sum"}
+
+
+def summed(criteria: Sequence[Scores]) -> tuple[Scores, list[str]]:
+    """The totals, and any warnings. A review that lacks a criterion of its task is left out: blank is never zero."""
+    table = pd.concat([_by_review(criterion) for criterion in criteria], axis=1)
+    existing = _existing_total(criteria, table)
+    warnings = [f"{quoted(criteria[at].name)} is already a total, so it is not added in." for at in existing]
+    table = table.iloc[:, [at for at in range(len(criteria)) if at not in existing]]
+    criteria = [criterion for at, criterion in enumerate(criteria) if at not in existing]
+
+    asked = table.notna().groupby(level="task").transform("any")
+    whole = (table.notna() == asked).all(axis=1) & asked.any(axis=1)
+    if not whole.any():
+        raise InputError(f"No review answers all of {listed(c.name for c in criteria)}. Choose criteria with --value.")
+    totals = table[whole].sum(axis=1)
+    scales = [criterion.scale for criterion in criteria if criterion.scale]
+    known = set.intersection(*(set(criterion.gold) for criterion in criteria))
+    total, _ = build_scores(
+        " + ".join(criterion.name for criterion in criteria),
+        score=totals.to_numpy(dtype=np.float64, copy=True),
+        **{role: totals.index.get_level_values(role) for role in ("task", "item", "rater")},
+        scale=tuple(np.sum(scales, axis=0).tolist()) if len(scales) == len(criteria) and asked.all(axis=None) else None,
+        lower_is_better=criteria[0].lower_is_better,
+        anonymous=any(criterion.anonymous for criterion in criteria),
+        gold={key: sum(criterion.gold[key] for criterion in criteria) for key in known},
+    )
+    for criterion in criteria:
+        for reason, count in criterion.dropped.items():
+            total = with_dropped(total, reason, count)
+    return with_dropped(total, "review lacks a criterion", int((~whole).sum())), warnings
+
+
+def _by_review(scores: Scores) -> pd.Series:
+    ids = [scores.tasks[scores.item_task[scores.item]], scores.items[scores.item], scores.raters[scores.rater]]
+    return pd.Series(scores.score, pd.MultiIndex.from_arrays(ids, names=["task", "item", "rater"]))
+
+
+def _existing_total(criteria: Sequence[Scores], table: pd.DataFrame) -> list[int]:
+    """The position of a column that is named as a total, or equals the sum of two or more others."""
+    everything = table.sum(axis=1)
+    for at, criterion in enumerate(criteria if len(criteria) > 1 else ()):
+        own = table.iloc[:, at].dropna()
+        adds_up = len(criteria) > 2 and np.allclose(2 * own, everything[own.index])
+        if adds_up or _TOTAL_WORDS & set(folded(criterion.name).split()):
+            return [at]
+    return []

@@ -1,0 +1,63 @@
+"""A flag in plain words for each rater. A flag can cost a student, so each needs clear evidence."""
+
+import numpy as np
+
+from peerrank.arrays import Bools, Floats, Ids
+from peerrank.data.questions import Rankings, Scores
+from peerrank.grading.fit import Fit
+from peerrank.numeric import mean_by
+
+CARELESS, SAME, REVERSED = "careless", "same score for everyone", "reversed"
+HARSH, LENIENT, TOO_FEW = "harsh", "lenient", "too few reviews to tell"
+DOUBTED = (CARELESS, SAME, REVERSED)
+"""The flags of raters whose reviews say little about the work."""
+
+SURE = 0.9
+FEWEST_REVIEWS = 3
+_FEWEST_SAME_SCORES = 4
+_FEWEST_TIES = 10
+_NOTABLE_BIAS = 0.5  # In standard deviations of all scores within a task.
+_CLEAR_BIAS = 2.0  # In standard errors.
+
+
+def rater_flags(question: Scores | Rankings, fit: Fit) -> Ids:
+    """The first flag that holds for each rater, or an empty text. `fit` is the default model's."""
+    nobody = np.zeros(len(question.raters), dtype=np.bool_)
+    harsh = lenient = nobody
+    if isinstance(question, Scores):
+        # A review that nobody else's can be set beside says nothing about its rater.
+        checkable = (np.bincount(question.item) > 1) | (fit.spread == 0)
+        few = np.bincount(question.rater, checkable[question.item]) < FEWEST_REVIEWS
+        same = _same_score(question, fit.score)
+        harsh, lenient = _biased(question, fit) if fit.bias is not None else (nobody, nobody)
+    else:
+        steps = np.bincount(question.rater, question.lengths - 1)
+        few = steps < FEWEST_REVIEWS
+        never_chooses = np.bincount(question.rater, question.tier[question.start[1:] - 1]) == 0
+        longest = np.zeros(len(steps), dtype=np.int64)
+        np.maximum.at(longest, question.rater, question.lengths)
+        same = never_chooses & ((steps >= _FEWEST_TIES) | (longest > _FEWEST_SAME_SCORES))
+    careless, backwards = (nobody if chance is None else chance > SURE for chance in (fit.careless, fit.backwards))
+    holds = {TOO_FEW: few, SAME: same, REVERSED: backwards, CARELESS: careless, HARSH: harsh, LENIENT: lenient}
+    return np.array([*holds, ""], dtype=object)[np.argmax([*holds.values(), ~nobody], axis=0)]
+
+
+def _same_score(scores: Scores, result: Floats) -> Bools:
+    """One score throughout, on items that differ about as much as the class does; alike items may deserve it."""
+
+    def variance(values: Floats) -> Floats:
+        return mean_by(scores.rater, (values - mean_by(scores.rater, values)[scores.rater]) ** 2)
+
+    own, of_items = variance(scores.score), variance(result[scores.item])
+    enough = np.bincount(scores.rater) >= _FEWEST_SAME_SCORES
+    return enough & (own <= 1e-18 * scores.score.var()) & (of_items > np.median(of_items) / 2)
+
+
+def _biased(scores: Scores, fit: Fit) -> tuple[Bools, Bools]:
+    assert fit.bias is not None
+    task = scores.item_task[scores.item]
+    least = _NOTABLE_BIAS * np.std(scores.score - mean_by(task, scores.score)[task])
+    if fit.bias_spread is not None:
+        least = np.maximum(least, _CLEAR_BIAS * fit.bias_spread)
+    generosity = -fit.bias if scores.lower_is_better else fit.bias
+    return generosity < -least, generosity > least

@@ -1,0 +1,52 @@
+"""How sure a rank is: draw every score from its uncertainty many times, and rank each draw."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Floats, Ints
+from peerrank.numeric import ranks_within
+from peerrank.progress import report
+
+_CELLS = 10_000_000
+_FEWEST_DRAWS, _MOST_DRAWS = 200, 4000
+
+
+class RankDraws(NamedTuple):
+    """`rank[draw, item]`. Items that share `twin` have the same score and spread in the same group."""
+
+    rank: Ints
+    twin: Ints
+
+    def interval(self, level: float) -> tuple[Ints, Ints]:
+        outside = int((1 - level) / 2 * len(self.rank))
+        ordered = np.sort(self.rank, axis=0)
+        low, high = ordered[outside], ordered[-1 - outside]
+        return np.round(self._shared(low)).astype(np.int64), np.round(self._shared(high)).astype(np.int64)
+
+    def chance_of_top(self, top: int) -> Floats:
+        return self._shared((self.rank <= top).mean(axis=0))
+
+    def _shared(self, values: Floats | Ints) -> Floats:
+        """Twins differ only by the luck of the draw, so they get their average."""
+        return (np.bincount(self.twin, values) / np.bincount(self.twin))[self.twin]
+
+
+def rank_draws(score: Floats, spread: Floats, group: Ints, seed: int) -> RankDraws:
+    """Ranks within each group, higher scores first.
+
+    Every item goes through the same evenly spaced quantiles, in an order of its own. Its own luck then adds no
+    noise, and among many items the others' luck averages out, so a large class needs few draws.
+    """
+    from scipy.special import ndtri
+
+    draws = int(np.clip(_CELLS // len(score), _FEWEST_DRAWS, _MOST_DRAWS))
+    quantiles = ndtri((np.arange(draws) + 0.5) / draws)
+    table = np.repeat(np.arange(draws, dtype=np.int32)[:, None], len(score), axis=1)
+    np.random.default_rng(seed).permuted(table, axis=0, out=table)
+    for number, row in enumerate(table):
+        if number % 20 == 0:
+            report("Measuring how sure the ranks are", number, draws)
+        row[:] = ranks_within(score + spread * quantiles[row], group)
+    twin = np.unique(np.column_stack((group, score, spread)), axis=0, return_inverse=True)[1].ravel()
+    return RankDraws(table, twin)

@@ -1,0 +1,1 @@
+"""What `grade` shows: the terminal summary, the report, and the pages for students."""

@@ -1,0 +1,43 @@
+"""One graded question, as the tables and facts that its reports are made from."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Graded:
+    name: str
+    evidence: Literal["scores", "rankings", "pairs"]
+    units: Literal["grades", "curve", "relative"]
+    scale: str
+    """The scale of the judgements and its direction, in words."""
+    lower_is_better: bool
+    judgements: int
+    items: pd.DataFrame
+    """Best first within each task, indexed by the numbers in the `item` column of `reviews`."""
+    raters: pd.DataFrame
+    doubted: tuple[str, ...]
+    """The flags of raters whose reviews say little about the work."""
+    make_reviews: Callable[[], pd.DataFrame]
+    learnt: Mapping[str, Any]
+    converged: bool
+
+    @cached_property
+    def reviews(self) -> pd.DataFrame:
+        """A row for each score or place in a list, sorted by item. Only reports need it, so it is made on demand."""
+        return self.make_reviews()
+
+    @property
+    def has_intervals(self) -> bool:
+        return "se" in self.items
+
+    @cached_property
+    def decimals(self) -> int:
+        """Two, or more where the scores are too close together for that."""
+        width = float(self.items["score"].max() - self.items["score"].min())
+        return 2 if width <= 0 else min(max(2, 2 - math.ceil(math.log10(width))), 8)

@@ -1,0 +1,39 @@
+"""The short result that `peerrank grade` prints."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from peerrank.report.content import Block
+from peerrank.report.grade.graded import Graded
+from peerrank.report.grade.sentences import findings, what_was_done
+from peerrank.report.grade.tables import items_table, raters_table, regrade_table
+from peerrank.report.reading import reading_summary
+
+_TASKS_SHOWN = 5
+
+
+def overview(
+    graded: Sequence[Graded], regrade: pd.DataFrame | None, counts: Mapping[str, Any], settings: Mapping[str, Any]
+) -> list[Block]:
+    blocks: list[Block] = [reading_summary(counts, settings)]
+    for one in graded:
+        heading = [f"== {one.name} =="] if len(graded) > 1 else []
+        blocks.append(
+            "\n".join([*heading, what_was_done(one, settings), f"Scale: {one.scale}.", *findings(one, settings)])
+        )
+        table = items_table(one, settings)
+        table = replace(table, columns={name: text for name, text in table.columns.items() if name != "title"})
+        tasks = one.items["task"].nunique()
+        if tasks > 1:  # The best of several tasks tell more than ten of the first.
+            each = max(12 // min(tasks, _TASKS_SHOWN), 3)
+            best = one.items.groupby("task", sort=False).head(each).head(each * _TASKS_SHOWN)
+            table = replace(table, frame=pd.concat([best, one.items.drop(best.index)]), most=len(best))
+        blocks.append(table)
+        if len(one.raters) and one.raters["reliability"].nunique() > 1:
+            blocks.append(raters_table(one.raters[::-1], title="Least reliable raters", most=5))
+    if regrade is not None:
+        blocks.append(regrade_table(regrade, title="For staff to grade next", most=20))
+    return blocks

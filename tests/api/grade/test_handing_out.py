@@ -1,0 +1,93 @@
+import pandas as pd
+import pytest
+
+import peerrank
+
+
+def write(folder, name, text):
+    (folder / name).write_text(text, encoding="utf-8")
+    return folder / name
+
+
+def book(tmp_path, reviews, roster, **options):
+    roster = write(tmp_path, "roster.csv", roster)
+    result = peerrank.grade(write(tmp_path, "reviews.csv", reviews), method="scavg", roster=roster, **options)
+    return result, result.gradebook.set_index(result.gradebook.columns[0])
+
+
+def test_every_student_has_a_row_and_ids_pass_through(tmp_path):
+    reviews = "rater,item,score\n007,010,8\n010,007,6\nNA,007,4\n007,007,10\n"
+    result, rows = book(tmp_path, reviews, "SIS User ID,Name\n007,A\n010,B\nNA,C\n1e3,D\n")
+    assert rows["grade"].fillna(-1).to_dict() == {"007": 5, "010": 8, "NA": -1, "1e3": -1}
+    assert rows["reviews_received"].tolist() == [2, 1, 0, 0]
+    assert rows["reviews_done"].tolist() == [1, 1, 1, 0]
+    assert rows["note"].tolist() == ["", "", "no reviewed submission", "no reviewed submission; did no reviews"]
+    assert result.counts["dropped"] == {"self-review": 1}
+    result.save(tmp_path / "out")
+    lines = (tmp_path / "out/gradebook.csv").read_text(encoding="utf-8").splitlines()
+    assert [line.split(",")[:2] for line in lines] == [
+        ["SIS User ID", "Name"],
+        ["007", "A"],
+        ["010", "B"],
+        ["NA", "C"],
+        ["1e3", "D"],
+    ]
+
+
+GROUPS = "student,group\nana,Red\nben,Red\ncho,Blue\ndev,Blue\n"
+
+
+def test_a_group_s_grade_goes_to_each_member_without_their_own_reviews(tmp_path):
+    result, rows = book(tmp_path, "rater,item,score\ncho,Red,7\ndev,Red,9\nana,Blue,5\nben,Red,10\n", GROUPS)
+    assert rows["grade"].to_dict() == {"ana": 8, "ben": 8, "cho": 5, "dev": 5}
+    assert result.counts["dropped"] == {"self-review": 1}
+
+
+def test_work_handed_in_by_one_member_counts_for_the_group_unless_told_otherwise(tmp_path):
+    reviews = "rater,item,author,score\ncho,e1,ana,7\nben,e2,dev,4\n"
+    result, rows = book(tmp_path, reviews, GROUPS)
+    assert rows["grade"].tolist() == [7, 7, 4, 4]
+    assert any("--group none" in warning for warning in result.warnings)
+    assert book(tmp_path, reviews, GROUPS, group="none")[1]["grade"].fillna(0).tolist() == [7, 0, 0, 4]
+
+
+def test_a_student_in_several_tasks_gets_a_grade_for_each(tmp_path):
+    _, rows = book(
+        tmp_path, "task,rater,item,score\nhw1,ana,ben,3\nhw2,ana,ben,5\nhw1,ben,ana,4\n", "student\nana\nben\n"
+    )
+    assert rows[["grade hw1", "grade hw2"]].fillna(0).to_numpy().tolist() == [[4, 0], [3, 5]]
+    assert rows["reviews_done"].tolist() == [2, 1]
+
+
+def test_two_submissions_by_one_student_are_left_for_a_person_and_strangers_are_named(tmp_path):
+    reviews = "rater,item,author,score\nben,v1,ana,3\nben,v2,ana,9\nzed,v3,ben,5\nana,v4,yan,5\n"
+    result, rows = book(tmp_path, reviews, "student\nana\nben\n")
+    assert pd.isna(rows.loc["ana", "grade"])
+    assert "several submissions (v2, v1)" in rows.loc["ana", "note"]
+    assert all(any(name in warning for warning in result.warnings) for name in ("'zed'", "'v4'"))
+
+
+def test_a_roster_that_matches_nothing_is_refused(tmp_path):
+    with pytest.raises(peerrank.InputError, match="--author"):
+        book(tmp_path, "rater,item,score\nana,e1,3\n", "student\nana\nben\n")
+
+
+@pytest.mark.parametrize("use", ["scores", "order"])
+def test_feedback_pages_show_the_reviews_and_no_reviewer(tmp_path, use):
+    items = ["essay1", "Essay1", "../../up", "CON", "<script>alert(1)</script>"]
+    rows = [
+        (rater, item, 3 + place + len(rater) % 2, f"Well argued, says {rater}.")
+        for rater in ("marker-one", "marker-four")
+        for place, item in enumerate(items)
+    ]
+    table = pd.DataFrame(rows, columns=["rater", "item", "score", "comment"])
+    result = peerrank.grade(table, use=use, feedback=True, value=["score", "comment"], exact_ids=True)
+    pages = [path for path in result.save(tmp_path / "out") if path.parent.name == "feedback"]
+    assert sorted(pages) == sorted((tmp_path / "out/feedback").iterdir())
+    assert len({path.name.casefold() for path in pages}) == 5
+    texts = [path.read_text(encoding="utf-8") for path in pages]
+    assert not any("marker-" in text or "<script" in text for text in texts)
+    assert all(text.count("Well argued, says [reviewer].") == 2 for text in texts)
+    own = next(text for text in texts if "Feedback on essay1" in text)
+    assert f"{result.items.set_index('item').loc['essay1', 'score']:.2f}" in own
+    assert ("3, 4." if use == "scores" else "place 5 of 5, place 5 of 5.") in own
