@@ -49,7 +49,7 @@ def question_columns(header: Header) -> list[int]:
         found = [column for column in found if not _is_prose(table, column)] or found
     if len(found) > 1:
         # A column that never varies within an item or a rater, such as a class or an age, describes that.
-        asides = [column for column in found if is_aside(table.columns[column])]
+        asides = [column for column in found if words.is_aside(table.columns[column])]
         varying = [c for c in found if not (_describes(table, c, roles.item) or _describes(table, c, roles.rater))]
         found = sorted({*varying, *asides}) if varying else found
     return found
@@ -85,11 +85,6 @@ def score_is_beside(header: Header, rank: int, score: int) -> bool:
     ranked, scored = (header.table.coded(column).codes >= 0 for column in (rank, score))
     listing = header.roles.extras.get("question")
     return listing is None and bool(scored.any() and not (scored & ~ranked).any())
-
-
-def is_aside(name: str) -> bool:
-    """Whether a question is about the rater's footing rather than the item."""
-    return any(word in header_key(name) for word in words.ASIDE)
 
 
 def rows_differ(table: Table, columns: Sequence[Origin], *, mostly: bool = False) -> bool:

@@ -15,9 +15,9 @@ from peerrank.data.numbers import NOT_AVAILABLE, number_text, parse_numbers
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.spelling import unify_spelling
 from peerrank.readers.cells import answer_of, is_list
-from peerrank.readers.plain.contents import is_aside
 from peerrank.readers.plain.entries import Entries
 from peerrank.readers.plain.gathered import gathered_question
+from peerrank.readers.table.vocabulary import is_aside
 from peerrank.wording import counted, listed, quoted
 
 

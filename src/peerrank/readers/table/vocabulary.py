@@ -33,7 +33,7 @@ VALUE = _words("value")
 """Scores if they are numbers, else labels."""
 COLLECTIONS = {"labels": "sets", "tags": "sets", "spans": "spans", "entities": "spans"}
 GOLD = _words("gold truth groundtruth truelabel goldlabel goldstandard truescore staffgrade")
-ASIDE = _words("confidence expertise certainty familiarity")
+ASIDE = _words("confidence expertise certainty familiarity howconfident")
 TITLE = _words("title text sentence content")
 
 WINNER = _words("winner preferred chosen better won")
@@ -71,3 +71,8 @@ def meaning(column: str) -> tuple[str, int]:
 
 def is_known(cell: object) -> bool:
     return isinstance(cell, str) and meaning(cell.strip())[0] in _KNOWN
+
+
+def is_aside(question: str) -> bool:
+    """Whether a question is about the rater's footing rather than the item."""
+    return any(word in header_key(question) for word in ASIDE)

@@ -1,0 +1,74 @@
+"""The time to read judgements: a million from CSV and PGF beside pandas, and the DataFrames of the bare fits."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.measure import best_time, print_table, run_parts
+from peerrank.writers.pgf import pgf_text
+
+
+def ids(prefix: str, codes: np.ndarray) -> np.ndarray:
+    return np.array([f"{prefix}{code:06d}" for code in range(codes.max() + 1)], dtype=object)[codes]
+
+
+def reviews(raters: int, items: int, each: int = 5) -> pd.DataFrame:
+    """Simulated: every rater has `each` different items."""
+    random = np.random.default_rng(0)
+    steps = np.cumsum(random.integers(1, items // each, (raters, each)), axis=1)
+    item = (random.integers(0, items, (raters, 1)) + steps) % items
+    return pd.DataFrame({"rater": ids("r", np.repeat(np.arange(raters), each)), "item": ids("i", item.ravel())})
+
+
+def files(_: Path) -> None:
+    random = np.random.default_rng(1)
+    whole = random.integers(1, 11, 1_000_000)
+    few, many = reviews(2_000, 50_000, 500), reviews(200_000, 200_000)
+    tables = {
+        "200,000 raters and items, whole scores": many.assign(score=whole),
+        "2,000 raters, 50,000 items, whole scores": few.assign(score=whole),
+        "2,000 raters, 50,000 items, all scores different": few.assign(score=random.normal(size=len(few))),
+    }
+
+    def rows(folder: Path) -> Iterator[list[Any]]:
+        csv, pgf = folder / "scores.csv", folder / "scores.pgf"
+        for name, table in tables.items():
+            table.to_csv(csv, index=False)
+            peer, _ = best_time(lambda: pd.read_csv(csv), 2)
+            ours, read = best_time(lambda: peerrank.read(csv), 2)
+            pgf.write_text(pgf_text(read.questions[0]), encoding="utf-8")
+            ranked, _ = best_time(lambda: peerrank.read(pgf), 2)
+            yield [name, peer, ours, ours / peer, ranked, ranked / ours]
+
+    header = ["A million scores", "pandas.read_csv (s)", "Our CSV (s)", "Ratio", "Our PGF (s)", "PGF / CSV"]
+    with tempfile.TemporaryDirectory() as folder:
+        print_table("Reading a file", header, rows(Path(folder)))
+
+
+def frames(_: Path) -> None:
+    random = np.random.default_rng(2)
+    winner = random.integers(0, 130, 1_700_000)
+    loser = (winner + random.integers(1, 130, len(winner))) % 130
+    tables = {
+        "1.7 million pairs": pd.DataFrame({"winner": ids("m", winner), "loser": ids("m", loser)}),
+        "250,000 labels": reviews(500, 50_000, 500).assign(label=ids("c", random.integers(0, 5, 250_000))),
+        "25,000 labels": reviews(200, 8_000, 125).assign(label=random.integers(0, 2, 25_000)),
+        "5,000 ranks": reviews(1_000, 1_000).assign(rank=np.tile(np.arange(1, 6), 1_000)),
+    }
+
+    def row(name: str, table: pd.DataFrame) -> list[Any]:
+        least, _ = best_time(lambda: [pd.factorize(column) for _, column in table.items()])
+        ours, _ = best_time(lambda: peerrank.read(table))
+        return [name, 1000 * least, 1000 * ours]
+
+    header = ["DataFrame", "pandas.factorize of each column (ms)", "peerrank.read (ms)"]
+    print_table("Reading a DataFrame", header, (row(name, table) for name, table in tables.items()))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"files": files, "frames": frames})

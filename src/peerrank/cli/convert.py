@@ -1,0 +1,27 @@
+"""`peerrank convert`"""
+
+import argparse
+from pathlib import Path
+
+from peerrank.cli.output import warn
+from peerrank.cli.reading import add_reading_options, reading_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="files or folders of judgements")
+    parser.add_argument("target", type=Path, metavar="OUT", help="the file to write: NAME.csv, NAME.tsv or NAME.pgf")
+    add_reading_options(parser)
+    parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
+
+
+def run(args: argparse.Namespace) -> int:
+    from peerrank.api.convert import convert
+    from peerrank.report.reading import reading_summary
+    from peerrank.wording import counted
+
+    judgements, warnings = convert(args.files, args.target, **reading_options(args))
+    warn(warnings)
+    if not args.quiet:
+        print(reading_summary(judgements.counts, vars(judgements)))
+        print(f"Wrote {counted(judgements.counts['judgements'], 'judgement')} to {args.target}")
+    return 0

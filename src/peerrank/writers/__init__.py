@@ -1,0 +1,1 @@
+"""Judgements as the text of a file that the readers take back."""
