@@ -34,7 +34,7 @@ def align(versions: Sequence[Sequence[str]]) -> list[list[int | None]]:
     slots: list[list[int | None]] = []
     members: list[list[str]] = []
     for joined, rows in enumerate(versions):
-        pairs = attach(members, rows, second_chance=True)
+        pairs = attach(members, rows)
         slots = [[*([None] * joined if slot is None else slots[slot]), row] for slot, row in pairs]
         members = [[] if slot is None else members[slot] for slot, _ in pairs]
         for texts, (_, row) in zip(members, pairs, strict=True):
@@ -43,12 +43,10 @@ def align(versions: Sequence[Sequence[str]]) -> list[list[int | None]]:
     return slots
 
 
-def attach(slots: Sequence[Sequence[str]], rows: Sequence[str], *, second_chance: bool = False) -> list[Pair]:
+def attach(slots: Sequence[Sequence[str]], rows: Sequence[str]) -> list[Pair]:
     """Every slot and every row, in order, paired where they match. A slot is the texts of its members."""
     anchors = _anchors(slots, rows) if max(len(slots), len(rows)) > _WINDOW else []
-    matches = _fill_in(anchors, slots, rows, _spelling_gains)
-    if second_chance:
-        matches = _fill_in(matches, slots, rows, _word_gains)
+    matches = _fill_in(_fill_in(anchors, slots, rows, _spelling_gains), slots, rows, _word_gains)
     pairs: list[Pair] = []
     next_slot = next_row = 0
     for slot, row in [*matches, (len(slots), len(rows))]:

@@ -13,14 +13,16 @@ from scipy.special import expit, logit
 
 from peerrank.adjudication.job import Job
 from peerrank.adjudication.patterns import leaders, softmax
-from peerrank.adjudication.record import NO_ROW, Answer
+from peerrank.adjudication.record import NEIGHBOUR, NO_ROW, Answer
 from peerrank.arrays import Bools, Floats, Ints
 
 TYPICAL_JUROR = 0.95
 # A dispute marks a hard field, on which every annotator is worth less than on average.
 _IN_DISPUTE = 0.5
-# How many answers the priors of a pattern and of a juror are worth.
-_PATTERN_PRIOR, _JUROR_PRIOR = 20.0, 40.0
+# How many answers the priors of a pattern, with or without a dispute, and of a juror, with or without
+# a weight from an earlier result, are worth.
+_DISPUTE_PRIOR, _AGREEMENT_PRIOR = 20.0, 200.0
+_NEW_JUROR_PRIOR, _RATED_JUROR_PRIOR = 20.0, 100.0
 # The share of a juror's errors that are typed and not picked.
 _TYPED_ERRORS = 0.25
 _ROUNDS = 8
@@ -96,20 +98,25 @@ class _Evidence:
         # A wrong answer could have fallen on any other candidate, so agreeing with this one says that much more.
         self._bonus = np.where(typed, -np.log(_TYPED_ERRORS), np.log(np.maximum(cells[owner] - 2, 1)))
         self._juror = juror
+        # A field that was singled out by its neighbour is no sample of its pattern.
+        singled_out = [answer.showing.field for answer in answers if answer.showing.purpose == NEIGHBOUR]
+        self._typical = ~np.isin(self.questions, singled_out)[home]
         # Most rows are beyond doubt, and confirming them in passing is no sign of care.
         self._telling = (is_field[owner] | (chosen == NO_ROW)).astype(float)
 
     def learn(self, prior: Floats, weights: Mapping[str, float]) -> tuple[Floats, Floats, dict[str, float]]:
         """The chance of each pattern's cells, the probability of each hypothesis, and the jurors' accuracy."""
         expected = np.array([juror_prior(weights.get(name, 1.0)) for name in self._jurors])
+        trust = np.array([_RATED_JUROR_PRIOR if name in weights else _NEW_JUROR_PRIOR for name in self._jurors])
         count = np.bincount(self._juror, self._telling)
+        strength = np.where(self._patterns.sides > 1, _DISPUTE_PRIOR, _AGREEMENT_PRIOR)[self._patterns.cell_pattern]
         chances, accuracy = prior, expected
         for _ in range(_ROUNDS):
             posterior = self._posterior(chances, accuracy)
-            cells = _PATTERN_PRIOR * prior + np.bincount(self._cell, posterior, len(prior))
+            cells = strength * prior + np.bincount(self._cell, posterior * self._typical, len(prior))
             chances = cells / self._patterns.total(cells)[self._patterns.cell_pattern]
             right = np.bincount(self._juror, self._telling * posterior[self._picked])
-            accuracy = (_JUROR_PRIOR * expected + right) / (_JUROR_PRIOR + count)
+            accuracy = (trust * expected + right) / (trust + count)
         return chances, self._posterior(chances, accuracy), dict(zip(self._jurors, accuracy.tolist(), strict=True))
 
     def winners(self, posterior: Floats) -> Ints:

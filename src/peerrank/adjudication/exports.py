@@ -6,8 +6,8 @@ from typing import Any
 
 from peerrank.adjudication.grid import Grid, Slot, Tally
 from peerrank.adjudication.headers import Row
-from peerrank.data.ids import clean_id
 from peerrank.data.judgements import Judgements
+from peerrank.data.numbers import number_text
 from peerrank.data.questions import Answers, ItemKey, Question, Scores, Span
 from peerrank.errors import InputError
 
@@ -47,7 +47,7 @@ def grids_of(data: Judgements, raters: Sequence[str], tally: Tally) -> Iterator[
 def _texts(question: Question) -> list[str]:
     if isinstance(question, Scores):
         return [
-            question.words[int(score) - 1] if question.words and score.is_integer() else clean_id(score)
+            question.words[int(score) - 1] if question.words and score.is_integer() else number_text(score)
             for score in question.score.tolist()
         ]
     assert isinstance(question, Answers)

@@ -12,7 +12,7 @@ from peerrank.adjudication.text import flattened
 from peerrank.data.drafts import Drafts
 from peerrank.errors import InputError
 from peerrank.progress import report
-from peerrank.wording import counted, listed
+from peerrank.wording import counted, listed, quoted
 
 
 class Slot(NamedTuple):
@@ -88,4 +88,5 @@ def _gaps(annotators: Sequence[str], documents: Sequence[str], voters: Mapping[s
         yield f"No annotator has any rows for {counted(len(empty), 'document')}, left out: {listed(empty)}."
     for number, annotator in enumerate(annotators):
         if missed := [name for name, present in voters.items() if number not in present]:
-            yield f"{listed([annotator])} has no table, and so no vote, for {counted(len(missed), 'document')}: {listed(missed)}."
+            documents_missed = f"{counted(len(missed), 'document')}: {listed(missed)}"
+            yield f"{quoted(annotator)} has no table, and so no vote, for {documents_missed}."

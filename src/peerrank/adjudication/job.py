@@ -1,6 +1,6 @@
 """Everything about a job that is fixed when it is set up, and what its owner may change later."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from peerrank.adjudication.ballots import Ballots
 from peerrank.adjudication.patterns import Patterns, find_patterns
 from peerrank.arrays import Floats, Ints
+from peerrank.data.names import folded
 
 JURY, JURIES, EXPERT = "jury", ("jury1", "jury2"), "expert"
 
@@ -38,6 +39,11 @@ class Settings:
     dropped: Mapping[str, int] = field(default_factory=dict)
     repaired: int = 0
     warnings: tuple[str, ...] = ()
+
+    def weights_of(self, names: Iterable[str]) -> dict[str, float]:
+        """The given weights of those who have one, whatever the case and spacing of their names."""
+        loose = {folded(name): weight for name, weight in self.weights.items()}
+        return {name: self.weights.get(name, loose[folded(name)]) for name in names if folded(name) in loose}
 
 
 @dataclass(frozen=True, eq=False)

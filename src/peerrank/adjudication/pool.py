@@ -15,13 +15,16 @@ from peerrank.adjudication.beliefs import believe, juror_prior
 from peerrank.adjudication.job import JURY, Job, Settings
 from peerrank.adjudication.outcome import Offer, Outcome, Work, audit_queue, audited, own_words
 from peerrank.adjudication.patterns import leaders
-from peerrank.adjudication.record import AUDIT, DISPUTE, NO_ROW, SECOND_OPINION, Reviewer, Showing
+from peerrank.adjudication.record import AUDIT, DISPUTE, NEIGHBOUR, NO_ROW, SECOND_OPINION, Reviewer, Showing
+from peerrank.adjudication.spills import suspects
 from peerrank.arrays import Bools, Floats, Ints
 
 # Every dispute is worth a first look. Anything else is shown only from this much doubt.
 _WORTH_ASKING = 0.02
 # The share of showings expected to need another because the juror slipped.
 _SLIPS = 0.1
+# Of a field next to one that lost or gained words.
+_SPILL_DOUBT = 0.1
 # Jurors whose accuracy differs by less share the hardest cases.
 _CLEARLY_BETTER = 0.02
 
@@ -30,12 +33,13 @@ class Pool:
     def __init__(self, job: Job, settings: Settings, work: Work) -> None:
         self._job, self._settings, self._work = job, settings, work
         ballots, fields = job.ballots, job.ballots.fields
-        self._beliefs = beliefs = believe(job, work.answers, settings.weights)
+        weights = settings.weights_of(name for name, _ in work.reviewers)
+        self._beliefs = beliefs = believe(job, work.answers, weights)
         self._typed = own_words(job, work.answers)
         self._corrections: defaultdict[int, list[int]] = defaultdict(list)
         for field, choice in self._typed:
             self._corrections[field].append(choice)
-        priors = {name: juror_prior(settings.weights.get(name, 1.0)) for name, _ in work.reviewers}
+        priors = {name: juror_prior(weights.get(name, 1.0)) for name, _ in work.reviewers}
         self.accuracy = priors | beliefs.accuracy
 
         row_doubt = beliefs.doubt[fields:]
@@ -44,6 +48,9 @@ class Pool:
         kept = kept[ballots.field_row]
         blank = (ballots.voters == 0) & ~beliefs.answered[:fields]
         text_doubt = np.where(blank, 0, beliefs.doubt[:fields])
+        spilt = self._spilt(kept)
+        self._neighbours = set(spilt)
+        text_doubt[spilt] = np.maximum(text_doubt[spilt], _SPILL_DOUBT)
         doubt = row_doubt[ballots.field_row] + kept * exists * text_doubt
         self._rank(text_doubt * exists, kept & ~blank)
         self._plan = self._planned(doubt)
@@ -85,7 +92,8 @@ class Pool:
                     return
                 if field not in held and field not in avoid and reviewer.name not in self._asked(field):
                     room -= 1
-                    purpose = AUDIT if is_audit else SECOND_OPINION if self._asked(field) else DISPUTE
+                    first = NEIGHBOUR if field in self._neighbours else DISPUTE
+                    purpose = AUDIT if is_audit else SECOND_OPINION if self._asked(field) else first
                     yield Offer(field, purpose, self._candidates(field))
 
     def is_open(self, showing: Showing) -> bool:
@@ -95,6 +103,17 @@ class Pool:
     def _left(self) -> int:
         allowance = self._job.allowance(self._settings)
         return 2**62 if allowance is None else max(0, allowance - self._work.spent)
+
+    def _text(self, field: int, choice: int) -> str:
+        return self._typed[field, choice] if (field, choice) in self._typed else self._job.ballots.texts[choice]
+
+    def _spilt(self, kept: Bools) -> list[int]:
+        """Unseen fields that a person's change to the next field has put in doubt."""
+        ballots, (choice, _, vote, _, answered, _) = self._job.ballots, self._beliefs
+        found: list[int] = []
+        for field in np.flatnonzero((choice != vote)[: ballots.fields] & kept).tolist():
+            found += suspects(ballots, field, ballots.texts[vote[field]], lambda one: self._text(one, choice[one]))
+        return [field for field in found if not answered[field]]
 
     def _rank(self, text_doubt: Floats, live: Bools) -> None:
         """Work out what showing each field is worth. One field of every row carries the doubt about the whole row."""
@@ -162,5 +181,5 @@ class Pool:
     def _candidates(self, field: int) -> tuple[str | None, ...]:
         ballots = self._job.ballots
         numbers = dict.fromkeys([*ballots.candidates(field), *self._corrections.get(field, ())])
-        texts = [self._typed[field, c] if (field, c) in self._typed else ballots.texts[c] for c in numbers]
+        texts = [self._text(field, number) for number in numbers]
         return (*texts, None) if self._row_in_question[ballots.field_row[field]] else tuple(texts)

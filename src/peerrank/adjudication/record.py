@@ -10,7 +10,7 @@ NO_ROW = -1
 """In place of a candidate's number: the row is not in the source."""
 
 PICK, TYPE, SKIP, UNDO = "pick", "type", "skip", "undo"
-DISPUTE, SECOND_OPINION, AUDIT = "dispute", "second opinion", "audit"
+DISPUTE, NEIGHBOUR, SECOND_OPINION, AUDIT = "dispute", "neighbour", "second opinion", "audit"
 PAGE, SHEET, CODE, REPLAY = "page", "sheet", "code", "replay"
 
 # How long a case that awaits an answer is kept from everybody else.

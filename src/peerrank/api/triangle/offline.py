@@ -85,7 +85,8 @@ def submit_sheets(workspace: Workspace, sheets: Sequence[TableInput], skip_stale
         filled, case, cause = stale[0]
         raise filled.error(
             case,
-            f"this case is stale: {cause}. Nothing was recorded. To record all but the {counted(len(stale), 'stale answer')}, give --skip-stale.",
+            f"this case is stale: {cause}. Nothing was recorded. "
+            f"To record all but the {counted(len(stale), 'stale answer')}, give --skip-stale.",
         )
     if not receipt.recorded and not stale:
         raise InputError("These answers have already been submitted. Nothing has changed.")

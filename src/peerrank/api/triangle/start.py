@@ -1,7 +1,7 @@
 """Setting a job up: reading, lining up, weighing the votes, and writing the workspace."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
@@ -47,15 +47,6 @@ def check_teams(teams: Sequence[Sequence[str]], is_pool: bool) -> None:
         raise OptionError("--system takes two annotators, and is given once or twice.")
 
 
-def read_all_weights(raters: Any) -> dict[str, float]:
-    """Every weight in the file, since jurors may join at any time."""
-    if raters is None:
-        return {}
-    from peerrank.readers.companions import read_weights
-
-    return read_weights(raters)
-
-
 def sources_folder(sources: str | PathLike[str] | None) -> str | None:
     if sources is not None and not Path(sources).is_dir():
         raise InputError(f"--sources {sources} is not a folder.")
@@ -90,7 +81,7 @@ def build(
         matching |= described
     report("Weighing the votes")
     members = [(name, None if is_pool else system) for system, team in enumerate(gathered.teams, 1) for name in team]
-    given = _given_weights([name for name, _ in members], settings.weights, tally)
+    given = _given_weights([name for name, _ in members], settings, tally)
     weights, worth = estimate(find_patterns(ballots), ballots.groups, given, len(members))
     annotators = [Annotator(*member, weight) for member, weight in zip(members, weights.tolist(), strict=True)]
     return Job(annotators, ballots, worth, settings.seed), replace(
@@ -103,13 +94,14 @@ def build(
     )
 
 
-def _given_weights(names: Sequence[str], weights: Mapping[str, float], tally: Tally) -> dict[int, float]:
+def _given_weights(names: Sequence[str], settings: Settings, tally: Tally) -> dict[int, float]:
+    weights = settings.weights_of(names)
     given = {number: weights[name] for number, name in enumerate(names) if name in weights}
     if len(given) == len(names) and not any(given.values()):
         raise InputError("--reliability-from gives every annotator the weight 0, so no vote would count.")
-    if weights and (unmatched := [name for name in names if name not in weights]):
+    if settings.weights and (unmatched := [name for name in names if name not in weights]):
         tally.warnings.append(
             f"--reliability-from has no weight for {counted(len(unmatched), 'annotator')}, whose weight is estimated "
-            f"instead: {listed(unmatched)}. It names {listed(weights)}."
+            f"instead: {listed(unmatched)}. It names {listed(settings.weights)}."
         )
     return given

@@ -14,6 +14,7 @@ from peerrank.adjudication.workspace import Workspace
 from peerrank.api.triangle.result import TriangleResult
 from peerrank.api.triangle.reviewers import role_warnings
 from peerrank.api.triangle.tables import Snapshot, layer_table, rater_table
+from peerrank.data.names import folded
 from peerrank.report.triangle.page import percent
 from peerrank.wording import counted, listed, quoted
 
@@ -99,9 +100,9 @@ def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: Estimat
 
 def _work_warnings(snapshot: Snapshot, estimate: Estimate, open_cases: int) -> Iterator[str]:
     settings, outcome = snapshot.settings, snapshot.state.outcome
-    names = {one.name for one in snapshot.work.reviewers} | {one.name for one in snapshot.job.annotators}
-    if unused := [name for name in settings.weights if name not in names]:
-        yield f"--reliability-from names {counted(len(unused), 'rater')} with no part in this job so far: {listed(unused)}."
+    names = {folded(one.name) for one in (*snapshot.work.reviewers, *snapshot.job.annotators)}
+    if unused := [name for name in settings.weights if folded(name) not in names]:
+        yield f"--reliability-from names {counted(len(unused), 'rater')} not in this job so far: {listed(unused)}."
     if settings.budget is not None and settings.audit > settings.budget * snapshot.job.size:
         yield "The audit alone is larger than the budget, so no dispute is shown to anybody."
     if open_cases:
@@ -109,4 +110,4 @@ def _work_warnings(snapshot: Snapshot, estimate: Estimate, open_cases: int) -> I
     if undecided := int((outcome.source == by.UNDECIDED).sum()):
         yield f"Nobody has settled {counted(undecided, 'field')}, where the vote is tied or a person skipped."
     if settings.target_error is not None and estimate.value > settings.target_error:
-        yield f"The estimated error, {percent(estimate.value)}, is above the target of {percent(settings.target_error)}."
+        yield f"The estimated error, {percent(estimate.value)}, exceeds the target, {percent(settings.target_error)}."

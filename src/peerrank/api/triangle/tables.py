@@ -11,12 +11,13 @@ import pandas as pd
 from scipy.special import logit
 
 from peerrank.adjudication import outcome as by
+from peerrank.adjudication.cases import row_context
 from peerrank.adjudication.estimate import expected_error
 from peerrank.adjudication.gold import Gold
 from peerrank.adjudication.job import Job, Settings
 from peerrank.adjudication.outcome import SOURCES, State, Work
 from peerrank.adjudication.proportion import proportion
-from peerrank.adjudication.record import AUDIT, DISPUTE, SECOND_OPINION, UNDO, Decision, Showing
+from peerrank.adjudication.record import AUDIT, DISPUTE, NEIGHBOUR, SECOND_OPINION, UNDO, Decision, Showing
 from peerrank.adjudication.weights import Errors
 from peerrank.adjudication.workspace import apply_protocol
 from peerrank.arrays import Ids
@@ -40,10 +41,13 @@ class Snapshot:
 
     @cached_property
     def values(self) -> Ids:
-        outcome = self.state.outcome
-        values = np.array(self.job.ballots.texts, dtype=object).take(outcome.choice, mode="clip")
+        ballots, outcome = self.job.ballots, self.state.outcome
+        values = np.array(ballots.texts, dtype=object).take(outcome.choice, mode="clip")
         values[list(outcome.spelling)] = list(outcome.spelling.values())
         values[outcome.choice < 0] = ""
+        # A row that may yet stay shows what it would hold.
+        for row in np.unique(ballots.field_row[(outcome.choice < 0) & (outcome.source == by.UNDECIDED)]).tolist():
+            values[ballots.fields_of(row)] = row_context(self.job, row)
         return values
 
 
@@ -111,6 +115,7 @@ def layer_table(snapshot: Snapshot) -> pd.DataFrame:
     """The showings of each role or, in a pool, of each purpose."""
     job = snapshot.job
     done = Counter(one.reviewer.role if job.systems and one.purpose != AUDIT else one.purpose for one in snapshot.seen)
+    done[DISPUTE] += done[NEIGHBOUR]
     open_cases = snapshot.state.open_cases()
     layers = [*(job.roles if job.systems else (DISPUTE, SECOND_OPINION)), AUDIT]
     rows = [(layer, done[layer], done[layer] / job.size, open_cases.get(layer, 0)) for layer in layers]

@@ -23,6 +23,7 @@ from peerrank.api.triangle.reviewers import Juries, Special, as_judges, parse_re
 from peerrank.api.triangle.summary import summarise
 from peerrank.errors import OptionError
 from peerrank.progress import Progress, reporting_to
+from peerrank.readers.companions import read_all_weights
 from peerrank.readers.options import ReadOptions
 from peerrank.readers.source import Source
 from peerrank.readers.table import TableInput
@@ -90,7 +91,7 @@ class Triangle:
                 budget=budget,
                 target_error=target_error,
                 audit=int(audit or 0),
-                weights=start.read_all_weights(reliability_from),
+                weights={} if reliability_from is None else read_all_weights(reliability_from),
                 sources=start.sources_folder(sources),
                 matching={"match": match},
             )

@@ -128,12 +128,13 @@ def _summary(standing: Standing) -> Iterator[str]:
         )
     else:
         yield (
-            f"Estimated error: {percent(estimate['value'])} of the fields ({standing.settings['interval']:.0%} interval "
-            f"{percent(estimate['low'])} to {percent(estimate['high'])}). "
-            f"The audit found {counted(estimate['found'], 'error')} in {counted(estimate['audited'], 'accepted field')}."
+            f"Estimated error: {percent(estimate['value'])} of the fields "
+            f"({standing.settings['interval']:.0%} interval {percent(estimate['low'])} to {percent(estimate['high'])})."
+            f" The audit found {counted(estimate['found'], 'error')} in {counted(estimate['audited'], 'field')}."
         )
     if scores:
-        yield f"Against the gold: field error {percent(scores['field_error'])}, WER {scores['wer']:.4f}, CER {scores['cer']:.4f}."
+        rates = f"WER {scores['wer']:.4f}, CER {scores['cer']:.4f}"
+        yield f"Against the gold: field error {percent(scores['field_error'])}, {rates}."
 
 
 def _layers(standing: Standing) -> Table:
