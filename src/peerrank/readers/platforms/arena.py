@@ -15,7 +15,7 @@ from peerrank.readers.source import Source
 from peerrank.wording import counted, listed, quoted
 
 MODELS, SIDES = ("model_a", "model_b"), ("left", "right")
-RATERS, PROMPTS = ("judge", "worker"), ("question_id", "prompt")
+RATERS, PROMPTS = ("judge", "worker", "rater", "annotator"), ("question_id", "prompt")
 OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("model_a", "left"), "left"),
     **dict.fromkeys(("model_b", "right"), "right"),
@@ -24,12 +24,13 @@ OUTCOMES: dict[str, Outcome] = {
 
 
 def detect(source: Source) -> bool:
-    # A table of left, right and winner is a plain table of pairs, unless its battles are wanted as labels.
-    layouts = (MODELS, SIDES) if source.options.kind == "labels" else (MODELS,)
-    return any(
-        {*sides, "winner"} <= first_record(source).keys() or has_columns(source, (*sides, "winner"))
-        for sides in layouts
-    )
+    def has(*names: str) -> bool:
+        return first_record(source).keys() >= set(names) or has_columns(source, names)
+
+    # Left and right, or a task, mark a plain table of pairs, unless its battles are wanted as labels.
+    if source.options.kind == "labels":
+        return has(*MODELS, "winner") or has(*SIDES, "winner")
+    return has(*MODELS, "winner") and (has("judge") or not has("task"))
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:

@@ -137,7 +137,7 @@ def _kind_of(name: str, values: Sequence[Any], collector: Collector) -> Kind | N
     collector.warnings.append(
         f"{quoted(name)} was read as {kind}: every answer holds the same options, in "
         f"{'different orders' if len(orders) > 1 else 'one order'}. Rankings and sets of labels look alike without "
-        "the dataset's settings; to say which it is, use --kind rankings or --kind sets."
+        "the dataset's settings; to say which it is, pick it with --value and use --kind rankings or --kind sets."
     )
     return kind
 

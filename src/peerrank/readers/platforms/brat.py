@@ -8,8 +8,9 @@ from pathlib import Path, PurePath
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Span
 from peerrank.readers.collect import Collector
+from peerrank.readers.naming import file_names
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.platforms.common.choices import file_names, refuse
+from peerrank.readers.platforms.common.choices import refuse
 from peerrank.readers.platforms.common.records import files_in
 from peerrank.readers.source import Source
 from peerrank.wording import counted, listed, quoted
@@ -27,7 +28,7 @@ OTHER_LINES = {
 
 
 def detect(source: Source) -> bool:
-    return any(file.path.suffix == ".ann" for file in files_in(source, [".ann"]))
+    return any(file.path.suffix.lower() == ".ann" for file in files_in(source, [".ann"]))
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
@@ -83,6 +84,8 @@ def _documents(sources: Sequence[Source]) -> Iterator[tuple[str, str, Source]]:
                 yield names[source.path], file.path.relative_to(source.path).with_suffix("").as_posix(), file
         return
     files = [file for source in sources for file in files_in(source, [".ann"])]
+    if stray := next((file for file in files if file.path.suffix.lower() != ".ann"), None):
+        raise stray.error("this is no .ann file. Give the folder that holds each rater's folder.")
     folders = [file.path.absolute().parent.parts for file in files]
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
     # With documents at the top, the subfolders are collections of one rater's work.

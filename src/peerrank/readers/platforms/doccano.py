@@ -8,10 +8,11 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.data.questions import Span
 from peerrank.readers.collect import Collector
+from peerrank.readers.naming import file_names
 from peerrank.readers.options import FILE_NAME, ReadOptions
 from peerrank.readers.platforms.common.answers import Form, Value
 from peerrank.readers.platforms.common.cells import embedded_json, title_among
-from peerrank.readers.platforms.common.choices import file_names, refuse
+from peerrank.readers.platforms.common.choices import refuse
 from peerrank.readers.platforms.common.identity import Work, identify
 from peerrank.readers.platforms.common.records import Record, files_in, first_record, plain, records_of
 from peerrank.readers.platforms.common.rows import rows_of, table_with

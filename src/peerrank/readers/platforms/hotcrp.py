@@ -90,9 +90,9 @@ def _interpret(name: str, replies: Replies, collector: Collector) -> None:
     ordered = {folded(word) for word in collector.options.order}
     if not words or are_numbers(words) or {folded(word) for word in words} <= ordered:
         return
-    if all(len(word) == 1 and "A" <= word <= "Z" for word in words):
+    if words <= set("ABCDEFGHIJ") or words <= set("XYZ"):
         # Merit runs from A; expertise traditionally runs from X.
-        top = "A" if min(words) < "N" else min("X", *words)
+        top = "X" if min(words) >= "X" else "A"
         letters = tuple(chr(code) for code in range(ord(max(words)), ord(top) - 1, -1))
         replies.rows = [row._replace(value=letters.index(str(row.value)) + 1) for row in replies.rows]
         replies.kind = "scores"

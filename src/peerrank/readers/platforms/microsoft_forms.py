@@ -8,12 +8,13 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.readers.collect import Collector
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.platforms.common.cells import are_numbers, is_aside, is_comment, is_missing, is_prose
+from peerrank.readers.platforms.common.cells import are_numbers, is_comment, is_missing, is_prose
 from peerrank.readers.platforms.common.choices import refuse
 from peerrank.readers.platforms.common.grids import collect_grids
 from peerrank.readers.platforms.common.responses import Bookkeeping, Response, survey_of
 from peerrank.readers.platforms.common.rows import has_columns, rows_of
 from peerrank.readers.source import Source
+from peerrank.readers.table.vocabulary import is_aside
 from peerrank.wording import listed
 
 MARKS = ("ID", "Start time", "Completion time")

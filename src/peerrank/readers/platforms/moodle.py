@@ -110,6 +110,11 @@ def _read_submissions(file: Source, workshop: Element, task: str, item_key: str,
             weights.append((rater, assessment.number("weight") or 1))
             own += [f"{rater} on {item}"] if rater == author else []
 
+    if overridden := [item for where, item in form[GRADE].gold if where == task]:
+        collector.warnings.append(
+            f"A teacher overrode the grade of {counted(len(overridden), 'submission')} ({listed(overridden)}). "
+            "Overrides count as staff grades, which move the others too: check that none is a penalty or a bonus."
+        )
     if own:
         collector.warnings.append(f"The grades include {counted(len(own), 'self-assessment')} ({listed(own)}).")
     usual = median(weight for _, weight in weights) if weights else math.nan

@@ -9,8 +9,9 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
 from peerrank.readers.collect import Collector
+from peerrank.readers.naming import file_names
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.platforms.common.choices import file_names, refuse
+from peerrank.readers.platforms.common.choices import refuse
 from peerrank.readers.platforms.common.identity import warn_anonymous
 from peerrank.readers.source import Source
 from peerrank.wording import counted, listed, quoted

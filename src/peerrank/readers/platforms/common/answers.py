@@ -12,7 +12,8 @@ from peerrank.data.questions import DEFAULT_TASK, Kind
 from peerrank.data.spelling import unify_spelling
 from peerrank.errors import InputError
 from peerrank.readers.collect import Collector
-from peerrank.readers.platforms.common.cells import NO_ANSWER, are_numbers, is_aside, is_comment, is_prose
+from peerrank.readers.platforms.common.cells import NO_ANSWER, are_numbers, is_comment, is_prose
+from peerrank.readers.table.vocabulary import is_aside
 from peerrank.wording import counted, listed, quoted
 
 Value = str | float | tuple[Any, ...]
@@ -75,7 +76,7 @@ class Form(defaultdict[str, Replies]):
             for name in comments:
                 self._hand_over(name, "text", {"aside": True, **details})
         elif comments:
-            self.collector.reading["comments, read only if named by --value"] = listed(comments, 10)
+            self.collector.reading["comments not read"] = listed(comments, 10)
 
     def _kind_of(self, rows: Sequence[Reply], numbers_are_names: bool) -> Kind:
         asked = self.collector.options.kind

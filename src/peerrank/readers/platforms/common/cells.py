@@ -11,18 +11,13 @@ from peerrank.data.numbers import NO_NUMBER, parse_numbers
 from peerrank.readers import documents
 from peerrank.readers.faults import Fault
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.table.vocabulary import ASIDE, TITLE
+from peerrank.readers.table.vocabulary import TITLE
 
 NO_ANSWER = NO_NUMBER | {"not applicable"}
 # "Comments for authors" and "worker_feedback" are comments; "comment_toxicity" is a question about one.
 _COMMENT = re.compile(
     r"\b(comments?|feedback|remarks?|notes?|anything else)(\W*$| (for|to|on|about|or)\b)", re.IGNORECASE
 )
-
-
-def is_aside(name: str) -> bool:
-    """Whether a question is about the rater's footing rather than the item."""
-    return any(word in header_key(name) for word in (*ASIDE, "howconfident"))
 
 
 def is_comment(name: str) -> bool:

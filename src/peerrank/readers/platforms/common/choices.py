@@ -1,11 +1,11 @@
 """The fields that a user names in place of a platform's own rater, item and task."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path, PurePath
 
 from peerrank.data.names import pick
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
+from peerrank.readers.naming import file_names
 from peerrank.readers.options import FILE_NAME, Column, ReadOptions
 from peerrank.readers.platforms.common.records import Record
 
@@ -48,16 +48,6 @@ def refuse(options: ReadOptions, platform: str, *names: str) -> None:
     for name in names:
         if getattr(options, name) is not None:
             raise InputError(f"--{name} does not apply to an export from {platform}. Leave it out.")
-
-
-def file_names(paths: Iterable[Path]) -> dict[Path, str]:
-    """A short name for each file or folder: its stem, after as many parent folders as tell them all apart."""
-    full = {path: PurePath(path.resolve()) for path in paths}
-    for depth in range(1, max((len(path.parts) for path in full.values()), default=0)):
-        names = {given: "/".join([*path.parts[-depth:-1], path.stem]) for given, path in full.items()}
-        if len(set(names.values())) == len(set(full.values())):
-            return names
-    return {given: path.name for given, path in full.items()}
 
 
 def field_named(records: Iterable[Mapping[str, object]], wanted: Column, option: str) -> str:

@@ -8,10 +8,11 @@ from peerrank.data.names import folded
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
 from peerrank.readers.collect import Collector
+from peerrank.readers.naming import file_names
 from peerrank.readers.options import FILE_NAME, Column
 from peerrank.readers.platforms.common.answers import Form, Value, members
 from peerrank.readers.platforms.common.cells import title_among
-from peerrank.readers.platforms.common.choices import field_named, file_names
+from peerrank.readers.platforms.common.choices import field_named
 from peerrank.readers.platforms.common.pairs import Outcome, add_pair
 from peerrank.readers.platforms.common.records import Record
 

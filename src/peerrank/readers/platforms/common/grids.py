@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from peerrank.data.names import folded
 from peerrank.data.numbers import parse_number
 from peerrank.readers.collect import Collector
+from peerrank.readers.plain.contents import rank_named
 from peerrank.readers.platforms.common.answers import Form
 from peerrank.readers.platforms.common.cells import are_numbers, is_missing, is_prose, split_choices
 from peerrank.readers.platforms.common.records import Record
@@ -18,12 +19,6 @@ Grid = Mapping[str, str]
 """The header of each of a grid's columns, and the wording of its row."""
 Cells = Sequence[Mapping[str, str]]
 """For each response, its answer in each row of a grid."""
-
-ORDINAL_WORDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-ORDINAL = re.compile(
-    rf"(?:(\d{{1,6}})(?:st|nd|rd|th)|({'|'.join(ORDINAL_WORDS)}))(?: (?:choice|place|preference|best))?"
-    r"|(?:rank|choice|place) (\d{1,6})"
-)
 
 
 def collect_grids(grids: Mapping[str, Grid], survey: Survey, collector: Collector) -> None:
@@ -75,13 +70,6 @@ def _add_ratings(name: str, cells: Cells, responses: Sequence[Response], form: F
         )
 
 
-def _rank(text: str) -> float | None:
-    match = ORDINAL.fullmatch(folded(text))
-    if match is None:
-        return None
-    return ORDINAL_WORDS.index(match[2]) + 1 if match[2] else int(match[1] or match[3])
-
-
 def _ranks_in(name: str, cells: Cells, row: Record, collector: Collector) -> str | None:
     """Whether a grid holds ranks in its "cells" or its "rows"; None if it holds ratings."""
     options, words = collector.options, _words(cells)
@@ -90,9 +78,9 @@ def _ranks_in(name: str, cells: Cells, row: Record, collector: Collector) -> str
         return "rows"
     if options.kind not in (None, "rankings") or options.order or options.lower_is_better or options.scale:
         return None
-    if all(map(_rank, rows)) and not are_numbers(words):
+    if all(map(rank_named, rows)) and not are_numbers(words):
         return "rows"
-    if all(map(_rank, words)) or (options.kind == "rankings" and are_numbers(words)):
+    if all(map(rank_named, words)) or (options.kind == "rankings" and are_numbers(words)):
         return "cells"
     if not are_numbers(words):
         return None
@@ -114,14 +102,11 @@ def _add_rankings(name: str, cells: Cells, responses: Sequence[Response], ranks_
         ranks: dict[str, float] = {}
         for place, (row, cell) in enumerate(given.items(), 1):
             if cell and ranks_in == "cells":
-                ranks[row] = _rank(cell) or parse_number(cell) or 0
+                ranks[row] = rank_named(cell) or parse_number(cell) or 0
             elif cell:
                 # Someone who names an item for two ranks is taken at the better one.
                 question.dropped["ranked twice"] += cell in ranks
-                ranks[cell] = min(ranks.get(cell, math.inf), _rank(row) or parse_number(row) or place)
+                ranks[cell] = min(ranks.get(cell, math.inf), rank_named(row) or parse_number(row) or place)
         tiers = [[item for item in ranks if ranks[item] == rank] for rank in sorted(set(ranks.values()))]
-        if tiers and collector.options.unranked == "last":
-            everything = given if ranks_in == "cells" else _words(cells)
-            tiers.append([item for item in everything if item not in ranks])
         question.dropped["blank"] += not tiers
         question.add_ranking(response.rater, tiers, task=response.task)

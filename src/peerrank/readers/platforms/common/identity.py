@@ -101,6 +101,7 @@ class OneOffRaters:
                 f"whose reliability means little. {remedy}"
             )
         elif self._on_item:
+            collector.reading["rater"] = "none"
             warn_anonymous(collector, remedy)
         return bool(self._on_item) and not self._any_known
 

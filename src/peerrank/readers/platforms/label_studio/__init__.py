@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from peerrank.data.judgements import Judgements
 from peerrank.readers.collect import Collector
+from peerrank.readers.naming import file_names
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.platforms.common.choices import file_names, refuse
+from peerrank.readers.platforms.common.choices import refuse
 from peerrank.readers.platforms.common.identity import identify
 from peerrank.readers.platforms.label_studio import flat, tasks
 from peerrank.readers.platforms.label_studio.results import collect_results

@@ -119,8 +119,8 @@ def _answer_fields(records: Sequence[Record], collector: Collector) -> list[str]
         likely = []
     if likely and not options.value:
         collector.warnings.append(
-            f"Nothing in a flat export marks the answers: {listed(likely)} looked like answers and were read as "
-            "such. If some are the tasks' data, name the real questions with --value."
+            f"Nothing in a flat export marks the answers: by their values, they seem to be in {listed(likely)}. If "
+            "that includes the tasks' data, name the real questions with --value."
         )
 
     named = {folded(str(wanted)) for wanted in options.value}
@@ -128,7 +128,7 @@ def _answer_fields(records: Sequence[Record], collector: Collector) -> list[str]
     if tasks and not answers:
         raise records[0].source.error(f"cannot tell which of {listed(fields, 20)} are answers. Name them with --value.")
     if data := [name for name in fields if name not in answers]:
-        collector.reading["task data (answers if named by --value)"] = listed(data, 10)
+        collector.reading["taken for task data"] = listed(data, 10)
     return answers
 
 
