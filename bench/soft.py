@@ -30,6 +30,7 @@ from peerrank.agreement.soft.shares import kappa_of, split_agreement
 from peerrank.api.agree.coding import ratings_of
 
 AGREEMENTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+FEWER_AGREEMENTS = (0.1, 0.5, 0.9)
 LOCAL = [name for name in MEASURES if name != "llm"]
 AUDITS = 25
 """Of each simulated file."""
@@ -47,18 +48,18 @@ class Case(NamedTuple):
 
 
 def accuracy(data: Path) -> None:
-    cases = list(_cases(_held_out(data), KINDS, repeats=2))
-    _errors("Mean absolute error of kappa: 200 items, 400 concepts", cases, LOCAL, ["nli", "embedding", "jaccard"])
+    cases = list(_cases(_held_out(data), AGREEMENTS, repeats=2))
+    _errors("Mean absolute error of kappa: 200 items, 400 concepts, agreement 0.1 to 0.9", cases, LOCAL, ["nli", "embedding", "jaccard"])
 
 
 def narrow(data: Path) -> None:
-    cases = list(_cases(_held_out(data), KINDS, concepts=32))
-    _errors("The same with 32 concepts in use", cases, LOCAL, ["nli"])
+    cases = list(_cases(_held_out(data), FEWER_AGREEMENTS, concepts=32))
+    _errors("With 32 concepts in use", cases, LOCAL, ["nli"])
 
 
 def sets(data: Path) -> None:
-    cases = [_as_sets(case) for case in _cases(_held_out(data), KINDS)]
-    _errors("The same with the 200 terms dealt into sets of 1 to 3", cases, LOCAL, ["nli"])
+    cases = [_as_sets(case) for case in _cases(_held_out(data), FEWER_AGREEMENTS)]
+    _errors("With the 200 terms dealt into sets of 1 to 3", cases, LOCAL, ["nli"])
 
 
 def wordnet(data: Path) -> None:
@@ -66,8 +67,8 @@ def wordnet(data: Path) -> None:
     if not nouns.exists():
         print(f"\nSkipped everyday nouns: {nouns} (from WordNet 3.0) is missing.")
         return
-    cases = list(_cases(wordnet_terms(nouns, Path(_scratch.name, "wordnet.tsv")), KINDS))
-    _errors("The same on everyday nouns from WordNet", cases, ["exact", "embedding", "nli"], ["nli"])
+    cases = list(_cases(wordnet_terms(nouns, Path(_scratch.name, "wordnet.tsv")), FEWER_AGREEMENTS))
+    _errors("On everyday nouns from WordNet", cases, ["exact", "embedding", "nli"], ["nli"])
 
 
 @cache
@@ -75,9 +76,9 @@ def _held_out(data: Path) -> Path:
     return split_terms(data / "hpo" / "terms.tsv", Path(_scratch.name))[1]
 
 
-def _cases(terms: Path, kinds: tuple[str, ...], repeats: int = 1, **size: int) -> Iterator[Case]:
+def _cases(terms: Path, agreements: tuple[float, ...], repeats: int = 1, **size: int) -> Iterator[Case]:
     concept = concept_of(terms)
-    for seed, (_, kind, agreement) in enumerate(product(range(repeats), kinds, AGREEMENTS)):
+    for seed, (_, kind, agreement) in enumerate(product(range(repeats), KINDS, agreements)):
         pairs, kappa = simulated_pairs(terms, agreement, kind, seed, **size)
         rows = [(item, rater, text) for item, pair in enumerate(pairs) for rater, text in zip("AB", pair, strict=True)]
         yield Case(kind, agreement, pd.DataFrame(rows, columns=["item", "rater", "label"]), kappa, concept)

@@ -34,7 +34,7 @@ def rater_table(question: Answers, panel: Panel, plan: Plan) -> pd.DataFrame:
         return lone_raters(question, {})
     standing, exact = panel.standing(plan.interval), Pool(panel.ratings, Nominal())
     table = judged_raters(question, plan, standing, exact, compare_pairs({"cohen_kappa": exact}, None), {})
-    return table.assign(measure="soft kappa", agreement=1 - standing.disagreement)
+    return table.assign(agreement=1 - standing.disagreement)
 
 
 def pair_table(question: Answers, pairs: RaterPairs) -> pd.DataFrame:
