@@ -76,9 +76,10 @@ def rater_accuracy(ratings: Ratings, beliefs: Beliefs, interval: float) -> tuple
     place = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     right = np.where(keys[place] == wanted, beliefs.share[place], 0.0)
     accuracy = np.clip(mean_by(ratings.rater, right, ratings.raters), 0.0, 1.0)
-    spread = accuracy * (1 - accuracy)
+    smoothed = (accuracy * ratings.rater_reviews + 1) / (ratings.rater_reviews + 2)
+    spread = smoothed * (1 - smoothed)
     doubt = sums(ratings.rater, right * (1 - right), ratings.raters)
-    trials = np.maximum(ratings.rater_reviews - doubt / np.maximum(spread, 1e-9), 1e-3)
+    trials = np.maximum(ratings.rater_reviews - doubt / spread, 1e-3)
     low, high = wilson_limits(accuracy, trials, interval)
 
     prevalence = sums(beliefs.code, beliefs.share, ratings.values) / ratings.items

@@ -11,7 +11,7 @@ import numpy as np
 
 from peerrank.agreement.consensus import Beliefs, vote_shares
 from peerrank.agreement.ratings import Ratings, runs, sums
-from peerrank.arrays import Floats, Ints
+from peerrank.arrays import Bools, Floats, Ints
 from peerrank.compiled import kernel
 from peerrank.data.ids import compact
 from peerrank.progress import report
@@ -26,6 +26,7 @@ _POOL_PRIOR = 30.0
 _OVERALL_ACCURACY_PRIOR = 10.0
 _FIRM_PRIOR = 40.0
 _EVEN_SHARE = 0.3
+_FEW_LABELS = 4
 _TOLERANCE, _MOST_ROUNDS = 0.01, 100
 
 
@@ -39,6 +40,7 @@ class _Confusions:
     right: Floats
     row: Ints
     """Each cell's (rater, true label)."""
+    row_rater: Ints
     row_true: Ints
     pooled: Ints
     """Each cell's (true label, given label)."""
@@ -55,12 +57,12 @@ def dawid_skene(ratings: Ratings, known: Ints | None = None, trust: Floats | Non
     # Two judgements an item cannot show which one is wrong, and EM left free would drift to some extreme answer.
     firm = np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20
 
-    counts, mass = np.zeros(len(confusions.rater)), np.zeros(ratings.values + 1)
+    counts, mass = np.zeros((2, len(confusions.rater))), np.zeros(ratings.values + 1)
     layout = (ratings.start, first, beliefs.code, cell)
-    _expect(*layout, np.ones_like(fixed), counts, mass, beliefs.share, counts, mass)
+    _expect(*layout, np.ones_like(fixed), counts[0], mass, beliefs.share, counts, mass)
     for done in range(_MOST_ROUNDS):
         report("Fitting the consensus", done)
-        evidence = np.log(_confusion_shares(confusions, counts, firm))
+        evidence = np.log(_confusion_shares(confusions, counts[0], counts[1], firm))
         if trust is not None:
             evidence *= trust[confusions.rater]
         prevalence = mass[:-1] + _PREVALENCE_PRIOR * min(1.0, MOST_CANDIDATES / ratings.values)
@@ -98,40 +100,46 @@ def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Confu
     true, (rater, given) = keys % truths, np.divmod(uses[keys // truths], labels)
     row, rows = compact(rater * truths + true, ratings.raters * truths)
     pooled, _ = compact(true * labels + given, truths * labels)
-    return cell, _Confusions(labels, rater, true, (true == given) * 1.0, row, rows % truths, pooled)
+    return cell, _Confusions(labels, rater, true, (true == given) * 1.0, row, *np.divmod(rows, truths), pooled)
 
 
-def _confusion_shares(cells: _Confusions, counts: Floats, firm: bool) -> Floats:
+def _confusion_shares(cells: _Confusions, counts: Floats, squares: Floats, firm: bool) -> Floats:
     """The M step: P(given label | true label, rater) for each cell."""
     labels = cells.labels
     row_total, row_right = np.bincount(cells.row, counts), np.bincount(cells.row, counts * cells.right)
     true_total = np.bincount(cells.row_true, row_total)
     accuracy = (row_right.sum() + _SKILL_PRIOR * (_SKILL + (1 - _SKILL) / labels)) / (true_total.sum() + _SKILL_PRIOR)
     even = np.where(cells.right > 0, accuracy, (1 - accuracy) / (labels - 1))
+    pooled, totals = np.bincount(cells.pooled, counts)[cells.pooled], row_total[cells.row]
+    if labels > _FEW_LABELS:
+        # Most cells now hold a single item, which would vouch for itself, so one item's typical share is taken out.
+        itself = squares / (counts + 1e-12)
+        counts, pooled, totals = counts - itself, pooled - itself, totals - itself
 
     # The pool's matrix leans towards errors that fall evenly, which keeps "true label" tied to what raters say.
     own = (1 - _EVEN_SHARE) / (true_total + _POOL_PRIOR)
     own[labels:] = 0.0
     lean = 1 - own * true_total
-    centre = own[cells.true] * np.bincount(cells.pooled, counts)[cells.pooled] + lean[cells.true] * even
-    recall = own * np.bincount(cells.row_true, row_right) + lean * accuracy
+    centre = own[cells.true] * pooled + lean[cells.true] * even
+    recall = (own * np.bincount(cells.row_true, row_right) + lean * accuracy)[cells.row_true]
     if labels > 2:
-        centre = _tilted_by_accuracy(cells, counts, centre, recall[cells.true])
+        gain = _accuracy_gain(cells.row_rater, row_total, row_right, recall)
+        centre *= (1 + gain[cells.row] * cells.right) / (1 + gain * recall)[cells.row]
+        recall *= (1 + gain) / (1 + gain * recall)
 
-    strength = max(_FIRM_PRIOR * firm, _prior_strength(row_total, row_right, recall[cells.row_true], cells))
-    shares = (counts + strength * centre) / (row_total[cells.row] + strength)
-    return np.where(cells.true < labels, shares, centre)
+    strength = max(_FIRM_PRIOR * firm, _prior_strength(row_total, row_right, recall, cells))
+    return np.where(cells.true < labels, (counts + strength * centre) / (totals + strength), centre)
 
 
-def _tilted_by_accuracy(cells: _Confusions, counts: Floats, centre: Floats, recall: Floats) -> Floats:
-    """With several labels each row is seen seldom, so a rater's accuracy over all of them shifts every row's prior."""
-    total = np.bincount(cells.rater, counts)
-    usual = (np.bincount(cells.rater, counts * recall) + 1e-9) / (total + 2e-9)
-    own = (np.bincount(cells.rater, counts * cells.right) + _OVERALL_ACCURACY_PRIOR * usual) / (
-        total + _OVERALL_ACCURACY_PRIOR
-    )
-    gain = (own * (1 - usual) / (usual * (1 - own)) - 1)[cells.rater]
-    return centre * (1 + gain * cells.right) / (1 + gain * recall)
+def _accuracy_gain(rater: Ints, total: Floats, right: Floats, recall: Floats) -> Floats:
+    """With several labels each row is seen seldom, so a rater's accuracy over all of them shifts every row's prior.
+
+    Returns, for each row, the ratio of its rater's odds of being right to the pool's, less one.
+    """
+    judged = np.bincount(rater, total)
+    usual = (np.bincount(rater, total * recall) + 1e-9) / (judged + 2e-9)
+    own = (np.bincount(rater, right) + _OVERALL_ACCURACY_PRIOR * usual) / (judged + _OVERALL_ACCURACY_PRIOR)
+    return (own * (1 - usual) / (usual * (1 - own)) - 1)[rater]
 
 
 def _prior_strength(total: Floats, right: Floats, recall: Floats, cells: _Confusions) -> float:
@@ -149,14 +157,17 @@ def _expect(
     first: Ints,
     candidate: Ints,
     cell: Ints,
-    fixed: np.ndarray,
+    fixed: Bools,
     evidence: Floats,
     prevalence: Floats,
     share: Floats,
     counts: Floats,
     mass: Floats,
 ) -> float:
-    """The E step: update `share`, then total it by cell (`counts`) and label (`mass`). Returns the largest change."""
+    """The E step: update `share`, and return its largest change.
+
+    `counts` gets each cell's total of shares and of their squares, and `mass` each label's total.
+    """
     counts[:], mass[:] = 0.0, 0.0
     labels = len(mass) - 1
     belief = np.empty(MOST_CANDIDATES + 1)
@@ -182,6 +193,7 @@ def _expect(
         for k in range(width):
             mass[candidate[low + k]] += share[low + k]
             for place in range(entry + k, end, width):
-                counts[cell[place]] += share[low + k]
+                counts[0, cell[place]] += share[low + k]
+                counts[1, cell[place]] += share[low + k] ** 2
         entry = end
     return change

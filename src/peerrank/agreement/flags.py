@@ -6,7 +6,7 @@ from peerrank.agreement.pairs import Pairs
 from peerrank.agreement.pool import Pool
 from peerrank.agreement.raters import FEWEST_TO_FLAG, Standing
 from peerrank.agreement.ratings import Ratings, cells_of, divided, sums
-from peerrank.arrays import Bools, Ints
+from peerrank.arrays import Bools, Floats, Ints
 
 _FEWEST_SHARED = 20
 
@@ -47,3 +47,9 @@ def near_copies(pool: Pool, pairs: Pairs) -> Ints:
     for pair in np.flatnonzero(copied)[np.argsort(surprise[copied], kind="stable")]:
         original[pairs.first[pair]], original[pairs.second[pair]] = pairs.second[pair], pairs.first[pair]
     return original
+
+
+def vote_parts(original: Ints) -> Floats:
+    """Each rater's part of a vote, given `near_copies`: copies share one between them."""
+    copies = 1 + np.bincount(original[original >= 0], minlength=len(original))
+    return 1 / np.where(original >= 0, np.maximum(copies, copies[original]), 1)

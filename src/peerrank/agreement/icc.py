@@ -9,7 +9,7 @@ from math import nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtri
+from scipy.special import chdtri, fdtri
 
 from peerrank.agreement.distances import Squared
 from peerrank.agreement.intervals import Estimate
@@ -18,7 +18,7 @@ from peerrank.agreement.ratings import Ratings
 from peerrank.agreement.two_way import connected_groups, rater_effects, within
 from peerrank.arrays import Floats
 
-_ENOUGH_FOR_SHAPE = 30
+_MANY_ITEMS = 30
 
 
 class Square(NamedTuple):
@@ -93,7 +93,7 @@ def intraclass(
     else:
         single |= dict.fromkeys("23", Estimate(note="undefined: raters overlap too little to tell leniency from noise"))
 
-    if interval is not None and (anova.between.freedom >= _ENOUGH_FOR_SHAPE - 1 or not anova.residual.mean > 0):
+    if interval is not None and (anova.between.freedom >= _MANY_ITEMS - 1 or not anova.residual.mean > 0):
         # The F intervals assume normal scores. Alpha's, which does not, sets the least width.
         ratings = ratings.pairable
         as_given = krippendorff_alpha(Pool(ratings, Squared(position)), interval).only()
@@ -101,7 +101,7 @@ def intraclass(
         levelled = krippendorff_alpha(
             Pool(replace(ratings, code=code, values=len(adjusted)), Squared(adjusted)), interval
         )
-        single = {form: _widened(icc, levelled.only() if form == "3" else as_given) for form, icc in single.items()}
+        single = {form: _widened(icc, as_given if form == "1" else levelled.only()) for form, icc in single.items()}
     return {
         **{f"icc_{form}_1": icc for form, icc in single.items()},
         **{f"icc_{form}_k": _averaged(icc, anova.reviews) for form, icc in single.items()},
@@ -120,7 +120,7 @@ def _from_ratio(items: Square, noise: Square, interval: float | None) -> Estimat
 
 
 def _absolute(anova: Anova, interval: float | None) -> Estimate:
-    """ICC(2,1), within the wider of two intervals: Satterthwaite's is the usual one, but short when raters are few."""
+    """ICC(2,1), with Satterthwaite's interval, widened where it falls short: with many items and few raters."""
     items, raters, residual = anova.items, anova.raters, anova.residual
     k, n = items.size, raters.size
 
@@ -140,10 +140,13 @@ def _absolute(anova: Anova, interval: float | None) -> Estimate:
     freedom = max((of_raters + of_residual) ** 2 / doubt if doubt > 0 else residual.freedom, 1.0)
     usual = [icc(items.mean / fdtri(items.freedom, freedom, tail)) for tail in tails]
 
+    if items.freedom < _MANY_ITEMS - 1:
+        return Estimate(value, *map(float, usual))
+
     # Recovered variances (Zou and Donner 2008): the margins due to the raters and to the residual, in quadrature.
     margins = [
         sqrt(
-            (icc(items.mean, raters.mean * fdtri(items.freedom, raters.freedom, tail)) - value) ** 2
+            (icc(items.mean, raters.mean * raters.freedom / chdtri(raters.freedom, tail)) - value) ** 2
             + (icc(items.mean / fdtri(items.freedom, residual.freedom, tail)) - value) ** 2
         )
         for tail in tails

@@ -82,7 +82,8 @@ def agreement_estimates(
         up = ratio * rare / chance
         second = variance + _IMAGINED_ITEMS * (down**2 + up**2)
         third = total(square * influence) + _IMAGINED_ITEMS * (down**3 + up**3)
-        below, above = score_margins(second, third / second, interval)
+        damping = items / (items + z_of(interval) ** 2)
+        below, above = score_margins(second * damping, third / second * damping, interval)
     value = 1 - ratio
     low = np.maximum(value - below, np.minimum(value, floor))
     return Estimates(value, low, np.minimum(value + above, 1.0), np.sqrt(variance))

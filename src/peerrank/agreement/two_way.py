@@ -1,6 +1,5 @@
 """Scores as an item's value plus a rater's leniency: the least-squares fit, and the consensus that it gives."""
 
-
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components

@@ -99,6 +99,7 @@ def _adjusted(study: Study) -> tuple[Floats, Floats]:
     if weights is None and study.items_twice > 1 and not study.question.anonymous:
         standing = pool_standing(study.pool, study.plan.interval)
         weights = np.where(standing.at_chance, 0.0, vote_weights(standing.skill, standing.compared))
+        weights *= 1.0 if study.vote_parts is None else study.vote_parts
     weight, leniency, score = judgement_weights(ratings, weights), leniency_of(study), position[ratings.code]
     mean = adjusted_means(ratings, score, leniency, weight)
 

@@ -57,8 +57,8 @@ def about_coefficients(
         top = tables["labels"].iloc[int(np.argmax(tables["labels"]["share"]))]
         if raw >= 0.7 and raw - kappa >= 0.2 and top["share"] >= 0.7:
             sentences.append(
-                f"Raw agreement is {raw:.0%} while kappa is {kappa:z.2f}, because {top['share']:.0%} of the answers are "
-                f"{quoted(top['label'])}: raters would mostly agree by chance, so kappa and alpha turn on the few other "
+                f"Raw agreement is {raw:.0%} while kappa is {kappa:z.2f}, because {top['share']:.0%} of answers are "
+                f"{quoted(top['label'])}: raters would mostly agree by chance, so kappa and alpha rest on the few other "
                 f"answers. Gwet's AC1, which a dominant label does not pull down, is {ac1:z.2f}."
             )
         elif raw - kappa >= 0.2 and raw >= 0.5:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from peerrank.api.agree.explaining import design_warnings
 from peerrank.api.agree.findings import Findings
@@ -154,10 +155,10 @@ def _plans(
     questions: Sequence[Scores | Answers], plan: Plan, gold: Any, earlier: Any, warnings: list[str]
 ) -> list[Plan]:
     """The plan for each question, with its known answers (the export's, and over them `gold`) and weights."""
-    plans = []
+    plans, answered = [], _answered_by(gold, questions)
     for question in questions:
         known, weights = dict(question.gold), None
-        if gold is not None:
+        if question.name in answered:
             from peerrank.readers.companions import read_gold
 
             given, notes = read_gold(gold, question)
@@ -175,6 +176,23 @@ def _plans(
         }
         plans.append(replace(plan, gold=by_place, weights=weights))
     return plans
+
+
+def _answered_by(gold: Any, questions: Sequence[Scores | Answers]) -> list[str]:
+    """The questions that `gold` is about. Among several, it must say which: one's answers would spoil another."""
+    names = [] if gold is None else [question.name for question in questions]
+    if len(names) < 2:
+        return names
+    from peerrank.readers.table import read_table
+
+    table = None if isinstance(gold, Mapping | pd.Series) else read_table(gold)
+    answered = [name for name in names if table is not None and table.find(name, "question") is not None]
+    if not answered:
+        raise InputError(
+            f"--gold does not say which of {listed(names)} it answers. Name its column after the question, or pick "
+            "one with --value."
+        )
+    return answered
 
 
 def _findings(question: Scores | Answers, plan: Plan) -> Findings:

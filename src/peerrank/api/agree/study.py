@@ -77,6 +77,16 @@ class Study:
     def beliefs(self) -> Beliefs:
         return self.fit(self.coding.known)
 
+    @cached_property
+    def vote_parts(self) -> Floats | None:
+        """Where the raters are assessed and some are copies, each one's part of a vote."""
+        if not self.plan.raters or self.question.anonymous or not self.items_twice:
+            return None
+        from peerrank.agreement.flags import near_copies, vote_parts
+
+        original = near_copies(self.exact, self.pairs)
+        return vote_parts(original) if (original >= 0).any() else None
+
     def fit(self, known: Ints | None) -> Beliefs:
         """Dawid-Skene. Raters without identities share one confusion matrix."""
         from peerrank.agreement.dawid_skene import dawid_skene
@@ -84,7 +94,7 @@ class Study:
         ratings, weights = self.coding.ratings, self.plan.weights
         if self.question.anonymous:
             ratings, weights = replace(ratings, rater=np.zeros_like(ratings.rater), raters=1), None
-        return dawid_skene(ratings, known, None if weights is None else np.minimum(weights, 1.0))
+        return dawid_skene(ratings, known, self.vote_parts if weights is None else np.minimum(weights, 1.0))
 
     def coefficients(self) -> dict[str, Estimate]:
         coverage = self.plan.coverage

@@ -35,7 +35,7 @@ def judged_raters(
     accuracy: tuple[Estimates, Floats] | None = None,
 ) -> pd.DataFrame:
     """The rater table with every flag. `plain` is the pool whose distance is one minus raw agreement."""
-    from peerrank.agreement.flags import near_copies, one_label_only
+    from peerrank.agreement.flags import near_copies, one_label_only, vote_parts
 
     raw = pool_standing(plain, plan.interval)
     constant, original = one_label_only(plain.ratings, raw), near_copies(plain, pairs)
@@ -47,9 +47,9 @@ def judged_raters(
     place = replace(place, disagreement=raw.disagreement)
     table = rater_table(question, place, measure=measure, reliability=reliability, skill=skill, flags=flags, **more)
 
-    # Copies share one vote between them.
-    copies = 1 + np.bincount(original[original >= 0], minlength=len(original))
-    table["weight"] *= np.where(constant, 0.0, 1 / np.where(original >= 0, np.maximum(copies, copies[original]), 1))
+    # Copies vouch for each other, so together they get no more than a typical vote.
+    shared = np.where(original >= 0, np.minimum(table["weight"], 1.0) * vote_parts(original), table["weight"])
+    table["weight"] = np.where(constant, 0.0, shared)
     unchecked = (place.compared == 0) & (np.asarray(more.get("gold_items", 0)) == 0)
     table.loc[unchecked, ["reliability", "low", "high"]] = np.nan
     if not plan.intervals:

@@ -44,7 +44,7 @@ _MEASURES = {
     "kappa": "Reliability is kappa against the other raters: 0 is chance and 1 is perfect.",
 }
 _METHODS = {
-    "dawid_skene": "The consensus is Dawid-Skene's, which allows for each rater's habits; confidence is its probability.",
+    "dawid_skene": "The consensus is Dawid-Skene's, which allows for raters' habits; confidence is its probability.",
     "majority": "The consensus is the majority vote; confidence is the winning share.",
     "mean": "The consensus is a mean that favours reliable raters and allows for harsh and lenient ones.",
     "medoid": "The consensus is the answer closest in meaning to the item's others.",
@@ -152,7 +152,10 @@ def _items(part: Part) -> Iterator[Block]:
     if part.items["task"].nunique() == 1:
         table = table.drop(columns="task")
     shown = f", the first {_MOST_ITEMS:,} here and all in items.csv" if len(disputed) > _MOST_ITEMS else ""
-    yield f"Raters differ on {counted(len(disputed), 'item')}: the most disputed first{shown}. {method} Click one to see who said what."
+    yield (
+        f"Raters differ on {counted(len(disputed), 'item')}, listed with the most disputed first{shown}. "
+        f"Click one to see who said what. {method}"
+    )
     answers = part.answers(disputed[:_MOST_ITEMS])
     details = Details(answers, answers["owner"].tolist(), {"rater": "Rater", "answer": "Answer"})
     yield Table(table, present(table, _ITEMS), details=details)

@@ -1,0 +1,40 @@
+"""Simulated pools of annotators, as long tables."""
+
+import numpy as np
+import pandas as pd
+
+
+def design(rng, items, raters, reviews):
+    """The item and rater of each judgement: `reviews` different raters an item, drawn at random."""
+    if raters <= 50:
+        chosen = rng.random((items, raters)).argsort(axis=1)[:, :reviews]
+    else:
+        steps = rng.integers(1, raters // reviews + 1, (items, reviews))
+        chosen = (rng.integers(raters, size=(items, 1)) + steps.cumsum(axis=1)) % raters
+    return np.repeat(np.arange(items), reviews), chosen.ravel()
+
+
+def label_pool(rng, items, raters, reviews, shares=(0.5, 0.3, 0.2), skill=0.8, missing=0.0):
+    """A rater knows the truth with probability `skill` (one number, or one each), and else guesses by `shares`."""
+    item, rater = design(rng, items, raters, reviews)
+    truth = rng.choice(len(shares), items, p=shares)
+    knows = rng.random(len(item)) < np.broadcast_to(skill, raters)[rater]
+    label = np.where(knows, truth[item], rng.choice(len(shares), len(item), p=shares))
+    frame = pd.DataFrame({"item": item, "rater": rater, "label": label})
+    return frame[rng.random(len(item)) >= missing], truth
+
+
+def score_pool(rng, items, raters, reviews, noise=0.6, leniency=0.0, grades=None):
+    """An item's value (sd 1), its rater's leniency and noise, around 10; or rounded to `grades` steps from 1."""
+    item, rater = design(rng, items, raters, reviews)
+    truth = rng.normal(size=items)
+    score = truth[item] + rng.normal(0, leniency, raters)[rater] + rng.normal(0, noise, len(item))
+    score = 10 + score if grades is None else np.clip(np.round(score + (grades + 1) / 2), 1, grades)
+    return pd.DataFrame({"item": item, "rater": rater, "score": score}), truth
+
+
+def collection_pool(rng, items, raters, reviews, labels=5, slips=0.1):
+    """The item, rater and chosen labels (numbers) of each judgement. Each true yes or no flips with chance `slips`."""
+    item, rater = design(rng, items, raters, reviews)
+    chosen = (rng.random((items, labels)) < 0.3)[item] ^ (rng.random((len(item), labels)) < slips)
+    return item, rater, [np.flatnonzero(row).tolist() for row in chosen]
