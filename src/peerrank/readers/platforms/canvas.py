@@ -16,6 +16,7 @@ from peerrank.readers.platforms.common.identity import OneOffRaters
 from peerrank.readers.platforms.common.records import Record, first_record, records_of
 from peerrank.readers.platforms.common.rows import has_columns, rows_of, starting
 from peerrank.readers.source import Source
+from peerrank.wording import quoted
 
 TOTAL = "total"
 TABLE = ("State", "Assessor", "Assessee")
@@ -93,18 +94,10 @@ def _join(records: Sequence[Record], form: Form) -> bool:
             "there are no scores here. Give the list of peer reviews together with the rubric, fetched with "
             "include[]=assessments and style=full."
         )
-    item_key = "asset_id"
-    if collector.options.item is not None:
-        item_key = field_named(
-            [dict.fromkeys(["asset_id", "user_id"] if reviews else ["asset_id"])], collector.options.item, "--item"
-        )
-    collector.reading |= {"item": item_key, "rater": "assessor_id"}
-    items = {review.need("asset_id"): review.need(item_key) for review in reviews}
-    assigned = {(review.text("assessor_id"), review.need("asset_id")) for review in reviews}
-    for review in reviews:
-        collector.add_authors(review.need(item_key), filter(None, [review.text("user_id")]))
     if not reviews:
         _check_one_assignment(rubrics, collector)
+    items = _items(reviews, collector)
+    assigned = {(review.text("assessor_id"), review.need("asset_id")) for review in reviews}
 
     one_off, assessed = OneOffRaters(), Counter[tuple[str, str]]()
     staff = defaultdict(list)
@@ -132,13 +125,35 @@ def _join(records: Sequence[Record], form: Form) -> bool:
 
     for (name, item), grades in staff.items():
         form[name].add_gold(item, fmean(score for attempt, score in grades if attempt == max(grades)[0]))
+    _count_unassessed(reviews, assessed, collector, hidden=bool(one_off.count))
+    return one_off.conclude(collector, "Fetch the files with a teacher's token, which shows the assessors.")
+
+
+def _items(reviews: Sequence[Record], collector: Collector) -> dict[str, str]:
+    """The item that each submission stands for. Its author is noted."""
+    wanted = collector.options.item
+    fields = dict.fromkeys(["asset_id", "user_id"] if reviews else ["asset_id"])
+    key = "asset_id" if wanted is None else field_named([fields], wanted, "--item")
+    collector.reading |= {"item": key, "rater": "assessor_id"}
+    submission_of: dict[str, str] = {}
+    for review in reviews:
+        if author := review.text("user_id"):
+            if submission_of.setdefault(author, review.need("asset_id")) != review.need("asset_id"):
+                raise review.error(f"user {quoted(author)} has two submissions. Give one assignment at a time.")
+            collector.add_authors(review.need(key), [author])
+    return {review.need("asset_id"): review.need(key) for review in reviews}
+
+
+def _count_unassessed(
+    reviews: Sequence[Record], assessed: Counter[tuple[str, str]], collector: Collector, *, hidden: bool
+) -> None:
+    """`assessed` counts the assessments by (assessor, submission), and by ("", submission) whoever wrote them."""
     # Completed reviews take up the assessments first, which matters where assessors are hidden.
     for review in sorted(reviews, key=lambda review: review.text("workflow_state") != "completed"):
-        key = ("" if one_off.count else review.text("assessor_id"), review.need("asset_id"))
+        key = ("" if hidden else review.text("assessor_id"), review.need("asset_id"))
         assessed[key] -= 1
         if assessed[key] < 0:
             collector.dropped["blank" if review.text("workflow_state") == "completed" else "not completed"] += 1
-    return one_off.conclude(collector, "Fetch the files with a teacher's token, which shows the assessors.")
 
 
 def _scores(assessment: Record, criteria: Mapping[str, str]) -> dict[str, float | str]:

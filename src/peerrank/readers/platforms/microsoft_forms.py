@@ -20,6 +20,7 @@ from peerrank.wording import listed
 MARKS = ("ID", "Start time", "Completion time")
 TIMES = ("Last modified time", "Completion time")
 KNOWN = (*MARKS, *TIMES, "Email", "Name", "Total points", "Quiz feedback", "Grade posted time", "Language")
+MOST_REPEATS = 30
 QUIZ_COLUMN = re.compile("(Points|Feedback) - ")
 
 
@@ -62,7 +63,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
 
 def _order(cell: str) -> list[str]:
-    return [option.strip() for option in cell.split(";") if option.strip()]
+    return [option.strip() for option in cell.replace("\xa0", " ").split(";") if option.strip()]
 
 
 def _is_ranking(cells: Counter[str]) -> bool:
@@ -106,9 +107,10 @@ def _grids(words: Mapping[str, Counter[str]], options: ReadOptions) -> dict[str,
 
 def _repeats(names: Sequence[str]) -> list[dict[str, str]]:
     """A second grid with the same rows has the same headers with a number added, and is another question."""
-    for grids in range(len(names) // 2, 1, -1):
+    known = set(names)
+    for grids in range(min(len(names) // 2, MOST_REPEATS), 1, -1):
         for suffixes in ([str(n) for n in range(2, grids + 1)], [f" ({n})" for n in range(2, grids + 1)]):
-            rows = [name for name in names if all(name + suffix in names for suffix in suffixes)]
+            rows = [name for name in names if all(name + suffix in known for suffix in suffixes)]
             if len(rows) * grids == len(names):
                 return [{row + suffix: row for row in rows} for suffix in ("", *suffixes)]
     return [{name: name for name in names}]

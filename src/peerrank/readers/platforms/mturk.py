@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from peerrank.data.judgements import Judgements
+from peerrank.data.names import header_key
 from peerrank.errors import InputError, OptionError
 from peerrank.readers.collect import Collector
 from peerrank.readers.options import ReadOptions
@@ -51,24 +52,25 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     ]
     if pattern := _slot_pattern(work, collector):
         work = [slot for answered in work for slot in _slots(answered, pattern, collector)]
-
-    contents = [content_of(answered.inputs) for answered in work]
-    if all(any(answered.inputs.values()) for answered in work):
-        names, fields = content_names(contents)
-        items, collector.reading["item"] = (
-            [names[content] for content in contents],
-            ", ".join(f"Input.{name}" for name in fields),
-        )
-    else:
-        items, collector.reading["item"] = [answered.row.need("HITId") for answered in work], "HITId"
-    collect_crowd(work, items, "WorkerId", collector)
+    collect_crowd(work, _items(work, collector), "WorkerId", collector)
     return collector.finish()
+
+
+def _items(work: Sequence[Answered], collector: Collector) -> list[str]:
+    """HITs with the same inputs are one item, since a HIT's id is new in each batch."""
+    if not all(any(answered.inputs.values()) for answered in work):
+        collector.reading["item"] = "HITId"
+        return [answered.row.need("HITId") for answered in work]
+    contents = [content_of(answered.inputs) for answered in work]
+    names, fields = content_names(contents)
+    collector.reading["item"] = ", ".join(f"Input.{name}" for name in fields)
+    return [names[content] for content in contents]
 
 
 def _answer_cells(row: Record, collector: Collector) -> dict[str, Value]:
     """The answers by dotted name, whether they came as columns or as JSON in one cell."""
     given: dict[str, Any] = prefixed(row, "Answer.")
-    for name in [name for name in given if name.casefold() == "taskanswers"]:
+    for name in [name for name in given if header_key(name) == "taskanswers"]:
         cell = given.pop(name)
         packed = embedded_json(cell)
         if isinstance(packed, list) and len(packed) == 1:

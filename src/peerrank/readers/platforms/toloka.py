@@ -61,8 +61,8 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 def _joined_inputs(answered: Answered) -> str:
     if not any(answered.inputs.values()):
         raise answered.row.error(f"the row has neither {TASK} nor any input.")
-    # Saving the file again may change the line ends inside a text, which must not make it another item.
-    return " | ".join("\n".join(cell.splitlines()) for _, cell in sorted(answered.inputs.items()))
+    # Saving the file again may change the line ends or spaces inside a text, which must not make it another item.
+    return " | ".join("\n".join(cell.replace("\xa0", " ").splitlines()) for _, cell in sorted(answered.inputs.items()))
 
 
 def _values(row: Record, prefix: str, collector: Collector) -> dict[str, Value]:

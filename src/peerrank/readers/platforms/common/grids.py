@@ -45,7 +45,7 @@ def collect_grids(grids: Mapping[str, Grid], survey: Survey, collector: Collecto
 
 
 def _cell(response: Response, column: str) -> str:
-    cell = response.row.text(column)
+    cell = response.row.text(column).replace("\xa0", " ")
     # "None" is a point on many scales.
     return "" if is_missing(cell) and folded(cell) != "none" else cell
 
