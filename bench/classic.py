@@ -1,4 +1,4 @@
-"""The classic methods: speed beside choix, evalica and crowd-kit, growth with size, and likeness to the 2014 toolkit."""
+"""The classic methods: speed beside the peers, growth with size, and likeness to the 2014 toolkit."""
 
 import sys
 import tempfile

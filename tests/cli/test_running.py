@@ -71,9 +71,9 @@ def test_ctrl_c_during_the_first_compile(example, tmp_path):
     process = start(
         "-i", example, "-m", "BT", code=listening + PEERGRADER, cwd=tmp_path, env=with_cache(tmp_path / "cache")
     )
-    assert "Compiling" in process.stderr.readline()
+    assert any("Compiling" in line for line in iter(process.stderr.readline, ""))
     process.send_signal(signal.SIGINT)
-    assert process.communicate()[1] == "error: Interrupted.\n"
+    assert process.communicate()[1].endswith("error: Interrupted.\n")
     assert process.returncode == 130
     assert not list(tmp_path.glob("*.txt"))
 

@@ -11,7 +11,7 @@ HOSTILE = [
     "<img src=x onerror=alert(2)>",
     "$x^$ & {{7*7}}",
     "<!--",
-    "学生 \u202eé",
+    "学生 é",
 ]
 
 

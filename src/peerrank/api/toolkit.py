@@ -9,7 +9,10 @@ from peerrank.api.grade import GradeResult, grade
 from peerrank.api.read import read
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import DEFAULT_TASK
+from peerrank.readers import pgf
 from peerrank.readers.faults import ColumnsNotRecognised
+from peerrank.readers.options import ReadOptions
+from peerrank.readers.source import Source
 from peerrank.report.files import write_files
 from peerrank.report.toolkit import Rename, docscores_text, userrels_text
 from peerrank.wording import listed, quoted
@@ -46,12 +49,14 @@ def run_toolkit(
 
 
 def _read(path: Path, format: str | None, columns: Mapping[str, Any]) -> Judgements:
+    if columns and (format == "pgf" or (format is None and pgf.detect(Source(path, ReadOptions())))):
+        columns = {}
     try:
         return read(path, format=format, **columns)
     except ColumnsNotRecognised:
         numbers = _OLD_COLUMNS | dict(columns)
         judgements = read(path, format=format, **numbers)
-    note = "The header was not recognised, so column {item} is taken as the item, {rater} as the grader and {value} as the value."
+    note = "The header was not recognised, so columns {item}, {rater} and {value} are taken as item, grader and value."
     return replace(judgements, warnings=(note.format(**numbers), *judgements.warnings))
 
 

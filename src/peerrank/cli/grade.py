@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("staff time").add_argument
     add("--gold", type=Path, metavar="FILE", help="staff grades for some items: they are pinned, and anchor the rest")
+    add("--no-gold", dest="gold", action="store_const", const=False, help="ignore the staff grades in an export")
     add("--curve", type=_numbers, metavar="MEAN,SD", help="give each task's results this mean and standard deviation")
     add("--regrade", type=int, metavar="N", help="list the N items that staff should grade next")
     add("--cutoff", type=float, metavar="SCORE", help="a pass mark: give each item's probability of reaching it")

@@ -117,8 +117,9 @@ def _summary(outcome: "Outcome", method: str) -> Iterator[str]:
     yield from reading_summary(counts, result.settings).split("\n")
     yield (
         f"{method}: {counted(counts['items'], 'item')} in {counted(counts['tasks'], 'task')}, from "
-        f"{counted(counts['judgements'], 'judgement')} by {counted(counts['raters'], 'grader')}. Scale: {question['scale']}."
+        f"{counted(counts['judgements'], 'judgement')} by {counted(counts['raters'], 'grader')}."
     )
+    yield f"Scale: {question['scale']}."
     if "proved_optimal" in question:
         yield f"The ranking was {'' if question['proved_optimal'] else 'not '}proved optimal."
     tasks = result.items["task"].to_numpy()

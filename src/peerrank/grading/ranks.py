@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peerrank.arrays import Floats, Ints
 from peerrank.numeric import ranks_within
@@ -15,7 +16,7 @@ _FEWEST_DRAWS, _MOST_DRAWS = 200, 4000
 class RankDraws(NamedTuple):
     """`rank[draw, item]`. Items that share `twin` have the same score and spread in the same group."""
 
-    rank: Ints
+    rank: NDArray[np.int32]
     twin: Ints
 
     def interval(self, level: float) -> tuple[Ints, Ints]:
@@ -27,7 +28,7 @@ class RankDraws(NamedTuple):
     def chance_of_top(self, top: int) -> Floats:
         return self._shared((self.rank <= top).mean(axis=0))
 
-    def _shared(self, values: Floats | Ints) -> Floats:
+    def _shared(self, values: NDArray[np.number]) -> Floats:
         """Twins differ only by the luck of the draw, so they get their average."""
         return (np.bincount(self.twin, values) / np.bincount(self.twin))[self.twin]
 

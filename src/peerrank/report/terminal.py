@@ -41,6 +41,8 @@ def _table(table: Table) -> str:
 def _cell(value: Any, decimals: int) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return f"{value:z.{decimals}f}" if isinstance(value, float) else str(value)
 
 

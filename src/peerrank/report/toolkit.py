@@ -13,8 +13,8 @@ def docscores_text(items: pd.DataFrame, rename: Rename) -> str:
     starts = np.flatnonzero(np.append(True, tasks[1:] != tasks[:-1]))
     names, scores = np.split(items["item"].to_numpy(), starts[1:]), np.split(items["score"].to_numpy(), starts[1:])
     return "".join(
-        f"TASK ID: {_one_line(task)}\n{_lines(*rows, rename)}"
-        for task, *rows in zip(tasks[starts], names, scores, strict=True)
+        f"TASK ID: {_one_line(task)}\n{_lines(name, score, rename)}"
+        for task, name, score in zip(tasks[starts], names, scores, strict=True)
     )
 
 

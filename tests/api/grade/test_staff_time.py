@@ -69,3 +69,11 @@ def test_near_a_cutoff_the_items_that_could_cross_come_first_and_staff_graded_on
     second = peerrank.grade(course.scores, regrade=500, cutoff=6, gold=dict.fromkeys(first["item"], 6.0)).regrade
     assert len(second) == 140
     assert not set(first["item"]) & set(second["item"])
+
+
+def test_staff_grades_in_an_export_anchor_it_with_a_warning_when_they_are_few(root):
+    export = root / "formats/moodle-workshop.xml"
+    anchored, plain = (peerrank.grade(export, value=1, gold=gold) for gold in (None, False))
+    assert anchored.items.set_index("item").loc["24", "score"] == 50
+    assert any("On the strength of 1 staff grade" in warning for warning in anchored.warnings)
+    assert plain.items.set_index("item").loc["24", "score"] < 45

@@ -17,7 +17,11 @@ from peerrank.grading.groups import comparison_groups, panel_groups
 from peerrank.grading.methods import METHODS
 from peerrank.grading.rescale import clipped, curved, pinned, stretched, with_bounds
 from peerrank.grading.settings import Settings
+from peerrank.numeric import mean_by
 from peerrank.wording import counted, listed, quoted
+
+_FEW_ANCHORS = 5
+_NOTABLE_SHIFT = 0.1  # In standard deviations of the scores.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +41,9 @@ def fit_question(
     question: Gradable, request: Request, anchors: Floats | None, weights: Floats | None, warnings: list[str]
 ) -> Fitted:
     if anchors is not None and request.curve is not None:
-        raise InputError("Staff grades already fix the scale, so they cannot go with --curve. Leave out one of them.")
+        raise InputError(
+            "Staff grades already fix the scale, so they cannot go with --curve. Leave it out, or give --no-gold."
+        )
     has_grades = isinstance(question, Scores) or anchors is not None
     # An order's scores run upwards, so grades that run downwards are mirrored for the fit and mirrored back after it.
     sign = -1.0 if isinstance(question, Rankings) and has_grades and question.lower_is_better else 1.0
@@ -68,6 +74,8 @@ def fit_question(
         if settings.fits_reliability and request.intervals:
             fit, flags = _judged_by_default_model(fit, question, replace(settings, anchors=anchors), request)
     fit = stretched(fit, sign) if sign < 0 else fit
+    if anchors is not None and isinstance(question, Scores):
+        warnings += _moved_by_few_anchors(question, fit, anchors)
     if request.curve is not None:
         fit = curved(fit, question.item_task, *request.curve)
     if question.scale and (has_grades if request.curve is None else _within(request.curve[0], question.scale)):
@@ -85,6 +93,17 @@ def fit_question(
 
 def _within(value: float, scale: tuple[float, float]) -> bool:
     return scale[0] <= value <= scale[1]
+
+
+def _moved_by_few_anchors(scores: Scores, fit: Fit, anchors: Floats) -> list[str]:
+    free = np.isnan(anchors)
+    shift = (fit.score - mean_by(scores.item, scores.score))[free].sum() / max(free.sum(), 1)
+    if (~free).sum() >= _FEW_ANCHORS or abs(shift) <= _NOTABLE_SHIFT * scores.score.std():
+        return []
+    return [
+        f"On the strength of {counted(int((~free).sum()), 'staff grade')}, the other items moved by {shift:+.2g} on "
+        "average. Grade a few more, or give --no-gold if these are penalties or special cases."
+    ]
 
 
 def _anchored(fit: Fit, question: Gradable, settings: Settings) -> Fit:

@@ -18,7 +18,7 @@ Gradable = Scores | Rankings
 
 
 def gradable_questions(
-    judgements: Judgements, request: Request, warnings: list[str], *, with_comments: bool
+    judgements: Judgements, request: Request, comments: set[str], warnings: list[str]
 ) -> list[Gradable]:
     """Every question that holds scores, rankings or pairs, with rubric criteria summed if that was asked for."""
     candidates = [question for question in judgements.questions if not question.aside] or list(judgements.questions)
@@ -28,10 +28,9 @@ def gradable_questions(
     if not usable:
         raise _nothing_to_grade(judgements, candidates)
     names = {question.name for question in usable}
-    names |= {question.name for question in judgements.questions if with_comments and question.kind == "text"}
-    skipped = [question.name for question in judgements.questions if question.name not in names]
-    if skipped:
-        warnings.append(f"Not graded: {listed(skipped)}. --value chooses a question, and --order ranks worded answers.")
+    if skipped := [question for question in judgements.questions if question.name not in names | comments]:
+        worded = ", and --order ranks worded answers" if any(one.kind == "labels" for one in skipped) else ""
+        warnings.append(f"Not graded: {listed(one.name for one in skipped)}. --value chooses a question{worded}.")
     criteria = [question for question in usable if isinstance(question, Scores)]
     if request.criteria == "each":
         return usable

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from peerrank.api.grade.comments import comment_questions, comments_of
 from peerrank.api.grade.fitting import fit_question
 from peerrank.api.grade.questions import Gradable, as_evidence, gradable_questions, without_self_reviews
 from peerrank.api.grade.request import Request
@@ -35,7 +36,7 @@ def grade(
     seed: int = 0,
     top: int | None = None,
     cutoff: float | None = None,
-    gold: "TableInput | Mapping[Any, float] | None" = None,
+    gold: "TableInput | Mapping[Any, float] | Literal[False] | None" = None,
     curve: Sequence[float] | None = None,
     regrade: int | None = None,
     reliability_from: "TableInput | Mapping[str, float] | None" = None,
@@ -57,6 +58,7 @@ def grade(
 
     Each keyword is the option of `peerrank grade` with that name; `reading` takes those of `peerrank.read`.
     `reliability=False` treats all raters alike, and `intervals=False` leaves the intervals undefined.
+    `gold=False` ignores the staff grades that an export holds.
     """
     switches = {
         "model_ties": model_ties,
@@ -84,7 +86,9 @@ def grade(
     with reporting_to(progress):
         judgements = as_judgements(data, **reading)
         warnings = [*judgements.warnings, *request.ignored()]
-        questions = gradable_questions(judgements, request, warnings, with_comments=feedback)
+        # A comment can give its writer away, so only those that were asked for by name are handed out.
+        remarks = comment_questions(judgements) if feedback and reading.get("value") else []
+        questions = gradable_questions(judgements, request, {one.name for one in remarks}, warnings)
         enrolment = None
         if roster is not None:
             from peerrank.api.grade.enrolment import read_enrolment
@@ -104,11 +108,6 @@ def grade(
         from peerrank.api.grade.gradebook import gradebook_of
 
         gradebook = gradebook_of(graded, enrolment.owners, enrolment.roster, warnings)
-    comments = None
-    if feedback:
-        from peerrank.api.grade.comments import comments_of
-
-        comments = comments_of(judgements)
     return GradeResult(
         items=_stacked([one.items for one in graded], graded),
         raters=_stacked([one.raters for one in graded], graded),
@@ -118,7 +117,7 @@ def grade(
         warnings=list(dict.fromkeys(warnings)),
         settings=_settings(request, judgements),
         _graded=graded,
-        _comments=comments,
+        _comments=comments_of(remarks) if feedback else None,
     )
 
 
@@ -126,8 +125,8 @@ def _anchors(questions: Sequence[Gradable], gold: Any, warnings: list[str]) -> l
     """For each question, its staff grades by item: those in the export, and over them those of `gold`."""
     anchors: list[Floats | None] = []
     for question in questions:
-        known = dict(question.gold)
-        if gold is not None:
+        known = {} if gold is False else dict(question.gold)
+        if gold is not None and gold is not False:
             from peerrank.readers.companions import read_gold
 
             given, notes = read_gold(gold, question)

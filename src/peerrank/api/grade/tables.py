@@ -47,8 +47,9 @@ def _scale_in_words(question: Scores | Rankings) -> str:
     if isinstance(question, Rankings):
         return "order only, the first is the best"
     low, high = question.scale or (question.score.min(), question.score.max())
-    origin = f"{question.words[0]} to {question.words[-1]}" if question.words else "declared"
-    origin = origin if question.scale else "the range seen; see --scale"
+    origin = "declared" if question.scale else "the range seen; see --scale"
+    if question.words:
+        low, high, origin = 1, len(question.words), f"{question.words[0]} to {question.words[-1]}"
     return f"{low:g} to {high:g} ({origin}), {'lower' if question.lower_is_better else 'higher'} is better"
 
 

@@ -22,8 +22,8 @@ def variances(model: Model, point: Point, discount: Floats | float = 1.0) -> Flo
     size = np.bincount(group)[group]
     variance = _sampled(model, quadratic) if size.max() > _LARGEST_INVERTED else np.empty(model.nodes)
     for width in np.unique(size[size <= _LARGEST_INVERTED]):
-        members = np.flatnonzero(size == width)
-        members = members[np.argsort(group[members], kind="stable")].reshape(-1, width)
+        nodes = np.flatnonzero(size == width)
+        members = nodes[np.argsort(group[nodes], kind="stable")].reshape(-1, width)
         batch = max(_CELLS_A_BATCH // width**2, 1)
         for first in range(0, len(members), batch):
             variance[members[first : first + batch]] = _inverted(model, quadratic, members[first : first + batch])
@@ -54,8 +54,8 @@ def _sampled(model: Model, quadratic: Quadratic) -> Floats:
     for number in range(_SAMPLES):
         report("Measuring uncertainty", number, _SAMPLES)
         shove = np.sqrt(quadratic.stiffness) * generator.standard_normal(len(model.first))
-        noise = np.bincount(model.first, shove, model.nodes) - np.bincount(model.second, shove, model.nodes)
-        noise += np.sqrt(model.precision) * generator.standard_normal(model.nodes)
+        noise = np.sqrt(model.precision) * generator.standard_normal(model.nodes)
+        noise += np.bincount(model.first, shove, model.nodes) - np.bincount(model.second, shove, model.nodes)
         draw = solve(model, quadratic, noise, tolerance=1e-3)
         assert draw is not None  # The Gauss-Newton Hessian is positive definite.
         squares += (draw - noise / diagonal) ** 2

@@ -37,11 +37,11 @@ class Normaliser(NamedTuple):
         one, whole = -np.expm1(-reliability)[self.rater], -np.expm1(-self.size * reliability[self.rater])
         mean = (1 - one) / one - self.size * (1 - whole) / whole
         variance = (1 - one) / one**2 - self.size**2 * (1 - whole) / whole**2
-        value, mean, variance = (
-            np.bincount(self.rater, self.times * part, len(reliability))
-            for part in (np.log(whole / one), mean, variance)
-        )
-        return value, mean, variance
+
+        def by_rater(terms: Floats) -> Floats:
+            return np.bincount(self.rater, self.times * terms, len(reliability)).astype(np.float64, copy=False)
+
+        return by_rater(np.log(whole / one)), by_rater(mean), by_rater(variance)
 
 
 class _Round(NamedTuple):

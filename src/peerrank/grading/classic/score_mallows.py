@@ -117,8 +117,8 @@ def _list_terms(
             score[place], mean[place] = -gap[pair + place - 1] if place else 0.0, 0.0
             for other in range(length):
                 covariance[place, other] = 0.0
-        cost = _add_moments(score, np.int64(0), length, 1.0, mean, covariance, work)
-        group = np.int64(0)
+        group = length - length  # Numba would compile `_add_moments` a second time for a literal 0.
+        cost = _add_moments(score, group, length, 1.0, mean, covariance, work)
         for place in range(1, length + 1):
             if place == length or tier[place] != tier[group]:
                 if place - group > 1:

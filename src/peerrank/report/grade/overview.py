@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from peerrank.report.charts import tick_label
 from peerrank.report.content import Block
 from peerrank.report.grade.graded import Graded
 from peerrank.report.grade.sentences import findings, what_was_done
@@ -25,12 +26,13 @@ def overview(
             "\n".join([*heading, what_was_done(one, settings), f"Scale: {one.scale}.", *findings(one, settings)])
         )
         table = items_table(one, settings)
-        table = replace(table, columns={name: text for name, text in table.columns.items() if name != "title"})
+        if "title" in table.columns:
+            table = replace(table, frame=one.items.assign(title=one.items["title"].map(tick_label)))
         tasks = one.items["task"].nunique()
         if tasks > 1:  # The best of several tasks tell more than ten of the first.
             each = max(12 // min(tasks, _TASKS_SHOWN), 3)
-            best = one.items.groupby("task", sort=False).head(each).head(each * _TASKS_SHOWN)
-            table = replace(table, frame=pd.concat([best, one.items.drop(best.index)]), most=len(best))
+            best = table.frame.groupby("task", sort=False).head(each).head(each * _TASKS_SHOWN)
+            table = replace(table, frame=pd.concat([best, table.frame.drop(best.index)]), most=len(best))
         blocks.append(table)
         if len(one.raters) and one.raters["reliability"].nunique() > 1:
             blocks.append(raters_table(one.raters[::-1], title="Least reliable raters", most=5))

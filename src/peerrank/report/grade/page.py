@@ -14,7 +14,7 @@ from peerrank.report.reading import reading_facts
 
 _MOST_CHARTS = 6
 _FLAGS = {
-    "careless": "Their reviews show no sign of following the work. Read them before acting: this is evidence, not proof.",
+    "careless": "Their reviews show no sign of following the work. This is evidence, not proof: read them first.",
     "same score for everyone": "They gave one score throughout, to work that others told apart.",
     "reversed": "They seem to have read the scale the wrong way round.",
     "harsh": "They mark clearly below the other raters. That is no fault in itself.",

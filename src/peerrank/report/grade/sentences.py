@@ -53,7 +53,10 @@ def _change(graded: Graded) -> str | None:
     if moves is None or not moves.abs().max() > 0.5 * 10**-graded.decimals:
         return None
     typical, largest = (f"{size:.{graded.decimals}f}" for size in moves.abs().agg(["median", "max"]))
-    return f"A typical score lies {typical} from the plain mean of its reviews, and the furthest {largest}."
+    text = f"A typical score lies {typical} from the plain mean of its reviews, and the furthest {largest}."
+    if "staff_graded" in graded.items and len(rest := moves[~graded.items["staff_graded"]]):
+        text += f" With the staff grades, the other items moved by {rest.mean():+z.{graded.decimals}f} on average."
+    return text
 
 
 def _raters(graded: Graded) -> str | None:
@@ -109,7 +112,7 @@ def _placings(graded: Graded) -> list[str]:
         np.bincount(reviews["item"], reviews[name])[order].astype(int).tolist() for name in ("won", "tied", "lost")
     ]
     return [
-        f"Against its rivals it won {won:,}, tied {tied:,} and lost {lost:,}. Its score allows for how strong they were."
+        f"Against its rivals it won {won:,}, tied {tied:,} and lost {lost:,}. Its score allows for their strength."
         if won or tied or lost
         else "It was never compared with another item, so its score says nothing about it."
         for won, tied, lost in zip(*record, strict=True)
