@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 
 from peerrank.arrays import Bools, Floats, Ints
-from peerrank.data.ids import Coded, code_ids, compact
+from peerrank.data.ids import Coded, code_ids, compact, stable_order
 from peerrank.data.questions import DEFAULT_TASK, AnswerKind, Answers, Question, Rankings, Scores
 from peerrank.errors import InputError
 from peerrank.wording import counted, quoted
@@ -50,7 +50,8 @@ def build_answers(
     """Answers with one judgement a rater and item, and any warnings. Sets, spans and text come as collections."""
     if kind == "labels" or isinstance(answer, Coded):
         code, labels = code_ids(answer)
-        values = tuple(labels.tolist())
+        code, used = compact(code, len(labels))
+        values = tuple(labels[used].tolist())
     else:
         answers = [tuple(sorted(set(members))) for members in answer]
         values = tuple(sorted(set(answers)))
@@ -73,14 +74,17 @@ def build_rankings(
 def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) -> tuple[Rows, list[str]]:
     """Sort the rows and settle each rater's repeats on an item: the latest by `time`, else the last row, stands."""
     cell = question.item * len(question.raters) + question.rater
-    order = np.argsort(cell)
-    repeated = np.diff(cell[order]) == 0
+    order, sorted_cells = stable_order(cell)
+    repeated = sorted_cells[1:] == sorted_cells[:-1]
     if not repeated.any():
-        return take(question, order), []
+        field = "score" if isinstance(question, Scores) else "code"
+        moved: dict[str, Any] = {name: getattr(question, name)[order] for name in ("item", "rater", field)}
+        return cast(Rows, replace(question, **moved)), []
 
     time = time() if callable(time) else time
     time = None if time is None or np.isnan(time).all() else time
-    order = np.argsort(cell, kind="stable") if time is None else np.lexsort((np.nan_to_num(time, nan=-np.inf), cell))
+    if time is not None:
+        order = np.lexsort((np.nan_to_num(time, nan=-np.inf), cell))
     values = (question.score if isinstance(question, Scores) else question.code)[order]
     differing = repeated & (values[1:] != values[:-1])
     example = order[np.argmax(differing if differing.any() else repeated)]
@@ -146,11 +150,12 @@ def _coded(task: Any, item: Any, rater: Any) -> dict[str, Any]:
         task_codes, tasks = code_ids(task)
         item_codes = task_codes * len(item_ids) + item_codes
     item_codes, keys = compact(item_codes, len(tasks) * len(item_ids))
-    item_task, used_tasks = compact(keys // max(len(item_ids), 1), len(tasks))
+    item_task, used_items = np.divmod(keys, max(len(item_ids), 1))
+    item_task, used_tasks = compact(item_task, len(tasks))
     rater_codes, used_raters = compact(rater_codes, len(rater_ids))
     return {
         "tasks": tasks[used_tasks],
-        "items": item_ids[keys % max(len(item_ids), 1)],
+        "items": item_ids[used_items],
         "item_task": item_task,
         "raters": rater_ids[used_raters],
         "item": item_codes,

@@ -21,7 +21,8 @@ class Cells(NamedTuple):
     """A column as it was read: `values[codes]` spells it out. The code of None or NaN is -1, and values may repeat."""
 
     codes: Ints
-    values: list[Any]
+    values: Any
+    """A list; or an array, for a column of measurements."""
 
     def take(self, rows: Ints | Bools) -> "Cells":
         """The chosen rows, without the values that none of them holds."""
@@ -52,7 +53,7 @@ def clean_id(value: Any) -> str:
     """An id as text: trimmed, in composed Unicode, and without the `.0` that a spreadsheet adds to a number."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    text = str(value)
+    text = "" if isinstance(value, float) and value != value else str(value)
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
 
 
@@ -77,10 +78,11 @@ def stacked(columns: Sequence[Cells]) -> Cells:
     """The columns end to end."""
     if len(columns) == 1:
         return columns[0]
-    codes, values = [], []
+    codes = []
+    values: list[Any] = []
     for column in columns:
         codes.append(column.spread(np.arange(len(values), len(values) + len(column.values)), -1))
-        values += column.values
+        values.extend(column.values)
     return Cells(np.concatenate(codes), values)
 
 
@@ -112,16 +114,33 @@ def clean_ids(values: list[Any]) -> list[str]:
 
 def code_names(codes: Ints, names: list[str]) -> Coded:
     """Recode places in `names`, which are clean but may repeat or be empty, as places in the sorted ids."""
-    order = sorted(range(len(names)), key=names.__getitem__)
-    if "".join(names).isdecimal():
-        order.sort(key=list(map(len, names)).__getitem__)
-    places = np.array(order, dtype=np.int64)
-    ids = np.array(names, dtype=object)[places]
+    ids, places = np.fromiter(names, dtype=object, count=len(names)), np.arange(len(names))
+    # A large file's ids arrive in order, which a glance at the first few makes likely.
+    in_order = all(map(str.__lt__, names[:20], names[1:21])) and bool((ids[:-1] < ids[1:]).all())
+    if not in_order:
+        places = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
+    if all(map(str.isdecimal, filter(None, names))):
+        lengths = np.fromiter(map(len, names), dtype=np.int64, count=len(names))
+        places = places[np.argsort(lengths[places], kind="stable")]
+    elif in_order and names[0]:
+        return Coded(codes, ids)
+    ids = ids[places]
     first = ids != np.append(np.array([""], dtype=object), ids[:-1])
     # The extra last entry is what -1, a missing value, picks.
     recode = np.full(len(names) + 1, -1, dtype=np.int64)
     recode[places] = np.cumsum(first) - 1
     return Coded(recode[codes], ids[first])
+
+
+def stable_order(keys: Ints) -> tuple[Ints, Ints]:
+    """The order that sorts keys of 0 or more, with equal ones left as they stand; and the sorted keys."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return order, keys[order]
+    # Sorting values is several times faster than sorting positions, so each key carries its position.
+    packed = np.sort(keys << bits | np.arange(len(keys)))
+    return packed & (2**bits - 1), packed >> bits
 
 
 def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:

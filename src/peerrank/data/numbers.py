@@ -107,6 +107,8 @@ def number_text(number: float) -> str:
 
 def _plain_numbers(cells: Sequence[Any], points_are_decimal: bool) -> Floats | None:
     """The quick way, for a column that holds nothing but numbers as a program writes them."""
+    if isinstance(cells, np.ndarray) and cells.dtype == np.float64:
+        return cells + 0.0
     kinds = set(map(type, cells))
     if kinds == {str}:
         joined = "\n".join(cells)

@@ -84,8 +84,8 @@ def read_all_weights(data: Companion) -> dict[str, float]:
     return {name: math.fsum(weights) / len(weights) for name, weights in found.items()}
 
 
-def read_weights(data: Companion, rater_ids: Iterable[str]) -> tuple[Floats, list[str]]:
-    """A weight for each of these raters, 1 for those that `data` lacks, and warnings that name ids with no match."""
+def read_weights(data: Companion, rater_ids: Iterable[str], unknown: float = 1.0) -> tuple[Floats, list[str]]:
+    """A weight for each of these raters, `unknown` for those that `data` lacks, and warnings that name them."""
     raters, known = list(rater_ids), read_all_weights(data)
     matcher = _Matcher(known)
     names = [matcher.find(rater) for rater in raters]
@@ -94,11 +94,11 @@ def read_weights(data: Companion, rater_ids: Iterable[str]) -> tuple[Floats, lis
     warnings = []
     if lacking:
         warnings.append(
-            f"--reliability-from has no weight for {counted(len(lacking), 'rater')}, so 1 is used: {listed(lacking)}."
+            f"--reliability-from has no weight for {counted(len(lacking), 'rater')}, taken as typical: {listed(lacking)}."
         )
     if unused:
         warnings.append(f"--reliability-from names {counted(len(unused), 'rater')} not found here: {listed(unused)}.")
-    return np.array([known.get(name, 1.0) for name in names], dtype=np.float64), warnings
+    return np.array([known.get(name, unknown) for name in names], dtype=np.float64), warnings
 
 
 class _Matcher:

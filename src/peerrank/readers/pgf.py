@@ -5,20 +5,22 @@ The orderings of all lines are split in one go, so that a million places cost no
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from peerrank import limits
-from peerrank.arrays import Floats, Ints
+from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.ids import Cells, Coded, cells_of, code_ids
 from peerrank.data.judgements import Judgements
-from peerrank.data.numbers import parse_numbers
+from peerrank.data.numbers import LARGEST, parse_numbers
 from peerrank.errors import InputError
 from peerrank.readers.faults import Fault, check_line_lengths
 from peerrank.readers.options import ReadOptions
+from peerrank.readers.slices import PADDING, Slices
 from peerrank.readers.source import Source
 from peerrank.readers.table.vocabulary import is_known
 from peerrank.wording import counted, quoted
@@ -27,7 +29,7 @@ QUESTION = "ranking"
 _LINE_END = re.compile(r"\r\n?|\n")
 _EVIDENT = re.compile(r'[^\s,;"{<|]+[ \t]+[^\s,;"|]+[ \t]+[^\t,;"|>?=]+(?:[>?=][^\t,;"|]*\S|\([-+\d.]+\))\s*')
 _SPECIAL = re.compile(r"\[|#|USER:|OVERALL")
-_SEPARATORS = np.array(list(b">?=\n"), dtype=np.uint8)
+_IS_SEPARATOR = bytes(byte in b">?=\n" for byte in range(256))
 
 
 class _Lines(NamedTuple):
@@ -67,11 +69,11 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     if not lines.orderings:
         return Judgements(questions=(), dropped=dict(dropped))
 
-    text = "\n".join(lines.orderings) + "\n"
-    data = np.frombuffer(text.encode(), dtype=np.uint8)
-    after = data[np.isin(data, _SEPARATORS, kind="table")]
+    data = "\n".join(lines.orderings).encode() + b"\n" + PADDING
+    end = np.flatnonzero(np.frombuffer(data.translate(_IS_SEPARATOR), dtype=bool))
+    after = np.frombuffer(data, dtype=np.uint8)[end]
     start = np.append(0, np.flatnonzero(after == ord("\n")) + 1)
-    item, score = _places(text, start, lines, options)
+    item, score = _places(Slices(data, np.append(0, end[:-1] + 1), end), start, lines, options)
     tier = tiers_of(np.append(0, np.cumsum(after[:-1] == ord(">"))), start)
     owner = np.repeat(np.arange(len(lines.orderings)), np.diff(start))
     _check_lists(item, owner, start, lines)
@@ -121,36 +123,21 @@ def _gather(source: Source, lines: _Lines, dropped: Counter[str]) -> None:
     lines.sources.extend([source] * (len(numbers) - len(lines.sources)))
 
 
-def _places(text: str, start: Ints, lines: _Lines, options: ReadOptions) -> tuple[Coded, Floats | None]:
+def _places(places: Slices, start: Ints, lines: _Lines, options: ReadOptions) -> tuple[Coded, Floats | None]:
     """The item of each place, and its score."""
 
-    def error(cause: str, faulty: np.ndarray) -> InputError:
+    def error(cause: str, faulty: Bools) -> InputError:
         return lines.error(cause, int(np.searchsorted(start, np.argmax(faulty), side="right")) - 1)
 
-    places = text.replace(">", "\n").replace("?", "\n").replace("=", "\n")
-    score = None
-    if "(" in places or ")" in places:
-        ids, _, written = zip(*(place.partition("(") for place in places.split("\n")[:-1]), strict=True)
-        cells = cells_of(written)
-        inside = [value.strip() for value in cells.values]
-        numbers = parse_numbers([value.removesuffix(")") for value in inside], options.decimal, missing=())
-        closed = np.array([not value or value.endswith(")") for value in inside])
-        unreadable = ~closed | (np.isnan(numbers.values) & np.array(list(map(bool, inside))))
-        if unreadable.any():
-            shown = quoted("(" + inside[int(np.argmax(unreadable))])
-            cause = f"{shown} is not a score. One number in brackets may follow an item, then >, ? or =."
-            raise error(cause, unreadable[cells.codes])
-        if numbers.doubt:
-            raise error(numbers.doubt[1], cells.codes == numbers.doubt[0])
-        score = numbers.values[cells.codes]
-        if places.count("(") != np.count_nonzero(~np.isnan(score)):
-            raise error(
-                "a bracket is opened but holds no score.",
-                np.array(["(" in place for place in places.split("\n")[:-1]]) & np.isnan(score),
-            )
-    else:
-        ids = tuple(places.split("\n")[:-1])
-    item = code_ids(ids)
+    text = np.frombuffer(places.data, dtype=np.uint8)
+    brackets = np.flatnonzero(text == ord("("))[::-1]
+    split = places.end.copy()
+    split[np.searchsorted(places.end, brackets)] = brackets
+    score = _scores(replace(places, start=split), error, options) if len(brackets) else None
+    # The usual space on either side is taken off here, so that most ids need no cleaning.
+    first = places.start + (text[places.start] == ord(" "))
+    last = np.maximum(first, split - (text[split - 1] == ord(" ")))
+    item = code_ids(replace(places, start=first, end=last).cells())
     if (item.codes < 0).any():
         raise error("an item is missing before or after >, ? or =.", item.codes < 0)
     if re.search(r"[\s<)]", "".join(item.ids)):
@@ -160,6 +147,27 @@ def _places(text: str, start: Ints, lines: _Lines, options: ReadOptions) -> tupl
             f"{name} is not one item. Put >, ? or = between items, and no spaces in a task, grader or item.", odd
         )
     return item, score
+
+
+def _scores(written: Slices, error: Callable[[str, Bools], InputError], options: ReadOptions) -> Floats:
+    """The number in each `(...)`, and NaN where a place has none."""
+    text = np.frombuffer(written.data, dtype=np.uint8)
+    given, end = written.end > written.start, written.end - (text[written.end - 1] == ord(" "))
+    if options.decimal != "," and (text[end - 1] == ord(")"))[given].all():
+        inner = replace(written, start=np.where(given, written.start + 1, end), end=end - given)
+        varied = inner.varied_numbers()
+        if varied is not None and (np.abs(varied[given]) <= LARGEST).all():
+            return varied + 0.0
+    cells = written.cells()
+    texts = [value.strip() for value in cells.values]
+    numbers = parse_numbers([re.sub(r"^\(([^()]*)\)$", r"\1", value) for value in texts], options.decimal)
+    unreadable = np.isnan(numbers.values) & np.array(list(map(bool, texts)))
+    if (faulty := unreadable[cells.codes]).any():
+        shown = quoted(texts[cells.codes[np.argmax(faulty)]])
+        raise error(f"{shown} is not a score. One number in brackets may follow an item, and then >, ? or =.", faulty)
+    if numbers.doubt:
+        raise error(numbers.doubt[1], cells.codes == numbers.doubt[0])
+    return numbers.values[cells.codes]
 
 
 def _check_lists(item: Coded, owner: Ints, start: Ints, lines: _Lines) -> None:

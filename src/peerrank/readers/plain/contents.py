@@ -9,7 +9,6 @@ from peerrank.data.names import header_key
 from peerrank.readers.plain.roles import Header, Origin
 from peerrank.readers.table import vocabulary as words
 from peerrank.readers.table.model import Table
-from peerrank.readers.table.vocabulary import is_aside
 
 _NO_JUDGEMENTS = frozenset(
     (*words.REMARK, *words.CLERICAL, *words.TIME, *words.TITLE, *words.TASK, *words.PERSON, *words.LAST_ITEM)
@@ -50,7 +49,7 @@ def question_columns(header: Header) -> list[int]:
         found = [column for column in found if not _is_prose(table, column)] or found
     if len(found) > 1:
         # A column that never varies within an item or a rater, such as a class or an age, describes that.
-        asides = [column for column in found if is_aside(table.columns[column])]
+        asides = [column for column in found if words.is_aside(table.columns[column])]
         varying = [c for c in found if not (_describes(table, c, roles.item) or _describes(table, c, roles.rater))]
         found = sorted({*varying, *asides}) if varying else found
     return found

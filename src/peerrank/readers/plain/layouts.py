@@ -128,6 +128,11 @@ def _find_ids(header: Header) -> None:
             others = contents.candidates(header)
             if others and contents.share_values(header.table, [roles.rater, *others]):
                 roles.rater = None
+    if roles.item is None and isinstance(roles.rater, int) and header.table.options.layout is None:
+        # A wide table has one row for each rater. If raters repeat, a column such as `id` tells the items apart.
+        last = header.first(("id", "uid", "text", "url", "file", "filename"))
+        if last is not None and not contents.rows_differ(header.table, [roles.rater], mostly=True):
+            roles.item = last
     if isinstance(roles.item, int) and header.stems[roles.item] in words.AUTHOR:
         roles.extras.setdefault("author", roles.item)
     header.add_extra("author", words.AUTHOR)
@@ -211,12 +216,6 @@ def _find_wide(header: Header) -> None:
         roles.task = header.only(words.TASK, "--task")
     if roles.rater is not None and not by_item:
         raise table.error("--layout rater-columns does not fit a table that has a rater column.")
-    if roles.rater is not None and told is None and (last := header.first(("id", "text", "url", "file"))) is not None:
-        if contents.rows_differ(table, [roles.task, roles.rater, last]) and not contents.rows_differ(
-            table, [roles.task, roles.rater]
-        ):
-            roles.layout, roles.item = "long", last
-            return _find_long(header, several=False)
     if getattr(roles, role) is None:
         roles.doubt += 1
         setattr(roles, role, _row_ids(header, role))
@@ -235,7 +234,6 @@ def _find_wide(header: Header) -> None:
     for column in roles.values:
         if not table.columns[column]:
             raise table.error("it holds judgements but has no name. Give it one, or remove it.", column=column)
-    return None
 
 
 def _row_ids(header: Header, role: str) -> int | str:
@@ -257,13 +255,10 @@ def _row_ids(header: Header, role: str) -> int | str:
     once = contents.rows_differ(table, [header.roles.task, first])
     if once and (numbers.unread.any() or (np.diff(numbers.values) > 0).all()):
         return first
-    if rest and not once and contents.share_values(table, [first, *rest]):
-        if (
-            numbers.unread.any()
-            or table.options.layout
-            or not contents.rows_differ(table, [first, rest[0]], mostly=True)
-        ):
-            return ROW_NUMBER
+    # Numbers in which no two rows start alike could be a long table's items and raters.
+    could_be_long = not numbers.unread.any() and contents.rows_differ(table, [first, *rest[:1]], mostly=True)
+    if rest and not once and contents.share_values(table, [first, *rest]) and not could_be_long:
+        return ROW_NUMBER
     cause = f"it is unclear whether {quoted(table.columns[first])} names the {role}s"
     if table.options.layout and not once:
         return ROW_NUMBER if not numbers.unread.any() else first

@@ -6,7 +6,7 @@ from peerrank import limits
 from peerrank.arrays import Ints
 from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.convert import label_numbers
-from peerrank.data.ids import Coded, code_cells
+from peerrank.data.ids import Coded, code_cells, stable_order
 from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Rankings
 from peerrank.readers.plain.contents import rank_named
@@ -34,8 +34,8 @@ def ranks_question(entries: Entries) -> Rankings:
         raise entries.error("ranks need a column of raters to form lists. Name it with --rater.", 0, "rater")
 
     cell = owner[rows] * len(entries.ids["item"].ids) + item[rows]
-    by_cell = np.argsort(cell, kind="stable")
-    if (twice := np.diff(cell[by_cell]) == 0).any():
+    by_cell, cell = stable_order(cell)
+    if (twice := np.diff(cell) == 0).any():
         entry = int(rows[by_cell[1:][twice].min()])
         rater, name = (quoted(entries.ids[role].ids[entries.ids[role].codes[entry]]) for role in ("rater", "item"))
         remedy = "If these are separate rankings, tell them apart with --task or a column named 'list'"
@@ -79,7 +79,7 @@ def _ranks(entries: Entries) -> np.ndarray:
     cells, order = entries.cells("value"), entries.options.order
     if order and not (numbers := label_numbers(cells.values, order)).unread.any():
         return np.asarray(cells.spread(-numbers.values, np.nan))
-    filled = {value for value in cells.values if value != ""}
+    filled = [value for value in cells.values if value != ""]
     if filled and all(isinstance(value, str) and rank_named(value) for value in filled):
         return np.asarray(cells.spread([rank_named(value) or np.nan for value in cells.values], np.nan))
     ranks = numbers_of(entries, "value", required=True)

@@ -69,7 +69,9 @@ def parts_of(placed: Placed) -> list[Part]:
         name, holds = table.columns[column] or f"column {column + 1}", _promise(table.columns[column])
         if roles.sides:
             name, holds = name if len(roles.values) > 1 else "", "pairs"
-        parts.append(Part(name, holds, placed, {**cells, "value": table.distinct(column)}, base.rows, column))
+        measured = holds in ("scores", "") and table.options.kind in (None, "scores") and not table.options.order
+        values = table.numeric(column) if measured and not table.options.split else table.distinct(column)
+        parts.append(Part(name, holds, placed, {**cells, "value": values}, base.rows, column))
     return list(_by_question(parts)) if "question" in cells else parts
 
 

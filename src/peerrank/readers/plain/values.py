@@ -112,7 +112,8 @@ def _without_missing(entries: Entries, labels: Coded) -> Coded:
     found = [label for label in labels.ids.tolist() if label.casefold() in marks]
     if not found:
         return labels
-    if given is None and not entries.options.order and parse_numbers(labels.ids.tolist()).unread.any():
+    numbers = parse_numbers(labels.ids.tolist())
+    if given is None and not entries.options.order and (numbers.unread.any() or np.isnan(numbers.values).all()):
         if entries.parts[0].placed.roles.layout == "long":
             entries.warnings.append(
                 f"{listed(found)} was read as a label. If it means no answer, give it to --missing."

@@ -1,10 +1,9 @@
 """Text with cells between tabs, commas, semicolons or bars.
 
-The csv module decides what a file means. A large file whose quoting is regular goes to pandas' faster parser.
+The csv module decides what a file means. A large file whose quoting is regular is cut up with NumPy instead.
 """
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,12 +11,12 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from peerrank import limits
-from peerrank.arrays import Ids, Ints
+from peerrank.arrays import Bools, Ids, Ints
 from peerrank.readers.faults import Fault, check_line_lengths, check_table_size
 from peerrank.readers.options import ReadOptions
+from peerrank.readers.slices import PADDING, Slices
 from peerrank.readers.table.grid import HEAD_ROWS, columns_of, header_position, tidy_table
 from peerrank.readers.table.model import Table
 from peerrank.readers.table.vocabulary import is_known
@@ -83,6 +82,9 @@ def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]
         try:
             count = 0
             for cells in csv.reader(lines_from(start), delimiter=delimiter, skipinitialspace=True, strict=True):
+                # The csv module's own limit is shared with the whole program, which may have raised it.
+                if end - start > limits.CELL_CHARACTERS and max(map(len, cells)) > limits.CELL_CHARACTERS:
+                    raise csv.Error("limit")
                 if "".join(cells).strip():
                     yield line, end, cells
                 start, line, count = end, line + count, 0
@@ -119,40 +121,55 @@ def _columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[li
     return columns_of(rows, width), np.array(lines, dtype=np.int64)
 
 
-def _quick_columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Ids], Ints] | None:
-    """The same as `_columns`, or None for a file with anything odd in it."""
-    data = body.encode()
-    lines = _record_lines(data, delimiter)
-    if lines is None or len(lines) * width > limits.CELLS:
+def _quick_columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Slices], Ints] | None:
+    """The same as `_columns`. None unless quotes enclose whole cells and every row has the header's width."""
+    data = b"".join([b"\n", body.encode(), b"" if body.endswith("\n") else b"\n", PADDING])
+    returns = b"\r" in data
+    if not delimiter.isascii() or (returns and data.count(b"\r") != data.count(b"\r\n")):
         return None
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=delimiter,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except ValueError:
-        return None
-    if frame.shape != (len(lines), width):
-        return None
-    return [column.to_numpy() for _, column in frame.items()], lines + first_line
-
-
-def _record_lines(data: bytes, delimiter: str) -> Ints | None:
-    """The line, from 0, on which each record starts. None unless quotes enclose whole cells and lines end in LF."""
-    if not delimiter.isascii() or (b"\r" in data and data.count(b"\r") != data.count(b"\r\n")):
-        return None
-    text = np.frombuffer(b"\n" + data.removesuffix(b"\n") + b"\n", dtype=np.uint8)
-    breaks = np.flatnonzero(text == ord("\n"))
-    lines = np.arange(len(breaks))
-    if b'"' in data:
-        quotes = np.flatnonzero(text == ord('"'))
-        outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
-        if len(quotes) % 2 or not np.isin(outside, list(f'{delimiter}"\r\n'.encode())).all():
+    text = np.frombuffer(data, dtype=np.uint8)
+    marks = np.flatnonzero((text == ord("\n")) | (text == ord(delimiter)))
+    is_break = text[marks] == ord("\n")
+    lines, quoted = np.arange(first_line, first_line + np.count_nonzero(is_break)), b'"' in data
+    if quoted:
+        outside = _outside_quotes(text, marks, delimiter)
+        if outside is None:
             return None
-        lines = lines[np.searchsorted(quotes, breaks) % 2 == 0]
-    return lines[:-1] if np.diff(breaks[lines]).max() <= limits.CELL_CHARACTERS else None
+        marks, lines, is_break = marks[outside], lines[outside[is_break]], is_break[outside]
+
+    breaks = np.flatnonzero(is_break)
+    lengths = np.diff(marks[breaks])
+    full = np.diff(breaks) == width
+    if lengths.max() > limits.CELL_CHARACTERS or _has_text(text, marks[breaks], full):
+        return None
+    check_table_size(len(full), width)
+    first = None if full.all() else breaks[:-1][full]
+    edges = [
+        marks[column::width][: len(full)] if first is None else marks[first + column] for column in range(width + 1)
+    ]
+    columns = []
+    for column in range(width):
+        start, end = edges[column] + 1, edges[column + 1]
+        if returns and column == width - 1:
+            end = end - (text[end - 1] == ord("\r"))
+        if quoted:
+            enclosed = text[start] == ord('"')
+            start, end = start + enclosed, end - enclosed
+        columns.append(Slices(data, start, end, quoted))
+    return columns, lines[:-1][full]
+
+
+def _has_text(text: np.ndarray, breaks: Ints, full: Bools) -> bool:
+    """Whether any record that is not full is more than an empty line."""
+    start, end = breaks[:-1][~full] + 1, breaks[1:][~full]
+    return bool((end - start > (text[start] == ord("\r"))).any())
+
+
+def _outside_quotes(text: np.ndarray, marks: Ints, delimiter: str) -> Bools | None:
+    """Which of the marks separate cells. None if some quotation mark neither opens nor closes a cell."""
+    quotes = np.flatnonzero(text == ord('"'))
+    may_border = np.zeros(256, dtype=bool)
+    may_border[list(f'{delimiter}"\r\n'.encode())] = True
+    if len(quotes) % 2 or not (may_border[text[quotes[::2] - 1]].all() and may_border[text[quotes[1::2] + 1]].all()):
+        return None
+    return np.asarray(np.searchsorted(quotes, marks) % 2 == 0)

@@ -61,7 +61,7 @@ def columns_of(rows: Sequence[Row], width: int) -> list[Ids]:
     return list(grid.T)
 
 
-def tidy_table(header: Row, data: list[Ids], lines: Ints, **details: Any) -> Table:
+def tidy_table(header: Row, data: Sequence[Any], lines: Ints, **details: Any) -> Table:
     """The Table of these columns, which stand below `header`. `details` are its other fields."""
     names = header_names(header)
     blank = _rows_equal(data, [""] * len(data))
@@ -79,7 +79,7 @@ def tidy_table(header: Row, data: list[Ids], lines: Ints, **details: Any) -> Tab
     return Table(columns=names[:width], data=data[:width], lines=lines, dropped=dropped, **details)
 
 
-def _rows_equal(data: list[Ids], row: Row) -> Ints:
+def _rows_equal(data: Sequence[Any], row: Row) -> Ints:
     rows = np.flatnonzero(data[0] == row[0])
     for column, cell in zip(data[1:], row[1:], strict=True):
         if len(rows):
@@ -87,7 +87,7 @@ def _rows_equal(data: list[Ids], row: Row) -> Ints:
     return rows
 
 
-def _totals(data: list[Ids], rows: Ints) -> list[int]:
+def _totals(data: Sequence[Any], rows: Ints) -> list[int]:
     """The last rows that start with a word such as Total, found nowhere above, and go on with numbers alone."""
     found = []
     for row in rows[:0:-1][:10].tolist():

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from peerrank.arrays import Floats
 from peerrank.data.ids import Cells, Coded, cells_of, code_cells
 from peerrank.data.names import header_key, pick
-from peerrank.data.numbers import NO_NUMBER, Numbers, parse_numbers
+from peerrank.data.numbers import LARGEST, NO_NUMBER, Numbers, parse_numbers
 from peerrank.data.times import parse_times
 from peerrank.errors import InputError
 from peerrank.readers.options import Column, ReadOptions
+from peerrank.readers.slices import Slices
 from peerrank.wording import listed, quoted
 
 # What our own CSV files put before text that a spreadsheet would run as a formula.
@@ -31,7 +33,7 @@ class Table:
     columns: tuple[str, ...]
     """The header, with runs of white space made one space. An unnamed column is ""."""
     data: Sequence[Any]
-    """An array or Series for each column."""
+    """An array, Series or Slices for each column."""
     lines: Any
     """Each row's line in a text file, its row in a sheet, or its index label in a DataFrame."""
     options: ReadOptions
@@ -75,9 +77,22 @@ class Table:
         """The column's values as they were read, each held once."""
         column = self._position(column)
         if column not in self._distinct:
-            cells = cells_of(self.data[column])
+            data = self.data[column]
+            cells = data.cells() if isinstance(data, Slices) else cells_of(data)
             self._distinct[column] = Cells(cells.codes, unguarded(cells.values)) if self.from_file else cells
         return self._distinct[column]
+
+    def numeric(self, column: int) -> Cells:
+        """Like `distinct`, for a column that should hold numbers. Measurements skip the search for repeats."""
+        data = self.data[column]
+        if isinstance(data, Slices):
+            plain = self.options.decimal == "." or not (self.options.decimal or self.delimiter == ";")
+            numbers = data.varied_numbers() if plain else None
+        else:
+            numbers = data.to_numpy() if isinstance(data, pd.Series) and data.dtype == np.float64 else None
+        if numbers is None or (np.abs(numbers) > LARGEST).any():
+            return self.distinct(column)
+        return Cells(np.arange(len(numbers)), numbers)
 
     def cells(self, column: int | str) -> list[Any]:
         """Each row's value, untrimmed. It may be a number, a date or (from JSON) a list; a blank is "" or None."""
@@ -133,10 +148,8 @@ class Table:
     def with_header_as_row(self) -> "Table":
         if not self.header_line:
             return self
-        data = [
-            np.append(np.array([name], dtype=object), cells)
-            for name, cells in zip(self.columns, self.data, strict=True)
-        ]
+        columns = zip(self.columns, self.data, strict=True)
+        data = [np.array([name, *cells.tolist()], dtype=object) for name, cells in columns]
         return replace(self, data=data, lines=np.append(self.header_line, self.lines), header_line=0)
 
     def _position(self, column: int | str) -> int:
@@ -148,8 +161,8 @@ class Table:
 def unguarded(values: list[Any]) -> list[Any]:
     """The values without the marks that keep a spreadsheet from taking text for a formula or a number."""
     try:
-        joined = "\n" + "\n".join(values)
-        if "\n'" not in joined and '\n="' not in joined:
+        joined = "".join(values)
+        if "'" not in joined and '="' not in joined:
             return values
     except TypeError:  # Not all are text.
         pass

@@ -1,0 +1,108 @@
+"""A column of cells that are still stretches of a file's bytes.
+
+Making a Python string of every cell is most of the cost of reading a large file. Here cells are compared as 64-bit
+words, and only the distinct ones become strings.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.ids import Cells, cells_of
+
+_LONGEST = 64
+PADDING = bytes(_LONGEST)
+"""The data must end with this, so that whole words can be read from any cell."""
+
+_MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], dtype="<u8")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, eq=False)
+class Slices:
+    """Cell i is `data[start[i]:end[i]]`, in UTF-8 without NUL. It can be indexed and compared like an array of text."""
+
+    data: bytes
+    start: Ints
+    end: Ints
+    quoted: bool = False
+    """A doubled quotation mark stands for one."""
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, int):
+            return self._unquoted([self.data[self.start[rows] : self.end[rows]].decode()])[0]
+        return replace(self, start=self.start[rows], end=self.end[rows])
+
+    def __eq__(self, text: object) -> Bools:  # type: ignore[override]
+        wanted = str(text).replace('"', '""' if self.quoted else '"').encode()
+        rows = np.flatnonzero(self.end - self.start == len(wanted))
+        for offset, byte in enumerate(wanted):
+            rows = rows[np.frombuffer(self.data, dtype=np.uint8)[self.start[rows] + offset] == byte]
+        equal = np.zeros(len(self), dtype=bool)
+        equal[rows] = True
+        return equal
+
+    def tolist(self) -> list[str]:
+        stretches = map(slice, self.start.tolist(), self.end.tolist())
+        return self._unquoted(list(map(bytes.decode, map(self.data.__getitem__, stretches))))
+
+    def cells(self) -> Cells:
+        """The distinct values come sorted, which makes sorting them as ids quick."""
+        words = self._words()
+        if words is None:
+            return cells_of(self.tolist())
+        key = words[0]
+        for word in words[1:]:
+            key = (key ^ (key >> np.uint64(29))) * _MIXER + word
+        codes, distinct = pd.factorize(key, size_hint=1024)
+        sample = np.empty(len(distinct), dtype=np.int64)
+        sample[codes] = np.arange(len(codes))
+        found = [word[sample] for word in words]
+        if any((own[codes] != word).any() for own, word in zip(found[1:], words[1:], strict=True)):
+            return cells_of(self.tolist())  # Two values have the same hash.
+        keys = [word.byteswap() for word in reversed(found)]
+        order = np.lexsort(keys) if len(keys) > 1 else np.argsort(keys[0])
+        place = np.empty(len(order), dtype=np.int64)
+        place[order] = np.arange(len(order))
+        # 0xFF never occurs in UTF-8, so it can end each value while the NULs that pad them are taken out.
+        padded = np.column_stack([*found, np.full(len(order), 0xFF, dtype="<u8")])[order].tobytes()
+        text = padded.translate(bytes(range(255)) + b"\0", b"\0").decode()
+        return Cells(place[codes], self._unquoted(text.split("\0")[:-1]))
+
+    def varied_numbers(self) -> Floats | None:
+        """Each cell's number (NaN if empty), if all are plain and so varied that finding the distinct ones is a waste."""
+        sample = self[:: max(len(self) // 2000, 1)]
+        words = self._words() if 10 * len(sample.cells().values) > 9 * len(sample) else None
+        if words is None:
+            return None
+        written = np.column_stack(words)
+        if written.tobytes().translate(None, b"\x000123456789.+-eE"):
+            return None
+        texts = written.view(f"S{8 * len(words)}").ravel()
+        texts[self.end == self.start] = b"nan"
+        with suppress(ValueError), np.errstate(over="ignore"):
+            return texts.astype(np.float64)
+        return None
+
+    def _words(self) -> list[NDArray[np.uint64]] | None:
+        """The first, second, ... eight bytes of every cell, padded with NUL. None if some cell is long."""
+        lengths = self.end - self.start
+        longest = int(lengths.max(initial=1))
+        if longest > _LONGEST:
+            return None
+        at_any_byte = np.ndarray((len(self.data) - 7,), dtype="<u8", buffer=self.data, strides=(1,))
+        return [
+            at_any_byte[offset:][self.start] & _MASKS.take(lengths - offset if offset else lengths, mode="clip")
+            for offset in range(0, longest, 8)
+        ]
+
+    def _unquoted(self, texts: list[str]) -> list[str]:
+        return [text.replace('""', '"') for text in texts] if self.quoted else texts

@@ -1,0 +1,69 @@
+import math
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peerrank.data.ids import clean_id, code_ids, stable_order
+from peerrank.data.numbers import number_text, parse_number, parse_numbers
+from peerrank.data.times import parse_time, parse_times
+
+READ = {"3,5": 3.5, "4: Accept": 4, "-2: reject": -2, "4 - Good": 4, "4 (good)": 4, "8/10": 8, "85 %": 85, "3 stars": 3}
+READ |= {"1,234.5": 1234.5, "1.234,5": 1234.5, "1'200": 1200, "1,00,000": 100_000, "４": 4, "−1": -1, "1e-3": 0.001}
+
+
+@pytest.mark.parametrize("text", READ)
+def test_numbers(text):
+    assert parse_number(text) == READ[text]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "nan", "inf", "1e999", "1_000", "3-4", "4²", "2025-01-02", "9:30", "1,250", "3 4", "3a", True]
+)
+def test_not_numbers(text):
+    assert parse_number(text) is None
+
+
+def test_a_column_settles_its_own_marks():
+    assert parse_numbers(["1,250", "3,5"]).values.tolist() == [1.25, 3.5]
+    assert parse_numbers(["1,250", "3.5"]).values.tolist() == [1250, 3.5]
+    assert parse_numbers(["1.250", "900"], commas_likely=True).doubt[0] == 0
+    assert parse_numbers(["85%", "0.9"]).doubt[0] == 1
+
+
+@given(st.floats(-1e99, 1e99))
+def test_numbers_read_back(number):
+    assert parse_number(number_text(number)) == number
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2023-12-22T07:53:20Z",
+        "Thu Dec 21 23:53:20 PST 2023",
+        "12/21/2023 11:53:20 PM -08:00",
+        "2023/12/22 9:53:20 AM GMT+2",
+        1703231600000,
+    ],
+)
+def test_times(text):
+    assert parse_time(text) == datetime(2023, 12, 22, 7, 53, 20, tzinfo=UTC).timestamp()
+
+
+def test_day_first_dates_and_blanks():
+    first, second, blank = parse_times(["02/03/2025", "13/02/2025", ""])
+    assert first > second and math.isnan(blank)
+
+
+@given(st.lists(st.text("aB1 2é", max_size=3) | st.none() | st.integers(0, 30)))
+def test_ids_are_coded_whatever_their_order(column):
+    coded = code_ids(column)
+    assert coded.spelt_out() == ["" if cell is None else clean_id(cell) for cell in column]
+    assert coded.ids.tolist() == code_ids(column[::-1]).ids.tolist()
+
+
+@given(st.lists(st.integers(0, 5) | st.just(2**62)))
+def test_stable_order(keys):
+    assert stable_order(np.array(keys, dtype=np.int64))[0].tolist() == np.argsort(keys, kind="stable").tolist()
