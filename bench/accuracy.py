@@ -85,7 +85,9 @@ def graded(data: Any, **options: Any) -> pd.Series:
 def crowd_kit(pairs: pd.DataFrame) -> pd.Series:
     from crowdkit.aggregation import NoisyBradleyTerry
 
-    table = pairs.rename(columns={"rater": "worker", "winner": "left", "loser": "right"}).assign(label=pairs["winner"])
+    # It models a liking for the left side, so the winner must not always stand there.
+    left, right = np.random.default_rng(0).permuted(pairs[["winner", "loser"]].to_numpy(), axis=1).T
+    table = pd.DataFrame({"worker": pairs["rater"], "left": left, "right": right, "label": pairs["winner"]})
     with warnings.catch_warnings(action="ignore"):
         return NoisyBradleyTerry(n_iter=100).fit_predict(table)
 

@@ -15,6 +15,8 @@ from peerrank.progress import report
 TOLERANCE = 3e-4
 """Of the root mean square step in the items' means, as a share of their uncertainty."""
 MOST_STEPS, PATIENCE, PLAIN_STEPS = 300, 100, 8
+STRAGGLERS = 2000
+"""One item in this many may still be moving: a huge class always has a few that two stories fit equally well."""
 DAMPING = 0.7
 MEMORY, LONGEST_LEAP = 5, 30
 LONGEST_MOVE = 0.3
@@ -48,7 +50,8 @@ class Gaussians(NamedTuple):
 
 def gathered(messages: Gaussians, item: Ints, items: int) -> Gaussians:
     """All that the judgements say about each item."""
-    return Gaussians(np.bincount(item, messages.precision, items) + 1e-9, np.bincount(item, messages.pull, items))
+    precision, pull = (np.asarray(np.bincount(item, part, items), np.float64) for part in messages)
+    return Gaussians(precision + 1e-9, pull)
 
 
 def cavities(beliefs: Gaussians, messages: Gaussians, item: Ints) -> tuple[Floats, Floats]:
@@ -100,6 +103,7 @@ def settle(step: Callable[[State], tuple[State, Gaussians]], state: State) -> tu
         state, beliefs = step(kind(*np.split(point, ends)))
         if last_means is not None:
             change = np.abs(beliefs.mean - last_means) / np.sqrt(beliefs.variance + 0.05**2)
+            change = np.sort(change)[: len(change) - len(change) // STRAGGLERS]
         calm = calm + 1 if np.mean(change**2) < TOLERANCE**2 and change.max() < 100 * TOLERANCE else 0
         if calm == 2:
             return state, True
