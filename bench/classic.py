@@ -19,10 +19,10 @@ VARIANTS = ["MAL", "MAL --borda", "MAL --kemen", "MALS", "BT", "BT --model_ties"
 VARIANTS += ["PL", "PL --model_ties", "SCAVG", "NCS"]
 
 
-def random_pairs(items: int, pairs: int) -> pd.DataFrame:
+def random_pairs(items: int, pairs: int, spread: float = 1.0) -> pd.DataFrame:
     """Simulated Bradley-Terry outcomes between text ids."""
     rng = np.random.default_rng(0)
-    quality, first = rng.normal(size=items), rng.integers(items, size=pairs)
+    quality, first = rng.normal(0, spread, items), rng.integers(items, size=pairs)
     second = (first + rng.integers(1, items, size=pairs)) % items
     won = rng.logistic(size=pairs) < quality[first] - quality[second]
     names = np.array([f"item{number}" for number in range(items)], dtype=object)
@@ -32,7 +32,7 @@ def random_pairs(items: int, pairs: int) -> pd.DataFrame:
 def race(work: str, peer_name: str, peer: Callable[[], pd.Series], frame: pd.DataFrame, **options: Any) -> list[Any]:
     """Both go from a DataFrame of text ids to scores, and the peer's answer is checked against ours."""
     peerrank.grade(frame, **options)  # Loads the kernels.
-    ours, result = best_time(lambda: peerrank.grade(frame, **options), repeats=15, budget=2)
+    ours, result = best_time(lambda: peerrank.grade(frame, **options), repeats=30, budget=2)
     theirs, scores = best_time(peer, repeats=3, budget=3)
     assert result.questions[0]["converged"]
     own = result.items.set_index("item")["score"]
@@ -40,16 +40,24 @@ def race(work: str, peer_name: str, peer: Callable[[], pd.Series], frame: pd.Dat
     return [work, peer_name, theirs, ours, f"{theirs / ours:.1f}x", answer]
 
 
-def against_evalica(items: int, pairs: int) -> list[Any]:
+def against_evalica(items: int, pairs: int, spread: float = 1.0) -> list[Any]:
     import evalica
 
-    frame = random_pairs(items, pairs)
+    frame = random_pairs(items, pairs, spread)
     outcomes = [evalica.Winner.X] * pairs
 
     def peer() -> pd.Series:
-        return evalica.bradley_terry(frame["winner"], frame["loser"], outcomes).scores
+        return evalica.bradley_terry(frame["winner"].tolist(), frame["loser"].tolist(), outcomes).scores
 
-    return race(f"bare BT, {items:,} items, {pairs:,} pairs", "evalica", peer, frame, method="bt", **BARE)
+    winless = items - frame["winner"].nunique()
+    return race(
+        f"bare BT, {items:,} items ({winless} with no win), {pairs:,} pairs",
+        "evalica",
+        peer,
+        frame,
+        method="bt",
+        **BARE,
+    )
 
 
 def against_choix(data: Path) -> list[Any]:
@@ -82,8 +90,8 @@ def against_crowd_kit(data: Path) -> list[Any]:
 
 
 def speed(data: Path) -> None:
-    races = [lambda: against_evalica(5000, 100_000), lambda: against_evalica(130, 1_700_000)]
-    races += [lambda: against_choix(data), lambda: against_crowd_kit(data)]
+    races = [lambda: against_evalica(5000, 100_000), lambda: against_evalica(5000, 100_000, spread=0.5)]
+    races += [lambda: against_evalica(130, 1_700_000), lambda: against_choix(data), lambda: against_crowd_kit(data)]
     header = ["Work", "Peer", "Peer, s", "peerrank, s", "Faster by", "The peer's answer"]
     print_table("Fits", header, (run() for run in races))
 

@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -75,6 +76,14 @@ class Result(ABC):
 
             files["report.html"] = render(page)
         return files
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The tables of several questions as one, with its `question` column last."""
+    if len(tables) == 1:
+        return tables[0].copy(deep=False)
+    joined = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    return joined[[*joined.columns.drop("question"), "question"]]
 
 
 def _plain(value: Any) -> Any:

@@ -19,7 +19,7 @@ def regrade_list(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top: in
     open_items = items[~items["staff_graded"]] if "staff_graded" in items else items
     crossing = np.minimum(open_items[line], 1 - open_items[line]) if line else 0 * open_items["se"]
     urgency = pd.DataFrame({"crossing": crossing.where(crossing >= _COULD_CROSS, 0), "se": open_items["se"]})
-    urgency = urgency.sort_index().sort_values(["crossing", "se"], ascending=False, kind="stable").head(count)
+    urgency = urgency.sort_values(["crossing", "se"], ascending=False, kind="stable").head(count)
 
     line_name = "the cutoff" if line == "p_cutoff" else f"the top-{top} line"
     usual = items["reviews"].median()
@@ -30,7 +30,8 @@ def regrade_list(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top: in
         or "its score is among the least certain"
         for item, chance in urgency["crossing"].items()
     ]
-    return items.loc[urgency.index, ["task", "item", "score", "low", "high", "reviews"]].assign(reason=reasons)
+    chosen = items.loc[urgency.index, ["task", "item", "score", "low", "high", "reviews"]]
+    return chosen.assign(reason=reasons, question=items["question"]).reset_index(drop=True)
 
 
 def _doubts(reviews: pd.DataFrame, usual_count: float, wide: float) -> dict[int, list[str]]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from peerrank.api.result import Result
+from peerrank.api.result import Result, stacked
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
 from peerrank.report.grade.graded import Graded
@@ -21,8 +22,6 @@ class GradeResult(Result):
 
     items: pd.DataFrame
     """Best first within each question and task."""
-    raters: pd.DataFrame
-    """Most reliable first within each question; empty where raters have no identity."""
     regrade: pd.DataFrame | None
     """The items for staff to grade next, if `regrade` was asked for."""
     gradebook: pd.DataFrame | None
@@ -30,6 +29,11 @@ class GradeResult(Result):
     _graded: Sequence[Graded]
     _comments: "Comments | None"
     """None unless feedback pages were asked for."""
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        """Most reliable first within each question; empty where raters have no identity."""
+        return stacked([one.raters for one in self._graded])
 
     @property
     def questions(self) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from peerrank.api.grade.request import Request
 from peerrank.api.grade.result import GradeResult
 from peerrank.api.grade.tables import tabulated
 from peerrank.api.read import Input, as_judgements
+from peerrank.api.result import stacked
 from peerrank.arrays import Floats
 from peerrank.data.judgements import Judgements
 from peerrank.progress import Progress, reporting_to
@@ -109,8 +110,7 @@ def grade(
 
         gradebook = gradebook_of(graded, enrolment.owners, enrolment.roster, warnings)
     return GradeResult(
-        items=_stacked([one.items for one in graded], graded),
-        raters=_stacked([one.raters for one in graded], graded),
+        items=stacked([one.items for one in graded]),
         regrade=_regrade_list(graded, request),
         gradebook=gradebook,
         counts=replace(judgements, questions=tuple(questions)).counts,
@@ -155,15 +155,7 @@ def _regrade_list(graded: Sequence[Graded], request: Request) -> pd.DataFrame | 
         return None
     from peerrank.grading.regrade import regrade_list
 
-    return _stacked([regrade_list(one.items, one.reviews, request.regrade, request.top) for one in graded], graded)
-
-
-def _stacked(tables: Sequence[pd.DataFrame], graded: Sequence[Graded]) -> pd.DataFrame:
-    named = [table.assign(question=one.name) for table, one in zip(tables, graded, strict=True)]
-    if len(named) == 1:
-        return named[0].reset_index(drop=True)
-    joined = pd.concat([table for table in named if len(table)] or named[:1], ignore_index=True)
-    return joined[[*joined.columns.drop("question"), "question"]]
+    return stacked([regrade_list(one.items, one.reviews, request.regrade, request.top) for one in graded])
 
 
 def _settings(request: Request, judgements: Judgements) -> dict[str, Any]:

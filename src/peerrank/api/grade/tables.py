@@ -15,14 +15,13 @@ from peerrank.numeric import ranks_within
 from peerrank.report.grade.graded import Graded
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
-_RATER_COLUMNS = ["rater", "reliability", "low", "high", "measure", "weight", "reviews", "flag", "bias"]
 
 
 def tabulated(fitted: Fitted, request: Request, titles: Mapping[ItemKey, str]) -> Graded:
-    question, raters = fitted.question, _raters(fitted)
-    items = _items(fitted, request)
+    question = fitted.question
+    columns, order = _item_columns(fitted, request)
     if titles:
-        items["title"] = [titles.get(key, "") for key in zip(items["task"], items["item"], strict=True)]
+        columns["title"] = np.array([titles.get(key, "") for key in question.item_keys()], dtype=object)
     return Graded(
         name=question.name,
         evidence="scores" if isinstance(question, Scores) else "pairs" if _all_pairs(question) else "rankings",
@@ -30,10 +29,10 @@ def tabulated(fitted: Fitted, request: Request, titles: Mapping[ItemKey, str]) -
         scale=_scale_in_words(question),
         lower_is_better=fitted.lower_is_better,
         judgements=len(question),
-        items=items,
-        raters=raters,
+        items=_in_order(columns | {"question": question.name}, order),
         doubted=DOUBTED,
-        make_reviews=lambda: _reviews(fitted, raters),
+        make_raters=lambda: _raters(fitted),
+        make_reviews=lambda: _reviews(fitted, np.argsort(order)),
         learnt=fitted.fit.learnt or {},
         converged=fitted.fit.converged,
     )
@@ -53,8 +52,8 @@ def _scale_in_words(question: Scores | Rankings) -> str:
     return f"{low:g} to {high:g} ({origin}), {'lower' if question.lower_is_better else 'higher'} is better"
 
 
-def _items(fitted: Fitted, request: Request) -> pd.DataFrame:
-    """Best first within each task. The index is the item's code."""
+def _item_columns(fitted: Fitted, request: Request) -> tuple[dict[str, Any], Ints]:
+    """By item code, and the order that puts the best of each task first."""
     question, fit = fitted.question, fitted.fit
     places = _places(fit.score)
     score, sign = _rounded(fit.score, places), -1.0 if fitted.lower_is_better else 1.0
@@ -84,14 +83,17 @@ def _items(fitted: Fitted, request: Request) -> pd.DataFrame:
     if fitted.anchors is not None:
         columns["staff_graded"] = ~np.isnan(fitted.anchors)
     columns["group"] = fitted.group
-    return _in_order(columns, np.argsort(league * len(rank) + rank, kind="stable"))
+    return columns, np.argsort(league * len(rank) + rank, kind="stable")
 
 
 def _raters(fitted: Fitted) -> pd.DataFrame:
-    """Most reliable first; empty where raters have no identity. The index is the rater's code."""
+    columns = _rater_columns(fitted) | {"question": fitted.question.name}
+    order = np.argsort(-columns["reliability"], kind="stable")
+    return _in_order(columns, order[:0] if fitted.question.anonymous else order)
+
+
+def _rater_columns(fitted: Fitted) -> dict[str, Any]:
     question, fit = fitted.question, fitted.fit
-    if question.anonymous:
-        return pd.DataFrame(columns=_RATER_COLUMNS)
     ones, undefined = np.ones(len(question.raters)), np.full(len(question.raters), np.nan)
     reliability = ones if fit.reliability is None else _rounded(fit.reliability)
     low, high = fit.reliability_bounds or (undefined, undefined)
@@ -103,19 +105,19 @@ def _raters(fitted: Fitted) -> pd.DataFrame:
         "measure": "not estimated" if fit.reliability is None else fit.measure,
         "weight": ones if fit.weight is None else _rounded(fit.weight),
         "reviews": _reviews_done(question),
-        "flag": "" if fitted.flags is None else fitted.flags,
+        "flag": np.full(len(ones), "", dtype=object) if fitted.flags is None else fitted.flags,
         "bias": undefined if fit.bias is None else _rounded(fit.bias, _places(fit.score)),
     }
     for name, chance in (("p_careless", fit.careless), ("p_reversed", fit.backwards)):
         if chance is not None:
             columns[name] = chance.round(4)
-    return _in_order(columns, np.argsort(-reliability, kind="stable"))
+    return columns
 
 
-def _reviews(fitted: Fitted, raters: pd.DataFrame) -> pd.DataFrame:
-    """A row for each score or place in a list, with the code of its `item`, and what is known of its rater."""
+def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
+    """A row for each score or place in a list, with the row of its `item`, and what is known of its rater."""
     question = fitted.question
-    columns: dict[str, Any] = {"item": question.item}
+    columns: dict[str, Any] = {"item": row_of_item[question.item]}
     if isinstance(question, Scores):
         rater = question.rater
         columns["score"] = question.score
@@ -132,10 +134,10 @@ def _reviews(fitted: Fitted, raters: pd.DataFrame) -> pd.DataFrame:
             columns["rival"] = np.where(size > 1, question.items[question.item[other]], "")
             columns["result"] = np.select([size == 1, level > 1, place > 1], ["not compared", "tied", "lost"], "won")
     if not question.anonymous:
-        known = raters.sort_index()
-        columns |= {name: known[name].to_numpy()[rater] for name in ("rater", "weight", "bias", "flag")}
+        known = _rater_columns(fitted)
+        columns |= {name: known[name][rater] for name in ("rater", "weight", "bias", "flag")}
     keys = [columns[name] for name in ("rivals", "of", "tied", "place", "score") if name in columns]
-    return _in_order(columns, np.lexsort((rater, *keys, question.item))).reset_index(drop=True)
+    return _in_order(columns, np.lexsort((rater, *keys, question.item)))
 
 
 def _reviews_done(question: Scores | Rankings) -> Ints:
@@ -193,4 +195,4 @@ def _rounded(values: Floats, places: int | None = None) -> Floats:
 
 def _in_order(columns: dict[str, Any], order: Ints) -> pd.DataFrame:
     rows = {name: column if isinstance(column, str) else column[order] for name, column in columns.items()}
-    return pd.DataFrame(rows, index=order, copy=False)
+    return pd.DataFrame(rows, copy=False)

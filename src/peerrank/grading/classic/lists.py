@@ -48,20 +48,17 @@ def merged_lists(rankings: Rankings, *, by_rater: bool) -> Lists:
     """Each distinct list once. Without `by_rater`, all lists count as rater 0's."""
     rater = rankings.rater if by_rater else np.zeros(len(rankings), dtype=np.int64)
     item = rankings.item.copy()
-    slots = np.zeros(1 << (2 * len(rankings)).bit_length(), dtype=np.uint32)
-    example, count = np.empty(len(rankings), dtype=np.int64), np.empty(len(rankings))
-    digest = np.empty(len(rankings), dtype=np.uint64)
-    distinct = _find_distinct(rankings.start, item, rankings.tier, rater, slots, example, count, digest)
-    # The first item leads the key, which keeps the solver's memory accesses close together.
-    key = item[rankings.start[example[:distinct]]].astype(np.uint64) << np.uint64(40) | digest[:distinct] >> np.uint64(
-        24
-    )
-    order = np.argsort(key)
+    # Pairs among few items can take only so many forms, and a table that small stays in the processor's cache.
+    forms = 2 * (int(rater.max()) + 1) * len(rankings.items) ** 2 if rankings.lengths.max() <= 2 else len(rankings)
+    most = min(forms, len(rankings))
+    slots = np.zeros(1 << (2 * most).bit_length(), dtype=np.uint32)
+    example, count, digest = np.empty(most, dtype=np.int64), np.empty(most), np.empty(most, dtype=np.uint64)
+    distinct, places = _find_distinct(rankings.start, item, rankings.tier, rater, slots, example, count, digest)
+    order = np.argsort(digest[:distinct])
     chosen = example[order]
-    lengths = rankings.start[chosen + 1] - rankings.start[chosen]
-    start = np.append(0, np.cumsum(lengths))
-    places = np.repeat(rankings.start[chosen] - start[:-1], lengths) + np.arange(start[-1])
-    return Lists(start, item[places], rankings.tier[places], rater[chosen], count[order])
+    start, (items, tiers) = np.zeros(distinct + 1, dtype=np.int64), np.empty((2, places), dtype=np.int64)
+    _copy_lists(chosen, rankings.start, item, rankings.tier, start, items, tiers)
+    return Lists(start, items, tiers, rater[chosen], count[order])
 
 
 def pairs_of(lists: Lists, *, adjacent: bool = False) -> Pairs:
@@ -98,10 +95,10 @@ def _find_distinct(
     example: Ints,
     count: Floats,
     digest: NDArray[np.uint64],
-) -> int:
+) -> tuple[int, int]:
     """Sort each tie group in place, then count equal lists through an open-addressed hash table."""
     mix = np.uint64(0x9E3779B97F4A7C15)
-    distinct = 0
+    distinct = places = 0
     for this in range(len(rater)):
         begin, end = start[this], start[this + 1]
         for place in range(begin + 1, end):
@@ -127,9 +124,19 @@ def _find_distinct(
             slot = (slot + 1) & (len(slots) - 1)
         if not slots[slot]:
             example[distinct], count[distinct], digest[distinct] = this, 1.0, code
-            distinct += 1
+            distinct, places = distinct + 1, places + end - begin
             slots[slot] = distinct
-    return distinct
+    return distinct, places
+
+
+@kernel
+def _copy_lists(chosen: Ints, start: Ints, item: Ints, tier: Ints, new_start: Ints, items: Ints, tiers: Ints) -> None:
+    at = 0
+    for number in range(len(chosen)):
+        for place in range(start[chosen[number]], start[chosen[number] + 1]):
+            items[at], tiers[at] = item[place], tier[place]
+            at += 1
+        new_start[number + 1] = at
 
 
 @kernel

@@ -14,7 +14,7 @@ from peerrank.data.questions import Rankings
 from peerrank.grading.classic.lists import Lists, Pairs, merged_lists, pairs_of
 from peerrank.grading.classic.optimum import optimum, rater_fields, reliability_prior
 from peerrank.grading.classic.priors import SCORE_VARIANCE
-from peerrank.grading.classic.solver import Likelihood, Model, Point, Terms, minimise
+from peerrank.grading.classic.solver import Likelihood, Model, Point, Terms, evaluate, minimise
 from peerrank.grading.fit import Fit
 from peerrank.grading.settings import Settings
 
@@ -70,7 +70,7 @@ class PairLikelihood:
 
         @cache
         def slope(log_margin: float) -> float:
-            gap = refit(log_margin)[0].gap
+            gap = evaluate(model, refit(log_margin)[0].unknowns).gap
             # A Gamma(2, 1) prior keeps the margin finite when no pair, or every pair, is a tie.
             return float(self.margin * (self.family.margin_slope(gap, self.count, self.tied, self.margin) + 1) - 1)
 

@@ -80,8 +80,8 @@ def evaluate(model: Model, unknowns: Floats) -> Point:
     gap = np.zeros(len(model.first)) if model.offset is None else -model.offset
     _finish_gaps(model.first, model.second, model.rater, score, stretch, gap)
     terms = model.likelihood(gap)
-    prior = np.sum(model.precision * score * score) / 2
-    prior += np.sum(model.rate * np.exp(log_reliability) - model.shape * log_reliability)
+    prior = (model.precision * score * score).sum() / 2
+    prior += (model.rate * np.exp(log_reliability) - model.shape * log_reliability).sum()
     return Point(unknowns, terms.value + prior, stretch, gap, terms)
 
 
@@ -117,12 +117,15 @@ def minimise(model: Model, unknowns: Floats, *, scores: bool = True, raters: boo
             if step is not None:
                 break
         del quadratic
-        moved = None if step is None else _line_search(model, point, step, promised=float(np.sum(descent * step)))
-        if step is None or moved is None:
+        if step is None:
             break
-        point, size = moved, float(np.abs(step).max(initial=0.0))
-        if size < _SETTLED:
-            return point, True
+        size = float(np.abs(step).max(initial=0.0))
+        if size < _SETTLED:  # Too small a step to change the curvatures that the point carries.
+            return point._replace(unknowns=point.unknowns + step), True
+        moved = _line_search(model, point, step, promised=float((descent * step).sum()))
+        if moved is None:
+            break
+        point = moved
     return point, False
 
 

@@ -19,17 +19,23 @@ class Graded:
     lower_is_better: bool
     judgements: int
     items: pd.DataFrame
-    """Best first within each task, indexed by the numbers in the `item` column of `reviews`."""
-    raters: pd.DataFrame
+    """Best first within each task."""
     doubted: tuple[str, ...]
     """The flags of raters whose reviews say little about the work."""
+    make_raters: Callable[[], pd.DataFrame]
     make_reviews: Callable[[], pd.DataFrame]
+    """These two tables are made when first asked for, since a bare fit needs neither."""
     learnt: Mapping[str, Any]
     converged: bool
 
     @cached_property
+    def raters(self) -> pd.DataFrame:
+        """Most reliable first; empty where raters have no identity."""
+        return self.make_raters()
+
+    @cached_property
     def reviews(self) -> pd.DataFrame:
-        """A row for each score or place in a list, sorted by item. Only reports need it, so it is made on demand."""
+        """A row for each score or place in a list. `item` is a row number of `items`."""
         return self.make_reviews()
 
     @property

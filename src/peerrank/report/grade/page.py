@@ -84,8 +84,7 @@ def _ranking(graded: Graded, settings: Mapping[str, Any], most_charts: int) -> l
     ]
     if 0 < len(charted) < len(sizes):
         blocks.append(f"The largest {len(charted)} of the {len(sizes):,} tasks are drawn; the table has them all.")
-    owner = items.index.get_indexer(reviews["item"])
-    details = Details(reviews, owner, review_headings(graded), explanations(graded, settings["method"]))
+    details = Details(reviews, reviews["item"], review_headings(graded), explanations(graded, settings["method"]))
     return [
         *blocks,
         "Click a row for the reviews behind its score, or a heading to sort.",

@@ -107,10 +107,8 @@ def explanations(graded: Graded, method: str) -> list[str]:
 
 
 def _placings(graded: Graded) -> list[str]:
-    reviews, order = graded.reviews, graded.items.index
-    record = [
-        np.bincount(reviews["item"], reviews[name])[order].astype(int).tolist() for name in ("won", "tied", "lost")
-    ]
+    reviews = graded.reviews
+    record = [np.bincount(reviews["item"], reviews[name]).astype(int).tolist() for name in ("won", "tied", "lost")]
     return [
         f"Against its rivals it won {won:,}, tied {tied:,} and lost {lost:,}. Its score allows for their strength."
         if won or tied or lost
@@ -125,8 +123,8 @@ def _adjustments(graded: Graded, *, modelled: bool) -> list[str]:
     item, given = reviews["item"].to_numpy(), reviews["score"].to_numpy()
     bias = np.nan_to_num(reviews["bias"].to_numpy()) if "bias" in reviews and modelled else np.zeros(len(item))
     weight = reviews["weight"].to_numpy() + 1e-9 if "weight" in reviews and modelled else np.ones(len(item))
-    unbiased = mean_by(item, given - bias)[items.index]
-    weighted = (np.bincount(item, weight * (given - bias)) / np.bincount(item, weight))[items.index]
+    unbiased = mean_by(item, given - bias)
+    weighted = np.bincount(item, weight * (given - bias)) / np.bincount(item, weight)
     mean, score = items["mean"].to_numpy(), items["score"].to_numpy()
     steps = np.column_stack((unbiased - mean, weighted - unbiased, score - weighted)).round(places).tolist()
     lenient = -1 if graded.lower_is_better else 1
