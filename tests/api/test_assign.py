@@ -81,6 +81,6 @@ def test_the_command_writes_input_for_grade(cli, root, tmp_path):
     assert json.loads((tmp_path / "summary.json").read_text(encoding="utf-8"))["connected"]
     sheet = pd.read_csv(tmp_path / "assignments.csv")
     assert list(sheet.columns) == ["rater", "item"]
-    graded = peerrank.grade(sheet.assign(score=sheet["item"].str.len()), method="mean")
+    graded = peerrank.grade(sheet.assign(score=sheet["item"].str.len()), method="scavg")
     assert graded.items.set_index("item")["score"].to_dict() == {item: len(item) for item in sheet["item"]}
     assert cli("assign", root / "examples/assign/roster.csv", "--reviews", 60).status == 1

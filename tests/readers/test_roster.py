@@ -15,7 +15,7 @@ CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Group Project (71),Curre
 """
 MOODLE = """First name,Last name,ID number,Institution,Email address,Group,Course total (Real)
 Ana,Ruiz,,,ana@example.org,Team A,-
-Ben,Okoro,,,ben@example.org,team  a,-
+Ben,Okoro,,,ben@example.org,team  a.,-
 Cho,Park,,,cho@example.org,,-
 """
 

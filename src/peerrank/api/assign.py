@@ -92,6 +92,8 @@ def assign(
         design = design_reviews(eligible, reviews, weight, seed)
 
     warnings = [*people.warnings, *weight_warnings]
+    if conflicts is not None and not barred:
+        warnings.append("--conflicts bars no review. Each row needs two students or groups from the roster.")
     if unknown:
         warnings.append(f"Conflicts that name nobody on the roster had no effect: {listed(sorted(unknown))}.")
     if people.group_column is not None and not individual and "" in people.groups:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -100,7 +101,9 @@ def read_roster(
     texts = [[column[row] for row in rows] for column in texts]
 
     known = _known_ids(table, texts)
-    others = {(place,): texts[place] for place in range(len(texts)) if place != grouping and place not in barring}
+    others: dict[tuple[int, ...], list[str]] = {
+        (place,): texts[place] for place in range(len(texts)) if place != grouping and place not in barring
+    }
     if student is not None:
         chosen: tuple[int, ...] = (table.pick(student, "--student"),)
         students = texts[chosen[0]]
@@ -204,8 +207,9 @@ def _check_ids(table: Table, students: list[str], rows: list[int], column: int) 
 
 
 def _one_spelling(groups: list[str]) -> list[str]:
-    """`Team A` and `team a` are one group, under its commonest spelling. What a program writes for none is none."""
+    """`Team A` and `teama` are one group, under its commonest spelling. What a program writes for none is none."""
     uses = Counter(groups)
-    spelling = {folded(name): name for name in sorted(uses, key=lambda name: (uses[name], name.swapcase()))}
-    spelling |= dict.fromkeys(["-", "n/a", "#n/a", "none", "no group", "no groups", "not in a group"], "")
-    return [spelling[folded(name)] for name in groups]
+    key = {name: normalize("NFKC", name).casefold().replace(" ", "").removesuffix(".") for name in uses}
+    spelling = {key[name]: name for name in sorted(uses, key=lambda name: (uses[name], name.swapcase()))}
+    spelling |= dict.fromkeys(["", "-", "n/a", "#n/a", "none", "nogroup", "nogroups", "notinagroup"], "")
+    return [spelling[key[name]] for name in groups]

@@ -55,13 +55,14 @@ def page(found: Findings) -> Page:
     if (precision := _precision(found)) is not None:
         figures["Precision"] = f"{precision['precision']:.0%}"
     renamed = "Check these, above all those merged as similar: two things under one name make false conflicts."
-    sections = {
+    names = tables["names"].sort_values("how", key=lambda how: how != "similar", kind="stable")
+    sections: dict[str, list[Block]] = {
         "Audit": _audit(found),
         "Conflicts": _conflict_blocks(found),
         "Extractors": _extractor_blocks(found),
         "Scores": _score_blocks(found),
         "Triples": [Table(tables["triples"], _TRIPLE | {"sources": "Sources"})],
-        "Names that were merged": [renamed, Table(tables["names"], _NAME)] if len(tables["names"]) else [],
+        "Names that were merged": [renamed, Table(names, _NAME)] if len(names) else [],
         "What was read": [_read(found)],
     }
     return Page(
@@ -80,8 +81,8 @@ def _summary(found: Findings) -> list[str]:
         f"{counted(counts['judgements'], 'extraction')} by {counted(counts['raters'], 'extractor')} merged into "
         f"{counted(counts['items'], 'triple')}: {counts['accepted']:,} accepted, {counts['rejected']:,} rejected and "
         f"{counts['review']:,} for review.",
-        f"Another triple contradicts {found.conflict_rate:.1%} of them, in {counted(counts['conflicts'], 'conflict')} "
-        f"with {counted(counts['close_calls'], 'close call')} left open."
+        f"{found.conflict_rate:.1%} of them are contradicted, in {counted(counts['conflicts'], 'conflict')}"
+        + (f", with {counted(counts['close_calls'], 'close call')} left open." if counts["close_calls"] else ".")
         if found.conflict_rate
         else "None of them is contradicted.",
     ]
@@ -91,7 +92,9 @@ def _summary(found: Findings) -> list[str]:
             f"{graph['added']:,} added and {graph['removed']:,} removed."
         )
     if len(poor := raters.loc[raters["flag"].str.contains("unreliable"), "rater"]):
-        sentences.append(f"Far less often right than the rest: {listed(poor)}. Distrust triples with no other support.")
+        alone = found.tables["triples"].query("status == 'accepted'")["raters"].isin(poor).sum()
+        doubt = f" Nobody else backs {counted(alone, 'accepted triple')} of theirs." if alone else ""
+        sentences.append(f"Far less often right than the rest: {listed(poor)}.{doubt}")
     if (precision := _precision(found)) is not None:
         sentences.append(
             f"By the audit, {precision['precision']:.1%} of the accepted triples are accurate "

@@ -59,7 +59,8 @@ def test_zero_is_zero_missing_is_a_half_and_the_threshold_itself_passes():
         (fact("activates", 0.8), fact(confidence=0.7), "review", "review", ["inhibits"]),
         (fact("activates", 0.81), fact(confidence=0.7), "keep new", "accepted", ["activates"]),
         (fact("activates", context="mice"), fact(context="men"), "keep both", "accepted", ["activates", "inhibits"]),
-        (fact("activates", context="Mice"), fact(context="mice"), "review", "review", ["inhibits"]),
+        (fact("activates", context="N/A"), fact(context="mice"), "review", "review", ["inhibits"]),
+        (fact("activates", context="Mice."), fact(context="mice"), "review", "review", ["inhibits"]),
         (fact("activates", context="mice"), fact(), "review", "review", ["inhibits"]),
         (fact("activates", clarity=0, relevance=0), fact(confidence=0.1), "keep old", "rejected", ["inhibits"]),
         (fact("activated by", 0.6, "b", "a"), fact(), "keep old", "rejected", ["inhibits"]),
@@ -84,6 +85,10 @@ def test_one_bold_extractor_does_not_win_by_default():
     modest = [fact(confidence=0.55, clarity=0.5, relevance=0.5)]
     result = peerrank.triples({"a": modest, "b": modest, "c": modest, "d": [fact("activates", 0.99)]})
     assert status(result) == {"inhibits": "rejected", "activates": "review"}
+    two = {"a": modest, "d": [fact("activates", 0.99)]}
+    assert status(peerrank.triples(two, reliability_from={"a": 1, "d": 0.1}))["activates"] == "review"
+    unclear = {"a": [fact(clarity=0, relevance=0)], "d": [fact("activates", 0.7)]}
+    assert status(peerrank.triples(unclear))["activates"] == "accepted"
 
 
 def test_a_beaten_triple_beats_nobody():

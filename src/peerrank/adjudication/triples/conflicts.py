@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from peerrank.adjudication.text import normalised
 from peerrank.adjudication.triples.merge import tidy
 from peerrank.adjudication.triples.relations import contradictions
 from peerrank.arrays import Bools
-from peerrank.data.names import folded
 
 
 class Decision(NamedTuple):
@@ -67,12 +67,12 @@ def settle(
 
     A fallen triple has no say in any other conflict, so the result is the same when it is no longer in the graph.
     """
-    evidence, old, support = (triples[name].to_numpy() for name in ("evidence", "old", "support"))
+    evidence, old, stated = (triples[name].to_numpy() for name in ("evidence", "old", "stated"))
     weak = (triples["score"].to_numpy() < threshold) & ~old
     first, second = conflicts["first"].to_numpy(), conflicts["second"].to_numpy()
     live = ~conflicts["apart"].to_numpy() & ~(old[first] & old[second])
 
-    losses = {}
+    losses: dict[int, Loss] = {}
     for conflict, decision in sorted(decisions.items()):
         live[conflict] = False
         pair = int(first[conflict]), int(second[conflict])
@@ -92,11 +92,13 @@ def settle(
             kept[loser] = False
             losses[loser] = Loss(max(standing, key=evidence.__getitem__), "")
 
-    # One bold extractor must not win by default against several modest ones, whose triple scored under the threshold.
-    outvoted = clear & weak[ahead] & ~old[behind] & (support[ahead] > support[behind])
+    # A bold extractor must not win by default against more, or more reliable, ones whose triple scored too low.
+    # Evidence over confidence is the weight behind a triple; the tolerance is for the rounding of evidence.
+    better_backed = evidence[ahead] * stated[behind] > evidence[behind] * stated[ahead] + 1e-3
+    outvoted = clear & weak[ahead] & ~old[behind] & better_backed
     return Settlement(weak, kept, live & kept[behind] & (kept[ahead] | outvoted), losses)
 
 
 def _apart(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """A triple with no context claims to hold in all of them."""
-    return bool(first and second) and set(map(folded, first)).isdisjoint(map(folded, second))
+    return bool(first and second) and set(map(normalised, first)).isdisjoint(map(normalised, second))

@@ -73,7 +73,7 @@ def relation_names(uses: Mapping[str, int], established: Mapping[str, int]) -> d
     spellings = defaultdict(list)
     for text in {*uses, *established}:
         spellings[parse_relation(text)].append(text)
-    names = {}
+    names: dict[str, str] = {}
     for relation, texts in spellings.items():
         best = min(texts, key=lambda text: (-established.get(text, 0), _awkwardness(text), -uses.get(text, 0), text))
         names |= dict.fromkeys(texts, best if best in established else _tidied(best, relation))
@@ -101,7 +101,7 @@ def opposable(names: Iterable[str], opposed: Iterable[tuple[str, str]]) -> set[s
 
 
 def _words(text: str) -> list[str]:
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold().replace("’", "'")
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold().replace("’", "'").rstrip(". ")
     text = re.sub(r"(?<=\w)-(?=\w)|_", " ", text)
     text = re.sub(r"\bcan(not|'t)\b", "can not", text).replace("won't", "will not").replace("n't", " not")
     return re.sub(r"\b(up|down) +(?=regulat)", r"\1", text).split()

@@ -20,6 +20,8 @@ from peerrank.numeric import mean_by
 _PRIOR_ACCURACY, _PRIOR_ANSWERS = 0.8, 4.0
 _MOST_ROUNDS, _TOLERANCE = 500, 1e-7
 _OVERCONFIDENT_BY = 0.1
+# Among more extractors than this, the errors in the others' accuracies average out.
+_MOST_JOINTLY = 200
 
 
 def extractor_table(
@@ -31,9 +33,11 @@ def extractor_table(
     answers = _answers(stated, conflicts, np.flatnonzero(merged.triples["relation"].isin(opposable)))
     rater, size = answers["rater"].to_numpy(), len(raters)
     checked = np.bincount(rater, minlength=size)
-    right = _expected_right(pd.factorize(answers["question"])[0], rater, answers["side"].to_numpy(), size)
+    question, side = pd.factorize(answers["question"])[0], answers["side"].to_numpy()
+    right, log_odds = _fit(question, rater, side, size)
     accuracy = divided(right, checked)
-    bounds = np.array([proportion(*counts, interval)[1:] for counts in zip(right, checked, strict=True)])
+    worth = _worth_in_known_answers(question, rater, side, log_odds, _with_prior(right, checked))
+    bounds = np.array([proportion(share * n, n, interval)[1:] for share, n in zip(accuracy, worth, strict=True)])
     table = pd.DataFrame({"rater": raters, "reliability": accuracy})
     table[["low", "high"]] = np.where(checked[:, None] > 0, bounds, np.nan)
     table["measure"] = "accuracy"
@@ -60,16 +64,36 @@ def _answers(stated: pd.DataFrame, conflicts: pd.DataFrame, opposable: Ints) -> 
     return answers[answers.duplicated("question", keep=False)]
 
 
-def _expected_right(question: Ints, rater: Ints, side: Floats, raters: int) -> Floats:
+def _fit(question: Ints, rater: Ints, side: Floats, raters: int) -> tuple[Floats, Floats]:
+    """Each rater's expected number of right answers, and each question's log-odds for side 1."""
     answered = np.bincount(rater, minlength=raters)
     accuracy = np.full(raters, _PRIOR_ACCURACY)
     for _ in range(_MOST_ROUNDS):
         log_odds = sums(question, side * np.log(accuracy / (1 - accuracy))[rater], 0)
         right = sums(rater, (1 + np.tanh(side * log_odds[question] / 2)) / 2, raters)
-        before, accuracy = accuracy, (right + _PRIOR_ACCURACY * _PRIOR_ANSWERS) / (answered + _PRIOR_ANSWERS)
+        before, accuracy = accuracy, _with_prior(right, answered)
         if np.abs(accuracy - before).max() < _TOLERANCE:
             break
-    return right
+    return right, log_odds
+
+
+def _with_prior(right: Floats, answered: Ints) -> Floats:
+    return (right + _PRIOR_ACCURACY * _PRIOR_ANSWERS) / (answered + _PRIOR_ANSWERS)
+
+
+def _worth_in_known_answers(question: Ints, rater: Ints, side: Floats, log_odds: Floats, accuracy: Floats) -> Floats:
+    """How many answers checked against the truth would tell as much of each rater, by Louis's (1982) information."""
+    from scipy.sparse import csr_array
+
+    answered, variance = np.bincount(rater, minlength=len(accuracy)), accuracy * (1 - accuracy)
+    doubt = side * np.sqrt(1 - np.tanh(log_odds / 2) ** 2)[question] / 2
+    complete = (answered + _PRIOR_ANSWERS) * variance
+    if len(accuracy) > _MOST_JOINTLY:
+        information = complete - sums(rater, doubt**2, len(accuracy))
+    else:
+        missing = csr_array((doubt, (question, rater)), shape=(len(log_odds), len(accuracy)))
+        information = 1 / np.linalg.pinv(np.diag(complete) - (missing.T @ missing).toarray()).diagonal()
+    return np.clip(information / variance - _PRIOR_ANSWERS, np.minimum(answered, 1), answered)
 
 
 def _flags(high: Floats, confidence: Floats, checked: Ints, typical: float) -> list[str]:

@@ -41,7 +41,7 @@ def statuses(
         for triple, other in (pair, pair[::-1]):
             if kept[triple]:
                 status[triple] = "review"
-                what = "close call with" if kept[other] else "outvoted by the low-scoring"
+                what = "close call with" if kept[other] else "outweighed by the low-scoring"
                 reason[triple] = f"{what} {against(triple, other)}"
     return status, reason
 

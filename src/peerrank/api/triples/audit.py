@@ -90,6 +90,7 @@ def _kappa(criterion: str, both: pd.DataFrame, interval: float) -> dict[str, obj
         long = labels.melt("item", var_name="rater", value_name="label")
         found = agree(long, coefficients=["cohen_kappa"], raters=False, consensus=None, interval=interval).agreement
         row |= found.set_index("coefficient").loc["cohen_kappa", ["value", "low", "high", "note"]].to_dict()
+        row["note"] = row["note"] if pd.isna(row["low"]) else ""
     return row | {"judged": len(both), "agreed": int((both.nunique(axis=1) == 1).sum())}
 
 

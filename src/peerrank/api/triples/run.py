@@ -22,6 +22,7 @@ from peerrank.api.triples.result import TriplesResult
 from peerrank.api.triples.tally import counts_of, warnings_of
 from peerrank.errors import OptionError
 from peerrank.progress import Progress, reporting_to
+from peerrank.readers.companions import read_weights
 from peerrank.readers.options import Column, ReadOptions
 from peerrank.readers.table import TableInput
 from peerrank.readers.triples.batch import BatchInput, named_inputs, read_batch
@@ -72,8 +73,9 @@ def triples(
     for_measure, for_judge = model_options(soft, similarity, judge, model)
     if reliability_from is not None and not reliability:
         raise OptionError("--reliability-from and --no-reliability cannot be used together.")
-    measure, referee = for_measure and make_measure(for_measure), for_judge and Judge(for_judge)
-    likeness = measure and Likeness(measure.scores, measure.threshold if similarity is None else similarity)
+    measure = make_measure(for_measure) if for_measure else None
+    referee = Judge(for_judge) if for_judge else None
+    likeness = Likeness(measure.scores, measure.threshold if similarity is None else similarity) if measure else None
     sheets, folders = as_list(audited), [Path(folder) for folder in as_list(workspace)]
     reading = ReadOptions(encoding=encoding, decimal=decimal)
 
@@ -88,8 +90,6 @@ def triples(
         )
         warnings = [*batch.warnings, *(existing.warnings if existing else ()), *(measure.warnings() if measure else ())]
         if reliability_from is not None:
-            from peerrank.readers.companions import read_weights
-
             raters["weight"], unmatched = read_weights(reliability_from, raters["rater"].to_numpy(dtype=object))
             warnings += unmatched
         elif not reliability:

@@ -4,17 +4,14 @@ Each call is a document of one row. Two annotators, one for each side, differ on
 """
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from peerrank.adjudication import store
-from peerrank.adjudication.outcome import BY_AUDIT, BY_JURY
 from peerrank.adjudication.triples.conflicts import Decision
-from peerrank.adjudication.workspace import Workspace
 from peerrank.api.sheets import case_id
+from peerrank.api.triangle import Triangle
 from peerrank.data.names import folded
 from peerrank.data.triples import PARTS
 from peerrank.errors import InputError
@@ -44,8 +41,6 @@ class Workspaces:
 
     def send(self, calls: Sequence[int]) -> None:
         """Put the calls that no workspace holds into the first folder that is not yet one."""
-        from peerrank.api.triangle import Triangle
-
         unsent = [call for call in calls if self._cases[call] not in self._sent]
         if unsent and not self._unused:
             number = counted(len(unsent), "new close call")
@@ -91,14 +86,14 @@ class Workspaces:
 
 def _answers(folder: Path) -> dict[str, str | None]:
     """By case, what a person chose or typed; None while it is undecided."""
-    with closing(Workspace(store.connect(folder), folder)) as workspace, workspace.current():
-        job, outcome = workspace.job, workspace.state.outcome
-    if any(document.columns != _COLUMNS for document in job.ballots.documents):
+    with Triangle(folder) as triangle:
+        fields = triangle.result().fields
+    if set(fields["column"]) != set(_COLUMNS):
         raise InputError(f"{folder} is a workspace of another job. Give --workspace a new folder.")
-    decided = np.isin(outcome.source, [BY_JURY, BY_AUDIT])
-    answers = {}
-    for field in range(len(_COLUMNS) - 1, job.ballots.fields, len(_COLUMNS)):
-        text = outcome.text(job, field) if decided[field] else None
-        # With no text, the reviewer said that there is no such row.
-        answers[job.ballots.place(field).document.name] = "neither" if decided[field] and text is None else text
-    return answers
+    calls = fields[fields["column"] == _COLUMNS[-1]]
+    # A row that is not in the final data is one that the reviewer said does not exist.
+    texts = calls["value"].where(calls["final_row"].notna(), "neither").fillna("")
+    return {
+        case: None if source == "undecided" else text
+        for case, source, text in zip(calls["document"], calls["source"], texts, strict=True)
+    }

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from peerrank.progress import report
 from peerrank.readers.options import ReadOptions
 from peerrank.readers.triples.extractions import WRAPPERS, TriplesInput, read_extractions
 
-BatchInput = TriplesInput | Sequence[TriplesInput] | Mapping[str, TriplesInput]
+BatchInput: TypeAlias = TriplesInput | Sequence[TriplesInput] | Mapping[str, TriplesInput]
 
 
 def read_batch(data: BatchInput, options: ReadOptions) -> Extractions:
@@ -45,12 +46,12 @@ def read_batch(data: BatchInput, options: ReadOptions) -> Extractions:
     )
 
 
-def named_inputs(data: BatchInput) -> dict[str, TriplesInput]:
+def named_inputs(data: Any) -> dict[str, TriplesInput]:
     """Each input under the name of its extractor: its key, the name of its file, or its number."""
     if isinstance(data, Mapping) and not any(str(key).lower() in WRAPPERS for key in data):
         return {clean_id(name): part for name, part in data.items()}
     if not isinstance(data, list | tuple) or any(map(_is_record, data)):
-        data = [data]  # type: ignore[list-item]
+        data = [data]
     paths = [Path(part) for part in data if isinstance(part, str | PathLike)]
     others = [part for part in data if not isinstance(part, str | PathLike)]
     return {f"extractor {number}": part for number, part in enumerate(others, 1)} | _by_file_name(paths)

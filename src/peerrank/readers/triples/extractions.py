@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import pandas as pd
 from peerrank.arrays import Floats, Ids
 from peerrank.data.ids import clean_id, clean_ids
 from peerrank.data.names import folded
+from peerrank.data.numbers import NO_NUMBER
 from peerrank.data.triples import LIST_SEPARATOR, LISTS, PARTS, SCORES, STATUSES, TEXTS, Extractions
 from peerrank.errors import InputError, OptionError
 from peerrank.readers.options import FILE_NAME, ReadOptions
@@ -22,7 +23,7 @@ from peerrank.readers.table import Table, TableInput, read_table
 from peerrank.readers.table.records import json_tables
 from peerrank.wording import counted, listed, quoted
 
-TriplesInput = TableInput | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+TriplesInput: TypeAlias = TableInput | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
 WRAPPERS = ("triplets", "triples")
 _NAMES = {
@@ -31,6 +32,8 @@ _NAMES = {
     "tail": ("tail", "object", "tail entity"),
     "rater": ("rater", "extractor"),
 }
+# A model that is asked for a context often writes one of these, and "N/A" is no context that differs from "in mice".
+_NOTHING = NO_NUMBER | {"unknown", "unspecified", "not specified", "not stated", "not applicable"}
 _OUT_OF = re.compile(r"(%)|(?:/|of) ?(\d+(?:\.\d+)?)")
 
 
@@ -108,6 +111,9 @@ def _from_table(table: Table, rater: str | None) -> Extractions:
     values: dict[str, Any] = {name: _texts(table, column[name]) for name in (*PARTS, *TEXTS)}
     values |= {name: _scores(table, column[name]) for name in SCORES}
     values |= {name: _lists(table, column[name]) for name in LISTS}
+    for name in ("context", "domain"):
+        nothing = {text for text in set(values[name]) if folded(text) in _NOTHING}
+        values[name][[text in nothing for text in values[name]]] = ""
     values["rater"][values["rater"] == ""] = rater or ""
     values["evidence_weight"] = _stored_evidence(table, column["evidence_weight"] if rater is None else None)
     if rater is not None:  # Whoever made a graph that is read as a batch, it now speaks as one extractor.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from peerrank.readers.source import Source
 from peerrank.readers.table import TableInput, read_table
 from peerrank.wording import quoted
 
-PairsInput = TableInput | Mapping[str, Any] | Iterable[tuple[str, str]]
+PairsInput: TypeAlias = TableInput | Mapping[str, Any] | Iterable[tuple[str, str]]
 
 _ALIAS = ("alias", "aliases", "synonym", "synonyms", "variant", "from")
 _ENTITY = ("entity", "canonical", "canonical name", "name", "preferred", "to")
