@@ -1,4 +1,4 @@
-"""Agreement: consensus accuracy, interval coverage, flags, speed and memory. Run as `python -m bench.agreement DATA`."""
+"""Agreement: consensus accuracy, interval coverage, flags, speed and memory."""
 
 import tempfile
 import warnings
@@ -97,7 +97,7 @@ def coverage(_data, items=200):
 
 
 def flags(_data):
-    """Of 20 raters, one guesses, one gives a single label and one copies another; the rest have skills of 0.6 to 0.98."""
+    """Of 20 raters, one guesses, one gives a single label and one copies another; the rest have skills 0.6 to 0.98."""
 
     def row(items, reviews, shares):
         rng, found = np.random.default_rng(0), []

@@ -70,5 +70,5 @@ def test_the_report_shows_hostile_names_as_text(cli, page, tmp_path):
     pd.DataFrame(rows, columns=["item", "rater", "label"]).to_csv(tmp_path / "in.csv", index=False)
     cli("agree", tmp_path / "in.csv", "--out", tmp_path)
     page.goto((tmp_path / "report.html").as_uri())
-    page.get_by_role("cell", name="bb", exact=True).first.click()
+    page.locator("td", has_text="bb").first.click()
     assert page.get_by_text(f"Said {name}").count() == 1

@@ -8,6 +8,7 @@ touches are stored, so memory is linear in the judgements for any number of rate
 from dataclasses import dataclass
 
 import numpy as np
+from numba import uint64
 
 from peerrank.agreement.consensus import Beliefs, vote_shares
 from peerrank.agreement.ratings import Ratings, runs, sums
@@ -27,6 +28,8 @@ _OVERALL_ACCURACY_PRIOR = 10.0
 _FIRM_PRIOR = 40.0
 _EVEN_SHARE = 0.3
 _FEW_LABELS = 4
+_OVERSHOOT = 1.6
+"""Once under way, EM creeps; any factor below 2 on its step reaches the same point sooner."""
 _TOLERANCE, _MOST_ROUNDS = 0.01, 100
 
 
@@ -57,14 +60,16 @@ def dawid_skene(ratings: Ratings, known: Ints | None = None, trust: Floats | Non
     # Two judgements an item cannot show which one is wrong, and EM left free would drift to some extreme answer.
     firm = np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20
 
-    counts, mass = np.zeros((2, len(confusions.rater))), np.zeros(ratings.values + 1)
-    layout = (ratings.start, first, beliefs.code, cell)
-    _expect(*layout, np.ones_like(fixed), counts[0], mass, beliefs.share, counts, mass)
+    counts, mass = np.zeros((len(confusions.rater), 2)), np.zeros(ratings.values + 1)
+    layout = (ratings.start, first, beliefs.code, cell.astype(np.uint32))
+    _expect(*layout, np.ones_like(fixed), mass, mass, beliefs.share, counts, mass)
+    evidence = np.zeros(len(counts))
     for done in range(_MOST_ROUNDS):
         report("Fitting the consensus", done)
-        evidence = np.log(_confusion_shares(confusions, counts[0], counts[1], firm))
+        aim = np.log(_confusion_shares(confusions, counts[:, 0].copy(), counts[:, 1], firm))
         if trust is not None:
-            evidence *= trust[confusions.rater]
+            aim *= trust[confusions.rater]
+        evidence += (aim - evidence) * (_OVERSHOOT if done >= 3 else 1.0)
         prevalence = mass[:-1] + _PREVALENCE_PRIOR * min(1.0, MOST_CANDIDATES / ratings.values)
         if _expect(*layout, fixed, evidence, prevalence / prevalence.sum(), beliefs.share, counts, mass) < _TOLERANCE:
             break
@@ -156,7 +161,7 @@ def _expect(
     start: Ints,
     first: Ints,
     candidate: Ints,
-    cell: Ints,
+    cell: np.ndarray,
     fixed: Bools,
     evidence: Floats,
     prevalence: Floats,
@@ -171,29 +176,34 @@ def _expect(
     counts[:], mass[:] = 0.0, 0.0
     labels = len(mass) - 1
     belief = np.empty(MOST_CANDIDATES + 1)
-    change, entry = 0.0, 0
+    change = 0.0
+    # Unsigned indices spare the check for negative ones, which is much of the work in loops this short.
+    entry = uint64(0)
     for item in range(len(fixed)):
-        low, width = first[item], first[item + 1] - first[item]
-        end = entry + width * (start[item + 1] - start[item])
+        low, width = uint64(first[item]), uint64(first[item + 1] - first[item])
+        reviews = uint64(start[item + 1] - start[item])
         if not fixed[item]:
             best, left, total = -np.inf, 1.0, 0.0
             for k in range(width):
                 support = 0.0
-                for place in range(entry + k, end, width):
-                    support += evidence[cell[place]]
+                for review in range(reviews):
+                    support += evidence[cell[entry + review * width + k]]
                 belief[k], best = support, max(best, support)
             for k in range(width):
-                prior = prevalence[candidate[low + k]] if candidate[low + k] < labels else max(left, 1e-12)
+                label = uint64(candidate[low + k])
+                prior = prevalence[label] if label < labels else max(left, 1e-12)
                 left -= prior
-                belief[k] = prior if belief[k] == best else prior * np.exp(belief[k] - best)
+                belief[k] = prior * np.exp(belief[k] - best)
                 total += belief[k]
             for k in range(width):
-                change = max(change, abs(belief[k] / total - share[low + k]))
-                share[low + k] = belief[k] / total
+                updated = belief[k] / total
+                change, share[low + k] = max(change, abs(updated - share[low + k])), updated
         for k in range(width):
-            mass[candidate[low + k]] += share[low + k]
-            for place in range(entry + k, end, width):
-                counts[0, cell[place]] += share[low + k]
-                counts[1, cell[place]] += share[low + k] ** 2
-        entry = end
+            part = share[low + k]
+            mass[uint64(candidate[low + k])] += part
+            for review in range(reviews):
+                place = cell[entry + review * width + k]
+                counts[place, 0] += part
+                counts[place, 1] += part * part
+        entry += width * reviews
     return change

@@ -82,8 +82,10 @@ def agreement_estimates(
         up = ratio * rare / chance
         second = variance + _IMAGINED_ITEMS * (down**2 + up**2)
         third = total(square * influence) + _IMAGINED_ITEMS * (down**3 + up**3)
-        damping = items / (items + z_of(interval) ** 2)
-        below, above = score_margins(second * damping, third / second * damping, interval)
+        # With few items the variance is itself uncertain (Student's t, to first order), and the skewness more so.
+        student = (1 + (z_of(interval) ** 2 + 1) / (4 * (items - 1))) ** 2
+        slope = third / second * items / (items + z_of(interval) ** 2)
+        below, above = score_margins(second + variance * (student - 1), slope, interval)
     value = 1 - ratio
     low = np.maximum(value - below, np.minimum(value, floor))
     return Estimates(value, low, np.minimum(value + above, 1.0), np.sqrt(variance))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from peerrank.agreement.intervals import Estimate
 from peerrank.api.agree.findings import Findings
+from peerrank.api.agree.plan import CHANCE_CORRECTED
 from peerrank.report.agree.names import title_of
 from peerrank.wording import counted, listed, quoted
 
@@ -31,7 +32,7 @@ def about_lead(found: Findings, interval: float) -> list[str]:
         return [f"{title} is {lead.note}." + ("" if np.isnan(raw) else f" Raw agreement is {raw:.0%}.")]
     bounded = not np.isnan(lead.low)
     limits = f" ({interval * 100:g}% interval {lead.low:z.2f} to {lead.high:z.2f})" if bounded else ""
-    if not any(part in found.lead for part in ("kappa", "alpha", "icc", "gwet")):
+    if not any(part in found.lead for part in CHANCE_CORRECTED):
         return [f"{title} is {lead.value:z.2f}{limits}, where 1 is perfect. It is not corrected for chance."]
     if lead.value >= RELIABLE:
         verdict = f"at or above {RELIABLE}, the usual bar for relying on one rater's answer"
@@ -58,7 +59,7 @@ def about_coefficients(
         if raw >= 0.7 and raw - kappa >= 0.2 and top["share"] >= 0.7:
             sentences.append(
                 f"Raw agreement is {raw:.0%} while kappa is {kappa:z.2f}, because {top['share']:.0%} of answers are "
-                f"{quoted(top['label'])}: raters would mostly agree by chance, so kappa and alpha rest on the few other "
+                f"{quoted(top['label'])}: raters would mostly agree by chance, so kappa rests on the few other "
                 f"answers. Gwet's AC1, which a dominant label does not pull down, is {ac1:z.2f}."
             )
         elif raw - kappa >= 0.2 and raw >= 0.5:
@@ -94,7 +95,7 @@ def about_tables(found: Findings) -> list[str]:
     if found.raters is not None and (flagged := found.raters[found.raters["flag"] != ""]).size:
         sentences.append(f"{counted(len(flagged), 'rater')} flagged: {listed(flagged['rater'])}.")
     confusions = found.tables.get("confusions")
-    if confusions is not None and confusions["label"].nunique() > 2:
+    if confusions is not None and confusions["label"].nunique() > 2 and found.question.kind != "text":
         apart = confusions[confusions["label"] != confusions["other"]]
         if len(apart):
             worst = apart.iloc[int(np.argmax(apart["count"].round(6)))]
@@ -106,7 +107,8 @@ def about_tables(found: Findings) -> list[str]:
     return sentences
 
 
-def design_warnings(found: Findings, raters_wanted: bool) -> list[str]:
+def design_warnings(found: Findings, all_items: int) -> list[str]:
+    """`all_items` counts those of every question."""
     question, name = found.question, quoted(found.question.name)
     items, twice = len(question.items), int(np.count_nonzero(np.bincount(question.item) > 1))
     warnings = []
@@ -114,7 +116,7 @@ def design_warnings(found: Findings, raters_wanted: bool) -> list[str]:
         warnings.append(
             f"{name} has only one rater, so 0 items were rated twice. Check --rater, or give a file for each rater."
         )
-    elif items == 1:
+    elif all_items == 1:
         warnings.append(
             f"{name} has a single item, {quoted(question.items[0])}. Check that --item names the items' ids."
         )
@@ -125,10 +127,5 @@ def design_warnings(found: Findings, raters_wanted: bool) -> list[str]:
     elif twice < _FEW_ITEMS:
         warnings.append(
             f"{name}: only {counted(twice, 'item was', 'items were')} rated twice, so its figures are rough."
-        )
-    if question.anonymous and raters_wanted:
-        warnings.append(
-            f"{name}: the export does not say which judgements came from the same rater, so rater reliabilities, "
-            "Cohen's kappa and the two-way ICCs are withheld."
         )
     return warnings

@@ -9,6 +9,7 @@ import pandas as pd
 
 from peerrank.agreement.intervals import Estimate, Estimates
 from peerrank.agreement.raters import FEWEST_TO_FLAG, Standing, vote_weights
+from peerrank.agreement.ratings import median
 from peerrank.arrays import Bools, Floats
 from peerrank.data.questions import Question
 from peerrank.report.content import Section
@@ -60,6 +61,9 @@ def rater_table(
     count = len(question.raters)
     reliability = reliability or standing.kappa
     idle = standing.at_chance
+    if skill is not None:
+        # A good rater whose items were shared with guessers has a low kappa too; the model of the truth sees that.
+        idle = idle & (skill < median(skill, standing.compared) / 2)
     weight = vote_weights(standing.skill if skill is None else skill, standing.compared)
 
     flag = np.where(idle, AT_CHANCE, "").astype(object)

@@ -12,6 +12,8 @@ from peerrank.data.questions import Question
 from peerrank.wording import counted
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
+CHANCE_CORRECTED = ("kappa", "alpha", "icc", "gwet")
+"""What the name of a coefficient that allows for chance contains."""
 CONSENSUS = ("auto", "dawid_skene", "majority", "mean")
 
 
@@ -55,7 +57,7 @@ class Plan:
                 estimates[name] = Estimate(
                     note=f"undefined: {cause}0 of {counted(len(question.items), 'item')} were rated twice"
                 )
-            elif twice == 1 and any(part in name for part in ("kappa", "alpha", "icc")):
+            elif twice == 1 and any(part in name for part in CHANCE_CORRECTED):
                 estimates[name] = Estimate(note="undefined: only 1 item was rated twice, which shows nothing of chance")
             else:
                 estimates[name] = _explained(offered[name]())

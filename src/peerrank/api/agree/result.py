@@ -88,7 +88,7 @@ def joined_tables(findings: Sequence[Findings]) -> dict[str, Any]:
 
 def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
     if not frames:
-        return pd.DataFrame(columns=[*columns, "question"])
+        return pd.DataFrame(np.empty((0, len(columns) + 1), dtype=object), columns=[*columns, "question"], dtype=object)
     if len(frames) == 1:
         return frames[0].reset_index(drop=True)
     table = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.api.agree.explaining import design_warnings
-from peerrank.api.agree.findings import Findings
+from peerrank.api.agree.findings import ANONYMOUS, Findings
 from peerrank.api.agree.plan import CONSENSUS, LEVELS, Plan
 from peerrank.api.agree.result import AgreeResult, joined_tables
 from peerrank.api.agree.single import single_findings
@@ -82,12 +82,19 @@ def agree(
                 found[question.name] = _findings(question, own)
 
     findings = [found[question.name] for question in questions]
+    counts = replace(judgements, questions=tuple(questions)).counts
     for one in findings:
-        warnings += [*design_warnings(one, raters), *one.warnings]
+        warnings += [*design_warnings(one, counts["items"]), *one.warnings]
+    if (
+        raters
+        and any(question.anonymous for question in questions)
+        and not any("withheld" in text for text in warnings)
+    ):
+        warnings.append(f"Rater reliabilities are {ANONYMOUS}.")
     return AgreeResult(
         **joined_tables(findings),
         failures=[] if fail_under is None else [text for one in findings if (text := _failure(one, fail_under))],
-        counts=replace(judgements, questions=tuple(questions)).counts,
+        counts=counts,
         warnings=list(dict.fromkeys(warnings)),
         settings=settings
         | {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},

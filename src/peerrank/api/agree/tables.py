@@ -52,6 +52,8 @@ def judged_raters(
     table["weight"] = np.where(constant, 0.0, shared)
     unchecked = (place.compared == 0) & (np.asarray(more.get("gold_items", 0)) == 0)
     table.loc[unchecked, ["reliability", "low", "high"]] = np.nan
+    if np.count_nonzero(plain.ratings.item_reviews > 1) == 1:
+        table[["reliability", "low", "high", "kappa"]] = np.nan
     if not plan.intervals:
         table[["low", "high"]] = np.nan
     return table

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from textwrap import fill
 from typing import Any
 
+import pandas as pd
+
 from peerrank.report.agree.part import Part, present
 from peerrank.report.content import Block, Table
 from peerrank.report.reading import reading_summary
 
 _WIDTH = 110
 _RATERS = ("rater", "reliability", "low", "high", "agreement", "bias", "gold_accuracy", "weight", "reviews", "flag")
-_ITEMS = ("item", "label", "confidence", "alternative", "range", "reviews")
+_ITEMS = ("task", "item", "text", "label", "confidence", "alternative", "range", "reviews")
 
 
 def overview(parts: Sequence[Part], counts: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Block]:
@@ -33,11 +35,11 @@ def overview(parts: Sequence[Part], counts: Mapping[str, Any], settings: Mapping
                 headings["reliability"] = table["measure"].iloc[0]
                 blocks.append(Table(table, headings, "Raters, weakest first", most=rows))
         if part.items is not None:
-            table = part.items.iloc[part.disputed]
-            table = table.assign(label=table["label"].fillna("(tie)"))
-            blocks.append(Table(table, _shown(table, _ITEMS), "Most disputed items", most=min(rows, 5)))
+            disputed = part.disputed
+            table = part.item_rows(disputed[: min(rows, 5)], 40)
+            blocks.append(Table(table, _shown(table, _ITEMS), f"Most disputed items ({len(disputed):,} in all)"))
     return blocks
 
 
-def _shown(table: Any, names: Sequence[str]) -> dict[str, str]:
+def _shown(table: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
     return present(table, {name: name for name in names})

@@ -36,7 +36,7 @@ _LABELS = {
     },
 }
 _ITEMS = {
-    **{"task": "Task", "item": "Item", "title": "Text", "label": "Consensus", "confidence": "Confidence"},
+    **{"task": "Task", "item": "Item", "text": "Text", "label": "Consensus", "confidence": "Confidence"},
     **{"alternative": "Or", "score": "Score", "range": "Range", "agreement": "Agreement", "reviews": "Judgements"},
 }
 _MEASURES = {
@@ -146,11 +146,7 @@ def _items(part: Part) -> Iterator[Block]:
     if len(disputed) == 0:
         yield f"Raters differ on no item. {method}"
         return
-    table = part.items.iloc[disputed[:_MOST_ITEMS]]
-    titles = [part.titles.get(key, "")[:200] for key in zip(table["task"], table["item"], strict=True)]
-    table = table.assign(title=titles, label=table["label"].fillna("(tie)"))
-    if part.items["task"].nunique() == 1:
-        table = table.drop(columns="task")
+    table = part.item_rows(disputed[:_MOST_ITEMS], 200)
     shown = f", the first {_MOST_ITEMS:,} here and all in items.csv" if len(disputed) > _MOST_ITEMS else ""
     yield (
         f"Raters differ on {counted(len(disputed), 'item')}, listed with the most disputed first{shown}. "

@@ -48,7 +48,7 @@ class Part:
 
     @property
     def weakest_raters(self) -> pd.DataFrame:
-        """Flagged raters first, then those whose reliability is most surely low."""
+        """Flagged raters first, then the least reliable."""
         assert self.raters is not None
         table = self.raters
         return table.iloc[np.lexsort((table["reliability"].fillna(np.inf), table["flag"] == ""))]
@@ -66,6 +66,14 @@ class Part:
             sureness = table["confidence"]
         order = np.lexsort((table["confidence"], sureness, ~tie))
         return order[(differ.to_numpy() | tie)[order]]
+
+    def item_rows(self, places: Ints, longest_title: int) -> pd.DataFrame:
+        """These items with their texts, ties spelt out, and their tasks only if there are several."""
+        assert self.items is not None
+        table = self.items.iloc[places]
+        titles = [self.titles.get(key, "")[:longest_title] for key in zip(table["task"], table["item"], strict=True)]
+        table = table.assign(text=titles, label=table["label"].fillna("(tie)"))
+        return table if self.items["task"].nunique() > 1 else table.drop(columns="task")
 
 
 def present(table: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, str]:
