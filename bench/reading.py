@@ -39,13 +39,16 @@ def files(_: Path) -> None:
         csv, pgf = folder / "scores.csv", folder / "scores.pgf"
         for name, table in tables.items():
             table.to_csv(csv, index=False)
-            peer, _ = best_time(lambda: pd.read_csv(csv), 2)
-            ours, read = best_time(lambda: peerrank.read(csv), 2)
+            peer, _ = best_time(lambda: pd.read_csv(csv), 3)
+            with pd.option_context("future.infer_string", False):
+                plain, _ = best_time(lambda: pd.read_csv(csv), 3)
+            ours, read = best_time(lambda: peerrank.read(csv), 3)
             pgf.write_text(pgf_text(read.questions[0]), encoding="utf-8")
             ranked, _ = best_time(lambda: peerrank.read(pgf), 2)
-            yield [name, peer, ours, ours / peer, ranked, ranked / ours]
+            yield [name, peer, plain, ours, ours / peer, ours / plain, ranked, ranked / ours]
 
-    header = ["A million scores", "pandas.read_csv (s)", "Our CSV (s)", "Ratio", "Our PGF (s)", "PGF / CSV"]
+    header = ["A million scores", "read_csv (s)", "read_csv, Python strings (s)", "Our CSV (s)"]
+    header += ["Ours / read_csv", "Ours / Python strings", "Our PGF (s)", "PGF / CSV"]
     with tempfile.TemporaryDirectory() as folder:
         print_table("Reading a file", header, rows(Path(folder)))
 

@@ -16,7 +16,8 @@ def test_sample_keeps_both_order_and_scores(root):
 
 @pytest.mark.parametrize("name", ["in.pgf", "in.txt"])
 def test_the_old_tools_extras(tmp_path, name):
-    text = "\ufeffUSER:ana(1,2)\r\n[12:00] t ana(0.5) a>b\r\n\r\n# note\r\nOVERALL x a > b\r\nUSERSTUDY\tben\ta ? b\r\nt ana a > b"
+    text = "\ufeffUSER:ana(1,2)\r\n[12:00] t ana(0.5) a>b\r\n\r\n# note\r\n"
+    text += "OVERALL x a > b\r\nUSERSTUDY\tben\ta ? b\r\nt ana a > b"
     judgements = read_text(tmp_path, text, name)
     assert only(judgements, tasks=True) == ["ana: t/a > t/b", "ana: t/a > t/b", "ben: USERSTUDY/a = USERSTUDY/b"]
     assert judgements.dropped == {"OVERALL line": 1}

@@ -106,7 +106,7 @@ def test_convert_says_what_it_cannot_record(root, tmp_path, cli):
 
 def test_inspect(root, cli):
     path = root / "formats/cmt-reviews.xls"
-    assert "scores from 1 to 5, higher is better" in cli("inspect", path).out
+    assert "scores 1 to 5, higher is better" in cli("inspect", path).out
     summary = json.loads(cli("inspect", path, "--json").out)
     assert summary["counts"] == {"judgements": 32, "items": 6, "raters": 3, "tasks": 2, "dropped": {"blank": 2}}
     assert [one["question"] for one in summary["questions"]] == ["Overall score", "Confidence"]

@@ -87,7 +87,7 @@ def _scores(question: Scores | Rankings, scores: np.ndarray) -> str:
         return " < ".join(question.words)
     scale = f" on a scale of {_span(*question.scale)}" if question.scale else ""
     direction = "lower" if question.lower_is_better else "higher"
-    return f"scores from {_span(scores.min(), scores.max())}{scale}, {direction} is better"
+    return f"scores {_span(scores.min(), scores.max())}{scale}, {direction} is better"
 
 
 def _span(low: float, high: float) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeAlias, get_args
 
 import pandas as pd
 
@@ -26,8 +26,8 @@ from peerrank.readers.table import TableInput
 from peerrank.readers.table.records import frame_table
 from peerrank.wording import listed, quoted
 
-Readable = TableInput | Sequence[TableInput]
-Input = Judgements | Readable
+Readable: TypeAlias = TableInput | Sequence[TableInput]
+Input: TypeAlias = Judgements | Readable
 
 _DEFAULTS = {field.name: field.default for field in fields(ReadOptions)}
 _FOR_JUDGEMENTS = {"value", "kind", "scale", "order", "lower_is_better", "unranked"}
@@ -50,7 +50,7 @@ def read(data: Readable, **options: Any) -> Judgements:
     Raises InputError, naming the place and the cause, for input that is broken or ambiguous.
     """
     chosen = read_options(**options)
-    inputs = list(data) if isinstance(data, list | tuple) else [data]
+    inputs: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     if inputs and all(isinstance(one, pd.DataFrame) for one in inputs):
         from peerrank.readers.plain import read_tables
 

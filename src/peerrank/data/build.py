@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
     if not repeated.any():
         field = "score" if isinstance(question, Scores) else "code"
         moved: dict[str, Any] = {name: getattr(question, name)[order] for name in ("item", "rater", field)}
-        return cast(Rows, replace(question, **moved)), []
+        return _changed(question, moved), []
 
     time = time() if callable(time) else time
     time = None if time is None or np.isnan(time).all() else time
@@ -97,7 +97,7 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
     settled = with_dropped(take(question, order[last]), "superseded", int(repeated.sum()))
     if duplicates == "mean" and isinstance(settled, Scores):
         group = np.cumsum(last) - last
-        return cast(Rows, replace(settled, score=np.bincount(group, values) / np.bincount(group))), []
+        return _changed(settled, {"score": np.bincount(group, values) / np.bincount(group)}), []
     if not differing.any():
         return settled, []
     return settled, [
@@ -114,7 +114,7 @@ def take(question: Rows, rows: Ints | Bools) -> Rows:
     else:
         fields["code"], kept = compact(question.code[rows], len(question.values))
         fields["values"] = tuple(map(question.values.__getitem__, kept.tolist()))
-    return cast(Rows, replace(question, **fields))
+    return _changed(question, fields)
 
 
 def take_places(rankings: Rankings, keep: Bools) -> Rankings:
@@ -140,6 +140,10 @@ def with_dropped(question: Asked, reason: str, count: int) -> Asked:
     if count == 0:
         return question
     return replace(question, dropped={**question.dropped, reason: question.dropped.get(reason, 0) + count})
+
+
+def _changed(question: Asked, fields: dict[str, Any]) -> Asked:
+    return replace(question, **fields)
 
 
 def _coded(task: Any, item: Any, rater: Any) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def parse_numbers(
     written: dict[int, _Written] = {}
     for place, cell in enumerate(cells):
         if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
-            unread[place] = abs(cell) > LARGEST if cell == cell else False
+            unread[place] = _too_large(cell)
             values[place] = np.nan if unread[place] else cell
         elif cell is not None and (text := str(cell).strip()) and text.casefold() not in missing:
             if number := _written(text, decimal):
@@ -143,6 +143,10 @@ def _written(text: str, decimal: str | None) -> _Written | None:
     if unit not in ("", "%"):
         unit = number_text(float(unit.lower().lstrip("/outf ").replace(",", ".")))
     return _Written(readings, "100" if unit == "%" else unit)
+
+
+def _too_large(number: Any) -> bool:
+    return bool(number == number and abs(number) > LARGEST)
 
 
 def _plain_character(character: str) -> str:

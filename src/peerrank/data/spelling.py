@@ -1,4 +1,4 @@
-"""Ids and labels that differ only in case or spacing."""
+"""Ids and labels that differ only in case, spacing, the width of their letters or a final full stop."""
 
 from collections import defaultdict
 
@@ -7,6 +7,8 @@ import numpy as np
 from peerrank.data.ids import Coded, code_names
 from peerrank.data.names import folded
 from peerrank.wording import counted, quoted
+
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def unify_spelling(column: Coded, noun: str, judged_by: Coded | None = None) -> tuple[Coded, list[str]]:
@@ -28,23 +30,28 @@ def unify_spelling(column: Coded, noun: str, judged_by: Coded | None = None) -> 
     if judged_by is not None and _meetings(unified, judged_by) < _meetings(column, judged_by):
         return column, [f"The {noun}s {example} differ only in case or spacing. They were kept apart."]
     return unified, [
-        f"{counted(len(groups), noun)} had spellings that differ only in case or spacing, such as {example}. "
+        f"{counted(len(groups), noun)} had spellings that differ only in case, spacing or the like, such as {example}. "
         "They were read as the same; --exact-ids keeps them apart."
     ]
 
 
 def _look_alikes(ids: list[str]) -> list[list[int]]:
     joined = "|".join(ids)
-    evenly_spaced = joined.isprintable() and "  " not in joined
-    if evenly_spaced and joined.isascii() and joined in (joined.lower(), joined.upper()):
+    plain = joined.isascii() and joined.isprintable() and "  " not in joined and ".|" not in joined + "|"
+    if plain and (joined == joined.lower() or joined == joined.upper()):
         return []
-    keys = list(map(str.casefold if evenly_spaced else folded, ids))
+    keys = list(map(str.lower if plain else _key, ids))
     if len(set(keys)) == len(keys):
         return []
     groups = defaultdict(list)
     for code, key in enumerate(keys):
         groups[key].append(code)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def _key(name: str) -> str:
+    key = folded(name if name.isascii() else name.translate(_FULL_WIDTH))
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def _meetings(items: Coded, raters: Coded) -> int:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,14 @@ from peerrank.arrays import Floats
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded
 from peerrank.data.numbers import NO_NUMBER, number_text
-from peerrank.data.questions import ItemKey, Question, Scores
+from peerrank.data.questions import DEFAULT_TASK, ItemKey, Question, Scores
 from peerrank.readers.cells import answer_of
 from peerrank.readers.options import ReadOptions
 from peerrank.readers.table import Table, TableInput, read_table
 from peerrank.readers.table import vocabulary as words
 from peerrank.wording import counted, listed, quoted
 
-Companion = TableInput | Mapping[Any, Any] | pd.Series
+Companion: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
 
 
 def read_gold(
@@ -37,12 +37,15 @@ def read_gold(
     for key in question.item_keys():
         homes[key[1]].append(key[0])
 
-    read, gold, unknown = answer_of(question, table.options), {}, []
+    gold: dict[ItemKey, Any] = {}
+    read, unknown = answer_of(question, table.options), []
     numeric = question.kind == "rankings" or (isinstance(question, Scores) and not question.words)
     asked = table.texts(listing) if listing is not None else [question.name] * len(table)
     relevant = folded(question.name) if folded(question.name) in map(folded, asked) or len(set(asked)) > 1 else None
     given_tasks = table.texts(task) if task is not None else [""] * len(table)
-    cells = _numbers(table, value) if numeric else table.cells(value)
+    # Judgements read without tasks have one of their own name, which a column of tasks cannot match.
+    by_task = question.tasks.tolist() != [DEFAULT_TASK] or DEFAULT_TASK in given_tasks
+    cells = table.numbers(value).tolist() if numeric else table.cells(value)
     for row, (name, cell) in enumerate(zip(table.texts(item), cells, strict=True)):
         if _is_blank(cell) or (relevant and folded(asked[row]) != relevant):
             continue
@@ -50,9 +53,7 @@ def read_gold(
         if answer is None and folded(str(cell)) not in NO_NUMBER:
             raise table.error(f"{quoted(cell)} is not one of the {question.kind} that this question has.", row, value)
         places = homes.get(items.find(name), [])
-        if given_tasks[row] and (
-            len(question.tasks) > 1 or (len(set(given_tasks[:1000])) > 1 and tasks.any(given_tasks[:1000]))
-        ):
+        if given_tasks[row] and by_task:
             places = [place for place in places if place == tasks.find(given_tasks[row])]
         if len(places) > 1:
             raise table.error(f"item {quoted(name)} is in the tasks {listed(places)}. Add a column 'task'.", row)
@@ -94,7 +95,7 @@ def read_weights(data: Companion, rater_ids: Iterable[str], unknown: float = 1.0
     warnings = []
     if lacking:
         warnings.append(
-            f"--reliability-from has no weight for {counted(len(lacking), 'rater')}, taken as typical: {listed(lacking)}."
+            f"--reliability-from lacks {counted(len(lacking), 'rater')}, taken as typical: {listed(lacking)}."
         )
     if unused:
         warnings.append(f"--reliability-from names {counted(len(unused), 'rater')} not found here: {listed(unused)}.")
@@ -113,9 +114,6 @@ class _Matcher:
     def find(self, name: str) -> str:
         """Empty if there is no match."""
         return name if name in self._exact else self._loose.get(self._key(name), "")
-
-    def any(self, names: Iterable[str]) -> bool:
-        return any(map(self.find, set(names)))
 
     @staticmethod
     def _key(name: str) -> str:
@@ -158,10 +156,6 @@ def _gold_column(table: Table, question: Question, taken: set[int | None]) -> in
             f"The columns are {listed(table.columns, 30)}."
         )
     return others[0]
-
-
-def _numbers(table: Table, column: int) -> list[float]:
-    return list(table.numbers(column).tolist())
 
 
 def _is_blank(cell: Any) -> bool:

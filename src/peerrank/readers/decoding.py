@@ -31,6 +31,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         text, chosen = data.decode(FALLBACK, errors="replace"), FALLBACK
     # DOS ended a file with Ctrl-Z, and some programs pad one with NUL.
     text = text.lstrip("\ufeff").rstrip("\x00\x1a")
+    if "\x00" in text and not re.search("[\x01-\x08\ufffd]", text):
+        raise Fault("there is a NUL character. Remove it, or give --encoding.", line_at(text, text.index("\x00")))
     if "\x00" in text:
         raise Fault("this is not text, nor a workbook or archive that can be read. If it is text, give --encoding.")
     return text, chosen or "utf-8"

@@ -20,8 +20,16 @@ _SURROGATES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGN
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.NESTING} levels."
 
 
-def is_json(text: str) -> bool:
-    return _JSON_START.match(text) is not None
+def unfenced(text: str) -> str:
+    """Without the Markdown code fence that a language model puts around a file. Line numbers stay as they are."""
+    opening = re.match(r"\s*```\w*[ \t]*(?=[\r\n])", text)
+    return opening[0].partition("`")[0] + text[opening.end() :].rstrip().removesuffix("```") if opening else text
+
+
+def is_json(text: str, suffix: str = "") -> bool:
+    """By how it starts. A file that is named as JSON counts if any of its first lines starts so."""
+    named = suffix.lower() in (".json", ".jsonl") and re.search(r"^\s*[\[{]", text[:2000], re.MULTILINE)
+    return bool(named or _JSON_START.match(text))
 
 
 def is_xml(text: str) -> bool:

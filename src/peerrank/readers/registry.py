@@ -3,7 +3,9 @@
 A format is a module with `detect(source) -> bool` and `read(sources, options) -> Judgements`.
 """
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +31,19 @@ _DATA_SUFFIXES |= {".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".soc", ".soi", ".
 _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError, StopIteration)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Parsing makes millions of objects and no cycles, so the garbage collector would walk them in vain."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def read_files(paths: Sequence[Path], options: ReadOptions) -> Judgements:
     """Files, folders and archives of one format as one set of judgements."""
     warnings: list[str] = []

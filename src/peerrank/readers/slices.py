@@ -4,6 +4,7 @@ Making a Python string of every cell is most of the cost of reading a large file
 words, and only the distinct ones become strings.
 """
 
+import io
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -78,18 +79,24 @@ class Slices:
         return Cells(place[codes], self._unquoted(text.split("\0")[:-1]))
 
     def varied_numbers(self) -> Floats | None:
-        """Each cell's number (NaN if empty), if all are plain and so varied that finding the distinct ones is a waste."""
-        sample = self[:: max(len(self) // 2000, 1)]
+        """Each cell's number (NaN if empty), if all are plain and hardly any repeat."""
+        step = max(len(self) // 2000, 1)
+        sample = self[::step]
         words = self._words() if 10 * len(sample.cells().values) > 9 * len(sample) else None
         if words is None:
             return None
-        written = np.column_stack(words)
-        if written.tobytes().translate(None, b"\x000123456789.+-eE"):
+        ends = np.full(len(self), ord("\n"), dtype="<u8")
+        written = np.column_stack([*words, ends]).tobytes().translate(None, b"\0")
+        if written.translate(None, b"\n0123456789.+-eE"):
             return None
-        texts = written.view(f"S{8 * len(words)}").ravel()
-        texts[self.end == self.start] = b"nan"
-        with suppress(ValueError), np.errstate(over="ignore"):
-            return texts.astype(np.float64)
+        # pandas is several times faster than float(), but some of its versions get the last digit wrong.
+        with suppress(ValueError, OverflowError):
+            expected = [float(text or "nan") for text in sample.tolist()]
+            frame = pd.read_csv(io.BytesIO(written), header=None, names=[0], dtype=np.float64, skip_blank_lines=False)
+            numbers = frame[0].to_numpy()
+            if len(numbers) == len(self) and np.array_equal(numbers[::step], expected, equal_nan=True):
+                return np.asarray(numbers)
+            return np.array([float(text or b"nan") for text in written.split(b"\n")[:-1]])
         return None
 
     def _words(self) -> list[NDArray[np.uint64]] | None:
@@ -99,10 +106,12 @@ class Slices:
         if longest > _LONGEST:
             return None
         at_any_byte = np.ndarray((len(self.data) - 7,), dtype="<u8", buffer=self.data, strides=(1,))
-        return [
-            at_any_byte[offset:][self.start] & _MASKS.take(lengths - offset if offset else lengths, mode="clip")
-            for offset in range(0, longest, 8)
-        ]
+        words = [at_any_byte[offset:][self.start] for offset in range(0, longest, 8)]
+        shortest = int(lengths.min(initial=longest))
+        for number, word in enumerate(words):
+            if shortest < 8 * (number + 1):
+                word &= _MASKS.take((longest if shortest == longest else lengths) - 8 * number, mode="clip")
+        return words
 
     def _unquoted(self, texts: list[str]) -> list[str]:
         return [text.replace('""', '"') for text in texts] if self.quoted else texts

@@ -50,7 +50,7 @@ class Source:
     content: bytes | None = field(default=None, repr=False)
     """The bytes of an archive member, whose `path` is only a name."""
     warnings: list[str] = field(default_factory=list, init=False, compare=False)
-    """Doubts about the decoding. The registry adds them to what the reader returns."""
+    """Doubts that arose in loading. The registry adds them to what the reader returns."""
     _failures: dict[str, InputError] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
@@ -129,27 +129,31 @@ class Source:
         from peerrank.readers.table import delimited, records, spreadsheetml
 
         if self._is_workbook:
-            return workbook.sheet_tables(self.name, workbook.sheets(self.data), self.options)
+            return workbook.sheet_tables(self.name, workbook.sheets(self.data, self._warn), self.options)
         if self.xml is not None:
             return workbook.sheet_tables(self.name, spreadsheetml.sheets(self.xml), self.options)
         if self.json is not None:
             return records.json_tables(self.name, self.json, self.json_lines, self.options)
-        return delimited.tables(self.name, self.text, self.options)
+        return delimited.tables(self.name, documents.unfenced(self.text), self.options)
 
     def error(self, cause: str, place: str = "") -> InputError:
         """An error that names this file and a place in it, such as "line 3" or "task 101"."""
         return InputError(f"{self.name}{', ' + place if place else ''}: {cause}")
 
+    def _warn(self, doubt: str) -> None:
+        self.warnings.append(f"{self.name}: {doubt}")
+
     @_view
     def _decoded(self) -> tuple[str, str]:
         text, encoding = decode(self.data, self.options.encoding) if self.is_text else ("", "utf-8")
         if not self.options.encoding and seems_misread(text, encoding):
-            self.warnings.append(f"{self.name} was read as Windows-1252. If names look wrong, give --encoding.")
+            self._warn("the text was read as Windows-1252. If names look wrong, give --encoding.")
         return text, encoding
 
     @_view
     def _json(self) -> tuple[Any, list[int] | None]:
-        return documents.parse_json(self.text) if documents.is_json(self.text) else (None, None)
+        text = documents.unfenced(self.text)
+        return documents.parse_json(text) if documents.is_json(text, self.path.suffix) else (None, None)
 
     @_view
     def _is_workbook(self) -> bool:

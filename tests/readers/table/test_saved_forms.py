@@ -50,6 +50,7 @@ FORMS = {
     "worded numbers": CLEAN.replace("NA,4", "NA,4: Accept").replace("-2", "−2"),
     "formula for zeros": CLEAN.replace("007", '"=""007"""'),
     "case of a rater": CLEAN.replace("ben,007", "ben ,007").replace("Zoë,NA", "ZOË,NA") + "Zoë,1e3,\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -119,6 +120,11 @@ def test_second_sheet_is_named_and_can_be_chosen(tmp_path):
     assert read_text(tmp_path, book, task="@sheet").questions[0].tasks.tolist() == ["Week 1", "Week 2"]
 
 
+def test_error_cells_and_formulas_without_a_result_are_named(tmp_path):
+    judgements = read_text(tmp_path, xlsx({"Marks": [*ROWS, ["c", "x", "#DIV/0!"], ["d", "x", "=1+1"]]}))
+    assert "'C6', 'C7'" in judgements.warnings[0] and judgements.counts["dropped"] == {"blank": 2}
+
+
 def test_a_sheet_for_each_rater(tmp_path):
     book = xlsx({"ana": [["item", "score"], [12.0, 3]], "ben": [["item", "score"], ["12", 4]]})
     assert only(read_text(tmp_path, book)) == {("ana", "12"): 3, ("ben", "12"): 4}
@@ -177,9 +183,9 @@ def test_the_quick_parser_agrees_with_the_csv_module(rows, end):
         return '"' + cell.replace('"', '""') + '"' if set(cell) & set(',"\n') else cell
 
     body = "".join(",".join(map(written, row)) + end for row in rows)
-    assert delimited._quick_columns(body, ",", 3, 2) is not None
+    assert delimited.quick_columns(body, 0, ",", 3, 2) is not None
     tables = []
-    for threshold in (0, len(body)):
+    for threshold in (0, 10**9):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(delimited, "_LARGE", threshold)
             [table] = delimited.tables("in.csv", "rater,item,label" + end + body, ReadOptions())

@@ -9,7 +9,7 @@ import numpy as np
 from peerrank.data.ids import Coded, code_cells, stacked
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
-from peerrank.data.questions import ItemKey, Question
+from peerrank.data.questions import ItemKey, Question, Scores
 from peerrank.data.spelling import unify_spelling
 from peerrank.errors import InputError
 from peerrank.readers.options import FILE_NAME, ReadOptions
@@ -104,7 +104,11 @@ def _question(entries: Entries) -> Question:
     if (kind == "rankings" and entries.holds != "scores") or (entries.holds == "ranks" and kind is None):
         return ranks_question(entries)
     question = rated_question(entries)
-    return replace(question, lower_is_better=True) if entries.holds == "ranks" and kind == "scores" else question
+    return (
+        replace(question, lower_is_better=True)
+        if entries.holds == "ranks" and isinstance(question, Scores)
+        else question
+    )
 
 
 def _per_item(gathered: Sequence[Entries], role: str) -> dict[ItemKey, set[str]]:

@@ -40,7 +40,7 @@ class Entries:
     def usable(self, answered: Bools | None) -> Bools | slice:
         """The entries that have an answer and all their ids. The rest are counted."""
         keep = np.ones(len(self.ids["item"].codes), dtype=bool) if answered is None else answered
-        self.dropped["blank"] += len(keep) - int(np.count_nonzero(keep))
+        self.dropped["blank"] += len(keep) - int(np.count_nonzero(keep)) + sum(part.blanks for part in self.parts)
         for role, column in self.ids.items():
             if column.codes.min(initial=0) >= 0 or not (nameless := keep & (column.codes < 0)).any():
                 continue

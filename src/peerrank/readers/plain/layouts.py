@@ -6,6 +6,7 @@ import numpy as np
 
 from peerrank.data.names import folded
 from peerrank.errors import InputError
+from peerrank.readers.faults import ColumnsNotRecognised
 from peerrank.readers.options import FILE_NAME
 from peerrank.readers.plain import contents
 from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER, Header, Roles
@@ -19,6 +20,8 @@ _NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a
 
 def find_layout(table: Table, several: bool) -> Roles:
     """`several` says that other files come with this one, so that each may be one rater's."""
+    if not len(table):
+        raise ColumnsNotRecognised(f"{table.place()} holds no judgements: there is nothing below the header.")
     header = Header(table)
     roles, layout = header.roles, table.options.layout
     _take_values(header)

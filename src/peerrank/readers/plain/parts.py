@@ -39,6 +39,8 @@ class Part:
     rows: Ints
     columns: Ints | int | None
     """Where in the table each value stands."""
+    blanks: int = 0
+    """The empty cells of a wide table, which get no rows here."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,7 +60,9 @@ def parts_of(placed: Placed) -> list[Part]:
     origins = {"task": roles.task, "rater": roles.rater, "item": roles.item, **roles.extras}
     if roles.sides:
         origins["item"], origins["other"] = roles.sides
-    cells = {role: _cells(placed, origin) for role, origin in origins.items() if origin is not None and role != "time"}
+    origins = {role: origin for role, origin in origins.items() if origin is not None and role != "time"}
+    table.prepare([origin for origin in origins.values() if isinstance(origin, int)])
+    cells = {role: _cells(placed, origin) for role, origin in origins.items()}
     base = Part("", "", placed, cells, np.arange(len(table)), None)
     if roles.layout == "orders":
         return [_orders(base)]
@@ -120,7 +124,6 @@ def _by_question(parts: list[Part]) -> Iterator[Part]:
 
 
 def _unpivoted(base: Part) -> Part:
-    """A wide table. Its empty cells are no records, so they are left out here and not counted."""
     table, roles, _ = base.placed
     filled = [np.flatnonzero(table.coded(column).codes >= 0) for column in roles.values]
     if table.options.empty == "none":
@@ -128,7 +131,11 @@ def _unpivoted(base: Part) -> Part:
     grid = stacked([table.distinct(column).take(rows) for column, rows in zip(roles.values, filled, strict=True)])
     position = np.repeat(np.arange(len(filled)), list(map(len, filled)))
     names = [table.columns[column] for column in roles.values]
-    part = replace(base.take(np.concatenate(filled)), columns=np.array(roles.values)[position])
+    part = replace(
+        base.take(np.concatenate(filled)),
+        columns=np.array(roles.values)[position],
+        blanks=len(table) * len(names) - len(position),
+    )
     if roles.layout == "rank-columns":
         ranks = Cells(position, list(range(1, len(names) + 1)))
         lists = Cells(part.rows, base.rows.tolist())
@@ -142,7 +149,7 @@ def _unpivoted(base: Part) -> Part:
 def _orders(base: Part) -> Part:
     """Cells such as `a > b = c` or `a;b;c`, best first."""
     table, roles, _ = base.placed
-    places = []
+    places: list[tuple[int, str, int | None]] = []
     for row, cell in enumerate(table.texts(roles.values[0])):
         mark = table.options.split or next((mark for mark in ">;" if mark in cell), ">")
         tiers = [re.split("[=?]", tier) if mark == ">" else [tier] for tier in cell.split(mark)]

@@ -64,8 +64,9 @@ def numbers_of(entries: Entries, role: str, *, required: bool) -> Floats | None:
         remedy = (
             "a spreadsheet may have turned it into a date"
             if hasattr(cell, "year")
-            else ("if it means no answer, give it to --missing; if these are categories, give --kind labels or --order")
+            else "if it means no answer, give it to --missing"
         )
+        remedy += "" if required else "; if these are categories, give --kind labels or --order"
         raise entries.error(f"{quoted(cell)} is not a number; {remedy}.", entry, role)
     offset = 0
     for numbers in each:

@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from peerrank.readers.table.records import frame_table
 
 __all__ = ["Table", "TableInput", "read_table"]
 
-TableInput = str | PathLike[str] | pd.DataFrame
+TableInput: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
 def read_table(data: TableInput, options: ReadOptions | None = None, *, header: bool = True) -> Table:

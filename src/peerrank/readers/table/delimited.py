@@ -13,12 +13,12 @@ from itertools import islice
 import numpy as np
 
 from peerrank import limits
-from peerrank.arrays import Bools, Ids, Ints
+from peerrank.arrays import Ids, Ints
 from peerrank.readers.faults import Fault, check_line_lengths, check_table_size
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.slices import PADDING, Slices
 from peerrank.readers.table.grid import HEAD_ROWS, columns_of, header_position, tidy_table
 from peerrank.readers.table.model import Table
+from peerrank.readers.table.quick import quick_columns
 from peerrank.readers.table.vocabulary import is_known
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
@@ -44,9 +44,9 @@ def tables(name: str, text: str, options: ReadOptions) -> list[Table]:
     position = header_position([cells for *_, cells in head])
     line, end, header = head[position]
     check_table_size(1, len(header))
-    body, first_line = text[end:], len(_LINE.findall(text, 0, end)) + 1
-    quick = _quick_columns(body, delimiter, len(header), first_line) if len(body) > _LARGE else None
-    data, lines = quick or _columns(body, delimiter, len(header), first_line)
+    first_line = len(_LINE.findall(text, 0, end)) + 1
+    quick = quick_columns(text, end, delimiter, len(header), first_line) if len(text) > _LARGE else None
+    data, lines = quick or _columns(text[end:], delimiter, len(header), first_line)
     return [tidy_table(header, data, lines, name=name, options=options, delimiter=delimiter, header_line=line)]
 
 
@@ -119,57 +119,3 @@ def _columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[li
         rows.append(cells)
         lines.append(line)
     return columns_of(rows, width), np.array(lines, dtype=np.int64)
-
-
-def _quick_columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Slices], Ints] | None:
-    """The same as `_columns`. None unless quotes enclose whole cells and every row has the header's width."""
-    data = b"".join([b"\n", body.encode(), b"" if body.endswith("\n") else b"\n", PADDING])
-    returns = b"\r" in data
-    if not delimiter.isascii() or (returns and data.count(b"\r") != data.count(b"\r\n")):
-        return None
-    text = np.frombuffer(data, dtype=np.uint8)
-    marks = np.flatnonzero((text == ord("\n")) | (text == ord(delimiter)))
-    is_break = text[marks] == ord("\n")
-    lines, quoted = np.arange(first_line, first_line + np.count_nonzero(is_break)), b'"' in data
-    if quoted:
-        outside = _outside_quotes(text, marks, delimiter)
-        if outside is None:
-            return None
-        marks, lines, is_break = marks[outside], lines[outside[is_break]], is_break[outside]
-
-    breaks = np.flatnonzero(is_break)
-    lengths = np.diff(marks[breaks])
-    full = np.diff(breaks) == width
-    if lengths.max() > limits.CELL_CHARACTERS or _has_text(text, marks[breaks], full):
-        return None
-    check_table_size(len(full), width)
-    first = None if full.all() else breaks[:-1][full]
-    edges = [
-        marks[column::width][: len(full)] if first is None else marks[first + column] for column in range(width + 1)
-    ]
-    columns = []
-    for column in range(width):
-        start, end = edges[column] + 1, edges[column + 1]
-        if returns and column == width - 1:
-            end = end - (text[end - 1] == ord("\r"))
-        if quoted:
-            enclosed = text[start] == ord('"')
-            start, end = start + enclosed, end - enclosed
-        columns.append(Slices(data, start, end, quoted))
-    return columns, lines[:-1][full]
-
-
-def _has_text(text: np.ndarray, breaks: Ints, full: Bools) -> bool:
-    """Whether any record that is not full is more than an empty line."""
-    start, end = breaks[:-1][~full] + 1, breaks[1:][~full]
-    return bool((end - start > (text[start] == ord("\r"))).any())
-
-
-def _outside_quotes(text: np.ndarray, marks: Ints, delimiter: str) -> Bools | None:
-    """Which of the marks separate cells. None if some quotation mark neither opens nor closes a cell."""
-    quotes = np.flatnonzero(text == ord('"'))
-    may_border = np.zeros(256, dtype=bool)
-    may_border[list(f'{delimiter}"\r\n'.encode())] = True
-    if len(quotes) % 2 or not (may_border[text[quotes[::2] - 1]].all() and may_border[text[quotes[1::2] + 1]].all()):
-        return None
-    return np.asarray(np.searchsorted(quotes, marks) % 2 == 0)

@@ -18,6 +18,7 @@ from peerrank.readers.options import Column, ReadOptions
 from peerrank.readers.slices import Slices
 from peerrank.wording import listed, quoted
 
+_THREADED_ROWS = 100_000
 # What our own CSV files put before text that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 # Excel's way to keep leading zeros in a CSV file.
@@ -81,6 +82,14 @@ class Table:
             cells = data.cells() if isinstance(data, Slices) else cells_of(data)
             self._distinct[column] = Cells(cells.codes, unguarded(cells.values)) if self.from_file else cells
         return self._distinct[column]
+
+    def prepare(self, columns: Sequence[int]) -> None:
+        """Find the distinct values of several columns at once, if the table is long enough for threads to pay."""
+        if len(self) > _THREADED_ROWS:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(4) as pool:
+                list(pool.map(self.distinct, set(columns)))
 
     def numeric(self, column: int) -> Cells:
         """Like `distinct`, for a column that should hold numbers. Measurements skip the search for repeats."""

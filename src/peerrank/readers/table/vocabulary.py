@@ -33,12 +33,18 @@ VALUE = _words("value")
 """Scores if they are numbers, else labels."""
 COLLECTIONS = {"labels": "sets", "tags": "sets", "spans": "spans", "entities": "spans"}
 GOLD = _words("gold truth groundtruth truelabel goldlabel goldstandard truescore staffgrade")
-ASIDE = _words("confidence expertise certainty familiarity howconfident")
+ASIDE = _words("confidence expertise certainty familiarity confident")
 TITLE = _words("title text sentence content")
 
 WINNER = _words("winner preferred chosen better won")
 LOSER = _words("loser rejected notchosen worse lost")
-SIDES = (("left", "right"), ("itema", "itemb"), ("item1", "item2"), ("modela", "modelb"), ("optiona", "optionb"))
+SIDES: tuple[tuple[str, str], ...] = (
+    ("left", "right"),
+    ("itema", "itemb"),
+    ("item1", "item2"),
+    ("modela", "modelb"),
+    ("optiona", "optionb"),
+)
 SIDES += (("leftitem", "rightitem"), ("itemleft", "itemright"), ("first", "second"), ("a", "b"))
 OUTCOME = (*WINNER, *_words("preference outcome result choice label vote verdict"))
 TIE = _words("tie tied draw equal same both neither comparable bothbad nopreference")

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,9 +15,11 @@ from peerrank.readers.faults import Fault, check_table_size
 from peerrank.readers.options import ReadOptions
 from peerrank.readers.table.grid import HEAD_ROWS, columns_of, header_position, is_blank, tidy_table
 from peerrank.readers.table.model import Table
+from peerrank.wording import listed
 
 OLE = b"\xd0\xcf\x11\xe0"
 _PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?:[^<>]* t="e"|[^<>]*(?<!"str")><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)')
 
 
 class Sheet(NamedTuple):
@@ -31,12 +33,15 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(OLE) or (data.startswith(archives.ZIP) and not _PARTS.isdisjoint(archives.zip_names(data)))
 
 
-def sheets(data: bytes) -> list[Sheet]:
+def sheets(data: bytes, warn: Callable[[str], None]) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if data.startswith(archives.ZIP):
         for name, part in archives.unpack(data, "").items():
             _check_extent(name, part)
+            if name.startswith("xl/worksheets/") and (cells := _WITHOUT_VALUE.findall(part)):
+                places = listed(cell.decode() for cell in cells)
+                warn(f"the cells {places} hold an error or a formula that was never calculated. They count as blank.")
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
