@@ -9,6 +9,7 @@ which the order of their words does not count.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -21,10 +22,12 @@ Pair = tuple[int | None, int | None]
 """A slot and the row that joins it. None on either side means that the other has no partner."""
 
 _Matches = list[tuple[int, int]]
+_Keys = Callable[[str], list[str]]
 _Gains = Callable[[Sequence[str], Sequence[str]], Floats]
 
 _THRESHOLD = 0.5
 _WORD_THRESHOLD = 0.7
+_ANCHOR_THRESHOLD = 0.75
 # Up to this many rows a side the matching is exact. Longer stretches are cut up, to keep time and memory linear.
 _WINDOW = 200
 
@@ -45,7 +48,7 @@ def align(versions: Sequence[Sequence[str]]) -> list[list[int | None]]:
 
 def attach(slots: Sequence[Sequence[str]], rows: Sequence[str]) -> list[Pair]:
     """Every slot and every row, in order, paired where they match. A slot is the texts of its members."""
-    anchors = _anchors(slots, rows) if max(len(slots), len(rows)) > _WINDOW else []
+    anchors = _cut(_cut([], slots, rows, lambda text: [text]), slots, rows, str.split)
     matches = _fill_in(_fill_in(anchors, slots, rows, _spelling_gains), slots, rows, _word_gains)
     pairs: list[Pair] = []
     next_slot = next_row = 0
@@ -89,11 +92,35 @@ def _fill_in(anchors: _Matches, slots: Sequence[Sequence[str]], rows: Sequence[s
     return matches[:-1]
 
 
-def _anchors(slots: Sequence[Sequence[str]], rows: Sequence[str]) -> _Matches:
-    """The longest run, in order on both sides, of texts that each side has exactly once (as in patience diff)."""
-    in_slots, in_rows = Counter(text for texts in slots for text in texts), Counter(rows)
-    home = {text: slot for slot, texts in enumerate(slots) for text in texts if in_slots[text] == 1}
-    twins = [(home[text], row) for row, text in enumerate(rows) if in_rows[text] == 1 and text in home]
+def _cut(anchors: _Matches, slots: Sequence[Sequence[str]], rows: Sequence[str], keys: _Keys) -> _Matches:
+    """The anchors, and more of them wherever the stretch between two is too long to be matched exactly."""
+    found: _Matches = []
+    for (slot, row), (last_slot, last_row) in pairwise([(-1, -1), *anchors, (len(slots), len(rows))]):
+        if max(last_slot - slot, last_row - row) > _WINDOW + 1:
+            twins = _twins(slots[slot + 1 : last_slot], rows[row + 1 : last_row], keys)
+            found += [(slot + 1 + i, row + 1 + j) for i, j in _longest_run(twins)]
+        found.append((last_slot, last_row))
+    return found[:-1]
+
+
+def _twins(slots: Sequence[Sequence[str]], rows: Sequence[str], keys: _Keys) -> _Matches:
+    """Similar rows with a key, such as a word, that no other row on either side has (as in patience diff)."""
+    home: dict[str, int] = {}
+    for slot, texts in enumerate(slots):
+        for key in {key for text in texts for key in keys(text)}:
+            home[key] = -1 if key in home else slot
+    in_rows = Counter(key for text in rows for key in set(keys(text)))
+    twins = []
+    for row, text in enumerate(rows):
+        for slot in (home[key] for key in keys(text) if in_rows[key] == 1 and home.get(key, -1) >= 0):
+            if any(Levenshtein.normalized_similarity(text, other) >= _ANCHOR_THRESHOLD for other in slots[slot]):
+                twins.append((slot, row))
+                break
+    return twins
+
+
+def _longest_run(twins: _Matches) -> _Matches:
+    """The most twins, given in order of row, that are in order of slot as well."""
     ends: list[int] = []  # For each length of run, the twin with the lowest slot that ends one.
     before = []
     for number, (slot, _) in enumerate(twins):

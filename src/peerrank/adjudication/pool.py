@@ -148,6 +148,11 @@ class Pool:
         """The fields that will be shown as things stand, the most doubtful first."""
         settings, names = self._settings, {name for name, _ in self._work.reviewers}
         wanted = self._unseen_dispute | (self._worth >= min(_WORTH_ASKING, settings.target_error or 1))
+        if settings.budget is None and settings.target_error is None:
+            # With no limit to stop it, weak annotators would send every field to people.
+            accepted = self._job.ballots.unanimous & ~self._beliefs.answered[: len(wanted)] & ~self._for_row
+            accepted[list(self._neighbours)] = False
+            wanted &= ~accepted
         skipped: defaultdict[int, set[str]] = defaultdict(set)
         for skip in self._work.skips:
             skipped[skip.field].add(skip.reviewer.name)

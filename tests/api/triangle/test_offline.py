@@ -1,0 +1,102 @@
+import pandas as pd
+import pytest
+
+from peerrank import InputError, Triangle
+from tests.workspaces import answers_of, pool, versions
+
+
+@pytest.fixture
+def job():
+    return Triangle.init(None, system=[versions(a=["x", "x", "x", "x", "=1+1"], b=["y", "y", "y", "y", ""])])
+
+
+@pytest.fixture
+def draw(tmp_path):
+    def sheet(job, name="ana", **options):
+        job.queue(tmp_path / f"{name}.csv", name, **options)
+        return pd.read_csv(tmp_path / f"{name}.csv", dtype=str, keep_default_na=False)
+
+    return sheet
+
+
+def test_every_kind_of_answer(job, draw, tmp_path):
+    sheet = draw(job)
+    assert {*sheet.iloc[4][["option 1", "option 2"]]} == {"'=1+1", "(empty)"}
+    formula = 1 if sheet["option 1"][4] == "'=1+1" else 2
+    sheet.assign(choice=["", "Empty", "no row", "skip", formula], correction=["né", "", "", "", ""]).to_excel(
+        tmp_path / "back.xlsx"
+    )
+    assert job.submit(tmp_path / "back.xlsx").cases == {str(tmp_path / "back.xlsx"): 5}
+    final = {name: table["answer"].tolist() for name, table in job.result().final.items()}
+    assert final == {"d0": ["né"], "d1": [""], "d2": [], "d3": ["[undecided] x"], "d4": ["=1+1"]}
+    assert not job.queue(tmp_path / "more", "ana").cases
+    assert len(draw(job, skipped=True)) == 1
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ({"choice": "3"}, "not an answer"),
+        ({"correction": "z"}, "both a choice and a correction"),
+        ({"case": "c1"}, "not known"),
+    ],
+)
+def test_nothing_is_half_applied(job, draw, last, message):
+    sheet = draw(job).assign(choice="1")
+    sheet.loc[4, list(last)] = list(last.values())
+    with pytest.raises(InputError, match=message):
+        job.submit(sheet)
+    assert job.result().decisions.empty
+
+
+def test_a_repeated_submission(job, draw):
+    sheet = draw(job)
+    job.submit(sheet.assign(choice=["1", "1", "", "", ""]))
+    with pytest.raises(InputError, match="already been submitted"):
+        job.submit(sheet.assign(choice=["1", "1", "", "", ""]))
+    with pytest.raises(InputError, match="stale: it was already answered differently"):
+        job.submit(sheet.assign(choice="2"))
+    assert job.submit(sheet.assign(choice="1")) == ({"table": 3}, ["2 answers had already been submitted."])
+    assert len(job.result().decisions) == 5
+
+
+def test_a_stale_submission(job, draw, tmp_path):
+    slow = draw(job)
+    assert "--take-over" in job.queue(tmp_path, "ben").warnings[0]
+    job.submit(draw(job, "ben", take_over=True, limit=2).assign(correction="ben's"))
+    with pytest.raises(InputError, match=r"'ben' has answered it since\. Nothing was recorded"):
+        job.submit(slow.assign(correction="ana's"))
+    assert len(job.result().decisions) == 2
+    assert "2 stale answers" in job.submit(slow.assign(correction="ana's"), skip_stale=True).warnings[0]
+    assert answers_of(job.result())["value"].tolist() == ["ben's"] * 2 + ["ana's"] * 3
+
+
+def test_another_job_s_sheet_is_refused(job, draw):
+    twin = Triangle.init(None, system=[versions(a="xxxxx", b="yyyyy")])
+    draw(job, "ben")
+    with pytest.raises(InputError, match="another job"):
+        job.submit(draw(twin).assign(choice=1))
+
+
+def test_queueing_again_gives_the_same_cases_but_never_loses_answers(job, draw, tmp_path):
+    sheet = draw(job)
+    assert draw(job).equals(sheet)
+    sheet.assign(choice=1).to_csv(tmp_path / "ana.csv", index=False)
+    with pytest.raises(InputError, match="have not been submitted"):
+        draw(job)
+
+
+def test_sheets_share_the_work_and_keep_to_the_budget(tmp_path):
+    job = pool(
+        {"budget": 0.25, "reliability_from": {"ana": 0.6, "ben": 1.4}}, a="x" * 40, b="x" * 40, c="y" * 30 + "x" * 10
+    )
+    rounds = 0
+    while paths := list(job.queue(tmp_path / str(rounds), ["ana", "ben"]).cases):
+        sheets = [pd.read_csv(path).assign(correction="x") for path in paths]
+        assert pd.concat(sheets)["document"].is_unique
+        job.submit(*sheets)
+        rounds += 1
+    result = job.result()
+    assert (len(result.decisions), result.counts["open"]) == (20, 0)
+    assert set(result.decisions["reviewer"]) == {"ana", "ben"}
+    assert rounds <= 4

@@ -1,0 +1,142 @@
+import json
+
+import pandas as pd
+import pytest
+
+import peerrank
+from peerrank import InputError, Triangle
+from peerrank.errors import OptionError
+from tests.workspaces import answers_of, pool, versions
+
+PAIR = versions(a="x", b="y")
+
+
+def test_functions_as_annotators_and_jury():
+    def tidy(text):
+        return [{"word": word, "letters": len(word)} for word in text.split()]
+
+    def chatty(text):
+        return "Of course!\n```\nword,letters\n" + "".join(f"{word.upper()},7\n" for word in text.split()) + "```"
+
+    job = Triangle.init(None, system=[[tidy, chatty]], documents={"note": "harbour lighthouses"})
+    result = job.run(jury1=lambda case: str(len(case.context["word"])))
+    assert result.final["note"].to_numpy().tolist() == [["harbour", "7"], ["lighthouses", "11"]]
+    assert result.raters["rater"].tolist() == ["tidy", "chatty", "jury1"]
+
+
+def test_answers_before_a_jury_s_failure_are_kept():
+    replies = iter(["x", "x", 7])
+    job = Triangle.init(None, system=[versions(a="x" * 50, b="y" * 50)])
+    with pytest.raises(InputError, match="A jury returns text"):
+        job.run(jury1=lambda case: next(replies))
+    assert len(job.result().decisions) == 2
+    assert job.run(jury1=lambda case: "x").counts["undecided"] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "agreed"),
+    [
+        ({"match": "exact"}, [False, False, False]),
+        ({}, [True, False, False]),
+        ({"soft": "levenshtein", "similarity": 0.8}, [True, True, False]),
+        ({"soft": lambda a, b: 1.0}, [True, True, True]),
+    ],
+)
+def test_what_counts_as_agreement(options, agreed):
+    first, second = ["St. Ives", "Harbourside", "tired"], ["st ives", "Harborside", "fatigue"]
+    found = answers_of(pool(options, a=second, b=first, c=first).result())
+    assert (found["source"] == "agreement").tolist() == agreed
+    assert found["value"].tolist() == first
+
+
+def test_numbers_that_normalising_confuses_are_pointed_out():
+    assert "'1.5' and '15'" in pool(a=["1.5", "-3"], b=["15", "3"]).result().warnings[0]
+    assert not pool(a=["1.5", "12."], b=["1,5", "12"]).result().warnings
+
+
+@pytest.fixture
+def export(tmp_path):
+    """Three raters label 60 items. On items 0 to 9, cy and dee are alike and wrong; elsewhere they often guess."""
+    rows = []
+    for item in range(60):
+        truth, wrong = ("A+", "A-") if item % 2 else ("A-", "A+")
+        for number, rater in enumerate(["ana", "ben", "eve", "cy", "dee"]):
+            errs = number > 2 and (item < 10 or item % 4 == number - 3)
+            rows.append({"item": item, "rater": rater, "label": wrong if errs else truth})
+    pd.DataFrame(rows).to_csv(tmp_path / "labels.csv", index=False)
+    return tmp_path / "labels.csv"
+
+
+def test_reliabilities_from_agree_change_who_wins_and_who_is_asked(export, tmp_path, cli):
+    assert cli("agree", export, "--out", tmp_path / "agreed").status == 0
+
+    def outcome(name, *options):
+        work = tmp_path / name
+        assert (
+            cli(
+                "triangle", "init", work, "--data", export, "--pool", "ana", "cy", "dee", "--budget", 0, *options
+            ).status
+            == 0
+        )
+        with Triangle(work) as job:
+            winners = job.result().final["task1"]["label"].tolist()
+            job.adjust(budget=0.02)
+            return winners, job.run(dict.fromkeys(["ben", "cy"], lambda case: None)).decisions
+
+    plain, plain_asked = outcome("plain")
+    weighed, asked = outcome("weighed", "--reliability-from", tmp_path / "agreed" / "raters.csv")
+    assert weighed == ["A-", "A+"] * 30
+    assert plain[:10] == ["A+", "A-"] * 5
+    assert int(asked["item"][0]) < 10
+    assert (asked["reviewer"][0], plain_asked["reviewer"][0]) == ("ben", "cy")
+
+
+def test_reliabilities_from_grade(tmp_path):
+    scores = [
+        {"item": n, "rater": rater, "score": n % 9 if rater != "b" else n * 5 % 7}
+        for n in range(40)
+        for rater in "abcd"
+    ]
+    peerrank.grade(pd.DataFrame(scores)).save(tmp_path)
+    result = pool({"budget": 0, "reliability_from": tmp_path / "raters.csv"}, b="y", a="x").result()
+    assert answers_of(result)["value"].tolist() == ["x"]
+    assert "'c', 'd'" in result.warnings[0]
+
+
+def test_an_export_in_any_row_order_with_gaps_and_gold(export):
+    frame = pd.read_csv(export).iloc[7:]
+    gold = pd.DataFrame({"item": range(60), "label": ["A-", "A+"] * 30})
+    results = [Triangle.init(None, pool=[], data=rows).replay(gold) for rows in (frame, frame[::-1])]
+    assert results[0].fields.equals(results[1].fields)
+    assert results[0].final["task1"]["item"].tolist() == [str(n) for n in range(1, 60)]
+    assert results[0].scores["field_error"] == pytest.approx(1 / 60)
+    assert Triangle.init(None, pool=[export]).result().counts["raters"] == 5
+
+
+def test_the_summary_is_plain_json():
+    summary = json.loads(pool(a="xx", b="xy").result().to_json())
+    assert summary["counts"]["undecided"] == summary["counts"]["open"] == 1
+    assert summary["estimated_error"]["low"] is None
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "either --pool or --system"),
+        ({"pool": versions(a="x")}, "at least two"),
+        ({"system": [versions(a="x", b="x", c="x")]}, "takes two annotators"),
+        ({"system": [PAIR, PAIR]}, "named twice"),
+        ({"system": [PAIR], "budget": 0.1}, "need --pool"),
+        ({"pool": PAIR, "budget": 15}, "share from 0 to 1"),
+        ({"pool": PAIR, "budget": 0.1, "target_error": 0.1}, "not both"),
+        ({"pool": PAIR, "audit": -1}, "--audit must be"),
+        ({"pool": PAIR, "similarity": 0.5}, "needs --soft"),
+        ({"pool": PAIR, "rater": "who"}, "only to an export"),
+        ({"pool": PAIR, "reviewer": "ana=expert"}, "roles are 'jury'"),
+        ({"pool": [str.upper, str.lower]}, "`documents` must say"),
+    ],
+)
+def test_bad_options_leave_nothing_behind(options, message, tmp_path):
+    with pytest.raises(OptionError, match=message):
+        Triangle.init(tmp_path / "work", **options)
+    assert not (tmp_path / "work").exists()
