@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from peerrank.agreement.distances import Distance, ordinal, spread_over, spread_within
+from peerrank.agreement.distances import Distance, Nominal, ordinal, spread_over, spread_within
 from peerrank.agreement.intervals import Estimates, agreement_estimates
 from peerrank.agreement.raters import Standing, standing
 from peerrank.agreement.ratings import Ratings, divided, sums
@@ -33,8 +33,13 @@ class Pool:
     @cached_property
     def item_disagreement(self) -> Floats:
         """The mean distance between two judgements of each item; NaN for an item rated once."""
-        reviews = self.ratings.item_reviews
-        return divided(sums(self.ratings.item, self.apart, len(reviews)), reviews * (reviews - 1))
+        ratings, reviews = self.ratings, self.ratings.item_reviews
+        if isinstance(self.distance, Nominal) and ratings.items * ratings.values <= 4 * len(ratings):
+            # With few labels, a whole table of counts is the quickest way to the pairs that differ.
+            table = np.bincount(ratings.item * ratings.values + ratings.code, minlength=ratings.items * ratings.values)
+            table = table.reshape(ratings.items, ratings.values)
+            return divided(reviews * reviews - np.einsum("ik,ik->i", table, table), reviews * (reviews - 1))
+        return divided(sums(ratings.item, self.apart, ratings.items), reviews * (reviews - 1))
 
     @cached_property
     def counts(self) -> Floats:
@@ -74,7 +79,9 @@ def krippendorff_alpha(pool: Pool, interval: float | None) -> Estimates:
     ratings = pool.ratings
     twice = ratings.item_reviews > 1
     reviews = ratings.item_reviews[twice]
-    expected = 2 * sums(ratings.item, pool.chance[ratings.code], ratings.items)[twice] - reviews * pool.expected
+    expected = reviews * pool.expected
+    if interval is not None:  # Each item's own pull on chance adds up to the same, and matters only to the variance.
+        expected = 2 * sums(ratings.item, pool.chance[ratings.code], ratings.items)[twice] - expected
     size = reviews.mean()
     observed = reviews * pool.item_disagreement[twice]
     return agreement_estimates(observed, expected, interval, slip=size * pool.slip, rare=size * pool.rare)

@@ -72,6 +72,12 @@ def cells_of(group: Ints, groups: int, code: Ints, values: int, weight: Floats |
     return Cells(owner, keys - owner * values, sums(of_row, weight, len(keys)), of_row)
 
 
+def rated_twice(item: Ints) -> int:
+    """How many items have at least two judgements, from the sorted item of each."""
+    again = np.append(False, item[1:] == item[:-1])
+    return int(np.count_nonzero(again[1:] & ~again[:-1]))
+
+
 def sums(group: Ints, values: Floats | Ints | Bools | None, groups: int) -> Floats:
     """The total of `values` (or the number of rows) in each group."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)

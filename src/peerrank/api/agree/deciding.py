@@ -164,7 +164,7 @@ def _ranges(study: Study) -> Floats:
 
 
 def _labels(names: Ids, decision: Decision) -> Ids:
-    return np.append(names, None)[np.where(decision.tie, -1, decision.code)]
+    return np.where(decision.tie, np.array(None), names[decision.code])
 
 
 def _alternatives(names: Ids, beliefs: Beliefs, decision: Decision) -> Ids:

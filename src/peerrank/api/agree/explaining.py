@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.intervals import Estimate
+from peerrank.agreement.ratings import rated_twice
 from peerrank.api.agree.findings import Findings
 from peerrank.api.agree.plan import CHANCE_CORRECTED
 from peerrank.report.agree.names import title_of
@@ -110,7 +111,7 @@ def about_tables(found: Findings) -> list[str]:
 def design_warnings(found: Findings, all_items: int) -> list[str]:
     """`all_items` counts those of every question."""
     question, name = found.question, quoted(found.question.name)
-    items, twice = len(question.items), int(np.count_nonzero(np.bincount(question.item) > 1))
+    items, twice = len(question.items), rated_twice(question.item)
     warnings = []
     if len(question.raters) == 1:
         warnings.append(

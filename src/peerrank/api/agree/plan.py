@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from peerrank.agreement.intervals import Estimate
+from peerrank.agreement.ratings import rated_twice
 from peerrank.arrays import Floats
 from peerrank.data.questions import Question
 from peerrank.wording import counted
@@ -47,7 +48,7 @@ class Plan:
         self, question: Question, level: str, offered: Mapping[str, Callable[[], Estimate]], usual: Sequence[str]
     ) -> dict[str, Estimate]:
         """Compute the coefficients that were asked for, or else the usual ones, or say why each is undefined."""
-        twice = np.count_nonzero(np.bincount(question.item) > 1)
+        twice = rated_twice(question.item)
         estimates = {}
         for name in usual if self.coefficients is None else self.coefficients:
             if name not in offered:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from peerrank.agreement.ratings import rated_twice
 from peerrank.api.agree.answers import answer_table
 from peerrank.api.agree.explaining import about_lead, about_tables
 from peerrank.api.agree.findings import Findings
@@ -108,7 +109,7 @@ def _part(found: Findings, judgements: Judgements, interval: float) -> Part:
     counts = {
         "judgements": len(question),
         "items": len(question.items),
-        "items_rated_twice": int(np.count_nonzero(np.bincount(question.item) > 1)),
+        "items_rated_twice": rated_twice(question.item),
         "raters": len(question.raters),
     }
     if "labels" in found.tables:

@@ -12,6 +12,7 @@ from peerrank.agreement.consensus import Beliefs
 from peerrank.agreement.distances import Absolute, Nominal, Ratio, Squared, spread_over
 from peerrank.agreement.intervals import Estimate
 from peerrank.agreement.pool import Pool
+from peerrank.agreement.ratings import rated_twice
 from peerrank.api.agree.coding import Coding
 from peerrank.api.agree.findings import ANONYMOUS
 from peerrank.api.agree.plan import Plan
@@ -32,7 +33,7 @@ class Study:
 
     @cached_property
     def items_twice(self) -> int:
-        return int(np.count_nonzero(self.coding.ratings.item_reviews > 1))
+        return rated_twice(self.question.item)
 
     @cached_property
     def exact(self) -> Pool:

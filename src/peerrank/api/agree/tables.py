@@ -11,7 +11,7 @@ from peerrank.agreement.by_label import label_alphas
 from peerrank.agreement.intervals import Estimates
 from peerrank.agreement.pool import Pool, pool_standing
 from peerrank.agreement.raters import Standing, standing
-from peerrank.agreement.ratings import Cells, Ratings, sums
+from peerrank.agreement.ratings import Cells, Ratings, rated_twice, sums
 from peerrank.api.agree.findings import Findings, rater_table
 from peerrank.api.agree.plan import Plan
 from peerrank.arrays import Floats, Ids, Ints
@@ -52,7 +52,7 @@ def judged_raters(
     table["weight"] = np.where(constant, 0.0, shared)
     unchecked = (place.compared == 0) & (np.asarray(more.get("gold_items", 0)) == 0)
     table.loc[unchecked, ["reliability", "low", "high"]] = np.nan
-    if np.count_nonzero(plain.ratings.item_reviews > 1) == 1:
+    if rated_twice(question.item) == 1:
         table[["reliability", "low", "high", "kappa"]] = np.nan
     if not plan.intervals:
         table[["low", "high"]] = np.nan
