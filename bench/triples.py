@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import peerrank
-from bench.measure import print_table, process_usage, run_parts, script
+from bench.measure import best_time, print_table, process_usage, run_parts, script
 
 # Each relation as extractors write it, beside its opposite.
 FORMS = np.array(
@@ -118,6 +118,17 @@ def scale(_: Path) -> None:
     print_table("The whole command, report included", ["options", "triples", "seconds", "x a tenth", "MB"], rows)
 
 
+def growth(_: Path) -> None:
+    """Without the start-up of a process, which flatters the ratio."""
+    seconds = []
+    for size in (20_000, 200_000):
+        with tempfile.TemporaryDirectory() as name:
+            files = _write_files(size, Path(name))
+            seconds.append(best_time(lambda files=files: peerrank.triples(files), repeats=3)[0])
+    header = ["20,000", "200,000", "ratio"]
+    print_table("Seconds for peerrank.triples(files) alone", header, [[*seconds, seconds[1] / seconds[0]]])
+
+
 def _write_files(size: int, folder: Path) -> list[Path]:
     extractions = simulate(size // 2, next(iter(POOLS.values())), 0, recall=0.51).drop(columns="true").head(size)
     for rater, rows in extractions.groupby("rater"):
@@ -135,4 +146,4 @@ def _truth(extractions: pd.DataFrame) -> set[tuple[str, str, str]]:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"conflicts": conflicts, "intervals": intervals, "scale": scale})
+    run_parts(__doc__, {"conflicts": conflicts, "intervals": intervals, "scale": scale, "growth": growth})

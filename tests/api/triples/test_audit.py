@@ -26,6 +26,12 @@ def test_the_sample_is_of_accepted_triples_in_each_domain(filled):
     assert set(filled["case"]) != set(peerrank.triples(FRAME, audit=50, seed=1).audit["case"])
 
 
+def test_nothing_accepted_gives_an_empty_sheet(tmp_path):
+    result = peerrank.triples(FRAME, audit=5, threshold=1)
+    result.save(tmp_path)
+    assert result.graph == [] and len((tmp_path / "audit.csv").read_text(encoding="utf-8").splitlines()) == 1
+
+
 def test_precision_and_kappa(filled):
     result = peerrank.triples(FRAME, audited=filled)
     passed = ((filled["accuracy_1"] == "yes") & (filled["accuracy_2"] == "yes")).groupby(filled["domain"]).mean()

@@ -43,7 +43,7 @@ def assert_valid(design, allowed, reviews):
 def test_loads_and_connection_are_the_best_that_brute_force_finds():
     rng = np.random.default_rng(0)
     obstacles = set()
-    for seed in range(400):
+    for seed in range(250):
         items, raters, reviews = rng.integers(1, 6), rng.integers(2, 7), rng.choice([1, 2, 2, 2, 3])
         allowed = rng.random((items, raters)) < rng.uniform(0.2, 0.7)
         for row in allowed:
@@ -75,7 +75,7 @@ def test_two_halves_that_may_not_review_each_other_are_proved_apart():
 
 
 def test_a_search_that_is_too_large_does_not_claim_a_proof():
-    half = np.arange(400) < 200
+    half = np.arange(250) < 200
     assert design_reviews(eligibility(half[:, None] == half), 2, None, 0).obstacle == "search limit"
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 from peerrank.adjudication.triples.conflicts import Decision, Settlement, settle
 from peerrank.agreement.equivalence.judge import Judge
 from peerrank.api.triples.judge import judged
-from peerrank.api.triples.workspace import Workspaces
 
 
 def decide_close_calls(
@@ -21,7 +20,11 @@ def decide_close_calls(
     judge: Judge | None,
 ) -> tuple[Settlement, dict[int, Decision], list[str]]:
     """The outcome, the decisions by conflict that it rests on, and warnings."""
-    people = Workspaces(workspaces, triples, conflicts) if workspaces else None
+    people = None
+    if workspaces:
+        from peerrank.api.triples.workspace import Workspaces
+
+        people = Workspaces(workspaces, triples, conflicts)
     decisions = dict(people.decisions) if people else {}
     settlement = settle(triples, conflicts, threshold, margin, decisions)
     if judge is not None:

@@ -21,7 +21,7 @@ BatchInput: TypeAlias = TriplesInput | Sequence[TriplesInput] | Mapping[str, Tri
 def read_batch(data: BatchInput, options: ReadOptions) -> Extractions:
     """Nothing in the result but the order of its rows depends on the order of the inputs."""
     inputs = named_inputs(data)
-    read = []
+    read: list[Extractions] = []
     for rater in sorted(inputs):
         report("Reading the triples", len(read), len(inputs))
         read.append(read_extractions(inputs[rater], rater, options))
