@@ -180,6 +180,8 @@ def test_a_judge_that_cannot_be_read_gives_no_number():
     [
         ({"audit": 50}, "--audit needs --soft"),
         ({"soft": "exact", "matching": "best"}, "--matching"),
+        ({"soft": "exact", "consensus": "dawid_skene"}, "does not go with --soft"),
+        ({"soft": "exact", "seed": -1}, "--seed"),
         ({"soft": "exact", "audit": 3}, "at least 10"),
         ({"soft": "exact", "audit": 50, "audited": "sheet.csv"}, "not both"),
         ({"soft": "exact", "calibration": "pairs.csv"}, "only to --soft nli"),

@@ -21,7 +21,7 @@ from peerrank.api.soft.options import SoftOptions
 from peerrank.api.soft.sheet import audit_sheet, read_marks
 from peerrank.api.soft.study import Study
 from peerrank.data.questions import Answers
-from peerrank.errors import FitError
+from peerrank.errors import FitError, OptionError
 from peerrank.report.files import Content
 from peerrank.report.soft import match_sections, soft_sentences
 from peerrank.wording import counted, quoted
@@ -39,6 +39,8 @@ class SoftFindings:
 
 def soft_agreement(questions: Sequence[Answers], options: SoftOptions, plan: Plan, seed: int) -> SoftFindings:
     check_count("--seed", seed, 0)
+    if plan.consensus not in (None, "auto", "majority"):
+        raise OptionError(f"--consensus {plan.consensus} needs categories or numbers, so it does not go with --soft.")
     # The sheet is read first, so that a slip in it shows before a model has run.
     marks, warnings = (None, []) if options.audited is None else read_marks(questions, options.audited)
     measure = make_measure(options.measure)
@@ -86,7 +88,7 @@ def _findings(study: Study) -> Findings:
     if panel.unread:
         found.warnings.append(_about_unread(question, panel))
 
-    weighted = plan.consensus not in (None, "majority")
+    weighted = plan.consensus == "auto"
     raters = None if question.anonymous or not (plan.raters or weighted) else tables.rater_table(question, panel, plan)
     found.raters = raters if plan.raters else None
     if plan.consensus:
