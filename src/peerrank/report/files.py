@@ -1,5 +1,7 @@
 """Writing output so that a failure leaves earlier results whole, and users' text stays text."""
 
+import csv
+import io
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -14,9 +16,9 @@ from peerrank.errors import PeerrankError
 Content = str | bytes | Callable[[Path], object]
 """Text (written as UTF-8), bytes, or a function that writes the file at the path it is given."""
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 # Apostrophes that already stand before a formula get one more, so that a reader can always take one off.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_ANY_FORMULA = re.compile("\n" + _FORMULA.pattern)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -48,15 +50,29 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     """The table as CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
-    safe = frame.copy(deep=False)
-    for place, (_, column) in enumerate(frame.items()):
-        if not pd.api.types.is_numeric_dtype(column):
-            safe.isetitem(place, [as_text(value) for value in column.tolist()])
-    header = [as_text(name) for name in frame.columns]
+    text = io.StringIO()
     # With CRLF as the line end, the csv module also quotes a cell that holds a lone carriage return.
-    return str(safe.to_csv(index=False, header=header, sep=separator, lineterminator="\r\n"))
+    writer = csv.writer(text, delimiter=separator, lineterminator="\r\n")
+    writer.writerow(map(as_text, frame.columns))
+    writer.writerows(zip(*(_guarded(column) for _, column in frame.items()), strict=True))
+    return text.getvalue()
+
+
+def plain_cells(column: pd.Series) -> list[Any]:
+    """Python values, with "" for a missing one."""
+    return list((column.astype(object).where(column.notna(), "") if column.hasnans else column).tolist())
+
+
+def _guarded(column: pd.Series) -> list[Any]:
+    cells = plain_cells(column)
+    if pd.api.types.is_numeric_dtype(column):
+        return cells
+    with suppress(TypeError):  # One search of the whole column is far quicker than a test of each cell.
+        if not _ANY_FORMULA.search("\n" + "\n".join(cells)):
+            return cells
+    return list(map(as_text, cells))
 
 
 def as_text(value: Any) -> Any:
-    risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS) and _FORMULA.match(value)
+    risky = isinstance(value, str) and _FORMULA.match(value)
     return "'" + value if risky and not _NUMBER.fullmatch(value) else value

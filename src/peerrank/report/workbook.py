@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 import xlsxwriter
 
+from peerrank.report.files import plain_cells
+
 _ROWS_A_SHEET = 1_048_575  # Excel's limit, less the header.
 
 
@@ -37,7 +39,7 @@ def _add_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:
         sheet.set_column(place, place, min(max(widest, len(str(heading))) + 3, 100), style)
         sheet.write_string(0, place, str(heading), bold)
         writers.append(sheet.write_number if numeric else lambda *cell: sheet.write_string(*cell[:2], str(cell[2])))
-        columns.append(column.astype(object).where(column.notna(), "").tolist())
+        columns.append(plain_cells(column))
     for row, values in enumerate(zip(*columns, strict=True), 1):
         for place, value in enumerate(values):
             if value != "":

@@ -1,0 +1,46 @@
+import csv
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from peerrank.errors import PeerrankError
+from peerrank.report import workbook
+from peerrank.report.content import Table
+from peerrank.report.files import csv_text, write_files
+from peerrank.report.terminal import render
+
+
+def test_csv_guards_formulas_but_not_numbers_and_leaves_missing_values_blank():
+    texts = ["=1+1", "@a", "-3", "+x", "'=1", "a\rb", None]
+    frame = pd.DataFrame({"=name": texts, "number": [-1.5, np.nan, *range(5)], "mixed": [1, "=x", *"abcde"]})
+    names, numbers, mixed = zip(*csv.reader(io.StringIO(csv_text(frame), newline="")), strict=True)
+    assert names == ("'=name", "'=1+1", "'@a", "-3", "'+x", "''=1", "a\rb", "")
+    assert numbers[:3] == ("number", "-1.5", "")
+    assert mixed[:3] == ("mixed", "1", "'=x")
+
+
+def test_files_are_written_all_or_none(tmp_path):
+    write_files({tmp_path / "a.txt": "old"})
+    (tmp_path / "b.txt").mkdir()
+    with pytest.raises(PeerrankError, match="is a folder"):
+        write_files({tmp_path / "a.txt": "new", tmp_path / "b.txt": "new"})
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "b.txt"]
+    assert (tmp_path / "a.txt").read_text(encoding="utf-8") == "old"
+
+
+def test_a_table_too_long_for_a_sheet_goes_on_in_the_next(monkeypatch):
+    monkeypatch.setattr(workbook, "_ROWS_A_SHEET", 2)
+    frame = pd.DataFrame({"id": ["007", "=A1", "http://x"], "score": [1.5, np.nan, 0.0]})
+    book = openpyxl.load_workbook(io.BytesIO(workbook.workbook_bytes({"items": frame})))
+    assert list(book["items"].values) == [("id", "score"), ("007", 1.5), ("=A1", None)]
+    assert list(book["items 2"].values) == [("id", "score"), ("http://x", 0)]
+    assert book["items"]["A3"].data_type == "s"
+
+
+def test_the_terminal_shows_ids_as_text_and_no_bare_nan():
+    frame = pd.DataFrame({"id": ["[red]a\x1b[2J", "b", "c"], "score": [np.nan, -0.001, 1]})
+    lines = [line.split() for line in render([Table(frame, most=2)]).splitlines()]
+    assert lines == [["id", "score"], ["[red]a", "[2J", "-"], ["b", "0.00"], ["...", "and", "1", "more"]]
