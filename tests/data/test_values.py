@@ -2,11 +2,12 @@ import math
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerrank.data.ids import clean_id, code_ids, stable_order
+from peerrank.data.ids import cells_of, clean_id, code_cells, code_ids, stable_order
 from peerrank.data.numbers import number_text, parse_number, parse_numbers
 from peerrank.data.times import parse_time, parse_times
 
@@ -67,3 +68,14 @@ def test_ids_are_coded_whatever_their_order(column):
 @given(st.lists(st.integers(0, 5) | st.just(2**62)))
 def test_stable_order(keys):
     assert stable_order(np.array(keys, dtype=np.int64))[0].tolist() == np.argsort(keys, kind="stable").tolist()
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+@pytest.mark.parametrize(
+    "pool", [[3, 0, 10, 7], [5, -1], ["b", "a ", "a", None], [f"i{n * 7 % 1500}" for n in range(1500)]]
+)
+def test_long_columns_are_coded_like_short_ones(pool, dtype):
+    column = pd.Series(pool * (6000 // len(pool)))
+    for coded in (code_cells(cells_of(column)), code_cells(cells_of(column.astype(dtype)))):
+        assert coded.spelt_out()[-len(pool) :] == code_ids(pool).spelt_out()
+        assert coded.ids.tolist() == sorted(set(coded.ids), key=lambda name: int(name) if pool[0] == 3 else name)

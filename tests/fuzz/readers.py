@@ -50,7 +50,7 @@ def check(path, data, options):
     except peerrank.InputError as error:
         # The registry's net is for platform exports of odd structure. Our own formats must not need it.
         if any(f"cannot be read as {name}:" in str(error) for name in ("table", "pgf", "cmt")):
-            raise
+            raise error.__cause__ from None
         return
     for question in judgements.questions:
         assert np.array_equal(np.unique(question.item), np.arange(len(question.items)))

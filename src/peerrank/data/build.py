@@ -73,12 +73,17 @@ def build_rankings(
 
 def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) -> tuple[Rows, list[str]]:
     """Sort the rows and settle each rater's repeats on an item: the latest by `time`, else the last row, stands."""
-    cell = question.item * len(question.raters) + question.rater
+    cell = question.item * len(question.raters)
+    cell += question.rater
+    if (cell[1:] > cell[:-1]).all():
+        return question, []
     order, sorted_cells = stable_order(cell)
     repeated = sorted_cells[1:] == sorted_cells[:-1]
     if not repeated.any():
         field = "score" if isinstance(question, Scores) else "code"
-        moved: dict[str, Any] = {name: getattr(question, name)[order] for name in ("item", "rater", field)}
+        item = np.floor_divide(sorted_cells, len(question.raters), out=cell)
+        sorted_cells -= item * len(question.raters)
+        moved = {"item": item, "rater": sorted_cells, field: getattr(question, field)[order]}
         return _changed(question, moved), []
 
     time = time() if callable(time) else time
@@ -154,12 +159,12 @@ def _coded(task: Any, item: Any, rater: Any) -> dict[str, Any]:
         task_codes, tasks = code_ids(task)
         item_codes = task_codes * len(item_ids) + item_codes
     item_codes, keys = compact(item_codes, len(tasks) * len(item_ids))
-    item_task, used_items = np.divmod(keys, max(len(item_ids), 1))
+    item_task, used_items = (np.zeros_like(keys), keys) if task is None else np.divmod(keys, max(len(item_ids), 1))
     item_task, used_tasks = compact(item_task, len(tasks))
     rater_codes, used_raters = compact(rater_codes, len(rater_ids))
     return {
         "tasks": tasks[used_tasks],
-        "items": item_ids[used_items],
+        "items": item_ids if task is None and len(keys) == len(item_ids) else item_ids[used_items],
         "item_task": item_task,
         "raters": rater_ids[used_raters],
         "item": item_codes,

@@ -13,6 +13,7 @@ from peerrank.arrays import Bools, Ids, Ints
 
 # Pasted text brings these along unseen: zero-width space, word joiner, byte-order mark and direction marks.
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u200e\u200f\u202a-\u202e]")
+_SAMPLE = 2000
 _WHOLE = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.0+$", re.MULTILINE)
 _FRACTION = re.compile(r"^-?[0-9]+\.0*[1-9][0-9]*$", re.MULTILINE)
 
@@ -62,12 +63,12 @@ def cells_of(column: Any) -> Cells:
     if isinstance(column, list | tuple):
         column = np.fromiter(column, dtype=object, count=len(column))
     elif isinstance(column, pd.Series | pd.Index):
-        column = column.to_numpy() if isinstance(column.dtype, np.dtype) and column.dtype.kind != "M" else column.array
+        plain = isinstance(column.dtype, np.dtype) and column.dtype.kind != "M"
+        column = np.asarray(column.array) if plain or getattr(column.dtype, "storage", "") == "python" else column.array
     try:
-        codes, values = pd.factorize(column)
+        return (isinstance(column, np.ndarray) and _without_hashing_cells(column)) or _hashed(column)
     except (TypeError, NotImplementedError):
-        return cells_of([_hashable(cell) for cell in column])
-    return Cells(codes.astype(np.int64, copy=False), values.tolist())
+        return _hashed(np.fromiter(map(_hashable, column), dtype=object, count=len(column)))
 
 
 def constant(value: Any, rows: int) -> Cells:
@@ -96,17 +97,21 @@ def code_ids(column: Any) -> Coded:
 
 def code_cells(cells: Cells) -> Coded:
     """Code a column of a table, where `12.0` is 12 even as text, unless ids such as `12.1` stand beside it."""
+    if len(cells.values) and type(cells.values[0]) is int and (whole := _code_whole_numbers(cells)):
+        return whole
     names = clean_ids(cells.values)
     joined = "\n".join(names)
     if ".0" in joined and _WHOLE.search(joined) and not _FRACTION.search(joined):
-        names = [whole[1] if (whole := _WHOLE.fullmatch(name)) else name for name in names]
+        names = [found[1] if (found := _WHOLE.fullmatch(name)) else name for name in names]
     return code_names(cells.codes, names)
 
 
 def clean_ids(values: list[Any]) -> list[str]:
     try:
-        if "".join(values).isascii():
-            return list(map(str.strip, values))
+        joined = "".join(values)
+        if joined.isascii():
+            spaced = any(space in joined for space in " \t\n\r\v\f\x1c\x1d\x1e\x1f")
+            return list(map(str.strip, values)) if spaced else values
     except TypeError:  # Not all are text.
         pass
     return list(map(clean_id, values))
@@ -118,18 +123,18 @@ def code_names(codes: Ints, names: list[str]) -> Coded:
     # A large file's ids arrive in order, which a glance at the first few makes likely.
     in_order = all(map(str.__lt__, names[:20], names[1:21])) and bool((ids[:-1] < ids[1:]).all())
     if not in_order:
-        places = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
+        places = _alphabetical(names)
     if all(map(str.isdecimal, filter(None, names))):
         lengths = np.fromiter(map(len, names), dtype=np.int64, count=len(names))
         places = places[np.argsort(lengths[places], kind="stable")]
     elif in_order and names[0]:
         return Coded(codes, ids)
     ids = ids[places]
-    first = ids != np.append(np.array([""], dtype=object), ids[:-1])
+    first = np.append(ids[:1] != "", ids[1:] != ids[:-1])
     # The extra last entry is what -1, a missing value, picks.
     recode = np.full(len(names) + 1, -1, dtype=np.int64)
     recode[places] = np.cumsum(first) - 1
-    return Coded(recode[codes], ids[first])
+    return Coded(recode[codes], ids if first.all() else ids[first])
 
 
 def stable_order(keys: Ints) -> tuple[Ints, Ints]:
@@ -139,8 +144,10 @@ def stable_order(keys: Ints) -> tuple[Ints, Ints]:
         order = np.argsort(keys, kind="stable")
         return order, keys[order]
     # Sorting values is several times faster than sorting positions, so each key carries its position.
-    packed = np.sort(keys << bits | np.arange(len(keys)))
-    return packed & (2**bits - 1), packed >> bits
+    packed, order = keys << bits, np.arange(len(keys))
+    packed |= order
+    packed.sort()
+    return np.bitwise_and(packed, 2**bits - 1, out=order), np.right_shift(packed, bits, out=packed)
 
 
 def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
@@ -149,9 +156,59 @@ def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
         kept, renumbered = np.unique(codes, return_inverse=True)
         return renumbered, kept
     used = np.zeros(size, dtype=bool)
-    used[codes] = True
+    # Often a part of the codes already uses them all.
+    used[codes[: 20 * size]] = True
+    if not used.all():
+        used[codes[20 * size :]] = True
     kept = np.flatnonzero(used)
     return (codes if len(kept) == size else (np.cumsum(used) - 1)[codes]), kept
+
+
+def _hashed(column: Any) -> Cells:
+    codes, values = pd.factorize(column)
+    return Cells(codes.astype(np.int64, copy=False), values.tolist())
+
+
+def _without_hashing_cells(column: np.ndarray) -> Cells | None:
+    """Shortcuts for a long column of small integers, or of text whose repeats are one and the same object."""
+    if len(column) < 2 * _SAMPLE:
+        return None
+    if column.dtype == np.int64 and column.min() >= 0 and (most := int(column.max())) < len(column):
+        codes, values = compact(column, most + 1)
+        return Cells(codes.copy() if codes is column else codes, values.tolist())
+    if column.dtype != object or len(set(map(id, column[:_SAMPLE].tolist()))) > 0.98 * _SAMPLE:
+        return None
+    # The bytes of an array of objects are their addresses.
+    codes, addresses = pd.factorize(np.frombuffer(column.tobytes(), dtype=np.intp), size_hint=1024)
+    sample = np.empty(len(addresses), dtype=np.int64)
+    sample[codes] = np.arange(len(codes))
+    objects = _hashed(column[sample])
+    return Cells(objects.codes[codes], objects.values)
+
+
+def _code_whole_numbers(cells: Cells) -> Coded | None:
+    """The quick way for ids that are integers of 0 or more, which need no cleaning."""
+    values = cells.values
+    if set(map(type, values)) != {int}:
+        return None
+    try:
+        numbers = np.fromiter(values, dtype=np.int64, count=len(values))
+    except OverflowError:
+        return None
+    if numbers.min() < 0:
+        return None
+    codes = cells.codes
+    if (numbers[1:] <= numbers[:-1]).any():
+        numbers, places = np.unique(numbers, return_inverse=True)
+        codes, values = cells.spread(places, -1), numbers.tolist()
+    return Coded(codes, np.fromiter(map(repr, values), dtype=object, count=len(values)))
+
+
+def _alphabetical(names: list[str]) -> Ints:
+    """The order that sorts the names. Many short ones are sorted as 64-bit numbers."""
+    if len(names) > 1000 and max(map(len, names)) <= 8 and (joined := "".join(names)).isascii() and "\0" not in joined:
+        return np.argsort(np.array(names, dtype="S8").view(">u8").astype(np.uint64))
+    return np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
 
 
 def _hashable(cell: Any) -> Any:

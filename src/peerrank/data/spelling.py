@@ -37,7 +37,10 @@ def unify_spelling(column: Coded, noun: str, judged_by: Coded | None = None) -> 
 
 def _look_alikes(ids: list[str]) -> list[list[int]]:
     joined = "|".join(ids)
-    plain = joined.isascii() and joined.isprintable() and "  " not in joined and ".|" not in joined + "|"
+    odd = any(mark in joined for mark in "\t\n\r") or any(
+        pair[0] in joined and pair in joined + "|" for pair in ("  ", ".|")
+    )
+    plain = joined.isascii() and not odd
     if plain and (joined == joined.lower() or joined == joined.upper()):
         return []
     keys = list(map(str.lower if plain else _key, ids))

@@ -108,6 +108,8 @@ def _find_rank_columns(header: Header) -> None:
     if roles.rater is None:
         roles.rater = header.first(("name", "id"))
     roles.values = roles.values or ranks or contents.candidates(header)
+    if not roles.values:
+        raise header.unrecognised("no column holds ranked items", "Name them with --value, best first")
     roles.layout, roles.rater = "rank-columns", ROW_NUMBER if roles.rater is None else roles.rater
 
 

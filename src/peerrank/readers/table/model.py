@@ -84,8 +84,8 @@ class Table:
         return self._distinct[column]
 
     def prepare(self, columns: Sequence[int]) -> None:
-        """Find the distinct values of several columns at once, if the table is long enough for threads to pay."""
-        if len(self) > _THREADED_ROWS:
+        """Find the distinct values of several columns at once, if the file is long enough for threads to pay."""
+        if len(self) > _THREADED_ROWS and isinstance(self.data[0], Slices):
             from concurrent.futures import ThreadPoolExecutor
 
             with ThreadPoolExecutor(4) as pool:
