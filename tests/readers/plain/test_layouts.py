@@ -49,6 +49,7 @@ AX, BX = ("a", "x"), ("b", "x")
         ("rater,item,score,seconds,age\na,x,1,30,20", {}, {AX: 1}),
         ("was,wer,wie\nx,a,1", {"item": 1, "rater": 2, "value": 3}, {AX: 1}),
         ("rater,item,1\nx,a,1", {"item": 1, "rater": 2, "value": 3}, {AX: 1}),
+        ("any text\nx\ta\t1\nx\tb\t2", {"item": 1, "rater": 2, "value": 3}, {AX: 1, BX: 2}),
         ("rater,x,y\na,1,2\nb,3,", {}, {AX: 1, ("a", "y"): 2, BX: 3}),
         ("who,x,y\na,1,2\nb,3,", {"layout": "item-columns"}, {AX: 1, ("a", "y"): 2, BX: 3}),
         ("essay,a,b,Mean,Comment\nx,1,2,1.5,ok\nAverage,1,2,1.5,", {}, {AX: 1, BX: 2}),
@@ -123,6 +124,7 @@ def test_refusals(tmp_path, text, options, message):
     [
         "was,wer,wie\nx,a,1\nx,b,2\ny,a,3",
         "was,wer,wie\n1,1,1\n1,2,2\n2,1,3\n2,2,1",
+        "ana,ben,cho\n1,1,2\n2,3,2\n3,3,3",
         "item,wer,score\nx,a,1\nx,b,2",
         "rater,was,score\na,x,1\na,y,2",
         "item,wer,wie\nx,1,1\nx,2,2\ny,1,2\ny,2,2",

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from peerrank.data.judgements import Judgements
+from peerrank.data.numbers import parse_number
 from peerrank.readers.faults import ColumnsNotRecognised
 from peerrank.readers.naming import file_names
 from peerrank.readers.options import FILE_NAME, SHEET_NAME, ReadOptions
@@ -73,4 +74,17 @@ def _chosen_tables(source: Source, name: str, several: bool, warnings: list[str]
         )
     elif chosen[0].table.hidden and options.sheet is None:
         warnings.append(f"{source.name}: sheet {quoted(chosen[0].table.sheet)} was read although it is hidden.")
-    return chosen
+    return [_with_first_row(placed, warnings) for placed in chosen]
+
+
+def _with_first_row(placed: Placed, warnings: list[str]) -> Placed:
+    """Where columns are given by number, a "header" that has a number for the value may be the first judgement."""
+    table, roles, _ = placed
+    by_number = roles.layout == "long" and len(roles.values) == 1 and str(table.options.item).isdecimal()
+    if not (by_number and table.header_line and parse_number(table.columns[roles.values[0]]) is not None):
+        return placed
+    if table.header_line == 1:  # The 2014 toolkit skipped the first line, whatever it held.
+        warnings.append(f"{table.name}: the first line was taken as the header. If it is a judgement, add a header.")
+        return placed
+    names = tuple("value" if column in roles.values else "" for column in range(len(table.columns)))
+    return placed._replace(table=replace(table.with_header_as_row(), columns=names))

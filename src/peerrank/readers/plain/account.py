@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from peerrank.readers.options import FILE_NAME, SHEET_NAME
 from peerrank.readers.plain.parts import Placed
 from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER
+from peerrank.readers.table.vocabulary import RATER
 from peerrank.wording import listed
 
 _ORIGINS = {FILE_NAME: "the file's name", SHEET_NAME: "the sheet's name", ROW_NUMBER: "one a row", NOBODY: "not given"}
@@ -40,7 +41,8 @@ def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[str]]:
             warnings.append(
                 f"{table.name} has no column of raters, so they are anonymous. If it has one, give --rater."
             )
-        if roles.layout == "rater-columns" and roles.doubt > 1 and table.options.layout is None:
+        guessed = roles.layout == "rater-columns" and roles.doubt > 1 and table.options.layout is None
+        if guessed and not all(names[column].casefold().startswith(RATER) for column in roles.values):
             raters = listed(names[column] for column in roles.values)
             warnings.append(f"{table.name}: the columns {raters} were read as raters. If that is wrong, give --layout.")
     return {role: _some(list(texts)) for role, texts in choices.items()}, warnings

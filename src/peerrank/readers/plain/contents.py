@@ -58,7 +58,7 @@ def question_columns(header: Header) -> list[int]:
 def grid_columns(header: Header) -> list[int]:
     """The raters or items of a wide table, without the columns that sum them up."""
     table = header.table
-    found = [column for column in candidates(header) if header.stems[column] not in words.TOTAL]
+    found = [column for column in candidates(header) if header.stems[column] not in words.TOTAL + words.VERDICT]
     if table.options.kind == "text":
         return found
     return [column for column in found if not _is_prose(table, column)] or found

@@ -1,21 +1,16 @@
 """Telling long tables, wide tables and pairs apart, and finding the columns of each."""
 
-import re
-
-import numpy as np
-
 from peerrank.data.names import folded
 from peerrank.errors import InputError
 from peerrank.readers.faults import ColumnsNotRecognised
 from peerrank.readers.options import FILE_NAME
 from peerrank.readers.plain import contents
-from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER, Header, Roles
+from peerrank.readers.plain.roles import NAME_THEM, NOBODY, ROW_NUMBER, Header, Roles
+from peerrank.readers.plain.wide import find_wide
 from peerrank.readers.table import vocabulary as words
 from peerrank.readers.table.model import Table
-from peerrank.wording import quoted
 
 _VALUES = (*words.SCORE, *words.RANK, *words.LABEL, *words.VALUE, *words.COLLECTIONS)
-_NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
 
 
 def find_layout(table: Table, several: bool) -> Roles:
@@ -35,7 +30,7 @@ def find_layout(table: Table, several: bool) -> Roles:
         if layout == "long" or (layout is None and _is_long(header, several)):
             _find_long(header, several)
         else:
-            _find_wide(header)
+            find_wide(header)
     if roles.task is None:
         roles.task = header.only(words.TASK, "--task")
     header.add_extra("time", words.TIME)
@@ -171,7 +166,7 @@ def _find_long(header: Header, several: bool) -> None:
     if roles.item is None and (several or isinstance(roles.rater, str)) and len(table.columns) == 2:
         roles.item, roles.doubt = 0 if 0 in header.free() else None, 1
     if roles.item is None:
-        raise header.unrecognised("no column is known to hold the items", _NAME_THEM)
+        raise header.unrecognised("no column is known to hold the items", NAME_THEM)
     if roles.task is None:
         roles.task = header.only(words.TASK, "--task")
     header.add_extra("list", words.LIST)
@@ -207,64 +202,8 @@ def _unnamed_rater(header: Header, several: bool) -> str:
         return FILE_NAME
     if header.table.options.layout != "long" and contents.candidates(header):
         raise header.unrecognised(
-            "no column is known to hold the raters", "Name it with --rater, or give --layout long"
+            "no column is known to hold the raters",
+            "Name it with --rater, or give --layout rater-columns if each has a column, or --layout long if none is named",
         )
     once = contents.rows_differ(header.table, [roles.task, roles.item, roles.extras.get("question")])
     return FILE_NAME if once else ROW_NUMBER
-
-
-def _find_wide(header: Header) -> None:
-    roles, table, told = header.roles, header.table, header.table.options.layout
-    by_item = told == "item-columns" or (told is None and roles.rater is not None)
-    roles.layout, role = ("item-columns", "rater") if by_item else ("rater-columns", "item")
-    if roles.task is None:
-        roles.task = header.only(words.TASK, "--task")
-    if roles.rater is not None and not by_item:
-        raise table.error("--layout rater-columns does not fit a table that has a rater column.")
-    if getattr(roles, role) is None:
-        roles.doubt += 1
-        setattr(roles, role, _row_ids(header, role))
-    roles.values = roles.values or contents.grid_columns(header)
-    if not by_item:
-        header.add_extra("title", words.TITLE)
-    header.add_extra("time", words.TIME)
-    roles.doubt += 1
-    if told is None and (len(roles.values) < 2 or not contents.one_kind(table, roles.values)):
-        raise header.unrecognised("the columns were not recognised", _NAME_THEM)
-    timed = by_item and "time" in roles.extras
-    if told is None and not timed and not contents.rows_differ(table, [roles.task, getattr(roles, role)], mostly=True):
-        raise header.unrecognised(f"{role}s repeat, but no column is known to tell their rows apart", _NAME_THEM)
-    if not roles.values:
-        raise header.unrecognised("no column holds judgements", "Name them with --value")
-    for column in roles.values:
-        if not table.columns[column]:
-            raise table.error("it holds judgements but has no name. Give it one, or remove it.", column=column)
-
-
-def _row_ids(header: Header, role: str) -> int | str:
-    """The column that names the rows of a wide table, or ROW_NUMBER if every column holds judgements."""
-    table, free = header.table, header.free()
-    unnamed = [column for column in free if not table.columns[column]]
-    named = header.first(words.PERSON, words.LAST_ITEM)
-    if named is not None:
-        return named
-    if not free:
-        return ROW_NUMBER
-    first, rest = free[0], [column for column in contents.candidates(header) if column != free[0]]
-    if unnamed and (unnamed[0] == first or not table.from_file):
-        return unnamed[0]
-    stems = {re.sub(r"(\d+|[ _-]\w)$", "", table.columns[column]) for column in (first, *rest)}
-    if rest and len(stems) == 1 and stems != {""}:
-        return ROW_NUMBER
-    numbers = table.parse_numbers(table.distinct(first).values)
-    once = contents.rows_differ(table, [header.roles.task, first])
-    if once and (numbers.unread.any() or (np.diff(numbers.values) > 0).all()):
-        return first
-    # Numbers in which no two rows start alike could be a long table's items and raters.
-    could_be_long = not numbers.unread.any() and contents.rows_differ(table, [first, *rest[:1]], mostly=True)
-    if rest and not once and contents.share_values(table, [first, *rest]) and not could_be_long:
-        return ROW_NUMBER
-    cause = f"it is unclear whether {quoted(table.columns[first])} names the {role}s"
-    if table.options.layout and not once:
-        return ROW_NUMBER if not numbers.unread.any() else first
-    raise header.unrecognised(cause, _NAME_THEM)

@@ -13,6 +13,8 @@ ROW_NUMBER = "@row"
 NOBODY = "@nobody"
 """The one rater of pairs whose raters are not given."""
 
+NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
+
 Origin = int | str | None
 """A column, or FILE_NAME, SHEET_NAME, ROW_NUMBER or NOBODY."""
 
@@ -20,9 +22,15 @@ Origin = int | str | None
 @dataclass(kw_only=True)
 class Roles:
     layout: Layout | Literal["pairs", "orders"] = "long"
-    task: Origin = None
-    rater: Origin = None
-    item: Origin = None
+    task: NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
+
+Origin = None
+    rater: NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
+
+Origin = None
+    item: NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
+
+Origin = None
     values: list[int] = field(default_factory=list)
     """The questions of a long table; the raters, items or ranks of a wide one; the outcomes of pairs."""
     values_given: bool = False

@@ -55,6 +55,8 @@ TOTAL = _words("total totals grandtotal subtotal sum average avg mean median std
 TOTAL += _words(
     "classaverage overallaverage averages summe gesamt mittelwert durchschnitt moyenne promedio totaal totale"
 )
+VERDICT = _words("score label result final finalscore finallabel finalgrade adjudicated agreement")
+"""In a wide table these sum up the raters, as totals do."""
 REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
 CLERICAL = _words("id index row no # name firstname lastname email url status duration seconds timespent leadtime")
 CLERICAL += _words("prompt weight")
