@@ -153,23 +153,28 @@ def audits(data: Path) -> None:
     print_table("Estimating the error left, perfect people; the pool has a budget of 0.15", header, rows())
 
 
-def scale(_: Path) -> None:
-    def rows() -> Iterator[Sequence[Any]]:
-        errors = {"a": 0.03, "b": 0.04, "c": 0.06, "d": 0.1}
-        for shape, sizes in ("100 rows each", [(200, 100), (2000, 100)]), ("one", [(1, 20_000), (1, 200_000)]):
-            usages = []
-            for documents, length in sizes:
-                with tempfile.TemporaryDirectory() as folder:
-                    versions = simulate(errors, documents, length, mishaps=0.01)[1]
-                    pool = [write_tables(tables, Path(folder, name)) for name, tables in versions.items()]
-                    command = [script("peerrank"), "triangle", "init", Path(folder, "work"), "--pool", *pool]
-                    usages.append(process_usage(command))
-            tenth, whole = usages
-            yield shape, tenth.seconds, whole.seconds, whole.seconds / tenth.seconds, f"{whole.megabytes:,.0f}"
+def _scale(title: str, sizes: Sequence[tuple[int, int]]) -> None:
+    usages = []
+    for documents, length in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            versions = simulate({"a": 0.03, "b": 0.04, "c": 0.06, "d": 0.1}, documents, length, mishaps=0.01)[1]
+            pool = [write_tables(tables, Path(folder, name)) for name, tables in versions.items()]
+            usages.append(
+                process_usage([script("peerrank"), "triangle", "init", Path(folder, "work"), "--pool", *pool])
+            )
+    tenth, whole = usages
+    header = ["100,000 fields, s", "1,000,000 fields, s", "ratio", "peak MB"]
+    row = [tenth.seconds, whole.seconds, whole.seconds / tenth.seconds, f"{whole.megabytes:,.0f}"]
+    print_table(f"triangle init, four simulated annotators, {title}", header, [row])
 
-    header = ["documents", "100,000 fields, s", "1,000,000 fields, s", "ratio", "peak MB"]
-    print_table("triangle init, four simulated annotators, whole process", header, rows())
+
+def pages(_: Path) -> None:
+    _scale("documents of 100 rows", [(200, 100), (2000, 100)])
+
+
+def scroll(_: Path) -> None:
+    _scale("one long document", [(1, 20_000), (1, 200_000)])
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"protocols": protocols, "parts": parts, "words": words, "audits": audits, "scale": scale})
+    run_parts(__doc__, {part.__name__: part for part in (protocols, parts, words, audits, pages, scroll)})

@@ -5,7 +5,6 @@ two sides: those who have it and those who lack it.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -130,25 +129,14 @@ def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
         for slot in grid.slots:
             having = {who: row for who, row in slot.versions.items() if row is not None}
             lacking = tuple(who for who in slot.versions if who not in having)
-            rows.append((len(documents), groups[tuple(having)], groups[lacking]))
+            voters = tuple(having)
+            rows.append((len(documents), groups[voters], groups[lacking]))
             items.append(slot.item)
             titles.append(slot.title)
-            for column in range(len(grid.columns)):
-                camps: dict[str, dict[int, str]] = {}
-                for who, row in having.items():
-                    if (text := row[column]) is not None:
-                        camps.setdefault(document.key(column, text), {})[who] = text
-                for key, camp in camps.items():
-                    spellings = list(camp.values())
-                    if len(set(spellings)) > 1:
-                        spellings.sort(key=Counter(spellings).__getitem__, reverse=True)
-                        if key.isdecimal() and _are_other_numbers(spellings):
-                            blurred.append(tuple(dict.fromkeys(spellings)))
-                    texts.append(spellings[0])
-                    backers.append(groups[tuple(camp)])
-                if not camps:
-                    texts.append("")
-                    backers.append(NOBODY)
+            for column, cells in enumerate(zip(*having.values(), strict=True)):
+                for group, text in _candidates(document, column, voters, cells, blurred):
+                    texts.append(text)
+                    backers.append(groups[group])
                 start.append(len(texts))
         documents.append(document)
     if blurred:
@@ -169,6 +157,25 @@ def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
         texts=texts,
         backers=np.array(backers),
     )
+
+
+def _candidates(
+    document: Document, column: int, voters: Group, cells: Sequence[str | None], blurred: list[tuple[str, ...]]
+) -> list[tuple[Group, str]]:
+    """Of one field. Different numbers that count as one are added to `blurred`."""
+    if cells[0] is not None and cells.count(cells[0]) == len(cells):
+        return [(voters, cells[0])]
+    camps: dict[str, dict[int, str]] = {}
+    for who, text in zip(voters, cells, strict=True):
+        if text is not None:
+            camps.setdefault(document.key(column, text), {})[who] = text
+    found = []
+    for key, camp in camps.items():
+        spellings = list(camp.values())
+        if key.isdecimal() and _are_other_numbers(spellings):
+            blurred.append(tuple(dict.fromkeys(spellings)))
+        found.append((tuple(camp), max(spellings, key=spellings.count)))
+    return found or [((), "")]
 
 
 def _are_other_numbers(spellings: Sequence[str]) -> bool:

@@ -36,7 +36,8 @@ def remaining_error(job: Job, outcome: Outcome, interval: float) -> Estimate:
         return Estimate(expected_error(job, outcome), None, None, 0, 0)
     unseen, rest = int(outcome.accepted.sum()), float(outcome.doubt[~outcome.accepted].sum())
     value, low, high = (min(1.0, (rate * unseen + rest) / job.size) for rate in proportion(found, audited, interval))
-    return Estimate(value, low, high, audited, found)
+    # People may be better than their doubt allows for, so the lower end rests on the audit alone.
+    return Estimate(value, max(0.0, low - rest / job.size), high, audited, found)
 
 
 def annotator_errors(job: Job, outcome: Outcome) -> Errors:

@@ -62,8 +62,11 @@ def _features(text: str) -> tuple[str, ...]:
 
 def repaired(versions: Sequence[Row], columns: Sequence[str], profiles: Profiles) -> list[Row]:
     """The versions of one row, each with a cell for every column. One that needed no change is the same object."""
-    texts = [[normalised(cell or "") for cell in row] for row in versions]
     whole = [place for place, row in enumerate(versions) if len(row) == len(columns)]
+    # A shift disturbs at least three columns, and most rows have fewer in dispute.
+    if len(whole) == len(versions) and sum(len(set(cells)) > 1 for cells in zip(*versions, strict=True)) < 3:
+        return list(versions)
+    texts = [[normalised(cell or "") for cell in row] for row in versions]
     result = list(versions)
     for place, row in enumerate(versions):
         peers = [texts[other] for other in whole if other != place]

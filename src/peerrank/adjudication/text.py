@@ -21,4 +21,4 @@ def normalised(text: str) -> str:
 
 def flattened(cells: Iterable[str | None]) -> str:
     """The normalised cells as one text, in which it no longer matters which column held what."""
-    return " ".join(filter(None, (normalised(cell) for cell in cells if cell)))
+    return normalised.__wrapped__(" ".join(filter(None, cells)))  # Whole rows and pages would only crowd the cache.

@@ -51,7 +51,7 @@ def _add_init(parser: argparse.ArgumentParser) -> None:
         "--pool", nargs="*", metavar="NAME", help="a weighted vote; with --data and no names, all raters"
     )
     team.add_argument("--data", nargs="+", type=Path, metavar="FILE", help="an export that `agree` reads")
-    team.add_argument("--columns", nargs="+", metavar="NAME", help="for tables that have no header")
+    team.add_argument("--columns", metavar="NAME,...", help="for tables that have no header")
     team.add_argument(
         "--reliability-from", type=Path, metavar="FILE", help="annotators' and jurors' weights: a raters.csv"
     )

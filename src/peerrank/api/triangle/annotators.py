@@ -36,6 +36,7 @@ def gather(
 ) -> Gathered:
     teams = [[team] if isinstance(team, str | PathLike) else team for team in teams]
     first = teams[0]
+    columns = columns and [name.strip() for name in (columns.split(",") if isinstance(columns, str) else columns)]
     if data is None and len(teams) == 1 and not isinstance(first, Mapping) and first and all(map(_is_file, first)):
         data, teams = list(first), [[]]
     if data is not None:

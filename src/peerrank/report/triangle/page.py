@@ -60,10 +60,11 @@ def overview(standing: Standing) -> list[Block]:
 
 def page(standing: Standing, curve: pd.DataFrame, fields: pd.DataFrame, warnings: Sequence[str]) -> Page:
     counts, estimate = standing.counts, standing.estimate
+    caveat = "optimistic" if estimate["optimistic"] else f"up to {percent(estimate['high'])}"
     figures = {
         "accepted without a person": percent(standing.accepted),
         "effort": percent(standing.effort),
-        "estimated error" + " (optimistic)" * estimate["optimistic"]: percent(estimate["value"]),
+        f"estimated error ({caveat})": percent(estimate["value"]),
         **({"field error against gold": percent(standing.scores["field_error"])} if standing.scores else {}),
         "undecided fields": f"{counts['undecided']:,}",
     }
