@@ -75,7 +75,7 @@ def test_two_halves_that_may_not_review_each_other_are_proved_apart():
 
 
 def test_a_search_that_is_too_large_does_not_claim_a_proof():
-    half = np.arange(250) < 200
+    half = np.arange(400) < 200
     assert design_reviews(eligibility(half[:, None] == half), 2, None, 0).obstacle == "search limit"
 
 
