@@ -203,7 +203,7 @@ def _unnamed_rater(header: Header, several: bool) -> str:
     if header.table.options.layout != "long" and contents.candidates(header):
         raise header.unrecognised(
             "no column is known to hold the raters",
-            "Name it with --rater, or give --layout rater-columns if each has a column, or --layout long if none is named",
+            "Name it with --rater, or give --layout: rater-columns if each has a column, long if none is named",
         )
     once = contents.rows_differ(header.table, [roles.task, roles.item, roles.extras.get("question")])
     return FILE_NAME if once else ROW_NUMBER

@@ -13,7 +13,7 @@ ROW_NUMBER = "@row"
 NOBODY = "@nobody"
 """The one rater of pairs whose raters are not given."""
 
-NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
+NAME_THEM = "Name them with --item, --rater and --value, or give --layout if each rater or item has a column"
 
 Origin = int | str | None
 """A column, or FILE_NAME, SHEET_NAME, ROW_NUMBER or NOBODY."""
@@ -22,15 +22,9 @@ Origin = int | str | None
 @dataclass(kw_only=True)
 class Roles:
     layout: Layout | Literal["pairs", "orders"] = "long"
-    task: NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
-
-Origin = None
-    rater: NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
-
-Origin = None
-    item: NAME_THEM = "Name them with --item, --rater and --value, or give --layout for a table with a column per rater or item"
-
-Origin = None
+    task: Origin = None
+    rater: Origin = None
+    item: Origin = None
     values: list[int] = field(default_factory=list)
     """The questions of a long table; the raters, items or ranks of a wide one; the outcomes of pairs."""
     values_given: bool = False
