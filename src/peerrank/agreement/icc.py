@@ -140,7 +140,7 @@ def _absolute(anova: Anova, interval: float | None) -> Estimate:
     freedom = max((of_raters + of_residual) ** 2 / doubt if doubt > 0 else residual.freedom, 1.0)
     usual = [icc(items.mean / fdtri(items.freedom, freedom, tail)) for tail in tails]
 
-    if items.freedom < _MANY_ITEMS - 1:
+    if items.freedom < max(_MANY_ITEMS - 1, 4 * raters.freedom):
         return Estimate(value, *map(float, usual))
 
     # Recovered variances (Zou and Donner 2008): the margins due to the raters and to the residual, in quadrature.

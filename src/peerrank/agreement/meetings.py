@@ -14,7 +14,7 @@ from peerrank.progress import report
 MOST_PAIRS = 200_000
 _MOST_MEETINGS = 30_000_000
 _MOST_COUNTED = 300_000_000
-_BLOCK = 1_000_000
+_BLOCK = 100_000
 
 
 @dataclass(frozen=True, eq=False)

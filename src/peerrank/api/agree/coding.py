@@ -93,7 +93,9 @@ def _code_scores(question: Question, score: Floats, gold: list[float], plan: Pla
         possible = np.union1d(given, [low, high])
     if (scale or words) and whole and high - low < _MOST_CATEGORIES:
         possible = np.union1d(given, np.arange(np.ceil(low), np.floor(high) + 1))
-    categories = level == "nominal" or len(given) <= (_MOST_CATEGORIES if level == "ordinal" else MOST_GRADES)
+    # A handful of measurements has few values too, but seldom repeats them.
+    most = _MOST_CATEGORIES if level == "ordinal" else min(MOST_GRADES, len(score) // 2)
+    categories = level == "nominal" or len(given) <= most
     names = np.array([score_name(value, words) for value in position], dtype=object) if categories else None
     known = _known(ratings, list(plan.gold), code[len(score) :].tolist())
     return Coding(ratings, level, reason, names, None if level == "nominal" else position, possible, known)
