@@ -40,8 +40,7 @@ def files(_: Path) -> None:
         for name, table in tables.items():
             table.to_csv(csv, index=False)
             peer, _ = best_time(lambda: pd.read_csv(csv), 3)
-            with pd.option_context("future.infer_string", False):
-                plain, _ = best_time(lambda: pd.read_csv(csv), 3)
+            plain, _ = best_time(lambda: pd.read_csv(csv, dtype={"rater": object, "item": object}), 3)
             ours, read = best_time(lambda: peerrank.read(csv), 3)
             pgf.write_text(pgf_text(read.questions[0]), encoding="utf-8")
             ranked, _ = best_time(lambda: peerrank.read(pgf), 2)
