@@ -37,6 +37,11 @@ def test_the_expert_waits_for_the_juries_and_sees_their_corrections():
     assert seen[0].context == {"key": "a long key, number 0"}
 
 
+def test_the_expert_s_spelling_is_final():
+    result = systems("x", "y", "z", "z").run(jury1=lambda case: "X!", expert=lambda case: "x")
+    assert answers_of(result)[["value", "source"]].to_numpy().tolist() == [["x", "expert"]]
+
+
 def test_one_system_with_a_silent_annotator():
     pair = versions(a="xy", b="x")
     result = Triangle.init(None, system=[pair]).run(jury1=lambda case: case.candidates[0])

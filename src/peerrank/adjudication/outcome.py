@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from peerrank.adjudication.job import Job, Settings
-from peerrank.adjudication.record import AUDIT, Answer, Reviewer, Showing
+from peerrank.adjudication.record import AUDIT, TYPE, Answer, Reviewer, Showing
 from peerrank.arrays import Bools, Floats, Ints
 
 SOURCES = ("agreement", "vote", "jury", "expert", "audit", "no annotator", "undecided")
@@ -89,10 +89,11 @@ def audit_queue(job: Job, settings: Settings, work: Work, eligible: Bools) -> In
 
 
 def own_words(job: Job, answers: Sequence[Answer]) -> dict[tuple[int, int], str]:
-    """By field and choice, the latest text from a person that no annotator spelt that way."""
+    """By field and choice, the latest text that a person typed, or picked from what another typed."""
     texts = job.ballots.texts
     return {
         (showing.field, choice): decision.text
         for showing, decision, choice in answers
-        if decision.text is not None and (choice >= len(texts) or decision.text != texts[choice])
+        if decision.text is not None
+        and (decision.action == TYPE or choice >= len(texts) or decision.text != texts[choice])
     }
