@@ -49,7 +49,12 @@ class Case(NamedTuple):
 
 def accuracy(data: Path) -> None:
     cases = list(_cases(_held_out(data), AGREEMENTS, repeats=2))
-    _errors("Mean absolute error of kappa: 200 items, 400 concepts, agreement 0.1 to 0.9", cases, LOCAL, ["nli", "embedding", "jaccard"])
+    _errors(
+        "Mean absolute error of kappa: 200 items, 400 concepts, agreement 0.1 to 0.9",
+        cases,
+        LOCAL,
+        ["nli", "embedding", "jaccard"],
+    )
 
 
 def narrow(data: Path) -> None:

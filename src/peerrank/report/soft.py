@@ -63,7 +63,7 @@ def match_sections(matches: pd.DataFrame, threshold: float) -> list[Section]:
 def _listing(pairs: pd.DataFrame, title: str, order: str) -> list[Block]:
     if pairs.empty:
         return [f"There are no {title.lower()}."]
-    cut = f"; {_MOST_SHOWN} of {len(pairs):,}, all in matches.csv" if len(pairs) > _MOST_SHOWN else ""
+    cut = f"; {_MOST_SHOWN} of {len(pairs):,}, more in matches.csv" if len(pairs) > _MOST_SHOWN else ""
     return [Table(pairs.head(_MOST_SHOWN), _COLUMNS, f"{title} ({order}{cut})")]
 
 

@@ -62,7 +62,7 @@ def test_a_cached_run_loads_no_model_and_still_tells_of_truncation(soft, tmp_pat
     texts = ["cough " * 600, "fever"], ["cough", "chills"]
     scores = measure(soft, cache=tmp_path).scores(*texts)
     assert capsys.readouterr().out == ""
-    monkeypatch.delattr(neural.Network, "_loaded")
+    monkeypatch.delattr(neural, "_load")
     again = measure(soft, cache=tmp_path)
     assert again.scores(*texts).tolist() == scores.tolist()
     [warning] = again.warnings()

@@ -155,6 +155,14 @@ def test_an_undefined_kappa_says_why(items, cause, tmp_path):
     assert "nan" not in str(result).lower().split()
 
 
+def test_a_long_list_of_matches_keeps_the_closest_calls(monkeypatch):
+    monkeypatch.setattr("peerrank.api.soft.run.MOST_MATCHES", 2)
+    frame = table(("a", "b"), ("a b c d", "a b c d e"), ("a b", "a b c"), ("a b", "b a"))
+    result = peerrank.agree(frame, soft="jaccard")
+    assert list(result.details["matches"]["score"]) == pytest.approx([4 / 5, 2 / 3])
+    assert any("4 matched pairs" in warning for warning in result.warnings)
+
+
 def test_the_judge_with_an_unreadable_verdict():
     def answer(question, request):
         first, second = (json.loads(line[3:]) for line in question.splitlines()[1:3])

@@ -35,7 +35,10 @@ class Measure(ABC):
 
     def scores_at(self, texts: Sequence[str], first: Ints, second: Ints) -> Floats:
         """The same, for pairs given as places in `texts`."""
-        spellings, code = np.unique(np.array([self.prepare(text) for text in texts], dtype=object), return_inverse=True)
+        prepared = [self.prepare(text) for text in texts]
+        place = {spelling: code for code, spelling in enumerate(sorted(dict.fromkeys(prepared)))}
+        spellings = np.array(list(place), dtype=object)
+        code = np.array([place[spelling] for spelling in prepared], dtype=np.int64)
         low, high = np.minimum(code[first], code[second]), np.maximum(code[first], code[second])
         scores = (low == high).astype(np.float64)
         undecided = (low != high) & (spellings != "")[low]

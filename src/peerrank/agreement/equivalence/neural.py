@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import lru_cache
 from importlib.util import find_spec
 from os import PathLike, fspath
 from pathlib import Path
@@ -33,7 +33,7 @@ class Network:
         self.name = fspath(name)
         self._auto_class = auto_class
         self._local = Path(self.name).is_dir()
-        with self._explained():
+        with _explained(self.name):
             config = self._file("config.json")
             self.config: dict[str, Any] = json.loads(config.read_text(encoding="utf-8"))
         self._folder = config.parent
@@ -50,7 +50,7 @@ class Network:
         """One of the model's further settings files, or nothing if it has none."""
         from huggingface_hub.errors import EntryNotFoundError
 
-        with self._explained():
+        with _explained(self.name):
             try:
                 return dict(json.loads(self._file(name).read_text(encoding="utf-8")))
             except (FileNotFoundError, EntryNotFoundError):
@@ -63,7 +63,7 @@ class Network:
         """
         import torch
 
-        tokenizer, model = self._loaded
+        tokenizer, model = _load(self.name, self._auto_class, str(self.version))
         # RoBERTa's family counts two unusable positions; a tokenizer without a limit reports a huge one.
         positions = self.config.get("max_position_embeddings", 514)
         longest = min(longest or positions, tokenizer.model_max_length, positions - positions % 8)
@@ -83,44 +83,10 @@ class Network:
                     rows = read(model(**batch), batch["attention_mask"]).float().cpu().numpy()
                 yield [offset + place for place in places], np.column_stack([rows, lengths[places] > longest])
 
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        report(f"Loading {self.name}")
-        import torch
-        import transformers
-
-        with self._explained(), _silenced():
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self.name)
-            model, loading = getattr(transformers, self._auto_class).from_pretrained(
-                self.name, output_loading_info=True
-            )
-        # transformers fills missing weights with random numbers, and the scores would be noise.
-        if any("classif" in key or "pooler" not in key for key in loading["missing_keys"]):
-            raise InputError(f"--model {quoted(self.name, 200)} lacks weights that this measure needs.")
-        if tokenizer.pad_token is None:
-            raise InputError(f"--model {quoted(self.name, 200)} has no padding token, so it cannot run in batches.")
-        tokenizer.padding_side = "right"
-        for module in model.modules():
-            if type(module).__name__ == "DisentangledSelfAttention" and hasattr(module, "pos_ebd_size"):
-                module.register_forward_pre_hook(_only_nearby_positions, with_kwargs=True)
-        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        return tokenizer, model.float().to(device).eval()
-
     def _file(self, name: str) -> Path:
         from huggingface_hub import hf_hub_download
 
         return Path(self.name, name) if self._local else Path(hf_hub_download(self.name, name))
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # The hub client, the tokenizers and the weight readers each have their own errors.
-            cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-            raise InputError(
-                f"Cannot load the model {quoted(self.name, 200)}: {cause}. "
-                "--model takes the name of a model on the Hugging Face hub, or a folder that holds one."
-            ) from error
 
 
 def truncation_warnings(truncated: set[str], noun: str, model: str) -> list[str]:
@@ -130,6 +96,41 @@ def truncation_warnings(truncated: set[str], noun: str, model: str) -> list[str]
         f"Truncated to the length that {model} reads: {counted(len(truncated), noun)}, "
         f"such as {quoted(min(truncated))}. The rest of the text was not compared."
     ]
+
+
+@lru_cache(maxsize=2)
+def _load(name: str, auto_class: str, version: str) -> tuple[Any, Any]:
+    """The tokenizer and the model. They are kept, by `version`, for a caller that measures many files."""
+    report(f"Loading {name}")
+    import torch
+    import transformers
+
+    with _explained(name), _silenced():
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model, loading = getattr(transformers, auto_class).from_pretrained(name, output_loading_info=True)
+    # transformers fills missing weights with random numbers, and the scores would be noise.
+    if any("classif" in key or "pooler" not in key for key in loading["missing_keys"]):
+        raise InputError(f"--model {quoted(name, 200)} lacks weights that this measure needs.")
+    if tokenizer.pad_token is None:
+        raise InputError(f"--model {quoted(name, 200)} has no padding token, so it cannot run in batches.")
+    tokenizer.padding_side = "right"
+    for module in model.modules():
+        if type(module).__name__ == "DisentangledSelfAttention" and hasattr(module, "pos_ebd_size"):
+            module.register_forward_pre_hook(_only_nearby_positions, with_kwargs=True)
+    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    return tokenizer, model.float().to(device).eval()
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub client, the tokenizers and the weight readers each have their own errors.
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise InputError(
+            f"Cannot load the model {quoted(name, 200)}: {cause}. "
+            "--model takes the name of a model on the Hugging Face hub, or a folder that holds one."
+        ) from error
 
 
 def _batches(lengths: Any, budget: int) -> Iterator[list[int]]:

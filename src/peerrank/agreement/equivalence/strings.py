@@ -1,6 +1,8 @@
 """Measures of spelling: they need no model and know no synonyms."""
 
+import re
 import unicodedata
+from array import array
 from collections.abc import Callable
 from functools import cache
 
@@ -12,6 +14,7 @@ from peerrank.arrays import Floats, Ids, Ints
 from peerrank.progress import report
 
 _CHUNK = 100_000
+_ASCII_WORD = re.compile(r"[0-9A-Za-z]+")
 
 
 class Exact(Measure):
@@ -65,19 +68,19 @@ def word_overlap(texts: Ids, first: Ints, second: Ints) -> tuple[Floats, Ints]:
     from scipy.sparse import csr_array
 
     codes: dict[str, int] = {}
-    rows = [sorted({codes.setdefault(word, len(codes)) for word in words(text)}) for text in texts]
-    size = np.array([len(row) for row in rows], dtype=np.int64)
-    columns = np.array([code for row in rows for code in row], dtype=np.int64)
-    uses = csr_array(
-        (np.ones(len(columns), dtype=bool), columns, np.append(0, np.cumsum(size))), shape=(len(rows), len(codes) + 1)
-    )
+    columns, ends = array("q"), array("q", [0])
+    for text in texts:
+        columns.extend([codes.setdefault(word, len(codes)) for word in set(words(text))])
+        ends.append(len(columns))
+    size = np.diff(ends)
+    uses = csr_array((np.ones(len(columns), dtype=bool), columns, ends), shape=(len(texts), len(codes) + 1))
     chunk = max(1, 10 * _CHUNK // max(10, int(size.mean())))
     return in_chunks(lambda a, b: uses[a].multiply(uses[b]).sum(axis=1), first, second, chunk), size
 
 
 def words(text: str) -> list[str]:
     """Runs of letters, digits and marks. The pattern \\w would cut Indic and Thai words at every vowel sign."""
-    return "".join(map(_letter_or_space, text)).split()
+    return _ASCII_WORD.findall(text) if text.isascii() else "".join(map(_letter_or_space, text)).split()
 
 
 @cache

@@ -27,6 +27,7 @@ from peerrank.report.soft import match_sections, soft_sentences
 from peerrank.wording import counted, quoted
 
 AUDIT_FILE = "audit.csv"
+MOST_MATCHES = 50_000
 
 
 @dataclass(eq=False, kw_only=True)
@@ -98,7 +99,13 @@ def _findings(study: Study) -> Findings:
     if (plan.raters or "soft_kappa" in coefficients) and study.pairs is not None:
         found.tables["pairs"] = tables.pair_table(question, study.pairs)
     if plan.everything and study.comparable:
-        found.tables["matches"] = matches = tables.match_table(question, panel)
+        matches = tables.match_table(question, panel)
+        found.tables["matches"] = tables.closest_calls(matches, measure.threshold, MOST_MATCHES)
+        if len(matches) > MOST_MATCHES:
+            found.warnings.append(
+                f"{quoted(question.name)} has {len(matches):,} matched pairs. All of them count, but matches.csv "
+                f"lists only the {MOST_MATCHES:,} closest calls."
+            )
         identical = float(np.mean(question.code[panel.one] == question.code[panel.other]))
         values = {name: (row.value, row.low, row.high) for name, row in coefficients.items()}
         found.sentences += soft_sentences(values, matches, identical, measure.name)

@@ -72,3 +72,9 @@ def match_table(question: Answers, panel: Panel) -> pd.DataFrame:
         "task": question.tasks[question.item_task[item]],
     }
     return pd.DataFrame(table).iloc[np.argsort(-score, kind="stable")]
+
+
+def closest_calls(matches: pd.DataFrame, threshold: float, most: int) -> pd.DataFrame:
+    """The matches whose scores are nearest to the threshold, in their own order."""
+    distance = np.nan_to_num(np.abs(matches["score"].to_numpy() - threshold))
+    return matches.iloc[np.sort(np.argsort(distance, kind="stable")[:most])]
