@@ -64,7 +64,7 @@ def test_any_small_design_gives_numbers_or_reasons(kind, judgements):
     assert (result.raters["reliability"].notna() | (result.raters["note"] != "")).all()
     assert np.isfinite(result.raters["weight"]).all()
     assert result.items["confidence"].between(0, 1 + 1e-9).all()
-    assert (result.items["label"].notna() | result.items["tie"]).all()
+    assert (result.items["label"].notna() | result.items.get("tie", False)).all()
     assert result._page().sections
 
 

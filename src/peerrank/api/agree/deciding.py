@@ -118,8 +118,8 @@ def _measured(study: Study) -> Consensus:
     coding, (mean, error) = study.coding, _adjusted(study)
     assert coding.position is not None
     signal = max(float(mean.var() - np.mean(error**2)), 0.0)
-    confidence = np.divide(signal, signal + error**2, out=np.ones(len(mean)), where=error > 0)
-    more: dict[str, Any] = {"tie": False, "error": error, "range": _ranges(study)}
+    confidence = np.divide(signal, signal + error**2, out=np.ones(len(mean)), where=error > 0).round(4)
+    more: dict[str, Any] = {"error": error, "range": _ranges(study)}
     if coding.known is not None:
         more["gold"] = gold = coding.known >= 0
         mean[gold], confidence[gold], error[gold] = coding.position[coding.known[gold]], 1.0, 0.0

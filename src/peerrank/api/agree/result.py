@@ -11,7 +11,7 @@ from peerrank.agreement.ratings import rated_twice
 from peerrank.api.agree.answers import answer_table
 from peerrank.api.agree.explaining import about_lead, about_tables
 from peerrank.api.agree.findings import Findings
-from peerrank.api.result import Result
+from peerrank.api.result import Result, stacked
 from peerrank.data.judgements import Judgements
 from peerrank.report.agree.names import meaning_of
 from peerrank.report.agree.part import Part
@@ -90,10 +90,7 @@ def joined_tables(findings: Sequence[Findings]) -> dict[str, Any]:
 def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
     if not frames:
         return pd.DataFrame(np.empty((0, len(columns) + 1), dtype=object), columns=[*columns, "question"], dtype=object)
-    if len(frames) == 1:
-        return frames[0].reset_index(drop=True)
-    table = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-    return table[[*table.columns.drop("question"), "question"]]
+    return stacked(frames).reset_index(drop=True)
 
 
 def _coefficient_table(found: Findings) -> pd.DataFrame | None:
