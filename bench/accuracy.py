@@ -101,11 +101,15 @@ def evalica_scores(pairs: pd.DataFrame) -> pd.Series:
 def implied_pairs(scores: pd.DataFrame) -> pd.DataFrame:
     rows = [
         (rater, better.item, worse.item)
-        for (_, rater), own in scores.sort_values("score", ascending=False).groupby(["task", "rater"])
+        for rater, own in scores.sort_values("score", ascending=False).groupby("rater")
         for better, worse in combinations(own.itertuples(), 2)
         if better.score > worse.score
     ]
     return pd.DataFrame(rows, columns=["rater", "winner", "loser"])
+
+
+def crowd_kit_by_task(scores: pd.DataFrame) -> pd.Series:
+    return pd.concat([crowd_kit(implied_pairs(part)) for _, part in scores.groupby("task")])
 
 
 def simulated_rows(data: Path) -> Iterator[list[str]]:
@@ -127,7 +131,7 @@ def real_rows(data: Path) -> Iterator[list[str]]:
     rivals: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
         "mean": lambda table: table.groupby("item")["score"].mean(),
         "median": lambda table: table.groupby("item")["score"].median(),
-        "crowd-kit NoisyBT": lambda table: crowd_kit(implied_pairs(table) if "score" in table else table),
+        "crowd-kit NoisyBT": lambda table: crowd_kit(table) if "winner" in table else crowd_kit_by_task(table),
         "evalica BT": evalica_scores,
     }
     for name, file, measure, against in [
@@ -207,11 +211,11 @@ def real_flags(data: Path) -> None:
 
 def anchoring(_: Path) -> None:
     def row(count: int, weakest: bool) -> list[Any]:
-        cells: list[Any] = [f"{count}, {'from the weakest sixth' if weakest else 'at random'}"]
+        cells: list[Any] = [f"{count}, {'the weakest' if weakest else 'at random'}"]
         for view in ("Scores", "Rankings"):
             errors, shares = [], []
-            for seed, simulated in enumerate(classes({"raters": 150, "leniency": 1})):
-                pool = simulated.truth.nsmallest(25) if weakest else simulated.truth
+            for seed, simulated in enumerate(classes({"raters": 100, "leniency": 1}, 5000)):
+                pool = simulated.truth.nsmallest(20) if weakest else simulated.truth
                 gold = pool.sample(count, random_state=seed)
                 result = peerrank.grade(VIEWS[view](simulated), gold=gold.to_dict())
                 rest = simulated.truth.drop(gold.index)
@@ -223,7 +227,7 @@ def anchoring(_: Path) -> None:
     header = ["Staff grades", "Scores: RMSE", "Scores: covered", "Rankings: RMSE", "Rankings: covered"]
     rows = (row(count, weakest) for count, weakest in [(2, False), (5, False), (20, False), (20, True)])
     print_table(
-        "Simulated classes of 150 whose peers are 1 point too lenient: the items without a staff grade", header, rows
+        "Simulated classes of 100 whose peers are 1 point too lenient: the items without a staff grade", header, rows
     )
 
 

@@ -102,7 +102,8 @@ def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints)
         middle_variance = 1 / (kept * precision).sum(axis=-1, keepdims=True)
         middle = (kept * pull).sum(axis=-1, keepdims=True) * middle_variance
         misfit = (misfit - kept * between * pull**2 - np.log(kept)).sum(axis=-1, keepdims=True)
-        misfit += np.log(spread * coverage) ** 2 / 0.5 - middle**2 / middle_variance - np.log(middle_variance)
+        # The prior on the spread is wide, or two or three anchors would seem to settle the scale.
+        misfit += np.log(spread * coverage) ** 2 / 2 - middle**2 / middle_variance - np.log(middle_variance)
         chances = softmax(DISAGREEMENT_PRIOR[:, None, None] - misfit / 2)
         return chances, slope, kept * (middle + between * pull), kept * (between + kept * middle_variance)
 
