@@ -186,7 +186,7 @@ def _are_other_numbers(spellings: Sequence[str]) -> bool:
 
 def merge_alike(ballots: Ballots, alike: Callable[[list[str], list[str]], Sequence[bool]]) -> Ballots:
     """Make one candidate of texts that are all `alike` two by two. The one with the most backers gives its spelling."""
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for field in np.flatnonzero(np.diff(ballots.start) > 1).tolist():
         document, _, column = ballots.place(field)
         if column not in document.exact:

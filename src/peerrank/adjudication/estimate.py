@@ -52,7 +52,7 @@ def annotator_errors(job: Job, outcome: Outcome) -> Errors:
     wrong_text = tested[field] * np.where(won, doubt[field], 1 - (doubt / rivals)[field])
     wrong_lack = tested & (outcome.choice >= 0)
 
-    def by_group(of_candidates: Floats, of_lack: Floats) -> Floats:
+    def by_group(of_candidates: Floats, of_lack: Floats) -> np.ndarray:
         return np.bincount(ballots.backers, of_candidates, groups) + np.bincount(lacking, of_lack, groups)
 
     votes, wrong = by_group(tested[field], tested), by_group(wrong_text, wrong_lack)

@@ -58,7 +58,7 @@ class State(Protocol):
     """A protocol applied to the work so far."""
 
     outcome: Outcome
-    accuracy: Mapping[str, float]
+    accuracy: dict[str, float]
     """By person, where it can be told."""
 
     def open_cases(self) -> Mapping[str, int]:

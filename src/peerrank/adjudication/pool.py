@@ -30,8 +30,8 @@ class Pool:
         self.accuracy = {name: juror_prior(weights.get(name, 1.0)) for name, _ in work.reviewers} | beliefs.accuracy
         self._typed = own_words(job, work.answers)
         self._corrections: defaultdict[int, list[int]] = defaultdict(list)
-        for field, choice in self._typed:
-            self._corrections[field].append(choice)
+        for field, chosen in self._typed:
+            self._corrections[field].append(chosen)
 
         kept = ((beliefs.choice[fields:] != NO_ROW) | beliefs.tied[fields:])[ballots.field_row]
         blank = (ballots.voters == 0) & ~beliefs.answered[:fields]

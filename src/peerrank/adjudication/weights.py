@@ -38,7 +38,7 @@ class Errors(NamedTuple):
     shared: list[Shared]
 
 
-def count_errors(members: sparse.csr_array, votes: Floats, wrong: Floats, together: sparse.csr_array) -> Errors:
+def count_errors(members: sparse.csr_array, votes: np.ndarray, wrong: np.ndarray, together: sparse.csr_array) -> Errors:
     """From each group's votes and wrong votes. `together` counts the questions on which two annotators both voted."""
     own_votes, own_wrong = members.T @ votes, members.T @ wrong
     rate = own_wrong / np.maximum(own_votes, 1)
@@ -52,7 +52,7 @@ def count_errors(members: sparse.csr_array, votes: Floats, wrong: Floats, togeth
     return Errors(own_votes, own_wrong, sorted(map(Shared, *(column[found].tolist() for column in columns))))
 
 
-def votes_together(patterns: Patterns, members: sparse.csr_array, counts: Floats) -> sparse.csr_array:
+def votes_together(patterns: Patterns, members: sparse.csr_array, counts: np.ndarray) -> sparse.csr_array:
     """Annotators by annotators, where each pattern occurs `counts` times."""
     cells = sparse.csr_array(
         (np.ones(len(patterns.group)), (patterns.cell_pattern, patterns.group)), shape=(len(counts), members.shape[0])

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeGuard
 
 import pandas as pd
 
@@ -151,7 +151,7 @@ def _from_values(value: Any) -> Draft | None:
     return Draft([[_text(cell) for cell in row] for row in value]) if all(map(_is_list, value)) else None
 
 
-def _is_list(value: Any) -> bool:
+def _is_list(value: Any) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 

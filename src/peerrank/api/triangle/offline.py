@@ -152,6 +152,6 @@ def _verdicts(workspace: Workspace, sheet: TableInput) -> tuple[dict[str, Verdic
         if choice == _SKIP:
             verdicts[case] = Verdict(showing.id, SKIP)
         else:
-            texts = {None: answer.get("correction"), _EMPTY: "", _NO_ROW: None, **dict(enumerate(options, 1))}
-            verdicts[case] = Verdict.on(showing, texts[choice])
+            texts = {None: answer.get("correction"), _EMPTY: "", _NO_ROW: None}
+            verdicts[case] = Verdict.on(showing, options[choice - 1] if isinstance(choice, int) else texts[choice])
     return verdicts, filled

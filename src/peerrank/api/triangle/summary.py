@@ -100,7 +100,9 @@ def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: Estimat
 
 def _work_warnings(snapshot: Snapshot, estimate: Estimate, open_cases: int) -> Iterator[str]:
     settings, outcome = snapshot.settings, snapshot.state.outcome
-    names = {folded(one.name) for one in (*snapshot.work.reviewers, *snapshot.job.annotators)}
+    names = {folded(name) for name, _ in snapshot.work.reviewers} | {
+        folded(one.name) for one in snapshot.job.annotators
+    }
     if unused := [name for name in settings.weights if folded(name) not in names]:
         yield f"--reliability-from names {counted(len(unused), 'rater')} not in this job so far: {listed(unused)}."
     if settings.budget is not None and settings.audit > settings.budget * snapshot.job.size:
