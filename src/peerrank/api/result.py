@@ -4,13 +4,15 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from peerrank.errors import InputError
 from peerrank.progress import report
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content, csv_text, write_files
@@ -23,6 +25,10 @@ class Result(ABC):
     """`judgements`, `items`, `raters`, and `dropped` by reason."""
     warnings: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    _inputs: tuple[Path, ...] = ()
+    """Files that `save` must not replace."""
+    _sometimes_saved: ClassVar[tuple[str, ...]] = ()
+    """The files and folders that only some runs write, and that an earlier run may therefore have left behind."""
 
     def to_dict(self) -> dict[str, Any]:
         """The summary and every table as plain JSON values, with None for what is undefined."""
@@ -34,12 +40,17 @@ class Result(ABC):
         parts = {name: json.dumps(_plain(value)) for name, value in (head | self._extras()).items()}
         # pandas writes a large table several times faster than json does, and never builds a dict for each row.
         parts |= {name: table.to_json(orient="records", double_precision=12) for name, table in self._tables().items()}
-        return "{\n" + ",\n".join(f"{json.dumps(name)}: {text}" for name, text in parts.items()) + "\n}\n"
+        pieces = [piece for name, text in parts.items() for piece in (",\n", json.dumps(name), ": ", text)]
+        return "".join(["{\n", *pieces[1:], "\n}\n"])  # One join, so that a large table is copied once.
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the tables, the summary and the report into `folder`, all or none. Returns the paths written."""
         report("Writing the results")
-        return write_files({Path(folder, name): content for name, content in self._files().items()})
+        files = {Path(folder, name): content for name, content in self._files().items()}
+        for given in filter(Path.is_file, self._inputs):
+            if (path := Path(folder, given.name)) in files and path.exists() and path.samefile(given):
+                raise InputError(f"{path} is an input, and is never written over. Give another folder as --out.")
+        return write_files(files)
 
     def __str__(self) -> str:
         from peerrank.report.terminal import render
@@ -68,14 +79,20 @@ class Result(ABC):
 
     def _files(self) -> dict[str, Content]:
         """Everything that `save` writes, by relative path."""
-        files: dict[str, Content] = {f"{name}.csv": csv_text(table) for name, table in self._tables().items()}
-        files["summary.json"] = self.to_json()
+        files: dict[str, Content] = {f"{name}.csv": partial(csv_text, table) for name, table in self._tables().items()}
+        files["summary.json"] = self.to_json
         page = self._page()
         if page is not None:
             from peerrank.report.html import render
 
             files["report.html"] = render(page)
         return files
+
+
+def paths_among(*inputs: Any) -> tuple[Path, ...]:
+    """Those of the inputs, or of their members, that are paths."""
+    each = (one for given in inputs for one in (given if isinstance(given, list | tuple) else [given]))
+    return tuple(Path(one).absolute() for one in each if isinstance(one, str | PathLike))
 
 
 def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from peerrank.cli.progress import clear_progress
+from peerrank.wording import listed
 
 if TYPE_CHECKING:
     from peerrank.api.result import Result
@@ -35,7 +36,7 @@ def deliver(result: "Result", args: argparse.Namespace) -> None:
     """Save the result if asked, then warn on stderr and print it on stdout. `--quiet` never hides a warning."""
     out = getattr(args, "out", None)
     written = result.save(out) if out else []
-    warn(result.warnings)
+    warn([*result.warnings, *(_left_behind(result, args.out, written) if written else ())])
     if args.json:
         sys.stdout.write(result.to_json())
     elif not (args.quiet and written):
@@ -48,6 +49,13 @@ def warn(warnings: Iterable[str]) -> None:
     clear_progress()
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
+
+
+def _left_behind(result: "Result", folder: Path, written: Sequence[Path]) -> list[str]:
+    """An old gradebook beside new grades could be handed out by mistake."""
+    fresh = {path.relative_to(folder).parts[0] for path in written}
+    old = [name for name in result._sometimes_saved if name not in fresh and (folder / name).exists()]
+    return [f"{folder} also holds {listed(old)}, which this run did not write or update."] if old else []
 
 
 def _names(paths: Sequence[Path], folder: Path) -> str:

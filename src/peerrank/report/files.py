@@ -13,8 +13,8 @@ import pandas as pd
 
 from peerrank.errors import PeerrankError
 
-Content = str | bytes | Callable[[Path], object]
-"""Text (written as UTF-8), bytes, or a function that writes the file at the path it is given."""
+Content = str | bytes | Callable[[], str | bytes]
+"""Text (written as UTF-8), bytes, or a function that makes either, so that large files are held one at a time."""
 
 # Apostrophes that already stand before a formula get one more, so that a reader can always take one off.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -31,10 +31,7 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
             if path.is_dir():
                 raise PeerrankError(f"Cannot write {path}: it is a folder.")
             path.parent.mkdir(parents=True, exist_ok=True)
-            if callable(content):
-                content(staged[path])
-            else:
-                staged[path].write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+            staged[path].write_bytes(_bytes_of(content))
         for path, temporary in staged.items():
             temporary.replace(path)
     except OSError as error:
@@ -46,6 +43,11 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
             with suppress(OSError):
                 temporary.unlink()
     return list(files)
+
+
+def _bytes_of(content: Content) -> bytes:
+    made = content() if callable(content) else content
+    return made.encode(errors="replace") if isinstance(made, str) else made
 
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:

@@ -70,7 +70,7 @@ class GradeResult(Result):
             about += [f"{one.name}: {what_was_done(one, self.settings)}", *findings(one, self.settings)]
         sheets = {**self._tables(), "about": pd.DataFrame({"About these results": [*about, *self.warnings]})}
         files = super()._files()
-        files["results.xlsx"] = lambda path: path.write_bytes(workbook_bytes(sheets))
+        files["results.xlsx"] = lambda: workbook_bytes(sheets)
         if self._comments is not None:
             from peerrank.report.grade.feedback import feedback_pages
 
