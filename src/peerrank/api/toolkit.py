@@ -34,8 +34,11 @@ def run_toolkit(
     path: Path, prefix: str, *, format: str | None, columns: Mapping[str, int], legacy_ids: bool, **fitting: Any
 ) -> Outcome:
     """`columns` holds the numbers given for `item`, `rater` and `value`; `fitting` goes to `grade`."""
-    result = grade(_one_question(_read(path, format, columns)), intervals=False, **fitting)
+    judgements = _one_question(_read(path, format, columns))
+    result = grade(judgements, intervals=False, **fitting)
     items, read_as = result.items, result.settings["format"]
+    if read_as == "table" and judgements.questions[0].kind == "rankings" and "item" in judgements.reading:
+        result.warnings.append("The values were read as ranks, so 1 is best. The 2014 toolkit put the highest first.")
     rename_item, rename_rater = _OLD_NAMES.get(read_as, _AS_TYPED) if legacy_ids else _AS_TYPED
     if legacy_ids and read_as in _OLD_NAMES:
         items = items.assign(task=DEFAULT_TASK) if result.counts["tasks"] == 1 else items

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -85,13 +86,19 @@ def _run(args: argparse.Namespace) -> int:
             **({} if args.time_limit is None else {"time_limit": args.time_limit}),
             **{name: getattr(args, name) for name in method.switches},
         )
-        warnings = [*_ignored(args, outcome.result.settings["format"]), *outcome.result.warnings]
+        warnings = [*_ignored(args, outcome.result.settings["format"]), *map(_pointed, outcome.result.warnings)]
         for warning in warnings:
             log.warning(warning)
         log.info("Wrote %s and %s", *outcome.written)
     warn(warnings)
     print("\n".join(map(printable, _summary(outcome, args.m))))
     return 0
+
+
+def _pointed(message: str) -> str:
+    """The readers' advice names options that this command lacks."""
+    foreign = set(re.findall(r"(?<![\w'-])--([a-z][\w-]+)", message)) - {*SWITCHES, "legacy_ids", "time-limit"}
+    return f"{message} (Such options belong to `peerrank grade` and `peerrank convert`.)" if foreign else message
 
 
 def _ignored(args: argparse.Namespace, read_as: str) -> list[str]:
@@ -150,6 +157,7 @@ def _logging(args: argparse.Namespace) -> Iterator[logging.Logger]:
         yield log
     except PeerrankError as error:
         log.error(str(error))
+        error.args = (_pointed(str(error)),)
         raise
     finally:
         handler.close()

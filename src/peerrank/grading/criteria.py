@@ -9,9 +9,11 @@ from peerrank.data.build import build_scores, with_dropped
 from peerrank.data.names import folded
 from peerrank.data.questions import Scores
 from peerrank.errors import InputError
-from peerrank.wording import listed, quoted
+from peerrank.wording import counted, listed, quoted
 
 _TOTAL_WORDS = {"total", "sum"}
+_MEAN_WORDS = {"average", "avg", "mean"}
+_MEAN_NAMES = {*_MEAN_WORDS, "score", "grade", "points", "rating", "overall"}
 
 
 def summed(criteria: Sequence[Scores]) -> tuple[Scores, list[str]]:
@@ -26,6 +28,13 @@ def summed(criteria: Sequence[Scores]) -> tuple[Scores, list[str]]:
     whole = (table.notna() == asked).all(axis=1) & asked.any(axis=1)
     if not whole.any():
         raise InputError(f"No review answers all of {listed(c.name for c in criteria)}. Choose criteria with --value.")
+    for role, levels in (("item", ["task", "item"]), ("rater", ["rater"])):
+        kept = whole.groupby(level=levels).any()
+        if len(lost := kept.index[~kept].get_level_values(role)):
+            warnings.append(
+                f"Left out {counted(len(lost), role)} with no review that answers every criterion: {listed(lost)}. "
+                "If a blank means 0, fill it in; --value chooses the criteria."
+            )
     totals = table[whole].sum(axis=1)
     scales = [criterion.scale for criterion in criteria if criterion.scale]
     known = set.intersection(*(set(criterion.gold) for criterion in criteria))
@@ -50,11 +59,18 @@ def _by_review(scores: Scores) -> pd.Series:
 
 
 def _existing_total(criteria: Sequence[Scores], table: pd.DataFrame) -> list[int]:
-    """The position of a column that is named as a total, or equals the sum of two or more others."""
+    """The positions of the columns named as totals or means, else of one that equals the sum of two or more others."""
+    named = [at for at, criterion in enumerate(criteria) if _is_total(folded(criterion.name).split())]
+    if named:
+        return named if len(named) < len(criteria) else []
     everything = table.sum(axis=1)
-    for at, criterion in enumerate(criteria if len(criteria) > 1 else ()):
+    for at in range(len(criteria)) if len(criteria) > 2 else ():
         own = table.iloc[:, at].dropna()
-        adds_up = len(criteria) > 2 and np.allclose(2 * own, everything[own.index])
-        if adds_up or _TOTAL_WORDS & set(folded(criterion.name).split()):
+        if np.allclose(2 * own, everything[own.index]):
             return [at]
     return []
+
+
+def _is_total(words: list[str]) -> bool:
+    """`Computes the mean` is a criterion, and `Mean score` is not."""
+    return bool(_TOTAL_WORDS.intersection(words) or (_MEAN_WORDS.intersection(words) and set(words) <= _MEAN_NAMES))

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,18 +20,38 @@ from peerrank.readers.table import vocabulary as words
 from peerrank.wording import counted, listed, quoted
 
 Companion: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
+_RESULT_COLUMNS = ("score", "low", "high", "reviews", "reason")
 
 
 def read_gold(
-    data: Companion, question: Question, options: ReadOptions | None = None
+    data: Companion,
+    question: Question,
+    options: ReadOptions | None = None,
+    *,
+    rivals: Collection[str] = (),
+    by_name: bool = False,
 ) -> tuple[dict[ItemKey, Any], list[str]]:
-    """The known answers to this question by (task, item), and warnings. A mapping's keys are items or (task, item)."""
+    """The known answers to this question by (task, item), and warnings. A mapping's keys are items or (task, item).
+
+    `rivals` names the other questions, whose answers are never taken for this one's. With `by_name`, the answers
+    must say which question they are for.
+    """
     table = _table(data, "item", "gold", options)
     items = _Matcher(question.items)
     item = _column(table, words.ITEM, words.MAYBE_ITEM, words.PERSON, words.AUTHOR, words.LAST_ITEM, words.TASK) or 0
-    task = _column(table, words.TASK, but=item)
-    listing = _column(table, words.QUESTION, but=item)
-    value = _gold_column(table, question, {item, task, listing})
+    task = _column(table, words.TASK, but=[item])
+    listing = _column(table, words.QUESTION, but=[item])
+    theirs = {table.find(name) for name in rivals} - {None, table.find(question.name)}
+    taken = {item, task, listing} | theirs
+    unnamed = by_name and listing is None and table.find(question.name) is None
+    if unnamed and not theirs:
+        raise table.error(
+            f"it does not say which of {listed(rivals)} it answers. Name its column after the question, choose one "
+            "with --value, or give --criteria sum if it holds totals."
+        )
+    if unnamed or (theirs and len(taken - {None}) == len(table.columns)):
+        return {}, [f"{table.name} has no known answers to {quoted(question.name)}."]
+    value = _gold_column(table, question, taken)
     tasks = _Matcher(question.tasks)
     homes = defaultdict(list)
     for key in question.item_keys():
@@ -41,7 +61,10 @@ def read_gold(
     read, unknown = answer_of(question, table.options), []
     numeric = question.kind == "rankings" or (isinstance(question, Scores) and not question.words)
     asked = table.texts(listing) if listing is not None else [question.name] * len(table)
-    relevant = folded(question.name) if folded(question.name) in map(folded, asked) or len(set(asked)) > 1 else None
+    listed_by_name = len(set(asked)) > 1 or not set(map(folded, [question.name, *rivals])).isdisjoint(
+        map(folded, asked)
+    )
+    relevant = folded(question.name) if listed_by_name else None
     given_tasks = table.texts(task) if task is not None else [""] * len(table)
     # Judgements read without tasks have one of their own name, which a column of tasks cannot match.
     by_task = question.tasks.tolist() != [DEFAULT_TASK] or DEFAULT_TASK in given_tasks
@@ -132,22 +155,25 @@ def _table(data: Companion, key: str, value: str, options: ReadOptions | None) -
     return table
 
 
-def _column(table: Table, *lists: tuple[str, ...], but: int | None = None) -> int | None:
+def _column(table: Table, *lists: tuple[str, ...], but: Collection[int | None] = ()) -> int | None:
     meanings = [words.meaning(name) for name in table.columns]
     for names in lists:
-        found = [column for column, (stem, _) in enumerate(meanings) if stem in names and column != but]
+        found = [column for column, (stem, _) in enumerate(meanings) if stem in names and column not in but]
         if found:
             return min(found, key=lambda column: (names.index(meanings[column][0]), meanings[column][1]))
     return None
 
 
 def _gold_column(table: Table, question: Question, taken: set[int | None]) -> int:
+    if table.has("score", "low", "high"):  # One of our results, to which staff have added their grades.
+        taken = taken | set(map(table.find, _RESULT_COLUMNS))
     others = [column for column in range(len(table.columns)) if column not in taken]
     usual = (words.SCORE, words.LABEL) if question.kind in ("scores", "rankings") else (words.LABEL, words.SCORE)
-    for column in (
-        table.find(question.name),
-        _column(table, words.GOLD, *usual, words.VALUE, tuple(words.COLLECTIONS)),
-    ):
+    named, marked = table.find(question.name), _column(table, words.GOLD)
+    common = [*usual, words.VALUE, tuple(words.COLLECTIONS)]
+    # Beside `Staff grade`, a column called `Score` holds what the raters gave.
+    generic = any(words.meaning(question.name)[0] in names for names in common)
+    for column in (marked if generic else None, named, marked, _column(table, *common, but=taken)):
         if column in others:
             return column
     if len(others) != 1:

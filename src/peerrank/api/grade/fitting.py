@@ -76,6 +76,8 @@ def fit_question(
     fit = stretched(fit, sign) if sign < 0 else fit
     if anchors is not None and isinstance(question, Scores):
         warnings += _moved_by_few_anchors(question, fit, anchors)
+    if request.cutoff is not None and not has_grades and request.curve is None:
+        warnings.append("--cutoff is compared with relative scores. For a pass mark, add --gold or --curve MEAN,SD.")
     if request.curve is not None:
         fit = curved(fit, question.item_task, *request.curve)
     if question.scale and (has_grades if request.curve is None else _within(request.curve[0], question.scale)):

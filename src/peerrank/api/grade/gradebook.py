@@ -19,7 +19,7 @@ def gradebook_of(graded: Sequence[Graded], owners: Owners, roster: Roster, warni
     if strays := sorted({item for (_, item), rows in owners.items() if not rows}):
         warnings.append(f"Not in the gradebook, as nobody on the roster owns them: items {listed(strays)}.")
     if any(one.units == "relative" for one in graded):
-        warnings.append("The gradebook holds relative scores around 0. For grades, add --gold or --curve MEAN,SD.")
+        warnings.append("The gradebook holds relative scores, not grades. For grades, add --gold or --curve MEAN,SD.")
 
     columns: dict[str, Any] = {}
     notes: list[list[str]] = [[] for _ in roster.students]

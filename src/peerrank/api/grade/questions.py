@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from peerrank.api.grade.request import Request
-from peerrank.arrays import Bools
+from peerrank.arrays import Bools, Ints
 from peerrank.data.build import take, take_places, with_dropped
 from peerrank.data.convert import as_scores, is_numeric, rankings_of, scores_of
 from peerrank.data.judgements import Judgements
@@ -47,7 +47,10 @@ def gradable_questions(
 def without_self_reviews(
     question: Gradable, authors: Mapping[ItemKey, frozenset[str]], warnings: list[str]
 ) -> Gradable:
-    if not authors or question.anonymous:
+    if question.anonymous:
+        return question
+    if not authors:
+        warnings += _likely_self_reviews(question)
         return question
     code = {folded(rater): number for number, rater in enumerate(question.raters)}
     code |= {rater: number for number, rater in enumerate(question.raters)}
@@ -57,8 +60,7 @@ def without_self_reviews(
         for author in authors.get(key, ())
         if (rater := code.get(author, code.get(folded(author)))) is not None
     ]
-    rater_of = question.rater if isinstance(question, Scores) else np.repeat(question.rater, question.lengths)
-    keep = ~np.isin(question.item * len(question.raters) + rater_of, own)
+    keep = ~np.isin(question.item * len(question.raters) + _rater_of(question), own)
     if keep.all():
         return question
     if not keep.any():
@@ -66,6 +68,28 @@ def without_self_reviews(
     warnings += _lost(question, keep, "only self-reviews")
     kept: Gradable = take(question, keep) if isinstance(question, Scores) else take_places(question, keep)
     return with_dropped(kept, "self-review", int((~keep).sum()))
+
+
+def _likely_self_reviews(question: Gradable) -> list[str]:
+    """Raters who judged an item that bears their own id. Short numbers coincide by chance."""
+    shared = set(question.raters.tolist()).intersection(question.items.tolist())
+    shared = {name for name in shared if not name.isdecimal() or len(name) > 5}
+    if not shared:
+        return []
+    code = {rater: number for number, rater in enumerate(question.raters.tolist()) if rater in shared}
+    namesake = np.array([code.get(item, -1) for item in question.items.tolist()])
+    own = question.item[namesake[question.item] == _rater_of(question)]
+    if not len(own):
+        return []
+    names = listed(question.items[np.unique(own)])
+    return [
+        f"Counted {counted(len(own), 'review')} of an item with the rater's own id: {names}. "
+        "To leave out self-reviews, give --roster, or the column of items as both --item and --author."
+    ]
+
+
+def _rater_of(question: Gradable) -> Ints:
+    return question.rater if isinstance(question, Scores) else np.repeat(question.rater, question.lengths)
 
 
 def as_evidence(question: Gradable, request: Request, warnings: list[str]) -> Gradable:

@@ -99,7 +99,7 @@ def grade(
         questions = [as_evidence(without_self_reviews(one, authors, warnings), request, warnings) for one in questions]
 
         graded = []
-        for question, anchors in zip(questions, _anchors(questions, gold, warnings), strict=True):
+        for question, anchors in zip(questions, _anchors(questions, judgements, gold, warnings), strict=True):
             weights = _weights(question, reliability_from, request, warnings)
             fitted = fit_question(question, request, anchors, weights, warnings)
             graded.append(tabulated(fitted, request, judgements.titles))
@@ -121,7 +121,9 @@ def grade(
     )
 
 
-def _anchors(questions: Sequence[Gradable], gold: Any, warnings: list[str]) -> list[Floats | None]:
+def _anchors(
+    questions: Sequence[Gradable], judgements: Judgements, gold: Any, warnings: list[str]
+) -> list[Floats | None]:
     """For each question, its staff grades by item: those in the export, and over them those of `gold`."""
     anchors: list[Floats | None] = []
     for question in questions:
@@ -129,7 +131,8 @@ def _anchors(questions: Sequence[Gradable], gold: Any, warnings: list[str]) -> l
         if gold is not None and gold is not False:
             from peerrank.readers.companions import read_gold
 
-            given, notes = read_gold(gold, question)
+            rivals = [one.name for one in judgements.questions]
+            given, notes = read_gold(gold, question, rivals=rivals, by_name=len(questions) > 1)
             known |= given
             warnings += notes
         grades = np.array([known.get(key, np.nan) for key in question.item_keys()] if known else [], dtype=np.float64)

@@ -1,12 +1,14 @@
 """What was decided about the tables, for the user to check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from peerrank.data.names import header_key
 from peerrank.readers.options import FILE_NAME, SHEET_NAME
 from peerrank.readers.plain.parts import Placed
-from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER
-from peerrank.readers.table.vocabulary import RATER
-from peerrank.wording import listed
+from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER, Roles
+from peerrank.readers.table.model import Table
+from peerrank.readers.table.vocabulary import FULL_MARKS, OCCASION, RATER
+from peerrank.wording import listed, quoted
 
 _ORIGINS = {FILE_NAME: "the file's name", SHEET_NAME: "the sheet's name", ROW_NUMBER: "one a row", NOBODY: "not given"}
 _LAYOUTS = {
@@ -37,6 +39,7 @@ def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[str]]:
             if text:
                 choices.setdefault(role, {})[text] = None
 
+        warnings += _overlooked(table, roles)
         if roles.anonymous:
             warnings.append(
                 f"{table.name} has no column of raters, so they are anonymous. If it has one, give --rater."
@@ -46,6 +49,22 @@ def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[str]]:
             raters = listed(names[column] for column in roles.values)
             warnings.append(f"{table.name}: the columns {raters} were read as raters. If that is wrong, give --layout.")
     return {role: _some(list(texts)) for role, texts in choices.items()}, warnings
+
+
+def _overlooked(table: Table, roles: Roles) -> Iterator[str]:
+    """Columns that were not used, although their cells would change what the judgements mean."""
+    taken = roles.taken()
+    for column, name in enumerate(table.columns):
+        key = header_key(name)
+        if column in taken or key not in FULL_MARKS + OCCASION or len(table.coded(column).ids) < 2:
+            continue
+        if key in FULL_MARKS:
+            yield f"{table.name}: {quoted(name)} varies, but scores are taken as they stand, not as a share of it."
+        elif roles.task is None:
+            yield (
+                f"{table.name}: an item is the same item whatever {quoted(name)} says. "
+                f"If each is separate work, give --task {quoted(name)}."
+            )
 
 
 def _some(names: list[str], most: int = 8) -> str:

@@ -18,7 +18,9 @@ from peerrank.readers.plain.entries import Entries
 from peerrank.readers.plain.orderings import pairs_question, ranks_question
 from peerrank.readers.plain.parts import Part, Placed, parts_of, task_cells
 from peerrank.readers.plain.values import rated_question
-from peerrank.wording import counted, quoted
+from peerrank.wording import counted, listed, quoted
+
+_SUMMARY_IDS = frozenset(("Average", "AVERAGE", "Mean", "Median", "Total", "TOTAL", "Subtotal", "Points Possible"))
 
 
 def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
@@ -40,6 +42,9 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
         else:
             dropped.update(question.dropped)
     _warn_of_shared_items(gathered[0])
+    for role in ("rater", "item"):
+        if sums := sorted(_SUMMARY_IDS.intersection(ids[role].ids.tolist())):
+            warnings.append(f"Read as {role}s: {listed(sums)}. If such rows hold no judgements, delete them.")
     judgements = Judgements(
         questions=tuple(questions),
         reading=reading,

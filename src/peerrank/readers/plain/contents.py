@@ -24,7 +24,7 @@ def rank_named(name: str) -> int:
     key = header_key(name)
     if found := _RANK_NAME.fullmatch(key):
         return int(found[1] or found[2])
-    word = key.removesuffix("choice").removesuffix("place")
+    word = "first" if key in ("best", "topchoice") else key.removesuffix("choice").removesuffix("place")
     return _ORDINALS.index(word) + 1 if word in _ORDINALS else 0
 
 
@@ -58,7 +58,9 @@ def question_columns(header: Header) -> list[int]:
 def grid_columns(header: Header) -> list[int]:
     """The raters or items of a wide table, without the columns that sum them up."""
     table = header.table
-    found = [column for column in candidates(header) if header.stems[column] not in words.TOTAL + words.VERDICT]
+    totals = {column for column, name in enumerate(table.columns) if words.sums_up(name)}
+    extremes = words.EXTREMES if totals and len(header.named(words.EXTREMES)) > 1 else ()
+    found = [c for c in candidates(header) if c not in totals and header.stems[c] not in words.VERDICT + extremes]
     if table.options.kind == "text":
         return found
     return [column for column in found if not _is_prose(table, column)] or found
@@ -104,6 +106,19 @@ def one_kind(table: Table, columns: Sequence[int]) -> bool:
         read, unread = int((~np.isnan(numbers.values)).sum()), int(numbers.unread.sum())
         kinds |= {"numbers"} if read and not unread else {"words"} if unread and not read else set()
     return len(kinds) < 2
+
+
+def off_scale(table: Table, columns: Sequence[int]) -> int | None:
+    """A well-filled column whose numbers all lie far above the usual range of these columns, as years or ids do."""
+    numbers = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
+    ranges = {c: (np.nanmin(own), np.nanmax(own)) for c, own in numbers.items() if not np.isnan(own).all()}
+    if len(ranges) < 3 or len(table) < 3:
+        return None
+    low, high = np.median(list(ranges.values()), axis=0)
+    far = (
+        column for column, (least, _) in ranges.items() if high > low and least > max(10 * high, 11 * high - 10 * low)
+    )
+    return next((column for column in far if 2 * np.count_nonzero(table.coded(column).codes >= 0) > len(table)), None)
 
 
 def share_values(table: Table, columns: Sequence[int]) -> bool:

@@ -102,6 +102,8 @@ def _find_rank_columns(header: Header) -> None:
     ranks = sorted(_rank_columns(header), key=lambda column: contents.rank_named(table.columns[column]))
     if roles.rater is None:
         roles.rater = header.first(("name", "id"))
+    if ranks and not roles.values:
+        ranks += header.named(("last", "lastchoice", "worst"))[:1]
     roles.values = roles.values or ranks or contents.candidates(header)
     if not roles.values:
         raise header.unrecognised("no column holds ranked items", "Name them with --value, best first")
@@ -115,6 +117,8 @@ def _find_ids(header: Header) -> None:
         roles.rater = header.only(words.RATER, "--rater")
     if roles.item is None and header.table.options.layout != "item-columns":
         roles.item = header.only(words.ITEM, "--item")
+        if roles.item is None and (author := roles.extras.get("author")) is not None:
+            roles.item = author if header.stems[author] in words.ITEM else None
         if roles.item is None and roles.rater is not None:
             roles.item = header.first(words.AUTHOR, words.PERSON)
         if roles.item is None:
@@ -136,6 +140,8 @@ def _find_ids(header: Header) -> None:
     if isinstance(roles.item, int) and header.stems[roles.item] in words.AUTHOR:
         roles.extras.setdefault("author", roles.item)
     header.add_extra("author", words.AUTHOR)
+    if isinstance(roles.item, int) and header.stems[roles.item] in words.REVIEWEE:
+        roles.extras.setdefault("author", roles.item)
     header.add_extra("gold", words.GOLD)
 
 
@@ -163,6 +169,8 @@ def _find_long(header: Header, several: bool) -> None:
         return
     if roles.item is None:
         roles.item = header.first(words.PERSON, words.LAST_ITEM)
+    if roles.item is None:
+        roles.item = roles.extras.get("author")
     if roles.item is None and (several or isinstance(roles.rater, str)) and len(table.columns) == 2:
         roles.item, roles.doubt = 0 if 0 in header.free() else None, 1
     if roles.item is None:

@@ -84,6 +84,13 @@ def _ranks(entries: Entries) -> np.ndarray:
         return np.asarray(cells.spread([rank_named(value) or np.nan for value in cells.values], np.nan))
     ranks = numbers_of(entries, "value", required=True)
     assert ranks is not None
+    if (ranks == 0).any():
+        zeros, raters = np.unique(entries.ids["rater"].codes[ranks == 0]), len(entries.ids["rater"].ids)
+        if len(zeros) < raters:  # If everyone has one, the ranks count from 0.
+            entries.warnings.append(
+                f"Rank 0 was read as better than rank 1, for {counted(len(zeros), 'rater')}. "
+                "If it means not ranked, give --missing 0."
+            )
     return ranks
 
 

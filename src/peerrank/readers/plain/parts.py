@@ -99,7 +99,9 @@ def _promise(column: str) -> str:
     if stem in words.COLLECTIONS:
         return words.COLLECTIONS[stem]
     lists = {"scores": words.SCORE, "ranks": words.RANK, "labels": words.LABEL, "text": ("text",)}
-    return next((holds for holds, names in lists.items() if stem in names), "")
+    return next(
+        (holds for holds, names in lists.items() if stem in names), "ranks" if words.names_ranks(column) else ""
+    )
 
 
 def _by_question(parts: list[Part]) -> Iterator[Part]:
@@ -143,7 +145,8 @@ def _unpivoted(base: Part) -> Part:
     if len(set(names)) < len(names):
         raise table.error("two columns have this name. Rename one.", column=max(names, key=names.count))
     across = "rater" if roles.layout == "rater-columns" else "item"
-    return replace(part, cells={**part.cells, across: Cells(position, names), "value": grid})
+    holds = "ranks" if all(map(words.names_ranks, names)) else ""
+    return replace(part, holds=holds, cells={**part.cells, across: Cells(position, names), "value": grid})
 
 
 def _orders(base: Part) -> Part:

@@ -26,6 +26,8 @@ def find_wide(header: Header) -> None:
         header.add_extra("title", words.TITLE)
     header.add_extra("time", words.TIME)
     roles.doubt += 1
+    if told is None:
+        _refuse_other_columns(header)
     if told is None and (len(roles.values) < 2 or not contents.one_kind(table, roles.values)):
         raise header.unrecognised("the columns were not recognised", NAME_THEM)
     timed = by_item and "time" in roles.extras
@@ -36,6 +38,23 @@ def find_wide(header: Header) -> None:
     for column in roles.values:
         if not table.columns[column]:
             raise table.error("it holds judgements but has no name. Give it one, or remove it.", column=column)
+
+
+def _refuse_other_columns(header: Header) -> None:
+    """Reviewers' ids or a year would be averaged in with the scores."""
+    roles, table = header.roles, header.table
+    stems = {words.meaning(re.sub(r"#?\d+", "", table.columns[column]).strip())[0] for column in roles.values}
+    if stems.intersection(words.RATER) and stems.intersection(words.SCORE):
+        raise table.error(
+            "each row seems to hold several reviews, with a column for each one's rater and another for its score. "
+            "Save it with a row for each review: rater, item, score."
+        )
+    if roles.layout == "rater-columns" and (column := contents.off_scale(table, roles.values)) is not None:
+        raise table.error(
+            "its numbers are far above those of the other raters. Remove it, or name the raters' columns with "
+            "--value and give --layout rater-columns.",
+            column=column,
+        )
 
 
 def _row_ids(header: Header, role: str) -> int | str:

@@ -12,7 +12,7 @@ from peerrank.data.names import header_key
 from peerrank.data.numbers import parse_numbers
 from peerrank.readers.faults import check_table_size
 from peerrank.readers.table.model import Table, unguarded
-from peerrank.readers.table.vocabulary import TOTAL, is_known
+from peerrank.readers.table.vocabulary import EXTREMES, is_known, sums_up
 
 HEAD_ROWS = 60
 """The header is sought among this many rows that are not blank."""
@@ -89,15 +89,22 @@ def _rows_equal(data: Sequence[Any], row: Row) -> Ints:
 
 def _totals(data: Sequence[Any], rows: Ints) -> list[int]:
     """The last rows that start with a word such as Total, found nowhere above, and go on with numbers alone."""
-    found = []
+    found: list[int] = []
+    sure = 0
     for row in rows[:0:-1][:10].tolist():
         cells = [(column, column[row]) for column in data if not is_blank(column[row])]
         if not cells:
             continue
         (column, word), rest = cells[0], [cell for _, cell in cells[1:]]
-        if header_key(str(word)) not in TOTAL or parse_numbers(rest).unread.any() or (column[:row] == word).any():
+        total = sums_up(str(word))
+        if (
+            not (total or header_key(str(word)) in EXTREMES)
+            or parse_numbers(rest).unread.any()
+            or (column[:row] == word).any()
+        ):
             if rest:
                 break
         else:
             found.append(row)
-    return found
+            sure = len(found) if total else sure
+    return found[:sure]

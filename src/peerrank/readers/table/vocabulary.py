@@ -14,9 +14,10 @@ def _words(text: str) -> tuple[str, ...]:
 TASK = _words("task assignment homework exercise")
 RATER = _words("rater grader reviewer annotator worker judge coder assessor marker evaluator labeler labeller voter")
 RATER += _words("referee scorer observer ratedby gradedby reviewedby annotatedby performer")
-ITEM = _words("item submission paper essay document doc reviewee assessee ratee gradee candidate proposal script")
+REVIEWEE = _words("reviewee assessee ratee gradee evaluatee")
+ITEM = (*_words("item submission paper essay document doc"), *REVIEWEE, *_words("candidate proposal script"))
 AUTHOR = _words("author submitter owner writer")
-QUESTION = _words("question criterion criteria aspect dimension")
+QUESTION = _words("question criterion criteria aspect dimension rubricitem rubriccriterion")
 LIST = _words("list ballot")
 
 # These name a rater or an item only where nothing above does.
@@ -33,6 +34,7 @@ VALUE = _words("value")
 """Scores if they are numbers, else labels."""
 COLLECTIONS = {"labels": "sets", "tags": "sets", "spans": "spans", "entities": "spans"}
 GOLD = _words("gold truth groundtruth truelabel goldlabel goldstandard truescore staffgrade")
+GOLD += _words("staffscore")
 ASIDE = _words("confidence expertise certainty familiarity confident")
 TITLE = _words("title text sentence content")
 
@@ -55,6 +57,10 @@ TOTAL = _words("total totals grandtotal subtotal sum average avg mean median std
 TOTAL += _words(
     "classaverage overallaverage averages summe gesamt mittelwert durchschnitt moyenne promedio totaal totale"
 )
+EXTREMES = _words("n min max minimum maximum range")
+"""These sum up only beside a total: alone, they may be names."""
+FULL_MARKS = _words("pointspossible maxpoints maxscore maxmarks maximumpoints maximumscore outof")
+OCCASION = _words("week round term semester session lab quiz exam milestone phase hw")
 VERDICT = _words("score label result final finalscore finallabel finalgrade adjudicated agreement")
 """In a wide table these sum up the raters, as totals do."""
 REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
@@ -64,6 +70,7 @@ CLERICAL += _words("prompt weight")
 # From the surest way to tell people or items apart to the least.
 _ENDINGS = ("", "email", "emailaddress", "id", "username", "name", "no", "nr", "number", "#")
 _KNOWN = {*TASK, *RATER, *ITEM, *AUTHOR, *PERSON, *SCORE, *RANK, *VALUE, "label", "winner", "loser", "left", "right"}
+_BESIDE_TOTAL = {*SCORE, *_words("scores grades ratings marks class overall peer final weighted of review reviews")}
 
 
 @lru_cache(maxsize=4096)
@@ -79,6 +86,22 @@ def meaning(column: str) -> tuple[str, int]:
 
 def is_known(cell: object) -> bool:
     return isinstance(cell, str) and meaning(cell.strip())[0] in _KNOWN
+
+
+def sums_up(name: str) -> bool:
+    """Whether a row or column is named like `Total`, `Avg score` or `Class mean (%)`."""
+    rest = [word for word in _name_words(name) if word not in _BESIDE_TOTAL]
+    return meaning(name)[0] in TOTAL or (len(rest) == 1 and rest[0] in TOTAL)
+
+
+def names_ranks(name: str) -> bool:
+    """Whether a column is named like `Overall rank` or `Rank of A`."""
+    found = _name_words(name)
+    return not {"rank", "ranking"}.isdisjoint(found) and set(SCORE).isdisjoint(found)
+
+
+def _name_words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"\([^()]*\)", "", name[:200].casefold()))
 
 
 def is_aside(question: str) -> bool:
