@@ -47,3 +47,10 @@ def test_an_order_shows_carelessness_but_no_bias(reviews):
         assert raters.loc[f"is {flag}", "flag"] == flag
     assert raters.loc["is harsh", "flag"] == ""
     assert raters["bias"].isna().all()
+
+
+def test_tying_items_that_are_alike_earns_no_flag(reviews):
+    results = peerrank.grade(reviews, use="order").items["item"]
+    tied = pd.DataFrame({"task": "t0", "rater": "fair", "item": results[38:43], "score": 6})
+    raters = peerrank.grade(pd.concat([reviews, tied]), use="order").raters.set_index("rater")
+    assert raters.loc["fair", "flag"] == ""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.api.options import check_count
-from peerrank.api.result import Result
+from peerrank.api.result import Result, paths_among
 from peerrank.arrays import Ids, Ints
 from peerrank.data.ids import code_ids
 from peerrank.errors import InputError, OptionError
@@ -119,6 +119,7 @@ def assign(
         warnings=warnings,
         settings={"reviews": reviews, "student": people.student_column, "group": people.group_column}
         | {"individual": individual, "seed": seed},
+        _inputs=paths_among(roster, conflicts),
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats, Ids
+from peerrank.arrays import Bools, Floats, Ids, Ints
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.fit import Fit
 from peerrank.numeric import mean_by
@@ -37,20 +37,26 @@ def rater_flags(question: Scores | Rankings, fit: Fit) -> Ids:
         longest = np.zeros(len(steps), dtype=np.int64)
         np.maximum.at(longest, question.rater, question.lengths)
         same = never_chooses & ((steps >= _FEWEST_TIES) | (longest > _FEWEST_SAME_SCORES))
+        same &= _items_differ(np.repeat(question.rater, question.lengths), fit.score[question.item])
     careless, backwards = (nobody if chance is None else chance > SURE for chance in (fit.careless, fit.backwards))
     holds = {TOO_FEW: few, SAME: same, REVERSED: backwards, CARELESS: careless, HARSH: harsh, LENIENT: lenient}
     return np.array([*holds, ""], dtype=object)[np.argmax([*holds.values(), ~nobody], axis=0)]
 
 
 def _same_score(scores: Scores, result: Floats) -> Bools:
-    """One score throughout, on items that differ about as much as the class does; alike items may deserve it."""
-
-    def variance(values: Floats) -> Floats:
-        return mean_by(scores.rater, (values - mean_by(scores.rater, values)[scores.rater]) ** 2)
-
-    own, of_items = variance(scores.score), variance(result[scores.item])
     enough = np.bincount(scores.rater) >= _FEWEST_SAME_SCORES
-    return enough & (own <= 1e-18 * scores.score.var()) & (of_items > np.median(of_items) / 2)
+    constant = _variance(scores.rater, scores.score) <= 1e-18 * scores.score.var()
+    return enough & constant & _items_differ(scores.rater, result[scores.item])
+
+
+def _items_differ(rater: Ints, result: Floats) -> Bools:
+    """Whether each rater's items differ about as much as the typical rater's; alike items may deserve one score."""
+    variance = _variance(rater, result)
+    return variance > np.median(variance) / 2
+
+
+def _variance(rater: Ints, values: Floats) -> Floats:
+    return mean_by(rater, (values - mean_by(rater, values)[rater]) ** 2)
 
 
 def _biased(scores: Scores, fit: Fit) -> tuple[Bools, Bools]:

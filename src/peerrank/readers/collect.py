@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -102,6 +102,9 @@ class Collector:
             authors={key: frozenset(names) for key, names in self._authors.items()},
             titles=self._titles,
             dropped=dict(self.dropped + unanswered),
-            warnings=tuple(dict.fromkeys([*self.warnings, *(text for _, warnings in built for text in warnings)])),
         )
-        return judgements.select(self.options.value) if self.options.value and built else judgements
+        if self.options.value and built:
+            judgements = judgements.select(self.options.value)
+        kept = {question.name for question in judgements.questions}
+        notes = (text for question, warnings in built if question.name in kept for text in warnings)
+        return replace(judgements, warnings=tuple(dict.fromkeys([*self.warnings, *notes])))

@@ -117,3 +117,19 @@ def test_peergrader_says_where_it_differs(tmp_path, capsys, text, message):
     (tmp_path / "in.tsv").write_text(text, encoding="utf-8")
     peergrader(["-i", str(tmp_path / "in.tsv"), "-o", str(tmp_path / "out")])
     assert message in capsys.readouterr().err
+
+
+def test_the_chance_of_reaching_a_cutoff_agrees_with_the_interval():
+    sheet = RUBRIC[["rater", "item", "Clarity"]]
+    middle = peerrank.grade(sheet, scale=(-20, 20)).items.iloc[1]
+    assert middle["high"] - middle["score"] > 2 * middle["se"]
+    items = peerrank.grade(sheet, scale=(-20, 20), cutoff=middle["high"]).items
+    assert items["p_cutoff"].iloc[1] == pytest.approx(0.025, abs=1e-3)
+
+
+def test_results_are_never_saved_over_their_input(tmp_path):
+    REVIEWS.to_csv(tmp_path / "items.csv", index=False)
+    (tmp_path / "loads.csv").write_text("student\na\nb\nc\n", encoding="utf-8")
+    for result in (peerrank.grade(tmp_path / "items.csv"), peerrank.assign(tmp_path / "loads.csv", 2)):
+        with pytest.raises(peerrank.InputError, match="never written over"):
+            result.save(tmp_path)

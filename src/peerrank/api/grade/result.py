@@ -29,6 +29,7 @@ class GradeResult(Result):
     _graded: Sequence[Graded]
     _comments: "Comments | None"
     """None unless feedback pages were asked for."""
+    _sometimes_saved = ("gradebook.csv", "regrade.csv", "feedback")
 
     @cached_property
     def raters(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from peerrank.api.grade.request import Request
 from peerrank.api.grade.result import GradeResult
 from peerrank.api.grade.tables import tabulated
 from peerrank.api.read import Input, as_judgements
-from peerrank.api.result import stacked
+from peerrank.api.result import paths_among, stacked
 from peerrank.arrays import Floats
 from peerrank.data.judgements import Judgements
 from peerrank.progress import Progress, reporting_to
@@ -116,6 +116,7 @@ def grade(
         counts=replace(judgements, questions=tuple(questions)).counts,
         warnings=list(dict.fromkeys(warnings)),
         settings=_settings(request, judgements),
+        _inputs=paths_among(data, gold, roster),
         _graded=graded,
         _comments=comments_of(remarks) if feedback else None,
     )

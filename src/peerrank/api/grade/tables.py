@@ -11,7 +11,7 @@ from peerrank.api.grade.request import Request
 from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import ItemKey, Rankings, Scores
 from peerrank.grading.flags import DOUBTED
-from peerrank.numeric import ranks_within
+from peerrank.numeric import ranks_within, z_of
 from peerrank.report.grade.graded import Graded
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
@@ -180,6 +180,11 @@ def _chances(
         columns["p_top"] = draws.chance_of_top(request.top).round(4)
     if request.cutoff is not None:
         ahead = merit - (-request.cutoff if fitted.lower_is_better else request.cutoff)
+        if (bounds := fitted.fit.bounds) is not None:
+            # The interval also holds the error that all items share, which moves no rank but can cross a cutoff.
+            score = fitted.fit.score
+            reach = np.where(score > request.cutoff, score - bounds.low, bounds.high - score)
+            spread = np.maximum(spread, reach / z_of(request.interval)) * (spread > 0)
         columns["p_cutoff"] = np.where(spread > 0, ndtr(ahead / np.maximum(spread, 1e-300)), ahead >= 0).round(4)
     return columns
 
