@@ -46,8 +46,8 @@ def read_gold(
     unnamed = by_name and listing is None and table.find(question.name) is None
     if unnamed and not theirs:
         raise table.error(
-            f"it does not say which of {listed(rivals)} it answers. Name its column after the question, choose one "
-            "with --value, or give --criteria sum if it holds totals."
+            f"it does not say which of {listed(rivals)} it answers. Name its column after the question, or choose "
+            "one with --value."
         )
     if unnamed or (theirs and len(taken - {None}) == len(table.columns)):
         return {}, [f"{table.name} has no known answers to {quoted(question.name)}."]
@@ -92,25 +92,29 @@ def read_gold(
     return gold, [] if gold else [f"{table.name} has no known answers to {quoted(question.name)}."]
 
 
-def read_all_weights(data: Companion) -> dict[str, float]:
-    """Every weight in an earlier `raters.csv`; the mean, for a rater who has one for each of several questions."""
+def read_all_weights(data: Companion, question: str | None = None) -> dict[str, float]:
+    """The weights in an earlier `raters.csv`: those for `question` if it has any, else each rater's mean."""
     table = _table(data, "rater", "weight", None)
     rater = _column(table, words.RATER, words.PERSON) or 0
     column = table.require("weight")
+    asked = list(map(folded, table.texts("question"))) if question and table.has("question") else []
+    wanted = folded(question) if question and folded(question) in asked else None
     found = defaultdict(list)
     for row, (name, weight) in enumerate(zip(table.texts(rater), table.numbers(column).tolist(), strict=True)):
         if weight < 0:
             raise table.error("a weight cannot be negative.", row, column)
-        if name and not math.isnan(weight):
+        if name and not math.isnan(weight) and (wanted is None or asked[row] == wanted):
             found[name].append(weight)
     if not found:
         raise table.error("it holds no weights.")
     return {name: math.fsum(weights) / len(weights) for name, weights in found.items()}
 
 
-def read_weights(data: Companion, rater_ids: Iterable[str], unknown: float = 1.0) -> tuple[Floats, list[str]]:
+def read_weights(
+    data: Companion, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
+) -> tuple[Floats, list[str]]:
     """A weight for each of these raters, `unknown` for those that `data` lacks, and warnings that name them."""
-    raters, known = list(rater_ids), read_all_weights(data)
+    raters, known = list(rater_ids), read_all_weights(data, question)
     matcher = _Matcher(known)
     names = [matcher.find(rater) for rater in raters]
     lacking = [rater for rater, name in zip(raters, names, strict=True) if name not in known]

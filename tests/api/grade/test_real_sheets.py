@@ -5,6 +5,7 @@ import pytest
 
 import peerrank
 from peerrank.cli.peergrader import main as peergrader
+from peerrank.readers.companions import read_weights
 from tests.readers.judged import only, read_text
 
 REVIEWS = pd.DataFrame(
@@ -133,3 +134,15 @@ def test_results_are_never_saved_over_their_input(tmp_path):
     for result in (peerrank.grade(tmp_path / "items.csv"), peerrank.assign(tmp_path / "loads.csv", 2)):
         with pytest.raises(peerrank.InputError, match="never written over"):
             result.save(tmp_path)
+
+
+@pytest.mark.parametrize("more", [0, 9000])
+def test_stray_quotation_marks_in_tsv_swallow_no_rows(tmp_path, more):
+    text = 'item\trater\tscore\tcomment\nx\ta\t1\t"Odd start\ny\ta\t2\tfine\nz\ta\t3\tmargins of 2"\n'
+    text += "".join(f"i{number}\tb\t1\tok\n" for number in range(more))
+    assert read_text(tmp_path, text).counts["judgements"] == 3 + more
+
+
+def test_earlier_weights_are_those_of_the_same_question():
+    earlier = pd.DataFrame({"rater": "a", "weight": [0, 1], "question": ["Clarity", "Style"]})
+    assert [read_weights(earlier, ["a"], question=name)[0][0] for name in ("clarity", "Style", "Tone")] == [0, 1, 0.5]

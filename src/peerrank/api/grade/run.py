@@ -149,7 +149,7 @@ def _weights(question: Gradable, earlier: Any, request: Request, warnings: list[
         return None
     from peerrank.readers.companions import read_weights
 
-    weights, notes = read_weights(earlier, question.raters, unknown=np.nan)
+    weights, notes = read_weights(earlier, question.raters, unknown=np.nan, question=question.name)
     warnings += notes
     return weights
 

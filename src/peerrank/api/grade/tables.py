@@ -87,7 +87,7 @@ def _item_columns(fitted: Fitted, request: Request) -> tuple[dict[str, Any], Int
 
 
 def _raters(fitted: Fitted) -> pd.DataFrame:
-    columns = _rater_columns(fitted) | {"question": fitted.question.name}
+    columns: dict[str, Any] = _rater_columns(fitted) | {"question": fitted.question.name}
     order = np.argsort(-columns["reliability"], kind="stable")
     return _in_order(columns, order[:0] if fitted.question.anonymous else order)
 

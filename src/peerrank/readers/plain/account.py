@@ -22,7 +22,7 @@ _LAYOUTS = {
 def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[str]]:
     """The `reading` of the judgements, and warnings about guesses that would matter if they were wrong."""
     choices: dict[str, dict[str, None]] = {}
-    warnings = []
+    warnings: list[str] = []
     for table, roles, _ in placed:
         names = [name or f"column {column + 1}" for column, name in enumerate(table.columns)]
         found = {"sheet": table.sheet, "layout": _LAYOUTS.get(roles.layout, "")}

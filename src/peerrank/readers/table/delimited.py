@@ -46,6 +46,8 @@ def tables(name: str, text: str, options: ReadOptions) -> list[Table]:
     check_table_size(1, len(header))
     first_line = len(_LINE.findall(text, 0, end)) + 1
     quick = quick_columns(text, end, delimiter, len(header), first_line) if len(text) > _LARGE else None
+    if quick and delimiter == "\t" and '"' in text and len(quick[1]) <= text.count("\n", end, len(text) - 1):
+        quick = None  # A cell spans lines, and may be rows between stray quotation marks.
     data, lines = quick or _columns(text[end:], delimiter, len(header), first_line)
     return [tidy_table(header, data, lines, name=name, options=options, delimiter=delimiter, header_line=line)]
 
@@ -85,6 +87,8 @@ def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]
                 # The csv module's own limit is shared with the whole program, which may have raised it.
                 if end - start > limits.CELL_CHARACTERS and max(map(len, cells)) > limits.CELL_CHARACTERS:
                     raise csv.Error("limit")
+                if delimiter == "\t" and count > 1 and any("\t" in cell for cell in cells):
+                    _check_not_rows(text[start:end])
                 if "".join(cells).strip():
                     yield line, end, cells
                 start, line, count = end, line + count, 0
@@ -96,6 +100,12 @@ def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]
             alone = next(lines_from(start)).rstrip("\r\n")
             yield line, end, _irregular(alone, delimiter, line)
             start, line = end, line + 1
+
+
+def _check_not_rows(record: str) -> None:
+    """Two stray quotation marks in unquoted TSV enclose whole rows, which all have the same number of tabs."""
+    if len({line.count("\t") for line in _LINE.findall(record)}) == 1:
+        raise csv.Error("stray quotation marks")
 
 
 def _irregular(text: str, delimiter: str, line: int) -> list[str]:

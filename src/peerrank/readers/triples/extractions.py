@@ -123,7 +123,7 @@ def _from_table(table: Table, rater: str | None) -> Extractions:
     left_out = {"no head, relation or tail": np.any([values[part] == "" for part in PARTS], axis=0)}
     used, status = set(column.values()), _texts(table, table.find("status"))
     if rater is None and set(map(folded, status)) <= set(STATUSES):  # An earlier triples.csv.
-        left_out["in the graph but not accepted"] = np.array([folded(text) != "accepted" for text in status], bool)
+        left_out["not accepted"] = np.array([folded(text) != "accepted" for text in status], bool)
         used |= {table.find("status"), table.find("reason")}
     values["extra"] = _extras(table, [place for place, name in enumerate(table.columns) if name and place not in used])
 
