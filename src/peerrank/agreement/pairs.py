@@ -126,7 +126,7 @@ def mean_kappa(
     # Each kappa falls short by about kappa (1 - kappa) / items, and averaging many does not take that away.
     shortfall = max(0.0, 1.5 * mean.value * (1 - mean.value)) * used.sum() / shared[used].sum()
     values = kappa.value[used]
-    note = f"mean of {counted(len(values), 'pair')} of raters, from {values.min():.2f} to {values.max():.2f}"
+    note = f"mean of {counted(len(values), 'pair')} of raters, from {values.min():z.2f} to {values.max():z.2f}"
     if not used.all():
         note += f"; {int((~used).sum()):,} more share under {least} items or used one category"
     return replace(mean, high=float(np.minimum(mean.high + shortfall, 1.0)), note=note)

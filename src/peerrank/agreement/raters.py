@@ -35,12 +35,26 @@ class Standing:
         return self.kappa.value / np.sqrt(max(self.typical, 0.01))
 
     @property
+    def all_guess(self) -> bool:
+        """Whether nobody is shown to agree with the rest beyond chance, so that their differences are noise."""
+        return self.typical < 0.1 and not (self.cautious.low > 0).any()
+
+    @property
+    def below_chance(self) -> Bools:
+        """Clearly against the rest, as one is who has the scale or two labels the wrong way round."""
+        return (self.cautious.high < min(self.typical, -0.1)) & (self.compared >= FEWEST_TO_FLAG)
+
+    @property
     def at_chance(self) -> Bools:
-        """Near chance, and clearly below the typical rater, so that a short run of bad luck is not enough."""
+        """Near chance, and clearly below the typical rater, so that a short run of bad luck is not enough.
+
+        It includes those who are below chance.
+        """
         kappa = self.cautious
         near_chance = (kappa.value < self.typical / 3) & ((kappa.low <= 0) | (kappa.value < 0.1))
         clearly_worse = kappa.high < self.typical
-        return near_chance & clearly_worse & (self.compared >= FEWEST_TO_FLAG) & (self.typical > 0.05)
+        guessing = near_chance & clearly_worse & (self.compared >= FEWEST_TO_FLAG) & (self.typical > 0.05)
+        return guessing | self.below_chance
 
 
 def standing(

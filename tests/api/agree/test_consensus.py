@@ -89,3 +89,32 @@ def test_copies_share_one_vote():
     frame, truth = label_pool(np.random.default_rng(0), 600, 4, 4, skill=[0.5, 0.8, 0.8, 0.8])
     items = peerrank.agree(pd.concat([frame, frame[frame["rater"] == 0].assign(rater=4)])).items
     assert (items["label"] == truth.astype(str)).mean() > accuracy(frame, truth, "dawid_skene") - 0.015
+
+
+def test_gold_in_other_words_than_the_raters_is_refused_or_named(table):
+    labels, scores = table("a b a", "a b b"), table("1 3 5", "1 4 5", value="score")
+    with pytest.raises(peerrank.InputError, match="'0', '1', which no rater gave"):
+        peerrank.agree(labels, gold={"i000": "0", "i001": "1"})
+    assert "'bee', which no rater gave" in peerrank.agree(labels, gold={"i000": "a", "i001": "bee"}).warnings[0]
+    assert "'z', which no rater" in peerrank.agree(table("a+b b", "a b"), gold={"i000": ["a", "z"]}).warnings[0]
+    assert "the same scale" in peerrank.agree(scores, gold={"i000": 20, "i002": 95}).warnings[0]
+
+
+def test_a_fractional_known_answer_is_no_category_for_other_items(table):
+    scores = table("3 3 1 5 2", "3 3 1 5 2", "4 4 1 5 2", value="score")
+    result = peerrank.agree(scores, gold={"i000": 3.4})
+    assert result.items["label"].tolist() == ["3.4", "3", "1", "5", "2"]
+    assert result.raters["gold_error"].tolist() == pytest.approx([0.4, 0.4, 0.6])
+
+
+def test_a_bare_fit_calls_only_the_items_with_dissent_disputed(table):
+    result = peerrank.agree(table("a b a b", "a b b b", "a b a b"), coefficients=[], raters=False)
+    assert "(1 in all)" in str(result)
+
+
+def test_an_input_is_never_written_over(table, tmp_path):
+    table("a b a", "a b b").to_csv(path := tmp_path / "labels.csv", index=False)
+    before = path.read_bytes()
+    with pytest.raises(peerrank.InputError, match="is an input"):
+        peerrank.agree(path).save(tmp_path)
+    assert path.read_bytes() == before

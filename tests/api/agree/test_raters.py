@@ -58,3 +58,19 @@ def test_too_many_pairs_keeps_those_who_share_most_and_says_so(monkeypatch):
     assert 0 < len(kept) <= 20
     assert sorted(kept) == sorted(everyone["items"].nlargest(len(kept)))
     assert any("too many pairs" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pool_of_guessers_has_equal_votes(table, seed):
+    lines = [" ".join(line) for line in np.random.default_rng(seed).choice(list("abc"), (3, 80))]
+    assert peerrank.agree(table(*lines)).raters["weight"].tolist() == [1, 1, 1]
+
+
+def test_a_rater_with_the_scale_upside_down_is_flagged_and_has_no_say(table):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(1, 6, 100)
+    scores = [*np.clip(truth + rng.choice([-1, 0, 0, 1], (2, 100)), 1, 5), 6 - truth]
+    result = peerrank.agree(table(*(" ".join(map(str, line)) for line in scores), value="score"))
+    assert result.raters["flag"].tolist() == ["", "", "below chance"]
+    assert result.raters["weight"].tolist() == [1, 1, 0]
+    assert np.abs(result.items["score"] - (scores[0] + scores[1]) / 2).max() < 0.3

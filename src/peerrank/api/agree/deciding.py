@@ -9,7 +9,7 @@ import pandas as pd
 from peerrank.agreement.consensus import Beliefs, Decision, decide, judgement_weights, vote_shares
 from peerrank.agreement.pool import pool_standing
 from peerrank.agreement.raters import vote_weights
-from peerrank.agreement.ratings import sums
+from peerrank.agreement.ratings import divided, sums
 from peerrank.api.agree.findings import item_table
 from peerrank.api.agree.study import Study
 from peerrank.arrays import Floats, Ids, Ints
@@ -34,19 +34,19 @@ def consensus_of(study: Study) -> Consensus:
         return _measured(study)
     names, known = coding.names, coding.known
     more: dict[str, Any] = {}
-
-    def beliefs_given(known: Ints | None) -> Beliefs:
-        if method == "majority":
-            return vote_shares(coding.ratings, study.plan.weights, known)
-        if method == "dawid_skene":
-            return study.beliefs if known is coding.known else study.fit(known)
-        more["score"], error = _adjusted(study)
-        return _nearest(study, more["score"], error, known)
-
-    beliefs = beliefs_given(known)
-    decision = decide(beliefs)
     if method == "mean":
-        decision = _by_distance(study, decision, beliefs, more["score"])
+        more["score"], error = _adjusted(study)
+
+    def decided(known: Ints | None) -> tuple[Beliefs, Decision]:
+        if method == "mean":
+            return _nearest(study, more["score"], error, known)
+        if method == "majority":
+            beliefs = vote_shares(coding.ratings, study.plan.weights, known)
+        else:
+            beliefs = study.beliefs if known is coding.known else study.fit(known)
+        return beliefs, decide(beliefs)
+
+    beliefs, decision = decided(known)
     sentences = []
     if study.plan.everything or study.plan.raters:
         more["agreement"] = 1 - study.exact.item_disagreement
@@ -55,7 +55,7 @@ def consensus_of(study: Study) -> Consensus:
             more["range"] = _ranges(study)
     if known is not None:
         more["gold"] = known >= 0
-        blind = decide(beliefs_given(None))
+        blind = decided(None)[1]
         matched = np.count_nonzero((blind.code == known) & ~blind.tie)
         gold = counted(int(more["gold"].sum()), "known answer")
         sentences.append(f"The consensus follows {gold}; without them it would have matched {matched:,}.")
@@ -98,7 +98,8 @@ def _adjusted(study: Study) -> tuple[Floats, Floats]:
     assert position is not None
     if weights is None and study.items_twice > 1 and not study.question.anonymous:
         standing = pool_standing(study.pool, study.plan.interval)
-        weights = np.where(standing.at_chance, 0.0, vote_weights(standing.skill, standing.compared))
+        weights = np.ones(ratings.raters) if standing.all_guess else vote_weights(standing.skill, standing.compared)
+        weights = np.where(standing.at_chance, 0.0, weights)
         weights *= 1.0 if study.vote_parts is None else study.vote_parts
     weight, leniency, score = judgement_weights(ratings, weights), leniency_of(study), position[ratings.code]
     mean = adjusted_means(ratings, score, leniency, weight)
@@ -126,34 +127,32 @@ def _measured(study: Study) -> Consensus:
     return Consensus("mean", item_table(study.question, mean, confidence, **more), np.full(len(mean), -1), [])
 
 
-def _nearest(study: Study, mean: Floats, error: Floats, known: Ints | None) -> Beliefs:
-    """The probability that each item's true score is nearest to each category."""
+def _nearest(study: Study, mean: Floats, error: Floats, known: Ints | None) -> tuple[Beliefs, Decision]:
+    """The probability that each item's true score is nearest to each category, and the one nearest to its mean.
+
+    That one wins rather than the likeliest, which would favour the open-ended ones. A value that only known answers
+    have, such as a staff mean of 3.4, is no category for the other items.
+    """
     from scipy.special import ndtr
 
-    position = study.coding.position
+    ratings, position = study.coding.ratings, study.coding.position
     assert position is not None
-    edges = np.concatenate([[-np.inf], (position[1:] + position[:-1]) / 2, [np.inf]])
-    share = np.diff(ndtr((edges - mean[:, None]) / np.maximum(error, 1e-12)[:, None]), axis=1)
-    if known is not None:
-        share[known >= 0] = np.eye(len(position))[known[known >= 0]]
-    item, code = np.indices(share.shape).reshape(2, -1)
-    return Beliefs(item, code, share.ravel())
+    used, item = np.unique(ratings.code), np.arange(len(mean))
+    value = position[used]
+    edges = np.concatenate([[-np.inf], (value[1:] + value[:-1]) / 2, [np.inf]])
+    share = np.zeros((len(mean), len(position)))
+    share[:, used] = np.diff(ndtr((edges - mean[:, None]) / np.maximum(error, 1e-12)[:, None]), axis=1)
 
-
-def _by_distance(study: Study, decision: Decision, beliefs: Beliefs, mean: Floats) -> Decision:
-    """The category nearest to the mean wins, rather than the likeliest, which would favour the open-ended ones."""
-    position, known = study.coding.position, study.coding.known
-    assert position is not None
-    if len(position) == 1:
-        return decision
-    above = np.clip(np.searchsorted(position, mean), 1, len(position) - 1)
-    lean = (mean - position[above - 1]) / (position[above] - position[above - 1]) - 0.5
-    code, runner_up, tie = above - (lean < 0), above - (lean >= 0), np.abs(lean) < 1e-6
+    above = np.minimum(np.maximum(np.searchsorted(value, mean), 1), len(value) - 1)
+    lean = divided(mean - value[above - 1], value[above] - value[above - 1], 1.0) - 0.5
+    code, runner_up, tie = used[above - (lean < 0)], used[above - (lean >= 0)], np.abs(lean) < 1e-6
     if known is not None:
+        share[known >= 0] = np.arange(len(position)) == known[known >= 0, None]
         code, tie = np.where(known >= 0, known, code), tie & (known < 0)
-    share, item = beliefs.share.reshape(len(mean), -1), np.arange(len(mean))
     close = (tie | (share[item, runner_up] >= 0.01)) & (runner_up != code)
-    return Decision(code, share[item, code], np.where(close, runner_up, -1), tie)
+    owner, candidate = np.indices(share.shape).reshape(2, -1)
+    decision = Decision(code, share[item, code], np.where(close, runner_up, -1), tie)
+    return Beliefs(owner, candidate, share.ravel()), decision
 
 
 def _ranges(study: Study) -> Floats:

@@ -15,7 +15,6 @@ from peerrank.data.questions import Question
 from peerrank.report.content import Section
 
 ANONYMOUS = "withheld: the export does not say which judgements came from the same rater"
-AT_CHANCE = "at chance"
 
 
 @dataclass(eq=False, kw_only=True)
@@ -65,8 +64,10 @@ def rater_table(
         # A good rater whose items were shared with guessers has a low kappa too; the model of the truth sees that.
         idle = idle & (skill < median(skill, standing.compared) / 2)
     weight = vote_weights(standing.skill if skill is None else skill, standing.compared)
+    if standing.all_guess and "gold_items" not in more:
+        weight = np.ones(count)
 
-    flag = np.where(idle, AT_CHANCE, "").astype(object)
+    flag = np.select([idle & standing.below_chance, idle], ["below chance", "at chance"], "").astype(object)
     for text, marked in (flags or {}).items():
         flag[marked] = [f"{earlier}; {text}" if earlier else text for earlier in flag[marked]]
     causes = {

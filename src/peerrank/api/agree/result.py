@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from peerrank.agreement.distances import Nominal
+from peerrank.agreement.pool import Pool
 from peerrank.agreement.ratings import rated_twice
 from peerrank.api.agree.answers import answer_table
+from peerrank.api.agree.coding import ratings_of
 from peerrank.api.agree.explaining import about_lead, about_tables
 from peerrank.api.agree.findings import Findings
 from peerrank.api.result import Result, stacked
+from peerrank.arrays import Floats
 from peerrank.data.judgements import Judgements
+from peerrank.data.questions import Answers, Question, Scores
 from peerrank.report.agree.names import meaning_of
 from peerrank.report.agree.part import Part
 from peerrank.report.content import Block, Page
@@ -40,6 +45,7 @@ class AgreeResult(Result):
     _found: Sequence[Findings]
     _judgements: Judgements
     _more_files: Mapping[str, Content] = field(default_factory=dict)
+    _sometimes_saved = ("pairs.csv", "labels.csv", "confusions.csv", "rater_confusions.csv", "matches.csv")
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"agreement": self.agreement, "items": self.items, "raters": self.raters, **self.details}
@@ -109,6 +115,8 @@ def _part(found: Findings, judgements: Judgements, interval: float) -> Part:
         "items_rated_twice": rated_twice(question.item),
         "raters": len(question.raters),
     }
+    if items is not None and not {"agreement", "range"} & set(items):
+        items = items.assign(agreement=_item_agreement(question))
     if "labels" in found.tables:
         counts["categories"] = len(found.tables["labels"])
     return Part(
@@ -126,3 +134,10 @@ def _part(found: Findings, judgements: Judgements, interval: float) -> Part:
         titles=judgements.titles,
         answers=lambda places: answer_table(question, places),
     )
+
+
+def _item_agreement(question: Question) -> Floats:
+    """A bare fit skips this, but its report must still know on which items the raters differ."""
+    assert isinstance(question, Scores | Answers)
+    code, values = pd.factorize(question.score if isinstance(question, Scores) else question.code)
+    return 1 - Pool(ratings_of(question, code, len(values)), Nominal()).item_disagreement

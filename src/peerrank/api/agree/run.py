@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from peerrank.api.agree.explaining import design_warnings
 from peerrank.api.agree.findings import ANONYMOUS, Findings
+from peerrank.api.agree.known import plans_for
 from peerrank.api.agree.plan import CONSENSUS, LEVELS, Plan
 from peerrank.api.agree.result import AgreeResult, joined_tables
 from peerrank.api.agree.single import single_findings
 from peerrank.api.options import check_choice, check_interval
 from peerrank.api.read import Input, as_judgements
+from peerrank.api.result import paths_among
 from peerrank.data.build import without_repeats
 from peerrank.data.convert import scores_of
 from peerrank.data.judgements import Judgements
@@ -77,7 +78,8 @@ def agree(
             found = {one.question.name: one for one in by_meaning.questions}
             settings, files = settings | by_meaning.settings, by_meaning.files
             warnings += by_meaning.warnings
-        for question, own in zip(questions, _plans(questions, plan, gold, reliability_from, warnings), strict=True):
+        plans = plans_for(questions, plan, gold, reliability_from, warnings)
+        for question, own in zip(questions, plans, strict=True):
             if question.name not in found:
                 found[question.name] = _findings(question, own)
 
@@ -98,6 +100,7 @@ def agree(
         warnings=list(dict.fromkeys(warnings)),
         settings=settings
         | {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
+        _inputs=paths_among(data, gold, reliability_from, options.get("calibration"), options.get("audited")),
         _found=findings,
         _judgements=judgements,
         _more_files=files,
@@ -156,50 +159,6 @@ def _texts(questions: Sequence[Scores | Answers]) -> list[Answers]:
     if not worded:
         raise InputError(f"--soft compares texts, and {listed(question.name for question in questions)} holds none.")
     return [question for question in worded if question.kind == "text"] or worded
-
-
-def _plans(
-    questions: Sequence[Scores | Answers], plan: Plan, gold: Any, earlier: Any, warnings: list[str]
-) -> list[Plan]:
-    """The plan for each question, with its known answers (the export's, and over them `gold`) and weights."""
-    plans, answered = [], _answered_by(gold, questions)
-    for question in questions:
-        known, weights = dict(question.gold), None
-        if question.name in answered:
-            from peerrank.readers.companions import read_gold
-
-            given, notes = read_gold(gold, question)
-            known |= given
-            warnings += notes
-        if earlier is not None and question.anonymous:
-            warnings.append("--reliability-from does not apply to unnamed raters; ignored.")
-        elif earlier is not None:
-            from peerrank.readers.companions import read_weights
-
-            weights, notes = read_weights(earlier, question.raters)
-            warnings += notes
-        by_place = {
-            place: known[key] for place, key in enumerate(question.item_keys() if known else ()) if key in known
-        }
-        plans.append(replace(plan, gold=by_place, weights=weights))
-    return plans
-
-
-def _answered_by(gold: Any, questions: Sequence[Scores | Answers]) -> list[str]:
-    """The questions that `gold` is about. Among several, it must say which: one's answers would spoil another."""
-    names = [] if gold is None else [question.name for question in questions]
-    if len(names) < 2:
-        return names
-    from peerrank.readers.table import read_table
-
-    table = None if isinstance(gold, Mapping | pd.Series) else read_table(gold)
-    answered = [name for name in names if table is not None and table.find(name, "question") is not None]
-    if not answered:
-        raise InputError(
-            f"--gold does not say which of {listed(names)} it answers. Name its column after the question, or pick "
-            "one with --value."
-        )
-    return answered
 
 
 def _findings(question: Scores | Answers, plan: Plan) -> Findings:

@@ -56,7 +56,7 @@ def single_findings(question: Scores | Answers, plan: Plan) -> Findings:
 def _add_raters(found: Findings, study: Study, consensus: Consensus | None) -> None:
     question, coding, plan = study.question, study.coding, study.plan
     ratings = coding.ratings
-    gold = gold_columns(ratings, coding.known, None if coding.names is not None else coding.position)
+    gold = gold_columns(ratings, coding.known, coding.position, exact=coding.names is not None)
     if not study.items_twice:
         found.raters = lone_raters(question, gold)
         return
@@ -71,7 +71,7 @@ def _add_raters(found: Findings, study: Study, consensus: Consensus | None) -> N
     if coding.position is None and question.kind != "text":
         accuracy = rater_accuracy(ratings, study.beliefs, plan.interval)
     found.raters = judged_raters(question, plan, standing, study.exact, study.pairs, more | gold, accuracy)
-    if accuracy and ratings.item_reviews.max() == 2 and len(question.raters) == 2 and coding.known is None:
+    if accuracy and len(question.raters) == 2 and coding.known is None:
         found.sentences.append(
             "With two raters and no known answers, the data cannot say which is right when they differ."
         )

@@ -67,16 +67,20 @@ def lone_raters(question: Question, gold: Mapping[str, Any]) -> pd.DataFrame:
     )
 
 
-def gold_columns(ratings: Ratings, known: Ints | None, position: Floats | None = None) -> dict[str, Any]:
-    """Each rater against the known answers: the share right or, given the values' positions, the mean error."""
+def gold_columns(
+    ratings: Ratings, known: Ints | None, position: Floats | None = None, *, exact: bool = True
+) -> dict[str, Any]:
+    """Each rater against the known answers: the share that match exactly and, given positions, the mean error."""
     if known is None:
         return {}
     tested = ratings.where(known[ratings.item] >= 0)
     truth = known[tested.item]
     columns: dict[str, Any] = {"gold_items": tested.rater_reviews}
-    if position is None:
-        return columns | {"gold_accuracy": mean_by(tested.rater, (tested.code == truth) * 1.0, ratings.raters)}
-    return columns | {"gold_error": mean_by(tested.rater, abs(position[tested.code] - position[truth]), ratings.raters)}
+    if exact:
+        columns["gold_accuracy"] = mean_by(tested.rater, (tested.code == truth) * 1.0, ratings.raters)
+    if position is not None:
+        columns["gold_error"] = mean_by(tested.rater, abs(position[tested.code] - position[truth]), ratings.raters)
+    return columns
 
 
 def add_pairs(found: Findings, pairs: "Pairs", *, exact: bool = True) -> None:

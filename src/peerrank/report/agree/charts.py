@@ -65,17 +65,15 @@ def _grid(table: pd.DataFrame, row: str, value: str, names: list[str]) -> pd.Dat
 
 def _heat_map(grid: pd.DataFrame, caption: str, legend: str, sides: tuple[str, str], form: str) -> Chart:
     values, names = grid.to_numpy(dtype=np.float64), [tick_label(name, 22) for name in grid.index]
+    longest = max(map(len, names))
+    slanted = longest > 4 or len(names) > _MOST_WRITTEN
 
     def draw(axes: "Axes") -> None:
         from matplotlib.colors import LinearSegmentedColormap
 
         colours = LinearSegmentedColormap.from_list("agreement", ["white", ACCENT]).with_extremes(bad=LINE)
         image = axes.imshow(values, cmap=colours, vmin=0, vmax=1, interpolation="none")
-        slant = (
-            {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-            if max(map(len, names)) > 4 or len(names) > _MOST_WRITTEN
-            else {}
-        )
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         axes.set_xticks(range(len(names)), names, minor=False, **slant)
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel=sides[0], ylabel=sides[1])
@@ -86,4 +84,5 @@ def _heat_map(grid: pd.DataFrame, caption: str, legend: str, sides: tuple[str, s
             colour = "white" if values[row, column] > 0.65 else INK
             axes.text(column, row, form.format(values[row, column]), ha="center", va="center", color=colour, size=8.5)
 
-    return Chart(draw, caption, min(7.0, 1.6 + 0.4 * len(names)))
+    # Slanted names take their room from the grid, which long ones such as e-mail addresses would squeeze to nothing.
+    return Chart(draw, caption, min(7.0, 1.6 + 0.4 * len(names) + 0.07 * longest * slanted))

@@ -97,8 +97,8 @@ def _raters(part: Part) -> Iterator[Block]:
         table = part.weakest_raters
         details = _confusion_matrices(part, table)
         yield (
-            f"{_MEASURES[table['measure'].iloc[0]]} Weight is the rater's vote: 0 adds nothing and 1 is typical. "
-            "Agreement with the rest leaves their own vote out."
+            f"{_MEASURES[table['measure'].iloc[0]]} Weight is the rater's vote: 0 adds nothing and 1 is typical."
+            + (" Agreement with the rest leaves their own vote out." if "agreement" in table else "")
             + (" Click a rater to see what they answered for each consensus label." if details else "")
         )
         yield Table(table, present(table, _RATERS), details=details)

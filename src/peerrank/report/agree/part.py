@@ -51,6 +51,8 @@ class Part:
         """Flagged raters first, then the least reliable."""
         assert self.raters is not None
         table = self.raters
+        if self.level in ("interval", "ratio") and "labels" not in self.tables:
+            table = table.drop(columns="agreement")  # Measurements hardly ever match exactly, however close they are.
         return table.iloc[np.lexsort((table["reliability"].fillna(np.inf), table["flag"] == ""))]
 
     @property
@@ -62,8 +64,7 @@ class Part:
         if "range" in table:
             differ, sureness = table["range"] > 0, -table["range"]
         else:
-            differ = table["agreement"] < 1 - 1e-9 if "agreement" in table else table["confidence"] < 1
-            sureness = table["confidence"]
+            differ, sureness = table["agreement"] < 1 - 1e-9, table["confidence"]
         order = np.lexsort((table["confidence"], sureness, ~tie))
         return order[(differ.to_numpy() | tie)[order]]
 
