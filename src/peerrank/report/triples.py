@@ -98,7 +98,7 @@ def _summary(found: Findings) -> list[str]:
     if (precision := _precision(found)) is not None:
         sentences.append(
             f"By the audit, {precision['precision']:.1%} of the accepted triples are accurate "
-            f"({found.settings['interval']:.0%} interval {precision['low']:.1%} to {precision['high']:.1%})."
+            f"({found.settings['interval'] * 100:g}% interval {precision['low']:.1%} to {precision['high']:.1%})."
         )
     return sentences
 

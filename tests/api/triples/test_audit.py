@@ -29,6 +29,7 @@ def test_the_sample_is_of_accepted_triples_in_each_domain(filled):
 def test_nothing_accepted_gives_an_empty_sheet(tmp_path):
     result = peerrank.triples(FRAME, audit=5, threshold=1)
     result.save(tmp_path)
+    assert "sheet is empty" in " ".join(result.warnings)
     assert result.graph == [] and len((tmp_path / "audit.csv").read_text(encoding="utf-8").splitlines()) == 1
 
 
@@ -66,3 +67,14 @@ def test_the_command_never_writes_over_answers(cli, filled, tmp_path):
     assert "holds answers" in cli(*command, "--audit", 50).err
     assert "of the accepted triples are accurate" in cli(*command, "--audited", sheet).out
     assert cli(*command[:2], "--audit", 50).status == 2
+
+
+def test_relations_that_differ_only_in_their_humps_are_two_cases():
+    frame = pd.DataFrame({"head": "a", "relation": ["hasPart", "haspart"], "tail": "b", "confidence": 0.9})
+    sheet = peerrank.triples(frame, audit=5).audit.assign(accuracy_1=["yes", "no"])
+    assert peerrank.triples(frame, audited=sheet).precision["precision"][0] == 0.5
+
+
+def test_each_expert_may_delete_the_others_columns(filled):
+    copies = [filled.drop(columns=FIRST), filled.drop(columns=SECOND)]
+    assert peerrank.triples(FRAME, audited=copies).agreement.equals(peerrank.triples(FRAME, audited=filled).agreement)

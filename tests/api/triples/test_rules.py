@@ -168,3 +168,11 @@ def test_the_command_on_the_example(cli, root, tmp_path):
     outcome = cli("triples", files[0], "--graph", tmp_path / "graph.json", "--out", tmp_path)
     assert outcome.status == 1 and "never written over" in outcome.err
     assert (tmp_path / "graph.json").read_bytes() == before
+
+
+def test_the_graphs_own_fields_outlast_a_more_confident_instance():
+    fact = {"head": "x", "relation": "inhibits", "tail": "y"}
+    batch, graph = [fact | {"confidence": 0.9, "id": "new", "page": 3}], [fact | {"confidence": 0.7, "id": "E1"}]
+    merged = peerrank.triples(batch, graph=graph).graph
+    assert [merged[0][name] for name in ("confidence", "id", "page")] == [0.9, "E1", 3]
+    assert peerrank.triples(batch, graph=merged).graph == merged

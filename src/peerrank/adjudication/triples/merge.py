@@ -3,12 +3,14 @@
 Instances are the rows of `readers.triples`, with `old` marking those of the existing graph.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from peerrank.adjudication.triples.relations import split_humps
 from peerrank.arrays import Floats
 from peerrank.data.names import folded
 from peerrank.data.triples import MISSING_SCORE, PARTS, SCORES
@@ -34,6 +36,7 @@ def merge(instances: pd.DataFrame, weights: Sequence[float]) -> Merged:
     triples["old"] = triples.index.isin(old["triple"])
     triples["new"] = triples.index.isin(rows.loc[~rows["old"], "triple"])
     triples["evidence_weight"] = old["evidence_weight"].fillna(old["stated"]).groupby(old["triple"]).max()
+    _keep_graph_fields(triples, old)
     triples["sources"] = _gather(rows, "source", "sources")
     triples["contexts"] = _gather(rows, "context", "contexts", folded)
     triples["raters"] = _gather(rows, "rater", "raters")
@@ -56,9 +59,25 @@ def evidence(merged: Merged, weight: pd.Series) -> Floats:
     return np.asarray(np.fmax(total, merged.triples["evidence_weight"].to_numpy(dtype=float)).round(4))
 
 
+def lasting_names(triples: pd.DataFrame) -> list[tuple[str, str, str]]:
+    """What tells each triple from the others, and stays put when the commonest spelling changes between runs."""
+    parts = triples[list(PARTS)].to_numpy().tolist()
+    return [(folded(head), folded(split_humps(relation)), folded(tail)) for head, relation, tail in parts]
+
+
 def tidy(values: Any) -> Floats:
     """Without rounding noise, so that a score of exactly the threshold is not a hair under it."""
     return np.asarray(np.round(values, 9), dtype=float)
+
+
+def _keep_graph_fields(triples: pd.DataFrame, old: pd.DataFrame) -> None:
+    """The graph's own fields, such as an edge's id, outlast a more confident instance, and go before its fields."""
+    old = old[old["extra"] != ""]
+    touched = old["triple"][old["extra"].to_numpy() != triples["extra"].to_numpy()[old["triple"]]]
+    old, extra = old[old["triple"].isin(touched)][::-1], triples["extra"].tolist()
+    for triple, own in zip(old["triple"].tolist(), old["extra"].tolist(), strict=True):
+        extra[triple] = json.dumps(json.loads(extra[triple] or "{}") | json.loads(own), sort_keys=True)
+    triples["extra"] = pd.Series(extra, dtype=object)
 
 
 def _gather(rows: pd.DataFrame, one: str, many: str, key: Callable[[str], str] = str) -> list[tuple[str, ...]]:

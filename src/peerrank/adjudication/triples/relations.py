@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from peerrank.adjudication.triples.verbs import is_past, progressive_stem, stem
+from peerrank.adjudication.triples.verbs import is_participle, is_past, progressive_stem, stem
 
 OPPOSED = (
     ("treats", "causes"),
@@ -20,6 +20,8 @@ _USUAL_FORMS = {stem(verb): verb for pair in OPPOSED for verb in pair}
 _INTRANSITIVE = frozenset(
     map(stem, ["act", "belong", "bind", "contribute", "correlate", "depend", "interact", "lead", "occur", "result"])
 )
+# These say the same in both voices: `is bound to`, `binds to`.
+_MUTUAL = frozenset(map(stem, ["bind", "correlate"]))
 _PREPOSITIONS = frozenset(
     {"about", "after", "against", "as", "at", "by", "during", "for", "from", "in", "into", "on", "through", "to"}
     | {"under", "upon", "via", "with", "within"}
@@ -59,10 +61,12 @@ def parse_relation(text: str) -> Relation:
     root = progressive_stem(verb) if ongoing else stem(verb)
     following = after[0] if after else ""
     if following == "by" or (after_be and not after):
-        passive = is_past(verb)
+        could_be_passive = True
+    elif after_be:
+        could_be_passive = root not in _MUTUAL
     else:
-        passive = is_past(verb) and root not in _INTRANSITIVE and (after_be or following in _PREPOSITIONS)
-    return Relation(tuple(before), root, tuple(after), passive, negated)
+        could_be_passive = root not in _INTRANSITIVE and following in _PREPOSITIONS
+    return Relation(tuple(before), root, tuple(after), could_be_passive and is_participle(verb), negated)
 
 
 def relation_names(uses: Mapping[str, int], established: Mapping[str, int]) -> dict[str, str]:
@@ -100,8 +104,13 @@ def opposable(names: Iterable[str], opposed: Iterable[tuple[str, str]]) -> set[s
     return {name for name in names if any(_opposites(form, table) for form, _ in _voices(parse_relation(name)))}
 
 
+def split_humps(text: str) -> str:
+    """`hasPart` as `has Part`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+
+
 def _words(text: str) -> list[str]:
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold().replace("’", "'").rstrip(". ")
+    text = split_humps(text).casefold().replace("’", "'").rstrip(". ")
     text = re.sub(r"(?<=\w)-(?=\w)|_", " ", text)
     text = re.sub(r"\bcan(not|'t)\b", "can not", text).replace("won't", "will not").replace("n't", " not")
     return re.sub(r"\b(up|down) +(?=regulat)", r"\1", text).split()

@@ -11,6 +11,7 @@ _IRREGULAR = {
 _ROLES = frozenset(
     {"author", "captain", "chair", "coach", "father", "head", "host", "mentor", "mother", "parent", "sponsor"}
 )
+_OWN_PARTICIPLE = frozenset({"broadcast", "cut", "hit", "put", "read", "run", "set", "shed", "split", "spread"})
 _SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiouy][^aeiouwxy]")
 
 
@@ -38,6 +39,11 @@ def progressive_stem(word: str) -> str:
 
 def is_past(word: str) -> bool:
     return bool(re.fullmatch(r".*[aeiouy].*(?<!e)ed", word)) or (word in _IRREGULAR and word != "has")
+
+
+def is_participle(word: str) -> bool:
+    """Whether the word could make a passive: `is read from` is not `reads from`."""
+    return is_past(word) or word in _OWN_PARTICIPLE
 
 
 def _restored(root: str) -> str:

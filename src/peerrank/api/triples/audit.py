@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from peerrank.adjudication.triples.merge import lasting_names
 from peerrank.adjudication.triples.sampling import CRITERIA, draw, precision_table
 from peerrank.adjudication.triples.verdicts import joined
 from peerrank.api.sheets import YES_NO, case_id, read_sheet
@@ -43,7 +44,9 @@ def read_audit(sheets: Sequence[TableInput], accepted: pd.DataFrame, interval: f
     answers: dict[str, dict[str, bool]] = {}
     warnings = []
     for sheet in sheets:
-        filled = read_sheet(sheet, domain.index, dict.fromkeys(ANSWER_COLUMNS, YES_NO))
+        # An expert with a copy of their own may well delete the other's columns.
+        columns = list(filter(read_table(sheet).has, ANSWER_COLUMNS)) or ANSWER_COLUMNS
+        filled = read_sheet(sheet, domain.index, dict.fromkeys(columns, YES_NO))
         warnings += filled.warnings
         for case, given in filled.answers.items():
             earlier = answers.setdefault(case, {})
@@ -95,7 +98,7 @@ def _kappa(criterion: str, both: pd.DataFrame, interval: float) -> dict[str, obj
 
 
 def _cases(triples: pd.DataFrame) -> list[str]:
-    return [case_id("triple", *map(folded, parts)) for parts in triples[list(PARTS)].to_numpy().tolist()]
+    return [case_id("triple", *parts) for parts in lasting_names(triples)]
 
 
 def _domains(triples: pd.DataFrame) -> pd.Series:

@@ -37,7 +37,7 @@ class TriplesResult(Result):
     agreement: pd.DataFrame | None = None
     """The experts' Cohen's kappa by criterion, with `audited`."""
     _graph_text: str
-    _inputs: tuple[Path, ...] = ()
+    _sometimes_saved = ("precision.csv", "agreement.csv")
 
     @property
     def graph(self) -> Any:
@@ -46,10 +46,6 @@ class TriplesResult(Result):
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the results into `folder`, unless one would replace an input or an audit sheet with answers on it."""
-        names = [*(f"{name}.csv" for name in self._tables()), "graph.json", "summary.json", "report.html"]
-        for path in (Path(folder, name) for name in names):
-            if path.exists() and any(given.exists() and path.samefile(given) for given in self._inputs):
-                raise InputError(f"{path} is an input, and is never written over. Give another folder as --out.")
         if self.audit is not None and holds_answers(sheet := Path(folder, _SHEET)):
             raise InputError(f"{sheet} holds answers that a new sheet would replace. Move it, or leave out --audit.")
         return super().save(folder)

@@ -14,6 +14,7 @@ from peerrank.adjudication.triples.vet import score_correlations, vet
 from peerrank.agreement.equivalence.choose import make_measure
 from peerrank.agreement.equivalence.judge import Judge
 from peerrank.api.options import check_count, check_interval
+from peerrank.api.result import paths_among
 from peerrank.api.triples.audit import audit_sample, read_audit
 from peerrank.api.triples.close_calls import decide_close_calls
 from peerrank.api.triples.graph import graph_text
@@ -102,6 +103,8 @@ def triples(
         table["contradicted"] = table.index.isin(conflicts[["first", "second"]].to_numpy().ravel())
         accepted = table[table["new"] & (table["status"] == "accepted")]
         checked = read_audit(sheets, accepted, interval) if sheets else None
+        if audit is not None and accepted.empty:
+            warnings.append("No triple was accepted, so the audit's sheet is empty.")
 
         inputs = [*named_inputs(data).values(), graph, aliases, opposed, reliability_from, *sheets]
         counts = counts_of(table, instances, len(raters), [batch, *([existing] if existing else [])])
@@ -128,5 +131,5 @@ def triples(
             ],
             settings=settings | {"audit": audit, "interval": interval, "seed": seed},
             _graph_text=graph_text(table[table["in_graph"]], existing or batch),
-            _inputs=tuple(Path(given).absolute() for given in inputs if isinstance(given, str | PathLike)),
+            _inputs=paths_among(inputs),
         )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from peerrank.adjudication import store
 from peerrank.adjudication.triples.conflicts import Decision
+from peerrank.adjudication.triples.merge import lasting_names
 from peerrank.api.sheets import case_id
 from peerrank.api.triangle import Triangle
 from peerrank.data.names import folded
@@ -30,9 +31,8 @@ class Workspaces:
         self.warnings: list[str] = []
         self._triples, self._conflicts = triples, conflicts
         self._unused = [folder for folder in folders if not (folder / store.FILE_NAME).exists()]
-        keys = ["\n".join(map(folded, parts)) for parts in triples[list(PARTS)].to_numpy().tolist()]
+        keys = ["\n".join(parts) for parts in lasting_names(triples)]
         pairs = conflicts[["first", "second"]].to_numpy().tolist()
-        # A and B go by the folded names, so that they stay put when the commonest spelling changes.
         self._sides = [sorted(pair, key=keys.__getitem__) for pair in pairs]
         self._cases = [case_id("conflict", keys[a], keys[b]) for a, b in self._sides]
         self._sent: set[str] = set()
