@@ -79,3 +79,7 @@ def test_long_columns_are_coded_like_short_ones(pool, dtype):
     for coded in (code_cells(cells_of(column)), code_cells(cells_of(column.astype(dtype)))):
         assert coded.spelt_out()[-len(pool) :] == code_ids(pool).spelt_out()
         assert coded.ids.tolist() == sorted(set(coded.ids), key=lambda name: int(name) if pool[0] == 3 else name)
+
+
+def test_a_mark_that_a_spreadsheet_turned_into_a_date_is_no_number():
+    assert parse_numbers(["10-Aug", "8-Oct", "4-Accept"]).unread.tolist() == [True, True, False]

@@ -34,6 +34,8 @@ _WITH_MARK = {
     ".": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"),
     ",": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?"),
 }
+# What a spreadsheet makes of 8/10: a date, which would otherwise pass for a number and its wording.
+_DATE = re.compile(r"\d{1,2}[-. ]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-\d+)?", re.IGNORECASE)
 _DASHES = str.maketrans("−–—", "---")
 
 
@@ -129,7 +131,7 @@ def _written(text: str, decimal: str | None) -> _Written | None:
         # Wide digits and odd spaces become plain ones. NFKC would also turn 4² into 42, so such forms are left alone.
         text = "".join(map(_plain_character, text.translate(_DASHES)))
     form = _FORM.fullmatch(text)
-    if form is None or len(form["digits"]) > 400:
+    if form is None or len(form["digits"]) > 400 or _DATE.fullmatch(text):
         return None
     digits = re.sub("[ '’]", "", form["digits"])
     readings = {}

@@ -83,7 +83,7 @@ def somewhere(rankings, seed):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", COSTS)
 def test_value_is_the_definition(name, seed):
-    rankings = random_rankings(seed, lists=20, lengths=(1, 6), ties=0.3)
+    rankings = random_rankings(seed, lists=20, lengths=(1, 6), ties=0.2 * seed)
     model, unknowns = build(name, rankings), somewhere(rankings, seed)
     score, stretch = unknowns[: model.nodes], np.exp(model.power * unknowns[model.nodes :])
     expected = sum(COSTS[name](groups, stretch[rater] * score) for rater, groups in groups_of(rankings))
@@ -93,7 +93,7 @@ def test_value_is_the_definition(name, seed):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", [*COSTS, "mals long"])
 def test_gradient_and_hessian_match_finite_differences(name, seed):
-    rankings = random_rankings(seed, lengths=(1, 6), ties=0.3)
+    rankings = random_rankings(seed, lengths=(1, 6), ties=0.2 * seed)
     model, unknowns = build(name, rankings), somewhere(rankings, seed)
 
     def quadratic(at):

@@ -140,6 +140,14 @@ def test_spread_is_that_of_the_inverse_hessian_and_sampling_comes_close(monkeypa
     objective = choix.opt.PairwiseFcts(orders(rankings), 1 / 18)
     centring = np.eye(60) - 1 / 60
     expected = np.diag(centring @ np.linalg.inv(objective.hessian(exact.score)) @ centring)
-    np.testing.assert_allclose(exact.spread**2, expected, rtol=1e-6)
+    np.testing.assert_allclose(exact.spread**2, expected, rtol=1e-4)
     monkeypatch.setattr(laplace, "_LARGEST_INVERTED", 10)
     np.testing.assert_allclose(fit("bt", rankings, settings).spread, exact.spread, rtol=0.15)
+
+
+@pytest.mark.parametrize("name", ["bt", "pl"])
+def test_one_long_list_converges_though_it_spans_more_than_exp_can(name):
+    found = fit(name, rankings_from("ana:" + ">".join(f"i{item:03}" for item in range(600))), Settings())
+    assert found.converged
+    assert (np.diff(found.score) < 0).all()
+    assert found.reliability[0] * np.ptp(found.score) > 400

@@ -14,33 +14,24 @@ from peerrank.grading.classic.lists import Lists, pair_starts
 from peerrank.grading.classic.solver import Likelihood, Terms
 from peerrank.grading.classic.threads import terms_by
 
+# A list takes one logarithm, of the product of its choices, unless that gets this small. A strength this small is
+# taken as 0, since arithmetic on still smaller numbers is very slow.
+_NEAR_UNDERFLOW = 1e-100
+
 
 def likelihood(lists: Lists, *, model_ties: bool) -> Likelihood:
     """Over all the pairs of each list."""
     data = (lists.start, lists.tier, lists.count, pair_starts(lists), model_ties)
+    # Among all the pairs, that of each place with the one before it. A list's first place has none, and takes any.
+    later = np.repeat(lists.start[1:], lists.lengths) - np.arange(len(lists.item)) - 1
+    with_previous = np.append(0, np.cumsum(later) - later)[:-1].clip(max=later.sum() - 1)
 
     def terms(gap: Floats) -> Terms:
-        strength, inverse_total = np.empty((2, len(lists.item)))
-        _log_strengths(gap, lists.start, strength)
-        np.exp(strength, out=strength)  # NumPy takes several exponentials at a time; a compiled loop would not.
-        return terms_by(_list_terms, len(lists.count), gap, strength, inverse_total, *data)
+        # NumPy takes several exponentials at a time; a compiled loop would not.
+        ratio = np.exp(-gap[with_previous]) if len(gap) else np.ones(len(later))
+        return terms_by(_list_terms, len(lists.count), gap, ratio, np.ones(len(later)), np.zeros(len(later)), *data)
 
     return terms
-
-
-@kernel
-def _log_strengths(gap: Floats, start: Ints, strength: Floats) -> None:
-    """A list's first pairs give every score against its first. Taking off the largest keeps exp from overflowing."""
-    pair = 0
-    for this in range(len(start) - 1):
-        first, length = start[this], start[this + 1] - start[this]
-        least = 0.0
-        for at in range(pair, pair + length - 1):
-            least = gap[at] if gap[at] < least else least
-        strength[first] = least
-        for place in range(1, length):
-            strength[first + place] = least - gap[pair + place - 1]
-        pair += length * (length - 1) // 2
 
 
 @kernel
@@ -50,47 +41,47 @@ def _list_terms(
     gap: Floats,
     slope: Floats,
     curve: Floats,
-    strength: Floats,
-    inverse_total: Floats,
+    ratio: Floats,
+    totals: Floats,
+    earlier: Floats,
     start: Ints,
     tier: Ints,
     count: Floats,
     pair_start: Ints,
     model_ties: bool,
 ) -> float:
-    value = 0.0
-    for this in range(begin, end):
-        first, last, pair, times = start[this], start[this + 1], pair_start[this], count[this]
-        below, group_end, chance = 0.0, last, 1.0
-        while group_end > first:
-            group_start, together = group_end - 1, strength[group_end - 1]
-            while group_start > first and tier[group_start - 1] == tier[group_start]:
-                group_start -= 1
-                together += strength[group_start]
-            for place in range(group_start, group_end):
-                inverse_total[place] = 1.0 / (below + (together if model_ties else strength[place]))
-                chance *= strength[place] * inverse_total[place]
-                if chance < 1e-100:  # One logarithm a list, unless the product is about to underflow.
-                    value, chance = value - times * math.log(chance), 1.0
-            below, group_end = below + together, group_start
-        value -= times * math.log(chance)
+    """Strengths are taken against the item being chosen, so a list may span more than a float's range of exp.
 
-        # A pair's curvature is the product of its strengths, times 1 / total² summed over the choices that hold both.
-        above, group_start = 0.0, first
-        while group_start < last:
-            group_end, within = group_start + 1, inverse_total[group_start] ** 2
-            while group_end < last and tier[group_end] == tier[group_start]:
-                within += inverse_total[group_end] ** 2
-                group_end += 1
-            for upper in range(group_start, group_end):
-                pull, bend = times * inverse_total[upper], times * strength[upper]
-                for lower in range(upper + 1, group_end):
-                    slope[pair] = pull * (strength[upper] - strength[lower]) if model_ties else 0.0
-                    curve[pair] = bend * (above + within if model_ties else above) * strength[lower]
-                    pair += 1
-                bend *= above + (within if model_ties else inverse_total[upper] ** 2)
-                for lower in range(group_end, last):
-                    slope[pair], curve[pair] = -pull * strength[lower], bend * strength[lower]
-                    pair += 1
-            above, group_start = above + within, group_end
+    A pair's curvature is its ratio of strengths, times the upper item's squared chance in every choice that holds both.
+    `earlier` gathers those squares from the choices of higher tiers. Unsigned indices need no check of their sign.
+    """
+    value, one = 0.0, np.uint64(1)
+    for this in range(begin, end):
+        first, last, pair = np.uint64(start[this]), np.uint64(start[this + 1]), np.uint64(pair_start[this])
+        product, times, group_end, choices = 1.0, count[this], first, 1.0
+        for upper in range(first, last):
+            if upper == group_end:
+                while group_end < last and tier[group_end] == tier[upper]:
+                    group_end += one
+                choices = float(group_end - upper) if model_ties else 1.0
+            strength, total = 1.0, totals[upper]
+            for lower in range(upper + one, last):
+                strength = strength * ratio[lower] if strength > _NEAR_UNDERFLOW else 0.0
+                total += strength if model_ties or lower >= group_end else 0.0
+            chance = 1.0 / total
+            product *= chance
+            if product < _NEAR_UNDERFLOW or upper + one == last:
+                value, product = value - times * math.log(product), 1.0
+            strength, squares = 1.0, earlier[upper] + choices * chance * chance
+            for lower in range(upper + one, last):
+                strength = strength * ratio[lower] if strength > _NEAR_UNDERFLOW else 0.0
+                if lower >= group_end:
+                    slope[pair], curve[pair] = -times * strength * chance, times * strength * squares
+                    earlier[lower] += (strength * chance) ** 2
+                elif model_ties:
+                    slope[pair], curve[pair] = times * (1 - strength) * chance, times * strength * squares
+                    totals[lower] += 1 / strength
+                else:
+                    slope[pair], curve[pair] = 0.0, times * strength * earlier[upper]
+                pair += one
     return value

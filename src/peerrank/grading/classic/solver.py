@@ -14,14 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats
+from peerrank.arrays import Bools, Floats
 from peerrank.compiled import kernel
 from peerrank.grading.classic.lists import Codes
 from peerrank.progress import report
 
 _MOST_STEPS = 200
-_MOST_PRODUCTS = 1000
-_SETTLED = 1e-6  # Convergence is superlinear, so what remains after a step this small is far smaller.
+_MOST_PRODUCTS = 20_000
+_EDGES_WORTH_SIFTING = 100_000
+_SLACK = 1e-8  # An edge less stiff than this adds nothing to a step: the prior alone has 1/9.
+_ERROR_LEFT = 5e-9
+_LONGEST_RATER_STEP = 2.0  # In the logarithm of a reliability.
 
 
 class Terms(NamedTuple):
@@ -105,13 +108,14 @@ def minimise(model: Model, unknowns: Floats, *, scores: bool = True, raters: boo
     size = 1.0
     for number in range(1, _MOST_STEPS + 1):
         report("Fitting scores and reliabilities" if raters else "Fitting scores", number)
+        # Far from the optimum, solving more closely would be wasted.
+        tolerance = min(size, 0.1) if size > 0.01 else 1e-4
         for exact in (True, False):
             quadratic = expand(model, point, coupled=raters, exact=exact)
             descent = np.zeros(len(unknowns))
             descent[free] = -quadratic.gradient[free]
             if scores:
-                # Far from the optimum, solving more closely would be wasted.
-                step = solve(model, quadratic, descent, tolerance=min(0.1, max(size, 1e-3)))
+                step = solve(model, quadratic, descent, tolerance)
             else:
                 step = descent / quadratic.own if np.all(quadratic.own > 0) else None
             if step is not None:
@@ -120,7 +124,9 @@ def minimise(model: Model, unknowns: Floats, *, scores: bool = True, raters: boo
         if step is None:
             break
         size = float(np.abs(step).max(initial=0.0))
-        if size < _SETTLED:  # Too small a step to change the curvatures that the point carries.
+        # A Newton step leaves only the error of its linear solve, and one of the second order. So small a step hardly
+        # changes the curvatures that the point carries.
+        if size * (tolerance + size if exact else 1) < _ERROR_LEFT:
             return point._replace(unknowns=point.unknowns + step), True
         moved = _line_search(model, point, step, promised=float((descent * step).sum()))
         if moved is None:
@@ -135,18 +141,35 @@ def solve(model: Model, quadratic: Quadratic, target: Floats, tolerance: float) 
     solution = np.zeros(len(target))
     work = np.empty((4, size))
     work[0], work[1] = target[:size], 1 / quadratic.diagonal[:size]
-    edges = (model.first, model.second, model.rater, quadratic.stiffness, quadratic.coupling)
+    # In a long list that the scores fit well, nearly all pairs are too far apart to matter.
+    taut: Bools | slice = slice(None)
+    if len(model.first) > _EDGES_WORTH_SIFTING and np.median(np.abs(quadratic.stiffness[::101])) < _SLACK:
+        taut = np.abs(quadratic.stiffness) >= _SLACK
+    coupling = quadratic.coupling[taut] if len(quadratic.coupling) else quadratic.coupling
+    edges = (model.first[taut], model.second[taut], model.rater[taut], quadratic.stiffness[taut], coupling)
     definite = _conjugate_gradients(*edges, quadratic.own, model.nodes, tolerance, solution, *work)
     return solution if definite else None
 
 
 def _line_search(model: Model, point: Point, step: Floats, promised: float) -> Point | None:
+    """Backtrack along a path that starts in the direction of `step`.
+
+    Raising every reliability and shrinking every score leaves the gaps as they are, so the objective has a curved
+    valley. The path bends with it: it is straight in the scores times the mean stretch.
+    """
     rounding = 1e-12 * (1 + abs(point.value))
-    for halvings in range(40):
+    score, of_raters = point.unknowns[: model.nodes], step[model.nodes :]
+    bend = model.power * of_raters.mean() if model.offset is None and step[: model.nodes].any() else 0.0
+    length = _LONGEST_RATER_STEP / max(np.abs(of_raters).max(), _LONGEST_RATER_STEP)
+    for _ in range(40):
+        unknowns = point.unknowns + length * step
+        if bend:
+            unknowns[: model.nodes] = (unknowns[: model.nodes] + length * bend * score) * np.exp(-length * bend)
         with np.errstate(over="ignore", invalid="ignore"):  # A wild step gives inf or NaN, and fails the test below.
-            trial = evaluate(model, point.unknowns + 0.5**halvings * step)
-        if trial.value <= point.value - 1e-4 * 0.5**halvings * promised + rounding:
+            trial = evaluate(model, unknowns)
+        if trial.value <= point.value - 1e-4 * length * promised + rounding:
             return trial
+        length /= 2
     return None
 
 
