@@ -7,12 +7,16 @@ import sys
 import tempfile
 import venv
 from pathlib import Path
+from zipfile import ZipFile
 
 ROOT = Path(__file__).resolve().parent.parent
 USES = {
     "peergrader -i examples/class150.pgf -m BT": "class150_userrels.txt",
     "peerrank grade examples/class150.pgf --out grades --feedback": "grades/report.html",
     "peerrank agree formats/label-studio/export.json --out agreement": "agreement/report.html",
+    "peerrank agree examples/free-text/symptoms.csv --soft jaccard --out soft": "soft/report.html",
+    "peerrank assign examples/assign/roster.csv --reviews 2 --out plan": "plan/assignments.csv",
+    "peerrank triples examples/triples/alpha.json examples/triples/gamma.csv --out facts": "facts/graph.json",
 }
 
 
@@ -37,7 +41,11 @@ def main():
         install = [scripts / "python", "-m", "pip", "install", "-q"]
         venv.create(work / "env", with_pip=True)
         run(sys.executable, "-m", "build", "--outdir", work / "dist", ROOT)
-        run(*install, *(work / "dist").glob("*.whl"))
+        [wheel] = (work / "dist").glob("*.whl")
+        source = (path for path in (ROOT / "src").rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        missing = {path.relative_to(ROOT / "src").as_posix() for path in source} - set(ZipFile(wheel).namelist())
+        assert not missing, f"The wheel lacks {missing}"
+        run(*install, wheel)
         use(scripts, work / "from-wheel")
         print("The wheel works.")
         if (ROOT / ".git").exists():
