@@ -102,10 +102,10 @@ def summary_parts(
     kappa: Estimates, pair: Ints, shared: Ints, least: int, observed: Floats, expected: Floats, chance: Floats
 ) -> list[Floats]:
     """What each meeting adds to the summary: its count, its disagreement, and its pull on chance."""
-    counts = ((shared >= least) & ~np.isnan(kappa.value))[pair]
-    scale = divided(counts * 1.0, chance, 0.0)
+    counts = ((shared >= least) & ~np.isnan(kappa.value))[pair].astype(np.float64)
+    scale = divided(counts, chance, 0.0)
     ratio = np.nan_to_num(1 - kappa.value)[pair]
-    return [counts * 1.0, observed * scale, ratio * (expected - chance) * scale]
+    return [counts, observed * scale, ratio * (expected - chance) * scale]
 
 
 def mean_kappa(

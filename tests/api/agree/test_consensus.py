@@ -118,3 +118,12 @@ def test_an_input_is_never_written_over(table, tmp_path):
     with pytest.raises(peerrank.InputError, match="is an input"):
         peerrank.agree(path).save(tmp_path)
     assert path.read_bytes() == before
+
+
+def test_each_question_takes_its_own_earlier_weights(table):
+    frame = table("a a", "b b", value="tone").assign(topic=lambda frame: frame["tone"])
+    earlier = pd.DataFrame(
+        {"rater": ["r0", "r1"] * 2, "weight": [1, 0, 0, 1], "question": ["tone"] * 2 + ["topic"] * 2}
+    )
+    items = peerrank.agree(frame, value=["tone", "topic"], reliability_from=earlier).items
+    assert items.groupby("question")["label"].first().to_dict() == {"tone": "a", "topic": "b"}

@@ -1,6 +1,8 @@
 import json
+import random
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +59,34 @@ def test_feeding_the_output_back_adds_no_triple(batch, graph, options):
     assert facts(again.graph) == facts(first.graph) and again.counts["graph"]["added"] == 0
     if first.graph:
         assert facts(peerrank.triples(first.graph, graph=first.graph, **options).graph) == facts(first.graph)
+
+
+@pytest.mark.parametrize("seed", [47, 71, 89, 98])
+def test_feeding_back_changes_no_weight_in_a_crowd_of_denials(seed):
+    rng = random.Random(seed)
+
+    def some(count):
+        relations = ["inhibits", "activated", "does not inhibit", "not activate"]
+        return [
+            {"head": "a", "relation": rng.choice(relations), "tail": rng.choice("bcdefg")}
+            | {"confidence": round(rng.uniform(0.4, 1), 2), "clarity": 0.9, "relevance": 0.7}
+            for _ in range(count)
+        ]
+
+    batch = {name: some(rng.randint(4, 9)) for name in "pqrs"}
+    first = peerrank.triples(batch, graph=some(10))
+    again = peerrank.triples(batch, graph=first.graph)
+    assert facts(again.graph) == facts(first.graph) and again.raters.equals(first.raters)
+
+
+def test_an_old_triple_that_loses_in_one_of_two_contexts_is_for_review():
+    def fact(relation, context, confidence):
+        return {"head": "a", "relation": relation, "tail": "b", "context": context, "confidence": confidence}
+
+    batch = [fact("activates", "liver", 1), fact("inhibits", "brain", 0.75)]
+    first = peerrank.triples(batch, graph=[fact("inhibits", "liver", 0.5)])
+    assert first.conflicts["outcome"].tolist() == ["review"] and "some contexts only" in first.triples["reason"][0]
+    assert peerrank.triples(batch, graph=first.graph).graph == first.graph
 
 
 def test_the_saved_files_of_the_example(root, tmp_path):

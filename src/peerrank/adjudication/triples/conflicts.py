@@ -55,9 +55,15 @@ def find_conflicts(triples: pd.DataFrame, opposed: Iterable[tuple[str, str]]) ->
     found = sought.merge(stated.rename(columns={"first": "second"}), on=["head", "relation", "tail"])
     pairs = found.loc[found["first"] < found["second"], ["first", "second"]].drop_duplicates()
     pairs = pairs.sort_values(["first", "second"], ignore_index=True)
-    contexts = triples["contexts"].tolist()
+    contexts = triples["contexts"].to_dict()
     pairs["apart"] = np.array([_apart(contexts[a], contexts[b]) for a, b in pairs.to_numpy().tolist()], dtype=bool)
     return pairs
+
+
+def with_partial(conflicts: pd.DataFrame, in_batch: pd.DataFrame) -> pd.DataFrame:
+    """Marks as `partial` those that rest on a context from the graph, while the batch states both sides apart."""
+    apart = conflicts.merge(in_batch, how="left", on=["first", "second"], suffixes=("", "_in_batch"))["apart_in_batch"]
+    return conflicts.assign(partial=apart.eq(True) & ~conflicts["apart"])
 
 
 def settle(
@@ -83,6 +89,8 @@ def settle(
     leads = evidence[first] >= evidence[second]
     ahead, behind = np.where(leads, first, second), np.where(leads, second, first)
     clear = tidy(evidence[ahead] - evidence[behind]) > margin
+    # An old triple that loses in one context, and that the batch states in another, can neither go nor stay whole.
+    clear &= ~(conflicts["partial"].to_numpy() & old[behind])
     opponents = defaultdict(list)
     for winner, loser in zip(ahead[live & clear].tolist(), behind[live & clear].tolist(), strict=True):
         opponents[loser].append(winner)

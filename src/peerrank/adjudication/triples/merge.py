@@ -46,6 +46,12 @@ def merge(instances: pd.DataFrame, weights: Sequence[float]) -> Merged:
     return Merged(triples, rows)
 
 
+def batch_alone(merged: Merged) -> pd.DataFrame:
+    """The triples of the batch, under their own numbers, with only the contexts that the batch gives."""
+    rows = merged.instances[~merged.instances["old"]]
+    return merged.triples[merged.triples["new"]].assign(contexts=_gather(rows, "context", "contexts", folded))
+
+
 def evidence(merged: Merged, weight: pd.Series) -> Floats:
     """For each triple, the sum over its extractors of weight times confidence.
 

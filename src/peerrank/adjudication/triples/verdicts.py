@@ -37,11 +37,12 @@ def statuses(
             reason[winner] = f"won against {named(loser)}{how}" if by else f"won against {against(winner, loser)}"
         else:
             reason[loser] = f"rejected in a conflict with {named(winner)}{how}"
-    for pair in conflicts.loc[settlement.open, ["first", "second"]].to_numpy().tolist():
+    for *pair, partial in conflicts.loc[settlement.open, ["first", "second", "partial"]].to_numpy().tolist():
+        close = "at odds, in some contexts only, with" if partial else "close call with"
         for triple, other in (pair, pair[::-1]):
             if kept[triple]:
                 status[triple] = "review"
-                what = "close call with" if kept[other] else "outweighed by the low-scoring"
+                what = close if kept[other] else "outweighed by the low-scoring"
                 reason[triple] = f"{what} {against(triple, other)}"
     return status, reason
 

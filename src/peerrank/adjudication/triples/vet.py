@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from peerrank.adjudication.triples.conflicts import find_conflicts
+from peerrank.adjudication.triples.conflicts import find_conflicts, with_partial
 from peerrank.adjudication.triples.entities import Likeness, entity_names
-from peerrank.adjudication.triples.merge import Merged, merge
+from peerrank.adjudication.triples.merge import Merged, batch_alone, merge
 from peerrank.adjudication.triples.relations import opposable, relation_names
 from peerrank.adjudication.triples.reliability import extractor_table
 from peerrank.data.triples import SCORES
@@ -38,9 +38,12 @@ def vet(
     merged = merge(instances, weights)
     report("Finding the conflicts")
     conflicts = find_conflicts(merged.triples, opposed)
+    in_batch = find_conflicts(batch_alone(merged), opposed) if merged.triples["old"].any() else conflicts
+    conflicts = with_partial(conflicts, in_batch)
     raters = sorted(set(instances.loc[~instances["old"], "rater"]))
     with_opposite = opposable(merged.triples["relation"].unique(), opposed)
-    return Vetted(merged, conflicts, extractor_table(merged, conflicts, with_opposite, raters, interval), names)
+    # Weights that depended on the graph would move when the output is fed back, and settle some conflicts anew.
+    return Vetted(merged, conflicts, extractor_table(merged, in_batch, with_opposite, raters, interval), names)
 
 
 def score_correlations(instances: pd.DataFrame) -> pd.DataFrame:
