@@ -117,5 +117,25 @@ def to_report(data: Path) -> None:
         print_table("Whole process, from file to report", ["Work", "s", "Ratio", "Peak MB"], rows(Path(name)))
 
 
+def extremes(data: Path) -> None:
+    rng = np.random.default_rng(0)
+    tables = {
+        "One rater ranks 5,000 items": lambda: simulate_class(1, 5000, items=5000, careless=0).rankings(),
+        "10,000 tasks of 3 items": lambda: simulate_class(3, 3, tasks=10_000).scores,
+        "One item with 100,000 reviews": lambda: pd.DataFrame(
+            {"rater": range(100_000), "item": "only", "score": rng.integers(1, 11, 100_000)}
+        ),
+        "A million scores: 50,000 items, 20 a rater": lambda: simulate_class(50_000, 20).scores,
+    }
+
+    def row(name: str, folder: Path) -> list[Any]:
+        tables[name]().to_csv(folder / "class.csv", index=False)
+        usage = process_usage([script("peerrank"), "grade", "class.csv", "--out", "out"], folder)
+        return [name, usage.seconds, round(usage.megabytes)]
+
+    with tempfile.TemporaryDirectory() as folder:
+        print_table("From CSV to report", ["Input", "s", "Peak MB"], (row(name, Path(folder)) for name in tables))
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {"regrading": regrading, "ranks": ranks, "report": to_report})
+    run_parts(__doc__, {"regrading": regrading, "ranks": ranks, "report": to_report, "extremes": extremes})

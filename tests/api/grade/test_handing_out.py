@@ -91,3 +91,11 @@ def test_feedback_pages_show_the_reviews_and_no_reviewer(tmp_path, use):
     own = next(text for text in texts if "Feedback on essay1" in text)
     assert f"{result.items.set_index('item').loc['essay1', 'score']:.2f}" in own
     assert ("3, 4." if use == "scores" else "place 5 of 5, place 5 of 5.") in own
+
+
+def test_a_roster_s_submission_column_outranks_ids_that_merely_coincide(tmp_path):
+    reviews = "rater,item,score\n1,1,3\n2,2,9\n1,2,10\n1,3,5\n"
+    result, rows = book(tmp_path, reviews, "student,submission\n1,2\n2,1\n3,\n")
+    assert rows["grade"].fillna(0).to_dict() == {"1": 9, "2": 3, "3": 0}
+    assert result.counts["dropped"] == {"self-review": 1}
+    assert any("nobody on the roster owns them: items '3'" in warning for warning in result.warnings)

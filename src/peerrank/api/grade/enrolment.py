@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from peerrank.data.ids import cells_of, code_cells
 from peerrank.data.names import folded
 from peerrank.data.questions import ItemKey, Question
 from peerrank.errors import InputError
 from peerrank.readers.options import Column
 from peerrank.readers.roster import Roster, read_roster
 from peerrank.readers.table import TableInput
+from peerrank.readers.table.vocabulary import ITEM, meaning
 from peerrank.wording import listed
 
 Owners = dict[ItemKey, list[int]]
@@ -35,8 +37,13 @@ def read_enrolment(
     raters = {rater for question in questions if not question.anonymous for rater in question.raters}
     names = raters.union(*(authors.get(key) or [key[1]] for key in keys))
     roster = read_roster(data, student=student, group=group, matching=names)
+    if filed := _submissions(roster, {item for _, item in keys}):
+        # The items' ids are then no clue to which column names the students.
+        roster = read_roster(data, student=student, group=group, matching=raters.union(*authors.values()))
+        authors = {key: authors.get(key) or frozenset(roster.students[row] for row in filed[key[1]]) for key in keys}
     warnings += roster.warnings
-    owners = _owners(keys, authors, roster, warnings)
+    names_of = {key: sorted(authors.get(key) or ([] if filed else [key[1]])) for key in keys}
+    owners = _owners(names_of, roster, warnings)
     if not any(owners.values()):
         raise InputError(
             f"No item belongs to anyone on the roster: the items are {listed(item for _, item in keys)} and the "
@@ -51,21 +58,29 @@ def read_enrolment(
     return Enrolment(roster, owners, known)
 
 
-def _owners(
-    keys: Sequence[ItemKey], authors: Mapping[ItemKey, frozenset[str]], roster: Roster, warnings: list[str]
-) -> Owners:
-    """By the item's authors where the export names them, else by its id. Either may be a student's or a group's."""
+def _submissions(roster: Roster, items: set[str]) -> dict[str, list[int]]:
+    """The rows of each submission, where the roster has a column that says who handed in what."""
+    rows: dict[str, list[int]] = defaultdict(list)
+    for name, cells in roster.cells.items():
+        if meaning(str(name))[0] in ITEM and items.intersection(ids := code_cells(cells_of(cells)).spelt_out()):
+            for row, item in enumerate(ids):
+                rows[item].append(row)
+            break
+    return rows
+
+
+def _owners(names: Mapping[ItemKey, Sequence[str]], roster: Roster, warnings: list[str]) -> Owners:
+    """`names` has each item's authors or else its own id. Either may be a student's or a group's."""
     members: dict[str, list[int]] = defaultdict(list)
     for row, group in enumerate(roster.groups):
         if group:
             members[folded(group)].append(row)
-    names = {key: sorted(authors.get(key) or [key[1]]) for key in keys}
     distinct = {name for own in names.values() for name in own}
     # Groups and students may both be numbered 1, 2, 3: the reading that explains more of the names goes first.
     as_groups = {name: members.get(folded(name), []) for name in distinct}
     as_students = {name: student_rows(roster, name) for name in distinct}
     first, second = sorted((as_groups, as_students), key=lambda rows: -sum(map(bool, rows.values())))
-    owners = {key: sorted({row for name in names[key] for row in first[name] or second[name]}) for key in keys}
+    owners = {key: sorted({row for name in names[key] for row in first[name] or second[name]}) for key in names}
     return _for_whole_groups(owners, roster, members, warnings)
 
 
