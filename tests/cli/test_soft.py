@@ -33,3 +33,13 @@ def test_an_audit_needs_somewhere_to_go(cli, root):
     outcome = cli("agree", root / "examples/free-text/symptoms.csv", "--soft", "exact", "--audit", 50)
     assert outcome.status == 2
     assert "--out" in outcome.err
+
+
+def test_a_new_audit_never_replaces_marks(cli, root, tmp_path):
+    command = ["agree", root / "examples/free-text/symptoms.csv", "--soft", "exact", "--audit", 10, "--out", tmp_path]
+    sheet = tmp_path / "audit.csv"
+    sheet.write_text("case,first,second,same\n", encoding="utf-8")
+    assert cli(*command).status == cli(*command).status == 0
+    pd.read_csv(sheet).assign(same="no").to_csv(sheet, index=False)
+    assert "holds answers" in cli(*command).err
+    assert set(pd.read_csv(sheet)["same"]) == {"no"}

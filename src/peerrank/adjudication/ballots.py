@@ -5,6 +5,7 @@ two sides: those who have it and those who lack it.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -141,8 +142,8 @@ def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
         documents.append(document)
     if blurred:
         tally.warnings.append(
-            f"In {counted(len(blurred), 'field')}, numbers such as {' and '.join(map(quoted, blurred[0]))} count as "
-            "agreeing, because punctuation is ignored. To tell them apart, start again with --match exact."
+            f"In {counted(len(blurred), 'field')}, texts such as {' and '.join(map(quoted, blurred[0]))} count as "
+            "agreeing, because signs and punctuation are ignored. To tell them apart, start again with --match exact."
         )
     row_document, row_having, row_lacking = np.array(rows, dtype=np.int64).T
     return Ballots(
@@ -162,7 +163,7 @@ def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
 def _candidates(
     document: Document, column: int, voters: Group, cells: Sequence[str | None], blurred: list[tuple[str, ...]]
 ) -> list[tuple[Group, str]]:
-    """Of one field. Different numbers that count as one are added to `blurred`."""
+    """Of one field. Different numbers or symbols that count as one are added to `blurred`."""
     if cells[0] is not None and cells.count(cells[0]) == len(cells):
         return [(voters, cells[0])]
     camps: dict[str, dict[int, str]] = {}
@@ -172,7 +173,7 @@ def _candidates(
     found = []
     for key, camp in camps.items():
         spellings = list(camp.values())
-        if key.isdecimal() and _are_other_numbers(spellings):
+        if (key.isdecimal() and _are_other_numbers(spellings)) or _have_other_symbols(spellings):
             blurred.append(tuple(dict.fromkeys(spellings)))
         found.append((tuple(camp), max(spellings, key=spellings.count)))
     return found or [((), "")]
@@ -182,6 +183,13 @@ def _are_other_numbers(spellings: Sequence[str]) -> bool:
     """Whether they differ in sign or in the place of the decimal mark."""
     numbers = filter(None, map(_NUMBER.fullmatch, spellings))
     return len({(bool(number[1]), len(number[2] or "")) for number in numbers}) > 1
+
+
+def _have_other_symbols(spellings: Sequence[str]) -> bool:
+    """As "A+" and "A-" have, or "<5" and ">5", or a tick and a blank."""
+    if spellings.count(spellings[0]) == len(spellings):
+        return False
+    return len({"".join(c for c in text if unicodedata.category(c)[0] == "S") for text in spellings}) > 1
 
 
 def merge_alike(ballots: Ballots, alike: Callable[[list[str], list[str]], Sequence[bool]]) -> Ballots:

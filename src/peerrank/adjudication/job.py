@@ -1,6 +1,6 @@
 """Everything about a job that is fixed when it is set up, and what its owner may change later."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -35,6 +35,8 @@ class Settings:
     weights: Mapping[str, float] = field(default_factory=dict)
     """From an earlier result, for annotators and jurors alike."""
     sources: str | None = None
+    inputs: Sequence[str] = ()
+    """The files and folders that the job was made from, which no export may write to."""
     matching: Mapping[str, Any] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
     repaired: int = 0

@@ -38,6 +38,9 @@ class Verdict(NamedTuple):
         """A pick if the text was on show, and else a correction."""
         return cls(showing.id, PICK if text is None or text in showing.candidates else TYPE, text)
 
+    def repeats(self, earlier: Decision | None) -> bool:
+        return earlier is not None and (earlier.text, earlier.action == SKIP) == (self.text, self.action == SKIP)
+
 
 class Receipt(NamedTuple):
     recorded: list[int]
@@ -153,7 +156,7 @@ class Workspace:
                     (showing.field, showing.reviewer.role),
                     showing.id not in held and showing.id not in record.seen,
                 )
-                if earlier and (earlier.text, earlier.action == SKIP) == (verdict.text, verdict.action == SKIP):
+                if verdict.repeats(earlier):
                     continue
                 if earlier and earlier.action != SKIP:
                     stale[showing.id] = "it was already answered differently"

@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -61,6 +62,15 @@ def sheet_text(cases: pd.DataFrame, answer_columns: Sequence[str]) -> str:
     return "\ufeff" + csv_text(cases.assign(**dict.fromkeys(answer_columns, "")))
 
 
+def refuse_to_replace(path: Path, answer_columns: Sequence[str]) -> None:
+    """Stop if somebody has begun to fill in the audit sheet at `path`."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    table = read_table(path)
+    if any(any(table.texts(table.require(name))) for name in answer_columns if table.has(name)):
+        raise InputError(f"{path} holds answers that a new sheet would replace. Move it, or leave out --audit.")
+
+
 def read_sheet(sheet: TableInput, known: Container[str], columns: Mapping[str, Mapping[str, Any] | None]) -> Filled:
     """Read a filled-in sheet. `columns` gives each answer column's allowed words and their values, or None for text."""
     table = read_table(sheet)
@@ -90,7 +100,9 @@ def _answers(table: Table, name: str, words: Mapping[str, Any] | None) -> dict[i
     column = table.require(name)
     texts = {row: text for row, text in enumerate(table.texts(column)) if text}
     if words is None:
-        return texts
+        # A person's text is no id: "30.0" must not become "30".
+        cells = table.cells(column)
+        return {row: cells[row].strip() if isinstance(cells[row], str) else text for row, text in texts.items()}
     meanings = {folded(word): value for word, value in words.items()}
     for row, text in texts.items():
         if folded(text) not in meanings:

@@ -36,8 +36,13 @@ def add_soft_options(parser: argparse.ArgumentParser) -> None:
 
 
 def soft_options(args: argparse.Namespace) -> dict[str, Any]:
-    if args.audit is not None and args.out is None:
-        raise OptionError("--audit writes a sheet, so it needs --out.")
+    if args.audit is not None:
+        if args.out is None:
+            raise OptionError("--audit writes a sheet, so it needs --out.")
+        if args.audited is None:
+            from peerrank.api.soft.sheet import protect_marks
+
+            protect_marks(args.out)  # Now, and not after a model has run.
     return measure_options(args) | _given(args, "matching", "calibration", "audit", "audited")
 
 

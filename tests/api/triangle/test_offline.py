@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from peerrank import InputError, Triangle
+from peerrank.errors import OptionError
 from tests.workspaces import answers_of, pool, versions
 
 
@@ -38,6 +39,7 @@ def test_every_kind_of_answer(job, draw, tmp_path):
     [
         ({"choice": "3"}, "not an answer"),
         ({"correction": "z"}, "both a choice and a correction"),
+        ({"choice": "", "correction": "No row"}, "would become the field's text"),
         ({"case": "c1"}, "not known"),
     ],
 )
@@ -100,3 +102,32 @@ def test_sheets_share_the_work_and_keep_to_the_budget(tmp_path):
     assert (len(result.decisions), result.counts["open"]) == (20, 0)
     assert set(result.decisions["reviewer"]) == {"ana", "ben"}
     assert rounds <= 4
+
+
+def test_a_correction_keeps_its_spelling(job, draw, tmp_path):
+    typed = ["30.0", "007", "1.50", "N/A", "-2.00"]
+    draw(job).assign(correction=typed).to_csv(tmp_path / "back.csv", index=False)
+    job.submit(tmp_path / "back.csv")
+    assert answers_of(job.result())["value"].tolist() == typed
+
+
+def test_a_row_cannot_be_both_absent_and_answered(draw):
+    rows = [{"ship": "Halcyon", "cargo": "coal"}, {"ship": "Perpetua", "cargo": "timber"}]
+    job = Triangle.init(None, system=[{"a": {"d": rows}, "b": {"d": rows[:1]}}])
+    sheet = draw(job)
+    with pytest.raises(InputError, match="another with a text"):
+        job.submit(sheet.assign(choice=["1", "no row"]))
+    assert job.submit(sheet.assign(choice=["skip", "no row"])).cases == {"table": 2}
+
+
+def test_an_answer_written_over_a_submitted_skip_is_not_lost(job, draw, tmp_path):
+    sheet = draw(job)
+    job.submit(sheet.assign(choice="skip"))
+    sheet.assign(choice="1").to_csv(tmp_path / "ana.csv", index=False)
+    with pytest.raises(InputError, match="not been submitted"):
+        draw(job, skipped=True)
+
+
+def test_a_sheet_is_not_named_like_a_file_of_the_export(job, tmp_path):
+    with pytest.raises(OptionError, match="An export could replace"):
+        job.queue(tmp_path / "decisions.csv", "ana")

@@ -140,3 +140,39 @@ def test_bad_options_leave_nothing_behind(options, message, tmp_path):
     with pytest.raises(OptionError, match=message):
         Triangle.init(tmp_path / "work", **options)
     assert not (tmp_path / "work").exists()
+
+
+def test_an_export_never_replaces_an_input(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    for folder in first, second:
+        pool(a="xy", b="xy").result().save(folder)
+    Triangle.init(tmp_path / "work", pool={"a": first / "final", "b": PAIR["b"]}).close()
+    with Triangle(tmp_path / "work") as job:
+        for result, out in (job.result(), first), (job.replay(second / "final"), second):
+            with pytest.raises(InputError, match="is an input"):
+                result.save(out)
+    with pytest.raises(InputError, match=r"raters\.csv is an input"):
+        pool({"reliability_from": first / "raters.csv"}, a="x", b="y").result().save(first)
+
+
+def test_an_export_warns_of_formulas_and_of_another_job_s_documents(tmp_path):
+    texts = ["=1+1", "-5", "-", "@home"]
+    result = pool(a=texts, b=texts).result()
+    result.save(tmp_path)
+    result.save(tmp_path)
+    assert (tmp_path / "final/d0.tsv").read_text(encoding="utf-8").endswith("\t=1+1\n")
+    assert ["keep 2 cells that a spreadsheet would run" in warning for warning in result.warnings] == [True]
+    result = pool(a="xyz", b="xyz").result()
+    result.save(tmp_path)
+    assert ["1 file not from this job: 'd3.tsv'" in warning for warning in result.warnings] == [True]
+
+
+def test_different_symbols_do_not_agree_silently():
+    result = pool(a=["A+", "<5", "✓", "St. Ives"], b=["A-", ">5", "", "St Ives"]).result()
+    assert "In 3 fields, texts such as 'A+' and 'A-' count as agreeing" in result.warnings[0]
+
+
+def test_gold_that_contradicts_itself_is_refused():
+    labels = pd.DataFrame({"item": ["i", "i", "j", "j"], "rater": ["a", "b", "a", "b"], "label": ["x", "y", "x", "x"]})
+    with pytest.raises(InputError, match="different rows for the item 'i'"):
+        Triangle.init(None, pool=[], data=labels).replay(labels[["item", "label"]])

@@ -18,7 +18,7 @@ from peerrank.api.options import check_count
 from peerrank.api.soft import tables
 from peerrank.api.soft.calibrating import calibration_for
 from peerrank.api.soft.options import SoftOptions
-from peerrank.api.soft.sheet import audit_sheet, read_marks
+from peerrank.api.soft.sheet import AUDIT_FILE, audit_sheet, read_marks
 from peerrank.api.soft.study import Study
 from peerrank.data.questions import Answers
 from peerrank.errors import FitError, OptionError
@@ -26,7 +26,6 @@ from peerrank.report.files import Content
 from peerrank.report.soft import match_sections, soft_sentences
 from peerrank.wording import counted, quoted
 
-AUDIT_FILE = "audit.csv"
 MOST_MATCHES = 50_000
 
 

@@ -4,14 +4,17 @@ import base64
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from peerrank.agreement.soft.audit import Draw
-from peerrank.api.sheets import YES_NO, case_id, read_sheet, sheet_text
+from peerrank.api.sheets import YES_NO, case_id, read_sheet, refuse_to_replace, sheet_text
 from peerrank.arrays import Ids
 from peerrank.data.questions import Answers
 from peerrank.readers.table import TableInput
+
+AUDIT_FILE = "audit.csv"
 
 Marks = list[tuple[Draw, bool]]
 
@@ -51,6 +54,11 @@ def audit_sheet(questions: Sequence[Answers], drawn: Sequence[tuple[Ids, list[Dr
     frame = pd.DataFrame(sorted(rows), columns=["case", "first", "second", "question"])
     shown = ["case", "question", "first", "second"] if len(questions) > 1 else ["case", "first", "second"]
     return sheet_text(frame[shown], ["same"])
+
+
+def protect_marks(folder: Path) -> None:
+    """Stop if a new sheet in `folder` would replace one that has marks on it."""
+    refuse_to_replace(folder / AUDIT_FILE, ["same"])
 
 
 def read_marks(questions: Sequence[Answers], sheet: TableInput) -> tuple[list[Marks], list[str]]:

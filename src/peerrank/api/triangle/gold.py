@@ -84,6 +84,9 @@ def _keyed(draft: Draft, document: Document) -> GoldTable:
         places = [1 - item]
     if set(places) == {None}:
         raise InputError(f"The gold of {quoted(document.name)} has no column for {listed(document.columns)}.")
-    full = [_fitted(list(row), len(keys)) for row in rows]
-    answers = {clean_id(row[item]): [None if place is None else row[place] or None for place in places] for row in full}
+    answers: dict[str, list[str | None]] = {}
+    for row in (_fitted(list(row), len(keys)) for row in rows):
+        name, given = clean_id(row[item]), [None if place is None else row[place] or None for place in places]
+        if name and answers.setdefault(name, given) != given:
+            raise InputError(f"The gold of {quoted(document.name)} has different rows for the item {quoted(name)}.")
     return GoldTable(list(answers.values()), list(answers))

@@ -1,7 +1,7 @@
 """Cases as a sheet, and the filled-in sheet as verdicts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from math import ceil
 from pathlib import Path
@@ -13,14 +13,16 @@ from peerrank.adjudication.cases import case_of
 from peerrank.adjudication.record import SHEET, SKIP, Reviewer, Showing
 from peerrank.adjudication.workspace import Verdict, Workspace
 from peerrank.api.sheets import Filled, case_id, read_sheet, sheet_text
+from peerrank.api.triangle.result import CSV_FILES
 from peerrank.api.triangle.reviewers import role_warnings
 from peerrank.errors import InputError, OptionError
 from peerrank.readers.table import TableInput
 from peerrank.report.files import write_files
 from peerrank.report.triangle.final import safe_names
-from peerrank.wording import counted
+from peerrank.wording import counted, quoted
 
 _EMPTY, _NO_ROW, _SKIP = "empty", "no row", "skip"
+_EMPTY_OPTION = "(empty)"
 
 
 class Delivery(NamedTuple):
@@ -40,8 +42,11 @@ def write_sheets(
         [one.name if one.name == one.role or not workspace.job.systems else "-".join(one) for one in reviewers]
     )
     paths = {one: out if is_file else out / f"{stem}.csv" for one, stem in zip(reviewers, stems, strict=True)}
-    for path in filter(Path.is_file, paths.values()):
-        _refuse_to_lose(workspace, path)
+    for path in paths.values():
+        if path.name.lower() in CSV_FILES:
+            raise OptionError(f"An export could replace a sheet called {path.name}. Give --out another FILE.csv.")
+        if path.is_file():
+            _refuse_to_lose(workspace, path)
     workspace.enrol(reviewers)
     with workspace.current():
         state, sharing = workspace.state, Counter(one.role for one in reviewers)
@@ -69,6 +74,7 @@ def submit_sheets(workspace: Workspace, sheets: Sequence[TableInput], skip_stale
     read = [_verdicts(workspace, sheet) for sheet in sheets]
     verdicts: dict[str, Verdict] = {}
     for found, filled in read:
+        _check_rows(workspace, found, filled)
         for case, verdict in found.items():
             if verdicts.setdefault(case, verdict) != verdict:
                 raise filled.error(case, "another of these sheets answers this case differently. Nothing was recorded.")
@@ -106,7 +112,8 @@ def submit_sheets(workspace: Workspace, sheets: Sequence[TableInput], skip_stale
 def _refuse_to_lose(workspace: Workspace, path: Path) -> None:
     """A sheet is replaced only if it is this job's and holds no answer that has yet to be submitted."""
     with suppress(InputError):
-        if all(verdict.showing in workspace.record.seen for verdict in _verdicts(workspace, path)[0].values()):
+        verdicts, standing = _verdicts(workspace, path)[0].values(), workspace.record.standing
+        if all(verdict.repeats(standing.get(verdict.showing)) for verdict in verdicts):
             return
     raise InputError(
         f"{path} may hold answers that have not been submitted. Submit it or move it, or give another --out."
@@ -128,7 +135,7 @@ def _sheet(workspace: Workspace, showings: Sequence[Showing]) -> str:
         row["context"] = " | ".join(f"{name}: {text}" for name, text in case.context.items() if text)
         row["column"] = case.column
         row["note"] = f"If the source has no such row, choose: {_NO_ROW}" if case.row_in_doubt else ""
-        rows.append(row | {f"option {n}": text or "(empty)" for n, text in enumerate(case.candidates, 1)})
+        rows.append(row | {f"option {n}": text or _EMPTY_OPTION for n, text in enumerate(case.candidates, 1)})
     return sheet_text(pd.DataFrame(rows), ["choice", "correction"])
 
 
@@ -147,6 +154,9 @@ def _verdicts(workspace: Workspace, sheet: TableInput) -> tuple[dict[str, Verdic
         options = [text for text in showing.candidates if text is not None]
         if len(answer) > 1:
             raise filled.error(case, "there is both a choice and a correction. Clear one of them.")
+        if (word := answer.get("correction", "")).lower() in (_NO_ROW, _SKIP, _EMPTY_OPTION) and word not in options:
+            cause = f"as a correction, {quoted(word)} would become the field's text. Did you mean it as the choice?"
+            raise filled.error(case, f"{cause} If it is the text, type it on the review page.")
         if isinstance(choice, int) and choice > len(options):
             raise filled.error(case, f"this case has no option {choice}.")
         if choice == _SKIP:
@@ -155,3 +165,14 @@ def _verdicts(workspace: Workspace, sheet: TableInput) -> tuple[dict[str, Verdic
             texts = {None: answer.get("correction"), _EMPTY: "", _NO_ROW: None}
             verdicts[case] = Verdict.on(showing, options[choice - 1] if isinstance(choice, int) else texts[choice])
     return verdicts, filled
+
+
+def _check_rows(workspace: Workspace, verdicts: Mapping[str, Verdict], filled: Filled) -> None:
+    """One "no row" takes the whole row away, and with it what the same person wrote for its other fields."""
+    exists: dict[tuple[Reviewer, int], bool] = {}
+    for case, verdict in verdicts.items():
+        showing, has_text = workspace.record.showings[verdict.showing], verdict.text is not None
+        row = showing.reviewer, int(workspace.job.ballots.field_row[showing.field])
+        if verdict.action != SKIP and exists.setdefault(row, has_text) != has_text:
+            cause = f"one case of this row is answered '{_NO_ROW}', and another with a text. Change one of them."
+            raise filled.error(case, cause)

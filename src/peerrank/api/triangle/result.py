@@ -1,17 +1,24 @@
 """Where an adjudication job stands, and its export."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from peerrank.api.result import Result
 from peerrank.api.triangle import tables
+from peerrank.errors import InputError
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content, csv_text
 from peerrank.report.triangle import page
-from peerrank.report.triangle.final import safe_names, tsv_text
+from peerrank.report.triangle.final import formula_warnings, safe_names, tsv_text
+from peerrank.wording import counted, listed
+
+_LONG_TABLES = ("fields", "decisions", "curve")
+CSV_FILES = tuple(f"{name}.csv" for name in (*_LONG_TABLES, "raters", "layers"))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -50,6 +57,25 @@ class TriangleResult(Result):
         """Error against effort."""
         return tables.curve_table(self._snapshot)
 
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Export into `folder`, all or none, and never among the inputs. It may add to `warnings`."""
+        final = Path(folder, "final")
+        written = {Path(folder, name) for name in self._final_files}
+        targets = {path.parent.resolve() for path in written}
+        for given in filter(Path.is_dir, self._inputs):
+            if any(target.is_relative_to(given.resolve()) for target in targets):
+                raise InputError(f"{given} is an input, and is never written to. Give another folder as --out.")
+        found = list(formula_warnings(self.final))
+        if old := sorted(path.relative_to(final).as_posix() for path in {*final.rglob("*.tsv")} - written):
+            found.append(f"{final} also holds {counted(len(old), 'file')} not from this job: {listed(old)}.")
+        self.warnings += [warning for warning in found if warning not in self.warnings]
+        return super().save(folder)
+
+    @property
+    def _final_files(self) -> dict[str, pd.DataFrame]:
+        names = safe_names(list(self.final))
+        return {f"final/{name}.tsv": table for name, table in zip(names, self.final.values(), strict=True)}
+
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"raters": self.raters, "layers": self.layers}
 
@@ -62,11 +88,8 @@ class TriangleResult(Result):
         }
 
     def _files(self) -> dict[str, Content]:
-        names = safe_names(list(self.final))
-        files: dict[str, Content] = {
-            f"final/{name}.tsv": tsv_text(table) for name, table in zip(names, self.final.values(), strict=True)
-        }
-        files |= {f"{name}.csv": csv_text(getattr(self, name)) for name in ("fields", "decisions", "curve")}
+        files: dict[str, Content] = {name: partial(tsv_text, table) for name, table in self._final_files.items()}
+        files |= {f"{name}.csv": partial(csv_text, getattr(self, name)) for name in _LONG_TABLES}
         return files | super()._files()
 
     def _overview(self) -> list[Block]:

@@ -11,6 +11,7 @@ from peerrank.adjudication.gold import Gold
 from peerrank.adjudication.proportion import proportion
 from peerrank.adjudication.weights import Errors
 from peerrank.adjudication.workspace import Workspace
+from peerrank.api.result import paths_among
 from peerrank.api.triangle.result import TriangleResult
 from peerrank.api.triangle.reviewers import role_warnings
 from peerrank.api.triangle.tables import Snapshot, layer_table, rater_table
@@ -73,6 +74,7 @@ def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -
         effort=len(snapshot.seen) / job.size,
         estimated_error=estimate._asdict() | {"optimistic": not estimate.audited},
         scores=gold.scores(outcome)._asdict() if gold else {},
+        _inputs=paths_among(settings.inputs),
         _snapshot=snapshot,
     )
 

@@ -14,6 +14,7 @@ from peerrank.adjudication.rounds import work_through
 from peerrank.adjudication.workspace import Workspace
 from peerrank.agreement.equivalence.options import split_measure_options
 from peerrank.api.options import check_choice, check_count, check_interval
+from peerrank.api.result import paths_among
 from peerrank.api.triangle import start
 from peerrank.api.triangle.annotators import Team, gather
 from peerrank.api.triangle.gold import read_gold_tables
@@ -85,6 +86,8 @@ class Triangle:
         if folder:
             store.refuse_existing(folder)
         with reporting_to(progress):
+            teams = [pool] if pool is not None else system or []
+            named = [list(team.values()) if isinstance(team, Mapping) else team for team in teams]
             settings = Settings(
                 id="",
                 seed=int(seed),
@@ -93,10 +96,11 @@ class Triangle:
                 audit=int(audit or 0),
                 weights={} if reliability_from is None else read_all_weights(reliability_from),
                 sources=start.sources_folder(sources),
+                inputs=[str(path) for path in paths_among(*(named if data is None else [data]), reliability_from)],
                 matching={"match": match},
             )
             tally = Tally()
-            gathered = gather([pool] if pool is not None else system or [], data, documents, columns, reading, tally)
+            gathered = gather(teams, data, documents, columns, reading, tally)
             start.check_teams(gathered.teams, pool is not None)
             job, settings = start.build(
                 gathered, settings, tally, is_pool=pool is not None, soft=soft, similarity=similarity
@@ -213,6 +217,7 @@ class Triangle:
             finally:
                 copy.close()
         result.warnings += warnings
+        result._inputs += paths_among(gold)
         result.settings["jury_error"] = jury_error
         return result
 

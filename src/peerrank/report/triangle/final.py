@@ -1,9 +1,12 @@
 """The final data: one TSV file for each document."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
+
+from peerrank.report.files import as_text
+from peerrank.wording import counted, quoted
 
 UNDECIDED_MARK = "[undecided]"
 
@@ -32,6 +35,22 @@ def tsv_text(table: pd.DataFrame) -> str:
     """Cells keep their spelling exactly, since programs read this file. One is quoted only where it has to be."""
     lines = ("\t".join(map(_cell, row)) for row in [table.columns.tolist(), *table.to_numpy().tolist()])
     return "\n".join(lines) + "\n"
+
+
+def formula_warnings(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    """Unlike the CSV files, these put no apostrophe before a formula. A lone sign is harmless."""
+    risky = [
+        (name, cell)
+        for name, table in tables.items()
+        for cell in (*table.columns, *table.to_numpy().ravel())
+        if len(cell) > 1 and cell[0] != "'" and as_text(cell) != cell
+    ]
+    if risky:
+        name, cell = risky[0]
+        yield (
+            f"The files in final/ keep {counted(len(risky), 'cell')} that a spreadsheet would run as a formula, such "
+            f"as {quoted(cell)} in {quoted(name)}. In a spreadsheet, open fields.csv instead."
+        )
 
 
 def _cell(text: str) -> str:
