@@ -2,8 +2,10 @@
 
 import tempfile
 import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,19 +14,20 @@ import peerrank
 from bench.measure import best_time, print_table, process_usage, run_parts, script
 from bench.pools import collection_pool, label_pool, score_pool
 from peerrank.data.build import build_answers
-from peerrank.data.questions import Span
+from peerrank.data.questions import AnswerKind, Span
 
+Row = tuple[Any, ...]
 SETS = ("duck", "product", "face")
 RUNS = 400
 ALPHA = {"coefficients": ["krippendorff_alpha"], "raters": False, "consensus": None, "intervals": False}
 DAWID_SKENE = {"coefficients": [], "raters": False, "consensus": "dawid_skene", "intervals": False}
 
 
-def accuracy(data):
+def accuracy(data: Path) -> None:
     """A tie counts as wrong. The slower crowd-kit methods take minutes, so their figures come from baselines.csv."""
     baselines = pd.read_csv(data / "baselines.csv")
 
-    def row(name):
+    def row(name: str) -> Row:
         frame, truth = pd.read_csv(data / name / "labels.csv"), pd.read_csv(data / name / "truth.csv")
         truth = truth.astype(str).set_index("item")["truth"]
         fits = (peerrank.agree(frame, **DAWID_SKENE | {"consensus": method}).items for method in ("auto", "majority"))
@@ -41,7 +44,7 @@ def accuracy(data):
     print_table("Consensus accuracy", header, map(row, SETS))
 
 
-def _collections(kind, rng, items):
+def _collections(kind: AnswerKind, rng: np.random.Generator, items: int) -> tuple[peerrank.Judgements, None]:
     item, rater, chosen = collection_pool(rng, items, 10, 3)
     if kind == "sets":
         answers = [[str(label) for label in labels] for labels in chosen]
@@ -65,14 +68,14 @@ DESIGNS = {
 }
 
 
-def _coefficients(data, **options):
+def _coefficients(data: Any, **options: Any) -> pd.DataFrame:
     return peerrank.agree(data, raters=False, consensus=None, **options).agreement.set_index("coefficient")
 
 
-def coverage(_data, items=200):
+def coverage(_data: Path, items: int = 200) -> None:
     """The truth is the coefficient on 100,000 items; for ICCs over raters drawn anew, the ratio of the variances."""
 
-    def row(name, simulate, truth=None):
+    def row(name: str, simulate: Callable[..., Any], truth: pd.Series | None = None) -> Row:
         rng = np.random.default_rng(0)
         if truth is None:
             truth = _coefficients(simulate(rng, 100_000)[0], intervals=False)["value"]
@@ -85,7 +88,7 @@ def coverage(_data, items=200):
             f"{covered.max():.1%} ({covered.idxmax()})",
         )
 
-    def rows():
+    def rows() -> Iterator[Row]:
         yield from (row(name, simulate) for name, simulate in DESIGNS.items())
         truth = pd.Series({"icc_2_1": 1 / (1 + 0.25 + 0.36), "icc_3_1": 1 / (1 + 0.36)})
         for raters, reviews in ((4, 4), (40, 3), (200, 3)):
@@ -96,10 +99,10 @@ def coverage(_data, items=200):
     print_table(title, ["Design", "Coefficients", "Lowest", "Highest"], rows())
 
 
-def flags(_data):
+def flags(_data: Path) -> None:
     """Of 20 raters, one guesses, one gives a single label and one copies another; the rest have skills 0.6 to 0.98."""
 
-    def row(items, reviews, shares):
+    def row(items: int, reviews: int, shares: tuple[float, ...]) -> Row:
         rng, found = np.random.default_rng(0), []
         for _ in range(RUNS // 4):
             frame, _ = label_pool(rng, items, 19, reviews, shares, np.append(0.0, rng.uniform(0.6, 0.98, 18)))
@@ -117,7 +120,7 @@ def flags(_data):
     print_table("Flags on simulated pools", header, (row(*case) for case in cases))
 
 
-def speed(data):
+def speed(data: Path) -> None:
     import evalica
     import krippendorff
     from crowdkit.aggregation import DawidSkene
@@ -126,7 +129,7 @@ def speed(data):
     numbered, _ = label_pool(np.random.default_rng(0), 50_000, 500, 5, (0.2,) * 5)
     named = numbered.assign(item="i" + numbered["item"].astype(str), rater="r" + numbered["rater"].astype(str))
 
-    def rows():
+    def rows() -> Iterator[Row]:
         for ids, frame in (("text ids", named), ("number ids", numbered)):
             pivot = partial(frame.pivot, index="rater", columns="item", values="label")
             ours, result = best_time(partial(peerrank.agree, frame, **ALPHA))
@@ -148,7 +151,7 @@ def speed(data):
     print_table("Bare fits from one long DataFrame", ["Fit", "Peer", "Peer (s)", "peerrank (s)", "Ratio"], rows())
 
 
-def memory(_data):
+def memory(_data: Path) -> None:
     """The whole command, from the CSV file to every table and the report, unless the case says otherwise."""
     rng = np.random.default_rng(0)
     only_alpha = ["--coefficients", "krippendorff_alpha", "--no-raters", "--consensus", "none"]
@@ -161,7 +164,7 @@ def memory(_data):
         "Two items with 100,000 ratings each": (partial(label_pool, rng, 2, 100_000, 100_000), []),
     }
 
-    def row(name, folder):
+    def row(name: str, folder: Path) -> Row:
         simulate, options = cases[name]
         simulate()[0].to_csv(folder / "pool.csv", index=False)
         usage = process_usage([script("peerrank"), "agree", "pool.csv", "--out", "out", "--quiet", *options], folder)

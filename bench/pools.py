@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 
-def design(rng, items, raters, reviews):
+def design(rng: np.random.Generator, items: int, raters: int, reviews: int) -> tuple[np.ndarray, np.ndarray]:
     """The item and rater of each judgement: `reviews` different raters an item, drawn at random."""
     if raters <= 50:
         chosen = rng.random((items, raters)).argsort(axis=1)[:, :reviews]
@@ -14,7 +14,15 @@ def design(rng, items, raters, reviews):
     return np.repeat(np.arange(items), reviews), chosen.ravel()
 
 
-def label_pool(rng, items, raters, reviews, shares=(0.5, 0.3, 0.2), skill=0.8, missing=0.0):
+def label_pool(
+    rng: np.random.Generator,
+    items: int,
+    raters: int,
+    reviews: int,
+    shares: tuple[float, ...] = (0.5, 0.3, 0.2),
+    skill: float | np.ndarray = 0.8,
+    missing: float = 0.0,
+) -> tuple[pd.DataFrame, np.ndarray]:
     """A rater knows the truth with probability `skill` (one number, or one each), and else guesses by `shares`."""
     item, rater = design(rng, items, raters, reviews)
     truth = rng.choice(len(shares), items, p=shares)
@@ -24,7 +32,15 @@ def label_pool(rng, items, raters, reviews, shares=(0.5, 0.3, 0.2), skill=0.8, m
     return frame[rng.random(len(item)) >= missing], truth
 
 
-def score_pool(rng, items, raters, reviews, noise=0.6, leniency=0.0, grades=None):
+def score_pool(
+    rng: np.random.Generator,
+    items: int,
+    raters: int,
+    reviews: int,
+    noise: float = 0.6,
+    leniency: float = 0.0,
+    grades: int | None = None,
+) -> tuple[pd.DataFrame, np.ndarray]:
     """An item's value (sd 1), its rater's leniency and noise, around 10; or rounded to `grades` steps from 1."""
     item, rater = design(rng, items, raters, reviews)
     truth = rng.normal(size=items)
@@ -33,7 +49,9 @@ def score_pool(rng, items, raters, reviews, noise=0.6, leniency=0.0, grades=None
     return pd.DataFrame({"item": item, "rater": rater, "score": score}), truth
 
 
-def collection_pool(rng, items, raters, reviews, labels=5, slips=0.1):
+def collection_pool(
+    rng: np.random.Generator, items: int, raters: int, reviews: int, labels: int = 5, slips: float = 0.1
+) -> tuple[np.ndarray, np.ndarray, list[list[int]]]:
     """The item, rater and chosen labels (numbers) of each judgement. Each true yes or no flips with chance `slips`."""
     item, rater = design(rng, items, raters, reviews)
     chosen = (rng.random((items, labels)) < 0.3)[item] ^ (rng.random((len(item), labels)) < slips)

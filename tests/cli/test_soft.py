@@ -1,6 +1,9 @@
 import json
 
 import pandas as pd
+import pytest
+
+import peerrank
 
 
 def test_from_the_example_to_an_audited_kappa(cli, root, tmp_path):
@@ -42,4 +45,6 @@ def test_a_new_audit_never_replaces_marks(cli, root, tmp_path):
     assert cli(*command).status == cli(*command).status == 0
     pd.read_csv(sheet).assign(same="no").to_csv(sheet, index=False)
     assert "holds answers" in cli(*command).err
+    with pytest.raises(peerrank.InputError, match="holds answers"):
+        peerrank.agree(command[1], soft="exact", audit=10).save(tmp_path)
     assert set(pd.read_csv(sheet)["same"]) == {"no"}

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,6 +48,14 @@ class AgreeResult(Result):
     _judgements: Judgements
     _more_files: Mapping[str, Content] = field(default_factory=dict)
     _sometimes_saved = ("pairs.csv", "labels.csv", "confusions.csv", "rater_confusions.csv", "matches.csv")
+
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the results into `folder`, unless one would replace an input or an audit sheet with marks on it."""
+        if self._more_files:
+            from peerrank.api.soft.sheet import protect_marks
+
+            protect_marks(Path(folder))
+        return super().save(folder)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"agreement": self.agreement, "items": self.items, "raters": self.raters, **self.details}

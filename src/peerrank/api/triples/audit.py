@@ -1,7 +1,6 @@
 """The sheet on which two experts judge a sample of the accepted triples, and what their answers show."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -69,14 +68,6 @@ def read_audit(sheets: Sequence[TableInput], accepted: pd.DataFrame, interval: f
         warnings.append(f"The precision rests on only {counted(len(marks), 'triple')}: go by its interval.")
     agreement = pd.DataFrame([_kappa(criterion, both.dropna(), interval) for criterion, both in pairs.items()])
     return Audited(precision_table(marks, population, interval), agreement, warnings)
-
-
-def holds_answers(path: Path) -> bool:
-    """Whether somebody has begun to fill in the sheet at `path`."""
-    if not path.is_file():
-        return False
-    table = read_table(path)
-    return any(any(table.texts(name)) for name in ANSWER_COLUMNS if table.has(name))
 
 
 def _kappa(criterion: str, both: pd.DataFrame, interval: float) -> dict[str, object]:

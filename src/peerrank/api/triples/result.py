@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from peerrank.api.result import Result
-from peerrank.api.sheets import sheet_text
-from peerrank.api.triples.audit import ANSWER_COLUMNS, holds_answers
-from peerrank.errors import InputError
+from peerrank.api.sheets import refuse_to_replace, sheet_text
+from peerrank.api.triples.audit import ANSWER_COLUMNS
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
 from peerrank.report.triples import Findings, overview, page
@@ -46,8 +45,8 @@ class TriplesResult(Result):
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the results into `folder`, unless one would replace an input or an audit sheet with answers on it."""
-        if self.audit is not None and holds_answers(sheet := Path(folder, _SHEET)):
-            raise InputError(f"{sheet} holds answers that a new sheet would replace. Move it, or leave out --audit.")
+        if self.audit is not None:
+            refuse_to_replace(Path(folder, _SHEET), ANSWER_COLUMNS)
         return super().save(folder)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
