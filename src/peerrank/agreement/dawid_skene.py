@@ -58,7 +58,7 @@ def dawid_skene(ratings: Ratings, known: Ints | None = None, trust: Floats | Non
     cell, confusions = _cells(ratings, beliefs.code, first)
     fixed = np.zeros(ratings.items, dtype=bool) if known is None else known >= 0
     # Two judgements an item cannot show which one is wrong, and EM left free would drift to some extreme answer.
-    firm = np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20
+    firm = bool(np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20)
 
     counts, mass = np.zeros((len(confusions.rater), 2)), np.zeros(ratings.values + 1)
     layout = (ratings.start, first, beliefs.code, cell.astype(np.uint32))
@@ -111,11 +111,11 @@ def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Confu
 def _confusion_shares(cells: _Confusions, counts: Floats, squares: Floats, firm: bool) -> Floats:
     """The M step: P(given label | true label, rater) for each cell."""
     labels = cells.labels
-    row_total, row_right = np.bincount(cells.row, counts), np.bincount(cells.row, counts * cells.right)
-    true_total = np.bincount(cells.row_true, row_total)
+    row_total, row_right = sums(cells.row, counts), sums(cells.row, counts * cells.right)
+    true_total = sums(cells.row_true, row_total)
     accuracy = (row_right.sum() + _SKILL_PRIOR * (_SKILL + (1 - _SKILL) / labels)) / (true_total.sum() + _SKILL_PRIOR)
     even = np.where(cells.right > 0, accuracy, (1 - accuracy) / (labels - 1))
-    pooled, totals = np.bincount(cells.pooled, counts)[cells.pooled], row_total[cells.row]
+    pooled, totals = sums(cells.pooled, counts)[cells.pooled], row_total[cells.row]
     if labels > _FEW_LABELS:
         # Most cells now hold a single item, which would vouch for itself, so one item's typical share is taken out.
         itself = squares / (counts + 1e-12)
@@ -151,9 +151,9 @@ def _prior_strength(total: Floats, right: Floats, recall: Floats, cells: _Confus
     """Inversely proportional to how far raters' recalls scatter beyond binomial noise (a moment estimate)."""
     weight = ((total > 1) & (cells.row_true < cells.labels)) / (total + 5)
     excess = (right - total * recall) ** 2 / (np.maximum(total, 1) * recall * (1 - recall)) - 1
-    scatter = weight @ excess / (weight @ (total - 1) + 1)
+    scatter = float(weight @ excess / (weight @ (total - 1) + 1))
     # Well below the beta-binomial's 1 / scatter: counts made from beliefs scatter less than true counts do.
-    return float(0.1 * min(cells.labels, 20) / min(max(scatter, 0.005), 0.5))
+    return 0.1 * min(cells.labels, 20) / min(max(scatter, 0.005), 0.5)
 
 
 @kernel

@@ -72,7 +72,7 @@ def analyse(ratings: Ratings, position: Floats) -> tuple[Anova, Floats]:
         return Square(max(sum_of_squares, 0.0) / freedom, freedom, rows / freedom) if freedom > 0 else Square(nan, 0)
 
     anova = Anova(
-        between=square(around_mean - in_items, items - 1, total - reviews @ reviews / total),
+        between=square(around_mean - in_items, items - 1, total - float(reviews @ reviews) / total),
         within=square(in_items, total - items),
         items=square(in_raters - residual, items - groups, total - raters),
         raters=square(in_items - residual, raters - groups, total - items),
@@ -115,8 +115,10 @@ def _from_ratio(items: Square, noise: Square, interval: float | None) -> Estimat
 
     if np.isnan(icc(1.0)):
         return Estimate(note="undefined: the items' scores do not vary")
-    tails = () if interval is None else ((1 + interval) / 2, (1 - interval) / 2)
-    return Estimate(icc(1.0), *(icc(float(fdtri(items.freedom, noise.freedom, tail))) for tail in tails))
+    if interval is None:
+        return Estimate(icc(1.0))
+    low, high = (icc(float(fdtri(items.freedom, noise.freedom, (1 + side) / 2))) for side in (interval, -interval))
+    return Estimate(icc(1.0), low, high)
 
 
 def _absolute(anova: Anova, interval: float | None) -> Estimate:
@@ -141,7 +143,7 @@ def _absolute(anova: Anova, interval: float | None) -> Estimate:
     usual = [icc(items.mean / fdtri(items.freedom, freedom, tail)) for tail in tails]
 
     if items.freedom < max(_MANY_ITEMS - 1, 4 * raters.freedom):
-        return Estimate(value, *map(float, usual))
+        return Estimate(value, float(usual[0]), float(usual[1]))
 
     # Recovered variances (Zou and Donner 2008): the margins due to the raters and to the residual, in quadrature.
     margins = [
@@ -169,4 +171,5 @@ def _averaged(icc: Estimate, k: float) -> Estimate:
     if not np.isnan(icc.value) and np.isnan(stepped_up(icc.value)):
         return Estimate(note="undefined: the items' mean scores do not vary")
     unbounded = not np.isnan(icc.low) and np.isnan(stepped_up(icc.low))
-    return Estimate(*map(stepped_up, (icc.value, icc.low, icc.high)), "no lower limit" if unbounded else icc.note)
+    value, low, high = map(stepped_up, (icc.value, icc.low, icc.high))
+    return Estimate(value, low, high, "no lower limit" if unbounded else icc.note)

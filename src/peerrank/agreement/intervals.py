@@ -78,7 +78,7 @@ def agreement_estimates(
         influence = (by_row(ratio) * expected - observed) / by_row(chance)
         square = influence * influence
         variance = total(square) * items / np.where(items > 1, items - 1, nan)
-        down = ratio / items - (apart + slip) / (total((observed > 0) * 1.0) + 1) / chance
+        down = ratio / items - (apart + slip) / (total((observed > 0).astype(np.float64)) + 1) / chance
         up = ratio * rare / chance
         second = variance + _IMAGINED_ITEMS * (down**2 + up**2)
         third = total(square * influence) + _IMAGINED_ITEMS * (down**3 + up**3)

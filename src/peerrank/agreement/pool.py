@@ -79,7 +79,7 @@ def krippendorff_alpha(pool: Pool, interval: float | None) -> Estimates:
     ratings = pool.ratings
     twice = ratings.item_reviews > 1
     reviews = ratings.item_reviews[twice]
-    expected = reviews * pool.expected
+    expected = reviews.astype(np.float64) * pool.expected
     if interval is not None:  # Each item's own pull on chance adds up to the same, and matters only to the variance.
         expected = 2 * sums(ratings.item, pool.chance[ratings.code], ratings.items)[twice] - expected
     size = reviews.mean()

@@ -78,7 +78,7 @@ def rated_twice(item: Ints) -> int:
     return int(np.count_nonzero(again[1:] & ~again[:-1]))
 
 
-def sums(group: Ints, values: Floats | Ints | Bools | None, groups: int) -> Floats:
+def sums(group: Ints, values: Floats | Ints | Bools | None, groups: int = 0) -> Floats:
     """The total of `values` (or the number of rows) in each group."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
 

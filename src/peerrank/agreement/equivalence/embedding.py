@@ -38,7 +38,7 @@ class Embedding(Measure):
     def vectors(self, texts: Sequence[str]) -> Rows:
         """A unit vector for each prepared text."""
         rows = self._cache.rows([self.template.replace("{}", text) for text in texts], self._embed, "Embedding texts")
-        self._truncated.update(texts[place] for place in np.flatnonzero(rows[:, -1]))
+        self._truncated.update(texts[place] for place in np.flatnonzero(rows[:, -1]).tolist())
         return rows[:, :-1]
 
     def warnings(self) -> list[str]:

@@ -42,7 +42,7 @@ class Entailment(Measure):
             lambda missing: self.network.run(missing, lambda output, mask: output.logits.log_softmax(-1)),
             STAGE,
         ).reshape(len(forward), 2, -1)
-        for place in np.flatnonzero(rows[:, 0, -1]):
+        for place in np.flatnonzero(rows[:, 0, -1]).tolist():
             self._truncated.add(" / ".join(sorted([first[place], second[place]], key=lambda text: (-len(text), text))))
         return rows[:, :, self._classes].astype(np.float64)
 

@@ -39,9 +39,9 @@ class Chance:
 def chance_agreement(comparer: Comparer, group: Ints, groups: int, left: Ints, right: Ints, seed: int) -> Chance:
     answers = len(comparer.size)
     lefts, rights = cells_of(group, groups, left, answers), cells_of(group, groups, right, answers)
-    cells = sums(lefts.group, None, groups) @ sums(rights.group, None, groups)
+    cells = float(sums(lefts.group, None, groups) @ sums(rights.group, None, groups))
     distinct = len(np.union1d(lefts.code, rights.code))
-    cost = max(1.0, comparer.size[left].mean() * comparer.size[right].mean())
+    cost = max(1.0, float(comparer.size[left].mean() * comparer.size[right].mean()))
     if cells > _MOST_CELLS or min(cells, distinct * (distinct - 1) / 2) * cost > comparer.measure.affordable:
         draws = max(_SHARE_DRAWN * comparer.measure.affordable / cost, len(group) / _ROWS_A_DRAW)
         return _sampled(comparer, group, groups, left, right, draws, np.random.default_rng(seed))

@@ -73,7 +73,7 @@ class Correction:
         spread = (weight.sum() * mixture_shares(self.likelihood[self.differ], resampled)[:, 0]).var()
         # Part of that spread is the sampling of items, which kappa's interval has already.
         mean = weight @ same / weight.sum()
-        return Share(value, max(spread - weight @ weight * mean * (1 - mean), weight**2 @ (same * (1 - same))))
+        return Share(value, float(max(spread - weight @ weight * mean * (1 - mean), weight**2 @ (same * (1 - same)))))
 
     def _posterior(self, likelihood: Floats) -> Floats:
         return likelihood[:, 0] * self.shares[0] / (likelihood @ self.shares)

@@ -41,7 +41,7 @@ class Pairs(NamedTuple):
     tied: Bools
 
     def where(self, keep: Bools) -> "Pairs":
-        return self if keep.all() else self._make(column[keep] for column in self)
+        return self if keep.all() else Pairs(self.first[keep], self.second[keep], self.owner[keep], self.tied[keep])
 
 
 def merged_lists(rankings: Rankings, *, by_rater: bool) -> Lists:
