@@ -60,7 +60,8 @@ def against_evalica(items: int, pairs: int, spread: float = 1.0) -> list[Any]:
     )
 
 
-def against_choix(data: Path) -> list[Any]:
+def against_choix(data: Path, alpha: float) -> list[Any]:
+    """Without `alpha` choix raises, since some items never lose. The smaller it is, the longer choix takes."""
     import choix
 
     lines = [line.split() for line in (data / "simulated/class1000.pgf").read_text(encoding="utf-8").splitlines()]
@@ -69,10 +70,9 @@ def against_choix(data: Path) -> list[Any]:
 
     def peer() -> pd.Series:
         codes, names = pd.factorize(frame["item"])
-        # Without alpha it raises, since some items never lose.
-        return pd.Series(choix.ilsr_rankings(len(names), codes.reshape(len(lines), -1).tolist(), alpha=0.01), names)
+        return pd.Series(choix.ilsr_rankings(len(names), codes.reshape(len(lines), -1).tolist(), alpha=alpha), names)
 
-    return race("bare PL, class1000", "choix `ilsr_rankings`", peer, frame, method="pl", **BARE)
+    return race("bare PL, class1000", f"choix `ilsr_rankings`, alpha {alpha}", peer, frame, method="pl", **BARE)
 
 
 def against_crowd_kit(data: Path) -> list[Any]:
@@ -91,7 +91,8 @@ def against_crowd_kit(data: Path) -> list[Any]:
 
 def speed(data: Path) -> None:
     races = [lambda: against_evalica(5000, 100_000), lambda: against_evalica(5000, 100_000, spread=0.5)]
-    races += [lambda: against_evalica(130, 1_700_000), lambda: against_choix(data), lambda: against_crowd_kit(data)]
+    races += [lambda: against_evalica(130, 1_700_000), lambda: against_choix(data, 0.01)]
+    races += [lambda: against_choix(data, 0.001), lambda: against_crowd_kit(data)]
     header = ["Work", "Peer", "Peer, s", "peerrank, s", "Faster by", "The peer's answer"]
     print_table("Fits", header, (run() for run in races))
 
