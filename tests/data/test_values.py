@@ -81,5 +81,17 @@ def test_long_columns_are_coded_like_short_ones(pool, dtype):
         assert coded.ids.tolist() == sorted(set(coded.ids), key=lambda name: int(name) if pool[0] == 3 else name)
 
 
+@pytest.mark.parametrize("odd", ["", "a\0", "aaaaaaaab", "é", "Total"])
+@pytest.mark.parametrize("letters", ["0129", "aB~1 "])
+def test_many_short_ids_are_sorted_as_python_sorts_them(letters, odd):
+    random = np.random.default_rng(0)
+    column = ["".join(random.choice(list(letters), random.integers(9))) for _ in range(3000)] + [odd]
+    names = sorted({name.strip() for name in column} - {""})
+    coded = code_ids(column)
+    assert coded.ids.tolist() == (sorted(names, key=len) if "".join(names).isdecimal() else names)
+    assert coded.spelt_out() == [name.strip() for name in column]
+    assert coded.holds("Total") == (odd == "Total")
+
+
 def test_a_mark_that_a_spreadsheet_turned_into_a_date_is_no_number():
     assert parse_numbers(["10-Aug", "8-Oct", "4-Accept"]).unread.tolist() == [True, True, False]

@@ -14,6 +14,7 @@ from peerrank.arrays import Bools, Ids, Ints
 # Pasted text brings these along unseen: zero-width space, word joiner, byte-order mark and direction marks.
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u200e\u200f\u202a-\u202e]")
 _SAMPLE = 2000
+_FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], dtype=np.uint64)
 _WHOLE = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.0+$", re.MULTILINE)
 _FRACTION = re.compile(r"^-?[0-9]+\.0*[1-9][0-9]*$", re.MULTILINE)
 
@@ -44,6 +45,11 @@ class Coded(NamedTuple):
 
     def take(self, rows: Ints | Bools | slice) -> "Coded":
         return Coded(self.codes[rows], self.ids)
+
+    def holds(self, word: str) -> bool:
+        """Whether `word`, which is no number, is among the ids."""
+        place = int(np.searchsorted(self.ids, word))
+        return place < len(self.ids) and self.ids[place] == word
 
     def spelt_out(self) -> list[str]:
         """Each row's id, and "" for a blank."""
@@ -122,15 +128,16 @@ def code_names(codes: Ints, names: list[str]) -> Coded:
     ids, places = np.fromiter(names, dtype=object, count=len(names)), np.arange(len(names))
     # A large file's ids arrive in order, which a glance at the first few makes likely.
     in_order = all(map(str.__lt__, names[:20], names[1:21])) and bool((ids[:-1] < ids[1:]).all())
+    keys = ids
     if not in_order:
-        places = _alphabetical(names)
+        keys, places = _alphabetical(names, ids)
     if all(map(str.isdecimal, filter(None, names))):
         lengths = np.fromiter(map(len, names), dtype=np.int64, count=len(names))
         places = places[np.argsort(lengths[places], kind="stable")]
     elif in_order and names[0]:
         return Coded(codes, ids)
-    ids = ids[places]
-    first = np.append(ids[:1] != "", ids[1:] != ids[:-1])
+    ids, keys = ids[places], keys[places]
+    first = np.append(ids[:1] != "", keys[1:] != keys[:-1])
     # The extra last entry is what -1, a missing value, picks.
     recode = np.full(len(names) + 1, -1, dtype=np.int64)
     recode[places] = np.cumsum(first) - 1
@@ -204,11 +211,17 @@ def _code_whole_numbers(cells: Cells) -> Coded | None:
     return Coded(codes, np.fromiter(map(repr, values), dtype=object, count=len(values)))
 
 
-def _alphabetical(names: list[str]) -> Ints:
-    """The order that sorts the names. Many short ones are sorted as 64-bit numbers."""
-    if len(names) > 1000 and max(map(len, names)) <= 8 and (joined := "".join(names)).isascii() and "\0" not in joined:
-        return np.argsort(np.array(names, dtype="S8").view(">u8").astype(np.uint64))
-    return np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
+def _alphabetical(names: list[str], ids: Ids) -> tuple[np.ndarray, Ints]:
+    """Keys that compare as the names do, and the order that sorts them. Many short names become 64-bit numbers."""
+    if len(names) > 500 and (joined := "\0".join(names)).isascii():
+        data = joined.encode() + bytes(8)
+        ends = np.flatnonzero(np.frombuffer(data, dtype=np.uint8)[:-7] == 0)
+        starts = np.append(0, ends[:-1] + 1)
+        if len(ends) == len(names) and (lengths := ends - starts).max() <= 8:
+            at_any_byte = np.ndarray((len(data) - 7,), dtype=">u8", buffer=data, strides=(1,))
+            keys = at_any_byte[starts] & _FIRST_BYTES[lengths]
+            return keys, np.argsort(keys)
+    return ids, np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
 
 
 def _hashable(cell: Any) -> Any:

@@ -20,7 +20,7 @@ from peerrank.readers.plain.parts import Part, Placed, parts_of, task_cells
 from peerrank.readers.plain.values import rated_question
 from peerrank.wording import counted, listed, quoted
 
-_SUMMARY_IDS = frozenset(("Average", "AVERAGE", "Mean", "Median", "Total", "TOTAL", "Subtotal", "Points Possible"))
+_SUMMARY_IDS = ("AVERAGE", "Average", "Mean", "Median", "Points Possible", "Subtotal", "TOTAL", "Total")
 
 
 def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
@@ -43,7 +43,7 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
             dropped.update(question.dropped)
     _warn_of_shared_items(gathered[0])
     for role in ("rater", "item"):
-        if sums := sorted(_SUMMARY_IDS.intersection(ids[role].ids.tolist())):
+        if sums := list(filter(ids[role].holds, _SUMMARY_IDS)):
             warnings.append(f"Read as {role}s: {listed(sums)}. If such rows hold no judgements, delete them.")
     judgements = Judgements(
         questions=tuple(questions),
