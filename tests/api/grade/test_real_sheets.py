@@ -73,7 +73,7 @@ def test_summaries_of_a_wide_sheet_are_no_raters_or_items(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Student,Reviewer 1,Score 1,Reviewer 2,Score 2\n1,2,7,3,8\n2,1,5,3,6\n", "a row for each review"),
+        ("Student,Reviewer 1,Score 1,Reviewer 2,Score 3\n1,2,7,3,8\n2,1,5,3,6\n", "a row for each review"),
         ("Paper,Year,Ann,Bob,Cy\np,2020,7,8,9\nq,2021,5,6,4\nr,2020,9,9,9\n", "'Year'.*far above"),
     ],
 )
@@ -100,6 +100,7 @@ def test_ranks_under_everyday_names_count_from_the_best(tmp_path, text, expected
         ("Week,reviewer,student,score\n1,a,x,3\n2,b,x,8\n", "--task 'Week'"),
         ("rater,item,Points,Max points\na,x,3,10\nb,x,15,20\n", "'Max points' varies"),
         ("item,rater,score\nx,a,3\nx,Average,3\ny,a,1\n", "Read as raters: 'Average'"),
+        ("Essay,Ann,Bob,Pages\nx,7,8,14\ny,5,4,22\nz,9,9,17\n", "'Pages' was read as a rater"),
         ("rater,item,rank\na,x,1\na,y,0\nb,x,1\nb,y,2\n", "--missing 0"),
     ],
 )

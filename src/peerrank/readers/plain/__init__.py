@@ -15,6 +15,7 @@ from peerrank.readers.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.readers.plain.assemble import assemble
 from peerrank.readers.plain.layouts import find_layout
 from peerrank.readers.plain.parts import Placed
+from peerrank.readers.plain.slots import one_review_a_row
 from peerrank.readers.source import Source
 from peerrank.readers.table.model import Table
 from peerrank.wording import listed, quoted
@@ -37,7 +38,8 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 def read_tables(tables: Sequence[Table], options: ReadOptions) -> Judgements:
     """For DataFrames, which have no names: several stand for raters 1, 2, ... unless they name their raters."""
     several = len(tables) > 1
-    placed = [Placed(table, find_layout(table, several), str(number)) for number, table in enumerate(tables, 1)]
+    numbered = enumerate(map(one_review_a_row, tables), 1)
+    placed = [Placed(table, find_layout(table, several), str(number)) for number, table in numbered]
     return assemble(placed, options)
 
 
@@ -49,6 +51,7 @@ def _chosen_tables(source: Source, name: str, several: bool, warnings: list[str]
         )
     options = source.options
     visible = [table for table in source.tables if not table.hidden] or source.tables
+    visible = list(map(one_review_a_row, visible))
     found, failures = [], []
     for table in visible:
         try:

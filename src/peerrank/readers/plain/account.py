@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from peerrank.data.names import header_key
 from peerrank.readers.options import FILE_NAME, SHEET_NAME
+from peerrank.readers.plain.contents import above_the_rest
 from peerrank.readers.plain.parts import Placed
 from peerrank.readers.plain.roles import NOBODY, ROW_NUMBER, Roles
 from peerrank.readers.table.model import Table
@@ -48,6 +49,12 @@ def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[str]]:
         if guessed and not all(names[column].casefold().startswith(RATER) for column in roles.values):
             raters = listed(names[column] for column in roles.values)
             warnings.append(f"{table.name}: the columns {raters} were read as raters. If that is wrong, give --layout.")
+        chosen_for_them = roles.layout == "rater-columns" and not roles.values_given
+        if chosen_for_them and (odd := above_the_rest(table, roles.values)) is not None:
+            warnings.append(
+                f"{table.name}: {quoted(names[odd])} was read as a rater, but its numbers are well above the others'. "
+                "If it is none, name the raters' columns with --value and give --layout rater-columns."
+            )
     return {role: _some(list(texts)) for role, texts in choices.items()}, warnings
 
 

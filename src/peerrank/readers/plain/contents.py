@@ -121,6 +121,17 @@ def off_scale(table: Table, columns: Sequence[int]) -> int | None:
     return next((column for column in far if 2 * np.count_nonzero(table.coded(column).codes >= 0) > len(table)), None)
 
 
+def above_the_rest(table: Table, columns: Sequence[int]) -> int | None:
+    """A column most of whose numbers lie well above all the others', as a count of pages or a percentage might."""
+    numbers = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
+    numbers = {column: own[~np.isnan(own)] for column, own in numbers.items() if not np.isnan(own).all()}
+    if len(numbers) < 3:
+        return None
+    highest = numbers.pop(column := max(numbers, key=lambda column: numbers[column].max()))
+    rest = np.concatenate(list(numbers.values()))
+    return column if len(highest) > 2 and np.median(highest) > rest.max() + np.ptp(rest) / 2 else None
+
+
 def share_values(table: Table, columns: Sequence[int]) -> bool:
     """Whether most values of the first column occur in the others too."""
     first, *rest = ({cell.casefold() for cell in _filled(table, column)} for column in columns)

@@ -47,7 +47,8 @@ def _refuse_other_columns(header: Header) -> None:
     if stems.intersection(words.RATER) and stems.intersection(words.SCORE):
         raise table.error(
             "each row seems to hold several reviews, with a column for each one's rater and another for its score. "
-            "Save it with a row for each review: rater, item, score."
+            "Number them alike, as in Reviewer 1, Score 1, Reviewer 2, Score 2, and choose no column by its number; "
+            "or save it with a row for each review: rater, item, score."
         )
     if roles.layout == "rater-columns" and (column := contents.off_scale(table, roles.values)) is not None:
         raise table.error(
