@@ -41,9 +41,10 @@ def _certainty(graded: Graded, settings: Mapping[str, Any]) -> str | None:
     if not graded.has_intervals:
         return None
     places = round((graded.items["rank_high"] - graded.items["rank_low"]).median()) + 1
+    rank = f"could be any of {places:,} places" if places > 1 else "is hardly in doubt"
     return (
-        f"A typical score is good to about ±{typical_margin(graded):.{graded.decimals}f}, and a typical rank could be "
-        f"any of {counted(places, 'place')} ({settings['interval'] * 100:g}% intervals). "
+        f"A typical score is good to about ±{typical_margin(graded):.{graded.decimals}f}, and a typical rank "
+        f"{rank} ({settings['interval'] * 100:g}% intervals). "
         "Where two intervals overlap widely, the reviews do not say which item is better."
     )
 
