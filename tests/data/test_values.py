@@ -81,7 +81,7 @@ def test_long_columns_are_coded_like_short_ones(pool, dtype):
         assert coded.ids.tolist() == sorted(set(coded.ids), key=lambda name: int(name) if pool[0] == 3 else name)
 
 
-@pytest.mark.parametrize("odd", ["", "a\0", "aaaaaaaab", "é", "Total"])
+@pytest.mark.parametrize("odd", ["", "z\0", "aaaaaaaab", "é", "Total"])
 @pytest.mark.parametrize("letters", ["0129", "aB~1 "])
 def test_many_short_ids_are_sorted_as_python_sorts_them(letters, odd):
     random = np.random.default_rng(0)
