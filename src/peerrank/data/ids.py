@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from peerrank.arrays import Bools, Ids, Ints
+from peerrank.data.words import PADDING, distinct_words, words_of
 
 # Pasted text brings these along unseen: zero-width space, word joiner, byte-order mark and direction marks.
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u200e\u200f\u202a-\u202e]")
 _SAMPLE = 2000
-_FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], dtype=np.uint64)
 _WHOLE = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.0+$", re.MULTILINE)
 _FRACTION = re.compile(r"^-?[0-9]+\.0*[1-9][0-9]*$", re.MULTILINE)
 
@@ -186,9 +186,7 @@ def _without_hashing_cells(column: np.ndarray) -> Cells | None:
     if column.dtype != object or len(set(map(id, column[:_SAMPLE].tolist()))) > 0.98 * _SAMPLE:
         return None
     # The bytes of an array of objects are their addresses.
-    codes, addresses = pd.factorize(np.frombuffer(column.tobytes(), dtype=np.intp), size_hint=1024)
-    sample = np.empty(len(addresses), dtype=np.int64)
-    sample[codes] = np.arange(len(codes))
+    codes, sample = distinct_words(np.frombuffer(column.tobytes(), dtype=np.intp))
     objects = _hashed(column[sample])
     return Cells(objects.codes[codes], objects.values)
 
@@ -214,12 +212,10 @@ def _code_whole_numbers(cells: Cells) -> Coded | None:
 def _alphabetical(names: list[str], ids: Ids) -> tuple[np.ndarray, Ints]:
     """Keys that compare as the names do, and the order that sorts them. Many short names become 64-bit numbers."""
     if len(names) > 500 and (joined := "\0".join(names)).isascii():
-        data = joined.encode() + bytes(8)
-        ends = np.flatnonzero(np.frombuffer(data, dtype=np.uint8)[:-7] == 0)
-        starts = np.append(0, ends[:-1] + 1)
-        if len(ends) == len(names) and (lengths := ends - starts).max() <= 8:
-            at_any_byte = np.ndarray((len(data) - 7,), dtype=">u8", buffer=data, strides=(1,))
-            keys = at_any_byte[starts] & _FIRST_BYTES[lengths]
+        data = joined.encode() + PADDING
+        ends = np.flatnonzero(np.frombuffer(data, dtype=np.uint8, count=len(joined) + 1) == 0)
+        if len(ends) == len(names) and (words := words_of(data, np.append(0, ends[:-1] + 1), ends, most=8)):
+            keys = words[0].byteswap()
             return keys, np.argsort(keys)
     return ids, np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
 

@@ -17,10 +17,11 @@ from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.ids import Cells, Coded, cells_of, code_ids
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import LARGEST, parse_numbers
+from peerrank.data.words import PADDING
 from peerrank.errors import InputError
 from peerrank.readers.faults import Fault, check_line_lengths
 from peerrank.readers.options import ReadOptions
-from peerrank.readers.slices import PADDING, Slices
+from peerrank.readers.slices import Slices
 from peerrank.readers.source import Source
 from peerrank.readers.table.vocabulary import is_known
 from peerrank.wording import counted, quoted

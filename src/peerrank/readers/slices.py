@@ -11,16 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.ids import Cells, cells_of
+from peerrank.data.words import distinct_words, words_of
 
-_LONGEST = 64
-PADDING = bytes(_LONGEST)
-"""The data must end with this, so that whole words can be read from any cell."""
-
-_MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], dtype="<u8")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -29,6 +24,7 @@ class Slices:
     """Cell i is `data[start[i]:end[i]]`, in UTF-8 without NUL. It can be indexed and compared like an array of text."""
 
     data: bytes
+    """It ends with `words.PADDING`."""
     start: Ints
     end: Ints
     quoted: bool = False
@@ -57,15 +53,13 @@ class Slices:
 
     def cells(self) -> Cells:
         """The distinct values come sorted, which makes sorting them as ids quick."""
-        words = self._words()
+        words = words_of(self.data, self.start, self.end)
         if words is None:
             return cells_of(self.tolist())
         key = words[0]
         for word in words[1:]:
             key = (key ^ (key >> np.uint64(29))) * _MIXER + word
-        codes, distinct = pd.factorize(key, size_hint=1024)
-        sample = np.empty(len(distinct), dtype=np.int64)
-        sample[codes] = np.arange(len(codes))
+        codes, sample = distinct_words(key)
         found = [word[sample] for word in words]
         if any((own[codes] != word).any() for own, word in zip(found[1:], words[1:], strict=True)):
             return cells_of(self.tolist())  # Two values have the same hash.
@@ -82,7 +76,8 @@ class Slices:
         """Each cell's number (NaN if empty), if all are plain and hardly any repeat."""
         step = max(len(self) // 2000, 1)
         sample = self[::step]
-        words = self._words() if 10 * len(sample.cells().values) > 9 * len(sample) else None
+        varied = 10 * len(sample.cells().values) > 9 * len(sample)
+        words = words_of(self.data, self.start, self.end) if varied else None
         if words is None:
             return None
         ends = np.full(len(self), ord("\n"), dtype="<u8")
@@ -98,20 +93,6 @@ class Slices:
                 return np.asarray(numbers)
             return np.array([float(text or b"nan") for text in written.split(b"\n")[:-1]])
         return None
-
-    def _words(self) -> list[NDArray[np.uint64]] | None:
-        """The first, second, ... eight bytes of every cell, padded with NUL. None if some cell is long."""
-        lengths = self.end - self.start
-        longest = int(lengths.max(initial=1))
-        if longest > _LONGEST:
-            return None
-        at_any_byte = np.ndarray((len(self.data) - 7,), dtype="<u8", buffer=self.data, strides=(1,))
-        words = [at_any_byte[offset:][self.start] for offset in range(0, longest, 8)]
-        shortest = int(lengths.min(initial=longest))
-        for number, word in enumerate(words):
-            if shortest < 8 * (number + 1):
-                word &= _MASKS.take((longest if shortest == longest else lengths) - 8 * number, mode="clip")
-        return words
 
     def _unquoted(self, texts: list[str]) -> list[str]:
         return [text.replace('""', '"') for text in texts] if self.quoted else texts

@@ -4,8 +4,9 @@ import numpy as np
 
 from peerrank import limits
 from peerrank.arrays import Bools, Ints
+from peerrank.data.words import PADDING
 from peerrank.readers.faults import check_table_size
-from peerrank.readers.slices import PADDING, Slices
+from peerrank.readers.slices import Slices
 
 _CHUNK = 2**18
 
