@@ -48,7 +48,7 @@ def vote_shares(ratings: Ratings, weights: Floats | None = None, known: Ints | N
         weight = np.append(weight * (known[item] < 0), np.ones(len(settled)))
         item, code = np.append(item, settled), np.append(code, known[settled])
     votes = cells_of(item, ratings.items, code, ratings.values, weight)
-    return Beliefs(votes.group, votes.code, votes.weight / sums(votes.group, votes.weight, 0)[votes.group])
+    return Beliefs(votes.group, votes.code, votes.weight / sums(votes.group, votes.weight)[votes.group])
 
 
 def decide(beliefs: Beliefs) -> Decision:

@@ -115,7 +115,7 @@ def _squared_spread(cells: Cells, value: Floats, weight: Floats) -> Floats:
 
 
 def _group_total(cells: Cells, values: Floats) -> Floats:
-    return sums(cells.group, values, 0)[cells.group]
+    return sums(cells.group, values)[cells.group]
 
 
 def _group_first(cells: Cells) -> Ints:

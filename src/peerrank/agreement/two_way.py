@@ -46,6 +46,6 @@ def rater_effects(ratings: Ratings, score: Floats, shrinkage: float = 0.0) -> Fl
 
 def adjusted_means(ratings: Ratings, score: Floats, leniency: Floats, weight: Floats) -> Floats:
     """Each item's weighted mean without its raters' leniency, kept within the scores that it was given."""
-    mean = sums(ratings.item, weight * (score - leniency[ratings.rater]), 0) / sums(ratings.item, weight, 0)
+    mean = sums(ratings.item, weight * (score - leniency[ratings.rater])) / sums(ratings.item, weight)
     first = ratings.start[:-1]
     return np.clip(mean, np.minimum.reduceat(score, first), np.maximum.reduceat(score, first))

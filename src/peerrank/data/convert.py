@@ -26,7 +26,7 @@ def scores_of(rankings: Rankings) -> Scores | None:
     """The scores written beside the places of the lists, or None if there are none. Repeats all count."""
     if rankings.score is None or np.isnan(rankings.score).all():
         return None
-    rater = np.repeat(rankings.rater, rankings.lengths)
+    rater = rankings.place_rater
     order = np.lexsort((rankings.score, rater, rankings.item))
     every_place = Scores(score=rankings.score, **{**shared_fields(rankings), **_scale(rankings), "rater": rater})
     return take(every_place, order[~np.isnan(rankings.score[order])])

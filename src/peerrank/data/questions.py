@@ -105,3 +105,8 @@ class Rankings(Question):
     @property
     def lengths(self) -> Ints:
         return np.diff(self.start)
+
+    @property
+    def place_rater(self) -> Ints:
+        """The rater of each entry of `item`."""
+        return np.repeat(self.rater, self.lengths)

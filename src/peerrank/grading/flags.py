@@ -37,7 +37,7 @@ def rater_flags(question: Scores | Rankings, fit: Fit) -> Ids:
         longest = np.zeros(len(steps), dtype=np.int64)
         np.maximum.at(longest, question.rater, question.lengths)
         same = never_chooses & ((steps >= _FEWEST_TIES) | (longest > _FEWEST_SAME_SCORES))
-        same &= _items_differ(np.repeat(question.rater, question.lengths), fit.score[question.item])
+        same &= _items_differ(question.place_rater, fit.score[question.item])
     careless, backwards = (nobody if chance is None else chance > SURE for chance in (fit.careless, fit.backwards))
     holds = {TOO_FEW: few, SAME: same, REVERSED: backwards, CARELESS: careless, HARSH: harsh, LENIENT: lenient}
     return np.array([*holds, ""], dtype=object)[np.argmax([*holds.values(), ~nobody], axis=0)]

@@ -69,7 +69,7 @@ def _fit(question: Ints, rater: Ints, side: Floats, raters: int) -> tuple[Floats
     answered = np.bincount(rater, minlength=raters)
     accuracy = np.full(raters, _PRIOR_ACCURACY)
     for _ in range(_MOST_ROUNDS):
-        log_odds = sums(question, side * np.log(accuracy / (1 - accuracy))[rater], 0)
+        log_odds = sums(question, side * np.log(accuracy / (1 - accuracy))[rater])
         right = sums(rater, (1 + np.tanh(side * log_odds[question] / 2)) / 2, raters)
         before, accuracy = accuracy, _with_prior(right, answered)
         if np.abs(accuracy - before).max() < _TOLERANCE:

@@ -104,11 +104,9 @@ def _adjusted(study: Study) -> tuple[Floats, Floats]:
     weight, leniency, score = judgement_weights(ratings, weights), leniency_of(study), position[ratings.code]
     mean = adjusted_means(ratings, score, leniency, weight)
 
-    total = sums(ratings.item, weight, 0)
-    reviews = total**2 / sums(ratings.item, weight**2, 0)
-    scatter = (
-        sums(ratings.item, weight * (score - leniency[ratings.rater] - mean[ratings.item]) ** 2, 0) * reviews / total
-    )
+    total = sums(ratings.item, weight)
+    reviews = total**2 / sums(ratings.item, weight**2)
+    scatter = sums(ratings.item, weight * (score - leniency[ratings.rater] - mean[ratings.item]) ** 2) * reviews / total
     usual = scatter.sum() / (reviews - 1).sum() if (reviews - 1).sum() > 0.5 else float(score.var())
     # An item's own scatter counts beside three imagined judgements of the usual scatter.
     return mean, np.sqrt((scatter + 3 * usual) / (reviews + 2) / reviews)

@@ -89,7 +89,7 @@ def _likely_self_reviews(question: Gradable) -> list[str]:
 
 
 def _rater_of(question: Gradable) -> Ints:
-    return question.rater if isinstance(question, Scores) else np.repeat(question.rater, question.lengths)
+    return question.rater if isinstance(question, Scores) else question.place_rater
 
 
 def as_evidence(question: Gradable, request: Request, warnings: list[str]) -> Gradable:

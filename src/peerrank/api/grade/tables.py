@@ -122,7 +122,7 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
         rater = question.rater
         columns["score"] = question.score
     else:
-        rater = np.repeat(question.rater, question.lengths)
+        rater = question.place_rater
         owner = np.repeat(np.arange(len(question)), question.lengths)
         place = ranks_within(-question.tier.astype(np.float64), owner)
         level = np.bincount(question.start[owner] + question.tier)[question.start[owner] + question.tier]

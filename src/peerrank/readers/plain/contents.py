@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from peerrank.arrays import Floats
 from peerrank.data.names import header_key
 from peerrank.readers.plain.roles import Header, Origin
 from peerrank.readers.table import vocabulary as words
@@ -110,8 +111,7 @@ def one_kind(table: Table, columns: Sequence[int]) -> bool:
 
 def off_scale(table: Table, columns: Sequence[int]) -> int | None:
     """A well-filled column whose numbers all lie far above the usual range of these columns, as years or ids do."""
-    numbers = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
-    ranges = {c: (np.nanmin(own), np.nanmax(own)) for c, own in numbers.items() if not np.isnan(own).all()}
+    ranges = {column: (own.min(), own.max()) for column, own in _numbers(table, columns).items()}
     if len(ranges) < 3 or len(table) < 3:
         return None
     low, high = np.median(list(ranges.values()), axis=0)
@@ -123,8 +123,7 @@ def off_scale(table: Table, columns: Sequence[int]) -> int | None:
 
 def above_the_rest(table: Table, columns: Sequence[int]) -> int | None:
     """A column most of whose numbers lie well above all the others', as a count of pages or a percentage might."""
-    numbers = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
-    numbers = {column: own[~np.isnan(own)] for column, own in numbers.items() if not np.isnan(own).all()}
+    numbers = _numbers(table, columns)
     if len(numbers) < 3:
         return None
     highest = numbers.pop(column := max(numbers, key=lambda column: numbers[column].max()))
@@ -141,6 +140,12 @@ def share_values(table: Table, columns: Sequence[int]) -> bool:
 def _filled(table: Table, column: int) -> list[str]:
     """A sample of the distinct values, as text."""
     return [text for value in table.distinct(column).values[:_SAMPLE] if (text := str(value).strip())]
+
+
+def _numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
+    """The numbers in that sample, for each column that has any."""
+    parsed = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
+    return {column: own[~np.isnan(own)] for column, own in parsed.items() if not np.isnan(own).all()}
 
 
 def _is_prose(table: Table, column: int) -> bool:
