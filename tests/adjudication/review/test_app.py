@@ -78,6 +78,12 @@ def test_other_hosts_and_origins_are_refused(job, headers):
     assert job.result().decisions.empty
 
 
+def test_the_page_may_load_and_send_nothing_elsewhere(job):
+    ana = Visitor(job, "ana")
+    policy = ana.client.get(ana.link).headers["Content-Security-Policy"].split("; ")
+    assert {"default-src 'self'", "base-uri 'none'", "form-action 'none'"} <= set(policy)
+
+
 def test_only_one_s_own_link_and_cases_work(job):
     ana, ben = Visitor(job, "ana"), Visitor(job, "ben")
     case = ana.case()["id"]
