@@ -3,7 +3,7 @@ import random
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import peerrank
@@ -37,7 +37,6 @@ def facts(graph):
     return {(record["head"], record["relation"], record["tail"]) for record in graph}
 
 
-@settings(max_examples=20)
 @given(BATCH, GRAPH, OPTIONS, st.randoms(use_true_random=False))
 def test_the_order_of_files_and_rows_never_matters(batch, graph, options, random):
     def shuffled(things):
@@ -51,7 +50,6 @@ def test_the_order_of_files_and_rows_never_matters(batch, graph, options, random
     pd.testing.assert_frame_equal(one.audit, other.audit)
 
 
-@settings(max_examples=20)
 @given(BATCH, GRAPH, OPTIONS)
 def test_feeding_the_output_back_adds_no_triple(batch, graph, options):
     first = peerrank.triples(batch, graph=graph, **options)

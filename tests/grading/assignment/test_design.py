@@ -43,7 +43,7 @@ def assert_valid(design, allowed, reviews):
 def test_loads_and_connection_are_the_best_that_brute_force_finds():
     rng = np.random.default_rng(0)
     obstacles = set()
-    for seed in range(250):
+    for seed in range(400):
         items, raters, reviews = rng.integers(1, 6), rng.integers(2, 7), rng.choice([1, 2, 2, 2, 3])
         allowed = rng.random((items, raters)) < rng.uniform(0.2, 0.7)
         for row in allowed:

@@ -140,7 +140,7 @@ def test_spread_is_that_of_the_inverse_hessian_and_sampling_comes_close(monkeypa
     objective = choix.opt.PairwiseFcts(orders(rankings), 1 / 18)
     centring = np.eye(60) - 1 / 60
     expected = np.diag(centring @ np.linalg.inv(objective.hessian(exact.score)) @ centring)
-    np.testing.assert_allclose(exact.spread**2, expected, rtol=1e-4)
+    np.testing.assert_allclose(exact.spread**2, expected, rtol=1e-6)
     monkeypatch.setattr(laplace, "_LARGEST_INVERTED", 10)
     np.testing.assert_allclose(fit("bt", rankings, settings).spread, exact.spread, rtol=0.15)
 

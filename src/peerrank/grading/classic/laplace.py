@@ -3,7 +3,7 @@
 import numpy as np
 
 from peerrank.arrays import Floats, Ints
-from peerrank.grading.classic.solver import Model, Point, Quadratic, expand, solve
+from peerrank.grading.classic.solver import Model, Point, Quadratic, evaluate, expand, solve
 from peerrank.grading.groups import components
 from peerrank.progress import report
 
@@ -14,6 +14,7 @@ _SAMPLES = 32
 
 def variances(model: Model, point: Point, discount: Floats | float = 1.0) -> Floats:
     """The diagonal of the inverse Hessian in the scores, with each edge's curvature multiplied by `discount`."""
+    point = evaluate(model, point.unknowns)  # The solver leaves the curvatures from before its last step.
     curve = point.terms.curve * discount
     quadratic = expand(model, point._replace(terms=point.terms._replace(curve=curve)), coupled=False, exact=False)
     ends = np.column_stack((model.first, model.second)).ravel().astype(np.int64)
