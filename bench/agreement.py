@@ -30,7 +30,7 @@ def accuracy(data: Path) -> None:
     def row(name: str) -> Row:
         frame, truth = pd.read_csv(data / name / "labels.csv"), pd.read_csv(data / name / "truth.csv")
         truth = truth.astype(str).set_index("item")["truth"]
-        fits = (peerrank.agree(frame, **DAWID_SKENE | {"consensus": method}).items for method in ("auto", "majority"))
+        fits = [peerrank.agree(frame, **DAWID_SKENE | {"consensus": method}).items for method in ("auto", "majority")]
         ours = [(fit.set_index("item")["label"].reindex(truth.index) == truth).mean() for fit in fits]
         peers = baselines[(baselines["dataset"] == f"{name}:labels") & (baselines["metric"] == "accuracy")]
         peers = peers.set_index("method")["value"]
@@ -38,9 +38,10 @@ def accuracy(data: Path) -> None:
             name,
             *(f"{value:.4f}" for value in (*ours, peers["dawid_skene"])),
             f"{peers.max():.4f} ({peers.idxmax()})",
+            f"{fits[0]['confidence'].mean():.2f}",
         )
 
-    header = ["Data", "peerrank", "peerrank majority", "crowd-kit Dawid-Skene", "Best of crowd-kit"]
+    header = ["Data", "peerrank", "peerrank majority", "crowd-kit Dawid-Skene", "Best of crowd-kit", "Mean confidence"]
     print_table("Consensus accuracy", header, map(row, SETS))
 
 

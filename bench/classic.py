@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import peerrank
+from bench.accuracy import crowd_kit
 from bench.measure import best_time, print_table, process_usage, run_parts, script
 from bench.simulate import simulate_class
 
@@ -76,17 +76,9 @@ def against_choix(data: Path, alpha: float) -> list[Any]:
 
 
 def against_crowd_kit(data: Path) -> list[Any]:
-    from crowdkit.aggregation import NoisyBradleyTerry
-
     frame = pd.read_csv(data / "reading_level/pairs.csv")
-    votes = frame.set_axis(["worker", "left", "right"], axis=1).assign(label=frame["winner"]).astype(object)
-
-    def peer() -> pd.Series:
-        with warnings.catch_warnings(action="ignore"):
-            return NoisyBradleyTerry(n_iter=100).fit_predict(votes)
-
     work = "BT with reliabilities, reading_level"
-    return race(work, "crowd-kit NoisyBradleyTerry", peer, frame, method="bt", intervals=False)
+    return race(work, "crowd-kit NoisyBradleyTerry", lambda: crowd_kit(frame), frame, method="bt", intervals=False)
 
 
 def speed(data: Path) -> None:

@@ -15,8 +15,7 @@ from peerrank.agreement.equivalence.nli import DEFAULT_MODEL, Entailment
 from peerrank.agreement.equivalence.options import MeasureOptions
 from peerrank.data.names import folded
 
-STRING_MEASURES = ("exact", "jaccard", "levenshtein")
-"""One of each implementation: masi shares that of jaccard, and indel and lcs that of levenshtein."""
+STRING_MEASURES = ("exact", "jaccard", "masi", "levenshtein", "indel", "lcs")
 
 
 def speed(data: Path) -> None:
@@ -76,7 +75,7 @@ def calls(data: Path) -> None:
 
 def memory(data: Path) -> None:
     def rows(folder: Path) -> Iterator[tuple[str, str, float, int]]:
-        for texts, measures in (1, STRING_MEASURES), (3, ("jaccard",)):
+        for texts, measures in (1, STRING_MEASURES), (3, ("jaccard", "levenshtein")):
             _notes(data, 100_000, texts).to_csv(folder / "notes.csv", index=False)
             for measure in measures:
                 command = [script("peerrank"), "agree", "notes.csv", "--soft", measure, "--out", "out", "--quiet"]
