@@ -1,5 +1,7 @@
 """Running a command: progress while it works, and a message and exit status in place of any traceback."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,6 +16,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def run_guarded(command: Callable[[], int], *, quiet: bool) -> int:
+    atexit.register(gc.freeze)  # Collecting Numba's objects at exit would take a fifth of a short run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack the script of a name.
     try:
