@@ -14,6 +14,7 @@ from peerrank.arrays import Floats, Ids, Ints
 
 DEFAULT_TASK = "task1"
 """The task of a file that has none, as the 2014 toolkit named it."""
+NO_IDENTITY = "Raters have no identity across items, so their reliabilities and biases are withheld."
 
 AnswerKind = Literal["labels", "sets", "spans", "text"]
 Kind = Literal["scores", "rankings"] | AnswerKind

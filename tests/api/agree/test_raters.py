@@ -49,6 +49,14 @@ def test_raters_without_identities_are_not_judged(table):
     assert any("withheld" in warning for warning in result.warnings)
 
 
+def test_the_lack_of_identities_is_told_whatever_the_other_warnings_quote(table):
+    data = peerrank.read(table("a b a b", "a b b b"))
+    question = replace(data.questions[0], name="consent withheld", anonymous=True)
+    warnings = peerrank.agree(replace(data, questions=(question,))).warnings
+    assert any("'consent withheld'" in warning for warning in warnings)
+    assert sum("no identity" in warning for warning in warnings) == 1
+
+
 def test_too_many_pairs_keeps_those_who_share_most_and_says_so(monkeypatch):
     frame, _ = label_pool(np.random.default_rng(0), 300, 12, 3)
     everyone = peerrank.agree(frame).details["pairs"]

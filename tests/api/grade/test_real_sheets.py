@@ -132,7 +132,12 @@ def test_the_chance_of_reaching_a_cutoff_agrees_with_the_interval():
 def test_results_are_never_saved_over_their_input(tmp_path):
     REVIEWS.to_csv(tmp_path / "items.csv", index=False)
     (tmp_path / "loads.csv").write_text("student\na\nb\nc\n", encoding="utf-8")
-    for result in (peerrank.grade(tmp_path / "items.csv"), peerrank.assign(tmp_path / "loads.csv", 2)):
+    (tmp_path / "raters.csv").write_text("rater,weight\na,1\nb,0.5\nc,1\n", encoding="utf-8")
+    for result in (
+        peerrank.grade(tmp_path / "items.csv"),
+        peerrank.grade(REVIEWS, reliability_from=tmp_path / "raters.csv"),
+        peerrank.assign(tmp_path / "loads.csv", 2),
+    ):
         with pytest.raises(peerrank.InputError, match="never written over"):
             result.save(tmp_path)
 

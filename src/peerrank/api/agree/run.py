@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from peerrank.api.agree.explaining import design_warnings
-from peerrank.api.agree.findings import ANONYMOUS, Findings
+from peerrank.api.agree.findings import Findings
 from peerrank.api.agree.known import plans_for
 from peerrank.api.agree.plan import CONSENSUS, LEVELS, Plan
 from peerrank.api.agree.result import AgreeResult, joined_tables
@@ -18,7 +18,7 @@ from peerrank.api.result import paths_among
 from peerrank.data.build import without_repeats
 from peerrank.data.convert import scores_of
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import Answers, Rankings, Scores
+from peerrank.data.questions import NO_IDENTITY, Answers, Rankings, Scores
 from peerrank.errors import InputError, OptionError
 from peerrank.progress import Progress, reporting_to
 from peerrank.report.agree.names import COEFFICIENTS, title_of
@@ -90,9 +90,9 @@ def agree(
     if (
         raters
         and any(question.anonymous for question in questions)
-        and not any("withheld" in text for text in warnings)
+        and not any(NO_IDENTITY in text for text in warnings)
     ):
-        warnings.append(f"Rater reliabilities are {ANONYMOUS}.")
+        warnings.append(NO_IDENTITY)
     return AgreeResult(
         **joined_tables(findings),
         failures=[] if fail_under is None else [text for one in findings if (text := _failure(one, fail_under))],

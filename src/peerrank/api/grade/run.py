@@ -116,7 +116,7 @@ def grade(
         counts=replace(judgements, questions=tuple(questions)).counts,
         warnings=list(dict.fromkeys(warnings)),
         settings=_settings(request, judgements),
-        _inputs=paths_among(data, gold, roster),
+        _inputs=paths_among(data, gold, roster, reliability_from),
         _graded=graded,
         _comments=comments_of(remarks) if feedback else None,
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from peerrank.data.questions import NO_IDENTITY
 from peerrank.readers.collect import Collector
 from peerrank.readers.options import FILE_NAME, Column
 from peerrank.readers.platforms.common.choices import field_named
@@ -107,9 +108,7 @@ class OneOffRaters:
 
 
 def warn_anonymous(collector: Collector, remedy: str = "") -> None:
-    collector.warnings.append(
-        f"Raters have no identity across items, so their reliabilities and biases are withheld. {remedy}".strip()
-    )
+    collector.warnings.append(f"{NO_IDENTITY} {remedy}".strip())
 
 
 def _use_field(work: Sequence[Work], role: str, wanted: Column, collector: Collector) -> None:
