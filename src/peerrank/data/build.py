@@ -124,7 +124,7 @@ def take(question: Rows, rows: Ints | Bools) -> Rows:
 
 def take_places(rankings: Rankings, keep: Bools) -> Rankings:
     """The rankings with only the chosen places; a list that loses them all disappears."""
-    owner, lists = compact(np.repeat(np.arange(len(rankings)), rankings.lengths)[keep], len(rankings))
+    owner, lists = compact(rankings.place_list[keep], len(rankings))
     start = np.append(0, np.cumsum(np.bincount(owner)))
     return replace(
         rankings,

@@ -108,6 +108,11 @@ class Rankings(Question):
         return np.diff(self.start)
 
     @property
+    def place_list(self) -> Ints:
+        """The list of each entry of `item`."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
     def place_rater(self) -> Ints:
         """The rater of each entry of `item`."""
         return np.repeat(self.rater, self.lengths)

@@ -61,7 +61,7 @@ def _rows(question: Question, judgements: Judgements) -> dict[str, Any]:
 
 
 def _places(rankings: Rankings) -> dict[str, Any]:
-    owner = np.repeat(np.arange(len(rankings)), rankings.lengths)
+    owner = rankings.place_list
     columns = {"rater": rankings.raters[rankings.rater[owner]], "rank": rankings.tier + 1}
     task = rankings.item_task[rankings.item[rankings.start[:-1]]]
     if len(np.unique(task * len(rankings.raters) + rankings.rater)) < len(rankings):

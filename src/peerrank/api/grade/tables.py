@@ -122,8 +122,7 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
         rater = question.rater
         columns["score"] = question.score
     else:
-        rater = question.place_rater
-        owner = np.repeat(np.arange(len(question)), question.lengths)
+        rater, owner = question.place_rater, question.place_list
         place = ranks_within(-question.tier.astype(np.float64), owner)
         level = np.bincount(question.start[owner] + question.tier)[question.start[owner] + question.tier]
         size = question.lengths[owner]
