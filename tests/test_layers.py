@@ -15,8 +15,9 @@ MAY_IMPORT = {
     "report": {"data"},
     "grading": {"data"},
     "agreement": {"data"},
+    "aggregation": {"data", "agreement"},
     "adjudication": {"data", "agreement"},
-    "api": {"data", "readers", "writers", "report", "grading", "agreement", "adjudication"},
+    "api": {"data", "readers", "writers", "report", "grading", "agreement", "aggregation", "adjudication"},
 }
 
 

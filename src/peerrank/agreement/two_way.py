@@ -1,4 +1,4 @@
-"""Scores as an item's value plus a rater's leniency: the least-squares fit, and the consensus that it gives."""
+"""Scores as an item's value plus a rater's leniency: the least-squares fit."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -42,10 +42,3 @@ def rater_effects(ratings: Ratings, score: Floats, shrinkage: float = 0.0) -> Fl
     noise = 1e-11 * float(np.linalg.norm(centred))
     effect, _ = cg(system, left_by_items(centred), rtol=1e-8, atol=noise + 1e-300, maxiter=_MOST_STEPS, M=scaling)
     return np.asarray(effect - effect.mean())
-
-
-def adjusted_means(ratings: Ratings, score: Floats, leniency: Floats, weight: Floats) -> Floats:
-    """Each item's weighted mean without its raters' leniency, kept within the scores that it was given."""
-    mean = sums(ratings.item, weight * (score - leniency[ratings.rater])) / sums(ratings.item, weight)
-    first = ratings.start[:-1]
-    return np.clip(mean, np.minimum.reduceat(score, first), np.maximum.reduceat(score, first))

@@ -8,9 +8,10 @@ from peerrank.agreement.consensus import rater_accuracy
 from peerrank.agreement.pool import alpha_without_each, ordinal_alpha_without_each, pool_standing
 from peerrank.api.agree import explaining
 from peerrank.api.agree.coding import code_question
-from peerrank.api.agree.deciding import Consensus, consensus_of, leniency_of
+from peerrank.api.agree.deciding import Consensus, consensus_of
 from peerrank.api.agree.findings import Findings
 from peerrank.api.agree.plan import Plan
+from peerrank.api.agree.scoring import leniency_of
 from peerrank.api.agree.study import Study
 from peerrank.api.agree.tables import add_pairs, gold_columns, judged_raters, label_table, lone_raters
 from peerrank.data.questions import Answers, Scores

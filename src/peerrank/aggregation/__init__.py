@@ -1,0 +1,1 @@
+"""Models of the consensus on each item, from its labels or its scores."""
