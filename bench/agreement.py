@@ -80,13 +80,16 @@ def coverage(_data: Path, items: int = 200) -> None:
         rng = np.random.default_rng(0)
         if truth is None:
             truth = _coefficients(simulate(rng, 100_000)[0], intervals=False)["value"]
-        runs = (_coefficients(simulate(rng, items)[0], coefficients=list(truth.index)) for _ in range(RUNS))
-        covered = sum(run["low"].le(truth) & run["high"].ge(truth) for run in runs) / RUNS
+        fits = (_coefficients(simulate(rng, items)[0], coefficients=list(truth.index)) for _ in range(RUNS))
+        runs = pd.concat(run.assign(truth=truth) for run in fits)
+        covered = runs["truth"].between(runs["low"], runs["high"]).groupby("coefficient").mean()
+        iccs = runs.dropna(subset="cautious_low") if "cautious_low" in runs else None
         return (
             name,
             len(covered),
             f"{covered.min():.1%} ({covered.idxmin()})",
             f"{covered.max():.1%} ({covered.idxmax()})",
+            "" if iccs is None else f"{iccs['truth'].between(iccs['cautious_low'], iccs['cautious_high']).mean():.1%}",
         )
 
     def rows() -> Iterator[Row]:
@@ -97,7 +100,7 @@ def coverage(_data: Path, items: int = 200) -> None:
             yield row(f"measurements, {reviews} of {raters} raters who differ in leniency", simulate, truth)
 
     title = f"Coverage of 95% intervals: {RUNS} simulated pools of {items} items"
-    print_table(title, ["Design", "Coefficients", "Lowest", "Highest"], rows())
+    print_table(title, ["Design", "Coefficients", "Lowest", "Highest", "ICCs, cautious"], rows())
 
 
 def flags(_data: Path) -> None:

@@ -1,20 +1,48 @@
-"""The consensus of scores: each item's weighted mean without its raters' leniency."""
+"""The consensus of scores: each item's weighted mean without its raters' leniency, in a two-way mixed model."""
 
 import numpy as np
 
 from peerrank.agreement.ratings import Ratings, sums
-from peerrank.arrays import Floats
+from peerrank.arrays import Bools, Floats
 
 
-def adjusted_means(ratings: Ratings, score: Floats, leniency: Floats, weight: Floats) -> tuple[Floats, Floats]:
-    """Each item's mean, kept within the scores that it was given, and its standard error."""
-    total = sums(ratings.item, weight)
+def adjusted_means(
+    ratings: Ratings, score: Floats, weight: Floats, leniency: Floats, shrinkage: float, settled: Bools
+) -> tuple[Floats, Floats]:
+    """Each item's mean, kept within the scores that it was given, and its standard error.
+
+    `shrinkage` is the variance of the noise over that of `leniency`. Only the `settled` items show the usual noise.
+    """
+    total, first = sums(ratings.item, weight), ratings.start[:-1]
     mean = sums(ratings.item, weight * (score - leniency[ratings.rater])) / total
-    first = ratings.start[:-1]
     mean = np.clip(mean, np.minimum.reduceat(score, first), np.maximum.reduceat(score, first))
 
     reviews = total**2 / sums(ratings.item, weight**2)
     scatter = sums(ratings.item, weight * (score - leniency[ratings.rater] - mean[ratings.item]) ** 2) * reviews / total
-    usual = scatter.sum() / (reviews - 1).sum() if (reviews - 1).sum() > 0.5 else float(score.var())
-    # An item's own scatter counts beside three imagined judgements of the usual scatter.
-    return mean, np.sqrt((scatter + 3 * usual) / (reviews + 2) / reviews)
+    leniency_variance, fitted_df = _leniency_uncertainty(ratings, shrinkage)
+    df = (reviews - 1)[settled].sum()
+    scatter /= max(1 - fitted_df / max(len(ratings) - ratings.items, 1), 0.1)
+    usual = scatter[settled].sum() / df if df > 0.5 else float(score.var())
+    # An item's own scatter counts beside three pseudo-judgements of the usual scatter.
+    of_noise = (scatter + 3 * usual) / (reviews + 2) / reviews
+    return mean, np.sqrt(of_noise + usual * sums(ratings.item, weight**2 * leniency_variance) / total**2)
+
+
+def _leniency_uncertainty(ratings: Ratings, shrinkage: float) -> tuple[Floats, float]:
+    """For each judgement, the variance of its rater's leniency given the other items, in units of the noise's.
+
+    Also the degrees of freedom that the leniencies use up. Both by belief propagation, with equal noise for all.
+    """
+    variance = np.zeros(len(ratings))
+    if np.isinf(shrinkage):
+        return variance, 0.0
+    shrinkage = max(shrinkage, 1e-6)
+    for _ in range(5):
+        vote = 1 / (1 + variance)
+        others = sums(ratings.item, vote)[ratings.item] - vote
+        information = others / (1 + others)
+        of_rater = sums(ratings.rater, information, ratings.raters)
+        variance = 1 / (shrinkage + np.maximum(of_rater[ratings.rater] - information, 0.0))
+    # The raters' average leniency is part of the scale, and so is neither fitted nor in doubt.
+    free = 1 - 1 / ratings.raters
+    return variance * free, float(np.sum(of_rater / (of_rater + shrinkage))) * free

@@ -18,8 +18,6 @@ from peerrank.agreement.ratings import Ratings
 from peerrank.agreement.two_way import connected_groups, rater_effects, within
 from peerrank.arrays import Floats
 
-_MANY_ITEMS = 30
-
 
 class Square(NamedTuple):
     """A mean square, its degrees of freedom, and the multiple of its own variance component that it holds."""
@@ -86,22 +84,27 @@ def analyse(ratings: Ratings, position: Floats) -> tuple[Anova, Floats]:
 def intraclass(
     ratings: Ratings, position: Floats, anova: Anova, leniency: Floats, interval: float | None
 ) -> dict[str, Estimate]:
-    """`icc_1_1` to `icc_3_k`. The mean of k ratings follows from the single rating by the Spearman-Brown formula."""
+    """`icc_1_1` to `icc_3_k`. The mean of k ratings follows from the single rating by the Spearman-Brown formula.
+
+    `low` and `high` are the papers' F intervals, whatever the size of the data.
+    """
     single = {"1": _from_ratio(anova.between, anova.within, interval)}
     if anova.two_way:
         single |= {"2": _absolute(anova, interval), "3": _from_ratio(anova.items, anova.residual, interval)}
     else:
         single |= dict.fromkeys("23", Estimate(note="undefined: raters overlap too little to tell leniency from noise"))
 
-    if interval is not None and (anova.between.freedom >= _MANY_ITEMS - 1 or not anova.residual.mean > 0):
-        # The F intervals assume normal scores. Alpha's, which does not, sets the least width.
+    if interval is not None:
+        # The F intervals assume normal scores. Alpha's, which does not, sets the least width of the cautious ones.
         ratings = ratings.pairable
         as_given = krippendorff_alpha(Pool(ratings, Squared(position)), interval).only()
         adjusted, code = np.unique(np.round(position[ratings.code] - leniency[ratings.rater], 9), return_inverse=True)
         levelled = krippendorff_alpha(
             Pool(replace(ratings, code=code, values=len(adjusted)), Squared(adjusted)), interval
         )
-        single = {form: _widened(icc, as_given if form == "1" else levelled.only()) for form, icc in single.items()}
+        for form, icc in single.items():
+            alpha = as_given if form == "1" else levelled.only()
+            single[form] = _widened(icc, alpha.value - alpha.low, alpha.high - alpha.value)
     return {
         **{f"icc_{form}_1": icc for form, icc in single.items()},
         **{f"icc_{form}_k": _averaged(icc, anova.reviews) for form, icc in single.items()},
@@ -122,7 +125,7 @@ def _from_ratio(items: Square, noise: Square, interval: float | None) -> Estimat
 
 
 def _absolute(anova: Anova, interval: float | None) -> Estimate:
-    """ICC(2,1), with Satterthwaite's interval, widened where it falls short: with many items and few raters."""
+    """ICC(2,1), with Satterthwaite's interval, and a cautious one as that falls short when few raters differ."""
     items, raters, residual = anova.items, anova.raters, anova.residual
     k, n = items.size, raters.size
 
@@ -142,9 +145,6 @@ def _absolute(anova: Anova, interval: float | None) -> Estimate:
     freedom = max((of_raters + of_residual) ** 2 / doubt if doubt > 0 else residual.freedom, 1.0)
     usual = [icc(items.mean / fdtri(items.freedom, freedom, tail)) for tail in tails]
 
-    if items.freedom < max(_MANY_ITEMS - 1, 4 * raters.freedom):
-        return Estimate(value, float(usual[0]), float(usual[1]))
-
     # Recovered variances (Zou and Donner 2008): the margins due to the raters and to the residual, in quadrature.
     margins = [
         sqrt(
@@ -153,15 +153,19 @@ def _absolute(anova: Anova, interval: float | None) -> Estimate:
         )
         for tail in tails
     ]
-    low, high = np.fmin(usual[0], value - margins[0]), np.fmax(usual[1], value + margins[1])
-    return Estimate(value, float(low), min(float(high), 1.0))
+    return _widened(Estimate(value, float(usual[0]), float(usual[1])), *margins)
 
 
-def _widened(icc: Estimate, alpha: Estimate) -> Estimate:
+def _widened(icc: Estimate, below: float, above: float) -> Estimate:
+    """With a cautious interval that reaches at least this far on each side."""
     if np.isnan(icc.value):
         return icc
-    low = np.fmin(icc.low, icc.value - (alpha.value - alpha.low))
-    return replace(icc, low=float(low), high=min(float(np.fmax(icc.high, icc.value + alpha.high - alpha.value)), 1.0))
+    low = np.fmin.reduce([icc.low, icc.cautious_low, max(icc.value - below, -1.0)])
+    high = np.fmax.reduce([icc.high, icc.cautious_high, min(icc.value + above, 1.0)])
+    icc = replace(icc, cautious_low=float(low), cautious_high=float(high))
+    if icc.value == 1 and low < 1:
+        return replace(icc, low=float(low), note="no F interval exists without error, so this is the cautious one")
+    return icc
 
 
 def _averaged(icc: Estimate, k: float) -> Estimate:
@@ -171,5 +175,5 @@ def _averaged(icc: Estimate, k: float) -> Estimate:
     if not np.isnan(icc.value) and np.isnan(stepped_up(icc.value)):
         return Estimate(note="undefined: the items' mean scores do not vary")
     unbounded = not np.isnan(icc.low) and np.isnan(stepped_up(icc.low))
-    value, low, high = map(stepped_up, (icc.value, icc.low, icc.high))
-    return Estimate(value, low, high, "no lower limit" if unbounded else icc.note)
+    value, low, high, *cautious = map(stepped_up, (icc.value, icc.low, icc.high, icc.cautious_low, icc.cautious_high))
+    return Estimate(value, low, high, "no lower limit" if unbounded else icc.note, *cautious)

@@ -24,6 +24,9 @@ class Estimate:
     low: float = nan
     high: float = nan
     note: str = ""
+    cautious_low: float = nan
+    cautious_high: float = nan
+    """A wider interval, where `low` and `high` are the conventional one and that can fall short."""
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,14 @@ from peerrank.agreement.intervals import Estimates, agreement_estimates
 from peerrank.agreement.ratings import divided, median, sums
 from peerrank.arrays import Bools, Floats, Ints
 
+FEWEST_TO_JUDGE = 5
+"""No rater is given an accuracy on fewer judgements that can be checked."""
 FEWEST_TO_FLAG = 10
 """No rater is flagged on fewer judgements that can be compared with another's."""
 
 _PRIOR_JUDGEMENTS = 8.0
+PRIOR_SCORES = 30.0
+"""Squared gaps make a rater's kappa far noisier on scores than on labels, so it takes more of them to earn a weight."""
 _BEST_SKILL = 0.97
 _FLAG_LEVEL = 0.98
 
@@ -28,6 +32,8 @@ class Standing:
     """The kappa of the rater behind the median judgement."""
     cautious: Estimates
     """Kappa with the interval that flags rest on, whatever level the user asked to see."""
+    prior: float = _PRIOR_JUDGEMENTS
+    """How many pseudo-judgements draw a rater's weight towards the typical one."""
 
     @property
     def skill(self) -> Floats:
@@ -81,7 +87,7 @@ def standing(
     return Standing(compared, disagreement, kappa, median(kappa.value, compared), kappa_at(_FLAG_LEVEL))
 
 
-def vote_weights(skill: Floats, compared: Ints) -> Floats:
+def vote_weights(skill: Floats, compared: Ints, prior: float = _PRIOR_JUDGEMENTS) -> Floats:
     """Votes that grow as the log-odds of being right do: 0 at chance or below, and 1 for the typical rater.
 
     A rater with few judgements stays near the typical one. Where even that one is at chance, all votes are equal.
@@ -89,7 +95,7 @@ def vote_weights(skill: Floats, compared: Ints) -> Floats:
     typical = median(skill, compared)
     if not typical > 0.01:
         return np.ones(len(skill))
-    trust = np.where(np.isnan(skill), 0.0, compared / (compared + _PRIOR_JUDGEMENTS))
+    trust = np.where(np.isnan(skill), 0.0, compared / (compared + prior))
     shrunk = typical + trust * (np.nan_to_num(skill) - typical)
     odds = np.arctanh(np.clip(shrunk, 0.0, _BEST_SKILL))
     middle = median(odds, compared)

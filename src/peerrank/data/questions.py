@@ -49,6 +49,8 @@ class Question:
     """It describes the review, not the item (confidence, expertise), so it is graded only when named."""
     gold: Mapping[ItemKey, Any] = field(default_factory=dict)
     """Known answers found in the export, as values of this question. They may name items that nobody judged."""
+    gold_raters: Mapping[ItemKey, frozenset[str]] = field(default_factory=dict)
+    """Who gave each known answer, where the export says. They are not scored against it."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Records of this question that were left out, by reason."""
 

@@ -26,6 +26,7 @@ class QuestionRows:
     details: dict[str, Any]
     rows: list[tuple[str, str, Any, Any, float]] = field(default_factory=list)
     gold: dict[ItemKey, Any] = field(default_factory=dict)
+    gold_raters: dict[ItemKey, frozenset[str]] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
 
     def add(self, item: Any, rater: Any, value: Any, *, task: Any = DEFAULT_TASK, time: float = math.nan) -> None:
@@ -43,12 +44,15 @@ class QuestionRows:
             tier = [number for number, group in enumerate(groups) for _ in group]
             self.rows.append((self._id(task, "task"), self._id(rater, "rater"), items, tier, math.nan))
 
-    def add_gold(self, item: Any, value: Any, *, task: Any = DEFAULT_TASK) -> None:
-        self.gold[clean_id(task), clean_id(item)] = value
+    def add_gold(self, item: Any, value: Any, *, task: Any = DEFAULT_TASK, raters: Iterable[Any] = ()) -> None:
+        """`raters` are those whose own answer this is."""
+        key = clean_id(task), clean_id(item)
+        self.gold[key], self.gold_raters[key] = value, frozenset(map(clean_id, raters))
 
     def build(self, options: ReadOptions) -> tuple[Question, list[str]]:
         task, rater, item, value, times = zip(*self.rows, strict=True)
         shared = {"task": task, "rater": rater, "gold": self.gold, "dropped": dict(self.dropped), **self.details}
+        shared["gold_raters"] = self.gold_raters
         if self.kind == "rankings":
             start = np.cumsum([0, *map(len, item)])
             places = [name for names in item for name in names]

@@ -61,7 +61,7 @@ def test_unanimous_raw_ratings_are_not_read_as_counts(table):
 
 def test_every_coefficient_has_an_interval_and_a_plain_note(coefficients):
     rows = coefficients(score_pool(np.random.default_rng(0), 60, 5, 3, grades=5)[0])
-    assert len(rows) == 15
+    assert len(rows) == 17
     assert ((rows["low"] < rows["value"]) & (rows["value"] < rows["high"])).all()
     assert (rows["note"].str.len() > 15).all()
 
@@ -142,10 +142,10 @@ def test_a_tie_is_marked_in_any_row_order(consensus, table):
 
 def test_reliability_has_an_interval_and_says_when_judgements_are_few():
     frame, _ = label_pool(np.random.default_rng(0), 200, 4, 4)
-    raters = peerrank.agree(frame[(frame["rater"] > 0) | (frame["item"] < 3)]).raters
+    raters = peerrank.agree(frame[(frame["rater"] > 0) | (frame["item"] < 6)]).raters
     width = raters["high"] - raters["low"]
     assert width[0] > 3 * width[1:].max()
-    assert raters["note"].tolist() == ["too few shared items to judge", "", "", ""]
+    assert raters["note"].tolist() == ["too few shared items for a flag", "", "", ""]
 
 
 def test_one_command_from_a_label_studio_export(cli, root, tmp_path):

@@ -15,6 +15,7 @@ from peerrank.wording import counted, listed, quoted
 # Krippendorff's (2004) bars for relying on data, and for tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
 _FEW_ITEMS = 20
+_NOTABLY_WIDER = 0.1
 
 
 def leading(coefficients: Mapping[str, Estimate], preferred: Sequence[str]) -> str | None:
@@ -45,6 +46,11 @@ def about_lead(found: Findings, interval: float) -> list[str]:
         verdict = f"below {TENTATIVE}, the usual bar for drawing even tentative conclusions from one rater"
         doubt = lead.high > RELIABLE
     caution = " The interval is too wide to be sure of that." if doubt else ""
+    if max(lead.low - lead.cautious_low, lead.cautious_high - lead.high) > _NOTABLY_WIDER:
+        caution += (
+            " That is the standard interval. A cautious one, which allows more for few raters and for scores that are "
+            f"not normal, is {lead.cautious_low:z.2f} to {lead.cautious_high:z.2f}."
+        )
     return [f"{title} is {lead.value:z.2f}{limits}: {verdict}.{caution}"]
 
 
@@ -95,6 +101,8 @@ def about_tables(found: Findings) -> list[str]:
     sentences = []
     if found.raters is not None and (flagged := found.raters[found.raters["flag"] != ""]).size:
         sentences.append(f"{counted(len(flagged), 'rater')} flagged: {listed(flagged['rater'])}.")
+    if found.raters is not None and found.raters["agreement"].count() and not found.raters["reliability"].count():
+        sentences.append("The raters' shared items are too few, or too alike, to say how reliable each rater is.")
     confusions = found.tables.get("confusions")
     if confusions is not None and confusions["label"].nunique() > 2 and found.question.kind != "text":
         apart = confusions[confusions["label"] != confusions["other"]]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.intervals import Estimate, Estimates
-from peerrank.agreement.raters import FEWEST_TO_FLAG, Standing, vote_weights
+from peerrank.agreement.raters import FEWEST_TO_FLAG, FEWEST_TO_JUDGE, Standing, vote_weights
 from peerrank.agreement.ratings import median
 from peerrank.arrays import Bools, Floats
 from peerrank.data.questions import Question
@@ -63,17 +63,20 @@ def rater_table(
     if skill is not None:
         # A good rater whose items were shared with guessers has a low kappa too; the model of the truth sees that.
         idle = idle & (skill < median(skill, standing.compared) / 2)
-    weight = vote_weights(standing.skill if skill is None else skill, standing.compared)
+    weight = vote_weights(standing.skill if skill is None else skill, standing.compared, standing.prior)
     if standing.all_guess and "gold_items" not in more:
         weight = np.ones(count)
 
     flag = np.select([idle & standing.below_chance, idle], ["below chance", "at chance"], "").astype(object)
     for text, marked in (flags or {}).items():
         flag[marked] = [f"{earlier}; {text}" if earlier else text for earlier in flag[marked]]
+    has_accuracy = ~np.isnan(reliability.value) & (measure == "accuracy")
     causes = {
         "shares no item with another rater": standing.compared == 0,
-        "kappa is undefined: nobody's answers vary": np.isnan(standing.kappa.value),
-        "too few shared items to judge": standing.compared < FEWEST_TO_FLAG,
+        "too few shared items to judge": (standing.compared < FEWEST_TO_JUDGE) & ~has_accuracy,
+        "kappa is undefined: the answers to shared items do not vary": np.isnan(standing.kappa.value),
+        "too few shared items for a flag": standing.compared < FEWEST_TO_FLAG,
+        "too few items to judge, but for those whose gold is their own answer": np.isnan(reliability.value),
     }
     return pd.DataFrame(
         {

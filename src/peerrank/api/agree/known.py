@@ -4,9 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from peerrank.api.agree.plan import Plan
+from peerrank.arrays import Bools
 from peerrank.data.numbers import number_text
-from peerrank.data.questions import Answers, Scores, Span
+from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.errors import InputError
 from peerrank.wording import listed, quoted
 
@@ -17,12 +20,13 @@ def plans_for(
     """The plan for each question, with its known answers (the export's, and over them `gold`) and weights."""
     plans, names = [], [question.name for question in questions]
     for question in questions:
-        known, weights = dict(question.gold), None
+        known, givers, weights = dict(question.gold), question.gold_raters, None
         if gold is not None:
             from peerrank.readers.companions import read_gold
 
             given, notes = read_gold(gold, question, rivals=names, by_name=len(names) > 1)
             known |= given
+            givers = {key: raters for key, raters in givers.items() if key not in given}
             warnings += notes
         if known:
             answers = known.values()
@@ -34,11 +38,19 @@ def plans_for(
 
             weights, notes = read_weights(earlier, question.raters, question=question.name)
             warnings += notes
-        by_place = {
-            place: known[key] for place, key in enumerate(question.item_keys() if known else ()) if key in known
-        }
-        plans.append(replace(plan, gold=by_place, weights=weights))
+        keys = list(enumerate(question.item_keys() if known else ()))
+        by_place = {place: known[key] for place, key in keys if key in known}
+        gold_raters = {place: givers[key] for place, key in keys if key in known and givers.get(key)}
+        plans.append(replace(plan, gold=by_place, gold_raters=gold_raters, weights=weights))
     return plans
+
+
+def own_gold(question: Question, plan: Plan) -> Bools:
+    """The judgements whose rater also gave the item's known answer, which so proves nothing about them."""
+    own = np.zeros(len(question), dtype=bool)
+    for row in np.flatnonzero(np.isin(question.item, list(plan.gold_raters))).tolist():
+        own[row] = question.raters[question.rater[row]] in plan.gold_raters[question.item[row]]
+    return own
 
 
 def _unused(question: Answers, gold: Collection[Any]) -> list[str]:

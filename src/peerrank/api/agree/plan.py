@@ -29,6 +29,8 @@ class Plan:
     intervals: bool
     gold: Mapping[int, Any] = field(default_factory=dict)
     """Known answers, by the item's place in the question."""
+    gold_raters: Mapping[int, frozenset[str]] = field(default_factory=dict)
+    """The raters whose own answer the known one is."""
     weights: Floats | None = None
     """Each rater's vote, from an earlier result."""
 

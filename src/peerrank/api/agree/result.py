@@ -20,7 +20,7 @@ from peerrank.api.result import Result, stacked
 from peerrank.arrays import Floats
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Answers, Question, Scores
-from peerrank.report.agree.names import meaning_of
+from peerrank.report.agree.names import ICC_FORMS, meaning_of
 from peerrank.report.agree.part import Part
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
@@ -114,7 +114,10 @@ def _coefficient_table(found: Findings) -> pd.DataFrame | None:
         return None
     ordered = sorted(found.coefficients.items(), key=lambda entry: entry[0] != found.lead)
     rows = [(name, row.value, row.low, row.high, row.note or meaning_of(name), found.level) for name, row in ordered]
-    return pd.DataFrame(rows, columns=[*_COLUMNS["agreement"], "level"])
+    table = pd.DataFrame(rows, columns=[*_COLUMNS["agreement"], "level"])
+    if any(name in ICC_FORMS for name in found.coefficients):
+        table[["cautious_low", "cautious_high"]] = [(row.cautious_low, row.cautious_high) for _, row in ordered]
+    return table
 
 
 def _part(found: Findings, judgements: Judgements, interval: float) -> Part:

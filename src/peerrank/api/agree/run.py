@@ -66,7 +66,7 @@ def agree(
             reading.setdefault("kind", "text")
 
     settings: dict[str, Any] = {**vars(plan), "fail_under": fail_under}
-    del settings["gold"], settings["weights"]
+    del settings["gold"], settings["gold_raters"], settings["weights"]
     files = {}
     with reporting_to(progress):
         judgements = as_judgements(data, **reading)

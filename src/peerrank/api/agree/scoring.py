@@ -7,44 +7,88 @@ import pandas as pd
 
 from peerrank.aggregation.scores import adjusted_means
 from peerrank.agreement.consensus import Beliefs, Decision, judgement_weights
-from peerrank.agreement.pool import pool_standing
 from peerrank.agreement.raters import vote_weights
 from peerrank.agreement.ratings import divided
 from peerrank.api.agree.findings import item_table
 from peerrank.api.agree.study import Study
-from peerrank.arrays import Floats, Ints
+from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.numbers import number_text
+from peerrank.wording import counted, quoted
+
+_MOST_NAMED = 5
 
 
 def leniency_of(study: Study) -> Floats:
     """How much higher each rater scores than the pool, shrunk as far as the evidence for it is thin."""
     from peerrank.agreement.two_way import rater_effects
 
-    ratings, position = study.coding.ratings, study.coding.position
+    ratings, position, shrinkage = study.screened.coding.ratings, study.coding.position, _shrinkage(study)
     assert position is not None
-    if study.items_twice < 2 or study.question.anonymous or not study.two_way[0].rater_variance > 0:
-        return np.zeros(ratings.raters)
-    anova = study.two_way[0]
-    return rater_effects(ratings, position[ratings.code], anova.residual.mean / anova.rater_variance)
+    return (
+        np.zeros(ratings.raters) if np.isinf(shrinkage) else rater_effects(ratings, position[ratings.code], shrinkage)
+    )
 
 
 def item_scores(study: Study) -> tuple[Floats, Floats]:
-    """Each item's weighted mean without its raters' leniency, and the standard error of it."""
+    """Each item's weighted mean without stray scores and its raters' leniency, and the standard error of it."""
     ratings, position, weights = study.coding.ratings, study.coding.position, study.plan.weights
     assert position is not None
-    if weights is None and study.items_twice > 1 and not study.question.anonymous:
-        standing = pool_standing(study.pool, study.plan.interval)
-        weights = np.ones(ratings.raters) if standing.all_guess else vote_weights(standing.skill, standing.compared)
+    if weights is None and study.screened.items_twice > 1 and not study.question.anonymous:
+        standing = study.standing
+        weights = vote_weights(standing.skill, standing.compared, standing.prior)
+        weights = np.ones(ratings.raters) if standing.all_guess else weights
         weights = np.where(standing.at_chance, 0.0, weights)
         weights *= 1.0 if study.vote_parts is None else study.vote_parts
-    return adjusted_means(ratings, position[ratings.code], leniency_of(study), judgement_weights(ratings, weights))
+    kept = ratings.where(~study.strays.stray)
+    weight = judgement_weights(kept, weights)
+    return adjusted_means(kept, position[kept.code], weight, leniency_of(study), _shrinkage(study), _settled(study))
+
+
+def stray_warnings(study: Study, method: str | None) -> list[str]:
+    """`method` is that of the consensus, if there is one."""
+    question, ratings, position = study.question, study.coding.ratings, study.coding.position
+    if position is None or study.screened is study:
+        return []
+
+    def scores(rows: Ints | list[int]) -> str:
+        texts = [number_text(value) for value in position[ratings.code[rows]]]
+        return ", ".join(texts[:_MOST_NAMED] + ["..."] * (len(texts) > _MOST_NAMED))
+
+    def described(row: int) -> str:
+        item = ratings.item[row]
+        rows = np.arange(ratings.start[item], ratings.start[item + 1])
+        task = f" of {quoted(question.tasks[question.item_task[item]])}" if len(question.tasks) > 1 else ""
+        if study.strays.unsettled[row]:
+            return f"{quoted(question.items[item])}{task} has {scores(rows)}"
+        rater = "" if question.anonymous else f" from {quoted(question.raters[ratings.rater[row]])}"
+        return f"{quoted(question.items[item])}{task} has {scores([row])}{rater}, beside {scores(rows[rows != row])}"
+
+    def examples(rows: Ints) -> str:
+        more = f"; and {len(rows) - _MOST_NAMED:,} more" if len(rows) > _MOST_NAMED else ""
+        return "; ".join(map(described, rows[:_MOST_NAMED].tolist())) + more
+
+    name, warnings = quoted(question.name), []
+    if len(stray := np.flatnonzero(study.strays.stray)):
+        left_out = "the consensus and the raters' weights" if method == "mean" else "the raters' weights"
+        warnings.append(
+            f"{name}: {counted(len(stray), 'score is', 'scores are')} far from the item's others ({examples(stray)}). "
+            f"Check for a typing slip. Such a score is left out of {left_out}, but counts in the coefficients."
+        )
+    if len(unsettled := ratings.start[:-1][~_settled(study)]):
+        warnings.append(
+            f"{name}: {counted(len(unsettled), 'item seems', 'items seem')} to hold a stray score, and other scores "
+            f"cannot settle it ({examples(unsettled)}). Check for a typing slip: these count as given."
+        )
+    return warnings
 
 
 def measured_items(study: Study) -> pd.DataFrame:
     """Confidence is the reliability of the item's mean: the share of its variance that is not noise."""
-    coding, (mean, error) = study.coding, item_scores(study)
+    coding, (mean, error), settled = study.coding, item_scores(study), _settled(study)
     assert coding.position is not None
-    signal = max(float(mean.var() - np.mean(error**2)), 0.0)
+    signal = max(float(mean[settled].var() - np.mean(error[settled] ** 2)), 0.0)
     confidence = np.divide(signal, signal + error**2, out=np.ones(len(mean)), where=error > 0).round(4)
+    confidence[~settled] = 0.0
     more: dict[str, Any] = {"error": error, "range": score_ranges(study)}
     if coding.known is not None:
         more["gold"] = gold = coding.known >= 0
@@ -62,7 +106,7 @@ def nearest_categories(study: Study, mean: Floats, error: Floats, known: Ints | 
 
     ratings, position = study.coding.ratings, study.coding.position
     assert position is not None
-    used, item = np.unique(ratings.code), np.arange(len(mean))
+    used, item = np.unique(ratings.code[~study.strays.stray]), np.arange(len(mean))
     value = position[used]
     edges = np.concatenate([[-np.inf], (value[1:] + value[:-1]) / 2, [np.inf]])
     share = np.zeros((len(mean), len(position)))
@@ -85,3 +129,17 @@ def score_ranges(study: Study) -> Floats:
     assert position is not None
     score, first = position[ratings.code], ratings.start[:-1]
     return np.maximum.reduceat(score, first) - np.minimum.reduceat(score, first)
+
+
+def _shrinkage(study: Study) -> float:
+    """The variance of the noise over that of leniency; infinite where no leniency shows."""
+    screened = study.screened
+    if screened.items_twice < 2 or study.question.anonymous or not screened.two_way[0].rater_variance > 0:
+        return np.inf
+    anova = screened.two_way[0]
+    return anova.residual.mean / anova.rater_variance
+
+
+def _settled(study: Study) -> Bools:
+    """For each item."""
+    return ~study.strays.unsettled[study.coding.ratings.start[:-1]]

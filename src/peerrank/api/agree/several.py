@@ -20,6 +20,7 @@ from peerrank.api.agree import explaining
 from peerrank.api.agree.answers import NONE, answer_name
 from peerrank.api.agree.coding import ratings_of
 from peerrank.api.agree.findings import Findings, item_table
+from peerrank.api.agree.known import own_gold
 from peerrank.api.agree.plan import Plan
 from peerrank.api.agree.tables import add_pairs, gold_columns, judged_raters, label_table, lone_raters
 from peerrank.arrays import Floats
@@ -119,7 +120,7 @@ def _gold_columns(question: Answers, ratings: Ratings, plan: Plan) -> dict[str, 
     place = {value: code for code, value in enumerate(question.values)}
     known = np.full(ratings.items, -1)
     known[list(plan.gold)] = [place.get(tuple(sorted(value)), len(place)) for value in plan.gold.values()]
-    return gold_columns(ratings, known)
+    return gold_columns(ratings.where(~own_gold(question, plan)), known)
 
 
 def _consensus(question: Answers, pool: Pool, members: Members, plan: Plan) -> pd.DataFrame:

@@ -1,19 +1,26 @@
 """Findings for a question with one answer a judgement: a label, a score, or a text compared exactly."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 
 from peerrank.agreement.by_label import coincidences, rater_confusions
 from peerrank.agreement.consensus import rater_accuracy
-from peerrank.agreement.pool import alpha_without_each, ordinal_alpha_without_each, pool_standing
+from peerrank.agreement.intervals import Estimates
+from peerrank.agreement.pool import alpha_without_each, ordinal_alpha_without_each
+from peerrank.agreement.raters import FEWEST_TO_JUDGE
+from peerrank.agreement.ratings import Ratings
 from peerrank.api.agree import explaining
 from peerrank.api.agree.coding import code_question
 from peerrank.api.agree.deciding import Consensus, consensus_of
 from peerrank.api.agree.findings import Findings
+from peerrank.api.agree.known import own_gold
 from peerrank.api.agree.plan import Plan
-from peerrank.api.agree.scoring import leniency_of
+from peerrank.api.agree.scoring import leniency_of, stray_warnings
 from peerrank.api.agree.study import Study
 from peerrank.api.agree.tables import add_pairs, gold_columns, judged_raters, label_table, lone_raters
+from peerrank.arrays import Floats
 from peerrank.data.questions import Answers, Scores
 from peerrank.progress import report
 
@@ -44,6 +51,8 @@ def single_findings(question: Scores | Answers, plan: Plan) -> Findings:
         found.items = consensus.items
         found.sentences += consensus.sentences
         found.settings["consensus"] = consensus.method
+    if plan.everything or plan.raters or consensus:
+        found.warnings += stray_warnings(study, consensus.method if consensus else None)
     if not question.anonymous:
         kappas = any(name.startswith("cohen") for name in coefficients)
         if study.items_twice and (plan.raters or kappas):
@@ -57,12 +66,13 @@ def single_findings(question: Scores | Answers, plan: Plan) -> Findings:
 def _add_raters(found: Findings, study: Study, consensus: Consensus | None) -> None:
     question, coding, plan = study.question, study.coding, study.plan
     ratings = coding.ratings
-    gold = gold_columns(ratings, coding.known, coding.position, exact=coding.names is not None)
+    scored = ratings.where(~own_gold(question, plan))
+    gold = gold_columns(scored, coding.known, coding.position, exact=coding.names is not None)
     if not study.items_twice:
         found.raters = lone_raters(question, gold)
         return
 
-    standing = pool_standing(study.pool, plan.interval)
+    standing = study.standing
     more = {
         "alpha_without": (ordinal_alpha_without_each if coding.level == "ordinal" else alpha_without_each)(study.pool)
     }
@@ -70,15 +80,29 @@ def _add_raters(found: Findings, study: Study, consensus: Consensus | None) -> N
         more["bias"] = leniency_of(study)
     accuracy = None
     if coding.position is None and question.kind != "text":
-        accuracy = rater_accuracy(ratings, study.beliefs, plan.interval)
+        accuracy = _accuracy(study, scored)
     found.raters = judged_raters(question, plan, standing, study.exact, study.pairs, more | gold, accuracy)
-    if accuracy and len(question.raters) == 2 and coding.known is None:
+    if study.screened is not study:
+        left_out = ratings.rater_reviews - study.screened.coding.ratings.rater_reviews
+        gave = np.bincount(ratings.rater, study.strays.stray, ratings.raters) > 0
+        found.raters.loc[(left_out > 0) & (standing.compared == 0), "note"] = "too few shared items to judge"
+        found.raters.loc[gave, "note"] = "gave a stray score, which these figures leave out"
+    if accuracy and found.raters["reliability"].count() and len(question.raters) == 2 and coding.known is None:
         found.sentences.append(
             "With two raters and no known answers, the data cannot say which is right when they differ."
         )
 
     if coding.names is not None:
         decided = (consensus or consensus_of(study)).code
-        rater, true, given, count, share = rater_confusions(ratings, decided)
+        rater, true, given, count, share = rater_confusions(scored, decided)
         columns = {"rater": question.raters[rater], "consensus": coding.names[true], "label": coding.names[given]}
         found.tables["rater_confusions"] = pd.DataFrame(columns | {"count": count.astype(np.int64), "share": share})
+
+
+def _accuracy(study: Study, scored: Ratings) -> tuple[Estimates, Floats]:
+    """Accuracy and skill, from the judgements that another rater or a known answer can check, if there are enough."""
+    checkable, known = study.coding.ratings.item_reviews > 1, study.coding.known
+    checked = scored.where((checkable if known is None else checkable | (known >= 0))[scored.item])
+    accuracy, skill = rater_accuracy(checked, study.beliefs, study.plan.interval)
+    blank = np.where(checked.rater_reviews < FEWEST_TO_JUDGE, np.nan, 0.0)
+    return Estimates(*(part + blank for part in astuple(accuracy))), skill + blank

@@ -12,15 +12,18 @@ from peerrank.agreement.consensus import Beliefs
 from peerrank.agreement.distances import Absolute, Nominal, Ratio, Squared, spread_over
 from peerrank.agreement.intervals import Estimate
 from peerrank.agreement.pool import Pool
+from peerrank.agreement.raters import PRIOR_SCORES, Standing
 from peerrank.agreement.ratings import rated_twice
 from peerrank.api.agree.coding import Coding
 from peerrank.api.agree.findings import ANONYMOUS
+from peerrank.api.agree.known import own_gold
 from peerrank.api.agree.plan import Plan
 from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import Question
 from peerrank.report.agree.names import ICC_FORMS
 
 if TYPE_CHECKING:
+    from peerrank.aggregation.strays import Strays
     from peerrank.agreement.icc import Anova
     from peerrank.agreement.pairs import Pairs
 
@@ -33,7 +36,21 @@ class Study:
 
     @cached_property
     def items_twice(self) -> int:
-        return rated_twice(self.question.item)
+        return rated_twice(self.coding.ratings.item)
+
+    @cached_property
+    def strays(self) -> "Strays":
+        from peerrank.aggregation.strays import find_strays
+
+        assert self.coding.position is not None
+        return find_strays(self.coding.ratings, self.coding.position[self.coding.ratings.code])
+
+    @cached_property
+    def screened(self) -> "Study":
+        """Without the stray scores and the unsettled items, which would swamp what is learnt about the raters."""
+        if self.coding.position is None or not (doubted := self.strays.stray | self.strays.unsettled).any():
+            return self
+        return replace(self, coding=replace(self.coding, ratings=self.coding.ratings.where(~doubted)))
 
     @cached_property
     def exact(self) -> Pool:
@@ -57,6 +74,11 @@ class Study:
         position = self._scaled(self.coding.position)
         ratings = self.coding.ratings
         return {"linear": Pool(ratings, Absolute(position)), "quadratic": Pool(ratings, Squared(position))}
+
+    @cached_property
+    def standing(self) -> Standing:
+        standing = pooled.pool_standing(self.screened.pool, self.plan.interval)
+        return standing if self.coding.position is None else replace(standing, prior=PRIOR_SCORES)
 
     @cached_property
     def pairs(self) -> "Pairs":
@@ -93,6 +115,9 @@ class Study:
         from peerrank.agreement.dawid_skene import dawid_skene
 
         ratings, weights = self.coding.ratings, self.plan.weights
+        if self.plan.gold_raters:  # A rater earns no trust by matching their own answer.
+            others = ~own_gold(self.question, self.plan)
+            ratings = ratings.where(others | (np.bincount(ratings.item, others) == 0)[ratings.item])
         if self.question.anonymous:
             ratings, weights = replace(ratings, rater=np.zeros_like(ratings.rater), raters=1), None
         return dawid_skene(ratings, known, self.vote_parts if weights is None else np.minimum(weights, 1.0))
@@ -101,13 +126,14 @@ class Study:
         coverage = self.plan.coverage
         offered: dict[str, Callable[[], Estimate]] = {
             "percent_agreement": lambda: pooled.percent_agreement(self.exact, coverage).only(),
-            "krippendorff_alpha": lambda: pooled.krippendorff_alpha(self.pool, coverage).only(),
-            "fleiss_kappa": lambda: pooled.fleiss_kappa(self.exact, coverage).only(),
+            "krippendorff_alpha": lambda: self._varied(pooled.krippendorff_alpha(self.pool, coverage).only()),
+            "fleiss_kappa": lambda: self._fleiss(self.exact),
             "cohen_kappa": partial(self._cohen, "cohen_kappa"),
             "gwet_ac1": lambda: self._gwet(self.exact),
         }
         if self.coding.position is not None:
             offered |= {name: partial(self._cohen, name) for name in ("cohen_kappa_linear", "cohen_kappa_quadratic")}
+            offered |= {f"fleiss_kappa_{name}": partial(self._fleiss, pool) for name, pool in self.weighted.items()}
             offered["gwet_ac2"] = lambda: self._gwet(self.weighted["quadratic"], Squared)
             offered["gwet_ac2_linear"] = lambda: self._gwet(self.weighted["linear"], Absolute)
             offered |= {name: partial(self._icc, name) for name in ICC_FORMS}
@@ -127,6 +153,15 @@ class Study:
     def _scaled(self, position: Floats) -> Floats:
         possible = self.coding.possible
         return (position - possible[0]) / (possible[-1] - possible[0] or 1.0)
+
+    def _varied(self, estimate: Estimate) -> Estimate:
+        """Items rated once may hold other answers, but cannot show that raters would agree on them."""
+        if np.count_nonzero(self.exact.counts) == 1 and np.ptp(self.coding.ratings.code) > 0:
+            return Estimate(note="undefined: only one category was used on the items that were rated twice")
+        return estimate
+
+    def _fleiss(self, pool: Pool) -> Estimate:
+        return self._varied(pooled.fleiss_kappa(pool, self.plan.coverage).only())
 
     def _cohen(self, name: str) -> Estimate:
         return Estimate(note=ANONYMOUS) if self.question.anonymous else self.pairs.summary[name]

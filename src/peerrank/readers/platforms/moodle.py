@@ -96,7 +96,7 @@ def _read_submissions(file: Source, workshop: Element, task: str, item_key: str,
         item, author = submission.need(item_key), submission.text("authorid")
         collector.add_title(item, submission.text("title"), task=task)
         collector.add_authors(item, filter(None, [author]), task=task)
-        form[GRADE].add_gold(item, submission.score("gradeover"), task=task)
+        form[GRADE].add_gold(item, submission.score("gradeover"), task=task, rater=submission.text("gradeoverby"))
         for child in element.iterfind("assessments/assessment"):
             assessment = _record(file, child)
             grade = assessment.score("grade")

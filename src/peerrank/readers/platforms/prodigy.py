@@ -32,11 +32,14 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     several_menus = _several_menus(lines)
     form = Form(collector)
 
+    def bare(rater: str) -> str:
+        return rater.removeprefix(options.rater_prefix or "") or rater
+
     def add(line: Record, answered: Record, raters: Sequence[str], unless: Container[tuple[str, ...]] = ()) -> None:
         task, item, time = chosen.task(line), chosen.item(line, HASH), answered.time("_timestamp")
         collector.add_title(item, line.text("text"), task=task)
         for name, part, value in _answers(answered, form, several_menus):
-            for rater in (rater.removeprefix(options.rater_prefix or "") or rater for rater in raters):
+            for rater in map(bare, raters):
                 if (name, task, item + part, rater) not in unless:
                     form[name].add(item + part, rater, value, task=task, time=time)
 
@@ -46,8 +49,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     # A reviewed line is the adjudicated answer. Its versions stand in for the originals, unless those are here too.
     originals = {(name, row.task, row.item, row.rater) for name, replies in form.items() for row in replies.rows}
     for line in (line for line in lines if "versions" in line):
+        reviewer = bare(chosen.rater(line, *RATERS))
         for name, part, value in _answers(line, form, several_menus):
-            form[name].add_gold(chosen.item(line, HASH) + part, value, task=chosen.task(line))
+            form[name].add_gold(chosen.item(line, HASH) + part, value, task=chosen.task(line), rater=reviewer)
         for version in line.children("versions", "version"):
             add(line, version, version.strings("sessions"), unless=originals)
     form.settle(numbers_are_names=True)

@@ -14,6 +14,8 @@ COEFFICIENTS = {
     "percent_agreement": ("Raw agreement", "how often two raters of an item give the very same answer"),
     "krippendorff_alpha": ("Krippendorff's alpha", "agreement beyond chance: 0 is guessing and 1 is perfect"),
     "fleiss_kappa": ("Fleiss' kappa", "exact matches beyond chance, by the pool's shares of the labels"),
+    "fleiss_kappa_linear": ("Fleiss' kappa (linear)", "Fleiss' kappa, where a miss costs the gap"),
+    "fleiss_kappa_quadratic": ("Fleiss' kappa (quadratic)", "Fleiss' kappa, where a miss costs the squared gap"),
     "cohen_kappa": ("Cohen's kappa", "exact matches beyond chance, by each rater's own shares of the labels"),
     "cohen_kappa_linear": ("Cohen's kappa (linear)", "a miss costs the gap between the two values"),
     "cohen_kappa_quadratic": ("Cohen's kappa (quadratic)", "a miss costs the squared gap between the two values"),

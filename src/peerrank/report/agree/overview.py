@@ -33,6 +33,7 @@ def overview(parts: Sequence[Part], counts: Mapping[str, Any], settings: Mapping
             headings = _shown(table, _RATERS)
             if "reliability" in headings:
                 headings["reliability"] = table["measure"].iloc[0]
+            if {"reliability", "gold_accuracy"} & headings.keys():
                 blocks.append(Table(table, headings, "Raters, weakest first", most=rows))
         if part.items is not None:
             disputed = part.disputed

@@ -83,8 +83,14 @@ def _figures(part: Part) -> dict[str, str]:
 def _sections(part: Part, with_sentences: bool) -> Iterator[Section]:
     blocks: list[Block] = [part.design, *(part.sentences if with_sentences else ())]
     if part.agreement is not None:
-        headings = {"coefficient": "Coefficient", "value": "Value", **_LIMITS, "note": "Note"}
+        cautious = present(part.agreement, {"cautious_low": "Cautious low", "cautious_high": "Cautious high"})
+        headings = {"coefficient": "Coefficient", "value": "Value", **_LIMITS, **cautious, "note": "Note"}
         blocks.append(Table(part.coefficients, headings, decimals=3))
+        if cautious:
+            blocks.append(
+                "An ICC's low and high are McGraw and Wong's interval, the one to report. The cautious interval "
+                "allows more for few raters, and for scores that are not normal."
+            )
     yield Section("Agreement", blocks)
     yield Section("Raters", list(_raters(part)))
     yield Section("Labels", list(_labels(part)))

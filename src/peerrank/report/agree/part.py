@@ -57,16 +57,17 @@ class Part:
 
     @property
     def disputed(self) -> Ints:
-        """The places of the items on which raters differ: ties first, then the widest apart or least sure."""
+        """The places of the items on which raters differ: ties first, then the widest apart or least agreed.
+
+        Confidence only orders equals, as a known answer makes it 1 however much the raters differ.
+        """
         assert self.items is not None
         table = self.items
         tie = table["tie"].to_numpy(dtype=bool) if "tie" in table else np.zeros(len(table), dtype=bool)
-        if "range" in table:
-            differ, sureness = table["range"] > 0, -table["range"]
-        else:
-            differ, sureness = table["agreement"] < 1 - 1e-9, table["confidence"]
-        order = np.lexsort((table["confidence"], sureness, ~tie))
-        return order[(differ.to_numpy() | tie)[order]]
+        dissent = (1 - table["agreement"]).round(9) if "agreement" in table else table["range"]
+        apart = table.get("range", dissent)
+        order = np.lexsort((table["confidence"], -dissent, -apart, ~tie))
+        return order[((apart > 0).to_numpy() | tie)[order]]
 
     def item_rows(self, places: Ints, longest_title: int) -> pd.DataFrame:
         """These items with their texts, ties spelt out, and their tasks only if there are several."""

@@ -36,6 +36,7 @@ class Replies:
     details: dict[str, Any] = field(default_factory=dict)
     rows: list[Reply] = field(default_factory=list)
     gold: dict[tuple[str, str], set[Value]] = field(default_factory=lambda: defaultdict(set))
+    gold_raters: dict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
     dropped: Counter[str] = field(default_factory=Counter)
 
     def add(self, item: str, rater: str, value: Value, *, time: float = math.nan, task: str = DEFAULT_TASK) -> None:
@@ -45,9 +46,11 @@ class Replies:
         else:
             self.rows.append(Reply(item, rater, value, time, task))
 
-    def add_gold(self, item: str, value: Value, *, task: str = DEFAULT_TASK) -> None:
+    def add_gold(self, item: str, value: Value, *, task: str = DEFAULT_TASK, rater: str = "") -> None:
+        """`rater` is whose answer it is, where the export says."""
         if value != "":
             self.gold[task, item].add(value)
+            self.gold_raters[task, item].update(filter(None, [rater]))
 
 
 class Form(defaultdict[str, Replies]):
@@ -115,7 +118,7 @@ class Form(defaultdict[str, Replies]):
         for (task, item), values in replies.gold.items():
             known = {meaning[value] for value in values} - {None}
             if len(known) == 1:
-                question.add_gold(item, known.pop(), task=task)
+                question.add_gold(item, known.pop(), task=task, raters=replies.gold_raters[task, item])
             elif known:
                 disputed.append(item)
         if disputed:

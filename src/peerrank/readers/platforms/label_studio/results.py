@@ -129,7 +129,7 @@ def _add_answers(annotation: Annotation, controls: dict[str, str], form: Form, a
                 value = ""
         replies.add(annotation.item, annotation.rater, value, time=annotation.time, task=annotation.task)
         if annotation.ground_truth:
-            replies.add_gold(annotation.item, value, task=annotation.task)
+            replies.add_gold(annotation.item, value, task=annotation.task, rater=annotation.rater)
         answered = True
     return answered
 
