@@ -1,0 +1,88 @@
+"""A version 1 workspace opens whole, and means what it meant. The released code wrote the fixtures."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from peerrank import InputError, Triangle
+from tests.released import surface, workspace
+
+FIXTURES = surface.HERE / "fixtures"
+DEFAULTS = {
+    **{"id": "", "seed": 0, "budget": None, "target_error": None, "audit": 0, "weights": {}, "sources": None},
+    **{"inputs": [], "matching": {}, "dropped": {}, "repaired": 0, "warnings": []},
+}
+
+
+@pytest.fixture(params=workspace.LIMITS)
+def kept(request, tmp_path, monkeypatch):
+    """The fixture's folder. A copy of its workspace is `work`, in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    workspace.copy_inputs()
+    shutil.copytree(FIXTURES / request.param / "work", "work")
+    return FIXTURES / request.param
+
+
+def rows(query):
+    with closing(sqlite3.connect("work/workspace.sqlite")) as database:
+        return database.execute(query).fetchall()
+
+
+def stored():
+    return {name: json.loads(value) for name, value in rows("SELECT name, value FROM settings ORDER BY id")}
+
+
+def assert_holds(new, old, where):
+    """Every old key has its old value."""
+    if not isinstance(old, dict):
+        assert new == pytest.approx(old), where
+        return
+    for key, value in old.items():
+        assert_holds(new[key], value, f"{where}.{key}")
+
+
+def test_every_setting_is_set(kept):
+    unset = [name for name, default in DEFAULTS.items() if stored()[name] == default]
+    assert stored().keys() == DEFAULTS.keys()
+    assert unset == ["target_error" if kept.name == "budget" else "budget"]
+
+
+def test_each_setting_survives_opening(kept):
+    """The id is in the case ids, and the sources have the next test."""
+    settings = stored()
+    with Triangle("work") as job:
+        result = job.result()
+    limits = {name: settings[name] for name in ("seed", "budget", "target_error", "audit")}
+    assert_holds(result.settings, limits | settings["matching"], "settings")
+    assert (result.counts["dropped"], result.counts["repaired_rows"]) == (settings["dropped"], settings["repaired"])
+    assert set(settings["warnings"]) <= set(result.warnings)
+    assert any("'zed'" in warning for warning in set(result.warnings) - set(settings["warnings"]))
+    with pytest.raises(InputError, match="alder"):
+        result.save("alder")
+
+
+def test_the_link_and_the_sources_survive(kept):
+    ((secret,),) = rows("SELECT secret FROM reviewers WHERE name = 'ana'")
+    with surface.review_link("work") as link:
+        assert link.endswith(f"/r/{secret}/")
+        case = surface.ask(f"{link}next", {})[2]["case"]
+        assert surface.ask(f"{link}source/{case['id']}")[:2] == (200, "image/png")
+
+
+def test_results_and_case_ids_are_the_released_ones(kept):
+    workspace.meaning(Path("work"), out := Path("out"))
+    for path in [kept / "next.csv", *kept.glob("*ed/*.csv")]:
+        old, new = pd.read_csv(path), pd.read_csv(out / path.relative_to(kept))
+        # Only the decisions that the fixture holds have their times fixed.
+        columns = [name for name in old if not name.endswith("_at") or path.parent.name == "opened"]
+        pd.testing.assert_frame_equal(new[columns], old[columns], obj=str(path.relative_to(kept)))
+    for path in kept.glob("*/summary.json"):
+        old = {
+            key: value for key, value in workspace.summary(path.parent).items() if key not in ("version", "warnings")
+        }
+        assert_holds(workspace.summary(out / path.parent.name), old, path.parent.name)
