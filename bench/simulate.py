@@ -126,6 +126,39 @@ def simulate_class(
     )
 
 
+def simulate_tastes(
+    raters: int,
+    items: int,
+    reviews: int,
+    *,
+    share: float,
+    correlation: float = -1.0,
+    careless: float = 0.0,
+    seed: int = 0,
+) -> tuple[dict[str, pd.DataFrame], pd.Series, pd.DataFrame]:
+    """A class in which a `share` of the raters, camp 2, have a taste with this `correlation` to the others'.
+
+    Gives its scores, rankings and pairs (every pair of a rater's items) by name, each rater's camp, and each camp's
+    quality by item.
+    """
+    rng = np.random.default_rng(seed)
+    draws = rng.normal(size=(items, 2))
+    first, other = np.linalg.qr(draws - draws.mean(axis=0))[0].T * np.sqrt(items)
+    taste = np.array([first, correlation * first + np.sqrt(1 - correlation**2) * other])
+    side, idle = (rng.permutation(raters) + 0.5 < part * raters for part in (share, careless))
+    item = _assignment(rng, raters, items, reviews)
+    perceived = np.where(idle[:, None], rng.normal(size=item.shape), taste[1 * side[:, None], item])
+    perceived += 0.6 * rng.normal(size=item.shape)
+    item, perceived = np.take_along_axis(item, np.argsort(-perceived), axis=1), -np.sort(-perceived)
+    score = CENTRE + POINTS_PER_SD * perceived + rng.normal(0, 0.7, (raters, 1))
+    item_ids, rater_ids = _ids("d", items), _ids("g", raters)
+    table = pd.DataFrame({"task": "t0", "rater": np.repeat(rater_ids, reviews), "item": item_ids[item.ravel()]})
+    table["score"] = np.clip(score.round(), *SCALE).ravel()
+    course = SimulatedClass(table, pd.Series(), pd.DataFrame(), perceived.ravel(), reviews)
+    tables = {"scores": table, "rankings": course.rankings(), "pairs": course.pairs(every=True)}
+    return tables, pd.Series(1 + side, rater_ids), pd.DataFrame(taste.T, item_ids, [1, 2])
+
+
 def _assignment(rng: np.random.Generator, raters: int, items: int, reviews: int) -> np.ndarray:
     """A row of distinct items for each rater, with about equal numbers of reviews an item."""
     if 4 * reviews > items:

@@ -118,3 +118,12 @@ class Rankings(Question):
     def place_rater(self) -> Ints:
         """The rater of each entry of `item`."""
         return np.repeat(self.rater, self.lengths)
+
+    @property
+    def net_wins(self) -> Ints:
+        """For each entry of `item`: the items below it in its list, less those above it."""
+        owner = self.place_list
+        tier = self.start[owner] + self.tier
+        size = np.bincount(tier)
+        above = (np.cumsum(size) - size)[tier] - self.start[owner]
+        return self.lengths[owner] - 2 * above - size[tier]

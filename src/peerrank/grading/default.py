@@ -1,14 +1,158 @@
-"""The default model as a line of the table of methods."""
+"""The default model as a line of the table of methods, and what it does where the raters fall into two camps."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.build import take, take_places
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.auto import fit_rankings, fit_scores
-from peerrank.grading.fit import Fit
+from peerrank.grading.camps import find_camps
+from peerrank.grading.fit import Bounds, Camps, Fit
 from peerrank.grading.settings import Settings
+from peerrank.numeric import mean_by
+
+MOST_CORRELATION = 0.3
+"""Between the rankings of two camps."""
+CLEAR_LEAD = 0.5
+"""By how much a result must correlate better with one camp's than with the other's, or than 0, to follow it."""
+MIRRORED = -0.7
+"""Tastes that correlate this badly, net of noise, are one order read from both ends."""
+DISAGREEMENT, STAFF_ODDS = 0.6, 10
+"""How far staff grades lie from the right camp's taste, in standard deviations; and the odds that name that camp."""
+
+
+class _Side(NamedTuple):
+    members: Bools
+    fit: Fit
+    """Of the members' judgements alone, in codes of its own."""
+    score: Floats
+    """By item of the whole question, NaN where no member judged it."""
 
 
 def fit_default(question: Scores | Rankings, settings: Settings) -> Fit:
+    split = find_camps(question) if settings.fits_reliability and not question.anonymous else None
+    if split is None:
+        return _fit(question, settings)
+    task = question.item_task
+    sides = [_side(question, split.camp == camp, settings) for camp in (1, 2)]
+    score = np.array([side.score for side in sides])
+    correlation = _correlation(score[0], score[1], task)
+    if correlation > MOST_CORRELATION:  # Shades of one taste, or panels that saw the items beside different rivals.
+        return _fit(question, settings)
+
+    camps = Camps(split.camp, score, correlation)
+    if isinstance(question, Scores):
+        return beside_camps(_fit(question, settings), camps, settings.anchors, task)
+    leader = _staff_side(score, settings.anchors, task)
+    if leader is None:
+        fit = _fit(question, replace(settings, iterations=1))
+    else:
+        outside = split.camp != leader
+        fit = _fit((_reversed if split.agreement < MIRRORED else _silenced)(question, outside), settings)
+        fit = replace(fit, weight=None if fit.weight is None else fit.weight * ~outside)
+    return replace(_judged_within(fit, sides), camps=camps._replace(leader=leader, staff_side=leader))
+
+
+def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> Fit:
+    """A `fit` that was made without regard to the `camps`, with them and with the side that it turned out to take."""
+    closeness = [_correlation(own, fit.score, task) for own in camps.score]
+    leader = 1 + int(np.argmax(closeness)) if max(closeness) > max(min(closeness), 0) + CLEAR_LEAD else None
+    return replace(fit, camps=camps._replace(leader=leader, staff_side=_staff_side(camps.score, anchors, task)))
+
+
+def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
     anchors, level, weights = settings.anchors, settings.level, settings.prior_weights
     reliability = settings.fits_reliability
     if isinstance(question, Scores):
         return fit_scores(question, anchors=anchors, level=level, reliability=reliability, prior_weights=weights)
     return fit_rankings(question, anchors=anchors, level=level, reliability=reliability, prior_weights=weights)
+
+
+def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _Side:
+    own: Scores | Rankings
+    if isinstance(question, Scores):
+        own = take(question, kept := members[question.rater])
+    else:
+        own = take_places(question, kept := members[question.place_rater])
+    weights = None if settings.prior_weights is None else settings.prior_weights[members]
+    fit = _fit(own, replace(settings, anchors=None, prior_weights=weights))
+    score = np.full(len(question.items), np.nan)
+    score[np.unique(question.item[kept])] = fit.score
+    return _Side(members, fit, score)
+
+
+def _judged_within(fit: Fit, sides: list[_Side]) -> Fit:
+    """`fit`, with each rater measured against their own camp."""
+
+    def joined(parts: list[Floats | None]) -> Floats | None:
+        whole = np.empty(len(sides[0].members))
+        for side, part in zip(sides, parts, strict=True):
+            if part is None:
+                return None
+            whole[side.members] = part
+        return whole
+
+    fits = [side.fit for side in sides]
+    low, high = (joined([one.reliability_bounds and one.reliability_bounds[end] for one in fits]) for end in (0, 1))
+    return replace(
+        fit,
+        reliability=joined([one.reliability for one in fits]),
+        reliability_bounds=None if low is None or high is None else Bounds(low, high),
+        measure=fits[0].measure,
+        careless=joined([one.careless for one in fits]),
+        backwards=joined([one.backwards for one in fits]),
+    )
+
+
+def _centred(values: Floats, task: Ints) -> Floats:
+    return values - mean_by(task, values)[task]
+
+
+def _correlation(first: Floats, second: Floats, task: Ints) -> float:
+    """Within tasks, over the items that have both."""
+    both = ~np.isnan(first + second)
+    first, second = _centred(first[both], task[both]), _centred(second[both], task[both])
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))
+
+
+def _staff_side(score: Floats, anchors: Floats | None, task: Ints) -> int | None:
+    """The camp whose order the staff grades follow, if they clearly do."""
+    if anchors is None:
+        return None
+    taste = np.zeros_like(score)
+    for own, standard in zip(score, taste, strict=True):
+        judged = ~np.isnan(own)
+        centred = _centred(own[judged], task[judged])
+        standard[judged] = centred / (np.sqrt(mean_by(task[judged], centred**2))[task[judged]] + 1e-300)
+    known = ~np.isnan(anchors)
+    grade = _centred(anchors[known], task[known])
+    if np.abs(grade).max() <= 1e-9 * np.abs(anchors[known]).max():
+        return None
+    # grade = slope x (taste + disagreement), with a log-uniform prior on the slope, which is positive.
+    seen = np.array([_centred(own[known], task[known]) for own in taste])
+    implied, freedom = grade / grade.std(), known.sum() - len(np.unique(task[known]))
+    widths = np.geomspace(0.05, 5, 60)
+    misfit = ((widths[:, None, None] * implied - seen) ** 2).sum(axis=2) / (2 * DISAGREEMENT**2)
+    evidence = np.logaddexp.reduce(freedom * np.log(widths)[:, None] - misfit)
+    best = int(evidence.argmax())
+    return 1 + best if seen[best] @ grade > 0 and np.ptp(evidence) > np.log(STAFF_ODDS) else None
+
+
+def _reversed(rankings: Rankings, raters: Bools) -> Rankings:
+    """With these raters' lists upside down."""
+    owner, place = rankings.place_list, np.arange(len(rankings.item))
+    turned, last = raters[rankings.place_rater], rankings.start[owner + 1] - 1
+    source = np.where(turned, last - (place - rankings.start[owner]), place)
+    tier = np.where(turned, rankings.tier[last] - rankings.tier[source], rankings.tier)
+    return replace(rankings, item=rankings.item[source], tier=tier, score=None)
+
+
+def _silenced(rankings: Rankings, raters: Bools) -> Rankings:
+    """With these raters' lists cut into lists of one, which say nothing but keep every item and rater in place."""
+    cut = raters[rankings.place_rater]
+    opens = cut | (np.diff(rankings.place_list, prepend=-1) > 0)
+    start = np.append(np.flatnonzero(opens), len(opens))
+    return replace(rankings, rater=rankings.place_rater[opens], start=start, tier=rankings.tier * ~cut)

@@ -3,12 +3,27 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from peerrank.arrays import Floats
+from peerrank.arrays import Floats, Ints
 
 
 class Bounds(NamedTuple):
     low: Floats
     high: Floats
+
+
+class Camps(NamedTuple):
+    """Raters who divide by taste."""
+
+    camp: Ints
+    """By rater: 1 for the larger camp, or 2."""
+    score: Floats
+    """By camp and item, from that camp's judgements alone; NaN where it gave none."""
+    correlation: float
+    """Between the two rows of `score`, within tasks."""
+    leader: int | None = None
+    """The camp that the fit's own scores follow, if either."""
+    staff_side: int | None = None
+    """The camp that the staff grades agree with, if they tell."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +49,7 @@ class Fit:
     """The probability that a rater's judgements have nothing to do with the items."""
     backwards: Floats | None = None
     """The probability that a rater read the scale the wrong way round."""
+    camps: Camps | None = None
 
     converged: bool = True
     learnt: dict[str, float | bool] | None = None

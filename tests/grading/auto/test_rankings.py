@@ -1,3 +1,5 @@
+from statistics import NormalDist
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from bench.simulate import CENTRE, POINTS_PER_SD, simulate_class
 from peerrank.errors import InputError
 from peerrank.grading.auto import fit_rankings
+from peerrank.grading.auto import rankings as model
 from tests.grading.auto.classes import anchors_at, assert_sensible, covered, error, rankings_from_ranks
 from tests.grading.lists import random_lines, random_rankings, rankings_from
 
@@ -119,3 +122,47 @@ def test_any_small_input_gives_sensible_scores(seed, lists, ties, noise, reliabi
             random_rankings(seed, lists=lists, lengths=(1, 5), ties=ties, noise=noise), reliability=reliability
         )
     )
+
+
+def test_repeating_each_judgement_does_not_narrow_the_intervals_as_new_raters_would():
+    lines = random_lines(0, items=6, lists=60, raters=60, lengths=(4, 4), noise=2)
+    renamed = [f"{copy}{line}" for copy in "abcd" for line in lines]
+    once, repeated, more = (
+        fit_rankings(rankings_from(*given), reliability=False).spread.mean() for given in (lines, lines * 4, renamed)
+    )
+    assert more < 0.65 * once
+    assert 0.85 * once < repeated < 1.25 * once
+
+
+def test_intervals_hold_the_common_taste_of_raters_who_each_have_their_own():
+    rng, held = np.random.default_rng(0), []
+    quality = np.linspace(1, -1, 6) / np.linspace(1, -1, 6).std()
+    for _ in range(15):
+        seen = quality + 1.5 * rng.normal(size=(40, 6))
+        lines = [
+            f"r{rater}:" + (f"i{a}>i{b}" if own[a] > own[b] else f"i{b}>i{a}")
+            for rater, own in enumerate(seen)
+            for a in range(6)
+            for b in range(a)
+        ]
+        fit = fit_rankings(rankings_from(*lines))
+        held += [*((fit.bounds.low <= quality) & (quality <= fit.bounds.high))]
+    assert np.mean(held) > 0.9
+
+
+@pytest.mark.parametrize("failure", ["singular", "not finite"])
+def test_a_failed_fit_gives_the_share_of_wins_with_a_warning(monkeypatch, failure):
+    def matched(mean, *_):
+        if failure == "singular":
+            raise np.linalg.LinAlgError
+        return model.Gaussians(mean * np.nan, mean)
+
+    monkeypatch.setattr(model, "matched", matched)
+    rankings = rankings_from("ana:a>b>c", "ben:a>b=c", "cho:d")
+    fit = fit_rankings(rankings)
+    # Half a win and half a loss are added: a has 4.5 of 5, b 2 and c 1.
+    assert fit.score == pytest.approx([NormalDist().inv_cdf(share) for share in (0.9, 0.4, 0.2, 0.5)])
+    assert "share of wins" in fit.warnings[0]
+    graded = fit_rankings(rankings, anchors=np.array([9, np.nan, 3, np.nan]))
+    assert 3 < graded.score[1] < 9
+    assert "share of wins" in graded.warnings[0]

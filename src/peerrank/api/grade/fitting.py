@@ -73,6 +73,10 @@ def fit_question(
         fit = _anchored(fit, question, settings)
         if settings.fits_reliability and request.intervals:
             fit, flags = _judged_by_default_model(fit, question, replace(settings, anchors=anchors), request)
+        if fit.camps is not None:
+            from peerrank.grading.default import beside_camps
+
+            fit = beside_camps(fit, fit.camps, settings.anchors, question.item_task)
     fit = stretched(fit, sign) if sign < 0 else fit
     if anchors is not None and isinstance(question, Scores):
         warnings += _moved_by_few_anchors(question, fit, anchors)
@@ -118,6 +122,7 @@ def _anchored(fit: Fit, question: Gradable, settings: Settings) -> Fit:
 
 def _judged_by_default_model(fit: Fit, question: Gradable, settings: Settings, request: Request) -> tuple[Fit, Ids]:
     """No classic method tells a careless rater from a noisy one, so flags and any bias come from the default."""
+    ordered = isinstance(question, Rankings)
     if isinstance(question, Rankings):
         scores = None if request.use == "order" else scores_of(question)
         if scores is not None and len(scores) == len(question.item):
@@ -125,7 +130,9 @@ def _judged_by_default_model(fit: Fit, question: Gradable, settings: Settings, r
         else:
             settings = replace(settings, anchors=None)
     default = METHODS["auto"].load()(question, settings)
-    fit = replace(fit, careless=default.careless, backwards=default.backwards)
+    fit = replace(fit, careless=default.careless, backwards=default.backwards, camps=default.camps)
+    if fit.camps is not None and ordered and isinstance(question, Scores) and question.lower_is_better:
+        fit = replace(fit, camps=fit.camps._replace(score=-fit.camps.score))
     if fit.bias is None:
         fit = replace(fit, bias=default.bias, bias_spread=default.bias_spread)
     return fit, rater_flags(question, default)

@@ -29,12 +29,18 @@ class GradeResult(Result):
     _graded: Sequence[Graded]
     _comments: "Comments | None"
     """None unless feedback pages were asked for."""
-    _sometimes_saved = ("gradebook.csv", "regrade.csv", "feedback")
+    _sometimes_saved = ("gradebook.csv", "regrade.csv", "camps.csv", "feedback")
 
     @cached_property
     def raters(self) -> pd.DataFrame:
         """Most reliable first within each question; empty where raters have no identity."""
         return stacked([one.raters for one in self._graded])
+
+    @cached_property
+    def camps(self) -> pd.DataFrame | None:
+        """Each camp's own ranking, for the questions whose raters divide by taste; None if none do."""
+        tables = [one.division.rankings for one in self._graded if one.division is not None]
+        return stacked(tables) if tables else None
 
     @property
     def questions(self) -> list[dict[str, Any]]:
@@ -46,7 +52,7 @@ class GradeResult(Result):
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {"items": self.items, "raters": self.raters, "regrade": self.regrade, "gradebook": self.gradebook}
-        return {name: table for name, table in tables.items() if table is not None}
+        return {name: table for name, table in (tables | {"camps": self.camps}).items() if table is not None}
 
     def _extras(self) -> dict[str, Any]:
         return {"questions": self.questions}

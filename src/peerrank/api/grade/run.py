@@ -19,6 +19,7 @@ from peerrank.arrays import Floats
 from peerrank.data.judgements import Judgements
 from peerrank.progress import Progress, reporting_to
 from peerrank.readers.options import Column
+from peerrank.report.grade.camps import camp_warnings
 from peerrank.report.grade.graded import Graded
 
 if TYPE_CHECKING:
@@ -103,6 +104,7 @@ def grade(
             weights = _weights(question, reliability_from, request, warnings)
             fitted = fit_question(question, request, anchors, weights, warnings)
             graded.append(tabulated(fitted, request, judgements.titles))
+            warnings += camp_warnings(graded[-1], named=len(questions) > 1)
 
     gradebook = None
     if enrolment is not None:

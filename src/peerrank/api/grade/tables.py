@@ -10,9 +10,10 @@ from peerrank.api.grade.fitting import Fitted
 from peerrank.api.grade.request import Request
 from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import ItemKey, Rankings, Scores
+from peerrank.grading.fit import Camps
 from peerrank.grading.flags import DOUBTED
 from peerrank.numeric import ranks_within, z_of
-from peerrank.report.grade.graded import Graded
+from peerrank.report.grade.graded import Division, Graded
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
 
@@ -33,6 +34,7 @@ def tabulated(fitted: Fitted, request: Request, titles: Mapping[ItemKey, str]) -
         doubted=DOUBTED,
         make_raters=lambda: _raters(fitted),
         make_reviews=lambda: _reviews(fitted, np.argsort(order)),
+        division=None if fitted.fit.camps is None else _division(fitted, fitted.fit.camps),
         learnt=fitted.fit.learnt or {},
         converged=fitted.fit.converged,
     )
@@ -111,7 +113,20 @@ def _rater_columns(fitted: Fitted) -> dict[str, Any]:
     for name, chance in (("p_careless", fit.careless), ("p_reversed", fit.backwards)):
         if chance is not None:
             columns[name] = chance.round(4)
+    if fit.camps is not None:
+        columns["camp"] = pd.array(fit.camps.camp, dtype="Int64")  # Whole numbers even beside a question without camps.
     return columns
+
+
+def _division(fitted: Fitted, camps: Camps) -> Division:
+    question = fitted.question
+    side, item = np.nonzero(~np.isnan(camps.score))
+    score, task = _rounded(camps.score[side, item]), question.item_task[item]
+    sign = -1.0 if isinstance(question, Scores) and question.lower_is_better else 1.0
+    rank = ranks_within(sign * score, side * len(question.tasks) + task)
+    columns = {"camp": side + 1, "task": question.tasks[task], "item": question.items[item], "score": score}
+    table = _in_order(columns | {"rank": rank, "question": question.name}, np.lexsort((rank, task, side)))
+    return Division(table, camps.correlation, camps.leader, camps.staff_side)
 
 
 def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:

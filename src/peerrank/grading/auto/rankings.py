@@ -1,13 +1,15 @@
 """The default model for rankings and pairs. Quality is standard normal within each task."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from peerrank.arrays import Floats
 from peerrank.data.questions import Rankings
-from peerrank.grading.anchors import along_line, grade_line, require_two_grades
+from peerrank.grading.anchors import along_line, grade_line, on_grade_scale, require_two_grades
 from peerrank.grading.auto import shared_error
 from peerrank.grading.auto.chains import chains_of
 from peerrank.grading.auto.order_evidence import OrderEvidence, first_stand_ins, weigh_lists
@@ -20,6 +22,12 @@ from peerrank.numeric import mean_by
 NOISES = np.exp(np.linspace(-2.4, 1.6, 10))
 """In standard deviations of quality."""
 REVERSED_NOISES = NOISES[3:-1:3]
+NOTABLE_TASTE = 0.02
+"""The share of the variance that personal taste must make up to be worth a second fit."""
+
+
+class _Diverged(ArithmeticError):
+    """The beliefs are no longer proper Gaussians."""
 
 
 class _State(NamedTuple):
@@ -48,6 +56,8 @@ class _Model:
         messages = proper(Gaussians(state.precision, state.pull), item, self.prior.precision)
         messages, steady = restrained(messages, item, self.prior, self.beliefs.mean)
         self.beliefs = self.prior.times(gathered(messages, item, len(self.prior.pull)))
+        if not (np.isfinite(self.beliefs).all() and self.beliefs.precision.min() > 0):
+            raise _Diverged
         mean, variance = cavities(self.beliefs, messages, item)
         correlation, log_prior = population.kinds(state.traits).correlation(1), population.log_prior(state.traits, 1)
         weigh_lists(self.chains, self.stand_ins, mean, variance, correlation, log_prior, population.group, evidence)
@@ -65,6 +75,13 @@ class _Model:
         square = np.mean(self.beliefs.mean**2 + self.beliefs.variance)
         return Gaussians(self.beliefs.precision * square, self.beliefs.pull * np.sqrt(square))
 
+    def design_effect(self) -> Floats:
+        """By item: the factor on its variance, by the sandwich formula, for the raters being a sample."""
+        chains, variance = self.chains, self.beliefs.variance
+        rater = np.repeat(np.arange(len(chains.rater_start) - 1), np.diff(chains.tier_start[chains.rater_start]))
+        excess = variance * shared_error.of_repeats(chains.item, rater, self.evidence.gradient)
+        return np.minimum(1 + excess, np.maximum(1 / variance, 1))  # Never beyond the prior's.
+
 
 def fit_rankings(
     rankings: Rankings,
@@ -77,33 +94,77 @@ def fit_rankings(
     """Posterior means of quality: in standard deviations or, with `anchors` (by item, NaN for none), as grades."""
     if anchors is not None:
         require_two_grades(anchors)
-    raters, task = len(rankings.raters), rankings.item_task
-    differ = reliability and not rankings.anonymous
-    model = _Model(rankings, mixed(_grid(), raters, prior_weights) if differ else Alike.of(raters, NOISES[0]))
+    population: Population = _alike(rankings)
+    if reliability and not rankings.anonymous:
+        population = mixed(_grid(), len(rankings.raters), prior_weights)
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError, _Diverged):
+        return _posterior(rankings, population, anchors, level)
+    fit = _share_of_wins(rankings, level)
+    return fit if anchors is None else on_grade_scale(fit, anchors, rankings.item_task, level)
+
+
+def _posterior(rankings: Rankings, population: Population, anchors: Floats | None, level: float | None) -> Fit:
+    model = _Model(rankings, population)
     converged = model.fit()
-    shared = shared_error.of_rankings(rankings.item, rankings.start, task, model.beliefs.variance)
+    shared = shared_error.of_rankings(rankings.item, rankings.start, rankings.item_task, model.beliefs.variance)
+    sampling = 0.0 if anchors is None and level is None else _sampling_variance(model, rankings)
     if anchors is None:
         beliefs = model.standardised()
-        score, spread = beliefs.mean, np.sqrt(beliefs.variance + shared.variance)
+        score, spread = beliefs.mean, np.sqrt(beliefs.variance + shared.variance + sampling)
         fit = Fit(score=score, spread=spread, bounds=normal_bounds(score, spread, level), converged=converged)
     else:
-        fit = _graded(model, anchors, rankings, shared, level)
+        fit = _graded(model, anchors, rankings, shared, sampling, level)
     fit = described(fit, model.population, model.state.traits, model.evidence.chances, 1, level)
     return fit if level is not None else replace(fit, spread=None)
 
 
+def _sampling_variance(model: _Model, rankings: Rankings) -> Floats:
+    """What another sample of raters would change, beyond the posterior variance of standardised quality.
+
+    Where raters keep tastes of their own, weighting them by agreement partly weights them by taste, and which taste
+    wins depends on the sample. So far as that is so, the fit with all raters alike lies two standard errors away.
+    """
+    effect, beliefs = model.design_effect(), model.standardised()
+    variance, personal = (effect - 1) * beliefs.variance, 1 - 1 / effect
+    if isinstance(model.population, Alike) or personal.mean() < NOTABLE_TASTE:
+        return variance
+    alike = _Model(rankings, _alike(rankings))
+    alike.fit()
+    return variance + personal * ((beliefs.mean - alike.standardised().mean) / 2) ** 2
+
+
+def _share_of_wins(rankings: Rankings, level: float | None) -> Fit:
+    """The simple result, which cannot fail: the normal quantile of each item's share of wins, with a tie as half."""
+    won = np.bincount(rankings.item, rankings.net_wins)
+    met = np.bincount(rankings.item, rankings.lengths[rankings.place_list] - 1)
+    score = ndtri(0.5 + won / (met + 1) / 2)
+    spread = 1 / np.sqrt(1 + np.bincount(rankings.item, rankings.lengths[rankings.place_list] > 1) / 4)
+    warning = "The default model could not be fitted, so items are ranked by their share of wins, all raters alike."
+    spread_given = None if level is None else spread
+    return Fit(score=score, spread=spread_given, bounds=normal_bounds(score, spread, level), warnings=(warning,))
+
+
+def _alike(rankings: Rankings) -> Alike:
+    return Alike.of(len(rankings.raters), NOISES[0])
+
+
 def _graded(
-    model: _Model, anchors: Floats, rankings: Rankings, shared: shared_error.SharedError, level: float | None
+    model: _Model,
+    anchors: Floats,
+    rankings: Rankings,
+    shared: shared_error.SharedError,
+    sampling: Floats | float,
+    level: float | None,
 ) -> Fit:
     """Fit again with the anchored items held where their grades put them, and give every result as a grade."""
     task, known = rankings.item_task, ~np.isnan(anchors)
-    line = grade_line(model.beliefs.mean, model.beliefs.variance + shared.variance, anchors, task)
+    line = grade_line(model.beliefs.mean, model.beliefs.variance + shared.variance + sampling, anchors, task)
     implied = np.nan_to_num((anchors - line.intercept[task]) / line.slope)
     precision = known / (line.disagreement**2 + line.variance(implied, task) / line.slope**2)
     model.prior = model.prior.times(Gaussians(precision, precision * implied))
     fit = Fit(score=model.beliefs.mean, converged=model.fit())
     anchors_in_group = np.bincount(shared.group, known)[shared.group]
-    doubt = model.beliefs.variance + shared.variance / (1 + anchors_in_group) + line.disagreement**2
+    doubt = model.beliefs.variance + sampling + shared.variance / (1 + anchors_in_group) + line.disagreement**2
     return along_line(fit, line, model.beliefs.mean, doubt, anchors, task, level)
 
 

@@ -1,7 +1,7 @@
-"""The error that a connected group of items has in common, which messages between neighbours cannot see.
+"""Errors held in common, which messages between neighbours cannot see.
 
 If the same three raters score everything, nothing shows how harsh the three are together; and rankings within small
-separate groups do not show how the groups compare.
+separate groups do not show how the groups compare. A rater who meets an item again brings the same taste to it.
 """
 
 from typing import NamedTuple
@@ -10,6 +10,9 @@ import numpy as np
 
 from peerrank.arrays import Bools, Floats, Ints
 from peerrank.grading.groups import components
+
+POOLING = 30
+"""The number of raters who must repeat an item before its own evidence counts as much as all items'."""
 
 
 class SharedError(NamedTuple):
@@ -46,6 +49,19 @@ def of_rankings(item: Ints, start: Ints, task: Ints, doubt: Floats) -> SharedErr
     together, others = _sizes(group, task)
     counted = np.bincount(group, doubt)[group] / together**2
     return SharedError(np.maximum(1 / together - 1 / (together + others) - counted, 0), group, others > 0)
+
+
+def of_repeats(item: Ints, rater: Ints, gradient: Floats) -> Floats:
+    """By item: what clustering by rater adds to the variance of its summed `gradient`; 0 if no rater meets it twice."""
+    cells, cell, count = np.unique(item * (rater.max() + 1) + rater, return_inverse=True, return_counts=True)
+    owner, squares = cells // (rater.max() + 1), np.bincount(cell, gradient**2)
+    # An item's gradients sum to about zero, which hides the part of the error that its few raters have in common.
+    leverage = np.minimum(count / np.bincount(item)[owner], 0.5)
+    seen = np.bincount(owner, (np.bincount(cell, gradient) ** 2 / (1 - leverage) - squares) * (count > 1))
+    possible = np.bincount(owner, squares * (count - 1))
+    expected = np.clip(seen.sum() / (possible.sum() + 1e-12), 0, 1) * possible
+    repeaters = np.bincount(owner, count > 1)
+    return np.maximum(expected + (seen - expected) * repeaters / (repeaters + POOLING), 0)
 
 
 def _sizes(group: Ints, task: Ints) -> tuple[Ints, Ints]:

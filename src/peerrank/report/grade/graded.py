@@ -4,9 +4,21 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
+
+
+class Division(NamedTuple):
+    """What is known of two camps of raters, besides the `camp` column of the raters' table."""
+
+    rankings: pd.DataFrame
+    """Each camp's own scores, best first within each camp and task."""
+    correlation: float
+    leader: int | None
+    """The camp that the results follow, if either."""
+    staff_side: int | None
+    """The camp that the staff grades agree with, if they tell."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,6 +37,7 @@ class Graded:
     make_raters: Callable[[], pd.DataFrame]
     make_reviews: Callable[[], pd.DataFrame]
     """These two tables are made when first asked for, since a bare fit needs neither."""
+    division: Division | None
     learnt: Mapping[str, Any]
     converged: bool
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from peerrank.report.charts import tick_label
 from peerrank.report.content import Block
+from peerrank.report.grade.camps import camps_table
 from peerrank.report.grade.graded import Graded
 from peerrank.report.grade.sentences import findings, what_was_done
 from peerrank.report.grade.tables import items_table, raters_table, regrade_table
@@ -34,6 +35,8 @@ def overview(
             best = table.frame.groupby("task", sort=False).head(each).head(each * _TASKS_SHOWN)
             table = replace(table, frame=pd.concat([best, table.frame.drop(best.index)]), most=len(best))
         blocks.append(table)
+        if one.division is not None:
+            blocks.append(camps_table(one, one.division, title="Two camps of raters"))
         if len(one.raters) and one.raters["reliability"].nunique() > 1:
             blocks.append(raters_table(one.raters[::-1], title="Least reliable raters", most=5))
     if regrade is not None:

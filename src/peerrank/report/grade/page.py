@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from peerrank.report.content import Block, Details, Facts, Page, Section, Table
+from peerrank.report.grade.camps import camp_blocks
 from peerrank.report.grade.charts import ranking_chart, raters_chart
 from peerrank.report.grade.graded import Graded
 from peerrank.report.grade.sentences import explanations, findings, typical_margin, what_was_done
@@ -39,6 +40,8 @@ def page(
         charts = max(_MOST_CHARTS // len(graded), number < _MOST_CHARTS)
         lead: list[Block] = [*findings(one, settings)] if several else []
         sections.append(Section(one.name if several else "Ranking", lead + _ranking(one, settings, charts)))
+        if one.division is not None:
+            sections.append(Section(f"Camps of {one.name}" if several else "Camps", camp_blocks(one, one.division)))
         if len(one.raters):
             sections.append(Section(f"Raters of {one.name}" if several else "Raters", _raters(one, charted=charts > 0)))
     if regrade is not None:
@@ -98,6 +101,7 @@ def _raters(graded: Graded, *, charted: bool) -> list[Block]:
     if measure == "not estimated":
         return ["Reliabilities were not estimated.", raters_table(raters.drop(columns="reliability"))]
     meanings = {flag: meaning for flag, meaning in _FLAGS.items() if (raters["flag"] == flag).any()}
+    charted &= graded.division is None or raters["weight"].nunique() > 1  # Camps that count alike draw a flat line.
     return [
         *([raters_chart(graded)] if charted else []),
         f"Reliability is the method's own figure ({measure}), higher for better raters. The least reliable come first.",

@@ -31,6 +31,7 @@ _ITEM_HEADINGS = {
 }
 _RATER_HEADINGS = {
     "rater": "Rater",
+    "camp": "Camp",
     "reliability": "Reliability",
     "low": "Low",
     "high": "High",

@@ -1,0 +1,110 @@
+"""Camps of raters: where they are found and where not, and whether intervals allow for the raters being a sample."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.accuracy import compared, evalica_scores, graded, tau
+from bench.measure import best_time, print_table, run_parts
+from bench.simulate import simulate_class, simulate_tastes
+from peerrank.grading.camps import find_camps
+
+SEEDS, SPLITS = 40, 20
+OTHER_SETS = [
+    *("mooc_hkust/scores.csv", "r2r/scores.csv", "r2r/rankings.pgf", "emotion/scores.csv", "cj_calculus/pairs.csv"),
+    *("cj_calculus/expert_pairs.csv", "reading_level/pairs.csv", "llmfao/crowd-comparisons.csv"),
+]
+
+
+def studies(data: Path) -> Iterator[tuple[str, pd.DataFrame]]:
+    for name in pd.read_csv(data / "cj-studies/published.csv")["study"]:
+        pairs = pd.read_csv(data / f"cj-studies/{name}.csv", dtype=str)
+        yield name, pairs.set_axis(["rater", "winner", "loser"], axis=1)
+
+
+def real(data: Path) -> None:
+    def row(name: str, judgements: Any) -> list[Any]:
+        result = peerrank.grade(judgements)
+        if result.camps is None:
+            return [name, "none", "", "", ""]
+        sizes = " and ".join(map(str, result.raters["camp"].value_counts().sort_index()))
+        between = result.camps.pivot(index=["task", "item"], columns="camp", values="score").corr().iloc[0, 1]
+        plain = np.nan if isinstance(judgements, Path) else evalica_scores(judgements)
+        headline = result.items.assign(plain=result.items["item"].map(plain) if np.ndim(plain) else plain)
+        doubted = int(result.raters["flag"].isin(["careless", "reversed"]).sum())
+        return [name, sizes, float(between), float(headline["score"].corr(np.log(headline["plain"]))), doubted]
+
+    sets = [*studies(data), *((name, data / name) for name in OTHER_SETS)]
+    header = ["Data", "Camps", "Correlation between them", "Headline with evalica BT", "Careless or reversed"]
+    print_table("Camps in real data", header, (row(*one) for one in sets))
+
+
+def simulated(_: Path) -> None:
+    def row(name: str, raters: int, items: int, reviews: int, **tastes: float) -> list[str]:
+        cells = [name, f"{raters} x {reviews} of {items}"]
+        for view in ("scores", "rankings", "pairs"):
+            right = []
+            for seed in range(SEEDS):
+                tables, camp, _ = simulate_tastes(raters, items, reviews, seed=seed, **tastes)
+                split = find_camps(peerrank.read(tables[view]).questions[0])
+                if split is not None:
+                    right.append(max(share := np.mean(split.camp == camp.to_numpy()), 1 - share))
+            cells.append(f"{len(right) / SEEDS:.0%}" + (f" ({np.mean(right):.0%})" if right else ""))
+        return cells
+
+    tastes: dict[str, dict[str, float]] = {
+        "One taste": {"share": 0},
+        "One taste, 30% careless": {"share": 0, "careless": 0.3},
+        "Everybody careless": {"share": 0, "careless": 1},
+        "10% opposite": {"share": 0.1},
+        "40% opposite": {"share": 0.4},
+        "40% unrelated": {"share": 0.4, "correlation": 0},
+    }
+    designs = [(12, 8, 8), (80, 80, 4), (60, 30, 10)]
+    rows = (row(name, *design, **taste) for name, taste in tastes.items() for design in designs)
+    header = ["Class", "Raters x reviews of items", "Scores", "Rankings", "Pairs"]
+    print_table("Simulated classes with camps found (and raters in the right one)", header, rows)
+
+
+def halves(data: Path) -> None:
+    def held(pairs: pd.DataFrame, seed: int) -> float:
+        judges = np.random.default_rng(seed).permutation(np.sort(pairs["rater"].unique()))
+        half = pairs["rater"].isin(judges[::2])
+        first, second = (peerrank.grade(pairs[rows]).items.set_index("item") for rows in (half, ~half))
+        reach = np.hypot(first["high"] - first["low"], (second["high"] - second["low"]).reindex(first.index)) / 2
+        return ((first["score"] - second["score"]).abs() / reach).dropna().le(1).mean()
+
+    rows = ([name, f"{np.mean([held(pairs, seed) for seed in range(SPLITS)]):.0%}"] for name, pairs in studies(data))
+    print_table(
+        "Items whose scores from two halves of the judges agree within their joint 95%", ["Study", "Held"], rows
+    )
+
+
+def accuracy(data: Path) -> None:
+    def row(file: str) -> list[str]:
+        path = data / file
+        truth = pd.read_csv(path.with_name("truth.csv"), index_col="item")["truth"]
+        plain = peerrank.grade(path, method="bt", reliability=False, intervals=False).items.set_index("item")
+        return [file, *compared(tau, truth, graded(path), plain["score"], plain["task"])]
+
+    rows = map(row, ["r2r/rankings.pgf", "cj_calculus/pairs.csv", "reading_level/pairs.csv"])
+    print_table("Tau-b with the truth, ± a standard error", ["Data", "auto", "Plain Bradley-Terry", "Difference"], rows)
+
+
+def cost(_: Path) -> None:
+    def row(raters: int, view: str) -> list[Any]:
+        course = simulate_class(raters, 5)
+        judgements = peerrank.read(course.scores if view == "scores" else course.rankings())
+        search = best_time(lambda: find_camps(judgements.questions[0]), 2)[0]
+        return [f"{raters:,} x 5, {view}", search, best_time(lambda: peerrank.grade(judgements), 1)[0]]
+
+    rows = (row(raters, view) for raters in (10_000, 100_000) for view in ("scores", "rankings"))
+    print_table("Time on simulated classes", ["Class", "Search for camps, s", "All of `grade`, s"], rows)
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"real": real, "simulated": simulated, "halves": halves, "accuracy": accuracy, "cost": cost})

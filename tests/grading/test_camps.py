@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import peerrank
+from bench.simulate import simulate_class, simulate_tastes
+from peerrank.grading.camps import find_camps
+from tests.grading.lists import rankings_from
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+VIEWS = ["scores", "rankings", "pairs"]
+
+
+def split_of(table):
+    return find_camps(peerrank.read(table).questions[0])
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("correlation", [-1, 0])
+def test_opposite_and_unrelated_tastes_are_camps(view, correlation):
+    tables, camp, _ = simulate_tastes(60, 30, 10, share=0.35, correlation=correlation)
+    split = split_of(tables[view])
+    assert np.mean(split.camp == camp) > 0.9
+    assert split.agreement == pytest.approx(correlation, abs=0.25)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize(
+    "tastes",
+    [
+        {"share": 0},
+        {"share": 0.12},
+        {"share": 0, "careless": 0.4},
+        {"share": 0, "careless": 1},
+        {"share": 0.5, "correlation": 0.7},
+    ],
+    ids=str,
+)
+def test_strays_noise_and_shades_of_one_taste_are_not(view, tastes):
+    assert not any(split_of(simulate_tastes(50, 25, 8, seed=seed, **tastes)[0][view]) for seed in range(4))
+
+
+def test_four_reviews_each_show_that_two_in_five_read_the_scale_backwards():
+    for seed in range(10):
+        scores = simulate_class(80, 4, careless=0, bias=0.5, leniency=1.5, seed=seed).scores
+        backwards = scores["rater"] < "g32"
+        split = split_of(scores.assign(score=scores["score"].where(~backwards, 11 - scores["score"])))
+        assert np.mean((split.camp == 2) == (np.arange(80) < 32)) > 0.85
+
+
+def test_a_harsh_half_is_no_camp():
+    scores = simulate_class(80, 4, careless=0, rounded=False).scores
+    assert split_of(scores.assign(score=scores["score"] - 6 * (scores["rater"] < "g40"))) is None
+
+
+@pytest.mark.parametrize(("design", "correlation"), [((4000, 4000, 5), -1), ((2000, 2000, 8), 0), ((2000, 20, 5), 0)])
+def test_a_large_class_with_few_reviews_each_is_not_given_up_on(design, correlation):
+    tables, camp, _ = simulate_tastes(*design, share=0.4, correlation=correlation)
+    assert np.mean(split_of(tables["rankings"]).camp == camp) > 0.8
+
+
+def test_small_panels_that_disagree_by_chance_do_not_add_up_to_camps():
+    panels = [simulate_tastes(2, 6, 6, share=0, careless=1, seed=seed)[0]["scores"] for seed in range(100)]
+    named = [one.assign(task=f"t{number}", rater=one["rater"] + f"-{number}") for number, one in enumerate(panels)]
+    assert split_of(pd.concat(named)) is None
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_row_order_does_not_matter(view):
+    table = simulate_tastes(40, 20, 6, share=0.5)[0][view]
+    first, second = split_of(table), split_of(table.sample(frac=1, random_state=0))
+    assert (first.camp == second.camp).all()
+    assert first.agreement == second.agreement
+
+
+def test_net_wins_count_those_below_less_those_above():
+    assert rankings_from("ana:a>b=c>d", "ben:a", "cho:a=b").net_wins.tolist() == [3, 0, 0, -3, 0, 0, 0]
