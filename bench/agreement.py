@@ -1,4 +1,4 @@
-"""Agreement: consensus accuracy, interval coverage, flags, speed and memory."""
+"""Agreement: interval coverage, flags, speed and memory."""
 
 import tempfile
 import warnings
@@ -17,32 +17,8 @@ from peerrank.data.build import build_answers
 from peerrank.data.questions import AnswerKind, Span
 
 Row = tuple[Any, ...]
-SETS = ("duck", "product", "face")
 RUNS = 400
 ALPHA = {"coefficients": ["krippendorff_alpha"], "raters": False, "consensus": None, "intervals": False}
-DAWID_SKENE = {"coefficients": [], "raters": False, "consensus": "dawid_skene", "intervals": False}
-
-
-def accuracy(data: Path) -> None:
-    """A tie counts as wrong. The slower crowd-kit methods take minutes, so their figures come from baselines.csv."""
-    baselines = pd.read_csv(data / "baselines.csv")
-
-    def row(name: str) -> Row:
-        frame, truth = pd.read_csv(data / name / "labels.csv"), pd.read_csv(data / name / "truth.csv")
-        truth = truth.astype(str).set_index("item")["truth"]
-        fits = [peerrank.agree(frame, **DAWID_SKENE | {"consensus": method}).items for method in ("auto", "majority")]
-        ours = [(fit.set_index("item")["label"].reindex(truth.index) == truth).mean() for fit in fits]
-        peers = baselines[(baselines["dataset"] == f"{name}:labels") & (baselines["metric"] == "accuracy")]
-        peers = peers.set_index("method")["value"]
-        return (
-            name,
-            *(f"{value:.4f}" for value in (*ours, peers["dawid_skene"])),
-            f"{peers.max():.4f} ({peers.idxmax()})",
-            f"{fits[0]['confidence'].mean():.2f}",
-        )
-
-    header = ["Data", "peerrank", "peerrank majority", "crowd-kit Dawid-Skene", "Best of crowd-kit", "Mean confidence"]
-    print_table("Consensus accuracy", header, map(row, SETS))
 
 
 def _collections(kind: AnswerKind, rng: np.random.Generator, items: int) -> tuple[peerrank.Judgements, None]:
@@ -124,10 +100,9 @@ def flags(_data: Path) -> None:
     print_table("Flags on simulated pools", header, (row(*case) for case in cases))
 
 
-def speed(data: Path) -> None:
+def speed(_data: Path) -> None:
     import evalica
     import krippendorff
-    from crowdkit.aggregation import DawidSkene
 
     warnings.simplefilter("ignore")
     numbered, _ = label_pool(np.random.default_rng(0), 50_000, 500, 5, (0.2,) * 5)
@@ -147,10 +122,6 @@ def speed(data: Path) -> None:
                 theirs, alpha = best_time(fit, 2, 4)
                 assert abs(alpha - result.agreement["value"][0]) < 1e-9
                 yield f"Alpha, 50,000 x 500 x 5, {ids}", peer, theirs, ours, f"{theirs / ours:.0f}x"
-        product = pd.read_csv(data / "product" / "labels.csv").rename(columns={"item": "task", "rater": "worker"})
-        ours, _ = best_time(partial(peerrank.agree, product, **DAWID_SKENE), 10)
-        theirs, _ = best_time(partial(DawidSkene().fit_predict, product), 2, 4)
-        yield "Dawid-Skene, product", "crowd-kit", theirs, ours, f"{theirs / ours:.0f}x"
 
     print_table("Bare fits from one long DataFrame", ["Fit", "Peer", "Peer (s)", "peerrank (s)", "Ratio"], rows())
 
@@ -179,4 +150,4 @@ def memory(_data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {part.__name__: part for part in (accuracy, coverage, flags, speed, memory)})
+    run_parts(__doc__, {part.__name__: part for part in (coverage, flags, speed, memory)})

@@ -32,6 +32,16 @@ def label_pool(
     return frame[rng.random(len(item)) >= missing], truth
 
 
+def misled_pool(
+    rng: np.random.Generator, items: int, raters: int, reviews: int, labels: int = 3, misleading: float = 0.3
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Raters who err together: a share of the items has a decoy label, which each rater takes 60% of the time."""
+    frame, truth = label_pool(rng, items, raters, reviews, (1 / labels,) * labels, np.linspace(0.6, 0.95, raters))
+    decoy = np.where(rng.random(items) < misleading, (truth + rng.integers(1, labels, items)) % labels, -1)
+    decoy = decoy[frame["item"]]
+    return frame.assign(label=frame["label"].mask((decoy >= 0) & (rng.random(len(frame)) < 0.6), decoy)), truth
+
+
 def score_pool(
     rng: np.random.Generator,
     items: int,

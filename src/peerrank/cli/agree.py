@@ -30,9 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--coefficients", type=_names, metavar="NAME,...", help="such as krippendorff_alpha (default: all that suit)")
     add(
         "--consensus",
-        choices=["auto", "dawid_skene", "majority", "mean", "none"],
+        choices=["auto", "calibrated", "dawid_skene", "majority", "mean", "none"],
         default="auto",
-        help="(default auto: dawid_skene for labels, mean for scores)",
+        help="(default auto: calibrated for labels, mean for scores)",
     )
     add("--gold", type=Path, metavar="FILE", help="known answers for some items: they are pinned, and test the raters")
     add("--reliability-from", type=Path, metavar="FILE", help="an earlier raters.csv, whose weights are the votes")

@@ -30,7 +30,9 @@ def test_confidence_and_accuracy_match_the_truth(labels):
     frame, truth = label_pool(np.random.default_rng(0), 3000, 8, 3, (1 / labels,) * labels, skill)
     result = peerrank.agree(frame, coefficients=[])
     right = result.items["label"] == truth.astype(str)
-    assert result.items["confidence"].mean() == pytest.approx(right.mean(), abs=0.03)
+    assert -0.05 < result.items["confidence"].mean() - right.mean() < 0.01
+    plain = peerrank.agree(frame, coefficients=[], consensus="dawid_skene").items
+    assert plain["confidence"].mean() == pytest.approx((plain["label"] == truth.astype(str)).mean(), abs=0.03)
     assert result.raters["reliability"].to_numpy() == pytest.approx(skill + (1 - skill) / labels, abs=0.06)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from peerrank.aggregation.registry import LABEL_MODELS
 from peerrank.agreement.intervals import Estimate
 from peerrank.agreement.ratings import rated_twice
 from peerrank.arrays import Floats
@@ -15,7 +16,7 @@ from peerrank.wording import counted
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
 CHANCE_CORRECTED = ("kappa", "alpha", "icc", "gwet")
 """What the name of a coefficient that allows for chance contains."""
-CONSENSUS = ("auto", "dawid_skene", "majority", "mean")
+CONSENSUS = ("auto", *LABEL_MODELS, "mean")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -50,7 +50,7 @@ def single_findings(question: Scores | Answers, plan: Plan) -> Findings:
         consensus = consensus_of(study)
         found.items = consensus.items
         found.sentences += consensus.sentences
-        found.settings["consensus"] = consensus.method
+        found.settings |= {"consensus": consensus.method, **consensus.settings}
     if plan.everything or plan.raters or consensus:
         found.warnings += stray_warnings(study, consensus.method if consensus else None)
     if not question.anonymous:

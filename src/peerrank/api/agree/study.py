@@ -23,6 +23,7 @@ from peerrank.data.questions import Question
 from peerrank.report.agree.names import ICC_FORMS
 
 if TYPE_CHECKING:
+    from peerrank.aggregation.label_fit import LabelFit
     from peerrank.aggregation.strays import Strays
     from peerrank.agreement.icc import Anova
     from peerrank.agreement.pairs import Pairs
@@ -97,8 +98,13 @@ class Study:
         return analyse(self.coding.ratings, self.coding.position)
 
     @cached_property
+    def dawid_skene(self) -> "LabelFit":
+        return self.fit("dawid_skene", self.coding.known)
+
+    @property
     def beliefs(self) -> Beliefs:
-        return self.fit(self.coding.known)
+        """What raters are judged against, whichever consensus is chosen. Tempered beliefs would understate them all."""
+        return self.dawid_skene.proba
 
     @cached_property
     def vote_parts(self) -> Floats | None:
@@ -110,17 +116,20 @@ class Study:
         original = near_copies(self.exact, self.pairs)
         return vote_parts(original) if (original >= 0).any() else None
 
-    def fit(self, known: Ints | None) -> Beliefs:
-        """Dawid-Skene. Raters without identities share one confusion matrix."""
-        from peerrank.agreement.dawid_skene import dawid_skene
+    def fit(self, model: str, known: Ints | None) -> "LabelFit":
+        """A label model's fit. Raters without identities share one confusion matrix."""
+        from peerrank.aggregation.registry import label_model
 
         ratings, weights = self.coding.ratings, self.plan.weights
+        if model == "majority":
+            return label_model(model)(ratings, gold=known, rater_weight=weights)
         if self.plan.gold_raters:  # A rater earns no trust by matching their own answer.
             others = ~own_gold(self.question, self.plan)
             ratings = ratings.where(others | (np.bincount(ratings.item, others) == 0)[ratings.item])
         if self.question.anonymous:
             ratings, weights = replace(ratings, rater=np.zeros_like(ratings.rater), raters=1), None
-        return dawid_skene(ratings, known, self.vote_parts if weights is None else np.minimum(weights, 1.0))
+        weights = self.vote_parts if weights is None else np.minimum(weights, 1.0)
+        return label_model(model)(ratings, gold=known, rater_weight=weights)
 
     def coefficients(self) -> dict[str, Estimate]:
         coverage = self.plan.coverage

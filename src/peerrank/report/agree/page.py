@@ -44,6 +44,7 @@ _MEASURES = {
     "kappa": "Reliability is kappa against the other raters: 0 is chance and 1 is perfect.",
 }
 _METHODS = {
+    "calibrated": "Confidence is the estimated probability that the consensus is the true label.",
     "dawid_skene": "The consensus is Dawid-Skene's, which allows for raters' habits; confidence is its probability.",
     "majority": "The consensus is the majority vote; confidence is the winning share.",
     "mean": "The consensus is a mean that favours reliable raters and allows for harsh and lenient ones.",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uint64
 
+from peerrank.aggregation.label_fit import Confusion, Logits, PosteriorFit
 from peerrank.agreement.consensus import Beliefs, vote_shares
 from peerrank.agreement.ratings import Ratings, runs, sums
 from peerrank.arrays import Bools, Floats, Ints
@@ -19,10 +20,12 @@ from peerrank.progress import report
 
 MOST_CANDIDATES = 8
 """With more labels than this, an item's candidates are its most voted labels, and "some other label"."""
+PRIOR_SKILL = 0.6
+"""The share of judgements that a rater is presumed to know; the rest are guesses."""
 
-# Priors, in imagined judgements or items.
+# Priors, as pseudo-counts of judgements or items.
 _PREVALENCE_PRIOR = 3.0
-_SKILL, _SKILL_PRIOR = 0.6, 4.0
+_SKILL_PRIOR = 4.0
 _POOL_PRIOR = 30.0
 _OVERALL_ACCURACY_PRIOR = 10.0
 _FIRM_PRIOR = 40.0
@@ -30,16 +33,16 @@ _EVEN_SHARE = 0.3
 _FEW_LABELS = 4
 _OVERSHOOT = 1.6
 """Once under way, EM creeps; any factor below 2 on its step reaches the same point sooner."""
-_TOLERANCE, _MOST_ROUNDS = 0.01, 100
 
 
 @dataclass(frozen=True, eq=False)
-class _Confusions:
+class _Cells:
     """The (rater, true label, given label) cells in use. The true label `labels` stands for "some other label"."""
 
     labels: int
     rater: Ints
     true: Ints
+    given: Ints
     right: Floats
     row: Ints
     """Each cell's (rater, true label)."""
@@ -49,38 +52,53 @@ class _Confusions:
     """Each cell's (true label, given label)."""
 
 
-def dawid_skene(ratings: Ratings, known: Ints | None = None, trust: Floats | None = None) -> Beliefs:
-    """`known` is each item's true code, or -1. `trust`, from 0 to 1 for each rater, tempers their evidence."""
-    beliefs = _candidates(ratings, known, trust)
-    if ratings.values == 1:
-        return beliefs
+def dawid_skene(
+    ratings: Ratings,
+    *,
+    gold: Ints | None = None,
+    rater_weight: Floats | None = None,
+    max_iter: int = 100,
+    tol: float = 0.01,
+) -> PosteriorFit:
+    """Stops when no item's probability of a label moves by `tol`. `rater_weight` runs from 0 to 1."""
+    beliefs = _candidates(ratings, gold, rater_weight)
     first = np.searchsorted(beliefs.item, np.arange(ratings.items + 1))
-    cell, confusions = _cells(ratings, beliefs.code, first)
-    fixed = np.zeros(ratings.items, dtype=bool) if known is None else known >= 0
+    cell, cells = _cells(ratings, beliefs.code, first)
+    fixed = np.zeros(ratings.items, dtype=bool) if gold is None else gold >= 0
     # Two judgements an item cannot show which one is wrong, and EM left free would drift to some extreme answer.
     firm = bool(np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20)
 
-    counts, mass = np.zeros((len(confusions.rater), 2)), np.zeros(ratings.values + 1)
-    layout = (ratings.start, first, beliefs.code, cell.astype(np.uint32))
-    _expect(*layout, np.ones_like(fixed), mass, mass, beliefs.share, counts, mass)
-    evidence = np.zeros(len(counts))
-    for done in range(_MOST_ROUNDS):
-        report("Fitting the consensus", done)
-        aim = np.log(_confusion_shares(confusions, counts[:, 0].copy(), counts[:, 1], firm))
-        if trust is not None:
-            aim *= trust[confusions.rater]
-        evidence += (aim - evidence) * (_OVERSHOOT if done >= 3 else 1.0)
+    counts, mass = np.zeros((len(cells.rater), 2)), np.zeros(ratings.values + 1)
+    with np.errstate(divide="ignore"):
+        logit = np.log(beliefs.share)
+    layout, state = (ratings.start, first, beliefs.code, cell.astype(np.uint32)), (beliefs.share, logit, counts, mass)
+    _expect(*layout, np.ones_like(fixed), mass, mass, *state)
+    confusion, evidence = np.ones(len(counts)), np.zeros(len(counts))
+    n_iter, converged = 0, ratings.values == 1
+    while n_iter < max_iter and not converged:
+        report("Fitting the consensus", n_iter)
+        confusion = _confusion_shares(cells, counts[:, 0].copy(), counts[:, 1], firm)
+        aim = np.log(confusion)
+        if rater_weight is not None:
+            aim *= rater_weight[cells.rater]
+        evidence += (aim - evidence) * (_OVERSHOOT if n_iter >= 3 else 1.0)
         prevalence = mass[:-1] + _PREVALENCE_PRIOR * min(1.0, MOST_CANDIDATES / ratings.values)
-        if _expect(*layout, fixed, evidence, prevalence / prevalence.sum(), beliefs.share, counts, mass) < _TOLERANCE:
-            break
-    named = beliefs.code < ratings.values
-    return Beliefs(beliefs.item[named], beliefs.code[named], beliefs.share[named])
+        converged = _expect(*layout, fixed, evidence, prevalence / prevalence.sum(), *state) < tol
+        n_iter += 1
+    named, learnt = beliefs.code < ratings.values, cells.true < ratings.values
+    return PosteriorFit(
+        proba=Beliefs(beliefs.item[named], beliefs.code[named], beliefs.share[named]),
+        logits=Logits(beliefs.item, beliefs.code, logit, ratings.values),
+        confusion=Confusion(cells.rater[learnt], cells.true[learnt], cells.given[learnt], confusion[learnt]),
+        n_iter=n_iter,
+        converged=converged,
+    )
 
 
-def _candidates(ratings: Ratings, known: Ints | None, trust: Floats | None) -> Beliefs:
+def _candidates(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None) -> Beliefs:
     """The labels that each item may have, believed in proportion to their votes."""
     labels = ratings.values
-    votes = vote_shares(ratings, trust, known)
+    votes = vote_shares(ratings, rater_weight, gold)
     if labels <= MOST_CANDIDATES:
         share = np.zeros((ratings.items, labels))
         share[votes.item, votes.code] = votes.share
@@ -96,7 +114,7 @@ def _candidates(ratings: Ratings, known: Ints | None, trust: Floats | None) -> B
     return Beliefs(item[order], code[order], np.append(votes.share[kept], np.maximum(rest, 0.0))[order])
 
 
-def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Confusions]:
+def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Cells]:
     """The cell that each judgement falls in under each of its item's candidates."""
     labels, truths = ratings.values, ratings.values + 1
     use, uses = compact(ratings.rater * labels + ratings.code, ratings.raters * labels)
@@ -105,15 +123,16 @@ def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Confu
     true, (rater, given) = keys % truths, np.divmod(uses[keys // truths], labels)
     row, rows = compact(rater * truths + true, ratings.raters * truths)
     pooled, _ = compact(true * labels + given, truths * labels)
-    return cell, _Confusions(labels, rater, true, (true == given) * 1.0, row, *np.divmod(rows, truths), pooled)
+    return cell, _Cells(labels, rater, true, given, (true == given) * 1.0, row, *np.divmod(rows, truths), pooled)
 
 
-def _confusion_shares(cells: _Confusions, counts: Floats, squares: Floats, firm: bool) -> Floats:
+def _confusion_shares(cells: _Cells, counts: Floats, squares: Floats, firm: bool) -> Floats:
     """The M step: P(given label | true label, rater) for each cell."""
     labels = cells.labels
     row_total, row_right = sums(cells.row, counts), sums(cells.row, counts * cells.right)
     true_total = sums(cells.row_true, row_total)
-    accuracy = (row_right.sum() + _SKILL_PRIOR * (_SKILL + (1 - _SKILL) / labels)) / (true_total.sum() + _SKILL_PRIOR)
+    presumed = PRIOR_SKILL + (1 - PRIOR_SKILL) / labels
+    accuracy = (row_right.sum() + _SKILL_PRIOR * presumed) / (true_total.sum() + _SKILL_PRIOR)
     even = np.where(cells.right > 0, accuracy, (1 - accuracy) / (labels - 1))
     pooled, totals = sums(cells.pooled, counts)[cells.pooled], row_total[cells.row]
     if labels > _FEW_LABELS:
@@ -147,7 +166,7 @@ def _accuracy_gain(rater: Ints, total: Floats, right: Floats, recall: Floats) ->
     return (own * (1 - usual) / (usual * (1 - own)) - 1)[rater]
 
 
-def _prior_strength(total: Floats, right: Floats, recall: Floats, cells: _Confusions) -> float:
+def _prior_strength(total: Floats, right: Floats, recall: Floats, cells: _Cells) -> float:
     """Inversely proportional to how far raters' recalls scatter beyond binomial noise (a moment estimate)."""
     weight = ((total > 1) & (cells.row_true < cells.labels)) / (total + 5)
     excess = (right - total * recall) ** 2 / (np.maximum(total, 1) * recall * (1 - recall)) - 1
@@ -166,10 +185,11 @@ def _expect(
     evidence: Floats,
     prevalence: Floats,
     share: Floats,
+    logit: Floats,
     counts: Floats,
     mass: Floats,
 ) -> float:
-    """The E step: update `share`, and return its largest change.
+    """The E step: update `share` and its unnormalised log, `logit`, and return the largest change of a share.
 
     `counts` gets each cell's total of shares and of their squares, and `mass` each label's total.
     """
@@ -193,6 +213,7 @@ def _expect(
                 label = uint64(candidate[low + k])
                 prior = prevalence[label] if label < labels else max(left, 1e-12)
                 left -= prior
+                logit[low + k] = belief[k] + np.log(prior)
                 belief[k] = prior * np.exp(belief[k] - best)
                 total += belief[k]
             for k in range(width):

@@ -1,0 +1,17 @@
+"""The label models, by the name that `--consensus` takes."""
+
+from pkgutil import resolve_name
+
+from peerrank.aggregation.label_fit import LabelModel
+
+LABEL_MODELS = {
+    "calibrated": "peerrank.aggregation.calibrated:calibrated",
+    "dawid_skene": "peerrank.aggregation.dawid_skene:dawid_skene",
+    "majority": "peerrank.aggregation.majority:majority",
+}
+
+
+def label_model(name: str) -> LabelModel:
+    """A model is imported when it is first used, so that a vote does not wait for Numba."""
+    model: LabelModel = resolve_name(LABEL_MODELS[name])
+    return model

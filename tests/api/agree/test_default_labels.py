@@ -1,0 +1,79 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import peerrank
+from bench.pools import label_pool, misled_pool
+
+
+def question(result):
+    return json.loads(json.dumps(result.to_dict()))["questions"][0]
+
+
+def said(result):
+    return " ".join(question(result)["summary"])
+
+
+def test_the_result_names_its_model(table):
+    rng = np.random.default_rng(0)
+    misled = misled_pool(rng, 500, 10, 5)[0]
+    assert "allows for raters erring on the same items" in said(peerrank.agree(misled))
+    assert "little sign that raters err together" in said(peerrank.agree(label_pool(rng, 3000, 10, 7, skill=0.5)[0]))
+    assert "plain vote" in said(peerrank.agree(table("a b a", "a b b")))
+    assert "earlier weights" in said(peerrank.agree(misled, reliability_from={str(rater): 1 for rater in range(10)}))
+    facts = question(peerrank.agree(misled))
+    assert (facts["consensus"], facts["converged"], facts["held_out"]) == ("calibrated", True, None)
+    assert facts["error_correlation"] > 0.2
+
+
+def test_a_handful_of_items_goes_to_the_vote_with_its_ties(table):
+    items = peerrank.agree(table("a b a", "a b b")).items
+    assert items["label"].fillna("tie").tolist() == ["a", "b", "tie"]
+    assert items["confidence"].tolist() == pytest.approx([0.875, 0.875, 0.5])
+
+
+def test_enough_gold_is_held_out_and_reported():
+    frame, truth = misled_pool(np.random.default_rng(0), 400, 10, 5)
+    few, enough = (peerrank.agree(frame, gold=dict(enumerate(truth[:count].astype(str)))) for count in (49, 50))
+    assert "recalibrated" not in said(few)
+    held_out = question(enough)["held_out"]
+    assert held_out["items"] == 50
+    assert f"{held_out['accuracy']:.0%} of them were matched" in said(enough)
+
+
+def test_row_order_changes_nothing_with_gold():
+    frame, truth = misled_pool(np.random.default_rng(0), 200, 10, 4)
+    gold = list(enumerate(truth[:60].astype(str)))
+    one = peerrank.agree(frame, gold=dict(gold))
+    other = peerrank.agree(frame.sample(frac=1, random_state=0), gold=dict(reversed(gold)))
+    pd.testing.assert_frame_equal(one.items, other.items, check_exact=True)
+
+
+def test_the_names_of_labels_and_raters_change_nothing():
+    frame, _ = misled_pool(np.random.default_rng(0), 200, 10, 4)
+    one, other = (
+        peerrank.agree(each, raters=False).items
+        for each in (frame, frame.assign(label=2 - frame["label"], rater=9 - frame["rater"]))
+    )
+    assert one["label"].astype(int).tolist() == (2 - other["label"].astype(int)).tolist()
+    assert one["confidence"].to_numpy() == pytest.approx(other["confidence"])
+
+
+def test_the_raters_figures_do_not_depend_on_the_consensus_model():
+    frame, _ = misled_pool(np.random.default_rng(0), 200, 10, 4)
+    pd.testing.assert_frame_equal(peerrank.agree(frame).raters, peerrank.agree(frame, consensus="dawid_skene").raters)
+
+
+def test_random_small_pools_always_get_a_probability():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        items, raters, labels = rng.integers(20, 90), rng.integers(2, 7), rng.choice([2, 3, 9, 13, 60])
+        shares, skill = tuple(rng.dirichlet(np.ones(labels))), rng.choice([0.0, 0.7, 1.0], raters)
+        frame, truth = label_pool(rng, items, raters, raters, shares, skill, missing=rng.choice([0.0, 0.5]))
+        rated = frame["item"].unique()
+        gold = {item: str(truth[item]) for item in rated[: rng.choice([0, 30, 60])]}
+        found = peerrank.agree(frame, coefficients=[], gold=gold or None).items
+        assert found["confidence"].between(0, 1 + 1e-9, inclusive="right").all()
+        assert len(found) == len(rated)
