@@ -136,6 +136,7 @@ def real_rows(data: Path) -> Iterator[list[str]]:
     }
     for name, file, measure, against in [
         ("mooc_hkust", "scores", rmse, ["mean"]),
+        ("mooc_hkust", "scores", tau, ["mean"]),
         ("r2r", "scores", tau, ["mean", "crowd-kit NoisyBT"]),
         ("emotion", "scores", tau, ["mean", "median"]),
         ("emotion", "scores", rmse, ["mean"]),
@@ -152,7 +153,7 @@ def real_rows(data: Path) -> Iterator[list[str]]:
 
 def accuracy(data: Path) -> None:
     header = ["Data", "Measure", "Rival", "auto", "Rival's", "Difference"]
-    print_table("Agreement with the truth, ± a standard error", header, [*simulated_rows(data), *real_rows(data)])
+    print_table("Agreement with the truth, ± a standard error", header, [*real_rows(data), *simulated_rows(data)])
 
 
 def classes(design: dict[str, Any], students: int = 3000) -> list[SimulatedClass]:
@@ -209,7 +210,21 @@ def real_flags(data: Path) -> None:
     print_table("Flags on real raters", ["Data", "Raters", *named], rows)
 
 
-def anchoring(_: Path) -> None:
+def anchoring_on_emotion(data: Path) -> None:
+    reviews = peerrank.read(data / "emotion/scores.csv")
+    truth = pd.read_csv(data / "emotion/truth.csv", index_col="item")["truth"]
+    before, ratios = graded(reviews), []
+    for seed in range(30):
+        gold = truth.sample(20, random_state=seed)
+        rest = truth.drop(gold.index)
+        ratios.append(rmse(rest, graded(reviews, gold=gold.to_dict())[rest.index]) / rmse(rest, before[rest.index]))
+    figures = [f"{figure:.3f}" for figure in (np.mean(ratios), min(ratios), max(ratios))]
+    print_table(
+        "emotion: the other items' RMSE with 20 staff grades, over that without", ["Mean", "Least", "Most"], [figures]
+    )
+
+
+def anchoring(data: Path) -> None:
     def row(count: int, weakest: bool) -> list[Any]:
         cells: list[Any] = [f"{count}, {'the weakest' if weakest else 'at random'}"]
         for view in ("Scores", "Rankings"):
@@ -225,10 +240,11 @@ def anchoring(_: Path) -> None:
         return cells
 
     header = ["Staff grades", "Scores: RMSE", "Scores: covered", "Rankings: RMSE", "Rankings: covered"]
-    rows = (row(count, weakest) for count, weakest in [(2, False), (5, False), (20, False), (20, True)])
+    rows = (row(count, weakest) for count, weakest in [(2, False), (5, False), (10, False), (20, False), (20, True)])
     print_table(
         "Simulated classes of 100 whose peers are 1 point too lenient: the items without a staff grade", header, rows
     )
+    anchoring_on_emotion(data)
 
 
 if __name__ == "__main__":

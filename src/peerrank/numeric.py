@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
+from peerrank.arrays import Bools, Floats, Ints
 
 
 def z_of(level: float) -> float:
@@ -12,10 +12,21 @@ def z_of(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
+def sum_by(group: Ints, values: Floats | Bools, size: int = 0) -> Floats:
+    return np.asarray(np.bincount(group, values, size), np.float64)
+
+
 def mean_by(group: Ints, values: Floats, size: int = 0) -> Floats:
     """The mean of each group's values; NaN for a group with none."""
     with np.errstate(invalid="ignore"):
         return np.bincount(group, values, size) / np.bincount(group, minlength=size)
+
+
+def median_by(group: Ints, values: Floats) -> Floats:
+    """The median of each group's values that are not NaN. Every group has a member."""
+    ordered, size = values[np.lexsort((values, group))], np.bincount(group)
+    count, first = np.bincount(group, ~np.isnan(values)).astype(np.int64), np.cumsum(size) - size
+    return (ordered[first + np.maximum(count - 1, 0) // 2] + ordered[first + count // 2]) / 2
 
 
 def ranks_within(keys: Floats, group: Ints) -> Ints:

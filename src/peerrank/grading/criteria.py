@@ -11,13 +11,17 @@ from peerrank.data.questions import Scores
 from peerrank.errors import InputError
 from peerrank.wording import counted, listed, quoted
 
+_MOST_OF_A_SCALE = 0.75
 _TOTAL_WORDS = {"total", "sum"}
 _MEAN_WORDS = {"average", "avg", "mean"}
 _MEAN_NAMES = {*_MEAN_WORDS, "score", "grade", "points", "rating", "overall"}
 
 
-def summed(criteria: Sequence[Scores]) -> tuple[Scores, list[str]]:
-    """The totals, and any warnings. A review that lacks a criterion of its task is left out: blank is never zero."""
+def summed(criteria: Sequence[Scores], *, scale_given: bool = False) -> tuple[Scores, list[str]]:
+    """The totals, and any warnings. A review that lacks a criterion of its task is left out: blank is never zero.
+
+    With `scale_given`, the criteria's scale is the user's, who may have meant that of the total.
+    """
     table = pd.concat([_by_review(criterion) for criterion in criteria], axis=1)
     existing = _existing_total(criteria, table)
     warnings = [f"{quoted(criteria[at].name)} is already a total, so it is not added in." for at in existing]
@@ -37,12 +41,22 @@ def summed(criteria: Sequence[Scores]) -> tuple[Scores, list[str]]:
             )
     totals = table[whole].sum(axis=1)
     scales = [criterion.scale for criterion in criteria if criterion.scale]
+    scale = tuple(np.sum(scales, axis=0).tolist()) if len(scales) == len(criteria) and asked.all(axis=None) else None
+    if scale_given and scales:
+        low, high = scales[0]
+        if totals.between(low, high).all():
+            scale = (low, high)
+        elif table.max(axis=None) < low + _MOST_OF_A_SCALE * (high - low):
+            warnings.append(
+                f"--scale {low:g},{high:g} is taken as each criterion's, as the totals run from {totals.min():g} to "
+                f"{totals.max():g}."
+            )
     known = set.intersection(*(set(criterion.gold) for criterion in criteria))
     total, _ = build_scores(
         " + ".join(criterion.name for criterion in criteria),
         score=totals.to_numpy(dtype=np.float64, copy=True),
         **{role: totals.index.get_level_values(role) for role in ("task", "item", "rater")},
-        scale=tuple(np.sum(scales, axis=0).tolist()) if len(scales) == len(criteria) and asked.all(axis=None) else None,
+        scale=scale,
         lower_is_better=criteria[0].lower_is_better,
         anonymous=any(criterion.anonymous for criterion in criteria),
         gold={key: sum(criterion.gold[key] for criterion in criteria) for key in known},

@@ -1,7 +1,7 @@
 """What every grading method returns, in the codes of the question that it was fitted to."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from peerrank.arrays import Floats, Ints
 
@@ -52,6 +52,6 @@ class Fit:
     camps: Camps | None = None
 
     converged: bool = True
-    learnt: dict[str, float | bool] | None = None
+    learnt: dict[str, Any] | None = None
     """Figures of the model as a whole, for the summary: the share of careless raters, whether an optimum was proved."""
     warnings: tuple[str, ...] = ()

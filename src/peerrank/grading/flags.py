@@ -39,14 +39,19 @@ def rater_flags(question: Scores | Rankings, fit: Fit) -> Ids:
         same = never_chooses & ((steps >= _FEWEST_TIES) | (longest > _FEWEST_SAME_SCORES))
         same &= _items_differ(question.place_rater, fit.score[question.item])
     careless, backwards = (nobody if chance is None else chance > SURE for chance in (fit.careless, fit.backwards))
+    if isinstance(question, Scores):
+        same |= careless & _constant(question)
     holds = {TOO_FEW: few, SAME: same, REVERSED: backwards, CARELESS: careless, HARSH: harsh, LENIENT: lenient}
     return np.array([*holds, ""], dtype=object)[np.argmax([*holds.values(), ~nobody], axis=0)]
 
 
 def _same_score(scores: Scores, result: Floats) -> Bools:
     enough = np.bincount(scores.rater) >= _FEWEST_SAME_SCORES
-    constant = _variance(scores.rater, scores.score) <= 1e-18 * scores.score.var()
-    return enough & constant & _items_differ(scores.rater, result[scores.item])
+    return enough & _constant(scores) & _items_differ(scores.rater, result[scores.item])
+
+
+def _constant(scores: Scores) -> Bools:
+    return _variance(scores.rater, scores.score) <= 1e-18 * scores.score.var()
 
 
 def _items_differ(rater: Ints, result: Floats) -> Bools:

@@ -41,7 +41,8 @@ def assert_sensible(fit):
     """Every figure is finite, and each interval holds its estimate."""
     assert fit.converged
     figures = [fit.score, fit.spread, *fit.bounds, fit.reliability, fit.weight, fit.bias, fit.bias_spread, fit.careless]
-    assert all(np.isfinite(figure).all() for figure in [*figures, *(fit.learnt or {}).values()] if figure is not None)
+    figures += [figure for figure in (fit.learnt or {}).values() if not isinstance(figure, str)]
+    assert all(np.isfinite(figure).all() for figure in figures if figure is not None)
     assert np.all((fit.bounds.low <= fit.score) & (fit.score <= fit.bounds.high))
     if fit.reliability is not None:
         assert np.all(

@@ -30,17 +30,22 @@ def assert_matches(evidence, likelihoods, tolerance):
 def test_scores(side, tolerance):
     score, side = np.array([1.2, 0.4, 0.1, -0.3]), np.array(side)
     slope, noise, bias = np.array([1.0, 0.6, 0, -1]), np.array([0.1, 0.4, 0.8, 0.3]), np.array([0.3, 0.3, 0.5, 0.3])
-    evidence = score_evidence.ScoreEvidence(*np.zeros((2, 4)), *np.zeros((2, 1, 4)), *np.zeros((2, 1)))
+    evidence = score_evidence.ScoreEvidence(
+        *np.zeros((2, 4)), *np.zeros((2, 1, 4)), *np.zeros((2, 1)), np.zeros((1, 2))
+    )
+    intercept = np.array([0, 0, 0.7, -0.4])
     row, stand_ins = score_evidence.first_stand_ins(side, 4)
     data = np.array([0, 4]), score, side, row, stand_ins, MEAN, VARIANCE
     for _ in range(20):
-        score_evidence.weigh_scores(*data, slope, noise, bias, np.log([SHARES]), ONE_RATER, True, evidence)
+        kinds = slope, noise[None], bias, intercept[None], np.zeros(4, np.int64)
+        score_evidence.weigh_scores(*data, *kinds, np.log([SHARES]), ONE_RATER, True, evidence)
 
     biases = np.linspace(-6, 6, 601)[:, None]
 
     def joint(mean):
         seen = stats.norm(
-            biases[..., None] + np.outer(slope, mean), np.sqrt(np.outer(slope**2, VARIANCE) + noise[:, None])
+            biases[..., None] + intercept[:, None] + np.outer(slope, mean),
+            np.sqrt(np.outer(slope**2, VARIANCE) + noise[:, None]),
         )
         each = np.select([side > 0, side < 0], [seen.sf(score), seen.cdf(score)], seen.pdf(score))
         return each.prod(axis=2) * stats.norm.pdf(biases, scale=np.sqrt(bias))

@@ -7,23 +7,24 @@ from bench.simulate import simulate_class
 from peerrank.grading.auto import rankings
 from peerrank.grading.auto.population import mixed
 from peerrank.grading.auto.ruler import ruler_of
-from peerrank.grading.auto.score_model import CONSTANT_BIAS, ScoreModel, kinds_of_scorer
+from peerrank.grading.auto.score_model import ScoreModel, kinds_of_scorer
 from tests.grading.auto.classes import scores_from
 from tests.grading.lists import rankings_from
 
 
 def test_scores_against_gibbs_sampling():
-    scores, kinds = scores_from(simulate_class(80, 5, rounded=False).scores), kinds_of_scorer(0.1)
-    model = ScoreModel(scores, ruler_of(scores), mixed(kinds, 80, None))
+    scores, kinds = scores_from(simulate_class(80, 5, rounded=False).scores), kinds_of_scorer(0.1, 5)
+    model = ScoreModel(scores, ruler_of(scores), mixed(kinds, 80, None), 0.1)
     assert model.fit()
     state, item = model.state, model.item.reshape(80, 5)
     score, gain = model.score.reshape(80, 5) - state.centre, np.exp(state.log_gain)
     log_prior = model.population.log_prior(state.traits, model.quality_spread)
-    bias, noise = model.bias_variance(state) + CONSTANT_BIAS * kinds.constant, kinds.noise**2
+    bias, noise = model.bias_priors(kinds, model.bias_variance(state)), kinds.noise**2
+    intercept = model.intercepts(kinds, state.centre)[0]
 
     rng, quality, draws, careless = np.random.default_rng(0), np.zeros(80), [], []
     for _ in range(2500):
-        miss = score[:, None] - gain * kinds.slope[:, None] * quality[item][:, None]
+        miss = score[:, None] - intercept[:, None] - gain * kinds.slope[:, None] * quality[item][:, None]
         precision, pull = 1 / bias + 5 / noise, miss.sum(axis=2) / noise
         misfit = (miss**2).sum(axis=2) / noise - pull**2 / precision + np.log(noise**5 * bias * precision)
         chances = softmax(log_prior - misfit / 2, axis=1)
@@ -32,7 +33,9 @@ def test_scores_against_gibbs_sampling():
         slope = gain * kinds.slope[kind]
         precision = np.bincount(model.item, np.repeat(slope**2 / noise[kind], 5))
         precision += np.exp(-state.log_variance) / model.widths
-        pull = np.bincount(model.item, ((slope / noise[kind])[:, None] * (score - biases[:, None])).ravel())
+        pull = np.bincount(
+            model.item, ((slope / noise[kind])[:, None] * (score - (biases + intercept[kind])[:, None])).ravel()
+        )
         quality = rng.normal(pull / precision, precision**-0.5)
         draws.append(quality + state.centre)
         careless.append(chances @ (kinds.slope == 0))

@@ -81,11 +81,10 @@ def test_blank_submissions_stay_at_zero_and_their_raters_are_not_blamed():
 
 
 @pytest.mark.parametrize("typo", [85, 8.5e6])
-def test_a_typing_error_is_named_and_does_no_harm(typo):
+def test_a_typing_error_does_no_harm(typo):
     table = simulate_class(200).scores
     fit = fit_scores(scores_from(table.assign(score=np.append(typo, table["score"][1:]))))
     assert error(fit, fit_scores(scores_from(table)).score) < 0.12
-    assert f"{typo:g} from rater 'g000'" in fit.warnings[0]
 
 
 @pytest.mark.parametrize("chosen", ["any", "weakest"])

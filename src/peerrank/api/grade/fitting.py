@@ -60,6 +60,8 @@ def fit_question(
     fit = with_bounds(request.chosen.load()(question, settings), request.level)
     if not np.isfinite(fit.score).all():
         raise FitError(f"Fitting {request.chosen.title} to {quoted(question.name)} gave scores that are not finite.")
+    if isinstance(question, Scores):
+        warnings += _typing_errors(question, request.method)
     warnings += fit.warnings
     if not fit.converged:
         warnings.append(
@@ -102,13 +104,31 @@ def _within(value: float, scale: tuple[float, float]) -> bool:
 
 
 def _moved_by_few_anchors(scores: Scores, fit: Fit, anchors: Floats) -> list[str]:
-    free = np.isnan(anchors)
-    shift = (fit.score - mean_by(scores.item, scores.score))[free].sum() / max(free.sum(), 1)
-    if (~free).sum() >= _FEW_ANCHORS or abs(shift) <= _NOTABLE_SHIFT * scores.score.std():
+    move, count = float((fit.learnt or {}).get("staff_move", 0)), int((~np.isnan(anchors)).sum())
+    task = scores.item_task[scores.item]
+    usual = (scores.score - mean_by(task, scores.score)[task])[
+        np.isin(task, scores.item_task[~np.isnan(anchors)])
+    ].std()
+    if count >= _FEW_ANCHORS or abs(move) <= _NOTABLE_SHIFT * usual:
         return []
     return [
-        f"On the strength of {counted(int((~free).sum()), 'staff grade')}, the other items moved by {shift:+.2g} on "
+        f"On the strength of {counted(count, 'staff grade')}, the other items moved by {move:+.2g} on "
         "average. Grade a few more, or give --no-gold if these are penalties or special cases."
+    ]
+
+
+def _typing_errors(scores: Scores, method: str) -> list[str]:
+    from peerrank.grading.auto.wild import winsorize
+
+    drawn_in, rows = winsorize(scores)
+    if not len(rows):
+        return []
+    row = rows[0]
+    counts = f"as {drawn_in.score[row]:g}" if method == "auto" else "in full under this method"
+    return [
+        f"{counted(len(rows), 'score')} lay far outside the rest, such as {scores.score[row]:g} from rater "
+        f"{quoted(scores.raters[scores.rater[row]])} for item {quoted(scores.items[scores.item[row]])}, which counts "
+        f"{counts}. Check for typing errors."
     ]
 
 

@@ -18,7 +18,7 @@ Gradable = Scores | Rankings
 
 
 def gradable_questions(
-    judgements: Judgements, request: Request, comments: set[str], warnings: list[str]
+    judgements: Judgements, request: Request, comments: set[str], warnings: list[str], *, scale_given: bool
 ) -> list[Gradable]:
     """Every question that holds scores, rankings or pairs, with rubric criteria summed if that was asked for."""
     candidates = [question for question in judgements.questions if not question.aside] or list(judgements.questions)
@@ -39,7 +39,7 @@ def gradable_questions(
         return usable
     from peerrank.grading.criteria import summed
 
-    total, notes = summed(criteria)
+    total, notes = summed(criteria, scale_given=scale_given)
     warnings += notes
     return [total, *(question for question in usable if isinstance(question, Rankings))]
 

@@ -90,7 +90,8 @@ def grade(
         warnings = [*judgements.warnings, *request.ignored()]
         # A comment can give its writer away, so only those that were asked for by name are handed out.
         remarks = comment_questions(judgements) if feedback and reading.get("value") else []
-        questions = gradable_questions(judgements, request, {one.name for one in remarks}, warnings)
+        comments, scale_given = {one.name for one in remarks}, reading.get("scale") is not None
+        questions = gradable_questions(judgements, request, comments, warnings, scale_given=scale_given)
         enrolment = None
         if roster is not None:
             from peerrank.api.grade.enrolment import read_enrolment

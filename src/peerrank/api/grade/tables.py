@@ -12,7 +12,7 @@ from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import ItemKey, Rankings, Scores
 from peerrank.grading.fit import Camps
 from peerrank.grading.flags import DOUBTED
-from peerrank.numeric import ranks_within, z_of
+from peerrank.numeric import median_by, ranks_within, z_of
 from peerrank.report.grade.graded import Division, Graded
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
@@ -170,11 +170,10 @@ def _mean_of_others(values: Floats, group: Ints) -> Floats:
 def _mean_and_median(item: Ints, given: Floats) -> dict[str, Floats]:
     """Of the scores that are not NaN."""
     ordered = given[np.lexsort((given, item))]
-    count = np.bincount(item, ~np.isnan(given)).astype(np.int64)
     first = np.cumsum(np.bincount(item)) - np.bincount(item)
-    median = (ordered[first + np.maximum(count - 1, 0) // 2] + ordered[first + count // 2]) / 2
     with np.errstate(invalid="ignore"):
-        return {"mean": _rounded(np.add.reduceat(np.nan_to_num(ordered), first) / count), "median": median}
+        mean = np.add.reduceat(np.nan_to_num(ordered), first) / np.bincount(item, ~np.isnan(given))
+    return {"mean": _rounded(mean), "median": median_by(item, given)}
 
 
 def _chances(

@@ -5,6 +5,7 @@ such as its typical noise and its share of careless raters, give the kinds their
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,12 @@ class Traits(NamedTuple):
     careless_noise: float
     """How much a careless rater's scores vary, against a careful rater's."""
     careless_spread: float
+    mirrored: float
+    """This and the rest are the odds of the families of scorers with these names."""
+    at_top: float
+    near_top: float
+    at_bottom: float
+    near_bottom: float
 
 
 USUAL = np.array(
@@ -38,6 +45,11 @@ USUAL = np.array(
         constant=-4.5,
         careless_noise=0.0,
         careless_spread=-1.5,
+        mirrored=-5.0,
+        at_top=-4.5,
+        near_top=-5.5,
+        at_bottom=-4.5,
+        near_bottom=-5.5,
     )
 )
 LEEWAY = np.array(
@@ -50,6 +62,11 @@ LEEWAY = np.array(
         constant=1.2,
         careless_noise=0.25,
         careless_spread=0.5,
+        mirrored=2.0,
+        at_top=2.0,
+        near_top=2.0,
+        at_bottom=2.0,
+        near_bottom=2.0,
     )
 )
 """The means and standard deviations of the traits' Gaussian prior."""
@@ -58,12 +75,27 @@ LEAST_SPREAD = 0.08
 """Of log noise: below this, the grid could not follow the typical noise smoothly."""
 
 
+class Family(IntEnum):
+    """Where on the scale a kind of scorer gives its scores. Each but the first has the trait of its name."""
+
+    USUAL = 0
+    """Around the task's mean, as do all kinds that rank."""
+    CONSTANT = 1
+    """Much the same score for everything, anywhere on the scale."""
+    MIRRORED = 2
+    """As a careful rater would with the ends of the scale swapped."""
+    AT_TOP = 3
+    NEAR_TOP = 4
+    AT_BOTTOM = 5
+    NEAR_BOTTOM = 6
+
+
 class Kinds(NamedTuple):
     slope: Floats
     noise: Floats
     """A standard deviation."""
-    constant: Floats
-    """1 for the kind that gives everything much the same score, else 0."""
+    family: Floats
+    """The value of its Family."""
 
     def correlation(self, quality_spread: float) -> Floats:
         """Between what a rater perceives and quality."""
@@ -103,18 +135,18 @@ class Mixed:
     def _log_shares(self, values: Floats, quality_spread: float) -> Floats:
         """By kind, for each row of trait `values`."""
         traits = Traits(*np.clip(values, -12, 4).T[..., None])
-        slope, constant, log_noise = self.grid.slope, self.grid.constant > 0, np.log(self.grid.noise)
+        slope, family, log_noise = self.grid.slope, self.grid.family, np.log(self.grid.noise)
         log_slope = np.log(np.abs(slope) + (slope == 0))
         # Using more of the scale stretches some of a rater's noise too. A careless rater's scores vary as anybody's do.
         careful = (log_noise - traits.noise - log_slope / 2) / np.hypot(LEAST_SPREAD, np.exp(traits.noise_spread))
         careless = log_noise - np.log(np.hypot(quality_spread, np.exp(traits.noise))) - traits.careless_noise
         careless = careless / np.hypot(2 * LEAST_SPREAD, np.exp(traits.careless_spread))
         noises = _tailed(np.where(slope == 0, careless, careful))
-        noises /= noises @ ((slope == slope[:, None]) & (constant == constant[:, None]))
+        noises /= noises @ ((slope == slope[:, None]) & (family == family[:, None]))
         slopes = noises * _tailed(log_slope / np.exp(traits.slope_spread)) * (slope > 0)
-        others = noises * np.exp(
-            np.select([constant, slope == 0, slope < 0], [traits.constant, traits.careless, traits.backwards], -np.inf)
-        )
+        odds = [(family == one, getattr(traits, one.name.lower())) for one in Family if one != Family.USUAL]
+        odds += [(slope == 0, traits.careless), (slope < 0, traits.backwards)]
+        others = noises * np.exp(np.select([which for which, _ in odds], [odd for _, odd in odds], -np.inf))
         # However the class looks, most raters are taken to be careful: nothing else says which way is up.
         shares = slopes / slopes.sum(axis=-1, keepdims=True) + others / np.hypot(1, others.sum(axis=-1, keepdims=True))
         return np.log(shares / shares.sum(axis=-1, keepdims=True))

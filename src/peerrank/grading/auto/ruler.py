@@ -1,18 +1,18 @@
 """Between the grade scale and the model's own, on which each task's scores have mean 0 and a spread near 1."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import digamma, ndtr, polygamma
 
-from peerrank.arrays import Floats, Ints
+from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.questions import Scores
 from peerrank.numeric import mean_by
 
 CROWD = 5
 """An end of the range is a wall, which may hide better or worse work, once this many scores lie on it."""
-LARGE_TASK = 100
-"""With this many scores, a task shows its own range."""
+LARGE_TASK = 30
+"""With this many scores, a task shows its own range; with a third as many, it can show that its scale is another."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,19 @@ class Ruler:
     unit: Floats
     step: Floats
     """The usual distance between neighbouring scores."""
+    low: Floats
+    high: Floats
+    """The ends of the scale."""
     floor: Floats
     """The lower wall, or minus infinity."""
     ceiling: Floats
+
+    def plain(self, grade: Floats, task: Ints) -> Floats:
+        """On the model's scale, as if there were no walls."""
+        return (grade - self.centre[task]) / self.unit[task]
+
+    def grade_of(self, plain: Floats, task: Ints) -> Floats:
+        return self.centre[task] + self.unit[task] * plain
 
     def standardised(self, score: Floats, task: Ints) -> tuple[Floats, Ints]:
         """The scores on the model's scale, and their sides: 1 for "this or more", -1 for "this or less", else 0."""
@@ -45,23 +55,15 @@ class Ruler:
             )
         return grade
 
-    def quality(self, grade: Floats, noise: float, task: Ints) -> tuple[Floats, Floats]:
+    def quality(self, grade: Floats, noise: Floats, task: Ints) -> tuple[Floats, Floats]:
         """The quality whose expected score is `grade`, and its variance: on a wall, it could lie well beyond."""
-        plain = (grade - self.centre[task]) / self.unit[task]
+        plain = self.plain(grade, task)
         low, high = plain - 1.5 * noise, plain + 1.5 * noise
         for _ in range(40):
             middle = (low + high) / 2
             short = self.grade(middle, noise, task) < grade
             low, high = np.where(short, middle, low), np.where(short, high, middle)
         return middle, (middle - plain) ** 2
-
-    def reaching(self, anchors: Floats, task: Ints) -> "Ruler":
-        """Without the walls that a staff grade lies beyond: those bound the peers, not the grades."""
-        walls = {}
-        for name, wall, side in (("floor", self.floor, -1), ("ceiling", self.ceiling, 1)):
-            passed = wall[task][side * anchors > side * wall[task]]
-            walls[name] = np.where(np.isin(wall, passed), side * np.inf, wall)
-        return replace(self, **walls)
 
 
 def ruler_of(scores: Scores) -> Ruler:
@@ -72,10 +74,22 @@ def ruler_of(scores: Scores) -> Ruler:
     unit = _units(count * mean_by(task, (score - centre[task]) ** 2), count - 1, float(score.std()))
     first = np.cumsum(count) - count
     step = np.full(len(count), _step(score))
-    for large in np.flatnonzero(count >= LARGE_TASK):
+    low, high, own = task_ranges(scores)
+    for large in np.flatnonzero(own):
         step[large] = _step(score[first[large] : first[large] + count[large]]) or step[large]
-    low, high = scores.scale or (score.min(), score.max())
-    return Ruler(centre, unit, step, -_ceilings(-score, task, first, -low), _ceilings(score, task, first, high))
+    floor, ceiling = (side * _ceilings(side * score, task, own, side * end) for side, end in ((-1, low), (1, high)))
+    return Ruler(centre, unit, step, low, high, floor, ceiling)
+
+
+def task_ranges(scores: Scores) -> tuple[Floats, Floats, Bools]:
+    """By task: the ends of its scale, and whether it has enough scores to show a range of its own."""
+    count = np.bincount(scores.item_task[scores.item])
+    first = np.cumsum(count) - count
+    low, high = np.minimum.reduceat(scores.score, first), np.maximum.reduceat(scores.score, first)
+    own = (count >= LARGE_TASK) | ((3 * count >= LARGE_TASK) & (3 * (high - low) < np.ptp(scores.score)))
+    if scores.scale:
+        return np.full(len(count), float(scores.scale[0])), np.full(len(count), float(scores.scale[1])), own
+    return np.where(own, low, low.min()), np.where(own, high, high.max()), own
 
 
 def _units(squares: Floats, freedom: Ints, overall: float) -> Floats:
@@ -97,8 +111,10 @@ def _step(score: Floats) -> float:
     return float(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else 0.0
 
 
-def _ceilings(score: Floats, task: Ints, first: Ints, highest: float) -> Floats:
-    own = np.maximum.reduceat(score, first)
-    count, on_it = np.bincount(task), np.bincount(task, score == own[task])
-    crowded = (count >= LARGE_TASK) & (on_it >= np.maximum(CROWD, 0.05 * count)) & (on_it < count)
-    return np.where(crowded, own, highest if np.count_nonzero(score == highest) >= CROWD else np.inf)
+def _ceilings(score: Floats, task: Ints, shows_range: Bools, high: Floats) -> Floats:
+    count = np.bincount(task)
+    own = np.maximum.reduceat(score, np.cumsum(count) - count)
+    on_it = np.bincount(task, score == own[task])
+    crowded = shows_range & (on_it >= np.maximum(CROWD, 0.05 * count)) & (on_it < count)
+    shared = (high == high.max()) & (np.count_nonzero(score == high.max()) >= CROWD)
+    return np.select([crowded, shared], [own, high], np.inf)

@@ -24,6 +24,8 @@ class ScoreEvidence(NamedTuple):
     """By rater and kind: the posterior probability."""
     bias: Floats
     bias_variance: Floats
+    noise_moments: Floats
+    """By task, over raters who heed quality: their squared errors as shares of their noise, and the sum expected."""
 
 
 def first_stand_ins(side: Ints, kinds: int) -> tuple[Ints, Floats]:
@@ -49,18 +51,22 @@ def weigh_scores(
     slope: Floats,
     noise: Floats,
     bias_prior: Floats,
+    intercept: Floats,
+    task: Ints,
     log_prior: Floats,
     group: Ints,
     thorough: bool,
     out: ScoreEvidence,
 ) -> None:
-    """Fill `out`. Rater r gave `score[start[r]:start[r + 1]]`; `noise` and `bias_prior` are variances, by kind.
+    """Fill `out`. Rater r gave `score[start[r]:start[r + 1]]`; `noise` and `bias_prior` are variances.
 
-    Unless `thorough`, the kinds that the last call ruled out for a rater stay so, and their stand-ins rest.
+    `noise` and `intercept`, which is what a kind gives an average item, are by task and kind. Unless `thorough`, the
+    kinds that the last call ruled out for a rater stay so, and their stand-ins rest.
     """
     kinds = len(slope)
     precision, pull, product = np.empty(kinds), np.empty(kinds), np.empty(kinds)
     bias, doubt = np.empty(kinds), np.empty(kinds)
+    out.noise_moments[:] = 0
     for rater in range(len(start) - 1):
         first, last = start[rater], start[rater + 1]
         evidence, chance = out.log_likelihood[rater], out.chances[rater]
@@ -69,8 +75,8 @@ def weigh_scores(
         for j in range(first, last):
             at, y, m, v = row[j], score[j], mean[j], variance[j]
             for h in range(kinds):
-                weight = 1 / (slope[h] ** 2 * v + noise[h] + stand_ins[at, 1, h])
-                error = y + stand_ins[at, 0, h] - slope[h] * m
+                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + stand_ins[at, 1, h])
+                error = y - intercept[task[j], h] + stand_ins[at, 0, h] - slope[h] * m
                 precision[h] += weight
                 pull[h] += weight * error
                 evidence[h] -= 0.5 * weight * error * error
@@ -90,7 +96,8 @@ def weigh_scores(
                 if chance[h] == 0 and not thorough:
                     evidence[h] = -np.inf
                     continue
-                own, error = slope[h] ** 2 * variance[j] + noise[h], score[j] - slope[h] * mean[j]
+                own = slope[h] ** 2 * variance[j] + noise[task[j], h]
+                error = score[j] - intercept[task[j], h] - slope[h] * mean[j]
                 distance, added = stand_ins[at, 0, h], stand_ins[at, 1, h]
                 weight = 1 / (own + added)
                 other_doubt = doubt[h] / (1 - weight * doubt[h])
@@ -123,10 +130,14 @@ def weigh_scores(
             for h in range(kinds):
                 if chance[h] == 0:
                     continue
-                weight = 1 / (slope[h] ** 2 * v + noise[h] + stand_ins[at, 1, h])
-                push = slope[h] * weight * (y + stand_ins[at, 0, h] - slope[h] * m - bias[h])
-                gradient += chance[h] * push
-                curvature += chance[h] * (slope[h] ** 2 * weight * (1 - weight * doubt[h]) - push * push)
+                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + stand_ins[at, 1, h])
+                push = weight * (y - intercept[task[j], h] + stand_ins[at, 0, h] - slope[h] * m - bias[h])
+                expected = weight * (1 - weight * doubt[h])
+                gradient += chance[h] * slope[h] * push
+                curvature += chance[h] * slope[h] ** 2 * (expected - push * push)
+                share = chance[h] * noise[task[j], h] * (slope[h] != 0)
+                out.noise_moments[task[j], 0] += share * push * push
+                out.noise_moments[task[j], 1] += share * expected
             out.gradient[j], out.curvature[j] = gradient, curvature + gradient * gradient
 
 

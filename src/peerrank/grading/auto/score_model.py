@@ -4,21 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats
+from peerrank.arrays import Bools, Floats
 from peerrank.data.questions import Scores
-from peerrank.grading.auto.population import USUAL, Alike, Kinds, Population
+from peerrank.grading.auto.population import USUAL, Alike, Family, Kinds, Population, Traits
 from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, proper, settle
 from peerrank.grading.auto.quality import Quality, first_quality, item_priors, widths_of
 from peerrank.grading.auto.ruler import Ruler
 from peerrank.grading.auto.score_evidence import ScoreEvidence, first_stand_ins, weigh_scores
+from peerrank.numeric import mean_by
 
 OTHER_SLOPES = np.exp([-0.5, 0.5])
 """Raters who use less of the scale than most, or more."""
 NOISE_STEP = 0.15
+NOISE_POOLING = 20
+"""A task's noise is blended with this many scores at the noise of all tasks."""
 USUAL_BIAS = 0.05
 """The variance of biases before any evidence, which counts as much as one rater whose bias is known."""
 CONSTANT_BIAS = 2.0
 """The variance of the one score that a constant rater gives."""
+MIN_TURNING_GRADES, MIN_TURNING_SHARE = 3, 0.2
+NEAR_END = 0.06
+"""Raters who keep near an end of the scale lie this share of the scale from it, give or take as much."""
 
 
 class _State(NamedTuple):
@@ -28,12 +34,15 @@ class _State(NamedTuple):
     log_bias_variance: Floats
     log_gain: Floats
     """By task, a factor on all slopes that keeps their mean at 1, so that grades spread as the scores do."""
+    log_noise_scale: Floats
+    """By task, a factor on the variance of all noise: raters agree better on some tasks than on others."""
     centre: Floats
     log_variance: Floats
     log_between: Floats
 
 
-def kinds_of_scorer(least_noise: float) -> Kinds:
+def kinds_of_scorer(least_noise: float, span: float) -> Kinds:
+    """`span` is the length of the scale."""
     noises = np.exp(np.arange(np.log(least_noise), np.log(4), NOISE_STEP))
     levels = {
         1.0: noises,
@@ -41,8 +50,11 @@ def kinds_of_scorer(least_noise: float) -> Kinds:
         0.0: noises[noises > 0.3][::2],
         **dict.fromkeys(OTHER_SLOPES, noises[::2]),
     }
-    kinds = [(slope, noise, 0) for slope in levels for noise in levels[slope]]
-    return Kinds(*np.array([*kinds, (0, 1.4 * least_noise, 1)]).T.copy())
+    kinds = [(slope, noise, Family.USUAL) for slope in levels for noise in levels[slope]]
+    kinds += [(-1.0, noise, Family.MIRRORED) for noise in noises[::3]]
+    kinds += [(0, 1.4 * least_noise, family) for family in (Family.CONSTANT, Family.AT_TOP, Family.AT_BOTTOM)]
+    kinds += [(0, np.hypot(least_noise, NEAR_END * span), family) for family in (Family.NEAR_TOP, Family.NEAR_BOTTOM)]
+    return Kinds(*np.array(kinds).T.copy())
 
 
 class ScoreModel:
@@ -52,29 +64,100 @@ class ScoreModel:
     """By item: the evidence of raters and staff."""
     beliefs: Gaussians
     quality_spread: float
+    cavity: tuple[Floats, Floats]
+    """By score: the mean and variance of its item's quality without it."""
+    converged = False
     steps = 0
 
-    def __init__(self, scores: Scores, ruler: Ruler, population: Population) -> None:
-        order = np.argsort(scores.rater, kind="stable")
+    def __init__(self, scores: Scores, ruler: Ruler, population: Population, least_noise: float) -> None:
+        self.order = order = np.argsort(scores.rater, kind="stable")
         self.ruler, self.population, self.item_task = ruler, population, scores.item_task
+        self.least_noise = least_noise
         self.item, self.start = scores.item[order], np.append(0, np.cumsum(np.bincount(scores.rater)))
         self.task = scores.item_task[self.item]
         self.score, self.side = ruler.standardised(scores.score[order], self.task)
         self.widths = widths_of(self.score, self.item)
         count, raters, kinds = len(scores), len(scores.raters), len(population.kinds(USUAL).slope)
         self.row, self.stand_ins = first_stand_ins(self.side, kinds)
-        self.evidence = ScoreEvidence(*np.zeros((2, count)), *np.zeros((2, raters, kinds)), *np.zeros((2, raters)))
+        tasks = len(ruler.unit)
+        shapes = count, count, (raters, kinds), (raters, kinds), raters, raters, (tasks, 2)
+        self.evidence = ScoreEvidence(*map(np.zeros, shapes))
         self.staff = Gaussians(*np.zeros((2, len(scores.items))))
-        self.state = _State(
-            np.full(count, 2.0), 2 * self.score, USUAL, np.log([0.15]), 0 * ruler.unit, *first_quality(ruler)
-        )
+        learnt = USUAL, np.log([0.15]), np.zeros(tasks), np.zeros(tasks)
+        self.state = _State(np.full(count, 2.0), 2 * self.score, *learnt, *first_quality(ruler))
 
     def fit(self) -> bool:
-        self.state, converged = settle(self._step, self.state)
-        return converged
+        """Whether it gave a result. Scores that the model cannot describe may drive it to infinity."""
+        try:
+            with np.errstate(all="ignore"):
+                self.state, self.converged = settle(self._step, self.state)
+        except np.linalg.LinAlgError:
+            return False
+        figures = np.concatenate([*self.state, *self.beliefs, *self.cavity, self.evidence.bias])
+        return bool(np.isfinite(figures).all() and self.cavity[1].min() > 0 and self.beliefs.precision.min() > 0)
+
+    @property
+    def kinds(self) -> Kinds:
+        return self.population.kinds(self.state.traits)
+
+    @property
+    def noise(self) -> Floats:
+        """By task: the typical careful rater's."""
+        return np.maximum(self.least_noise, np.exp(Traits(*self.state.traits).noise + self.state.log_noise_scale / 2))
+
+    def chance_of(self, kinds: Bools) -> Floats:
+        """By rater: the probability of being one of these kinds."""
+        return self.evidence.chances @ kinds
+
+    def held_out(self) -> tuple[Floats, Floats]:
+        """By score as given: its item's grade without it, and the probability that its rater is careful."""
+        mean, variance = self.cavity
+        grade = self.ruler.grade(mean, np.sqrt(variance + self.noise[self.task] ** 2), self.task)
+        back = np.argsort(self.order)
+        return grade[back], np.repeat(self.chance_of(self.kinds.slope > 0), np.diff(self.start))[back]
+
+    def staff_side_with_the_reversed(self, staff: Floats) -> bool:
+        """Whether many raters seem reversed, and `staff` (by item, NaN for none) clearly order the items as they do."""
+        known = np.flatnonzero(~np.isnan(staff))
+        if len(known) < MIN_TURNING_GRADES or self.chance_of(self.kinds.slope < 0).mean() < MIN_TURNING_SHARE:
+            return False
+        task = self.item_task[known]
+        ours, theirs = (part[known] - mean_by(task, part[known])[task] for part in (self.beliefs.mean, staff))
+        same, turned = (np.sum((theirs - sign * ours) ** 2 + self.beliefs.variance[known]) for sign in (1, -1))
+        return bool((len(known) - len(np.unique(task))) / 2 * np.log(same / turned) > 1)
+
+    def turn_round(self) -> None:
+        """Go to the mirror image of the fit, in which the reversed raters are the careful ones."""
+        state, kinds = self.state, self.kinds
+        shares = self.evidence.chances.sum(axis=0) * (kinds.slope < 0)
+        axis = state.centre + self.intercepts(kinds, state.centre) @ shares / shares.sum() / 2
+        pull = 2 * axis[self.task] * state.precision - state.pull
+        self.state, self.steps = state._replace(pull=pull, centre=2 * axis - state.centre), 0
 
     def bias_variance(self, state: _State) -> float:
         return 1e-12 if isinstance(self.population, Alike) else float(np.exp(state.log_bias_variance[0]))
+
+    def bias_priors(self, kinds: Kinds, bias_variance: float) -> Floats:
+        """By kind: the variance of its raters' biases."""
+        at_an_end = kinds.family >= Family.AT_TOP
+        return np.where(at_an_end, 1e-6, bias_variance + CONSTANT_BIAS * (kinds.family == Family.CONSTANT))
+
+    def noise_variances(self, kinds: Kinds, state: _State) -> Floats:
+        """By task and kind."""
+        scaled = np.isin(kinds.family, (Family.USUAL, Family.MIRRORED))
+        return np.maximum(kinds.noise**2 * np.exp(np.outer(state.log_noise_scale, scaled)), self.least_noise**2)
+
+    def intercepts(self, kinds: Kinds, centre: Floats) -> Floats:
+        """By task and kind: the score that it gives an average item, less that item's quality, `centre`."""
+        ruler = self.ruler
+        low, high = ((end - ruler.centre) / ruler.unit - centre for end in (ruler.low, ruler.high))
+        near, beyond = NEAR_END * (high - low), 4 * kinds.noise.min()
+        by_family = np.zeros((len(centre), len(Family)))
+        by_family[:, Family.MIRRORED] = low + high
+        by_family[:, Family.NEAR_TOP], by_family[:, Family.NEAR_BOTTOM] = high - near, low + near
+        by_family[:, Family.AT_TOP] = high + beyond * np.isfinite(ruler.ceiling)
+        by_family[:, Family.AT_BOTTOM] = low - beyond * np.isfinite(ruler.floor)
+        return np.ascontiguousarray(by_family[:, kinds.family.astype(np.int64)])
 
     def _step(self, state: _State) -> tuple[_State, Gaussians]:
         population, evidence = self.population, self.evidence
@@ -85,7 +168,7 @@ class ScoreModel:
         squares = (self.beliefs.mean - quality.centre[self.item_task]) ** 2 + self.beliefs.variance
         self.quality_spread = float(np.sqrt(np.mean(squares * np.exp(2 * state.log_gain)[self.item_task])))
 
-        mean, variance = cavities(self.beliefs, messages, self.item)
+        mean, variance = self.cavity = cavities(self.beliefs, messages, self.item)
         kinds, centre, bias = population.kinds(state.traits), quality.centre[self.task], self.bias_variance(state)
         gain = np.exp(state.log_gain)[self.task]
         thorough = self.steps < 4 or self.steps % 5 == 0 or isinstance(population, Alike)
@@ -98,8 +181,10 @@ class ScoreModel:
             gain * (mean - centre),
             gain**2 * variance,
             kinds.slope,
-            kinds.noise**2,
-            bias + CONSTANT_BIAS * kinds.constant,
+            self.noise_variances(kinds, state),
+            self.bias_priors(kinds, bias),
+            self.intercepts(kinds, quality.centre),
+            self.task,
             population.log_prior(state.traits, self.quality_spread),
             population.group,
             thorough,
@@ -109,8 +194,8 @@ class ScoreModel:
         messages = matched(mean, variance, gain * evidence.gradient, gain**2 * evidence.curvature)
         messages = self._levelled(messages, kinds)
         self.steps += 1
-        following = _State(*messages, traits, self._log_bias_variance(kinds, bias), self._log_gain(kinds), *quality)
-        return following, self.beliefs
+        learnt = self._log_bias_variance(kinds, bias), self._log_gain(kinds), self._log_noise_scale(state)
+        return _State(*messages, traits, *learnt, *quality), self.beliefs
 
     def _levelled(self, messages: Gaussians, kinds: Kinds) -> Gaussians:
         """Move all items by the careful raters' mean bias, which the messages alone would take many steps to do."""
@@ -119,10 +204,18 @@ class ScoreModel:
         return messages.shifted(shift)
 
     def _log_bias_variance(self, kinds: Kinds, present: float) -> Floats:
-        """MacKay's update, without the constant raters."""
-        counts = 1 - self.evidence.chances @ kinds.constant
+        """MacKay's update, without the raters who keep to one place on the scale."""
+        counts = self.evidence.chances @ np.isin(kinds.family, (Family.USUAL, Family.MIRRORED))
         determined = max(float(counts @ (1 - self.evidence.bias_variance / present)) - 1, 0)
         return np.log([(counts @ self.evidence.bias**2 + USUAL_BIAS) / (determined + 1)])
+
+    def _log_noise_scale(self, state: _State) -> Floats:
+        """MacKay's update, with the mean held at 0."""
+        seen, expected = self.evidence.noise_moments.T
+        seen = seen * np.exp(state.log_noise_scale)
+        usual = (seen.sum() + 1e-9) / (expected.sum() + 1e-9)
+        log_scale = np.log((seen / usual + NOISE_POOLING) / (expected + NOISE_POOLING))
+        return log_scale - np.average(log_scale, weights=expected + 1e-9)
 
     def _log_gain(self, kinds: Kinds) -> Floats:
         by_rater = self.evidence.chances @ np.array([kinds.slope > 0, np.maximum(kinds.slope, 0)]).T

@@ -29,8 +29,28 @@ def what_was_done(graded: Graded, settings: Mapping[str, Any]) -> str:
 
 
 def findings(graded: Graded, settings: Mapping[str, Any]) -> list[str]:
-    sentences = [_UNITS.get(graded.units), _certainty(graded, settings), _change(graded), _raters(graded)]
+    sentences = [
+        _model(graded),
+        _UNITS.get(graded.units),
+        _certainty(graded, settings),
+        _change(graded),
+        _raters(graded),
+    ]
     return [sentence for sentence in (*sentences, _cutoff(graded, settings), _proof(graded)) if sentence]
+
+
+def _model(graded: Graded) -> str | None:
+    """Which of the default's two models for scores was used."""
+    if "full_model_weight" not in graded.learnt:
+        return None
+    share, named = graded.learnt["full_model_weight"], len(graded.raters) and "bias_spread" in graded.learnt
+    simple = "each item's mean" + ", corrected for harsh and lenient raters" * bool(named)
+    full = "which weighs each rater and allows for the class" if named else "which allows for the class as a whole"
+    if share == 0:
+        return f"The simple model was used: {simple}. These reviews give no ground for more."
+    if share == 1:
+        return f"The full model was used, {full}: it best predicted held-out reviews."
+    return f"A blend was used: {share:.0%} the full model, {full}, and {1 - share:.0%} the simple one, {simple}."
 
 
 def typical_margin(graded: Graded) -> float:
@@ -55,8 +75,8 @@ def _change(graded: Graded) -> str | None:
         return None
     typical, largest = (f"{size:.{graded.decimals}f}" for size in moves.abs().agg(["median", "max"]))
     text = f"A typical score lies {typical} from the plain mean of its reviews, and the furthest {largest}."
-    if "staff_graded" in graded.items and len(rest := moves[~graded.items["staff_graded"]]):
-        text += f" With the staff grades, the other items moved by {rest.mean():+z.{graded.decimals}f} on average."
+    if move := graded.learnt.get("staff_move"):
+        text += f" With the staff grades, the other items moved by {move:+z.{graded.decimals}f} on average."
     return text
 
 
