@@ -80,7 +80,7 @@ class ScoreModel:
         count, raters, kinds = len(scores), len(scores.raters), len(population.kinds(USUAL).slope)
         self.row, self.stand_ins = first_stand_ins(self.side, kinds)
         tasks = len(ruler.unit)
-        shapes = count, count, (raters, kinds), (raters, kinds), raters, raters, (tasks, 2)
+        shapes = [count], [count], [raters, kinds], [raters, kinds], [raters], [raters], [tasks, 2]
         self.evidence = ScoreEvidence(*map(np.zeros, shapes))
         self.staff = Gaussians(*np.zeros((2, len(scores.items))))
         learnt = USUAL, np.log([0.15]), np.zeros(tasks), np.zeros(tasks)
@@ -105,6 +105,11 @@ class ScoreModel:
         """By task: the typical careful rater's."""
         return np.maximum(self.least_noise, np.exp(Traits(*self.state.traits).noise + self.state.log_noise_scale / 2))
 
+    @property
+    def scatter(self) -> Floats:
+        """By task: how far careful raters' perceptions of one item lie apart, through noise and bias."""
+        return np.sqrt(self.noise**2 + self.bias_variance(self.state))
+
     def chance_of(self, kinds: Bools) -> Floats:
         """By rater: the probability of being one of these kinds."""
         return self.evidence.chances @ kinds
@@ -112,7 +117,7 @@ class ScoreModel:
     def held_out(self) -> tuple[Floats, Floats]:
         """By score as given: its item's grade without it, and the probability that its rater is careful."""
         mean, variance = self.cavity
-        grade = self.ruler.grade(mean, np.sqrt(variance + self.noise[self.task] ** 2), self.task)
+        grade = self.ruler.grade(mean, np.sqrt(variance + self.scatter[self.task] ** 2), self.task)
         back = np.argsort(self.order)
         return grade[back], np.repeat(self.chance_of(self.kinds.slope > 0), np.diff(self.start))[back]
 

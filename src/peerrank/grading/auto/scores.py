@@ -18,6 +18,7 @@ from peerrank.grading.auto.staff import Calibration, calibrate, longest_move, ou
 from peerrank.grading.auto.summary import described
 from peerrank.grading.auto.wild import winsorize
 from peerrank.grading.fit import Bounds, Fit
+from peerrank.grading.flags import SURE
 from peerrank.numeric import mean_by, z_of
 from peerrank.wording import counted, listed
 
@@ -149,7 +150,7 @@ class _Blend:
         return _Grades(score, self.unit * np.sqrt(simple.variance), score - reach, score + reach)
 
     def _full_grades(self, full: ScoreModel) -> _Grades:
-        ruler, task, noise, shared = self.ruler, self.task, full.noise[self.task], _shared_error(full)
+        ruler, task, noise, shared = self.ruler, self.task, full.scatter[self.task], _shared_error(full)
         mean, variance = full.beliefs.mean, full.beliefs.variance
         score = ruler.grade(mean, np.sqrt(variance + noise**2), task)
         # The noise and the spreads were learnt from these same scores, which a small class does only roughly.
@@ -166,7 +167,7 @@ class _Blend:
         """With no grade far from all of its own reviews, unless one of those was given backwards."""
         ends = defensible_range(self.standard, self.scores.item, self.simple.mean)
         low, high = (self.ruler.grade_of(end, self.task) for end in ends)
-        backwards = np.bincount(self.scores.item, full.chance_of(full.kinds.slope < 0)[self.scores.rater]) > 0.5
+        backwards = np.bincount(self.scores.item, full.chance_of(full.kinds.slope < 0)[self.scores.rater] > SURE) > 0
         score = np.where(backwards, grades.score, np.clip(grades.score, low, high))
         spread = np.hypot(grades.spread, score - grades.score)
         # Where the limit holds a grade back, either model may be right.
@@ -230,7 +231,7 @@ class _Blend:
             self.standard, scores.item, scores.rater, biased=self.differ, rater_weight=self.earlier, known=known
         )
         if self.full and weight:
-            quality, variance = ruler.quality(ruler.grade_of(known[used], task), self.full.noise[task], task)
+            quality, variance = ruler.quality(ruler.grade_of(known[used], task), self.full.scatter[task], task)
             precision = 1 / ((line.disagreement / line.slope)[task] ** 2 + variance)
             self.full.staff.precision[used], self.full.staff.pull[used] = precision, precision * quality
             self._fit_full()

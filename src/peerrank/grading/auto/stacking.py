@@ -10,6 +10,7 @@ DECISIVE = 0.2
 """A model whose weight would be less than this is left out."""
 REFUTED = 1.25
 """The full model says nothing of the raters once its squared error is this many times the simple one's."""
+MIN_CAREFUL = 0.45
 DF_SCALE = 4.5
 """With this many repeated reviews, grades may move by about two thirds of their standard deviation."""
 
@@ -18,11 +19,11 @@ def stacking_weight(score: Floats, simple: Floats, full: Floats, careful: Floats
     """The full model's share in the blend that best predicts held-out scores: its posterior mean, under a flat prior.
 
     All are by score. `simple` and `full` are the item's grade without that score, NaN for none. Grades stand for what
-    `careful` raters give, so a score counts by that probability, unless the full model believes hardly anybody.
+    `careful` raters give, so a score counts by that probability, unless the full model believes only a minority.
     Also says whether the scores refute the full model.
     """
     held = ~np.isnan(simple)
-    weight = careful[held] if careful.mean() > 1 / 3 else np.ones(held.sum())
+    weight = careful[held] if careful.mean() > MIN_CAREFUL else np.ones(held.sum())
     miss, step = (score - simple)[held], (full - simple)[held]
     shares = np.linspace(0, 1, 101)
     loss = weight @ miss**2 - 2 * shares * (weight @ (miss * step)) + shares**2 * (weight @ step**2)
