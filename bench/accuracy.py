@@ -202,6 +202,15 @@ def honesty(_: Path) -> None:
     print_table("Simulated classes: flags on good raters", [*header, "With ties: any of the first three"], flag_rows)
 
 
+def real_coverage(data: Path) -> None:
+    def row(name: str) -> list[str]:
+        truth = pd.read_csv(data / name / "truth.csv", index_col="item")["truth"]
+        return [name, str(len(truth)), f"{share_covered(peerrank.grade(data / name / 'scores.csv'), truth):.0%}"]
+
+    header = ["Data", "Truths", "Covered"]
+    print_table("Real scores: 95% intervals that hold the experts' grade", header, map(row, ["mooc_hkust", "emotion"]))
+
+
 def real_flags(data: Path) -> None:
     files = ["mooc_hkust/scores", "r2r/scores", "emotion/scores", "cj_calculus/pairs", "reading_level/pairs"]
     named = [*flags.DOUBTED, flags.HARSH, flags.LENIENT, flags.TOO_FEW]
@@ -248,4 +257,7 @@ def anchoring(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"accuracy": accuracy, "honesty": honesty, "flags": real_flags, "anchors": anchoring})
+    run_parts(
+        __doc__,
+        {"accuracy": accuracy, "honesty": honesty, "real": real_coverage, "flags": real_flags, "anchors": anchoring},
+    )
