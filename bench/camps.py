@@ -64,7 +64,7 @@ def simulated(_: Path) -> None:
         "40% opposite": {"share": 0.4},
         "40% unrelated": {"share": 0.4, "correlation": 0},
     }
-    designs = [(12, 8, 8), (80, 80, 4), (60, 30, 10)]
+    designs = [(12, 8, 8), (80, 80, 4), (100, 100, 6), (60, 30, 10)]
     rows = (row(name, *design, **taste) for name, taste in tastes.items() for design in designs)
     header = ["Class", "Raters x reviews of items", "Scores", "Rankings", "Pairs"]
     print_table("Simulated classes with camps found (and raters in the right one)", header, rows)
@@ -78,7 +78,9 @@ def halves(data: Path) -> None:
         reach = np.hypot(first["high"] - first["low"], (second["high"] - second["low"]).reindex(first.index)) / 2
         return ((first["score"] - second["score"]).abs() / reach).dropna().le(1).mean()
 
-    rows = ([name, f"{np.mean([held(pairs, seed) for seed in range(SPLITS)]):.0%}"] for name, pairs in studies(data))
+    # These are the studies with 50 judges or more, whose halves are large enough for narrow intervals.
+    large = [(name, pairs) for name, pairs in studies(data) if pairs["rater"].nunique() >= 50]
+    rows = ([name, f"{np.mean([held(pairs, seed) for seed in range(SPLITS)]):.0%}"] for name, pairs in large)
     print_table(
         "Items whose scores from two halves of the judges agree within their joint 95%", ["Study", "Held"], rows
     )

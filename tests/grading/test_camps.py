@@ -75,3 +75,11 @@ def test_row_order_does_not_matter(view):
 
 def test_net_wins_count_those_below_less_those_above():
     assert rankings_from("ana:a>b=c>d", "ben:a", "cho:a=b").net_wins.tolist() == [3, 0, 0, -3, 0, 0, 0]
+
+
+def test_a_spread_of_personal_tastes_is_no_camp():
+    rng = np.random.default_rng(0)
+    common, axis = np.linalg.qr(np.column_stack([np.ones(8), rng.normal(size=(8, 2))]))[0].T[1:] * np.sqrt(8)
+    seen = 0.7 * common + rng.normal(size=(200, 1)) * 0.7 * axis + 1.3 * rng.normal(size=(200, 8))
+    pairs = [(r, a, b) for r, own in enumerate(seen) for a in range(8) for b in range(8) if own[a] > own[b]]
+    assert find_camps(rankings_from(*(f"r{r}:i{a}>i{b}" for r, a, b in pairs))) is None

@@ -20,8 +20,10 @@ MOST_AGREEMENT = 0.25
 """The correlation between the camps' tastes, net of noise."""
 LEAST_COHESION, MOST_COHESION = 0.1, 1.5
 """The correlation between two raters of one camp. Less is a careless crowd; more shows that nobody can be placed."""
-LEAST_GAIN = 12.0
-"""In log predictive density, over one camp. Set by simulation: chance alone seldom gives 8."""
+LEAST_SEPARATION = 0.5
+"""The share of what raters do consistently that their camp must explain. Less is a spread of personal tastes."""
+LEAST_GAIN, LEAST_GAIN_UNRELATED = 12.0, 15.0
+"""In log predictive density, over one camp. Set by simulation, where chance mimics unrelated camps more easily."""
 HOPELESS = -5.0
 """The gain, in standard errors over the raters, at which a search is given up."""
 ONE_CAMP, UNRELATED, OPPOSITE = 1.0, 0.0, -1.0
@@ -46,6 +48,8 @@ class _Opinions(NamedTuple):
     """By rater: the standardised mean score, or 0 for an order."""
     panel: Ints
     """By rater: a number that those share who are linked by a chain of shared items."""
+    repeatable: float
+    """The share of the opinions' variance that repeated judgements show to be the raters' own; 0 without any."""
 
 
 class _Mixture(NamedTuple):
@@ -68,13 +72,16 @@ def find_camps(question: Scores | Rankings) -> Split | None:
         starts.append((opinions.level[opinions.rater], OPPOSITE))
     rivals = (_mixture(opinions, lean, correlation, united) for lean, correlation in starts)
     best = max(rivals, key=lambda rival: rival.log_density.sum())
-    if (best.log_density - united.log_density).sum() < LEAST_GAIN or not _both_sizeable(best.chance):
+    gain = (best.log_density - united.log_density).sum()
+    if gain < LEAST_GAIN or not _both_sizeable(best.chance):
         return None
     covariance = _covariance(opinions, best.cavity)
     if covariance.diagonal().min() < LEAST_COHESION or covariance.diagonal().max() > MOST_COHESION:
         return None
     agreement = float(covariance[0, 1] / np.sqrt(covariance.diagonal().prod()))
-    if agreement > MOST_AGREEMENT:
+    if agreement > MOST_AGREEMENT or (agreement > OPPOSITE / 2 and gain < LEAST_GAIN_UNRELATED):
+        return None
+    if covariance.diagonal().mean() - covariance[0, 1] < LEAST_SEPARATION * opinions.repeatable:
         return None
     # Nothing links the camps of panels that share no item, so each panel's larger side is counted as the first.
     side, panel = np.sign(best.chance[1] - best.chance[0]), opinions.panel
@@ -97,13 +104,15 @@ def _opinions(question: Scores | Rankings) -> _Opinions:
         told = question.lengths[question.place_list] > 1
     cells, cell = np.unique((rater * items + question.item)[told], return_inverse=True)
     rater, item = np.divmod(cells, items)
-    value = _standardised(np.bincount(cell, value[told]) / np.sqrt(np.bincount(cell)), rater)
+    count, total, squares = np.bincount(cell), np.bincount(cell, value[told]), np.bincount(cell, value[told] ** 2)
+    repeatable = ((total**2 - squares) / np.maximum(count - 1, 1)).sum() / ((total**2 / count).sum() + 1e-300)
+    value = _standardised(total / np.sqrt(count), rater)
     kept = np.bincount(rater, value**2)[rater] > 0
     kept &= np.bincount(item, kept)[item] > 1
     start = np.append(0, np.cumsum(np.bincount(item[kept])))
     panel = components(raters, start, rater[kept][np.argsort(item[kept])])
     kept &= np.bincount(panel)[panel[rater]] >= 2 * FEWEST_MEMBERS
-    return _Opinions(rater[kept], item[kept], value[kept], level, panel)
+    return _Opinions(rater[kept], item[kept], value[kept], level, panel, float(repeatable))
 
 
 def _standardised(values: Floats, group: Ints) -> Floats:
@@ -122,7 +131,7 @@ def _axes(opinions: _Opinions) -> tuple[Floats, Floats]:
     Opposite camps lie at the two ends of the first, and unrelated ones part along the second. This is orthogonal
     iteration on the non-backtracking operator (Krzakala and others, 2013), from a fixed start.
     """
-    rater, item, value, _, _ = opinions
+    rater, item, value = opinions.rater, opinions.item, opinions.value
     panel = opinions.panel[rater]
     size = np.bincount(panel)[panel]
 
@@ -148,7 +157,7 @@ def _axes(opinions: _Opinions) -> tuple[Floats, Floats]:
 
 def _mixture(opinions: _Opinions, lean: Floats, correlation: float, rival: _Mixture | None = None) -> _Mixture:
     """Belief propagation with EM, from camps split by the sign of `lean`. It gives up when far behind `rival`."""
-    rater, _, value, level, _ = opinions
+    rater, value, level = opinions.rater, opinions.value, opinions.level
     count = np.bincount(rater, minlength=len(level))
     heard, freedom = count > 0, np.maximum(1 - 1 / count[rater], 0.5)  # Centring uses up one of a rater's opinions.
     cavity = 0.45 * (1 + np.tanh(2 * lean) * np.array([[1], [-1]]))
