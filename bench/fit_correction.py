@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 from bench.terms import examples, split_terms
-from peerrank.agreement.equivalence.nli import Entailment
-from peerrank.agreement.equivalence.options import MeasureOptions
 from peerrank.agreement.soft import calibration
+from peerrank.similarity.nli import Entailment
+from peerrank.similarity.options import MeasureOptions
 
 EXAMPLES_OF_EACH_KIND = 700
 CREDIT = "terms of the Human Phenotype Ontology, version 2025-01-16, by the HPO Consortium (hpo.jax.org)"

@@ -19,15 +19,15 @@ from bench import soft_speed
 from bench.measure import print_table, run_parts
 from bench.simulate_terms import KINDS
 from bench.terms import concept_of, simulated_pairs, split_terms, wordnet_terms
-from peerrank.agreement.equivalence.choose import make_measure
-from peerrank.agreement.equivalence.options import MEASURES, MeasureOptions
+from peerrank.agreement.coding import ratings_of
 from peerrank.agreement.soft.audit import audited_shares, draw_audit
 from peerrank.agreement.soft.calibration import shipped_calibration
 from peerrank.agreement.soft.comparer import Comparer
 from peerrank.agreement.soft.correction import Corrector
 from peerrank.agreement.soft.panel import Panel
 from peerrank.agreement.soft.shares import kappa_of, split_agreement
-from peerrank.api.agree.coding import ratings_of
+from peerrank.similarity.choose import make_measure
+from peerrank.similarity.options import MEASURES, MeasureOptions
 
 AGREEMENTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 FEWER_AGREEMENTS = (0.1, 0.5, 0.9)

@@ -11,9 +11,9 @@ import pandas as pd
 import peerrank
 from bench.measure import best_time, print_table, process_usage, script
 from bench.terms import concept_of, simulated_pairs
-from peerrank.agreement.equivalence.nli import DEFAULT_MODEL, Entailment
-from peerrank.agreement.equivalence.options import MeasureOptions
 from peerrank.data.names import folded
+from peerrank.similarity.nli import DEFAULT_MODEL, Entailment
+from peerrank.similarity.options import MeasureOptions
 
 STRING_MEASURES = ("exact", "jaccard", "masi", "levenshtein", "indel", "lcs")
 
@@ -58,7 +58,7 @@ def speed(data: Path) -> None:
 
 def calls(data: Path) -> None:
     """A stand-in with the NLI model's budget counts the pairs of a whole run, on texts that never repeat."""
-    from peerrank.agreement.equivalence.measure import Function
+    from peerrank.similarity.measure import Function
 
     def rows() -> Iterator[tuple[str, str, float]]:
         for items in (200, 2_000, 20_000):

@@ -7,13 +7,17 @@ from peerrank.errors import FitError, InputError, PeerrankError
 from peerrank.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from peerrank.api.agree import AgreeResult, agree
-    from peerrank.api.assign import AssignResult, assign
-    from peerrank.api.grade import GradeResult, grade
-    from peerrank.api.read import read
-    from peerrank.api.triangle import Triangle, TriangleResult
-    from peerrank.api.triples import TriplesResult, triples
+    from peerrank.adjudication.api import Triangle
+    from peerrank.adjudication.result import TriangleResult
+    from peerrank.agreement.api import agree
+    from peerrank.agreement.result import AgreeResult
+    from peerrank.assignment.api import AssignResult, assign
     from peerrank.data.judgements import Judgements
+    from peerrank.grading.api import grade
+    from peerrank.grading.result import GradeResult
+    from peerrank.io.api import read
+    from peerrank.knowledge.api import triples
+    from peerrank.knowledge.result import TriplesResult
 
 __all__ = [
     "AgreeResult",
@@ -35,18 +39,18 @@ __all__ = [
 
 # Imported on first use, so that `--help` and `import peerrank` load neither pandas nor Numba.
 _HOMES = {
-    "AgreeResult": "api.agree",
-    "AssignResult": "api.assign",
-    "GradeResult": "api.grade",
+    "AgreeResult": "agreement.result",
+    "AssignResult": "assignment.api",
+    "GradeResult": "grading.result",
     "Judgements": "data.judgements",
-    "Triangle": "api.triangle",
-    "TriangleResult": "api.triangle",
-    "TriplesResult": "api.triples",
-    "agree": "api.agree",
-    "assign": "api.assign",
-    "grade": "api.grade",
-    "read": "api.read",
-    "triples": "api.triples",
+    "Triangle": "adjudication.api",
+    "TriangleResult": "adjudication.result",
+    "TriplesResult": "knowledge.result",
+    "agree": "agreement.api",
+    "assign": "assignment.api",
+    "grade": "grading.api",
+    "read": "io.api",
+    "triples": "knowledge.api",
 }
 
 

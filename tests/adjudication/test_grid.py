@@ -2,8 +2,8 @@ import pytest
 
 from bench.simulate_documents import COLUMNS, simulate
 from peerrank import InputError
+from peerrank.adjudication.drafts import Draft
 from peerrank.adjudication.grid import Tally, line_up
-from peerrank.data.drafts import Draft
 
 GOLD = simulate({}, 2, 40)[0]
 PAGE, OTHER = GOLD

@@ -5,13 +5,13 @@ import pytest
 
 from bench.pools import label_pool, misled_pool
 from peerrank.aggregation.calibrated import calibrated
+from peerrank.aggregation.consensus import Beliefs, decide
 from peerrank.aggregation.dawid_skene import dawid_skene
 from peerrank.aggregation.recalibration import calibration_error, recalibrate
 from peerrank.aggregation.registry import LABEL_MODELS, label_model
 from peerrank.aggregation.residuals import residual_correlations
 from peerrank.aggregation.subtypes import subtypes
-from peerrank.agreement.consensus import Beliefs, decide
-from peerrank.agreement.ratings import Ratings
+from peerrank.data.ratings import Ratings
 
 
 def coded(frame, truth):

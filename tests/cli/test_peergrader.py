@@ -142,7 +142,8 @@ def test_a_failure_exits_1_is_logged_and_keeps_earlier_results(peergrader):
 def test_help_imports_neither_numba_nor_pandas():
     script = """
 import contextlib, sys
-from peerrank.cli import main, peergrader
+from peerrank.cli import main
+from peerrank.cli import peergrader
 for entry, words in [(peergrader.main, []), (main.main, []), *((main.main, [name]) for name in main.COMMANDS)]:
     with contextlib.suppress(SystemExit):
         entry([*words, "--help"])

@@ -105,7 +105,7 @@ def test_two_first_runs_at_once_compile_only_what_they_use_and_a_damaged_cache_i
 
 
 def test_kernels_run_where_no_folder_is_writable(monkeypatch):
-    from peerrank.compiled import kernel
+    from peerrank.stats.compiled import kernel
 
     def refuse(*args, **options):
         raise PermissionError(errno.EROFS, "Read-only file system")

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from peerrank.grading.ranks import rank_draws
-from peerrank.numeric import ranks_within
+from peerrank.stats.numeric import ranks_within
 
 
 def test_ranks_within_groups_match_scipy():

@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import token_set_ratio
 from rapidfuzz.process import cdist
 
-from peerrank.arrays import Floats
+from peerrank.stats.arrays import Floats
 
 Pair = tuple[int | None, int | None]
 """A slot and the row that joins it. None on either side means that the other has no partner."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from peerrank.adjudication.grid import Grid, Tally
 from peerrank.adjudication.text import normalised
-from peerrank.arrays import Bools, Ints
+from peerrank.stats.arrays import Bools, Ints
 from peerrank.wording import counted, quoted
 
 Group = tuple[int, ...]

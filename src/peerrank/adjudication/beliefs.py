@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from peerrank.adjudication.job import Job
 from peerrank.adjudication.patterns import leaders, softmax
 from peerrank.adjudication.record import NEIGHBOUR, NO_ROW, Answer
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 TYPICAL_JUROR = 0.95
 # A dispute marks a hard field, on which every annotator is worth less than on average.

@@ -9,9 +9,9 @@ from peerrank.adjudication.ballots import NOBODY
 from peerrank.adjudication.job import Job
 from peerrank.adjudication.outcome import Outcome
 from peerrank.adjudication.patterns import membership
-from peerrank.adjudication.proportion import proportion
 from peerrank.adjudication.weights import Errors, count_errors, votes_together
-from peerrank.arrays import Floats
+from peerrank.stats.arrays import Floats
+from peerrank.stats.proportion import proportion
 
 
 class Estimate(NamedTuple):

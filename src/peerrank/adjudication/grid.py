@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from peerrank.adjudication.align import align
+from peerrank.adjudication.drafts import Drafts
 from peerrank.adjudication.headers import Headers, Row
 from peerrank.adjudication.shifts import Profiles, repaired
 from peerrank.adjudication.text import flattened
-from peerrank.data.drafts import Drafts
 from peerrank.errors import InputError
 from peerrank.progress import report
 from peerrank.wording import counted, listed, quoted

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from peerrank.adjudication.drafts import Draft, Drafts
 from peerrank.adjudication.text import flattened, normalised
-from peerrank.data.drafts import Draft, Drafts
 
 Row = list[str | None]
 """None stands in a column on which the annotator has no opinion."""

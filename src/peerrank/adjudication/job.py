@@ -9,8 +9,8 @@ import numpy as np
 
 from peerrank.adjudication.ballots import Ballots
 from peerrank.adjudication.patterns import Patterns, find_patterns
-from peerrank.arrays import Floats, Ints
 from peerrank.data.names import folded
+from peerrank.stats.arrays import Floats, Ints
 
 JURY, JURIES, EXPERT = "jury", ("jury1", "jury2"), "expert"
 

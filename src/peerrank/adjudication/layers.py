@@ -13,7 +13,7 @@ from peerrank.adjudication.beliefs import believe
 from peerrank.adjudication.job import EXPERT, JURIES, Job, Settings
 from peerrank.adjudication.outcome import Offer, Outcome, Work, audit_queue, audited, own_words
 from peerrank.adjudication.record import AUDIT, DISPUTE, NO_ROW, Answer, Reviewer, Showing
-from peerrank.arrays import Bools, Ints
+from peerrank.stats.arrays import Bools, Ints
 
 # Beside candidates and NO_ROW: there is no opinion, and the opinions differ.
 _SILENT, _OPEN = -2, -3

@@ -8,7 +8,7 @@ import numpy as np
 
 from peerrank.adjudication.job import Job, Settings
 from peerrank.adjudication.record import AUDIT, TYPE, Answer, Reviewer, Showing
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 SOURCES = ("agreement", "vote", "jury", "expert", "audit", "no annotator", "undecided")
 AGREEMENT, VOTE, BY_JURY, BY_EXPERT, BY_AUDIT, NO_ANNOTATOR, UNDECIDED = range(len(SOURCES))

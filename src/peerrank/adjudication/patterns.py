@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from peerrank.adjudication.ballots import NOBODY, Ballots, Group
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

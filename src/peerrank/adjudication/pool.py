@@ -13,7 +13,7 @@ from peerrank.adjudication.outcome import Offer, Outcome, Work, audit_queue, aud
 from peerrank.adjudication.record import AUDIT, DISPUTE, NEIGHBOUR, NO_ROW, SECOND_OPINION, Reviewer, Showing
 from peerrank.adjudication.routing import Doubts, Routing
 from peerrank.adjudication.spills import suspects
-from peerrank.arrays import Bools
+from peerrank.stats.arrays import Bools
 
 # Of a field next to one that lost or gained words.
 _SPILL_DOUBT = 0.1

@@ -16,7 +16,7 @@ from peerrank.adjudication.beliefs import Beliefs
 from peerrank.adjudication.job import Job, Settings
 from peerrank.adjudication.outcome import Work, audited
 from peerrank.adjudication.patterns import leaders
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 # Every dispute is worth a first look. Anything else is shown only from this much doubt.
 _WORTH_ASKING = 0.02

@@ -14,7 +14,7 @@ from scipy.special import logit, pdtrc
 
 from peerrank.adjudication.ballots import NOBODY, Group
 from peerrank.adjudication.patterns import Patterns, membership, softmax
-from peerrank.arrays import Floats
+from peerrank.stats.arrays import Floats
 
 _ROUNDS = 10
 _LEAST_WEIGHT = 0.05

@@ -10,14 +10,14 @@ from functools import partial
 
 import numpy as np
 
+from peerrank.aggregation.consensus import Beliefs, judgement_weights, vote_shares
 from peerrank.aggregation.dawid_skene import PRIOR_SKILL, dawid_skene
 from peerrank.aggregation.label_fit import SLIGHT_RHO, CalibratedFit
 from peerrank.aggregation.recalibration import MIN_GOLD, recalibrate
 from peerrank.aggregation.residuals import Correlation, residual_correlations
 from peerrank.aggregation.subtypes import informative_items, subtypes
-from peerrank.agreement.consensus import Beliefs, judgement_weights, vote_shares
-from peerrank.agreement.ratings import Ratings, sums
-from peerrank.arrays import Floats, Ints
+from peerrank.data.ratings import Ratings, sums
+from peerrank.stats.arrays import Floats, Ints
 
 MIN_INFORMATIVE = 20
 """With fewer items that can show a rater to be wrong, nothing is learnt about the raters, and they vote."""

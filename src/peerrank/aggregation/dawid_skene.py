@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uint64
 
+from peerrank.aggregation.consensus import Beliefs, vote_shares
 from peerrank.aggregation.label_fit import Confusion, Logits, PosteriorFit
-from peerrank.agreement.consensus import Beliefs, vote_shares
-from peerrank.agreement.ratings import Ratings, runs, sums
-from peerrank.arrays import Bools, Floats, Ints
-from peerrank.compiled import kernel
 from peerrank.data.ids import compact
+from peerrank.data.ratings import Ratings, runs, sums
 from peerrank.progress import report
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.compiled import kernel
 
 MOST_CANDIDATES = 8
 """With more labels than this, an item's candidates are its most voted labels, and "some other label"."""

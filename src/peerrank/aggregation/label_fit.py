@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from peerrank.agreement.consensus import Beliefs
-from peerrank.agreement.ratings import Ratings, sums
-from peerrank.arrays import Floats, Ints
+from peerrank.aggregation.consensus import Beliefs
+from peerrank.data.ratings import Ratings, sums
+from peerrank.stats.arrays import Floats, Ints
 
 SLIGHT_RHO = 0.1
 """Raters whose errors correlate less than this count as nearly independent."""

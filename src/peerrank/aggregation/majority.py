@@ -1,9 +1,9 @@
 """The majority vote."""
 
+from peerrank.aggregation.consensus import vote_shares
 from peerrank.aggregation.label_fit import LabelFit
-from peerrank.agreement.consensus import vote_shares
-from peerrank.agreement.ratings import Ratings
-from peerrank.arrays import Floats, Ints
+from peerrank.data.ratings import Ratings
+from peerrank.stats.arrays import Floats, Ints
 
 
 def majority(

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from peerrank.aggregation.consensus import Beliefs, decide
 from peerrank.aggregation.label_fit import HeldOut, Logits
-from peerrank.agreement.consensus import Beliefs, decide
-from peerrank.agreement.ratings import sums
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.ratings import sums
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 MIN_GOLD = 50
 _FOLDS = 3

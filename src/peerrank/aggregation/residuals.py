@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.agreement.consensus import Beliefs
-from peerrank.agreement.ratings import Ratings, cells_of, runs, sums
-from peerrank.arrays import Floats
+from peerrank.aggregation.consensus import Beliefs
+from peerrank.data.ratings import Ratings, cells_of, runs, sums
+from peerrank.stats.arrays import Floats
 
 _MIN_REVIEWS = 3
 """Two judgements of an item cannot tell shared errors from shared skill."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from peerrank.agreement.ratings import Ratings, sums
-from peerrank.arrays import Bools, Floats
+from peerrank.data.ratings import Ratings, sums
+from peerrank.stats.arrays import Bools, Floats
 
 
 def adjusted_means(

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from peerrank.agreement.ratings import Ratings, divided, sums
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.ratings import Ratings, divided, sums
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 _MAX_SUSPECT_SHARE = 0.05
 _FALSE_ALARM = 0.001

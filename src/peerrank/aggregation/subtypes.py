@@ -8,13 +8,13 @@ and start as the clear, middling and disputed items, which makes the fit determi
 
 import numpy as np
 
+from peerrank.aggregation.consensus import vote_shares
 from peerrank.aggregation.dawid_skene import PRIOR_SKILL
 from peerrank.aggregation.label_fit import Confusion, Logits, PosteriorFit
-from peerrank.agreement.consensus import vote_shares
-from peerrank.agreement.ratings import Ratings
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.ids import compact
+from peerrank.data.ratings import Ratings
 from peerrank.progress import report
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 _START_SHARES, _START_WIDTH = np.array([1.0, 0.7, 0.4]), 0.3
 """The share of the vote that an item of each subtype starts near."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from peerrank.agreement.intervals import Estimates, agreement_estimates
-from peerrank.agreement.ratings import Cells, Ratings, cells_of, sums
-from peerrank.arrays import Floats, Ints
+from peerrank.data.ratings import Cells, Ratings, cells_of, sums
+from peerrank.stats.arrays import Floats, Ints
 
 MOST_CONFUSED_LABELS = 300
 

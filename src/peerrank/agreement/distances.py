@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from peerrank.agreement.ratings import Cells, cells_of, divided, sums
-from peerrank.arrays import Floats, Ints
+from peerrank.data.ratings import Cells, cells_of, divided, sums
+from peerrank.stats.arrays import Floats, Ints
 
 
 class Distance(Protocol):

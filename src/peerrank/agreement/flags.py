@@ -5,8 +5,8 @@ import numpy as np
 from peerrank.agreement.pairs import Pairs
 from peerrank.agreement.pool import Pool
 from peerrank.agreement.raters import FEWEST_TO_FLAG, Standing
-from peerrank.agreement.ratings import Ratings, cells_of, divided, sums
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.ratings import Ratings, cells_of, divided, sums
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 _FEWEST_SHARED = 20
 

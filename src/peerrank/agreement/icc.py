@@ -14,9 +14,9 @@ from scipy.special import chdtri, fdtri
 from peerrank.agreement.distances import Squared
 from peerrank.agreement.intervals import Estimate
 from peerrank.agreement.pool import Pool, krippendorff_alpha
-from peerrank.agreement.ratings import Ratings
-from peerrank.agreement.two_way import connected_groups, rater_effects, within
-from peerrank.arrays import Floats
+from peerrank.data.ratings import Ratings
+from peerrank.stats.arrays import Floats
+from peerrank.stats.two_way import connected_groups, rater_effects, within
 
 
 class Square(NamedTuple):

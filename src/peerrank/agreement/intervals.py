@@ -10,8 +10,8 @@ from math import nan
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
-from peerrank.numeric import z_of
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import z_of
 
 _IMAGINED_ITEMS = 0.5
 

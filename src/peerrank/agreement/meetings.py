@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.ratings import Ratings, sums
-from peerrank.arrays import Ints
-from peerrank.compiled import kernel
+from peerrank.data.ratings import Ratings, sums
 from peerrank.progress import report
+from peerrank.stats.arrays import Ints
+from peerrank.stats.compiled import kernel
 
 # Pairs grow as the square of the pool, so past these limits only those that share the most items are compared.
 MOST_PAIRS = 200_000

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.agreement.consensus import TIE_MARGIN
-from peerrank.agreement.ratings import Cells, Ratings, cells_of, runs, sums
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
+from peerrank.aggregation.consensus import TIE_MARGIN
+from peerrank.data.ratings import Cells, Ratings, cells_of, runs, sums
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 JACCARD, MASI, DICE = range(3)
 MOST_EXACT = 3_000

@@ -8,9 +8,9 @@ import numpy as np
 from peerrank.agreement.intervals import Estimate, Estimates, agreement_estimates
 from peerrank.agreement.meetings import Meetings, meetings_of
 from peerrank.agreement.pool import Pool
-from peerrank.agreement.ratings import Cells, Ratings, cells_of, divided, sums
-from peerrank.arrays import Floats, Ints
 from peerrank.data.ids import compact
+from peerrank.data.ratings import Cells, Ratings, cells_of, divided, sums
+from peerrank.stats.arrays import Floats, Ints
 from peerrank.wording import counted
 
 _ENOUGH_SHARED = 10

@@ -11,8 +11,8 @@ import numpy as np
 from peerrank.agreement.distances import Distance, Nominal, ordinal, spread_over, spread_within
 from peerrank.agreement.intervals import Estimates, agreement_estimates
 from peerrank.agreement.raters import Standing, standing
-from peerrank.agreement.ratings import Ratings, divided, sums
-from peerrank.arrays import Floats
+from peerrank.data.ratings import Ratings, divided, sums
+from peerrank.stats.arrays import Floats
 
 _MOST_ROWS_RANKED_AGAIN = 5_000_000
 

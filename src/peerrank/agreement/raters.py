@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from peerrank.agreement.intervals import Estimates, agreement_estimates
-from peerrank.agreement.ratings import divided, median, sums
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.ratings import divided, median, sums
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 FEWEST_TO_JUDGE = 5
 """No rater is given an accuracy on fewer judgements that can be checked."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from peerrank.agreement.intervals import Estimates, agreement_estimates
 from peerrank.agreement.members import Members
-from peerrank.agreement.ratings import Ratings, cells_of, divided, sums
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
+from peerrank.data.ratings import Ratings, cells_of, divided, sums
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 _MOST_PARTNERS = 500
 """On an item with more distinct answers, each is compared with an evenly spaced sample of the others."""

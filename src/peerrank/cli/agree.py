@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     options = {name: getattr(args, name) for name in _OPTIONS} | soft_options(args) | reading_options(args)
-    from peerrank.api.agree import agree
+    from peerrank.agreement.api import agree
 
     result = agree(args.files, consensus=None if args.consensus == "none" else args.consensus, **options)
     deliver(result, args)

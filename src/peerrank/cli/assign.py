@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from peerrank.api.assign import assign
+    from peerrank.assignment.api import assign
 
     names = ("conflicts", "reliability_from", "individual", "seed", "student", "group", "sheet", "encoding")
     deliver(assign(args.roster, args.reviews, **{name: getattr(args, name) for name in names}), args)

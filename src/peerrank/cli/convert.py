@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from peerrank.api.convert import convert
+    from peerrank.io.convert import convert
     from peerrank.report.reading import reading_summary
     from peerrank.wording import counted
 

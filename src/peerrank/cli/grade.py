@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.feedback and not args.out:
         raise OptionError("--feedback writes pages, so it needs --out DIR.")
-    from peerrank.api.grade import grade
+    from peerrank.grading.api import grade
 
     deliver(grade(args.files, **{name: getattr(args, name) for name in _OPTIONS}, **reading_options(args)), args)
     return 0

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from peerrank.api.inspect import inspect
+    from peerrank.io.inspect import inspect
 
     deliver(inspect(args.files, **reading_options(args)), args)
     return 0

@@ -10,7 +10,7 @@ from peerrank.cli.progress import clear_progress
 from peerrank.wording import listed
 
 if TYPE_CHECKING:
-    from peerrank.api.result import Result
+    from peerrank.report.result import Result
 
 
 def add_output_options(parser: argparse.ArgumentParser, *, saves: bool = True) -> None:

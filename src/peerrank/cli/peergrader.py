@@ -16,7 +16,7 @@ from peerrank.grading.methods import METHODS, SWITCHES
 from peerrank.wording import counted, printable
 
 if TYPE_CHECKING:
-    from peerrank.api.toolkit import Outcome
+    from peerrank.grading.toolkit import Outcome
 
 _FORMATS = {"PGF": "pgf", "TSV": "table", "CMTXLS": "cmt"}
 _COLUMNS = {"doccol": "item", "grcol": "rater", "vcol": "value"}
@@ -69,7 +69,7 @@ def _run(args: argparse.Namespace) -> int:
     columns = {role: number for flag, role in _COLUMNS.items() if (number := getattr(args, flag)) is not None}
     if any(number < 1 for number in columns.values()):
         raise OptionError("Columns are numbered from 1.")
-    from peerrank.api.toolkit import run_toolkit
+    from peerrank.grading.toolkit import run_toolkit
 
     method = METHODS[args.m.lower()]
     with _logging(args) as log:

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from peerrank.agreement.equivalence.options import MEASURE_KEYWORDS, MEASURES, VERDICTS
 from peerrank.errors import OptionError
+from peerrank.similarity.options import MEASURE_KEYWORDS, MEASURES, VERDICTS
 
 
 def add_measure_options(parser: argparse.ArgumentParser, purpose: str) -> "argparse._ArgumentGroup":
@@ -40,7 +40,7 @@ def soft_options(args: argparse.Namespace) -> dict[str, Any]:
         if args.out is None:
             raise OptionError("--audit writes a sheet, so it needs --out.")
         if args.audited is None:
-            from peerrank.api.soft.sheet import protect_marks
+            from peerrank.agreement.soft.sheet import protect_marks
 
             protect_marks(args.out)  # Now, and not after a model has run.
     return measure_options(args) | _given(args, "matching", "calibration", "audit", "audited")

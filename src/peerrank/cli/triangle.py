@@ -12,7 +12,7 @@ from peerrank.wording import counted
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from peerrank.api.triangle import Triangle
+    from peerrank.adjudication.api import Triangle
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from peerrank.api.triangle import Triangle
+    from peerrank.adjudication.api import Triangle
 
     if args.step == "init":
         keywords = _given(args, "pool", "system", "data", "columns", "match", "similarity", "reliability_from")

@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from peerrank.api.triples import triples
+    from peerrank.knowledge.api import triples
 
     if args.audit is not None and args.out is None:
         raise OptionError("--audit writes a sheet, so it needs --out.")

@@ -6,10 +6,10 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.ids import Coded, code_ids, compact, stable_order
 from peerrank.data.questions import DEFAULT_TASK, AnswerKind, Answers, Question, Rankings, Scores
 from peerrank.errors import InputError
+from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.wording import counted, quoted
 
 Duplicates = Literal["last", "mean", "error"]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from peerrank.arrays import Bools, Ids, Ints
 from peerrank.data.words import PADDING, distinct_words, words_of
+from peerrank.stats.arrays import Bools, Ids, Ints
 
 # Pasted text brings these along unseen: zero-width space, word joiner, byte-order mark and direction marks.
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u200e\u200f\u202a-\u202e]")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
+from peerrank.stats.arrays import Bools, Floats
 from peerrank.wording import quoted
 
 NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null"})

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ids, Ints
+from peerrank.stats.arrays import Floats, Ids, Ints
 
 DEFAULT_TASK = "task1"
 """The task of a file that has none, as the 2014 toolkit named it."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.arrays import Floats
+from peerrank.stats.arrays import Floats
 
 _DAY_AND_MONTH = re.compile(r"\s*\d{1,2}[/.-]\d{1,2}[/.-]\d{2}")
 # An export keeps to one zone, so only the step between summer and winter time can change an order.

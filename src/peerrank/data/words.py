@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from peerrank.arrays import Ints
+from peerrank.stats.arrays import Ints
 
 _LONGEST = 64
 PADDING = bytes(_LONGEST)

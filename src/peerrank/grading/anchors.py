@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from peerrank.arrays import Floats, Ints
 from peerrank.errors import InputError
 from peerrank.grading.fit import Bounds, Fit
-from peerrank.numeric import mean_by, z_of
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by, z_of
 from peerrank.wording import counted
 
 DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])

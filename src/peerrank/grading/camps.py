@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.groups import components
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by
 
 LEAST_SHARE, LEAST_SHARE_OF_ALL, FEWEST_MEMBERS = 0.25, 0.1, 3
 """The smaller camp, among raters in a camp and among all. Fewer are raters who went astray: the flags name those."""

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.build import take, take_places
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.auto import fit_rankings, fit_scores
 from peerrank.grading.camps import find_camps
 from peerrank.grading.fit import Bounds, Camps, Fit
 from peerrank.grading.settings import Settings
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import mean_by
 
 MOST_CORRELATION = 0.3
 """Between the rankings of two camps."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from peerrank.arrays import Floats, Ints
+from peerrank.stats.arrays import Floats, Ints
 
 
 class Bounds(NamedTuple):

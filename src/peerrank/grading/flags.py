@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats, Ids, Ints
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.fit import Fit
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Bools, Floats, Ids, Ints
+from peerrank.stats.numeric import mean_by
 
 CARELESS, SAME, REVERSED = "careless", "same score for everyone", "reversed"
 HARSH, LENIENT, TOO_FEW = "harsh", "lenient", "too few reviews to tell"

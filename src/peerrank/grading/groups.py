@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from peerrank.arrays import Bools, Ints
-from peerrank.compiled import kernel
 from peerrank.data.questions import Rankings, Scores
-from peerrank.numeric import ranks_within
+from peerrank.stats.arrays import Bools, Ints
+from peerrank.stats.compiled import kernel
+from peerrank.stats.numeric import ranks_within
 
 
 def comparison_groups(rankings: Rankings, *, ties_count: bool) -> Ints:

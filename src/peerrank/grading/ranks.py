@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peerrank.arrays import Floats, Ints
-from peerrank.numeric import ranks_within
 from peerrank.progress import report
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import ranks_within
 
 _CELLS = 10_000_000
 _FEWEST_DRAWS, _MOST_DRAWS = 200, 4000

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.grading.fit import Bounds, Fit
-from peerrank.numeric import mean_by, z_of
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by, z_of
 
 
 def with_bounds(fit: Fit, level: float | None) -> Fit:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from peerrank.arrays import Floats
+from peerrank.stats.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)

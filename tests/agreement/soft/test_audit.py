@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import peerrank
-from peerrank.agreement.equivalence.measure import Function
+from peerrank.agreement.coding import ratings_of
 from peerrank.agreement.soft.audit import audited_shares, draw_audit, inclusion_probabilities
 from peerrank.agreement.soft.comparer import Comparer
 from peerrank.agreement.soft.panel import Panel
 from peerrank.agreement.soft.shares import kappa_of, split_agreement
-from peerrank.api.agree.coding import ratings_of
+from peerrank.similarity.measure import Function
 from tests.simulated_texts import judgements, same_concept, simulated_texts
 
 

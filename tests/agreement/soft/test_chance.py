@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from peerrank.agreement.equivalence.measure import Function
 from peerrank.agreement.soft.chance import chance_agreement
 from peerrank.agreement.soft.comparer import Comparer
+from peerrank.similarity.measure import Function
 
 ANSWERS = 40
 TABLE = np.random.default_rng(0).random((ANSWERS, ANSWERS)) ** 3

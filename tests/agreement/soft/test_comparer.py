@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerrank.agreement.equivalence.measure import Function
 from peerrank.agreement.soft import comparer
 from peerrank.agreement.soft.comparer import Comparer
 from peerrank.errors import InputError
+from peerrank.similarity.measure import Function
 
 sets = st.sets(st.sampled_from("abcdefg"), max_size=5).map(lambda texts: tuple(sorted(texts)))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from peerrank.agreement.soft.correction import Correction
 from peerrank.agreement.soft.shares import OpenPairs, Share, Split
-from peerrank.arrays import Floats
+from peerrank.stats.arrays import Floats
 
 _CHANCE_SHARE = 0.2
 """Of an audit, spent on texts from different items."""

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.agreement.equivalence.nli import Entailment
-from peerrank.agreement.equivalence.strings import Characters, word_overlap
-from peerrank.arrays import Floats
+from peerrank.similarity.nli import Entailment
+from peerrank.similarity.strings import Characters, word_overlap
+from peerrank.stats.arrays import Floats
 
 SAME = "same"
 _RIDGE = 1.0

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.ratings import cells_of, divided, runs, sums
 from peerrank.agreement.soft.comparer import Comparer
-from peerrank.arrays import Floats, Ints
+from peerrank.data.ratings import cells_of, divided, runs, sums
+from peerrank.stats.arrays import Floats, Ints
 
 _MOST_CELLS = 1_500_000
 _SHARE_DRAWN = 0.3

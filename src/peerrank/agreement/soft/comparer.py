@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.equivalence.measure import Measure
 from peerrank.agreement.members import members_of
-from peerrank.agreement.ratings import divided, runs, sums
 from peerrank.agreement.soft.matching import MATCHINGS
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.ids import compact
+from peerrank.data.ratings import divided, runs, sums
 from peerrank.errors import InputError
+from peerrank.similarity.measure import Measure
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 MOST_PAIRS = 20_000_000
 

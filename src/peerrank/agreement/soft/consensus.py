@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.consensus import TIE_MARGIN
-from peerrank.agreement.ratings import divided, sums
+from peerrank.aggregation.consensus import TIE_MARGIN
 from peerrank.agreement.soft.panel import Panel
-from peerrank.arrays import Bools, Floats, Ints
+from peerrank.data.ratings import divided, sums
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

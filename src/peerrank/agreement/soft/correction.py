@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.equivalence.nli import Entailment
 from peerrank.agreement.soft.calibration import Calibration
 from peerrank.agreement.soft.shares import OpenPairs, Share
-from peerrank.arrays import Bools, Floats, Ids, Ints
+from peerrank.similarity.nli import Entailment
+from peerrank.stats.arrays import Bools, Floats, Ids, Ints
 
 _PRIOR_PAIRS = 0.05
 """Of each kind. It keeps a share off zero, where EM would crawl."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
+from peerrank.stats.arrays import Bools, Floats
 
 
 def hungarian(tables: Floats) -> Bools:

@@ -12,12 +12,12 @@ import numpy as np
 from peerrank.agreement.intervals import Estimate, Estimates, agreement_estimates
 from peerrank.agreement.pairs import fewest_shared, mean_kappa, summary_parts
 from peerrank.agreement.raters import Standing, standing
-from peerrank.agreement.ratings import Ratings, divided, runs, sums
 from peerrank.agreement.soft.chance import Chance, chance_agreement
 from peerrank.agreement.soft.comparer import Compared, Comparer, check_size
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.ids import compact
-from peerrank.numeric import mean_by
+from peerrank.data.ratings import Ratings, divided, runs, sums
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import mean_by
 from peerrank.wording import counted
 
 NOTHING_VARIES = "undefined: all the answers mean the same"

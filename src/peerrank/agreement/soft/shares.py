@@ -10,11 +10,11 @@ from math import hypot, sqrt
 import numpy as np
 
 from peerrank.agreement.intervals import Estimate, score_margins
-from peerrank.agreement.ratings import divided, sums
 from peerrank.agreement.soft.comparer import Compared, Comparer
 from peerrank.agreement.soft.panel import NOTHING_VARIES, Panel
-from peerrank.arrays import Bools, Floats, Ints
-from peerrank.numeric import z_of
+from peerrank.data.ratings import divided, sums
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import z_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.grading.groups import components
-from peerrank.numeric import mean_by, sum_by
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import mean_by, sum_by
 
 PRIOR_NOISE_VARIANCE, PRIOR_DF = 0.5, 2
 """Of standardised scores, before any evidence."""

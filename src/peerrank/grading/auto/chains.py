@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.questions import Rankings
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 BLEND = 10
 """A share of ties is blended with this many neighbouring pairs at the share that holds more widely."""

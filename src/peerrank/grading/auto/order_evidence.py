@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
 from peerrank.grading.auto.chains import Chains
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 VAGUE = 1e4
 """The variance of a stand-in that says next to nothing, as a multiple of the variance of what it observes."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
+from peerrank.stats.arrays import Floats, Ints
 
 
 class Traits(NamedTuple):

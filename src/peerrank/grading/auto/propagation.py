@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.progress import report
+from peerrank.stats.arrays import Floats, Ints
 
 TOLERANCE = 3e-4
 """Of the root mean square step in the items' means, as a share of their uncertainty."""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.grading.auto.propagation import Gaussians, gathered
 from peerrank.grading.auto.ruler import Ruler
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by
 
 USUAL_VARIANCE = 0.6
 """Of quality within a task, before any evidence."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from peerrank.arrays import Floats
 from peerrank.data.questions import Rankings
 from peerrank.grading.anchors import along_line, grade_line, on_grade_scale, require_two_grades
 from peerrank.grading.auto import shared_error
@@ -17,7 +16,8 @@ from peerrank.grading.auto.population import USUAL, Alike, Kinds, Population, mi
 from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, proper, restrained, settle
 from peerrank.grading.auto.summary import described, normal_bounds
 from peerrank.grading.fit import Fit
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Floats
+from peerrank.stats.numeric import mean_by
 
 NOISES = np.exp(np.linspace(-2.4, 1.6, 10))
 """In standard deviations of quality."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma, ndtr, polygamma
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.data.questions import Scores
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import mean_by
 
 CROWD = 5
 """An end of the range is a wall, which may hide better or worse work, once this many scores lie on it."""

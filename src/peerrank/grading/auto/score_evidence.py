@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 
 class ScoreEvidence(NamedTuple):

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
 from peerrank.data.questions import Scores
 from peerrank.grading.auto.population import USUAL, Alike, Family, Kinds, Population, Traits
 from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, proper, settle
 from peerrank.grading.auto.quality import Quality, first_quality, item_priors, widths_of
 from peerrank.grading.auto.ruler import Ruler
 from peerrank.grading.auto.score_evidence import ScoreEvidence, first_stand_ins, weigh_scores
-from peerrank.numeric import mean_by
+from peerrank.stats.arrays import Bools, Floats
+from peerrank.stats.numeric import mean_by
 
 OTHER_SLOPES = np.exp([-0.5, 0.5])
 """Raters who use less of the scale than most, or more."""

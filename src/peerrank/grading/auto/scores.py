@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import Scores
 from peerrank.grading.auto import shared_error
 from peerrank.grading.auto.additive import AdditiveFit, fit_additive
@@ -19,7 +18,8 @@ from peerrank.grading.auto.summary import described
 from peerrank.grading.auto.wild import winsorize
 from peerrank.grading.fit import Bounds, Fit
 from peerrank.grading.flags import SURE
-from peerrank.numeric import mean_by, z_of
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by, z_of
 from peerrank.wording import counted, listed
 
 FAR_FROM_STAFF = 2.5

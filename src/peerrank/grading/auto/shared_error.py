@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.grading.groups import components
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 POOLING = 30
 """The number of raters who must repeat an item before its own evidence counts as much as all items'."""

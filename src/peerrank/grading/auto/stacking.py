@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from peerrank.arrays import Floats, Ints
-from peerrank.numeric import mean_by, median_by
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by, median_by
 
 DECISIVE = 0.2
 """A model whose weight would be less than this is left out."""

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.grading.anchors import DISAGREEMENT_PRIOR, DISAGREEMENTS
 from peerrank.grading.auto.propagation import Gaussians
-from peerrank.numeric import mean_by, z_of
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import mean_by, z_of
 
 DISAGREEMENT_SDS = dict(zip(DISAGREEMENTS, np.exp(DISAGREEMENT_PRIOR), strict=True))
 OFFSET_SDS = {0.05: 0.3, 0.25: 0.4, 1.0: 0.3}

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from peerrank.arrays import Floats
 from peerrank.grading.auto.population import Alike, Kinds, Population
 from peerrank.grading.fit import Bounds, Fit
-from peerrank.numeric import z_of
+from peerrank.stats.arrays import Floats
+from peerrank.stats.numeric import z_of
 
 HALF_CELL = np.exp(0.15)
 """A kind stands for all levels of noise within this factor of its own."""

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import Scores
+from peerrank.stats.arrays import Floats, Ints
 
 REACH = 3
 """A wild score lies beyond the middle 90% of its task's scores by this many times their range."""

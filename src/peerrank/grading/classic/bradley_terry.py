@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
-from peerrank.compiled import kernel
 from peerrank.grading.classic.solver import Terms
+from peerrank.stats.arrays import Bools, Floats
+from peerrank.stats.compiled import kernel
 
 POWER = 1.0
 

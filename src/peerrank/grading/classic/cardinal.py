@@ -9,7 +9,7 @@ from peerrank.grading.classic.priors import RELIABILITY_SHAPE, SCORE_VARIANCE
 from peerrank.grading.classic.reliability import reliability_fields
 from peerrank.grading.fit import Fit
 from peerrank.grading.settings import Settings
-from peerrank.numeric import mean_by
+from peerrank.stats.numeric import mean_by
 
 BIAS_VARIANCE = 1.0  # In standardised grades. Without a prior, all biases could rise as all scores fall.
 _PRIOR_REVIEWS = 4  # How many of an item's own reviews the pooled variance is worth.

@@ -13,9 +13,9 @@ import cvxpy
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
-from peerrank.arrays import Bools, Floats, Ints
 from peerrank.grading.classic.orderings import Margins, keys_of
 from peerrank.progress import report
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 _CYCLES_A_ROUND = 3000
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.grading.classic.solver import Model, Point, Quadratic, evaluate, expand, solve
 from peerrank.grading.groups import components
 from peerrank.progress import report
+from peerrank.stats.arrays import Floats, Ints
 
 _LARGEST_INVERTED = 2500
 _CELLS_A_BATCH = 4_000_000

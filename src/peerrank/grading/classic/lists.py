@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peerrank.arrays import Bools, Floats, Ints
-from peerrank.compiled import kernel
 from peerrank.data.questions import Rankings
 from peerrank.errors import FitError
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.compiled import kernel
 
 Codes = NDArray[np.uint32]
 """Half the memory traffic of int64, and Numba skips its check for negative indices."""

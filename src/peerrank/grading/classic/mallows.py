@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
 from peerrank.data.questions import Rankings
 from peerrank.grading.classic.lists import Lists, merged_lists, pairs_of
 from peerrank.grading.classic.orderings import Tournament, borda_keys, greedy_keys, kemenised_keys
@@ -14,8 +13,9 @@ from peerrank.grading.classic.priors import RELIABILITY_SHAPE, prior_means
 from peerrank.grading.classic.reliability import reliability_fields
 from peerrank.grading.fit import Bounds, Fit
 from peerrank.grading.settings import Settings
-from peerrank.numeric import ranks_within, z_of
 from peerrank.progress import report
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import ranks_within, z_of
 
 MOST_ROUNDS = 40
 _GRAIN = 2.0**-20  # Sums of multiples of this are exact, so items with equal evidence tie, in any order of adding.

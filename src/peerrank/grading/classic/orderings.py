@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
 from peerrank.grading.classic.lists import Lists, Pairs
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 
 class Margins(NamedTuple):

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
 from peerrank.data.questions import Rankings
 from peerrank.grading.classic.lists import Lists, Pairs, merged_lists, pairs_of
 from peerrank.grading.classic.optimum import optimum, rater_fields, reliability_prior
@@ -17,6 +16,7 @@ from peerrank.grading.classic.priors import SCORE_VARIANCE
 from peerrank.grading.classic.solver import Likelihood, Model, Point, Terms, evaluate, minimise
 from peerrank.grading.fit import Fit
 from peerrank.grading.settings import Settings
+from peerrank.stats.arrays import Bools, Floats
 
 
 def fit_bradley_terry(rankings: Rankings, settings: Settings) -> Fit:

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
 from peerrank.grading.classic.lists import Lists, pair_starts
 from peerrank.grading.classic.solver import Likelihood, Terms
 from peerrank.grading.classic.threads import terms_by
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 # A list takes one logarithm, of the product of its choices, unless that gets this small. A strength this small is
 # taken as 0, since arithmetic on still smaller numbers is very slow.

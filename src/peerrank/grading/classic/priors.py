@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from peerrank.arrays import Floats
 from peerrank.grading.settings import Settings
+from peerrank.stats.arrays import Floats
 
 SCORE_VARIANCE = 9.0
 RELIABILITY_SHAPE = 10.0

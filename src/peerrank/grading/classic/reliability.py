@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.arrays import Floats
 from peerrank.grading.fit import Bounds
-from peerrank.numeric import z_of
+from peerrank.stats.arrays import Floats
+from peerrank.stats.numeric import z_of
 
 
 def reliability_fields(

@@ -12,12 +12,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from peerrank.arrays import Floats, Ints
-from peerrank.compiled import kernel
 from peerrank.grading.classic.bradley_terry import win_terms
 from peerrank.grading.classic.lists import Lists, Pairs, pair_starts
 from peerrank.grading.classic.solver import Likelihood, Terms
 from peerrank.grading.classic.threads import terms_by
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.compiled import kernel
 
 LONGEST_EXACT = 10
 Matrix = NDArray[np.float64]

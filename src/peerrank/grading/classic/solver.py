@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
-from peerrank.compiled import kernel
 from peerrank.grading.classic.lists import Codes
 from peerrank.progress import report
+from peerrank.stats.arrays import Bools, Floats
+from peerrank.stats.compiled import kernel
 
 _MOST_STEPS = 200
 _MOST_PRODUCTS = 20_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.arrays import Floats
 from peerrank.grading.classic.solver import Terms
+from peerrank.stats.arrays import Floats
 
 _EDGES_WORTH_THREADS = 200_000
 # Fixed, not the number of cores, so that every machine adds the parts up in the same order.

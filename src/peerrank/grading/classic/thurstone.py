@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from peerrank.arrays import Bools, Floats
-from peerrank.compiled import kernel
 from peerrank.grading.classic.solver import Terms
 from peerrank.grading.classic.threads import terms_by
+from peerrank.stats.arrays import Bools, Floats
+from peerrank.stats.compiled import kernel
 
 POWER = 0.5
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)

@@ -1,0 +1,104 @@
+"""Where an adjudication job stands, and its export."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from peerrank.adjudication import tables
+from peerrank.adjudication.report import page
+from peerrank.adjudication.report.final import formula_warnings, safe_names, tsv_text
+from peerrank.errors import InputError
+from peerrank.report.content import Block, Page
+from peerrank.report.files import Content, csv_text
+from peerrank.report.result import Result
+from peerrank.wording import counted, listed
+
+_LONG_TABLES = ("fields", "decisions", "curve")
+CSV_FILES = tuple(f"{name}.csv" for name in (*_LONG_TABLES, "raters", "layers"))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TriangleResult(Result):
+    raters: pd.DataFrame
+    """Annotators and reviewers, with their accuracy."""
+    layers: pd.DataFrame
+    """The showings, effort and open cases of each layer."""
+    accepted: float
+    """The share of the final fields that were accepted without a person."""
+    effort: float
+    """Showings over fields."""
+    estimated_error: dict[str, Any]
+    """`value`, `low`, `high`; the fields `audited` and the errors `found`; and `optimistic`, if there was no audit."""
+    scores: dict[str, float]
+    """Of a replay: `field_error`, `wer` and `cer`."""
+    _snapshot: tables.Snapshot
+
+    @cached_property
+    def final(self) -> dict[str, pd.DataFrame]:
+        """The data by document. An undecided field starts with "[undecided]"."""
+        return tables.final_tables(self._snapshot)
+
+    @cached_property
+    def fields(self) -> pd.DataFrame:
+        """Every field's value, and where it came from."""
+        return tables.field_table(self._snapshot)
+
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """A row for each showing."""
+        return tables.decision_table(self._snapshot)
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        """Error against effort."""
+        return tables.curve_table(self._snapshot)
+
+    def save(self, folder: str | PathLike[str]) -> list[Path]:
+        """Export into `folder`, all or none, and never among the inputs. It may add to `warnings`."""
+        final = Path(folder, "final")
+        written = {Path(folder, name) for name in self._final_files}
+        targets = {path.parent.resolve() for path in written}
+        for given in filter(Path.is_dir, self._inputs):
+            if any(target.is_relative_to(given.resolve()) for target in targets):
+                raise InputError(f"{given} is an input, and is never written to. Give another folder as --out.")
+        found = list(formula_warnings(self.final))
+        if old := sorted(path.relative_to(final).as_posix() for path in {*final.rglob("*.tsv")} - written):
+            found.append(f"{final} also holds {counted(len(old), 'file')} not from this job: {listed(old)}.")
+        self.warnings += [warning for warning in found if warning not in self.warnings]
+        return super().save(folder)
+
+    @property
+    def _final_files(self) -> dict[str, pd.DataFrame]:
+        names = safe_names(list(self.final))
+        return {f"final/{name}.tsv": table for name, table in zip(names, self.final.values(), strict=True)}
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {"raters": self.raters, "layers": self.layers}
+
+    def _extras(self) -> dict[str, Any]:
+        return {
+            "accepted": self.accepted,
+            "effort": self.effort,
+            "estimated_error": self.estimated_error,
+            **self.scores,
+        }
+
+    def _files(self) -> dict[str, Content]:
+        files: dict[str, Content] = {name: partial(tsv_text, table) for name, table in self._final_files.items()}
+        files |= {f"{name}.csv": partial(csv_text, getattr(self, name)) for name in _LONG_TABLES}
+        return files | super()._files()
+
+    def _overview(self) -> list[Block]:
+        return page.overview(self._standing)
+
+    def _page(self) -> Page:
+        return page.page(self._standing, self.curve, self.fields, self.warnings)
+
+    @property
+    def _standing(self) -> page.Standing:
+        figures = (self.accepted, self.effort, self.estimated_error, self.scores)
+        return page.Standing(self.counts, self.settings, self.raters, self.layers, *figures)

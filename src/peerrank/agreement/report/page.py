@@ -1,0 +1,164 @@
+"""The content of `report.html`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from peerrank.agreement.report import charts
+from peerrank.agreement.report.part import Part, present
+from peerrank.report.content import Block, Details, Facts, Page, Section, Table
+from peerrank.report.reading import reading_facts
+from peerrank.wording import counted
+
+_MOST_ITEMS = 2_000
+_MOST_LABELS_ACROSS = 12
+_LIMITS = {"low": "Low", "high": "High"}
+_RATERS = {
+    **{"rater": "Rater", "reliability": "Reliability", **_LIMITS, "flag": "Flag", "weight": "Weight"},
+    **{
+        "reviews": "Judgements",
+        "agreement": "Agrees with the rest",
+        "f1_exact": "F1, exact",
+        "f1_overlap": "F1, overlap",
+    },
+    **{"alpha_without": "Alpha without", "bias": "Bias", "gold_accuracy": "Right on gold"},
+    **{"gold_error": "Error on gold", "note": "Note"},
+}
+_LABELS = {
+    **{"label": "Label", "count": "Times given", "share": "Share", "alpha": "Alpha", **_LIMITS},
+    **{
+        "f1_exact": "F1, exact",
+        "f1_exact_low": "Low",
+        "f1_exact_high": "High",
+        "f1_overlap": "F1, overlap",
+        "note": "Note",
+    },
+}
+_ITEMS = {
+    **{"task": "Task", "item": "Item", "text": "Text", "label": "Consensus", "confidence": "Confidence"},
+    **{"alternative": "Or", "score": "Score", "range": "Range", "agreement": "Agreement", "reviews": "Judgements"},
+}
+_MEASURES = {
+    "accuracy": "Reliability is accuracy: the estimated share of a rater's labels that are the true one.",
+    "kappa": "Reliability is kappa against the other raters: 0 is chance and 1 is perfect.",
+}
+_METHODS = {
+    "calibrated": "Confidence is the estimated probability that the consensus is the true label.",
+    "dawid_skene": "The consensus is Dawid-Skene's, which allows for raters' habits; confidence is its probability.",
+    "majority": "The consensus is the majority vote; confidence is the winning share.",
+    "mean": "The consensus is a mean that favours reliable raters and allows for harsh and lenient ones.",
+    "medoid": "The consensus is the answer closest in meaning to the item's others.",
+}
+
+
+def page(
+    parts: Sequence[Part], counts: Mapping[str, Any], settings: Mapping[str, Any], warnings: Sequence[str]
+) -> Page:
+    sections = []
+    for part in parts:
+        prefix = f"{part.name}: " if len(parts) > 1 else ""
+        sections += [Section(prefix + one.title, one.blocks) for one in _sections(part, len(parts) > 1) if one.blocks]
+    sections.append(Section("What was read", [Facts(reading_facts(counts, settings))]))
+    if len(parts) == 1:
+        summary, figures = list(parts[0].sentences), _figures(parts[0])
+    else:
+        summary = [f"{part.name}: {part.sentences[0]}" for part in parts if part.sentences]
+        figures = {noun.title(): f"{counts[noun]:,}" for noun in ("judgements", "items", "raters")}
+    return Page("Agreement report", settings["source"], summary, sections, figures, warnings)
+
+
+def _figures(part: Part) -> dict[str, str]:
+    figures = {}
+    if part.agreement is not None:
+        rows = part.coefficients.dropna(subset="value")
+        for row in rows[(rows.index == 0) | (rows["coefficient"] == "Raw agreement")].itertuples():
+            figures[row.coefficient] = f"{row.value:.0%}" if row.coefficient == "Raw agreement" else f"{row.value:z.2f}"
+    figures["Items"] = f"{part.counts['items']:,}"
+    figures["Raters"] = f"{part.counts['raters']:,}"
+    if part.raters is not None:
+        figures["Flagged raters"] = f"{(part.raters['flag'] != '').sum():,}"
+    return figures
+
+
+def _sections(part: Part, with_sentences: bool) -> Iterator[Section]:
+    blocks: list[Block] = [part.design, *(part.sentences if with_sentences else ())]
+    if part.agreement is not None:
+        cautious = present(part.agreement, {"cautious_low": "Cautious low", "cautious_high": "Cautious high"})
+        headings = {"coefficient": "Coefficient", "value": "Value", **_LIMITS, **cautious, "note": "Note"}
+        blocks.append(Table(part.coefficients, headings, decimals=3))
+        if cautious:
+            blocks.append(
+                "An ICC's low and high are McGraw and Wong's interval, the one to report. The cautious interval "
+                "allows more for few raters, and for scores that are not normal."
+            )
+    yield Section("Agreement", blocks)
+    yield Section("Raters", list(_raters(part)))
+    yield Section("Labels", list(_labels(part)))
+    yield Section("Disputed items", list(_items(part)))
+    yield from part.sections
+
+
+def _raters(part: Part) -> Iterator[Block]:
+    if part.raters is not None:
+        table = part.weakest_raters
+        details = _confusion_matrices(part, table)
+        yield (
+            f"{_MEASURES[table['measure'].iloc[0]]} Weight is the rater's vote: 0 adds nothing and 1 is typical."
+            + (" Agreement with the rest leaves their own vote out." if "agreement" in table else "")
+            + (" Click a rater to see what they answered for each consensus label." if details else "")
+        )
+        yield Table(table, present(table, _RATERS), details=details)
+        if table["reliability"].count() > 2:
+            yield charts.reliability_chart(table)
+    pairs = part.tables.get("pairs")
+    if pairs is not None and pairs["kappa"].count():
+        yield charts.pair_map(pairs, part.raters)
+
+
+def _confusion_matrices(part: Part, raters: pd.DataFrame) -> Details | None:
+    """A matrix for each rater or, with too many labels for one, their commonest departures from the consensus."""
+    cells = part.tables.get("rater_confusions")
+    if cells is None or cells.empty:
+        return None
+    cells = cells.assign(owner=pd.Index(raters["rater"]).get_indexer(cells["rater"]))
+    labels = list(part.tables["labels"]["label"]) if "labels" in part.tables else sorted(set(cells["label"]))
+    if len(labels) > _MOST_LABELS_ACROSS:
+        cells = cells[cells["label"] != cells["consensus"]].sort_values("count", ascending=False, kind="stable")
+        cells = cells.groupby("owner").head(10)
+        return Details(cells, cells["owner"].tolist(), {"consensus": "Consensus", "label": "Said", "count": "Times"})
+    rows = cells.groupby(["owner", "consensus"], sort=False).ngroup()
+    matrix = cells[~rows.duplicated()][["owner", "consensus"]]
+    headings = {"consensus": "Consensus"}
+    for place, label in enumerate(labels):
+        matrix[f"said {place}"] = cells["count"].where(cells["label"] == label, 0).groupby(rows).sum().to_numpy()
+        headings[f"said {place}"] = f"Said {label}"
+    return Details(matrix, matrix["owner"].tolist(), headings)
+
+
+def _labels(part: Part) -> Iterator[Block]:
+    labels, confusions = part.tables.get("labels"), part.tables.get("confusions")
+    if labels is not None and len(labels):
+        yield "Agreement on each label by itself. One that falls far behind the others may need a clearer definition."
+        yield Table(labels.nlargest(_MOST_ITEMS, "count").sort_index(), present(labels, _LABELS))
+    if confusions is not None and confusions["label"].nunique() > 1:
+        yield charts.confusion_map(confusions)
+
+
+def _items(part: Part) -> Iterator[Block]:
+    if part.items is None:
+        return
+    disputed = part.disputed
+    method = _METHODS.get(part.consensus, "")
+    if len(disputed) == 0:
+        yield f"Raters differ on no item. {method}"
+        return
+    table = part.item_rows(disputed[:_MOST_ITEMS], 200)
+    shown = f", the first {_MOST_ITEMS:,} here and all in items.csv" if len(disputed) > _MOST_ITEMS else ""
+    yield (
+        f"Raters differ on {counted(len(disputed), 'item')}, listed with the most disputed first{shown}. "
+        f"Click one to see who said what. {method}"
+    )
+    answers = part.answers(disputed[:_MOST_ITEMS])
+    details = Details(answers, answers["owner"].tolist(), {"rater": "Rater", "answer": "Answer"})
+    yield Table(table, present(table, _ITEMS), details=details)

@@ -1,1 +1,0 @@
-"""The public functions and result classes: they join readers, estimators and reports."""

@@ -1,0 +1,106 @@
+"""Which students on a roster each item belongs to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from peerrank.data.ids import cells_of, code_cells
+from peerrank.data.names import folded
+from peerrank.data.questions import ItemKey, Question
+from peerrank.errors import InputError
+from peerrank.io.options import Column
+from peerrank.io.roster import Roster, read_roster
+from peerrank.io.table import TableInput
+from peerrank.io.table.vocabulary import ITEM, meaning
+from peerrank.wording import listed
+
+Owners = dict[ItemKey, list[int]]
+"""The roster rows of each item's authors."""
+
+
+class Enrolment(NamedTuple):
+    roster: Roster
+    owners: Owners
+    authors: dict[ItemKey, frozenset[str]]
+    """The export's authors, and the owners under the ids that they have as raters."""
+
+
+def read_enrolment(
+    data: TableInput,
+    student: Column | None,
+    group: Column | None,
+    questions: Sequence[Question],
+    authors: Mapping[ItemKey, frozenset[str]],
+    warnings: list[str],
+) -> Enrolment:
+    keys = sorted({key for question in questions for key in question.item_keys()})
+    raters = {rater for question in questions if not question.anonymous for rater in question.raters}
+    names = raters.union(*(authors.get(key) or [key[1]] for key in keys))
+    roster = read_roster(data, student=student, group=group, matching=names)
+    if filed := _submissions(roster, {item for _, item in keys}):
+        # The items' ids are then no clue to which column names the students.
+        roster = read_roster(data, student=student, group=group, matching=raters.union(*authors.values()))
+        authors = {key: authors.get(key) or frozenset(roster.students[row] for row in filed[key[1]]) for key in keys}
+    warnings += roster.warnings
+    names_of = {key: sorted(authors.get(key) or ([] if filed else [key[1]])) for key in keys}
+    owners = _owners(names_of, roster, warnings)
+    if not any(owners.values()):
+        raise InputError(
+            f"No item belongs to anyone on the roster: the items are {listed(item for _, item in keys)} and the "
+            f"students {listed(roster.students)}. Name the export's column of authors with --author, or the roster's "
+            "column of matching ids with --student or --group."
+        )
+    as_rater: dict[int, list[str]] = defaultdict(list)
+    for rater in raters:
+        for row in student_rows(roster, rater):
+            as_rater[row].append(rater)
+    known = {key: frozenset(authors.get(key, ())).union(*(as_rater[row] for row in owners[key])) for key in keys}
+    return Enrolment(roster, owners, known)
+
+
+def _submissions(roster: Roster, items: set[str]) -> dict[str, list[int]]:
+    """The rows of each submission, where the roster has a column that says who handed in what."""
+    rows: dict[str, list[int]] = defaultdict(list)
+    for name, cells in roster.cells.items():
+        if meaning(str(name))[0] in ITEM and items.intersection(ids := code_cells(cells_of(cells)).spelt_out()):
+            for row, item in enumerate(ids):
+                rows[item].append(row)
+            break
+    return rows
+
+
+def _owners(names: Mapping[ItemKey, Sequence[str]], roster: Roster, warnings: list[str]) -> Owners:
+    """`names` has each item's authors or else its own id. Either may be a student's or a group's."""
+    members: dict[str, list[int]] = defaultdict(list)
+    for row, group in enumerate(roster.groups):
+        if group:
+            members[folded(group)].append(row)
+    distinct = {name for own in names.values() for name in own}
+    # Groups and students may both be numbered 1, 2, 3: the reading that explains more of the names goes first.
+    as_groups = {name: members.get(folded(name), []) for name in distinct}
+    as_students = {name: student_rows(roster, name) for name in distinct}
+    first, second = sorted((as_groups, as_students), key=lambda rows: -sum(map(bool, rows.values())))
+    owners = {key: sorted({row for name in names[key] for row in first[name] or second[name]}) for key in names}
+    return _for_whole_groups(owners, roster, members, warnings)
+
+
+def student_rows(roster: Roster, name: str) -> list[int]:
+    """The one row with this id, address or name. A name that two students share is nobody's."""
+    rows = roster.rows_named(name)
+    return rows if len(rows) == 1 else []
+
+
+def _for_whole_groups(owners: Owners, roster: Roster, members: Mapping[str, list[int]], warnings: list[str]) -> Owners:
+    """Where no group has two submissions in a task, one member handed in the work for all."""
+    groups = {key: {folded(roster.groups[row]) for row in rows} - {""} for key, rows in owners.items()}
+    handed_in = Counter((task, group) for (task, _), names in groups.items() for group in names)
+    widened = {
+        key: sorted({*rows, *(row for name in groups[key] for row in members[name])}) for key, rows in owners.items()
+    }
+    if len(handed_in) < 2 or max(handed_in.values()) > 1 or widened == owners:
+        return owners
+    warnings.append(
+        "No group has more than one submission, so each counts for all the group's members. "
+        "If the work was individual, give --group none."
+    )
+    return widened

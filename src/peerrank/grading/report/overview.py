@@ -1,0 +1,44 @@
+"""The short result that `peerrank grade` prints."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from peerrank.grading.graded import Graded
+from peerrank.grading.report.camps import camps_table
+from peerrank.grading.report.sentences import findings, what_was_done
+from peerrank.grading.report.tables import items_table, raters_table, regrade_table
+from peerrank.report.charts import tick_label
+from peerrank.report.content import Block
+from peerrank.report.reading import reading_summary
+
+_TASKS_SHOWN = 5
+
+
+def overview(
+    graded: Sequence[Graded], regrade: pd.DataFrame | None, counts: Mapping[str, Any], settings: Mapping[str, Any]
+) -> list[Block]:
+    blocks: list[Block] = [reading_summary(counts, settings)]
+    for one in graded:
+        heading = [f"== {one.name} =="] if len(graded) > 1 else []
+        blocks.append(
+            "\n".join([*heading, what_was_done(one, settings), f"Scale: {one.scale}.", *findings(one, settings)])
+        )
+        table = items_table(one, settings)
+        if "title" in table.columns:
+            table = replace(table, frame=one.items.assign(title=one.items["title"].map(tick_label)))
+        tasks = one.items["task"].nunique()
+        if tasks > 1:  # The best of several tasks tell more than ten of the first.
+            each = max(12 // min(tasks, _TASKS_SHOWN), 3)
+            best = table.frame.groupby("task", sort=False).head(each).head(each * _TASKS_SHOWN)
+            table = replace(table, frame=pd.concat([best, table.frame.drop(best.index)]), most=len(best))
+        blocks.append(table)
+        if one.division is not None:
+            blocks.append(camps_table(one, one.division, title="Two camps of raters"))
+        if len(one.raters) and one.raters["reliability"].nunique() > 1:
+            blocks.append(raters_table(one.raters[::-1], title="Least reliable raters", most=5))
+    if regrade is not None:
+        blocks.append(regrade_table(regrade, title="For staff to grade next", most=20))
+    return blocks

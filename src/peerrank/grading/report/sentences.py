@@ -1,0 +1,162 @@
+"""A grading result in plain words, for a reader who is no statistician."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from peerrank.grading.graded import Graded
+from peerrank.stats.numeric import mean_by
+from peerrank.wording import counted, listed
+
+_NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
+_UNITS = {
+    "curve": "The results were put on a curve, so they tell where an item stands in its class, not how good it is.",
+    "relative": "The scores are relative: higher is better, and only the differences within a task mean anything.",
+}
+
+
+def what_was_done(graded: Graded, settings: Mapping[str, Any]) -> str:
+    items, tasks = graded.items, graded.items["task"].nunique()
+    raters = counted(len(graded.raters), "rater") if len(graded.raters) else "unnamed raters"
+    where = f" in {tasks:,} tasks" if tasks > 1 else ""
+    anchors = int(items["staff_graded"].sum()) if "staff_graded" in items else 0
+    staff = f", with {counted(anchors, 'staff grade')} held fixed" if anchors else ""
+    return (
+        f"{counted(len(items), 'item')}{where} graded from {counted(graded.judgements, _NOUNS[graded.evidence])} "
+        f"by {raters}, using {settings['method_title']}{staff}."
+    )
+
+
+def findings(graded: Graded, settings: Mapping[str, Any]) -> list[str]:
+    sentences = [
+        _model(graded),
+        _UNITS.get(graded.units),
+        _certainty(graded, settings),
+        _change(graded),
+        _raters(graded),
+    ]
+    return [sentence for sentence in (*sentences, _cutoff(graded, settings), _proof(graded)) if sentence]
+
+
+def _model(graded: Graded) -> str | None:
+    """Which of the default's two models for scores was used."""
+    if "full_model_weight" not in graded.learnt:
+        return None
+    share, named = graded.learnt["full_model_weight"], len(graded.raters) and "bias_spread" in graded.learnt
+    simple = "each item's mean" + ", corrected for harsh and lenient raters" * bool(named)
+    full = "which weighs each rater and allows for the class" if named else "which allows for the class as a whole"
+    if share == 0:
+        return f"The simple model was used: {simple}. These reviews give no ground for more."
+    if share == 1:
+        return f"The full model was used, {full}: it best predicted held-out reviews."
+    return f"A blend was used: {share:.0%} the full model, {full}, and {1 - share:.0%} the simple one, {simple}."
+
+
+def typical_margin(graded: Graded) -> float:
+    return float((graded.items["high"] - graded.items["low"]).median() / 2)
+
+
+def _certainty(graded: Graded, settings: Mapping[str, Any]) -> str | None:
+    if not graded.has_intervals:
+        return None
+    places = round((graded.items["rank_high"] - graded.items["rank_low"]).median()) + 1
+    rank = f"could be any of {places:,} places" if places > 1 else "is hardly in doubt"
+    return (
+        f"A typical score is good to about ±{typical_margin(graded):.{graded.decimals}f}, and a typical rank "
+        f"{rank} ({settings['interval'] * 100:g}% intervals). "
+        "Where two intervals overlap widely, the reviews do not say which item is better."
+    )
+
+
+def _change(graded: Graded) -> str | None:
+    moves = graded.items.get("adjustment")
+    if moves is None or not moves.abs().max() > 0.5 * 10**-graded.decimals:
+        return None
+    typical, largest = (f"{size:.{graded.decimals}f}" for size in moves.abs().agg(["median", "max"]))
+    text = f"A typical score lies {typical} from the plain mean of its reviews, and the furthest {largest}."
+    if move := graded.learnt.get("staff_move"):
+        text += f" With the staff grades, the other items moved by {move:+z.{graded.decimals}f} on average."
+    return text
+
+
+def _raters(graded: Graded) -> str | None:
+    if "p_careless" not in graded.raters:
+        return None
+    flags = graded.raters["flag"]
+    doubted = graded.raters.loc[flags.isin(graded.doubted), "rater"]
+    if len(doubted):
+        kinds = ", ".join(f"{count:,} {flag}" for flag, count in flags[doubted.index].value_counts().items())
+        text = (
+            f"The reviews of {counted(len(doubted), 'rater')} are worth a look ({kinds}): {listed(doubted[::-1], 3)}."
+        )
+    else:
+        text = "No rater is clearly careless."
+    others = flags[~flags.isin([*graded.doubted, ""])].value_counts()
+    return text + (f" Other flags: {', '.join(f'{n:,} {flag}' for flag, n in others.items())}." if len(others) else "")
+
+
+def _cutoff(graded: Graded, settings: Mapping[str, Any]) -> str | None:
+    if "p_cutoff" not in graded.items:
+        return None
+    score, chance, cutoff = graded.items["score"], graded.items["p_cutoff"], settings["cutoff"]
+    reached = int((score <= cutoff if graded.lower_is_better else score >= cutoff).sum())
+    close = int(chance.between(0.1, 0.9).sum())
+    return (
+        f"The cutoff of {cutoff:g} is reached by {counted(reached, 'item')}. For {close:,}, above or below it, "
+        "the chance of being on the wrong side is at least one in ten."
+    )
+
+
+def _proof(graded: Graded) -> str | None:
+    return "The ranking was proved optimal." if graded.learnt.get("proved_optimal") else None
+
+
+def explanations(graded: Graded, method: str) -> list[str]:
+    """For each row of the items, why its score is what it is."""
+    items = graded.items
+    if graded.evidence != "scores":
+        notes = _placings(graded)
+    elif graded.units == "curve":
+        notes = [f"Its reviews average {mean:.{graded.decimals}f}, before the curve." for mean in items["mean"]]
+    else:
+        notes = _adjustments(graded, modelled=method != "scavg")
+    staff = items["staff_graded"].tolist() if "staff_graded" in items else [False] * len(items)
+    return [
+        "Staff graded this item, and their grade stands." if fixed else n for n, fixed in zip(notes, staff, strict=True)
+    ]
+
+
+def _placings(graded: Graded) -> list[str]:
+    reviews = graded.reviews
+    record = [np.bincount(reviews["item"], reviews[name]).astype(int).tolist() for name in ("won", "tied", "lost")]
+    return [
+        f"Against its rivals it won {won:,}, tied {tied:,} and lost {lost:,}. Its score allows for their strength."
+        if won or tied or lost
+        else "It was never compared with another item, so its score says nothing about it."
+        for won, tied, lost in zip(*record, strict=True)
+    ]
+
+
+def _adjustments(graded: Graded, *, modelled: bool) -> list[str]:
+    """The step from the mean to the score, split into the raters' biases, their weights, and the rest."""
+    reviews, items, places = graded.reviews, graded.items, graded.decimals
+    item, given = reviews["item"].to_numpy(), reviews["score"].to_numpy()
+    bias = np.nan_to_num(reviews["bias"].to_numpy()) if "bias" in reviews and modelled else np.zeros(len(item))
+    weight = reviews["weight"].to_numpy() + 1e-9 if "weight" in reviews and modelled else np.ones(len(item))
+    unbiased = mean_by(item, given - bias)
+    weighted = np.bincount(item, weight * (given - bias)) / np.bincount(item, weight)
+    mean, score = items["mean"].to_numpy(), items["score"].to_numpy()
+    steps = np.column_stack((unbiased - mean, weighted - unbiased, score - weighted)).round(places).tolist()
+    lenient = -1 if graded.lower_is_better else 1
+    rest = "allowing for the rest of the class" + (" and the staff grades" if "staff_graded" in items else "")
+
+    def note(average: float, biases: float, weights: float, remainder: float) -> str:
+        habit = "lenient" if biases * lenient < 0 else "harsh"
+        causes = ((biases, f"for {habit} raters"), (weights, "for trusting reliable raters more"), (remainder, rest))
+        parts = [f"{step:+.{places}f} {cause}" for step, cause in causes if step]
+        return f"Its reviews average {average:.{places}f}" + (
+            f". Then {', '.join(parts)}." if parts else ", its score."
+        )
+
+    return [note(average, *step) for average, step in zip(mean.tolist(), steps, strict=True)]

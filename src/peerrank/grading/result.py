@@ -1,0 +1,86 @@
+"""The result of `peerrank.grade`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from peerrank.grading.graded import Graded
+from peerrank.report.content import Block, Page
+from peerrank.report.files import Content
+from peerrank.report.result import Result, stacked
+
+if TYPE_CHECKING:
+    from peerrank.grading.report.feedback import Comments
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GradeResult(Result):
+    """Each table is saved as the CSV file of its name."""
+
+    items: pd.DataFrame
+    """Best first within each question and task."""
+    regrade: pd.DataFrame | None
+    """The items for staff to grade next, if `regrade` was asked for."""
+    gradebook: pd.DataFrame | None
+    """A row for every student, if there was a `roster`."""
+    _graded: Sequence[Graded]
+    _comments: "Comments | None"
+    """None unless feedback pages were asked for."""
+    _sometimes_saved = ("gradebook.csv", "regrade.csv", "camps.csv", "feedback")
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        """Most reliable first within each question; empty where raters have no identity."""
+        return stacked([one.raters for one in self._graded])
+
+    @cached_property
+    def camps(self) -> pd.DataFrame | None:
+        """Each camp's own ranking, for the questions whose raters divide by taste; None if none do."""
+        tables = [one.division.rankings for one in self._graded if one.division is not None]
+        return stacked(tables) if tables else None
+
+    @property
+    def questions(self) -> list[dict[str, Any]]:
+        """For each question: what was fitted, on what scale, whether the fit converged, and what the model learnt."""
+        facts = ("evidence", "units", "scale", "converged")
+        return [
+            {"question": one.name, **{name: getattr(one, name) for name in facts}, **one.learnt} for one in self._graded
+        ]
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"items": self.items, "raters": self.raters, "regrade": self.regrade, "gradebook": self.gradebook}
+        return {name: table for name, table in (tables | {"camps": self.camps}).items() if table is not None}
+
+    def _extras(self) -> dict[str, Any]:
+        return {"questions": self.questions}
+
+    def _overview(self) -> list[Block]:
+        from peerrank.grading.report.overview import overview
+
+        return overview(self._graded, self.regrade, self.counts, self.settings)
+
+    def _page(self) -> Page:
+        from peerrank.grading.report.page import page
+
+        return page(self._graded, self.regrade, self.gradebook, self.counts, self.settings, self.warnings)
+
+    def _files(self) -> dict[str, Content]:
+        from peerrank.grading.report.sentences import findings, what_was_done
+        from peerrank.report.reading import reading_summary
+        from peerrank.report.workbook import workbook_bytes
+
+        about = reading_summary(self.counts, self.settings).split("\n")
+        for one in self._graded:
+            about += [f"{one.name}: {what_was_done(one, self.settings)}", *findings(one, self.settings)]
+        sheets = {**self._tables(), "about": pd.DataFrame({"About these results": [*about, *self.warnings]})}
+        files = super()._files()
+        files["results.xlsx"] = lambda: workbook_bytes(sheets)
+        if self._comments is not None:
+            from peerrank.grading.report.feedback import feedback_pages
+
+            pages = feedback_pages(self._graded, self._comments, self.settings)
+            files |= {f"feedback/{name}": text for name, text in pages.items()}
+        return files

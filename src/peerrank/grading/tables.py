@@ -1,0 +1,216 @@
+"""A fit as the tables that users get: items, raters, and the reviews behind each item."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from peerrank.data.questions import ItemKey, Rankings, Scores
+from peerrank.grading.fit import Camps
+from peerrank.grading.fitting import Fitted
+from peerrank.grading.flags import DOUBTED
+from peerrank.grading.graded import Division, Graded
+from peerrank.grading.options import Request
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import median_by, ranks_within, z_of
+
+_DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
+
+
+def tabulated(fitted: Fitted, request: Request, titles: Mapping[ItemKey, str]) -> Graded:
+    question = fitted.question
+    columns, order = _item_columns(fitted, request)
+    if titles:
+        columns["title"] = np.array([titles.get(key, "") for key in question.item_keys()], dtype=object)
+    return Graded(
+        name=question.name,
+        evidence="scores" if isinstance(question, Scores) else "pairs" if _all_pairs(question) else "rankings",
+        units=fitted.units,
+        scale=_scale_in_words(question),
+        lower_is_better=fitted.lower_is_better,
+        judgements=len(question),
+        items=_in_order(columns | {"question": question.name}, order),
+        doubted=DOUBTED,
+        make_raters=lambda: _raters(fitted),
+        make_reviews=lambda: _reviews(fitted, np.argsort(order)),
+        division=None if fitted.fit.camps is None else _division(fitted, fitted.fit.camps),
+        learnt=fitted.fit.learnt or {},
+        converged=fitted.fit.converged,
+    )
+
+
+def _all_pairs(rankings: Rankings) -> bool:
+    return len(rankings.item) <= 2 * len(rankings) and bool(rankings.lengths.max() <= 2)
+
+
+def _scale_in_words(question: Scores | Rankings) -> str:
+    if isinstance(question, Rankings):
+        return "order only, the first is the best"
+    low, high = question.scale or (question.score.min(), question.score.max())
+    origin = "declared" if question.scale else "the range seen; see --scale"
+    if question.words:
+        low, high, origin = 1, len(question.words), f"{question.words[0]} to {question.words[-1]}"
+    return f"{low:g} to {high:g} ({origin}), {'lower' if question.lower_is_better else 'higher'} is better"
+
+
+def _item_columns(fitted: Fitted, request: Request) -> tuple[dict[str, Any], Ints]:
+    """By item code, and the order that puts the best of each task first."""
+    question, fit = fitted.question, fitted.fit
+    places = _places(fit.score)
+    score, sign = _rounded(fit.score, places), -1.0 if fitted.lower_is_better else 1.0
+    # Scores share a scale even where raters do not overlap; an order says nothing between its groups.
+    apart = fitted.group if isinstance(question, Rankings) else np.ones_like(fitted.group)
+    league = question.item_task * (apart.max() + 1) + apart - 1
+    rank = ranks_within(sign * score, league)
+    undefined = np.full(len(score), np.nan)
+    columns: dict[str, Any] = {
+        "task": question.tasks[question.item_task],
+        "item": question.items,
+        "score": score,
+        "low": undefined if fit.bounds is None else np.minimum(_rounded(fit.bounds.low, places), score),
+        "high": undefined if fit.bounds is None else np.maximum(_rounded(fit.bounds.high, places), score),
+        "rank": rank,
+        "rank_low": undefined,
+        "rank_high": undefined,
+        "reviews": np.bincount(question.item),
+    }
+    if question.score is not None:
+        columns |= _mean_and_median(question.item, question.score)
+        if fitted.units == "grades":
+            columns["adjustment"] = _rounded(score - columns["mean"], places)
+    if fit.spread is not None:
+        spread = _rounded(fit.spread, places)
+        columns |= {"se": spread, **_chances(fitted, request, sign * score, spread, league, rank)}
+    if fitted.anchors is not None:
+        columns["staff_graded"] = ~np.isnan(fitted.anchors)
+    columns["group"] = fitted.group
+    return columns, np.argsort(league * len(rank) + rank, kind="stable")
+
+
+def _raters(fitted: Fitted) -> pd.DataFrame:
+    columns: dict[str, Any] = _rater_columns(fitted) | {"question": fitted.question.name}
+    order = np.argsort(-columns["reliability"], kind="stable")
+    return _in_order(columns, order[:0] if fitted.question.anonymous else order)
+
+
+def _rater_columns(fitted: Fitted) -> dict[str, Any]:
+    question, fit = fitted.question, fitted.fit
+    ones, undefined = np.ones(len(question.raters)), np.full(len(question.raters), np.nan)
+    reliability = ones if fit.reliability is None else _rounded(fit.reliability)
+    low, high = fit.reliability_bounds or (undefined, undefined)
+    columns: dict[str, Any] = {
+        "rater": question.raters,
+        "reliability": reliability,
+        "low": _rounded(low),
+        "high": _rounded(high),
+        "measure": "not estimated" if fit.reliability is None else fit.measure,
+        "weight": ones if fit.weight is None else _rounded(fit.weight),
+        "reviews": _reviews_done(question),
+        "flag": np.full(len(ones), "", dtype=object) if fitted.flags is None else fitted.flags,
+        "bias": undefined if fit.bias is None else _rounded(fit.bias, _places(fit.score)),
+    }
+    for name, chance in (("p_careless", fit.careless), ("p_reversed", fit.backwards)):
+        if chance is not None:
+            columns[name] = chance.round(4)
+    if fit.camps is not None:
+        columns["camp"] = pd.array(fit.camps.camp, dtype="Int64")  # Whole numbers even beside a question without camps.
+    return columns
+
+
+def _division(fitted: Fitted, camps: Camps) -> Division:
+    question = fitted.question
+    side, item = np.nonzero(~np.isnan(camps.score))
+    score, task = _rounded(camps.score[side, item]), question.item_task[item]
+    sign = -1.0 if isinstance(question, Scores) and question.lower_is_better else 1.0
+    rank = ranks_within(sign * score, side * len(question.tasks) + task)
+    columns = {"camp": side + 1, "task": question.tasks[task], "item": question.items[item], "score": score}
+    table = _in_order(columns | {"rank": rank, "question": question.name}, np.lexsort((rank, task, side)))
+    return Division(table, camps.correlation, camps.leader, camps.staff_side)
+
+
+def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
+    """A row for each score or place in a list, with the row of its `item`, and what is known of its rater."""
+    question = fitted.question
+    columns: dict[str, Any] = {"item": row_of_item[question.item]}
+    if isinstance(question, Scores):
+        rater = question.rater
+        columns["score"] = question.score
+    else:
+        rater, owner = question.place_rater, question.place_list
+        place = ranks_within(-question.tier.astype(np.float64), owner)
+        level = np.bincount(question.start[owner] + question.tier)[question.start[owner] + question.tier]
+        size = question.lengths[owner]
+        columns |= {"place": place, "of": size, "won": size - place - level + 1, "tied": level - 1, "lost": place - 1}
+        columns["rivals"] = _mean_of_others(fitted.fit.score[question.item], owner)
+        if _all_pairs(question):
+            other = question.start[owner] + question.start[owner + 1] - 1 - np.arange(len(owner))
+            columns["rival"] = np.where(size > 1, question.items[question.item[other]], "")
+            columns["result"] = np.select([size == 1, level > 1, place > 1], ["not compared", "tied", "lost"], "won")
+    if not question.anonymous:
+        known = _rater_columns(fitted)
+        columns |= {name: known[name][rater] for name in ("rater", "weight", "bias", "flag")}
+    keys = [columns[name] for name in ("rivals", "of", "tied", "place", "score") if name in columns]
+    return _in_order(columns, np.lexsort((rater, *keys, question.item)))
+
+
+def _reviews_done(question: Scores | Rankings) -> Ints:
+    """By rater. A ranked list is a review of each item on it; where all lists are pairs, a pair is one review."""
+    if isinstance(question, Rankings) and not _all_pairs(question):
+        return np.bincount(question.rater, question.lengths).astype(np.int64)
+    return np.bincount(question.rater)
+
+
+def _mean_of_others(values: Floats, group: Ints) -> Floats:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        others = (np.bincount(group, values)[group] - values) / (np.bincount(group)[group] - 1)
+    return _rounded(others, _places(values))
+
+
+def _mean_and_median(item: Ints, given: Floats) -> dict[str, Floats]:
+    """Of the scores that are not NaN."""
+    ordered = given[np.lexsort((given, item))]
+    first = np.cumsum(np.bincount(item)) - np.bincount(item)
+    with np.errstate(invalid="ignore"):
+        mean = np.add.reduceat(np.nan_to_num(ordered), first) / np.bincount(item, ~np.isnan(given))
+    return {"mean": _rounded(mean), "median": median_by(item, given)}
+
+
+def _chances(
+    fitted: Fitted, request: Request, merit: Floats, spread: Floats, league: Ints, rank: Ints
+) -> dict[str, Any]:
+    """`merit` is the score, turned so that higher is better."""
+    from scipy.special import ndtr
+
+    from peerrank.grading.ranks import rank_draws
+
+    draws = rank_draws(merit, spread, league, request.seed)
+    low, high = draws.interval(request.interval)
+    columns: dict[str, Any] = {"rank_low": np.minimum(low, rank), "rank_high": np.maximum(high, rank)}
+    if request.top is not None:
+        if isinstance(fitted.question, Rankings) and fitted.group.max() > 1:
+            draws = rank_draws(merit, spread, fitted.question.item_task, request.seed)
+        columns["p_top"] = draws.chance_of_top(request.top).round(4)
+    if request.cutoff is not None:
+        ahead = merit - (-request.cutoff if fitted.lower_is_better else request.cutoff)
+        if (bounds := fitted.fit.bounds) is not None:
+            # The interval also holds the error that all items share, which moves no rank but can cross a cutoff.
+            score = fitted.fit.score
+            reach = np.where(score > request.cutoff, score - bounds.low, bounds.high - score)
+            spread = np.maximum(spread, reach / z_of(request.interval)) * (spread > 0)
+        columns["p_cutoff"] = np.where(spread > 0, ndtr(ahead / np.maximum(spread, 1e-300)), ahead >= 0).round(4)
+    return columns
+
+
+def _places(values: Floats) -> int:
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0.0)
+    return _DIGITS - int(np.ceil(np.log10(largest))) if largest > 1e-9 else _DIGITS
+
+
+def _rounded(values: Floats, places: int | None = None) -> Floats:
+    return values.round(_places(values) if places is None else places) + 0.0  # Adding zero turns -0.0 into 0.0.
+
+
+def _in_order(columns: dict[str, Any], order: Ints) -> pd.DataFrame:
+    rows = {name: column if isinstance(column, str) else column[order] for name, column in columns.items()}
+    return pd.DataFrame(rows, copy=False)

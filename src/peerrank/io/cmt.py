@@ -1,0 +1,130 @@
+"""Microsoft CMT: the reviews workbook, and the file of reviewers' comparisons."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from peerrank.data.judgements import Judgements
+from peerrank.data.names import pick
+from peerrank.data.questions import Rankings
+from peerrank.errors import InputError
+from peerrank.io.naming import file_names
+from peerrank.io.options import SHEET_NAME, Column, ReadOptions
+from peerrank.io.plain import read as read_plain
+from peerrank.io.plain.assemble import assemble
+from peerrank.io.plain.parts import Placed
+from peerrank.io.plain.roles import Header, Roles
+from peerrank.io.source import Source
+from peerrank.io.table.model import Table
+from peerrank.wording import listed
+
+_QUESTION = re.compile(r"Q\d+ ?\((.*?)( ?- Value)?\)", re.IGNORECASE)
+_RATERS = ("Reviewer Email", "Reviewer Name")
+
+
+def detect(source: Source) -> bool:
+    return any(_is_reviews(table) or _is_comparisons(table) for table in source.tables)
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
+    """A workbook that lacks CMT's headers is read as a plain table, as the 2014 toolkit would have read it."""
+    if not all(map(detect, sources)):
+        return read_plain(sources, options)
+    names = file_names(source.path for source in sources)
+    reviews, comparisons = [], []
+    for source in sources:
+        tables = [table for table in source.tables if not table.hidden] or source.tables
+        tracks = [table for table in tables if _is_reviews(table)]
+        reviews += [_reviews(table, names[source.path], len(tracks) > 1 or source.xml is not None) for table in tracks]
+        comparisons += [_comparisons(table, names[source.path]) for table in tables if _is_comparisons(table)]
+    if options.value and reviews:
+        comparisons = []
+    judgements = assemble(reviews + comparisons, options)
+    questions = [
+        replace(question, name="comparisons")
+        if isinstance(question, Rankings) and comparisons and question.name == "preference"
+        else question
+        for question in judgements.questions
+    ]
+    reading = {role: text for role, text in judgements.reading.items() if role != "not used"}
+    return replace(judgements, questions=tuple(questions), reading=reading)
+
+
+def _is_reviews(table: Table) -> bool:
+    named = table.has("Paper ID") and table.find(*_RATERS) is not None
+    return named and any(_QUESTION.fullmatch(name) for name in table.columns)
+
+
+def _is_comparisons(table: Table) -> bool:
+    return table.has("Left", "Operator", "Right") and table.find(*_RATERS) is not None
+
+
+def _reviews(table: Table, file: str, sheet_is_track: bool) -> Placed:
+    """A scored question has a column of wording and then a Value column. Both bear the question's short name here."""
+    asked = {column: found for column, name in enumerate(table.columns) if (found := _QUESTION.fullmatch(name))}
+    names = _short_names(table, asked)
+    scored = [column for column, found in asked.items() if found[2]]
+    roles = _chosen_roles(table)
+    roles.item = table.require("Paper ID") if roles.item is None else roles.item
+    if roles.task is None and sheet_is_track:
+        roles.task = SHEET_NAME
+    if table.options.value:
+        roles.values = list(dict.fromkeys(_value(table, names, scored, wanted) for wanted in table.options.value))
+    else:
+        roles.values = scored or [column for column in asked if _holds_numbers(table, column)]
+    if not roles.values:
+        questions = listed(names[column] for column in asked)
+        raise table.error(f"no question has a Value column. Choose among {questions} with --value, and give --order.")
+    extras = {"time": table.find("Last Modified", "Created"), "title": table.find("Paper Title")}
+    roles.extras |= {role: column for role, column in extras.items() if column is not None}
+    return Placed(replace(table, columns=tuple(names)), roles, file)
+
+
+def _comparisons(table: Table, file: str) -> Placed:
+    roles = _chosen_roles(table)
+    sides, outcome = (table.require("Left"), table.require("Right")), table.require("Operator")
+    return Placed(table, replace(roles, layout="pairs", item=None, sides=sides, values=[outcome]), file)
+
+
+def _chosen_roles(table: Table) -> Roles:
+    """Reviewer Number counts within a paper, so the email identifies a reviewer."""
+    roles = Header(table).roles
+    roles.rater = table.require(*_RATERS) if roles.rater is None else roles.rater
+    return roles
+
+
+def _short_names(table: Table, asked: dict[int, re.Match[str]]) -> list[str]:
+    """`Q2 ([Overall score] How good is it? - Value)` is `Overall score`, unless two questions would share that."""
+    short = {
+        column: (title[1] if (title := re.match(r"\[(.+?)\]", found[1])) else found[1]).strip()
+        for column, found in asked.items()
+    }
+    numbers = {column: table.columns[column].split("(")[0].strip() for column in asked}
+    names = list(table.columns)
+    for column, name in short.items():
+        shared = any(short[other] == name and numbers[other] != numbers[column] for other in short)
+        names[column] = f"{numbers[column]} {name}" if shared or not name else name
+    return names
+
+
+def _value(table: Table, names: list[str], scored: list[int], wanted: Column) -> int:
+    """A number counts the sheet's columns. Wording leads to the Value column beside it, unless --order ranks it."""
+    column = None
+    if not str(wanted).strip().isdecimal():
+        for columns in (scored, range(len(names))):
+            for headers in (names, table.columns):
+                try:
+                    column = columns[pick([headers[place] for place in columns], wanted, "question", "--value")]
+                    break
+                except InputError:
+                    continue
+            if column is not None:
+                break
+    column = table.pick(wanted, "--value") if column is None else column
+    beside = column + 1 in scored and column not in scored and names[column + 1] == names[column]
+    return column + 1 if beside and not table.options.order and table.options.kind is None else column
+
+
+def _holds_numbers(table: Table, column: int) -> bool:
+    cells = table.coded(column).ids.tolist()
+    return bool(cells) and not table.parse_numbers(cells).unread.any()

@@ -1,0 +1,114 @@
+"""Gathering judgements one at a time, for readers that walk the records of an export."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from peerrank.data.build import build_answers, build_rankings, build_scores
+from peerrank.data.ids import clean_id
+from peerrank.data.judgements import Judgements
+from peerrank.data.questions import DEFAULT_TASK, ItemKey, Kind, Question
+from peerrank.errors import InputError
+from peerrank.io.options import ReadOptions
+from peerrank.wording import quoted
+
+
+@dataclass
+class QuestionRows:
+    """The judgements of one question so far."""
+
+    name: str
+    kind: Kind
+    details: dict[str, Any]
+    rows: list[tuple[str, str, Any, Any, float]] = field(default_factory=list)
+    gold: dict[ItemKey, Any] = field(default_factory=dict)
+    gold_raters: dict[ItemKey, frozenset[str]] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def add(self, item: Any, rater: Any, value: Any, *, task: Any = DEFAULT_TASK, time: float = math.nan) -> None:
+        """A score (float), a label (str), or a collection of labels, spans or texts. `time` is in epoch seconds."""
+        self.rows.append((self._id(task, "task"), self._id(rater, "rater"), self._id(item, "item"), value, time))
+
+    def add_ranking(self, rater: Any, tiers: Sequence[Sequence[Any]], *, task: Any = DEFAULT_TASK) -> None:
+        """Tie groups of items, best first: [[a], [b]] is a win for a, and [[a, b]] a tie. Every list counts."""
+        groups = [sorted(self._id(item, "item") for item in group) for group in tiers if group]
+        items = [item for group in groups for item in group]
+        if len(set(items)) < len(items):
+            twice = Counter(items).most_common(1)[0][0]
+            raise InputError(f"{quoted(self.name)}: rater {quoted(rater)} ranks item {quoted(twice)} twice.")
+        if items:
+            tier = [number for number, group in enumerate(groups) for _ in group]
+            self.rows.append((self._id(task, "task"), self._id(rater, "rater"), items, tier, math.nan))
+
+    def add_gold(self, item: Any, value: Any, *, task: Any = DEFAULT_TASK, raters: Iterable[Any] = ()) -> None:
+        """`raters` are those whose own answer this is."""
+        key = clean_id(task), clean_id(item)
+        self.gold[key], self.gold_raters[key] = value, frozenset(map(clean_id, raters))
+
+    def build(self, options: ReadOptions) -> tuple[Question, list[str]]:
+        task, rater, item, value, times = zip(*self.rows, strict=True)
+        shared = {"task": task, "rater": rater, "gold": self.gold, "dropped": dict(self.dropped), **self.details}
+        shared["gold_raters"] = self.gold_raters
+        if self.kind == "rankings":
+            start = np.cumsum([0, *map(len, item)])
+            places = [name for names in item for name in names]
+            return build_rankings(self.name, start=start, item=places, tier=np.concatenate(value), **shared), []
+        shared |= {"time": None if np.isnan(times).all() else np.array(times), "duplicates": options.duplicates}
+        if self.kind == "scores":
+            return build_scores(self.name, item=item, score=np.array(value), **shared)
+        return build_answers(self.name, self.kind, item=item, answer=value, **shared)
+
+    def _id(self, value: Any, role: str) -> str:
+        name = "" if value is None else clean_id(value)
+        if not name:
+            raise InputError(f"{quoted(self.name)} has a judgement with no {role}.")
+        return name
+
+
+class Collector:
+    """A reader adds to this as it goes, and returns `finish()`."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.dropped: Counter[str] = Counter()
+        self.reading: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self._questions: dict[str, QuestionRows] = {}
+        self._authors: dict[ItemKey, set[str]] = defaultdict(set)
+        self._titles: dict[ItemKey, str] = {}
+
+    def question(self, name: str, kind: Kind, **details: Any) -> QuestionRows:
+        """The question of this name, started on first use. `details` are its fields, such as `anonymous` or `scale`."""
+        if name not in self._questions:
+            self._questions[name] = QuestionRows(name, kind, details)
+        known = self._questions[name]
+        if known.kind != kind:
+            raise InputError(f"{quoted(name)} holds both {known.kind} and {kind}, which cannot be pooled.")
+        return known
+
+    def add_authors(self, item: Any, authors: Iterable[Any], *, task: Any = DEFAULT_TASK) -> None:
+        self._authors[clean_id(task), clean_id(item)].update(clean_id(author) for author in authors)
+
+    def add_title(self, item: Any, title: str, *, task: Any = DEFAULT_TASK) -> None:
+        self._titles[clean_id(task), clean_id(item)] = title
+
+    def finish(self) -> Judgements:
+        """The judgements, cut down to the questions that `--value` names."""
+        built = [rows.build(self.options) for rows in self._questions.values() if rows.rows]
+        unanswered = sum((rows.dropped for rows in self._questions.values() if not rows.rows), Counter[str]())
+        judgements = Judgements(
+            questions=tuple(question for question, _ in built),
+            reading=self.reading,
+            authors={key: frozenset(names) for key, names in self._authors.items()},
+            titles=self._titles,
+            dropped=dict(self.dropped + unanswered),
+        )
+        if self.options.value and built:
+            judgements = judgements.select(self.options.value)
+        kept = {question.name for question in judgements.questions}
+        notes = (text for question, warnings in built if question.name in kept for text in warnings)
+        return replace(judgements, warnings=tuple(dict.fromkeys([*self.warnings, *notes])))

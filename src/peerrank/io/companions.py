@@ -1,0 +1,204 @@
+"""The files that come beside the judgements: known answers for `--gold`, and weights for `--reliability-from`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from peerrank.data.ids import clean_id
+from peerrank.data.names import folded
+from peerrank.data.numbers import NO_NUMBER, number_text
+from peerrank.data.questions import DEFAULT_TASK, ItemKey, Question, Scores
+from peerrank.io.cells import answer_of
+from peerrank.io.options import ReadOptions
+from peerrank.io.table import Table, TableInput, read_table
+from peerrank.io.table import vocabulary as words
+from peerrank.stats.arrays import Floats
+from peerrank.wording import counted, listed, quoted
+
+Companion: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
+_RESULT_COLUMNS = ("score", "low", "high", "reviews", "reason")
+
+
+def read_gold(
+    data: Companion,
+    question: Question,
+    options: ReadOptions | None = None,
+    *,
+    rivals: Collection[str] = (),
+    by_name: bool = False,
+) -> tuple[dict[ItemKey, Any], list[str]]:
+    """The known answers to this question by (task, item), and warnings. A mapping's keys are items or (task, item).
+
+    `rivals` names the other questions, whose answers are never taken for this one's. With `by_name`, the answers
+    must say which question they are for.
+    """
+    table = _table(data, "item", "gold", options)
+    items = _Matcher(question.items)
+    item = _column(table, words.ITEM, words.MAYBE_ITEM, words.PERSON, words.AUTHOR, words.LAST_ITEM, words.TASK) or 0
+    task = _column(table, words.TASK, but=[item])
+    listing = _column(table, words.QUESTION, but=[item])
+    theirs = {table.find(name) for name in rivals} - {None, table.find(question.name)}
+    taken = {item, task, listing} | theirs
+    unnamed = by_name and listing is None and table.find(question.name) is None
+    if unnamed and not theirs:
+        raise table.error(
+            f"it does not say which of {listed(rivals)} it answers. Name its column after the question, or choose "
+            "one with --value."
+        )
+    if unnamed or (theirs and len(taken - {None}) == len(table.columns)):
+        return {}, [f"{table.name} has no known answers to {quoted(question.name)}."]
+    value = _gold_column(table, question, taken)
+    tasks = _Matcher(question.tasks)
+    homes = defaultdict(list)
+    for key in question.item_keys():
+        homes[key[1]].append(key[0])
+
+    gold: dict[ItemKey, Any] = {}
+    read, unknown = answer_of(question, table.options), []
+    numeric = question.kind == "rankings" or (isinstance(question, Scores) and not question.words)
+    asked = table.texts(listing) if listing is not None else [question.name] * len(table)
+    listed_by_name = len(set(asked)) > 1 or not set(map(folded, [question.name, *rivals])).isdisjoint(
+        map(folded, asked)
+    )
+    relevant = folded(question.name) if listed_by_name else None
+    given_tasks = table.texts(task) if task is not None else [""] * len(table)
+    # Judgements read without tasks have one of their own name, which a column of tasks cannot match.
+    by_task = question.tasks.tolist() != [DEFAULT_TASK] or DEFAULT_TASK in given_tasks
+    cells = table.numbers(value).tolist() if numeric else table.cells(value)
+    for row, (name, cell) in enumerate(zip(table.texts(item), cells, strict=True)):
+        if _is_blank(cell) or (relevant and folded(asked[row]) != relevant):
+            continue
+        answer = read(cell)
+        if answer is None and folded(str(cell)) not in NO_NUMBER:
+            raise table.error(f"{quoted(cell)} is not one of the {question.kind} that this question has.", row, value)
+        places = homes.get(items.find(name), [])
+        if given_tasks[row] and by_task:
+            places = [place for place in places if place == tasks.find(given_tasks[row])]
+        if len(places) > 1:
+            raise table.error(f"item {quoted(name)} is in the tasks {listed(places)}. Add a column 'task'.", row)
+        if not places:
+            unknown.append(name)
+        elif answer is not None:
+            _add_answer(gold, (places[0], items.find(name)), answer, question, table, row)
+    if unknown and not gold:
+        examples = f"It has {listed(unknown, 3)}, and the judgements have {listed(question.items[:3])}"
+        raise table.error(f"none of its items was judged in {quoted(question.name)}. {examples}.")
+    if unknown:
+        return gold, [f"{table.name}: nobody judged {counted(len(unknown), 'item')} in it: {listed(unknown)}."]
+    return gold, [] if gold else [f"{table.name} has no known answers to {quoted(question.name)}."]
+
+
+def read_all_weights(data: Companion, question: str | None = None) -> dict[str, float]:
+    """The weights in an earlier `raters.csv`: those for `question` if it has any, else each rater's mean."""
+    table = _table(data, "rater", "weight", None)
+    rater = _column(table, words.RATER, words.PERSON) or 0
+    column = table.require("weight")
+    asked = list(map(folded, table.texts("question"))) if question and table.has("question") else []
+    wanted = folded(question) if question and folded(question) in asked else None
+    found = defaultdict(list)
+    for row, (name, weight) in enumerate(zip(table.texts(rater), table.numbers(column).tolist(), strict=True)):
+        if weight < 0:
+            raise table.error("a weight cannot be negative.", row, column)
+        if name and not math.isnan(weight) and (wanted is None or asked[row] == wanted):
+            found[name].append(weight)
+    if not found:
+        raise table.error("it holds no weights.")
+    return {name: math.fsum(weights) / len(weights) for name, weights in found.items()}
+
+
+def read_weights(
+    data: Companion, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
+) -> tuple[Floats, list[str]]:
+    """A weight for each of these raters, `unknown` for those that `data` lacks, and warnings that name them."""
+    raters, known = list(rater_ids), read_all_weights(data, question)
+    matcher = _Matcher(known)
+    names = [matcher.find(rater) for rater in raters]
+    lacking = [rater for rater, name in zip(raters, names, strict=True) if name not in known]
+    unused = sorted(known.keys() - set(names))
+    warnings = []
+    if lacking:
+        warnings.append(
+            f"--reliability-from lacks {counted(len(lacking), 'rater')}, taken as typical: {listed(lacking)}."
+        )
+    if unused:
+        warnings.append(f"--reliability-from names {counted(len(unused), 'rater')} not found here: {listed(unused)}.")
+    return np.array([known.get(name, unknown) for name in names], dtype=np.float64), warnings
+
+
+class _Matcher:
+    """Finds an id as it is written or, failing that, whatever its case, spacing and `.0`, if only one fits."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._exact = set(ids)
+        self._loose: dict[str, str] = {}
+        for name in self._exact:
+            self._loose[self._key(name)] = "" if self._key(name) in self._loose else name
+
+    def find(self, name: str) -> str:
+        """Empty if there is no match."""
+        return name if name in self._exact else self._loose.get(self._key(name), "")
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return folded(name).removesuffix(".0")
+
+
+def _table(data: Companion, key: str, value: str, options: ReadOptions | None) -> Table:
+    if isinstance(data, Mapping | pd.Series):
+        rows = [(*(name if isinstance(name, tuple) else ("", name)), answer) for name, answer in data.items()]
+        data = pd.DataFrame(rows, columns=["task", key, value], dtype=object)
+    kept = {name: getattr(options, name) for name in ("encoding", "decimal", "split")} if options else {}
+    table = read_table(data, ReadOptions(**kept))
+    numbers = table.parse_numbers(table.columns[-1:]).values
+    if len(table.columns) == 2 and table.from_file and not np.isnan(numbers).all():
+        return table.with_header_as_row()
+    return table
+
+
+def _column(table: Table, *lists: tuple[str, ...], but: Collection[int | None] = ()) -> int | None:
+    meanings = [words.meaning(name) for name in table.columns]
+    for names in lists:
+        found = [column for column, (stem, _) in enumerate(meanings) if stem in names and column not in but]
+        if found:
+            return min(found, key=lambda column: (names.index(meanings[column][0]), meanings[column][1]))
+    return None
+
+
+def _gold_column(table: Table, question: Question, taken: set[int | None]) -> int:
+    if table.has("score", "low", "high"):  # One of our results, to which staff have added their grades.
+        taken = taken | set(map(table.find, _RESULT_COLUMNS))
+    others = [column for column in range(len(table.columns)) if column not in taken]
+    usual = (words.SCORE, words.LABEL) if question.kind in ("scores", "rankings") else (words.LABEL, words.SCORE)
+    named, marked = table.find(question.name), _column(table, words.GOLD)
+    common = [*usual, words.VALUE, tuple(words.COLLECTIONS)]
+    # Beside `Staff grade`, a column called `Score` holds what the raters gave.
+    generic = any(words.meaning(question.name)[0] in names for names in common)
+    for column in (marked if generic else None, named, marked, _column(table, *common, but=taken)):
+        if column in others:
+            return column
+    if len(others) != 1:
+        raise table.error(
+            f"it needs a column of items and one named 'gold' or {quoted(question.name)}. "
+            f"The columns are {listed(table.columns, 30)}."
+        )
+    return others[0]
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or cell is pd.NA or (isinstance(cell, float) and math.isnan(cell)) or not clean_id(cell)
+
+
+def _add_answer(
+    gold: dict[ItemKey, Any], key: ItemKey, answer: Any, question: Question, table: Table, row: int
+) -> None:
+    scale = getattr(question, "scale", None)
+    if scale and not scale[0] <= answer <= scale[1]:
+        raise table.error(f"{number_text(answer)} is outside the scale {','.join(map(number_text, scale))}.", row)
+    if isinstance(answer, tuple):
+        gold[key] = tuple(sorted({*gold.get(key, ()), *answer}))
+    elif gold.setdefault(key, answer) != answer:
+        raise table.error(f"item {quoted(key[1])} has two different known answers.", row)

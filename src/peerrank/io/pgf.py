@@ -1,0 +1,196 @@
+"""PGF, the format of the 2014 peer grading toolkit: `task grader a (8) > b ? c`, one ranking a line.
+
+The orderings of all lines are split in one go, so that a million places cost no Python loop.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank import limits
+from peerrank.data.build import build_rankings, tiers_of
+from peerrank.data.ids import Cells, Coded, cells_of, code_ids
+from peerrank.data.judgements import Judgements
+from peerrank.data.numbers import LARGEST, parse_numbers
+from peerrank.data.words import PADDING
+from peerrank.errors import InputError
+from peerrank.io.faults import Fault, check_line_lengths
+from peerrank.io.options import ReadOptions
+from peerrank.io.slices import Slices
+from peerrank.io.source import Source
+from peerrank.io.table.vocabulary import is_known
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.wording import counted, quoted
+
+QUESTION = "ranking"
+_LINE_END = re.compile(r"\r\n?|\n")
+_EVIDENT = re.compile(r'[^\s,;"{<|]+[ \t]+[^\s,;"|]+[ \t]+[^\t,;"|>?=]+(?:[>?=][^\t,;"|]*\S|\([-+\d.]+\))\s*')
+_SPECIAL = re.compile(r"\[|#|USER:|OVERALL")
+_IS_SEPARATOR = bytes(byte in b">?=\n" for byte in range(256))
+
+
+class _Lines(NamedTuple):
+    """The lines that hold rankings, from all files."""
+
+    tasks: list[str]
+    raters: list[str]
+    orderings: list[str]
+    numbers: list[int]
+    sources: list[Source]
+
+    def error(self, cause: str, position: int) -> InputError:
+        return self.sources[position].error(cause, f"line {self.numbers[position]}")
+
+
+def detect(source: Source) -> bool:
+    """By its extension, or if most of its first lines have a ranking or a score and none is a header."""
+    if not source.is_text:
+        return False
+    lines = [line.strip() for line in _LINE_END.split(source.text[:20_000])[:50] if line.strip()]
+    if lines and sum(map(is_known, re.split("[,;\t]", lines[0]))) > 1:
+        return False
+    if source.path.suffix.lower() == ".pgf":
+        return True
+    lines = [line for line in lines if not line.startswith(("#", "USER:", "OVERALL"))]
+    evident = [_EVIDENT.fullmatch(line[:2000]) is not None for line in lines]
+    return 2 * sum(evident) > len(lines) and (evident[0] or "\t" not in lines[0])
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
+    for option in ("task", "rater", "item", "author"):
+        if getattr(options, option) is not None:
+            raise sources[0].error(f"PGF has no columns, so --{option} does not apply. Leave it out.")
+    lines, dropped = _Lines([], [], [], [], []), Counter[str]()
+    for source in sources:
+        _gather(source, lines, dropped)
+    if not lines.orderings:
+        return Judgements(questions=(), dropped=dict(dropped))
+
+    data = "\n".join(lines.orderings).encode() + b"\n" + PADDING
+    end = np.flatnonzero(np.frombuffer(data.translate(_IS_SEPARATOR), dtype=bool))
+    after = np.frombuffer(data, dtype=np.uint8)[end]
+    start = np.append(0, np.flatnonzero(after == ord("\n")) + 1)
+    item, score = _places(Slices(data, np.append(0, end[:-1] + 1), end), start, lines, options)
+    tier = tiers_of(np.append(0, np.cumsum(after[:-1] == ord(">"))), start)
+    owner = np.repeat(np.arange(len(lines.orderings)), np.diff(start))
+    _check_lists(item, owner, start, lines)
+
+    names = cells_of(lines.raters)
+    raters = code_ids(
+        Cells(
+            names.codes, [re.sub(r"(?<=.)\([^()]*\)$", "", name) if name[-1] == ")" else name for name in names.values]
+        )
+    )
+    tasks = code_ids(lines.tasks)
+    if (nameless := (raters.codes < 0) | (tasks.codes < 0)).any():
+        raise lines.error("the task or the grader has no name.", int(np.argmax(nameless)))
+    rankings = build_rankings(QUESTION, start=start, item=item, tier=tier, rater=raters, task=tasks, score=score)
+    warnings = _score_warnings(score, owner, tier, lines, options) if score is not None else []
+    judgements = Judgements(questions=(rankings,), dropped=dict(dropped), warnings=tuple(warnings))
+    return judgements.select(options.value) if options.value else judgements
+
+
+def _gather(source: Source, lines: _Lines, dropped: Counter[str]) -> None:
+    if not source.is_text:
+        raise source.error("this is not a text file, so it cannot be PGF.")
+    try:
+        check_line_lengths(source.text)
+    except Fault as fault:
+        raise source.error(str(fault), fault.place) from None
+    tasks, raters, orderings, numbers, _ = lines
+    for number, line in enumerate(source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        fields = line.split(None, 2)
+        if fields and fields[0][0] in "[#UO" and _SPECIAL.match(fields[0]):
+            if fields[0][0] == "[":
+                fields = line.split(None, 3)[1:] or fields
+            if fields[0].startswith(("#", "USER:")):
+                continue
+            if fields[0].rstrip(":") == "OVERALL":
+                dropped["OVERALL line"] += 1
+                continue
+        if len(fields) == 3:
+            tasks.append(fields[0])
+            raters.append(fields[1])
+            orderings.append(fields[2])
+            numbers.append(number)
+        elif fields:
+            raise source.error(
+                "a line needs a task, a grader and a ranking, such as: task1 ana a > b", f"line {number}"
+            )
+    lines.sources.extend([source] * (len(numbers) - len(lines.sources)))
+
+
+def _places(places: Slices, start: Ints, lines: _Lines, options: ReadOptions) -> tuple[Coded, Floats | None]:
+    """The item of each place, and its score."""
+
+    def error(cause: str, faulty: Bools) -> InputError:
+        return lines.error(cause, int(np.searchsorted(start, np.argmax(faulty), side="right")) - 1)
+
+    text = np.frombuffer(places.data, dtype=np.uint8)
+    brackets = np.flatnonzero(text == ord("("))[::-1]
+    split = places.end.copy()
+    split[np.searchsorted(places.end, brackets)] = brackets
+    score = _scores(replace(places, start=split), error, options) if len(brackets) else None
+    # The usual space on either side is taken off here, so that most ids need no cleaning.
+    first = places.start + (text[places.start] == ord(" "))
+    last = np.maximum(first, split - (text[split - 1] == ord(" ")))
+    item = code_ids(replace(places, start=first, end=last).cells())
+    if (item.codes < 0).any():
+        raise error("an item is missing before or after >, ? or =.", item.codes < 0)
+    if re.search(r"[\s<)]", "".join(item.ids)):
+        odd = np.array([re.search(r"[\s<)]", name) is not None for name in item.ids])[item.codes]
+        name = quoted(item.ids[item.codes[np.argmax(odd)]])
+        raise error(
+            f"{name} is not one item. Put >, ? or = between items, and no spaces in a task, grader or item.", odd
+        )
+    return item, score
+
+
+def _scores(written: Slices, error: Callable[[str, Bools], InputError], options: ReadOptions) -> Floats:
+    """The number in each `(...)`, and NaN where a place has none."""
+    text = np.frombuffer(written.data, dtype=np.uint8)
+    given, end = written.end > written.start, written.end - (text[written.end - 1] == ord(" "))
+    if options.decimal != "," and (text[end - 1] == ord(")"))[given].all():
+        inner = replace(written, start=np.where(given, written.start + 1, end), end=end - given)
+        varied = inner.varied_numbers()
+        if varied is not None and (np.abs(varied[given]) <= LARGEST).all():
+            return varied + 0.0
+    cells = written.cells()
+    texts = [value.strip() for value in cells.values]
+    numbers = parse_numbers([re.sub(r"^\(([^()]*)\)$", r"\1", value) for value in texts], options.decimal)
+    unreadable = np.isnan(numbers.values) & np.array(list(map(bool, texts)))
+    if (faulty := unreadable[cells.codes]).any():
+        shown = quoted(texts[cells.codes[np.argmax(faulty)]])
+        raise error(f"{shown} is not a score. One number in brackets may follow an item, and then >, ? or =.", faulty)
+    if numbers.doubt:
+        raise error(numbers.doubt[1], cells.codes == numbers.doubt[0])
+    return numbers.values[cells.codes]
+
+
+def _check_lists(item: Coded, owner: Ints, start: Ints, lines: _Lines) -> None:
+    lengths = np.diff(start)
+    if lengths.max() > limits.LIST_ITEMS:
+        raise lines.error(f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.", int(np.argmax(lengths)))
+    cells = np.sort(owner * len(item.ids) + item.codes)
+    if (twice := np.diff(cells) == 0).any():
+        position, code = divmod(int(cells[np.argmax(twice)]), len(item.ids))
+        raise lines.error(f"item {quoted(item.ids[code])} is in the ranking twice.", position)
+
+
+def _score_warnings(score: Floats, owner: Ints, tier: Ints, lines: _Lines, options: ReadOptions) -> list[str]:
+    rise = np.diff(-score if options.lower_is_better else score) > 0
+    contrary = owner[1:][rise & (np.diff(tier) > 0) & (np.diff(owner) == 0)]
+    unscored = owner[np.isnan(score)]
+    warnings = []
+    if len(contrary):
+        first = lines.error("an item has a better score than one ranked above it", int(contrary[0]))
+        count = counted(len(np.unique(contrary)), "such line")
+        warnings.append(f"{first} ({count}). If low scores are good, give --lower-is-better.")
+    if len(unscored):
+        first = lines.error("an item has no score", int(unscored[0]))
+        warnings.append(f"{first} ({counted(len(unscored), 'such item')}). Methods that use scores leave them out.")
+    return warnings

@@ -1,0 +1,93 @@
+"""Plain tables of judgements: long, wide or pairs; one file or many.
+
+`roles` finds what each column holds, `parts` reshapes any layout to a row per judgement, and `assemble` joins the parts
+of all tables into questions.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from peerrank.data.judgements import Judgements
+from peerrank.data.numbers import parse_number
+from peerrank.io.faults import ColumnsNotRecognised
+from peerrank.io.naming import file_names
+from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
+from peerrank.io.plain.assemble import assemble
+from peerrank.io.plain.layouts import find_layout
+from peerrank.io.plain.parts import Placed
+from peerrank.io.plain.slots import one_review_a_row
+from peerrank.io.source import Source
+from peerrank.io.table.model import Table
+from peerrank.wording import listed, quoted
+
+
+def detect(source: Source) -> bool:
+    return bool(source.tables)
+
+
+def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
+    names = file_names(source.path for source in sources)
+    placed: list[Placed] = []
+    warnings: list[str] = []
+    for source in sources:
+        placed += _chosen_tables(source, names[source.path], len(sources) > 1, warnings)
+    judgements = assemble(placed, options)
+    return replace(judgements, warnings=(*warnings, *judgements.warnings))
+
+
+def read_tables(tables: Sequence[Table], options: ReadOptions) -> Judgements:
+    """For DataFrames, which have no names: several stand for raters 1, 2, ... unless they name their raters."""
+    several = len(tables) > 1
+    numbered = enumerate(map(one_review_a_row, tables), 1)
+    placed = [Placed(table, find_layout(table, several), str(number)) for number, table in numbered]
+    return assemble(placed, options)
+
+
+def _chosen_tables(source: Source, name: str, several: bool, warnings: list[str]) -> list[Placed]:
+    """The first sheet whose columns are recognised, or all of them if sheets are raters or tasks."""
+    if not source.tables:
+        raise source.error(
+            "the file is empty." if not source.data.strip() else "there is no table of judgements in it."
+        )
+    options = source.options
+    visible = [table for table in source.tables if not table.hidden] or source.tables
+    visible = list(map(one_review_a_row, visible))
+    found, failures = [], []
+    for table in visible:
+        try:
+            found.append(Placed(table, find_layout(table, several), name))
+        except ColumnsNotRecognised as failure:
+            failures.append(failure)
+    if not found:
+        others = [table.sheet for table in source.tables[1:]]
+        raise ColumnsNotRecognised(f"{failures[0]}" + (f" --sheet chooses among {listed(others)}." if others else ""))
+
+    chosen = [min(found, key=lambda placed: placed.roles.doubt)]
+    alike = [placed for placed in found if placed.table.columns == chosen[0].table.columns]
+    if SHEET_NAME in (options.rater, options.task):
+        chosen = [placed for placed in found if placed.roles.doubt == chosen[0].roles.doubt]
+    elif len(alike) > 1 and not several and options.rater is None and chosen[0].roles.rater == FILE_NAME:
+        chosen = [placed._replace(roles=replace(placed.roles, rater=SHEET_NAME)) for placed in alike]
+    unread = [table.sheet for table in visible if all(table is not placed.table for placed in chosen)]
+    if unread:
+        read_sheets = listed(placed.table.sheet for placed in chosen)
+        hint = f", and --task {SHEET_NAME} reads each as a task" if len(alike) > len(chosen) else ""
+        warnings.append(
+            f"{source.name}: read sheet {read_sheets}, not {listed(unread)}. --sheet chooses another{hint}."
+        )
+    elif chosen[0].table.hidden and options.sheet is None:
+        warnings.append(f"{source.name}: sheet {quoted(chosen[0].table.sheet)} was read although it is hidden.")
+    return [_with_first_row(placed, warnings) for placed in chosen]
+
+
+def _with_first_row(placed: Placed, warnings: list[str]) -> Placed:
+    """Where columns are given by number, a "header" that has a number for the value may be the first judgement."""
+    table, roles, _ = placed
+    by_number = roles.layout == "long" and len(roles.values) == 1 and str(table.options.item).isdecimal()
+    if not (by_number and table.header_line and parse_number(table.columns[roles.values[0]]) is not None):
+        return placed
+    if table.header_line == 1:  # The 2014 toolkit skipped the first line, whatever it held.
+        warnings.append(f"{table.name}: the first line was taken as the header. If it is a judgement, add a header.")
+        return placed
+    names = tuple("value" if column in roles.values else "" for column in range(len(table.columns)))
+    return placed._replace(table=replace(table.with_header_as_row(), columns=names))

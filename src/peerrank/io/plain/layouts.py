@@ -1,0 +1,217 @@
+"""Telling long tables, wide tables and pairs apart, and finding the columns of each."""
+
+from peerrank.data.names import folded
+from peerrank.errors import InputError
+from peerrank.io.faults import ColumnsNotRecognised
+from peerrank.io.options import FILE_NAME
+from peerrank.io.plain import contents
+from peerrank.io.plain.roles import NAME_THEM, NOBODY, ROW_NUMBER, Header, Roles
+from peerrank.io.plain.wide import find_wide
+from peerrank.io.table import vocabulary as words
+from peerrank.io.table.model import Table
+
+_VALUES = (*words.SCORE, *words.RANK, *words.LABEL, *words.VALUE, *words.COLLECTIONS)
+
+
+def find_layout(table: Table, several: bool) -> Roles:
+    """`several` says that other files come with this one, so that each may be one rater's."""
+    if not len(table):
+        raise ColumnsNotRecognised(f"{table.place()} holds no judgements: there is nothing below the header.")
+    header = Header(table)
+    roles, layout = header.roles, table.options.layout
+    _take_values(header)
+    if layout in (None, "long") and _find_pairs(header):
+        _find_rater(header)
+        roles.rater = roles.rater if roles.rater is not None else _rater_of_pairs(header, several)
+    elif layout == "rank-columns" or (layout is None and len(_rank_columns(header)) > 1):
+        _find_rank_columns(header)
+    else:
+        _find_ids(header)
+        if layout == "long" or (layout is None and _is_long(header, several)):
+            _find_long(header, several)
+        else:
+            find_wide(header)
+    if roles.task is None:
+        roles.task = header.only(words.TASK, "--task")
+    header.add_extra("time", words.TIME)
+    return roles
+
+
+def _take_values(header: Header) -> None:
+    """`--value` names columns, unless it names questions that a column lists."""
+    table = header.table
+    listing = header.first(words.QUESTION)
+    asked = set(map(folded, table.coded(listing).ids)) if listing is not None and table.options.value else set()
+    if any(folded(str(wanted)) in asked for wanted in table.options.value):
+        return
+    try:
+        header.roles.values = list(dict.fromkeys(table.pick(wanted, "--value") for wanted in table.options.value))
+        header.roles.values_given = bool(header.roles.values)
+    except InputError:
+        if listing is None:
+            raise
+    for column in {header.roles.task, header.roles.rater, header.roles.item}.intersection(header.roles.values):
+        raise table.error("one column cannot have two roles.", column=column)
+
+
+def _find_pairs(header: Header) -> bool:
+    roles = header.roles
+    if roles.item is not None and roles.sides is None:
+        return False
+    winner, loser = header.first(words.WINNER), header.first(words.LOSER)
+    if roles.sides is None and winner is not None and loser is not None:
+        roles.sides = winner, loser
+        header.add_extra("tie", ("tie", "tied", "istie", "draw"))
+    else:
+        found = ((header.first((left,)), header.first((right,))) for left, right in words.SIDES)
+        sides = roles.sides or next(((a, b) for a, b in found if a is not None and b is not None), None)
+        outcomes = roles.values or header.named(words.OUTCOME)[:1]
+        if sides is None or (roles.sides is None and (not outcomes or len(set(sides) - set(outcomes)) < 2)):
+            return False
+        if roles.sides is None and header.first(words.ITEM) is not None and winner is None:
+            return False
+        if not outcomes:
+            raise header.unrecognised("no column says which side won", "Name it with --value")
+        roles.sides, roles.values = sides, outcomes
+    roles.layout = "pairs"
+    header.add_extra("question", ("question", "criterion"))
+    return True
+
+
+def _find_rater(header: Header) -> None:
+    roles = header.roles
+    if roles.rater is None:
+        roles.rater = header.only(words.RATER, "--rater")
+    if roles.rater is None:
+        roles.rater = header.first(words.PERSON, words.MAYBE_RATER)
+
+
+def _rater_of_pairs(header: Header, several: bool) -> str:
+    return FILE_NAME if several and header.roles.task != FILE_NAME else NOBODY
+
+
+def _rank_columns(header: Header) -> list[int]:
+    return [column for column in header.free() if contents.rank_named(header.table.columns[column])]
+
+
+def _find_rank_columns(header: Header) -> None:
+    roles, table = header.roles, header.table
+    _find_rater(header)
+    if roles.task is None:
+        roles.task = header.only(words.TASK, "--task")
+    ranks = sorted(_rank_columns(header), key=lambda column: contents.rank_named(table.columns[column]))
+    if roles.rater is None:
+        roles.rater = header.first(("name", "id"))
+    if ranks and not roles.values:
+        ranks += header.named(("last", "lastchoice", "worst"))[:1]
+    roles.values = roles.values or ranks or contents.candidates(header)
+    if not roles.values:
+        raise header.unrecognised("no column holds ranked items", "Name them with --value, best first")
+    roles.layout, roles.rater = "rank-columns", ROW_NUMBER if roles.rater is None else roles.rater
+
+
+def _find_ids(header: Header) -> None:
+    """A student is the item beside a grader, and the rater beside a submission. So it goes with the weaker names."""
+    roles = header.roles
+    if roles.rater is None:
+        roles.rater = header.only(words.RATER, "--rater")
+    if roles.item is None and header.table.options.layout != "item-columns":
+        roles.item = header.only(words.ITEM, "--item")
+        if roles.item is None and (author := roles.extras.get("author")) is not None:
+            roles.item = author if header.stems[author] in words.ITEM else None
+        if roles.item is None and roles.rater is not None:
+            roles.item = header.first(words.AUTHOR, words.PERSON)
+        if roles.item is None:
+            roles.item = header.first(words.MAYBE_ITEM, words.AUTHOR, words.TASK[:1], words.QUESTION[:1])
+        if roles.item is None and roles.rater is not None:
+            roles.item = header.first(words.TASK)
+    if roles.rater is None and (roles.item is not None or header.table.options.layout == "item-columns"):
+        roles.rater = header.first(words.PERSON, words.MAYBE_RATER)
+        # In a wide table, a column called expert or peer is one of the raters.
+        if isinstance(roles.rater, int) and not roles.values and not header.named(_VALUES):
+            others = contents.candidates(header)
+            if others and contents.share_values(header.table, [roles.rater, *others]):
+                roles.rater = None
+    if roles.item is None and isinstance(roles.rater, int) and header.table.options.layout is None:
+        # A wide table has one row for each rater. If raters repeat, a column such as `id` tells the items apart.
+        last = header.first(("id", "uid", "text", "url", "file", "filename"))
+        if last is not None and not contents.rows_differ(header.table, [roles.rater], mostly=True):
+            roles.item = last
+    if isinstance(roles.item, int) and header.stems[roles.item] in words.AUTHOR:
+        roles.extras.setdefault("author", roles.item)
+    header.add_extra("author", words.AUTHOR)
+    if isinstance(roles.item, int) and header.stems[roles.item] in words.REVIEWEE:
+        roles.extras.setdefault("author", roles.item)
+    header.add_extra("gold", words.GOLD)
+
+
+def _is_long(header: Header, several: bool) -> bool:
+    roles = header.roles
+    if (roles.rater is not None and roles.item is not None) or roles.values or header.named(_VALUES):
+        return True
+    others = contents.candidates(header)
+    if isinstance(roles.rater, str) or len(others) < 2:
+        return True
+    if several and roles.rater is None and roles.task is None:
+        if len(others) == 2 and roles.item is None and header.first(words.LAST_ITEM) is None:
+            return True
+        raise header.table.error(
+            f"the columns may be questions or raters. If each file is one rater's, give --rater {FILE_NAME}; if each "
+            f"is a task, --task {FILE_NAME}; if they are parts of one table, --layout rater-columns."
+        )
+    return False
+
+
+def _find_long(header: Header, several: bool) -> None:
+    roles, table = header.roles, header.table
+    if roles.item is None and roles.rater is not None and (orders := contents.order_column(header)) is not None:
+        roles.layout, roles.values = "orders", [orders]
+        return
+    if roles.item is None:
+        roles.item = header.first(words.PERSON, words.LAST_ITEM)
+    if roles.item is None:
+        roles.item = roles.extras.get("author")
+    if roles.item is None and (several or isinstance(roles.rater, str)) and len(table.columns) == 2:
+        roles.item, roles.doubt = 0 if 0 in header.free() else None, 1
+    if roles.item is None:
+        raise header.unrecognised("no column is known to hold the items", NAME_THEM)
+    if roles.task is None:
+        roles.task = header.only(words.TASK, "--task")
+    header.add_extra("list", words.LIST)
+    if (listing := header.first(words.QUESTION)) is not None and contents.lists_questions(header, listing):
+        roles.extras["question"] = listing
+    if not roles.values:
+        _find_values(header)
+    header.add_extra("title", words.TITLE)
+    if roles.rater is None:
+        roles.rater = _unnamed_rater(header, several)
+
+
+def _find_values(header: Header) -> None:
+    roles, kind = header.roles, header.table.options.kind
+    known = sorted(header.named(_VALUES))
+    ranks, scores = header.named(words.RANK), header.named(words.SCORE)
+    if ranks and scores and kind in (None, "rankings") and contents.score_is_beside(header, ranks[0], scores[0]):
+        known.remove(scores[0])
+        roles.extras["score"] = scores[0]
+    if "question" in roles.extras or (kind == "text" and not known):
+        known += header.named(("text", "output", "transcription"))
+    roles.values = known or contents.question_columns(header) or header.named(("text",))
+    if not roles.values:
+        raise header.unrecognised("no column is known to hold the judgements", "Name it with --value")
+    roles.doubt += not known
+
+
+def _unnamed_rater(header: Header, several: bool) -> str:
+    """A file in which each item comes once is one rater's; else each row is by somebody unknown."""
+    roles = header.roles
+    roles.doubt += 1
+    if several and roles.task != FILE_NAME:
+        return FILE_NAME
+    if header.table.options.layout != "long" and contents.candidates(header):
+        raise header.unrecognised(
+            "no column is known to hold the raters",
+            "Name it with --rater, or give --layout: rater-columns if each has a column, long if none is named",
+        )
+    once = contents.rows_differ(header.table, [roles.task, roles.item, roles.extras.get("question")])
+    return FILE_NAME if once else ROW_NUMBER

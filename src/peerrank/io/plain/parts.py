@@ -1,0 +1,166 @@
+"""Any layout reshaped to a row per judgement."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank import limits
+from peerrank.data.ids import Cells, constant, stacked
+from peerrank.data.questions import DEFAULT_TASK
+from peerrank.errors import InputError
+from peerrank.io.options import FILE_NAME, SHEET_NAME
+from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Origin, Roles
+from peerrank.io.table import vocabulary as words
+from peerrank.io.table.model import Table
+from peerrank.stats.arrays import Bools, Ints
+
+
+class Placed(NamedTuple):
+    table: Table
+    roles: Roles
+    file: str
+    """What the file is called where it stands for a rater or a task."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One table's judgements on one question."""
+
+    name: str
+    """Empty where the layout gives the question no name."""
+    holds: str
+    """What the header promises: "pairs", "ranks", "scores", "labels", "sets", "spans", "text", or "" for nothing."""
+    placed: Placed
+    cells: dict[str, Cells]
+    """By role: "task", "rater", "item", "value", the "other" item of a pair, and the extras of Roles."""
+    rows: Ints
+    columns: Ints | int | None
+    """Where in the table each value stands."""
+    blanks: int = 0
+    """The empty cells of a wide table, which get no rows here."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, chosen: Ints | Bools) -> "Part":
+        columns = self.columns[chosen] if isinstance(self.columns, np.ndarray) else self.columns
+        cells = {role: cells.take(chosen) for role, cells in self.cells.items()}
+        return replace(self, cells=cells, rows=self.rows[chosen], columns=columns)
+
+    def error(self, cause: str, entry: int) -> InputError:
+        column = int(self.columns[entry]) if isinstance(self.columns, np.ndarray) else self.columns
+        return self.placed.table.error(cause, int(self.rows[entry]), column)
+
+
+def parts_of(placed: Placed) -> list[Part]:
+    table, roles, _ = placed
+    origins = {"task": roles.task, "rater": roles.rater, "item": roles.item, **roles.extras}
+    if roles.sides:
+        origins["item"], origins["other"] = roles.sides
+    origins = {role: origin for role, origin in origins.items() if origin is not None and role != "time"}
+    table.prepare([origin for origin in origins.values() if isinstance(origin, int)])
+    cells = {role: _cells(placed, origin) for role, origin in origins.items()}
+    base = Part("", "", placed, cells, np.arange(len(table)), None)
+    if roles.layout == "orders":
+        return [_orders(base)]
+    if roles.layout not in ("long", "pairs"):
+        return [_unpivoted(base)]
+    parts = [replace(base, holds="pairs")] if not roles.values else []
+    for column in roles.values:
+        name, holds = table.columns[column] or f"column {column + 1}", _promise(table.columns[column])
+        if roles.sides:
+            name, holds = name if len(roles.values) > 1 else "", "pairs"
+        measured = holds in ("scores", "") and table.options.kind in (None, "scores") and not table.options.order
+        values = table.numeric(column) if measured and not table.options.split else table.distinct(column)
+        parts.append(Part(name, holds, placed, {**cells, "value": values}, base.rows, column))
+    return list(_by_question(parts)) if "question" in cells else parts
+
+
+def task_cells(part: Part) -> Cells:
+    return part.cells.get("task") or constant(DEFAULT_TASK, len(part))
+
+
+def _cells(placed: Placed, origin: Origin) -> Cells:
+    table = placed.table
+    if isinstance(origin, int):
+        return table.distinct(origin)
+    if origin == ROW_NUMBER:
+        prefix = f"{placed.file}:" if placed.roles.anonymous and table.from_file else ""
+        return Cells(np.arange(len(table)), [f"{prefix}{row + 1}" for row in range(len(table))])
+    names = {FILE_NAME: placed.file, SHEET_NAME: table.sheet, NOBODY: "anonymous"}
+    return constant(names[str(origin)], len(table))
+
+
+def _promise(column: str) -> str:
+    stem = words.meaning(column)[0]
+    if stem in words.COLLECTIONS:
+        return words.COLLECTIONS[stem]
+    lists = {"scores": words.SCORE, "ranks": words.RANK, "labels": words.LABEL, "text": ("text",)}
+    return next(
+        (holds for holds, names in lists.items() if stem in names), "ranks" if words.names_ranks(column) else ""
+    )
+
+
+def _by_question(parts: list[Part]) -> Iterator[Part]:
+    """Split the rows by a column that names their question. A question takes the value columns that it fills."""
+    table, roles, _ = parts[0].placed
+    listing = table.coded(roles.extras["question"])
+    filled = [table.coded(part.columns).codes >= 0 if isinstance(part.columns, int) else None for part in parts]
+    order = np.argsort(listing.codes, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(listing.codes[order])) + 1) if len(order) else []
+    for rows in sorted(groups, key=lambda rows: rows[0]):
+        used = [part for part, has in zip(parts, filled, strict=True) if has is None or has[rows].any()]
+        if listing.codes[rows[0]] < 0:
+            if used:
+                raise table.error("the question is not named.", int(rows[0]), roles.extras["question"])
+            continue
+        name = listing.ids[listing.codes[rows[0]]]
+        if [part.holds for part in used] in (["ranks", "scores"], ["scores", "ranks"]):
+            ranks, scores = sorted(used, key=lambda part: part.holds)
+            used = [replace(ranks, cells={**ranks.cells, "score": scores.cells["value"]})]
+        for part in used or parts[:1]:
+            yield replace(part.take(rows), name=name if len(used) < 2 else f"{name}: {part.name}")
+
+
+def _unpivoted(base: Part) -> Part:
+    table, roles, _ = base.placed
+    filled = [np.flatnonzero(table.coded(column).codes >= 0) for column in roles.values]
+    if table.options.empty == "none":
+        filled = [base.rows] * len(filled)
+    grid = stacked([table.distinct(column).take(rows) for column, rows in zip(roles.values, filled, strict=True)])
+    position = np.repeat(np.arange(len(filled)), list(map(len, filled)))
+    names = [table.columns[column] for column in roles.values]
+    part = replace(
+        base.take(np.concatenate(filled)),
+        columns=np.array(roles.values)[position],
+        blanks=len(table) * len(names) - len(position),
+    )
+    if roles.layout == "rank-columns":
+        ranks = Cells(position, list(range(1, len(names) + 1)))
+        lists = Cells(part.rows, base.rows.tolist())
+        return replace(part, holds="ranks", cells={**part.cells, "item": grid, "value": ranks, "list": lists})
+    if len(set(names)) < len(names):
+        raise table.error("two columns have this name. Rename one.", column=max(names, key=names.count))
+    across = "rater" if roles.layout == "rater-columns" else "item"
+    holds = "ranks" if all(map(words.names_ranks, names)) else ""
+    return replace(part, holds=holds, cells={**part.cells, across: Cells(position, names), "value": grid})
+
+
+def _orders(base: Part) -> Part:
+    """Cells such as `a > b = c` or `a;b;c`, best first."""
+    table, roles, _ = base.placed
+    places: list[tuple[int, str, int | None]] = []
+    for row, cell in enumerate(table.texts(roles.values[0])):
+        mark = table.options.split or next((mark for mark in ">;" if mark in cell), ">")
+        tiers = [re.split("[=?]", tier) if mark == ">" else [tier] for tier in cell.split(mark)]
+        if len(tiers) > limits.LIST_ITEMS:
+            raise table.error(f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.", row, roles.values[0])
+        found = [(row, item, rank) for rank, tier in enumerate(tiers, 1) for item in tier if item.strip()]
+        places += found or [(row, "", None)]
+    rows, items, ranks = zip(*places, strict=True) if places else ((), (), ())
+    part, each = base.take(np.array(rows, dtype=np.int64)), np.arange(len(rows))
+    cells = {"item": Cells(each, list(items)), "value": Cells(each, list(ranks)), "list": Cells(each, list(rows))}
+    return replace(part, holds="ranks", columns=roles.values[0], cells={**part.cells, **cells})

@@ -1,0 +1,110 @@
+"""What each column of a table holds, as far as the user's options and the header tell."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from peerrank.io.faults import ColumnsNotRecognised
+from peerrank.io.options import FILE_NAME, SHEET_NAME, Layout
+from peerrank.io.table import vocabulary as words
+from peerrank.io.table.model import Table
+from peerrank.wording import listed
+
+ROW_NUMBER = "@row"
+NOBODY = "@nobody"
+"""The one rater of pairs whose raters are not given."""
+
+NAME_THEM = "Name them with --item, --rater and --value, or give --layout if each rater or item has a column"
+
+Origin = int | str | None
+"""A column, or FILE_NAME, SHEET_NAME, ROW_NUMBER or NOBODY."""
+
+
+@dataclass(kw_only=True)
+class Roles:
+    layout: Layout | Literal["pairs", "orders"] = "long"
+    task: Origin = None
+    rater: Origin = None
+    item: Origin = None
+    values: list[int] = field(default_factory=list)
+    """The questions of a long table; the raters, items or ranks of a wide one; the outcomes of pairs."""
+    values_given: bool = False
+    """`--value` named these columns, as against questions that a column lists."""
+    sides: tuple[int, int] | None = None
+    """The two items of a pair. With no outcome column, the first is the winner."""
+    extras: dict[str, int] = field(default_factory=dict)
+    """The columns for "author", "question", "list", "time", "gold", "title", "tie" and the "score" beside a rank."""
+    doubt: int = 0
+    """How many roles were told from the cells, because the header did not name them."""
+
+    @property
+    def anonymous(self) -> bool:
+        return self.rater in (ROW_NUMBER, NOBODY)
+
+    def taken(self) -> set[Origin]:
+        return {self.task, self.rater, self.item, *self.values, *(self.sides or ()), *self.extras.values()}
+
+
+class Header:
+    """Hands each column of a table to at most one role."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.roles = Roles()
+        meanings = [words.meaning(name) for name in table.columns]
+        self.stems = [stem for stem, _ in meanings]
+        self._sureness = [sureness for _, sureness in meanings]
+        self._take_options()
+
+    def free(self) -> list[int]:
+        taken = self.roles.taken()
+        return [column for column in range(len(self.stems)) if column not in taken]
+
+    def named(self, names: tuple[str, ...]) -> list[int]:
+        """The free columns that bear one of these names, the likeliest first."""
+        if set(names).isdisjoint(self.stems):
+            return []
+        found = [column for column in self.free() if self.stems[column] in names]
+        return sorted(found, key=lambda column: (names.index(self.stems[column]), self._sureness[column]))
+
+    def first(self, *lists: tuple[str, ...]) -> int | None:
+        return next((found[0] for found in map(self.named, lists) if found), None)
+
+    def only(self, names: tuple[str, ...], option: str) -> int | None:
+        """Like `first`, but two synonyms in one header, such as grader and reviewer, are for the user to settle."""
+        found = self.named(names)
+        rivals = [column for column in found if self.stems[column] != self.stems[found[0]] != names[0]]
+        rivals += [column for column in found[1:] if self.table.columns[column] == self.table.columns[found[0]]]
+        if rivals:
+            both = listed(self.table.columns[column] for column in (found[0], *rivals))
+            raise self.table.error(f"the columns {both} could each be the {names[0]}. Choose by number with {option}.")
+        return found[0] if found else None
+
+    def add_extra(self, role: str, names: tuple[str, ...]) -> None:
+        if role not in self.roles.extras and (column := self.first(names)) is not None:
+            self.roles.extras[role] = column
+
+    def unrecognised(self, cause: str, remedy: str) -> ColumnsNotRecognised:
+        columns = listed(self.table.columns, 30)
+        return ColumnsNotRecognised(f"{self.table.place()}: {cause}. The columns are {columns}. {remedy}.")
+
+    def _take_options(self) -> None:
+        table, roles, options = self.table, self.roles, self.table.options
+        given = []
+        for role in ("task", "rater", "item", "author"):
+            wanted = getattr(options, role)
+            if wanted is None:
+                continue
+            if wanted in (FILE_NAME, SHEET_NAME) and role in ("task", "rater"):
+                if not (table.sheet if wanted == SHEET_NAME else table.name != "DataFrame"):
+                    raise table.error(f"--{role} {wanted} does not apply, as there is no such name.")
+                setattr(roles, role, wanted)
+            elif role == "author":
+                roles.extras[role] = table.pick(wanted, "--author")
+            else:
+                given.append(table.pick(wanted, f"--{role}"))
+                setattr(roles, role, given[-1])
+        if options.sides:
+            roles.sides = table.pick(options.sides[0], "--sides"), table.pick(options.sides[1], "--sides")
+            given += roles.sides
+        if len(set(given)) < len(given):
+            raise table.error("one column cannot have two roles.", column=max(given, key=given.count))

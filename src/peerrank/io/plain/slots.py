@@ -1,0 +1,61 @@
+"""Tables with several reviews to a row, such as `Paper, Reviewer 1, Score 1, Reviewer 2, Score 2`."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from peerrank.io.table import vocabulary as words
+from peerrank.io.table.model import Table
+
+_NUMBERED = re.compile(r"(\D*?)[ _#-]*(\d{1,3})(?!\d)[ _:-]*(.*)")
+_JUDGEMENTS = (*words.SCORE, *words.RANK, *words.LABEL)
+
+
+def one_review_a_row(table: Table) -> Table:
+    """The table with its numbered groups of columns one below the other, or as it is if it has no such groups."""
+    groups = _groups(table) if _may_reshape(table) else {}
+    if not groups:
+        return table
+    slots = list(zip(*groups.values(), strict=True))
+    used = np.column_stack([np.any([table.coded(column).codes >= 0 for column in slot], axis=0) for slot in slots])
+    rows, slot_of_row = np.nonzero(used)
+    shared = [column for column in range(len(table.columns)) if all(column not in slot for slot in slots)]
+    data = [_cells(table, column)[rows] for column in shared]
+    data += [np.stack([_cells(table, column) for column in own])[slot_of_row, rows] for own in groups.values()]
+    # A plain `Grade` beside `Score 1` and `Score 2` is the item's result, and no reviewer's.
+    names = [table.columns[column] for column in shared]
+    names = [f"{name} of the row" if words.meaning(name)[0] in _JUDGEMENTS else name for name in names]
+    dropped = {**table.dropped, "blank": used.size - len(rows)} if len(rows) < used.size else table.dropped
+    return replace(table, columns=(*names, *groups), data=data, lines=np.asarray(table.lines)[rows], dropped=dropped)
+
+
+def _may_reshape(table: Table) -> bool:
+    """Options that speak of the columns as they stand leave them so."""
+    options = table.options
+    given = [str(name) for name in (options.task, options.item, options.author, *options.value) if name is not None]
+    return options.layout is None and options.rater is None and not any(re.search(r"\d", name) for name in given)
+
+
+def _groups(table: Table) -> dict[str, list[int]]:
+    """The columns of each name, by number. Empty unless every review has a rater and a judgement."""
+    numbered: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for column, name in enumerate(table.columns):
+        if found := _NUMBERED.fullmatch(name[:200]):
+            before, number, after = found.groups()
+            plain = f"{before} {after}".strip()
+            of_rater = words.meaning(before)[0] in words.RATER and words.meaning(plain)[0] not in words.RATER
+            numbered[after if of_rater else plain].append((int(number), column))
+    numbers = {name: sorted(number for number, _ in own) for name, own in numbered.items()}
+    raters, judgements = ([n for n in numbers if words.meaning(n)[0] in known] for known in (words.RATER, _JUDGEMENTS))
+    if not (raters and judgements):
+        return {}
+    wanted = sorted(set(numbers[raters[0]]))
+    if len(wanted) < 2 or any(numbers[name] != wanted for name in (*raters, *judgements)):
+        return {}
+    return {name: [column for _, column in sorted(own)] for name, own in numbered.items() if numbers[name] == wanted}
+
+
+def _cells(table: Table, column: int) -> np.ndarray:
+    return np.fromiter(table.data[column].tolist(), dtype=object, count=len(table))

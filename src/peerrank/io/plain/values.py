@@ -1,0 +1,150 @@
+"""Scores, labels, sets, spans and text from the value column of a table."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from peerrank.data.build import build_answers, build_scores
+from peerrank.data.convert import label_numbers, no_score
+from peerrank.data.ids import Coded, code_cells, code_names
+from peerrank.data.names import folded
+from peerrank.data.numbers import NOT_AVAILABLE, number_text, parse_numbers
+from peerrank.data.questions import Answers, Scores
+from peerrank.data.spelling import unify_spelling
+from peerrank.io.cells import answer_of, is_list
+from peerrank.io.plain.entries import Entries
+from peerrank.io.plain.gathered import gathered_question
+from peerrank.io.table.vocabulary import is_aside
+from peerrank.stats.arrays import Bools, Floats
+from peerrank.wording import counted, listed, quoted
+
+
+def rated_question(entries: Entries) -> Scores | Answers:
+    options, holds = entries.options, entries.holds
+    kind: str | None = options.kind
+    if kind is None and (holds in ("sets", "spans", "text") or options.split or _has_lists(entries)):
+        kind = holds if holds in ("spans", "text") else "sets"
+        if holds == "sets" and not (options.split or _has_lists(entries)):
+            kind = "labels"
+    question: Scores | Answers
+    if kind in ("sets", "spans", "text"):
+        question = gathered_question(entries, kind)
+    elif kind == "labels" or options.order or (kind is None and holds == "labels"):
+        question = _labels(entries)
+    else:
+        scores = numbers_of(entries, "value", required=kind is not None)
+        question = _labels(entries) if scores is None else _scores(entries, scores)
+    aside = is_aside(entries.name) and not options.value
+    return replace(question, aside=aside, gold=_gold(entries, question) if entries.has("gold") else {})
+
+
+def numbers_of(entries: Entries, role: str, *, required: bool) -> Floats | None:
+    """Each entry's number. None if the column is one of words; a few words among numbers are an error."""
+    cells = [part.cells.get(role) for part in entries.parts]
+    table = entries.parts[0].placed.table
+    column = entries.cells(role)
+    # The decimal mark may differ from file to file, so each is read by its own evidence.
+    each = [
+        part.placed.table.parse_numbers(own.values if own else [""])
+        for part, own in zip(entries.parts, cells, strict=True)
+    ]
+    values, unread = (np.concatenate([numbers[field] for numbers in each]) for field in (0, 1))
+    scores: Floats = column.spread(values, np.nan)
+    if unread.any():
+        wordy = column.spread(unread, False)
+        read = np.count_nonzero(~np.isnan(scores))
+        if not required and (read <= wordy.sum() if entries.holds != "scores" else read == 0):
+            return None
+        entry = int(np.argmax(wordy))
+        cell = column.values[column.codes[entry]]
+        if read == 0:
+            raise entries.error(no_score(sorted(map(str, np.array(column.values, dtype=object)[unread])), ()), entry)
+        remedy = (
+            "a spreadsheet may have turned it into a date"
+            if hasattr(cell, "year")
+            else "if it means no answer, give it to --missing"
+        )
+        remedy += "" if required else "; if these are categories, give --kind labels or --order"
+        raise entries.error(f"{quoted(cell)} is not a number; {remedy}.", entry, role)
+    offset = 0
+    for numbers in each:
+        if numbers.doubt:
+            raise entries.error(numbers.doubt[1], int(np.argmax(column.codes == offset + numbers.doubt[0])), role)
+        offset += len(numbers.values)
+    if table.options.missing:
+        scores[np.isin(scores, parse_numbers(table.options.missing).values)] = np.nan
+    return scores
+
+
+def _scores(entries: Entries, scores: Floats) -> Scores:
+    scale = entries.options.scale
+    if scale and not is_aside(entries.name) and (outside := (scores < scale[0]) | (scores > scale[1])).any():
+        entry, bounds = int(np.argmax(outside)), ",".join(map(number_text, scale))
+        raise entries.error(f"{number_text(scores[entry])} is outside --scale {bounds}.", entry)
+    chosen = entries.usable(~np.isnan(scores))
+    question, warnings = build_scores(entries.name, score=scores[chosen], **_fields(entries, chosen))
+    entries.warnings += warnings
+    return question
+
+
+def _labels(entries: Entries) -> Answers:
+    labels = _without_missing(entries, code_cells(entries.cells("value")))
+    if not entries.options.exact_ids:
+        labels, warnings = unify_spelling(labels, "label")
+        entries.warnings += warnings
+    if order := entries.options.order:
+        strange = label_numbers(labels.ids.tolist(), order).unread
+        if strange.any() and not strange.all():
+            entry = int(np.argmax(np.append(strange, False)[labels.codes]))
+            raise entries.error(no_score(labels.ids[strange].tolist(), order), entry)
+    chosen = entries.usable(labels.codes >= 0)
+    fields = _fields(entries, chosen)
+    question, warnings = build_answers(entries.name, "labels", answer=labels.take(chosen), **fields)
+    entries.warnings += warnings
+    return question
+
+
+def _without_missing(entries: Entries, labels: Coded) -> Coded:
+    """NA fills the gaps of a wide table or of numbers. In a long table of words it may be a category, and stays one."""
+    given = entries.options.missing
+    marks = NOT_AVAILABLE - set(map(folded, entries.options.order)) if given is None else set(map(folded, given))
+    found = [label for label in labels.ids.tolist() if label.casefold() in marks]
+    if not found:
+        return labels
+    numbers = parse_numbers(labels.ids.tolist())
+    if given is None and not entries.options.order and (numbers.unread.any() or np.isnan(numbers.values).all()):
+        if entries.parts[0].placed.roles.layout == "long":
+            entries.warnings.append(
+                f"{listed(found)} was read as a label. If it means no answer, give it to --missing."
+            )
+            return labels
+        entries.warnings.append(f"{listed(found)} was read as no answer. To keep it as a label, give --missing ''.")
+    return code_names(labels.codes, ["" if label in found else label for label in labels.ids.tolist()])
+
+
+def _has_lists(entries: Entries) -> bool:
+    return any(is_list(value) for part in entries.parts for value in part.cells["value"].values[:1000])
+
+
+def _fields(entries: Entries, chosen: Bools | slice) -> dict[str, Any]:
+    return {**entries.fields(chosen), "time": lambda: entries.times()[chosen], "duplicates": entries.options.duplicates}
+
+
+def _gold(entries: Entries, question: Scores | Answers) -> dict[Any, Any]:
+    """A column of known answers belongs to the table's question, if it has only one."""
+    if any(len(part.placed.roles.values) > 1 and part.placed.roles.layout == "long" for part in entries.parts):
+        return {}
+    known = defaultdict(set)
+    read = answer_of(question, entries.options)
+    for key, cell in entries.by_item(code_cells(entries.cells("gold"))):
+        known[key].add(read(cell))
+    gold = {key: next(iter(answers)) for key, answers in known.items() if len(answers) == 1 and None not in answers}
+    if len(gold) < len(known):
+        unusable = sorted(item for task, item in known if (task, item) not in gold)
+        entries.warnings.append(
+            f"The known answer of {counted(len(unusable), 'item')} differs between rows or cannot be read, "
+            f"and is not used: {listed(unusable)}."
+        )
+    return gold

@@ -1,0 +1,215 @@
+"""A class list: a plain one, or the gradebook or group export of a learning platform."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from unicodedata import normalize
+
+import pandas as pd
+
+from peerrank.data.names import folded, header_key
+from peerrank.io.options import Column, ReadOptions
+from peerrank.io.table import Table, TableInput, read_table
+from peerrank.wording import counted, listed, quoted
+
+NO_GROUPS = "none"
+"""As `group`: the roster's groups have nothing to do with this work."""
+
+# From the likeliest to be what reviews are filed under to the least.
+_IDS = (
+    *("student id", "student number", "student no", "id", "id number", "canvas user id", "user id", "sis user id"),
+    *("orgdefinedid", "student", "rater", "reviewer", "grader", "participant", "username", "user", "sis login id"),
+    *("login id", "login", "netid", "email", "email address", "student email", "identifier", "integration id"),
+    *("student name", "name", "full name", "author", "pupil", "learner", "students", "names"),
+)
+_FIRST_NAMES, _LAST_NAMES = ("first name", "given name", "forename"), ("last name", "surname", "family name")
+_GROUPS = ("group", "team", "group name", "team name", "groups", "group id", "team id", "group number", "team number")
+_CONFLICTS = ("conflict", "avoid", "exclude", "coi", "cannotreview")
+# Canvas puts these rows among the students.
+_NOT_STUDENTS = {"points possible", "student, test", "test student"}
+_POSTING_MARKS = {"", "manual posting", "muted"}
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """Every list has an entry for each student, in the order of the file."""
+
+    students: list[str]
+    groups: list[str]
+    """Empty for a student who has none."""
+    conflicts: list[list[str]]
+    """The filled cells of the conflict columns, which `readers.conflicts` makes sense of."""
+    cells: pd.DataFrame
+    """All the roster's columns, as typed."""
+    id_columns: list[int]
+    """The positions in `cells` of the columns that say who a student is, which an upload must carry."""
+    student_column: str
+    group_column: str | None
+    other_ids: list[list[str]] = field(default_factory=list)
+    """The columns of ids and names besides `students`, cleaned."""
+    dropped: dict[str, int] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+    def row_of(self, student: str) -> int | None:
+        """The row of this id; in another case or spacing too, where that leaves no doubt."""
+        return self._rows.get(student, self._folded_rows.get(folded(student)))
+
+    def rows_named(self, name: str) -> list[int]:
+        """The row of this id or, failing that, every row with such a name, address or other id."""
+        row = self.row_of(name)
+        return [row] if row is not None else self._other_rows.get(folded(name), [])
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {student: row for row, student in enumerate(self.students)}
+
+    @cached_property
+    def _folded_rows(self) -> dict[str, int]:
+        keys = [folded(student) for student in self.students]
+        uses = Counter(keys)
+        return {key: row for row, key in enumerate(keys) if uses[key] == 1}
+
+    @cached_property
+    def _other_rows(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, names in enumerate(zip(self.students, *self.other_ids, strict=True)):
+            for name in set(map(folded, names)) - {""}:
+                rows.setdefault(name, []).append(row)
+        return rows
+
+
+def read_roster(
+    data: TableInput,
+    *,
+    student: Column | None = None,
+    group: Column | None = None,
+    matching: Collection[str] = (),
+    options: ReadOptions | None = None,
+) -> Roster:
+    """Unless `student` names the id column, it is the one with most of the ids in `matching`, else the likeliest."""
+    table, warnings = read_table(data, options), []
+    if len(table.columns) == 1 and table.header_line and table.find(*_IDS) is None and student is None:
+        warnings.append(f"{table.name} seems to have no header, so {quoted(table.columns[0])} is taken as a student.")
+        table, student = table.with_header_as_row(), 1
+    texts = [table.texts(column) for column in range(len(table.columns))]
+    grouping = _group_column(table, group, warnings)
+    barring = [place for place, name in enumerate(table.columns) if header_key(name).startswith(_CONFLICTS)]
+    rows, conflicts, dropped = _student_rows(texts, barring)
+    if not rows:
+        raise table.error("there are no students in it.")
+    texts = [[column[row] for row in rows] for column in texts]
+
+    known = _known_ids(table, texts)
+    others: dict[tuple[int, ...], list[str]] = {
+        (place,): texts[place] for place in range(len(texts)) if place != grouping and place not in barring
+    }
+    if student is not None:
+        chosen: tuple[int, ...] = (table.pick(student, "--student"),)
+        students = texts[chosen[0]]
+    else:
+        chosen, students = _choose_ids(table, known, others, matching)
+    _check_ids(table, students, rows, chosen[0])
+
+    cells = pd.DataFrame({place: pd.Series(table.cells(place), dtype=object) for place in range(len(texts))})
+    section = table.find("section")  # Canvas refuses an upload without it.
+    identifying = {place for places in (*known, chosen) for place in places} | ({section} if section else set())
+    return Roster(
+        students=students,
+        groups=[""] * len(rows) if grouping is None else _one_spelling(texts[grouping]),
+        conflicts=conflicts,
+        cells=cells.iloc[rows].set_axis(list(table.columns), axis=1).reset_index(drop=True),
+        id_columns=sorted(identifying),
+        student_column=" and ".join(table.columns[place] for place in chosen),
+        group_column=None if grouping is None else table.columns[grouping],
+        other_ids=[ids for places, ids in known.items() if places != chosen],
+        dropped=dict(dropped + Counter(table.dropped)),
+        warnings=(*warnings, *(f"{table.name}: left out {counted(n, 'row')} ({why})." for why, n in dropped.items())),
+    )
+
+
+def _group_column(table: Table, group: Column | None, warnings: list[str]) -> int | None:
+    if group is not None:
+        return None if folded(str(group)) == NO_GROUPS else table.pick(group, "--group")
+    if (column := table.find(*_GROUPS)) is not None:
+        return column
+    possible = [name for name in table.columns if header_key(name).endswith(("group", "team"))]
+    if len(possible) > 1:
+        raise table.error(f"the groups could be in any of {listed(possible)}. Give --group, or --group {NO_GROUPS}.")
+    hinted = [name for name in table.columns if header_key(name).startswith(("group", "team"))]
+    if hinted and not possible and not table.has("SIS Login ID"):  # In a Canvas gradebook these are assignments.
+        warnings.append(f"{table.name} was read as having no groups. If {quoted(hinted[0])} holds them, give --group.")
+    return table.columns.index(possible[0]) if possible else None
+
+
+def _student_rows(texts: list[list[str]], barring: list[int]) -> tuple[list[int], list[list[str]], Counter[str]]:
+    """The first row of each student, and their conflicts, which may be listed a row each."""
+    found: dict[tuple[str, ...], tuple[int, list[str]]] = {}
+    dropped = Counter[str]()
+    for row, cells in enumerate(zip(*texts, strict=True)):
+        if folded(cells[0]) in _NOT_STUDENTS or (not cells[0] and set(map(folded, cells)) <= _POSTING_MARKS):
+            dropped["no student"] += 1
+            continue
+        first, conflicts = found.setdefault(
+            tuple(c for place, c in enumerate(cells) if place not in barring), (row, [])
+        )
+        further = [cells[place] for place in barring if cells[place] and cells[place] not in conflicts]
+        conflicts += further
+        if first != row and not further:
+            dropped["repeated"] += 1
+    return [row for row, _ in found.values()], [conflicts for _, conflicts in found.values()], dropped
+
+
+def _known_ids(table: Table, texts: list[list[str]]) -> dict[tuple[int, ...], list[str]]:
+    """The ids in each column that has the name of one, and in first and last name together, likeliest first."""
+    known: dict[tuple[int, ...], list[str]] = {
+        (place,): texts[place] for place in map(table.find, _IDS) if place is not None
+    }
+    first, last = table.find(*_FIRST_NAMES), table.find(*_LAST_NAMES)
+    if first is not None and last is not None:
+        known[first, last] = [" ".join(names).strip() for names in zip(texts[first], texts[last], strict=True)]
+    return known
+
+
+def _choose_ids(
+    table: Table,
+    known: Mapping[tuple[int, ...], list[str]],
+    others: Mapping[tuple[int, ...], list[str]],
+    matching: Collection[str],
+) -> tuple[tuple[int, ...], list[str]]:
+    wanted = set(map(folded, matching))
+    columns = {**known, **{places: ids for places, ids in others.items() if _distinct(filter(None, ids))}}
+    matches = {places: len(wanted.intersection(map(folded, ids))) for places, ids in columns.items()}
+    usable = [places for places, ids in known.items() if all(ids) and _distinct(ids)]
+    filled = [places for places, ids in known.items() if any(ids)]
+    order = [*usable, *filled, *(places for places in columns if matches[places] or len(table.columns) == 1)]
+    if not order:
+        raise table.error(f"cannot tell which of {listed(table.columns, 30)} identifies the students. Give --student.")
+    best = max(order, key=matches.__getitem__)
+    # A student whose cell is empty in the column that matches must not vanish.
+    fallback = columns[usable[0] if usable else best]
+    return best, [name or other for name, other in zip(columns[best], fallback, strict=True)]
+
+
+def _distinct(ids: Iterable[str]) -> bool:
+    return max(Counter(ids).values(), default=1) == 1
+
+
+def _check_ids(table: Table, students: list[str], rows: list[int], column: int) -> None:
+    seen: dict[str, int] = {}
+    advice = "Correct it, or choose another column with --student."
+    for student, row in zip(students, rows, strict=True):
+        if not student:
+            raise table.error(f"the student has no id. {advice}", row, column)
+        if seen.setdefault(student, row) != row:
+            earlier = f"{table.unit} {table.lines[seen[student]]}"
+            raise table.error(f"{quoted(student)} is also on {earlier}, with other details. {advice}", row, column)
+
+
+def _one_spelling(groups: list[str]) -> list[str]:
+    """`Team A` and `teama` are one group, under its commonest spelling. What a program writes for none is none."""
+    uses = Counter(groups)
+    key = {name: normalize("NFKC", name).casefold().replace(" ", "").removesuffix(".") for name in uses}
+    spelling = {key[name]: name for name in sorted(uses, key=lambda name: (uses[name], name.swapcase()))}
+    spelling |= dict.fromkeys(["", "-", "n/a", "#n/a", "none", "nogroup", "nogroups", "notinagroup"], "")
+    return [spelling[key[name]] for name in groups]

@@ -1,0 +1,160 @@
+"""One input file or folder. Its bytes, text, JSON, XML, members and tables are loaded when first asked for, then kept.
+
+A view that does not fit the file is None or empty, so a format's `detect` may ask for any of them. A file that is of
+the kind asked for but is broken raises InputError.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from peerrank import limits
+from peerrank.errors import InputError
+from peerrank.io import archives, documents
+from peerrank.io.decoding import decode, seems_misread
+from peerrank.io.faults import Fault
+from peerrank.io.options import ReadOptions
+from peerrank.io.table import workbook
+from peerrank.io.table.model import Table
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+View = TypeVar("View")
+
+
+class _view(Generic[View]):
+    """A cached property that also keeps a failure, so that a broken file is parsed once however many formats ask."""
+
+    def __init__(self, load: Callable[[Any], View]) -> None:
+        self._load = load
+        self.__doc__ = load.__doc__
+
+    def __get__(self, source: "Source", owner: type) -> View:
+        name = self._load.__name__
+        if name in source._failures:
+            raise source._failures[name]
+        try:
+            loaded = source.__dict__[name] = self._load(source)
+        except Fault as fault:
+            source._failures[name] = source.error(str(fault), fault.place)
+            raise source._failures[name] from None
+        return loaded
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    options: ReadOptions
+    content: bytes | None = field(default=None, repr=False)
+    """The bytes of an archive member, whose `path` is only a name."""
+    warnings: list[str] = field(default_factory=list, init=False, compare=False)
+    """Doubts that arose in loading. The registry adds them to what the reader returns."""
+    _failures: dict[str, InputError] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.path.name or str(self.path)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.content is None and self.path.is_dir()
+
+    @property
+    def is_text(self) -> bool:
+        """It is no folder, archive or binary workbook."""
+        return not (self.is_folder or archives.is_archive(self.data) or self.data.startswith(workbook.OLE))
+
+    @_view
+    def data(self) -> bytes:
+        if self.content is not None or self.is_folder:
+            return self.content or b""
+        try:
+            size = self.path.stat().st_size
+            with self.path.open("rb") as stream:
+                # A pipe has no size, so it is read up to the limit.
+                data = b"" if size > limits.FILE_BYTES else stream.read(-1 if size else limits.FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', error)}.") from None
+        if max(size, len(data)) > limits.FILE_BYTES:
+            raise Fault(f"the file is larger than the limit of {limits.FILE_BYTES / 2**20:,.0f} MB.")
+        return data
+
+    @property
+    def text(self) -> str:
+        """The decoded text, with its line ends as they are. Empty unless `is_text`."""
+        return self._decoded[0]
+
+    @property
+    def encoding(self) -> str:
+        return self._decoded[1]
+
+    @property
+    def json(self) -> Any:
+        """The JSON document; for JSON Lines, the list of its records. None if the file does not start like JSON."""
+        return self._json[0]
+
+    @property
+    def json_lines(self) -> list[int] | None:
+        """For JSON Lines of several records, the line of each."""
+        return self._json[1]
+
+    @_view
+    def xml(self) -> "Element | None":
+        """The root element, or None if the file does not start like XML."""
+        return documents.parse_xml(self.text) if documents.is_xml(self.text) else None
+
+    @_view
+    def members(self) -> "dict[str, Source]":
+        """The files in a folder (at any depth) or an archive, by their sorted relative paths, written with `/`."""
+        found: dict[str, bytes | None] = {}
+        if self.is_folder:
+            for count, path in enumerate(self.path.rglob("*"), 1):
+                if count > limits.FILES:
+                    raise Fault(f"the folder holds more than the limit of {limits.FILES:,} files.")
+                if path.is_file():
+                    found[path.relative_to(self.path).as_posix()] = None
+        elif archives.is_archive(self.data) and not self._is_workbook:
+            found.update(archives.unpack(self.data, self.name))
+        names = sorted(name for name in found if not archives.is_clutter(PurePosixPath(name)))
+        return {name: Source(self.path / name.lstrip("/"), self.options, found[name]) for name in names}
+
+    @_view
+    def tables(self) -> list[Table]:
+        """The one table of a delimited file or of JSON records, or each sheet that has one, visible sheets first.
+
+        With `--sheet`, only that sheet.
+        """
+        from peerrank.io.table import delimited, records, spreadsheetml
+
+        if self._is_workbook:
+            return workbook.sheet_tables(self.name, workbook.sheets(self.data, self._warn), self.options)
+        if self.xml is not None:
+            return workbook.sheet_tables(self.name, spreadsheetml.sheets(self.xml), self.options)
+        if self.json is not None:
+            return records.json_tables(self.name, self.json, self.json_lines, self.options)
+        return delimited.tables(self.name, documents.unfenced(self.text), self.options)
+
+    def error(self, cause: str, place: str = "") -> InputError:
+        """An error that names this file and a place in it, such as "line 3" or "task 101"."""
+        return InputError(f"{self.name}{', ' + place if place else ''}: {cause}")
+
+    def _warn(self, doubt: str) -> None:
+        self.warnings.append(f"{self.name}: {doubt}")
+
+    @_view
+    def _decoded(self) -> tuple[str, str]:
+        text, encoding = decode(self.data, self.options.encoding) if self.is_text else ("", "utf-8")
+        if not self.options.encoding and seems_misread(text, encoding):
+            self._warn("the text was read as Windows-1252. If names look wrong, give --encoding.")
+        return text, encoding
+
+    @_view
+    def _json(self) -> tuple[Any, list[int] | None]:
+        text = documents.unfenced(self.text)
+        return documents.parse_json(text) if documents.is_json(text, self.path.suffix) else (None, None)
+
+    @_view
+    def _is_workbook(self) -> bool:
+        return workbook.is_workbook(self.data)

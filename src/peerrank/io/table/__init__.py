@@ -1,0 +1,34 @@
+"""The one table layer: delimited text, workbooks, JSON records and DataFrames all become a Table."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from peerrank.errors import OptionError
+from peerrank.io.options import ReadOptions
+from peerrank.io.table.model import Table
+from peerrank.io.table.records import frame_table
+
+__all__ = ["Table", "TableInput", "read_table"]
+
+TableInput: TypeAlias = str | PathLike[str] | pd.DataFrame
+
+
+def read_table(data: TableInput, options: ReadOptions | None = None, *, header: bool = True) -> Table:
+    """Any side table, such as a roster or a sheet of answers. Of a workbook, the first visible sheet that has one.
+
+    With `header=False` the header row is kept as data too, for files that may have none.
+    """
+    from peerrank.io.source import Source
+
+    options = options or ReadOptions()
+    if isinstance(data, pd.DataFrame):
+        return frame_table(data, options)
+    if not isinstance(data, str | PathLike):
+        raise OptionError(f"A table must be a path or a DataFrame, not {type(data).__name__}.")
+    source = Source(Path(data), options)
+    if not source.tables:
+        raise source.error("this is a folder, not a table." if source.is_folder else "there is no table in it.")
+    return source.tables[0] if header else source.tables[0].with_header_as_row()

@@ -1,0 +1,131 @@
+"""Text with cells between tabs, commas, semicolons or bars.
+
+The csv module decides what a file means. A large file whose quoting is regular is cut up with NumPy instead.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from peerrank import limits
+from peerrank.io.faults import Fault, check_line_lengths, check_table_size
+from peerrank.io.options import ReadOptions
+from peerrank.io.table.grid import HEAD_ROWS, columns_of, header_position, tidy_table
+from peerrank.io.table.model import Table
+from peerrank.io.table.quick import quick_columns
+from peerrank.io.table.vocabulary import is_known
+from peerrank.stats.arrays import Ids, Ints
+
+DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
+_LARGE = 50_000
+_SAMPLE = 2**18
+_SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+Record = tuple[int, int, list[str]]
+"""The line on which it starts, the offset at which it ends, and its cells."""
+
+
+def tables(name: str, text: str, options: ReadOptions) -> list[Table]:
+    check_line_lengths(text)
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    if declared := _SEP_LINE.match(text):
+        text, delimiter = text[declared.end() :], declared[1]
+    else:
+        delimiter = _delimiter(text[:_SAMPLE])
+    head = list(islice(_records(text, delimiter), HEAD_ROWS))
+    if not head:
+        return []
+    position = header_position([cells for *_, cells in head])
+    line, end, header = head[position]
+    check_table_size(1, len(header))
+    first_line = len(_LINE.findall(text, 0, end)) + 1
+    quick = quick_columns(text, end, delimiter, len(header), first_line) if len(text) > _LARGE else None
+    if quick and delimiter == "\t" and '"' in text and len(quick[1]) <= text.count("\n", end, len(text) - 1):
+        quick = None  # A cell spans lines, and may be rows between stray quotation marks.
+    data, lines = quick or _columns(text[end:], delimiter, len(header), first_line)
+    return [tidy_table(header, data, lines, name=name, options=options, delimiter=delimiter, header_line=line)]
+
+
+def _delimiter(sample: str) -> str:
+    """The one that gives a header of known names or, failing that, the most rows as wide as the header."""
+
+    def merit(delimiter: str) -> tuple[bool, bool, float]:
+        rows: list[list[str]] = []
+        with suppress(Fault):
+            rows.extend(cells for *_, cells in islice(_records(sample, delimiter), HEAD_ROWS))
+        if not rows:
+            return False, False, 0
+        position = header_position(rows)
+        header, widths = rows[position], Counter(map(len, rows[position:]))
+        return len(header) > 1, sum(map(is_known, header)) > 1, widths[len(header)] - position
+
+    present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
+    return max(present, key=merit) if len(present) > 1 else (present or [","])[0]
+
+
+def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    """The records that are not blank. A stray quotation mark never swallows the lines below it."""
+    start, line = 0, first_line
+    end = count = 0
+
+    def lines_from(offset: int) -> Iterator[str]:
+        nonlocal end, count
+        for found in _LINE.finditer(text, offset):
+            end, count = found.end(), count + 1
+            yield found[0]
+
+    while start < len(text):
+        try:
+            count = 0
+            for cells in csv.reader(lines_from(start), delimiter=delimiter, skipinitialspace=True, strict=True):
+                # The csv module's own limit is shared with the whole program, which may have raised it.
+                if end - start > limits.CELL_CHARACTERS and max(map(len, cells)) > limits.CELL_CHARACTERS:
+                    raise csv.Error("limit")
+                if delimiter == "\t" and count > 1 and any("\t" in cell for cell in cells):
+                    _check_not_rows(text[start:end])
+                if "".join(cells).strip():
+                    yield line, end, cells
+                start, line, count = end, line + count, 0
+        except csv.Error as error:
+            if "limit" in str(error):
+                raise Fault(
+                    f"a cell is longer than the limit of {limits.CELL_CHARACTERS:,} characters.", line
+                ) from None
+            alone = next(lines_from(start)).rstrip("\r\n")
+            yield line, end, _irregular(alone, delimiter, line)
+            start, line = end, line + 1
+
+
+def _check_not_rows(record: str) -> None:
+    """Two stray quotation marks in unquoted TSV enclose whole rows, which all have the same number of tabs."""
+    if len({line.count("\t") for line in _LINE.findall(record)}) == 1:
+        raise csv.Error("stray quotation marks")
+
+
+def _irregular(text: str, delimiter: str, line: int) -> list[str]:
+    """The cells of a line whose quotation marks do not enclose whole cells."""
+    if delimiter == "\t":  # Many programs write tabs with no quoting at all.
+        return text.split("\t")
+    with suppress(csv.Error):
+        padded = re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', text)
+        return next(csv.reader([padded], delimiter=delimiter, skipinitialspace=True, strict=True))
+    raise Fault('a cell opens with a quotation mark but does not end with one. Inside quotes, write " as "".', line)
+
+
+def _columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Ids], Ints]:
+    rows, lines = [], []
+    for line, _, cells in _records(body, delimiter, first_line):
+        if len(cells) > width and "".join(cells[width:]).strip():
+            cause = f"there are {len(cells)} cells, but the header has {width}."
+            raise Fault(
+                f"{cause} Put quotes around any cell that holds a {DELIMITERS.get(delimiter, delimiter)}.", line
+            )
+        rows.append(cells)
+        lines.append(line)
+    return columns_of(rows, width), np.array(lines, dtype=np.int64)

@@ -1,0 +1,37 @@
+"""A language model as the judge of whether two texts mean the same."""
+
+import json
+from typing import Any
+
+from peerrank.backends.judge import Judge
+from peerrank.similarity.measure import STAGE, Measure
+from peerrank.similarity.options import MeasureOptions
+from peerrank.stats.arrays import Floats, Ids, Ints
+
+_QUESTION = """Two annotators described the same thing.
+A: {}
+B: {}
+Do A and B mean the same, so that each implies the other? If one is broader, narrower or only related, they do not."""
+
+
+class Judged(Measure):
+    name = "llm"
+    affordable = 1_000
+
+    def __init__(self, options: MeasureOptions) -> None:
+        self.judge = Judge(options)
+
+    def prepare(self, text: str) -> str:
+        return " ".join(text.split())
+
+    def compare(self, texts: Ids, first: Ints, second: Ints) -> Floats:
+        pairs = zip(texts[first], texts[second], strict=True)
+        # In JSON quotes, a text cannot pass for the end of its line.
+        questions = [_QUESTION.format(*(json.dumps(text, ensure_ascii=False) for text in pair)) for pair in pairs]
+        return self.judge.ask(questions, STAGE)
+
+    def warnings(self) -> list[str]:
+        return self.judge.warnings()
+
+    def settings(self) -> dict[str, Any]:
+        return {"soft": self.name, **self.judge.settings()}

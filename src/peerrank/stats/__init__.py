@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: grouped sums, intervals and the Numba decorator."""

@@ -1,0 +1,171 @@
+"""Classes that break the full model's assumptions. The files are simulated."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import peerrank
+from bench.hard_classes import KINDS, simulate, trial
+from peerrank.grading.auto import score_model
+
+CASES = Path(__file__).parents[1] / "cases/numbers"
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def graded(name, gold=None, **options):
+    return peerrank.grade(CASES / f"{name}.csv", gold=gold and CASES / f"{gold}.csv", **options)
+
+
+def scores_of(result):
+    return result.items.set_index(["task", "item"])["score"].sort_index()
+
+
+def moves(result, before):
+    """The mean move of each task's items that staff did not grade."""
+    free = ~result.items.set_index(["task", "item"])["staff_graded"].sort_index()
+    return (scores_of(result) - scores_of(before))[free].groupby("task").mean()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_class_is_sound_and_covered(kind):
+    found = trial(kind, range(2))
+    assert found["sound"]
+    assert found["covered"] >= 0.85
+
+
+def test_raters_who_give_everyone_full_marks_are_set_aside():
+    found = trial("30% give everyone full marks", range(2))
+    assert found["error"] < 0.7 * found["plain"]
+    result, reviews = graded("lazy-tens-30pct"), pd.read_csv(CASES / "lazy-tens-30pct.csv")
+    assert result.items["score"].mean() == pytest.approx(7.10, abs=0.15)
+    lazy = reviews.groupby("rater")["score"].min() == 10
+    flags = result.raters.set_index("rater")["flag"]
+    assert flags[flags != ""].to_dict() == dict.fromkeys(lazy.index[lazy], "same score for everyone")
+
+
+@pytest.mark.parametrize("name", ["tens-get-3", "unanimous-zero", "tens-with-0-5-8", "fiterror-not-finite"])
+def test_completion_marks_stand(name):
+    result = graded(name)
+    np.testing.assert_allclose(result.items["score"], result.items["mean"], atol=1e-6)
+    assert (result.raters["flag"] == "").all()
+    assert result.questions[0]["model"] == "simple"
+    assert "The simple model was used" in str(result)
+
+
+def test_the_result_says_which_model_was_used():
+    assert "The full model was used" in str(graded("lazy-tens-30pct"))
+    assert "A blend was used" in str(graded("one-review-plus-one"))
+
+
+def test_one_second_review_changes_little():
+    result = graded("one-review-plus-one")
+    assert result.items["adjustment"].abs().max() < 0.65
+    assert any("Only 1 item has a second review" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "scavg"}, {"method": "ncs", "intervals": False}], ids=str)
+def test_every_method_for_scores_names_a_typing_error(options):
+    result = graded("typo-95", **options)
+    assert any("such as 95 from rater" in warning and "'e024'" in warning for warning in result.warnings)
+    if options == {"method": "scavg"}:
+        assert scores_of(result)["task1", "e024"] == 29.75
+
+
+def test_a_fit_that_fails_gives_the_simple_result(monkeypatch):
+    reviews, _ = simulate(0, bias=0)
+    monkeypatch.setattr(score_model, "matched", lambda mean, *_: score_model.Gaussians(np.nan * mean, mean))
+    result = peerrank.grade(reviews)
+    assert result.items["adjustment"].abs().max() < 0.2
+    assert any("the simple one was used" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("mark", [0, 3, 7, 10])
+@pytest.mark.parametrize("kind", ["ordinary", "crowded at the top", "completion marks, a little noise", "two humps"])
+def test_unanimous_reviews_give_about_that_grade(kind, mark):
+    reviews, _ = simulate(1, **KINDS[kind] | {"top": 10})
+    reviews.loc[reviews["item"] == "e0", "score"] = mark
+    assert scores_of(peerrank.grade(reviews))["task1", "e0"] == pytest.approx(mark, abs=1.1)
+
+
+@given(
+    st.integers(0, 1000),
+    st.sampled_from(["usual", "high", "complete", "partial", "blanks", "low", "alike"]),
+    st.sampled_from([1, 2, 10, 100]),
+    st.sampled_from([0, 0.03, 0.3]),
+    st.sampled_from([{}, {"lazy": 0.9}, {"backwards": 0.5}, {"careless": 1}, {"slips": 0.02}, {"missing": 0.9}]),
+)
+def test_any_class_gets_grades_within_the_scale(seed, quality, top, noise, habits):
+    reviews, _ = simulate(seed, students=20, quality=quality, top=top, noise=noise, bias=noise, **habits)
+    items = peerrank.grade(reviews).items
+    ordered = [
+        reviews["score"].min() - 1e-6,
+        items["low"],
+        items["score"],
+        items["high"],
+        reviews["score"].max() + 1e-6,
+    ]
+    assert (np.diff(np.broadcast_arrays(*ordered), axis=0) >= 0).all()
+
+
+def test_one_staff_grade_moves_the_class_by_under_a_third_of_its_gap():
+    before, result = graded("essay", criteria="sum"), graded("essay", "essay-staff-one", criteria="sum")
+    move = moves(result, before).item()
+    assert 0 < move <= (22 - scores_of(before)["task1", "s002"]) / 3
+    assert any(f"moved by {move:+.2g} on average" in warning for warning in result.warnings)
+
+
+def test_a_staff_grade_unlike_the_rest_moves_nobody_else():
+    five, zero = (graded("essay", gold, criteria="sum") for gold in ("essay-staff-five", "essay-staff-five-and-zero"))
+    assert scores_of(zero)["task1", "s004"] == 0
+    others = [result.items.set_index("item").drop("s004").sort_index() for result in (five, zero)]
+    pd.testing.assert_frame_equal(*(table[["score", "low", "high"]] for table in others))
+    assert any("'s004'" in warning and "unlike the rest" in warning for warning in zero.warnings)
+
+
+def test_a_lone_penalty_moves_nobody_else():
+    before = graded("essay", criteria="sum")
+    result = peerrank.grade(CASES / "essay.csv", criteria="sum", gold={"s004": 0})
+    assert moves(result, before).item() == 0
+
+
+def test_each_task_keeps_its_own_scale():
+    result = graded("two-scales", "two-scales-staff")
+    assert result.items.groupby("task")["high"].max()["quiz"] <= 10
+    move = moves(result, graded("two-scales"))
+    assert move["project"] > 7
+    assert move["quiz"] == pytest.approx(0, abs=0.01)
+
+
+def test_staff_grades_leave_the_level_of_other_tasks():
+    result = graded("semester", "semester-staff", criteria="sum")
+    move = moves(result, graded("semester", criteria="sum"))
+    assert move["Essay1"] < -3
+    np.testing.assert_allclose(move[["Essay2", "Project"]], 0, atol=0.02)
+    assert any("'Essay2', 'Project'" in warning for warning in result.warnings)
+
+
+def test_staff_grades_stretch_a_class_that_peers_bunch():
+    reviews, truth = simulate(0, students=400)
+    staff = 5 + 1.6 * (truth - 7)
+    result = peerrank.grade(reviews, gold=staff[:150].clip(0, 10).to_dict(), scale=(0, 10))
+    grades = scores_of(result)["task1"][staff.index[150:]]
+    assert np.polyfit(grades, staff[150:], 1)[0] == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("backwards", [0.35, 0.65])
+def test_staff_grades_say_which_way_is_up(backwards):
+    reviews, truth = simulate(0, backwards=backwards)
+    result = peerrank.grade(reviews, gold=truth[:8].to_dict(), scale=(0, 10))
+    assert np.sqrt(np.mean((scores_of(result)["task1"] - truth) ** 2)) < 0.6
+
+
+def test_a_scale_that_holds_the_totals_is_theirs():
+    assert graded("semester", criteria="sum", scale=(0, 35)).questions[0]["scale"].startswith("0 to 35 (declared)")
+    by_criterion = graded("semester", criteria="sum", scale=(0, 30))
+    assert by_criterion.questions[0]["scale"].startswith("0 to 90")
+    assert any("each criterion's" in warning for warning in by_criterion.warnings)

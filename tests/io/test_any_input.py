@@ -1,0 +1,74 @@
+"""Whatever a file holds, reading it gives sound judgements or our own error."""
+
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import peerrank
+from peerrank.io.platforms import arena
+from tests.fuzz.readers import OPTIONS, PIECES, check
+
+FORMATS = Path(__file__).parents[2] / "formats"
+SAMPLES = sorted(
+    path for path in FORMATS.rglob("*.*") if path.suffix not in (".md", ".ann") and "brat" not in path.parts
+)
+NAMES = ["", "ana", "ben", "task", "question", "list", "gold", "date", "author", "text", "id", "tie", "score", "rank"]
+USUAL = [
+    "rater item score",
+    "rater item label",
+    "item rater rank",
+    "winner loser",
+    "left right winner",
+    "rater 1st 2nd",
+]
+USUAL += ["item", "rater", "rater ranking", "rater item labels", "rater item spans", "item label"]
+POOLS = [
+    ["a", "b", "c"],
+    ["a", "A", ""],
+    ["1", "2", "3"],
+    ["1", "", "NA"],
+    [""],
+    ["left", "tie", "a"],
+    ["[]", "a>b", "[1]"],
+]
+
+
+def damaged(data, chance):
+    for _ in range(chance.randint(1, 3)):
+        start = chance.randrange(len(data) + 1)
+        data = data[:start] + chance.choice(PIECES).encode() + data[start + chance.choice([0, 0, 1, 3, 20]) :]
+    return data
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+def test_damaged_samples(tmp_path, sample):
+    chance = random.Random(sample.name)
+    for _ in range(12):
+        check(tmp_path / sample.name, damaged(sample.read_bytes(), chance), chance.choice(OPTIONS))
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=40), st.sampled_from(OPTIONS), st.sampled_from(["a.csv", "a.pgf"]))
+def test_scraps(tmp_path, pieces, options, name):
+    check(tmp_path / name, "".join(pieces).encode(), options)
+
+
+def random_table(chance):
+    header = chance.sample(NAMES, chance.randint(1, 3)) + chance.choice(USUAL).split()
+    pools = [chance.choice(POOLS) for _ in header]
+    rows = [[chance.choice(pool) for pool in pools] for _ in range(chance.randint(1, 5))]
+    return "\n".join(map(",".join, [header, *rows])).encode()
+
+
+def test_random_tables(tmp_path):
+    chance = random.Random(0)
+    for _ in range(300):
+        check(tmp_path / "in.csv", random_table(chance), chance.choice(OPTIONS))
+
+
+def test_a_reader_that_trips_gives_our_error(monkeypatch):
+    monkeypatch.setattr(arena, "read", lambda sources, options: {}["winner"])
+    with pytest.raises(peerrank.InputError, match="cannot be read as arena: it lacks 'winner'"):
+        peerrank.read(FORMATS / "arena-battles.json")

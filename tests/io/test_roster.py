@@ -1,0 +1,109 @@
+import pandas as pd
+import pytest
+
+from peerrank.errors import InputError
+from peerrank.io.conflicts import read_conflicts
+from peerrank.io.roster import read_roster
+
+CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Group Project (71),Current Score
+,,,,,Manual Posting,
+    Points Possible,,,,,10.00,(read only)
+"Ruiz, Ana",101,007,ana@example.org,A,9.00,90
+"Okoro, Ben",102,,ben@example.org,A,,
+"Park, Cho",103,1e3,cho@example.org,B,7.50,75
+"Student, Test",199,,4f1c,A,,
+"""
+MOODLE = """First name,Last name,ID number,Institution,Email address,Group,Course total (Real)
+Ana,Ruiz,,,ana@example.org,Team A,-
+Ben,Okoro,,,ben@example.org,team  a.,-
+Cho,Park,,,cho@example.org,,-
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="roster.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+def test_canvas_gradebook(saved):
+    roster = read_roster(saved(CANVAS))
+    assert (roster.students, roster.group_column) == (["101", "102", "103"], None)
+    assert roster.dropped == {"no student": 3}
+    upload = roster.cells.iloc[:, roster.id_columns]
+    assert list(upload.columns) == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
+    assert upload["SIS User ID"].tolist() == ["007", "", "1e3"]
+
+
+def test_moodle_gradebook(saved):
+    roster = read_roster(saved(MOODLE))
+    assert roster.student_column == "Email address"
+    assert roster.groups == ["Team A", "Team A", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids", "students"),
+    [
+        (CANVAS, ["ANA@example.org", "staff"], ["ana@example.org", "ben@example.org", "cho@example.org"]),
+        (CANVAS, ["007", "1e3"], ["007", "102", "1e3"]),
+        (CANVAS, ["nobody"], ["101", "102", "103"]),
+        (MOODLE, ["Ben Okoro"], ["Ana Ruiz", "Ben Okoro", "Cho Park"]),
+        ("Matrikel,Raum\n7,a\n8,a\n", ["8"], ["7", "8"]),
+    ],
+)
+def test_the_id_column_is_the_one_that_matches(saved, text, ids, students):
+    assert read_roster(saved(text), matching=ids).students == students
+
+
+def test_a_bare_list_loses_nobody(saved):
+    roster = read_roster(saved("ana\nben\ncho\nben\n"))
+    assert roster.students == ["ana", "ben", "cho"] and roster.dropped == {"repeated": 1}
+    assert "no header" in roster.warnings[0]
+
+
+def test_ids_that_differ_in_case_stay_apart():
+    roster = read_roster(pd.DataFrame({"student": ["ab", "AB", "Cho"]}))
+    assert [roster.row_of(name) for name in ("ab", "AB", "Ab", "cho")] == [0, 1, None, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("student,group\nana,a\nben,a\nana,b\n", "line 4.*'ana' is also on line 2"),
+        ("student,group\nana,a\n,b\n", "line 3.*no id"),
+        ("Matrikel,Raum\n7,a\n8,a\n", "Give --student"),
+        ("student,lab group,project team\nana,1,2\n", "Give --group"),
+        ("student,group\n", "no students"),
+    ],
+)
+def test_refusals(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_roster(saved(text))
+
+
+def test_conflicts_by_id_name_or_group(saved):
+    roster = read_roster(
+        saved(
+            'id,name,team,conflicts\n1,"Ruiz, Ana",red,2 3\n2,Ben O,red,\n'
+            '3,Cho,blue,\n4,Di,gold,"Ruiz, Ana; Zed Z; blue"\n'
+        )
+    )
+    barred, unknown = read_conflicts(roster, None)
+    assert barred == {(0, 1), (1, 0), (0, 2), (2, 0), (3, 0), (0, 3), (3, 2)}
+    assert unknown == {"Zed Z"}
+
+
+@pytest.mark.parametrize(
+    ("text", "barred"),
+    [
+        ("ana,ben\n", {(0, 1), (1, 0)}),
+        ("student,with,why\nANA,ben,siblings\n", {(0, 1), (1, 0)}),
+        ("item,rater\nben,ana\n", {(0, 1)}),
+    ],
+)
+def test_a_table_of_conflicts(saved, text, barred):
+    roster = read_roster(pd.DataFrame({"student": ["ana", "ben", "cho"]}))
+    assert read_conflicts(roster, saved(text)) == (barred, set())
