@@ -1,17 +1,51 @@
-"""The errors that peerrank raises on purpose. Their text is written for the person who supplied the input."""
+"""Errors and warnings. Their text is for the person who supplied the input, and their `code` for a program."""
+
+from collections.abc import Sequence
+from typing import Any, Self
 
 
 class PeerrankError(Exception):
-    """Base of every error that peerrank raises on purpose."""
+    """Base of every error that peerrank raises on purpose. `code` names its kind, and is the same in every release."""
+
+    code = "failed"
+
+    def __init__(self, *message: object, code: str | None = None, suggestions: Sequence[dict[str, Any]] = ()) -> None:
+        super().__init__(*message)
+        self.code = code or self.code
+        self.suggestions = list(suggestions)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What a failed command prints with `--json`."""
+        return {"error": {"code": self.code, "message": str(self), "suggestions": self.suggestions}}
 
 
 class InputError(PeerrankError, ValueError):
     """A file, a table or an option cannot be used. The message names the place, the cause and the remedy."""
 
+    code = "bad_input"
+
 
 class OptionError(InputError):
     """An option is wrong whatever the data holds. The command line exits 2 for it, as for any bad argument."""
 
+    code = "bad_option"
+
 
 class FitError(PeerrankError):
     """A model could not be fitted to input that was read correctly."""
+
+    code = "fit_failed"
+
+
+class Notice(str):
+    """The text of a warning, with a `code` that stays the same when the wording changes."""
+
+    code: str
+
+    def __new__(cls, code: str, text: str) -> Self:
+        notice = super().__new__(cls, text)
+        notice.code = code
+        return notice
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.code, str(self)

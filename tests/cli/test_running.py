@@ -55,12 +55,12 @@ def test_trouble_while_writing_leaves_earlier_results_whole(cli, root, tmp_path,
 
 
 @posix
-def test_a_disk_too_full_for_the_compiled_code_and_the_results(example, tmp_path):
+def test_a_disk_too_full_for_the_compiled_code(example, tmp_path):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)); "
     process = start("-i", example, code=limit + PEERGRADER, cwd=tmp_path, env=with_cache(tmp_path / "cache"))
     errors = process.communicate()[1]
     assert process.returncode == 1
-    assert errors.splitlines()[-1].startswith("error: Cannot write class150_docscores.txt")
+    assert errors.splitlines()[-1].startswith("error: The cache of compiled code")
     assert [path.name for path in tmp_path.iterdir()] == ["cache"]
 
 
@@ -90,7 +90,7 @@ def test_a_closed_pipe_is_silent(tmp_path):
     assert process.wait() == 141
 
 
-def test_two_first_runs_at_once_compile_only_what_they_use_and_a_damaged_cache_is_rebuilt(example, tmp_path):
+def test_two_first_runs_at_once_compile_only_what_they_use_and_a_damaged_cache_is_explained(example, tmp_path):
     def run(name):
         return start("-i", example, "-o", name, cwd=tmp_path, env=with_cache(tmp_path / "cache"))
 
@@ -100,8 +100,8 @@ def test_two_first_runs_at_once_compile_only_what_they_use_and_a_damaged_cache_i
     indexes = list((tmp_path / "cache").rglob("*.nbi"))
     assert {path.name.split(".")[0] for path in indexes} == {"groups", "lists", "orderings"}
     indexes[0].write_bytes(indexes[0].read_bytes()[:40])
-    assert "Traceback" not in run("mended").communicate()[1]
-    assert len({(tmp_path / f"{name}_docscores.txt").read_bytes() for name in ("one", "two", "warm", "mended")}) == 1
+    assert "NUMBA_CACHE_DIR" in run("damaged").communicate()[1].splitlines()[-1]
+    assert len({(tmp_path / f"{name}_docscores.txt").read_bytes() for name in ("one", "two", "warm")}) == 1
 
 
 def test_kernels_run_where_no_folder_is_writable(monkeypatch):

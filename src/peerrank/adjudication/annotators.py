@@ -62,7 +62,7 @@ def gather(
 def _from_export(teams: Sequence[Team], data: Any, reading: Mapping[str, Any], tally: Tally) -> Gathered:
     from peerrank.io.api import as_judgements
 
-    judgements = as_judgements(data, **reading)
+    judgements = as_judgements(data, ReadOptions(**reading))
     raters = raters_of(judgements)
     names = [[clean_id(name) for name in team] or raters for team in teams]
     everybody = [name for team in names for name in team]

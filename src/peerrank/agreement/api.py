@@ -19,6 +19,7 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.questions import NO_IDENTITY, Answers, Rankings, Scores
 from peerrank.errors import InputError, OptionError
 from peerrank.io.api import Input, as_judgements
+from peerrank.io.options import ReadOptions
 from peerrank.options import check_choice, check_interval
 from peerrank.progress import Progress, reporting_to
 from peerrank.report.result import paths_among
@@ -70,7 +71,7 @@ def agree(
     del settings["gold"], settings["gold_raters"], settings["weights"]
     files = {}
     with reporting_to(progress):
-        judgements = as_judgements(data, **reading)
+        judgements = as_judgements(data, ReadOptions(**reading))
         warnings = list(judgements.warnings)
         questions = _questions(judgements, warnings)
         found: dict[str, Findings] = {}

@@ -13,10 +13,10 @@ from peerrank.data.ids import code_ids
 from peerrank.errors import InputError, OptionError
 from peerrank.io.companions import read_weights
 from peerrank.io.conflicts import read_conflicts
-from peerrank.io.options import Column, ReadOptions
+from peerrank.io.options import ReadOptions
 from peerrank.io.roster import Roster, read_roster
 from peerrank.io.table import TableInput
-from peerrank.options import check_count
+from peerrank.options import Column, check_count
 from peerrank.progress import Progress, reporting_to
 from peerrank.report.content import Block, Facts, Table
 from peerrank.report.result import Result, paths_among

@@ -4,8 +4,10 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from peerrank.cli.running import run_guarded
+from peerrank.errors import OptionError
 from peerrank.version import __version__
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`, which returns the exit status.
@@ -20,9 +22,15 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        raise OptionError(message)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="peerrank", description="Peer grading and rater reliability, from the export you already have."
     )
     parser.add_argument("--version", action="version", version=f"peerrank {__version__}")
@@ -34,5 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(f"peerrank.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(words)
-    return run_guarded(lambda: args.run(args), quiet=getattr(args, "quiet", False))
+
+    def run() -> int:
+        args = parser.parse_args(words)
+        return int(args.run(args))
+
+    return run_guarded(run, quiet="--quiet" in words, as_json="--json" in words)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from peerrank.errors import OptionError, PeerrankError
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
-def run_guarded(command: Callable[[], int], *, quiet: bool) -> int:
+def run_guarded(command: Callable[[], int], *, quiet: bool, as_json: bool = False) -> int:
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit would take a fifth of a short run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack the script of a name.
@@ -25,22 +26,21 @@ def run_guarded(command: Callable[[], int], *, quiet: bool) -> int:
         sys.stdout.flush()
         return status
     except PeerrankError as error:
-        return _failed(str(error), 2 if isinstance(error, OptionError) else 1)
+        failure, status = error, 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
-        return _failed("Interrupted.", INTERRUPTED)
+        failure, status = PeerrankError("Interrupted.", code="interrupted"), INTERRUPTED
     except MemoryError:
-        return _failed("This machine ran out of memory.", 1)
+        failure, status = PeerrankError("This machine ran out of memory.", code="out_of_memory"), 1
     except BrokenPipeError:
         _discard_output()
         return PIPE_CLOSED
     except OSError as error:
         if error.filename is None:
             _discard_output()
-        return _failed(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.", 1)
-
-
-def _failed(message: str, status: int) -> int:
-    print(f"error: {message}", file=sys.stderr)
+        failure, status = PeerrankError(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}."), 1
+    print(f"error: {failure}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(failure.to_dict()))
     return status
 
 

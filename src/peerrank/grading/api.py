@@ -1,8 +1,8 @@
 """One call to `grade`, from the input to the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,101 +11,54 @@ from peerrank.data.judgements import Judgements
 from peerrank.grading.comments import comment_questions, comments_of
 from peerrank.grading.fitting import fit_question
 from peerrank.grading.graded import Graded
-from peerrank.grading.options import Request
+from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, as_evidence, gradable_questions, without_self_reviews
 from peerrank.grading.report.camps import camp_warnings
 from peerrank.grading.result import GradeResult
 from peerrank.grading.tables import tabulated
 from peerrank.io.api import Input, as_judgements
-from peerrank.io.options import Column
-from peerrank.progress import Progress, reporting_to
+from peerrank.options import takes
 from peerrank.report.result import paths_among, stacked
 from peerrank.stats.arrays import Floats
 
-if TYPE_CHECKING:
-    from peerrank.io.table import TableInput
 
+@takes(GradeOptions)
+def grade(data: Input, options: GradeOptions) -> GradeResult:
+    """Score the items from scores, rankings or pairs, and judge their raters.
 
-def grade(
-    data: Input,
-    *,
-    method: str = "auto",
-    use: str | None = None,
-    criteria: str = "each",
-    reliability: bool = True,
-    intervals: bool = True,
-    interval: float = 0.95,
-    seed: int = 0,
-    top: int | None = None,
-    cutoff: float | None = None,
-    gold: "TableInput | Mapping[Any, float] | Literal[False] | None" = None,
-    curve: Sequence[float] | None = None,
-    regrade: int | None = None,
-    reliability_from: "TableInput | Mapping[str, float] | None" = None,
-    roster: "TableInput | None" = None,
-    student: Column | None = None,
-    group: Column | None = None,
-    feedback: bool = False,
-    iterations: int | None = None,
-    model_ties: bool = False,
-    adjacent_pairs: bool = False,
-    borda: bool = False,
-    kemen: bool = False,
-    exact: bool = False,
-    time_limit: float = 60.0,
-    progress: Progress | None = None,
-    **reading: Any,
-) -> GradeResult:
-    """Score the items of `data` (Judgements, one or more paths, or a DataFrame) and judge their raters.
+    Parameters
+    ----------
+    data : Judgements, or anything that `read` takes
+    {options}
 
-    Each keyword is the option of `peerrank grade` with that name; `reading` takes those of `peerrank.read`.
-    `reliability=False` treats all raters alike, and `intervals=False` leaves the intervals undefined.
-    `gold=False` ignores the staff grades that an export holds.
+    Examples
+    --------
+    >>> result = peerrank.grade("examples/class/reviews.csv", top=5)
+    >>> int(result.items["p_top"].sum().round())
+    5
     """
-    switches = {
-        "model_ties": model_ties,
-        "adjacent_pairs": adjacent_pairs,
-        "borda": borda,
-        "kemen": kemen,
-        "exact": exact,
-    }
-    request = Request(
-        method=str(method).lower(),
-        use=use,
-        criteria=criteria,
-        reliability=reliability,
-        intervals=intervals,
-        interval=interval,
-        seed=seed,
-        iterations=iterations,
-        switches=switches,
-        time_limit=time_limit,
-        top=top,
-        cutoff=cutoff,
-        curve=curve,
-        regrade=regrade,
-    )
-    with reporting_to(progress):
-        judgements = as_judgements(data, **reading)
-        warnings = [*judgements.warnings, *request.ignored()]
-        # A comment can give its writer away, so only those that were asked for by name are handed out.
-        remarks = comment_questions(judgements) if feedback and reading.get("value") else []
-        comments, scale_given = {one.name for one in remarks}, reading.get("scale") is not None
-        questions = gradable_questions(judgements, request, comments, warnings, scale_given=scale_given)
-        enrolment = None
-        if roster is not None:
-            from peerrank.grading.enrolment import read_enrolment
+    judgements = as_judgements(data, options)
+    warnings = [*judgements.warnings, *options.ignored()]
+    # A comment can give its writer away, so only those that were asked for by name are handed out.
+    remarks = comment_questions(judgements) if options.feedback and options.value else []
+    comments, scale_given = {one.name for one in remarks}, options.scale is not None
+    questions = gradable_questions(judgements, options, comments, warnings, scale_given=scale_given)
+    enrolment = None
+    if options.roster is not None:
+        from peerrank.grading.enrolment import read_enrolment
 
-            enrolment = read_enrolment(roster, student, group, questions, judgements.authors, warnings)
-        authors = judgements.authors if enrolment is None else enrolment.authors
-        questions = [as_evidence(without_self_reviews(one, authors, warnings), request, warnings) for one in questions]
+        enrolment = read_enrolment(
+            options.roster, options.student, options.group, questions, judgements.authors, warnings
+        )
+    authors = judgements.authors if enrolment is None else enrolment.authors
+    questions = [as_evidence(without_self_reviews(one, authors, warnings), options, warnings) for one in questions]
 
-        graded = []
-        for question, anchors in zip(questions, _anchors(questions, judgements, gold, warnings), strict=True):
-            weights = _weights(question, reliability_from, request, warnings)
-            fitted = fit_question(question, request, anchors, weights, warnings)
-            graded.append(tabulated(fitted, request, judgements.titles))
-            warnings += camp_warnings(graded[-1], named=len(questions) > 1)
+    graded = []
+    for question, anchors in zip(questions, _anchors(questions, judgements, options.gold, warnings), strict=True):
+        weights = _weights(question, options.reliability_from, options, warnings)
+        fitted = fit_question(question, options, anchors, weights, warnings)
+        graded.append(tabulated(fitted, options, judgements.titles))
+        warnings += camp_warnings(graded[-1], named=len(questions) > 1)
 
     gradebook = None
     if enrolment is not None:
@@ -114,14 +67,15 @@ def grade(
         gradebook = gradebook_of(graded, enrolment.owners, enrolment.roster, warnings)
     return GradeResult(
         items=stacked([one.items for one in graded]),
-        regrade=_regrade_list(graded, request),
+        regrade=_regrade_list(graded, options),
         gradebook=gradebook,
         counts=replace(judgements, questions=tuple(questions)).counts,
         warnings=list(dict.fromkeys(warnings)),
-        settings=_settings(request, judgements),
-        _inputs=paths_among(data, gold, roster, reliability_from),
+        settings=options.settings()
+        | {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
+        _inputs=paths_among(data, options.gold, options.roster, options.reliability_from),
         _graded=graded,
-        _comments=comments_of(remarks) if feedback else None,
+        _comments=comments_of(remarks) if options.feedback else None,
     )
 
 
@@ -144,10 +98,10 @@ def _anchors(
     return anchors
 
 
-def _weights(question: Gradable, earlier: Any, request: Request, warnings: list[str]) -> Floats | None:
+def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: list[str]) -> Floats | None:
     if earlier is None:
         return None
-    if question.anonymous or request.method == "scavg":
+    if question.anonymous or options.method == "scavg":
         warnings.append("--reliability-from does not apply to the plain mean or to unnamed raters; ignored.")
         return None
     from peerrank.io.companions import read_weights
@@ -157,15 +111,9 @@ def _weights(question: Gradable, earlier: Any, request: Request, warnings: list[
     return weights
 
 
-def _regrade_list(graded: Sequence[Graded], request: Request) -> pd.DataFrame | None:
-    if request.regrade is None:
+def _regrade_list(graded: Sequence[Graded], options: GradeOptions) -> pd.DataFrame | None:
+    if options.regrade is None:
         return None
     from peerrank.grading.regrade import regrade_list
 
-    return stacked([regrade_list(one.items, one.reviews, request.regrade, request.top) for one in graded])
-
-
-def _settings(request: Request, judgements: Judgements) -> dict[str, Any]:
-    choices = {name: value for name, value in vars(request).items() if name != "switches"}
-    read = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}
-    return choices | request.heeded_switches() | {"method_title": request.chosen.title} | read
+    return stacked([regrade_list(one.items, one.reviews, options.regrade, options.top) for one in graded])

@@ -8,10 +8,10 @@ from peerrank.data.ids import cells_of, code_cells
 from peerrank.data.names import folded
 from peerrank.data.questions import ItemKey, Question
 from peerrank.errors import InputError
-from peerrank.io.options import Column
 from peerrank.io.roster import Roster, read_roster
 from peerrank.io.table import TableInput
 from peerrank.io.table.vocabulary import ITEM, meaning
+from peerrank.options import Column
 from peerrank.wording import listed
 
 Owners = dict[ItemKey, list[int]]

@@ -12,7 +12,7 @@ from peerrank.grading.fit import Fit
 from peerrank.grading.flags import rater_flags
 from peerrank.grading.groups import comparison_groups, panel_groups
 from peerrank.grading.methods import METHODS
-from peerrank.grading.options import Request
+from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable
 from peerrank.grading.rescale import clipped, curved, pinned, stretched, with_bounds
 from peerrank.grading.settings import Settings
@@ -38,9 +38,9 @@ class Fitted:
 
 
 def fit_question(
-    question: Gradable, request: Request, anchors: Floats | None, weights: Floats | None, warnings: list[str]
+    question: Gradable, options: GradeOptions, anchors: Floats | None, weights: Floats | None, warnings: list[str]
 ) -> Fitted:
-    if anchors is not None and request.curve is not None:
+    if anchors is not None and options.curve is not None:
         raise InputError(
             "Staff grades already fix the scale, so they cannot go with --curve. Leave it out, or give --no-gold."
         )
@@ -48,33 +48,33 @@ def fit_question(
     # An order's scores run upwards, so grades that run downwards are mirrored for the fit and mirrored back after it.
     sign = -1.0 if isinstance(question, Rankings) and has_grades and question.lower_is_better else 1.0
     settings = Settings(
-        iterations=(None if request.method == "auto" else request.iterations)
-        if request.reliability and not question.anonymous
+        iterations=(None if options.method == "auto" else options.iterations)
+        if options.reliability and not question.anonymous
         else 1,
-        level=request.level,
+        level=options.level,
         prior_weights=weights,
         anchors=None if anchors is None else sign * anchors,
-        time_limit=request.time_limit,
-        **request.heeded_switches(),
+        time_limit=options.time_limit,
+        **options.heeded_switches(),
     )
-    fit = with_bounds(request.chosen.load()(question, settings), request.level)
+    fit = with_bounds(options.chosen.load()(question, settings), options.level)
     if not np.isfinite(fit.score).all():
-        raise FitError(f"Fitting {request.chosen.title} to {quoted(question.name)} gave scores that are not finite.")
+        raise FitError(f"Fitting {options.chosen.title} to {quoted(question.name)} gave scores that are not finite.")
     if isinstance(question, Scores):
-        warnings += _typing_errors(question, request.method)
+        warnings += _typing_errors(question, options.method)
     warnings += fit.warnings
     if not fit.converged:
         warnings.append(
-            f"The fit of {request.chosen.title} did not converge; these are the best results that it reached."
+            f"The fit of {options.chosen.title} did not converge; these are the best results that it reached."
         )
 
     flags = None
-    if request.method == "auto":
+    if options.method == "auto":
         flags = rater_flags(question, fit) if settings.fits_reliability else None
     else:
         fit = _anchored(fit, question, settings)
-        if settings.fits_reliability and request.intervals:
-            fit, flags = _judged_by_default_model(fit, question, replace(settings, anchors=anchors), request)
+        if settings.fits_reliability and options.intervals:
+            fit, flags = _judged_by_default_model(fit, question, replace(settings, anchors=anchors), options)
         if fit.camps is not None:
             from peerrank.grading.default import beside_camps
 
@@ -82,18 +82,18 @@ def fit_question(
     fit = stretched(fit, sign) if sign < 0 else fit
     if anchors is not None and isinstance(question, Scores):
         warnings += _moved_by_few_anchors(question, fit, anchors)
-    if request.cutoff is not None and not has_grades and request.curve is None:
+    if options.cutoff is not None and not has_grades and options.curve is None:
         warnings.append("--cutoff is compared with relative scores. For a pass mark, add --gold or --curve MEAN,SD.")
-    if request.curve is not None:
-        fit = curved(fit, question.item_task, *request.curve)
-    if question.scale and (has_grades if request.curve is None else _within(request.curve[0], question.scale)):
+    if options.curve is not None:
+        fit = curved(fit, question.item_task, *options.curve)
+    if question.scale and (has_grades if options.curve is None else _within(options.curve[0], question.scale)):
         fit = clipped(fit, question.scale)
     return Fitted(
         question=question,
         fit=fit if anchors is None else pinned(fit, anchors),
-        units="curve" if request.curve is not None else "grades" if has_grades else "relative",
+        units="curve" if options.curve is not None else "grades" if has_grades else "relative",
         lower_is_better=has_grades and question.lower_is_better,
-        group=_groups(question, request, warnings),
+        group=_groups(question, options, warnings),
         anchors=anchors,
         flags=flags,
     )
@@ -140,11 +140,13 @@ def _anchored(fit: Fit, question: Gradable, settings: Settings) -> Fit:
     return on_grade_scale(fit, settings.anchors, question.item_task, settings.level)
 
 
-def _judged_by_default_model(fit: Fit, question: Gradable, settings: Settings, request: Request) -> tuple[Fit, Ids]:
+def _judged_by_default_model(
+    fit: Fit, question: Gradable, settings: Settings, options: GradeOptions
+) -> tuple[Fit, Ids]:
     """No classic method tells a careless rater from a noisy one, so flags and any bias come from the default."""
     ordered = isinstance(question, Rankings)
     if isinstance(question, Rankings):
-        scores = None if request.use == "order" else scores_of(question)
+        scores = None if options.use == "order" else scores_of(question)
         if scores is not None and len(scores) == len(question.item):
             question = scores
         else:
@@ -158,16 +160,16 @@ def _judged_by_default_model(fit: Fit, question: Gradable, settings: Settings, r
     return fit, rater_flags(question, default)
 
 
-def _groups(question: Gradable, request: Request, warnings: list[str]) -> Ints:
+def _groups(question: Gradable, options: GradeOptions, warnings: list[str]) -> Ints:
     if isinstance(question, Rankings):
         group = comparison_groups(
-            question, ties_count=request.method == "auto" or "model_ties" in request.heeded_switches()
+            question, ties_count=options.method == "auto" or "model_ties" in options.heeded_switches()
         )
         meaning = (
             "were never compared with each other, directly or through other items. Ranks are given within each group, "
             "and scores cannot be compared between groups"
         )
-    elif question.anonymous or request.method == "scavg":
+    elif question.anonymous or options.method == "scavg":
         return np.ones(len(question.items), dtype=np.int64)
     else:
         group = panel_groups(question)

@@ -10,7 +10,7 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores
 from peerrank.errors import InputError
-from peerrank.grading.options import Request
+from peerrank.grading.options import GradeOptions
 from peerrank.stats.arrays import Bools, Ints
 from peerrank.wording import counted, listed, quoted
 
@@ -18,12 +18,12 @@ Gradable = Scores | Rankings
 
 
 def gradable_questions(
-    judgements: Judgements, request: Request, comments: set[str], warnings: list[str], *, scale_given: bool
+    judgements: Judgements, options: GradeOptions, comments: set[str], warnings: list[str], *, scale_given: bool
 ) -> list[Gradable]:
     """Every question that holds scores, rankings or pairs, with rubric criteria summed if that was asked for."""
     candidates = [question for question in judgements.questions if not question.aside] or list(judgements.questions)
     usable = [found for question in candidates if (found := _gradable(question)) is not None]
-    if request.chosen.takes == "scores":
+    if options.chosen.takes == "scores":
         usable = [question for question in usable if question.score is not None] or usable
     if not usable:
         raise _nothing_to_grade(judgements, candidates)
@@ -32,7 +32,7 @@ def gradable_questions(
         worded = ", and --order ranks worded answers" if any(one.kind == "labels" for one in skipped) else ""
         warnings.append(f"Not graded: {listed(one.name for one in skipped)}. --value chooses a question{worded}.")
     criteria = [question for question in usable if isinstance(question, Scores)]
-    if request.criteria == "each":
+    if options.criteria == "each":
         return usable
     if len(criteria) < 2:
         warnings.append("--criteria sum found no two columns of scores to add; ignored.")
@@ -92,23 +92,23 @@ def _rater_of(question: Gradable) -> Ints:
     return question.rater if isinstance(question, Scores) else question.place_rater
 
 
-def as_evidence(question: Gradable, request: Request, warnings: list[str]) -> Gradable:
+def as_evidence(question: Gradable, options: GradeOptions, warnings: list[str]) -> Gradable:
     """The question as the method takes it: scores, or an order."""
-    takes = request.chosen.takes
-    if takes == "order" or request.use == "order":
+    takes = options.chosen.takes
+    if takes == "order" or options.use == "order":
         return rankings_of(question) if isinstance(question, Scores) else question
     if isinstance(question, Scores):
         return question
     scores = scores_of(question)
     if scores is None and takes == "scores":
         raise InputError(
-            f"The method {request.method.upper()} needs scores, and this input holds only rankings or pairs. "
+            f"The method {options.method.upper()} needs scores, and this input holds only rankings or pairs. "
             "Choose a method for orders, such as BT."
         )
     if scores is None or question.score is None:
         return question
     unscored = len(question.item) - len(scores)
-    if takes == "either" and request.use is None and unscored > len(scores):
+    if takes == "either" and options.use is None and unscored > len(scores):
         warnings.append("Most places in the lists have no score, so the order was used. --use scores uses the scores.")
         return question
     if unscored:

@@ -11,16 +11,16 @@ from peerrank.grading.fit import Camps
 from peerrank.grading.fitting import Fitted
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.graded import Division, Graded
-from peerrank.grading.options import Request
+from peerrank.grading.options import GradeOptions
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import median_by, ranks_within, z_of
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
 
 
-def tabulated(fitted: Fitted, request: Request, titles: Mapping[ItemKey, str]) -> Graded:
+def tabulated(fitted: Fitted, options: GradeOptions, titles: Mapping[ItemKey, str]) -> Graded:
     question = fitted.question
-    columns, order = _item_columns(fitted, request)
+    columns, order = _item_columns(fitted, options)
     if titles:
         columns["title"] = np.array([titles.get(key, "") for key in question.item_keys()], dtype=object)
     return Graded(
@@ -54,7 +54,7 @@ def _scale_in_words(question: Scores | Rankings) -> str:
     return f"{low:g} to {high:g} ({origin}), {'lower' if question.lower_is_better else 'higher'} is better"
 
 
-def _item_columns(fitted: Fitted, request: Request) -> tuple[dict[str, Any], Ints]:
+def _item_columns(fitted: Fitted, options: GradeOptions) -> tuple[dict[str, Any], Ints]:
     """By item code, and the order that puts the best of each task first."""
     question, fit = fitted.question, fitted.fit
     places = _places(fit.score)
@@ -81,7 +81,7 @@ def _item_columns(fitted: Fitted, request: Request) -> tuple[dict[str, Any], Int
             columns["adjustment"] = _rounded(score - columns["mean"], places)
     if fit.spread is not None:
         spread = _rounded(fit.spread, places)
-        columns |= {"se": spread, **_chances(fitted, request, sign * score, spread, league, rank)}
+        columns |= {"se": spread, **_chances(fitted, options, sign * score, spread, league, rank)}
     if fitted.anchors is not None:
         columns["staff_graded"] = ~np.isnan(fitted.anchors)
     columns["group"] = fitted.group
@@ -177,27 +177,27 @@ def _mean_and_median(item: Ints, given: Floats) -> dict[str, Floats]:
 
 
 def _chances(
-    fitted: Fitted, request: Request, merit: Floats, spread: Floats, league: Ints, rank: Ints
+    fitted: Fitted, options: GradeOptions, merit: Floats, spread: Floats, league: Ints, rank: Ints
 ) -> dict[str, Any]:
     """`merit` is the score, turned so that higher is better."""
     from scipy.special import ndtr
 
     from peerrank.grading.ranks import rank_draws
 
-    draws = rank_draws(merit, spread, league, request.seed)
-    low, high = draws.interval(request.interval)
+    draws = rank_draws(merit, spread, league, options.seed)
+    low, high = draws.interval(options.interval)
     columns: dict[str, Any] = {"rank_low": np.minimum(low, rank), "rank_high": np.maximum(high, rank)}
-    if request.top is not None:
+    if options.top is not None:
         if isinstance(fitted.question, Rankings) and fitted.group.max() > 1:
-            draws = rank_draws(merit, spread, fitted.question.item_task, request.seed)
-        columns["p_top"] = draws.chance_of_top(request.top).round(4)
-    if request.cutoff is not None:
-        ahead = merit - (-request.cutoff if fitted.lower_is_better else request.cutoff)
+            draws = rank_draws(merit, spread, fitted.question.item_task, options.seed)
+        columns["p_top"] = draws.chance_of_top(options.top).round(4)
+    if options.cutoff is not None:
+        ahead = merit - (-options.cutoff if fitted.lower_is_better else options.cutoff)
         if (bounds := fitted.fit.bounds) is not None:
             # The interval also holds the error that all items share, which moves no rank but can cross a cutoff.
             score = fitted.fit.score
-            reach = np.where(score > request.cutoff, score - bounds.low, bounds.high - score)
-            spread = np.maximum(spread, reach / z_of(request.interval)) * (spread > 0)
+            reach = np.where(score > options.cutoff, score - bounds.low, bounds.high - score)
+            spread = np.maximum(spread, reach / z_of(options.interval)) * (spread > 0)
         columns["p_cutoff"] = np.where(spread > 0, ndtr(ahead / np.maximum(spread, 1e-300)), ahead >= 0).round(4)
     return columns
 

@@ -9,13 +9,14 @@ from peerrank.data.names import pick
 from peerrank.data.questions import Rankings
 from peerrank.errors import InputError
 from peerrank.io.naming import file_names
-from peerrank.io.options import SHEET_NAME, Column, ReadOptions
+from peerrank.io.options import SHEET_NAME, ReadOptions
 from peerrank.io.plain import read as read_plain
 from peerrank.io.plain.assemble import assemble
 from peerrank.io.plain.parts import Placed
 from peerrank.io.plain.roles import Header, Roles
 from peerrank.io.source import Source
 from peerrank.io.table.model import Table
+from peerrank.options import Column
 from peerrank.wording import listed
 
 _QUESTION = re.compile(r"Q\d+ ?\((.*?)( ?- Value)?\)", re.IGNORECASE)

@@ -9,6 +9,7 @@ import pandas as pd
 from peerrank.data.numbers import number_text
 from peerrank.data.questions import Answers, Question, Rankings, Scores
 from peerrank.io.api import Input, as_judgements
+from peerrank.io.options import ReadOptions
 from peerrank.report.content import Block, Facts, Table
 from peerrank.report.reading import reading_facts
 from peerrank.report.result import Result
@@ -34,7 +35,7 @@ class Inspection(Result):
 
 
 def inspect(data: Input, **reading: Any) -> Inspection:
-    judgements = as_judgements(data, **reading)
+    judgements = as_judgements(data, ReadOptions(**reading))
     return Inspection(
         counts=judgements.counts,
         warnings=list(judgements.warnings),

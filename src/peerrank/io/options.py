@@ -1,57 +1,110 @@
-"""What a user can tell a reader. Everything has a default, and each field is the command-line option of its name."""
+"""What a user can tell a reader. The options mean the same in every task."""
 
+import codecs
+import math
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
-from peerrank.data.build import Duplicates
-from peerrank.data.questions import Kind
-
-Column = str | int
-"""A name, a unique part of one, or a number from 1."""
+from peerrank.errors import OptionError
+from peerrank.io import platforms
+from peerrank.options import Column, Location, Options
+from peerrank.options import option as any_option
+from peerrank.wording import listed, quoted
 
 FILE_NAME = "@file"
 """As `rater` or `task`: take it from the name of each file."""
 SHEET_NAME = "@sheet"
 """As `rater` or `task`: read every visible sheet, and take it from the sheet's name."""
 
+# In the order of detection. PGF is told at a glance, and any table at all would pass for a plain one.
+FORMATS = {"pgf": "peerrank.io.pgf", "cmt": "peerrank.io.cmt", **platforms.FORMATS, "table": "peerrank.io.plain"}
+
 Layout = Literal["long", "rater-columns", "item-columns", "rank-columns"]
 
+option = partial(any_option, group="input (a COLUMN is a name, a unique part of one, or a number from 1)")
 
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    format: str | None = None
-    task: Column | None = None
-    rater: Column | None = None
-    item: Column | None = None
-    author: Column | None = None
-    value: tuple[Column, ...] = ()
-    """The columns or questions to keep; all of them if empty."""
-    kind: Kind | None = None
-    """What the values are, where the file leaves that open."""
-    scale: tuple[float, float] | None = None
-    order: tuple[str, ...] = ()
-    """Worded categories from lowest to highest; they become the scores 1, 2, ..."""
-    lower_is_better: bool = False
-    duplicates: Duplicates = "last"
-    split: str | None = None
-    """What separates several labels or texts in one cell."""
-    layout: Layout | None = None
-    sheet: Column | None = None
-    encoding: str | None = None
-    decimal: Literal[".", ","] | None = None
-    missing: tuple[str, ...] | None = None
-    """What stands for "no answer" in a table, besides a blank."""
-    exact_ids: bool = False
-    """Keep ids and labels of a table apart even if they differ only in case or spacing."""
-    sides: tuple[str, str] | None = None
-    """The two fields that hold the left and right item of a pair."""
-    empty: Literal["missing", "none"] | None = None
-    """Whether an empty list or file means "did not answer" or "none apply"."""
-    unranked: Literal["ignore", "last"] = "ignore"
-    slots: str | None = None
-    """Where one MTurk HIT holds several items, a pattern whose group finds the slot in a column's name."""
-    rater_prefix: str | None = None
-    """Removed from the start of Prodigy's rater names."""
-    identities: Path | None = None
-    """A table that maps each alias of a rater to the person."""
+
+def _format(value: Any) -> Any:
+    name = value.lower().replace("_", "-") if isinstance(value, str) else value
+    return "table" if name in ("csv", "tsv", "xlsx", "jsonl") else name
+
+
+def _words(value: Any) -> Any:
+    from peerrank.data.ids import clean_id
+
+    return tuple(map(clean_id, value)) if isinstance(value, tuple) else value
+
+
+def _scale(value: Any) -> tuple[float, float]:
+    from peerrank.data.numbers import parse_number
+
+    given = value if isinstance(value, tuple) else ()
+    ends = [math.nan if (end := parse_number(text, ".")) is None else end for text in given]
+    if len(ends) != 2 or not ends[0] < ends[1]:
+        raise OptionError(f"--scale must be two numbers, the lower first, such as 1,5, not {quoted(value)}.")
+    return ends[0], ends[1]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FileOptions(Options):
+    """For any table, whether of judgements or not."""
+
+    sheet: Column | None = option(None, "the sheet of a workbook", "NAME")
+    encoding: str | None = option(None, "such as cp1251 or shift_jis (default: detected)", "NAME")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            b"text".decode(codecs.lookup(self.encoding or "utf-8").name, errors="ignore")
+        except (LookupError, ValueError):
+            raise OptionError(f"--encoding {quoted(self.encoding)} is not known. Try utf-8 or cp1252.") from None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ReadOptions(FileOptions):
+    format: str | None = option(
+        None, "such as pgf, table, cmt or label-studio (default: detected)", "NAME", choices=FORMATS, convert=_format
+    )
+    task: Column | None = option(None, "the assignment or track; @file or @sheet takes it from that name", "COLUMN")
+    rater: Column | None = option(None, "who judged; @file or @sheet takes it from that name", "COLUMN")
+    item: Column | None = option(None, "what was judged", "COLUMN")
+    author: Column | None = option(None, "who made the item", "COLUMN")
+    value: tuple[Column, ...] = option((), "a column or question to use (default: all)", "COLUMN", repeats=True)
+    kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = option(None, "what the values are")
+    scale: tuple[float, float] | None = option(
+        None, "the possible scores; for a negative MIN write --scale=-3,3", "MIN,MAX", convert=_scale
+    )
+    order: tuple[str, ...] = option((), "worded categories, from lowest to highest", "WORD,...", convert=_words)
+    lower_is_better: bool = option(False, "the lowest score is the best")
+    duplicates: Literal["last", "mean", "error"] = option("last", "for a rater's repeats on an item")
+    layout: Layout | None = option(None, "a row per judgement, or a column per rater, item or rank")
+    decimal: Literal[".", ","] | None = option(None, "the decimal mark, . or , (default: detected)", "MARK")
+    missing: tuple[str, ...] | None = option(
+        None, "what stands for no answer in a table, besides a blank", "WORD,...", convert=_words
+    )
+    exact_ids: bool = option(False, "keep apart ids and labels that differ only in case or spacing")
+    split: str | None = option(None, "what separates several labels or texts in one cell", "TEXT")
+    sides: tuple[str, ...] | None = option(
+        None, "the two columns or fields that hold the items of a pair", "LEFT,RIGHT", convert=_words
+    )
+    empty: Literal["missing", "none"] | None = option(None, "whether an empty answer is no answer, or 'none apply'")
+    unranked: Literal["ignore", "last"] = option("ignore", "the items that a ranking leaves out")
+    slots: str | None = option(
+        None, "MTurk: finds the slot in a column's name, where a HIT holds several items", "REGEX"
+    )
+    rater_prefix: str | None = option(None, "Prodigy: removed from the start of rater names", "TEXT")
+    identities: Location | None = option(None, "a table that maps each alias of a rater to the person", "FILE")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.order:
+            from peerrank.data.names import folded
+
+            order = set(map(folded, self.order))
+            if len(order) < max(2, len(self.order)) or "" in order:
+                raise OptionError(f"--order must list two or more different categories, not {listed(self.order, 30)}.")
+        if self.sides is not None and len(self.sides) != 2:
+            raise OptionError(f"--sides must name two columns or fields, not {listed(self.sides)}.")
+        if self.split == "":
+            raise OptionError("--split must not be empty.")

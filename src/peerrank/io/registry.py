@@ -3,47 +3,24 @@
 A format is a module with `detect(source) -> bool` and `read(sources, options) -> Judgements`.
 """
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from peerrank.data.judgements import Judgements
 from peerrank.errors import InputError, PeerrankError
-from peerrank.io import platforms
 from peerrank.io.decoding import FALLBACK
-from peerrank.io.options import ReadOptions
+from peerrank.io.options import FORMATS, ReadOptions
 from peerrank.io.source import Source
 from peerrank.wording import counted, listed
 
-# In the order of detection. PGF is told at a glance, and any table at all would pass for a plain one.
-FORMATS = {
-    "pgf": "peerrank.io.pgf",
-    "cmt": "peerrank.io.cmt",
-    **platforms.FORMATS,
-    "table": "peerrank.io.plain",
-}
 _DATA_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".pgf", ".json", ".jsonl", ".ndjson", ".xml"}
 _DATA_SUFFIXES |= {".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".soc", ".soi", ".toc", ".toi"}
 # What a reader raises when a file has the marks of its format but not the structure.
 _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError, StopIteration)
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Parsing makes millions of objects and no cycles, so the garbage collector would walk them in vain."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_without_collecting()
 def read_files(paths: Sequence[Path], options: ReadOptions) -> Judgements:
     """Files, folders and archives of one format as one set of judgements."""
     warnings: list[str] = []

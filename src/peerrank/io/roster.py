@@ -9,8 +9,9 @@ from unicodedata import normalize
 import pandas as pd
 
 from peerrank.data.names import folded, header_key
-from peerrank.io.options import Column, ReadOptions
+from peerrank.io.options import ReadOptions
 from peerrank.io.table import Table, TableInput, read_table
+from peerrank.options import Column
 from peerrank.wording import counted, listed, quoted
 
 NO_GROUPS = "none"

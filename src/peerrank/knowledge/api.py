@@ -10,7 +10,7 @@ import pandas as pd
 from peerrank.backends.judge import Judge
 from peerrank.errors import OptionError
 from peerrank.io.companions import read_weights
-from peerrank.io.options import Column, ReadOptions
+from peerrank.io.options import ReadOptions
 from peerrank.io.table import TableInput
 from peerrank.knowledge.audit import audit_sample, read_audit
 from peerrank.knowledge.close_calls import decide_close_calls
@@ -25,7 +25,7 @@ from peerrank.knowledge.result import TriplesResult
 from peerrank.knowledge.tally import counts_of, warnings_of
 from peerrank.knowledge.verdicts import conflict_table, statuses, triple_table
 from peerrank.knowledge.vet import score_correlations, vet
-from peerrank.options import check_count, check_interval
+from peerrank.options import Column, check_count, check_interval
 from peerrank.progress import Progress, reporting_to
 from peerrank.report.result import paths_among
 from peerrank.similarity.choose import make_measure

@@ -1,6 +1,7 @@
 """The look that all charts share, and drawing one as SVG. matplotlib is imported only when one is drawn."""
 
 import io
+import threading
 import warnings
 from typing import Any
 
@@ -14,6 +15,7 @@ ACCENT = "#1f62b4"
 ACCENT_LIGHT = "#a9c6ea"
 ALERT = "#c8520a"
 
+_DRAWING = threading.Lock()  # matplotlib's settings are global, so threads would restore each other's.
 _WIDTH = 9.0
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # The browser draws the text, in any script.
@@ -38,12 +40,12 @@ _STYLE: dict[Any, Any] = {
 
 def svg(chart: Chart, number: int) -> str:
     """An `<svg>` element. `number` keeps its inner ids apart from other charts' and the same from run to run."""
-    import matplotlib
+    import matplotlib.style
     from matplotlib.figure import Figure
 
     style: dict[Any, Any] = {**_STYLE, "svg.hashsalt": str(number)}
     text = io.StringIO()
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with _DRAWING, matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
         figure = Figure(figsize=(_WIDTH, chart.height), layout="constrained")
         chart.draw(figure.subplots())

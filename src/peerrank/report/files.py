@@ -2,8 +2,9 @@
 
 import csv
 import io
-import os
 import re
+import threading
+import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -20,24 +21,26 @@ Content = str | bytes | Callable[[], str | bytes]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ANY_FORMULA = re.compile("\n" + _FORMULA.pattern)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_RENAMING = threading.Lock()  # Two threads that save into one folder must not leave some files of each.
 
 
 def write_files(files: Mapping[Path, Content]) -> list[Path]:
     """Write every file under a temporary name, and rename them only once all are complete."""
-    staged = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
+    staged = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.tmp") for path in files}
     path = Path()
     try:
         for path, content in files.items():
             if path.is_dir():
-                raise PeerrankError(f"Cannot write {path}: it is a folder.")
+                raise PeerrankError(f"Cannot write {path}: it is a folder.", code="cannot_write")
             path.parent.mkdir(parents=True, exist_ok=True)
             staged[path].write_bytes(_bytes_of(content))
-        for path, temporary in staged.items():
-            temporary.replace(path)
+        with _RENAMING:
+            for path, temporary in staged.items():
+                temporary.replace(path)
     except OSError as error:
         in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
         cause = "a file stands where its folder should be" if in_the_way else error.strerror or error
-        raise PeerrankError(f"Cannot write {path}: {cause}.") from error
+        raise PeerrankError(f"Cannot write {path}: {cause}.", code="cannot_write") from error
     finally:
         for temporary in staged.values():
             with suppress(OSError):

@@ -36,7 +36,8 @@ class Result(ABC):
 
     def to_json(self) -> str:
         """The text of `summary.json`."""
-        head = {"version": __version__, "counts": self.counts, "warnings": self.warnings, "settings": self.settings}
+        head = {"version": __version__, "counts": self.counts, "warnings": self.warnings}
+        head |= {"warning_codes": [getattr(one, "code", "") for one in self.warnings], "settings": self.settings}
         parts = {name: json.dumps(_plain(value)) for name, value in (head | self._extras()).items()}
         # pandas writes a large table several times faster than json does, and never builds a dict for each row.
         parts |= {name: table.to_json(orient="records", double_precision=12) for name, table in self._tables().items()}
@@ -49,7 +50,10 @@ class Result(ABC):
         files = {Path(folder, name): content for name, content in self._files().items()}
         for given in filter(Path.is_file, self._inputs):
             if (path := Path(folder, given.name)) in files and path.exists() and path.samefile(given):
-                raise InputError(f"{path} is an input, and is never written over. Give another folder as --out.")
+                raise InputError(
+                    f"{path} is an input, and is never written over. Give another folder as --out.",
+                    code="output_is_input",
+                )
         return write_files(files)
 
     def __str__(self) -> str:

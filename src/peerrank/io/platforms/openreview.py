@@ -130,7 +130,7 @@ def _raters(reviews: Sequence[Record], collector: Collector) -> tuple[list[str],
         if not review.strings("signatures"):
             raise review.error("the review has no signature.")
         signatures.append(review.strings("signatures")[0])
-    people = _identities(collector.options.identities, signatures) if collector.options.identities else {}
+    people = _identities(Path(collector.options.identities), signatures) if collector.options.identities else {}
     aliases = [name for name in signatures if name not in people and "/" in name]
     if len(aliases) == len(signatures):
         warn_anonymous(collector, "A chair can map each signature to its person with --identities FILE.")

@@ -13,8 +13,9 @@ from peerrank.data.names import header_key, pick
 from peerrank.data.numbers import LARGEST, NO_NUMBER, Numbers, parse_numbers
 from peerrank.data.times import parse_times
 from peerrank.errors import InputError
-from peerrank.io.options import Column, ReadOptions
+from peerrank.io.options import ReadOptions
 from peerrank.io.slices import Slices
+from peerrank.options import Column
 from peerrank.stats.arrays import Floats
 from peerrank.wording import listed, quoted
 

@@ -6,8 +6,9 @@ from peerrank.data.names import pick
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
 from peerrank.io.naming import file_names
-from peerrank.io.options import FILE_NAME, Column, ReadOptions
+from peerrank.io.options import FILE_NAME, ReadOptions
 from peerrank.io.platforms.common.records import Record
+from peerrank.options import Column
 
 
 class Choices:

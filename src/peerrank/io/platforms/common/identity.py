@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from peerrank.data.questions import NO_IDENTITY
 from peerrank.io.collect import Collector
-from peerrank.io.options import FILE_NAME, Column
+from peerrank.io.options import FILE_NAME
 from peerrank.io.platforms.common.choices import field_named
 from peerrank.io.platforms.common.records import Record
+from peerrank.options import Column
 from peerrank.wording import counted, listed, quoted
 
 ID_LIKE = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|uuid|key))$|[a-z]I[dD]$")
