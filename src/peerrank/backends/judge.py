@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from peerrank.backends.cache import Batches, Cache
+from peerrank.backends.options import ModelOptions
 from peerrank.errors import OptionError, PeerrankError
-from peerrank.similarity.options import MeasureOptions
 from peerrank.stats.arrays import Floats
 from peerrank.wording import counted, quoted
 
@@ -40,7 +40,7 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 class Judge:
     """Each distinct question is asked once. A verdict that cannot be read is NaN, and is counted."""
 
-    def __init__(self, options: MeasureOptions) -> None:
+    def __init__(self, options: ModelOptions) -> None:
         self.url = _completions_url(str(options.endpoint))
         # Shown in messages and saved with results, so without any password or query.
         self.address = str(self.url.copy_with(userinfo=b"", query=None))
