@@ -89,10 +89,11 @@ class _Blend:
 
     def fit(self, anchors: Floats) -> Fit:
         known = np.flatnonzero(~np.isnan(anchors))
-        if self.full and self.full.staff_side_with_the_reversed(self.ruler.plain(anchors, self.task)):
+        turned = bool(self.full and self.full.staff_side_with_the_reversed(self.ruler.plain(anchors, self.task)))
+        if self.full and turned:
             self.full.turn_round()
             self._fit_full()
-        weight = self._weight()
+        weight = self._weight(turned)
         grades, learnt, moved = self._grades(weight), dict[str, float](), np.zeros(len(self.scores.tasks))
         if len(known):
             grades, learnt, moved = self._with_staff(grades, weight, anchors)
@@ -116,12 +117,12 @@ class _Blend:
             self.full = None
             self.warnings.append("The full model could not be fitted to these scores, so the simple one was used.")
 
-    def _weight(self) -> float:
+    def _weight(self, turned: bool) -> float:
         if self.full is None:
             return 0.0
         held_out, careful = self.full.held_out()
         held_out = self.ruler.plain(held_out, self.task[self.scores.item])
-        weight, refuted = stacking_weight(self.standard, self.simple.held_out, held_out, careful)
+        weight, refuted = stacking_weight(self.standard, self.simple.held_out, held_out, careful, confirmed=turned)
         if refuted and not weight:
             self.full = None
             return 0.0

@@ -15,15 +15,17 @@ DF_SCALE = 4.5
 """With this many repeated reviews, grades may move by about two thirds of their standard deviation."""
 
 
-def stacking_weight(score: Floats, simple: Floats, full: Floats, careful: Floats) -> tuple[float, bool]:
+def stacking_weight(
+    score: Floats, simple: Floats, full: Floats, careful: Floats, *, confirmed: bool = False
+) -> tuple[float, bool]:
     """The full model's share in the blend that best predicts held-out scores: its posterior mean, under a flat prior.
 
     All are by score. `simple` and `full` are the item's grade without that score, NaN for none. Grades stand for what
-    `careful` raters give, so a score counts by that probability, unless the full model believes only a minority.
-    Also says whether the scores refute the full model.
+    `careful` raters give, so a score counts by that probability, unless the full model believes only a minority
+    that staff grades have not `confirmed`. Also says whether the scores refute the full model.
     """
     held = ~np.isnan(simple)
-    weight = careful[held] if careful.mean() > MIN_CAREFUL else np.ones(held.sum())
+    weight = careful[held] if confirmed or careful.mean() > MIN_CAREFUL else np.ones(held.sum())
     miss, step = (score - simple)[held], (full - simple)[held]
     shares = np.linspace(0, 1, 101)
     loss = weight @ miss**2 - 2 * shares * (weight @ (miss * step)) + shares**2 * (weight @ step**2)
