@@ -10,7 +10,7 @@ import pandas as pd
 
 import peerrank
 from bench.measure import best_time, print_table, run_parts
-from peerrank.io.writers.pgf import pgf_text
+from peerrank.io.pgf import pgf_text
 
 
 def ids(prefix: str, codes: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def test_help_loads_nothing_heavy():
 
 @pytest.mark.parametrize(
     ("words", "status", "code"),
-    [(["absent.csv"], 1, "bad_input"), ([REVIEWS, "--top", "0"], 2, "bad_option"), (["--tpo"], 2, "bad_option")],
+    [(["absent.csv"], 1, "file_not_found"), ([REVIEWS, "--top", "0"], 2, "bad_option"), (["--tpo"], 2, "bad_option")],
 )
 def test_a_failure_as_json(cli, words, status, code):
     outcome = cli("grade", *words, "--json")

@@ -5,7 +5,7 @@ import pytest
 
 import peerrank
 from peerrank.cli.peergrader import main as peergrader
-from peerrank.io.companions import read_weights
+from peerrank.io.gold_and_weights import read_weights
 from tests.io.judged import only, read_text
 
 REVIEWS = pd.DataFrame(

@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from peerrank.errors import InputError
-from peerrank.io.conflicts import read_conflicts
-from peerrank.io.roster import read_roster
+from peerrank.io.roster import read_conflicts, read_roster
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Group Project (71),Current Score
 ,,,,,Manual Posting,

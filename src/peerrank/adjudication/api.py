@@ -19,7 +19,7 @@ from peerrank.adjudication.rounds import work_through
 from peerrank.adjudication.summary import summarise
 from peerrank.adjudication.workspace import Workspace
 from peerrank.errors import OptionError
-from peerrank.io.companions import read_all_weights
+from peerrank.io.gold_and_weights import read_all_weights
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
 from peerrank.io.table import TableInput

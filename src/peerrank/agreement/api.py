@@ -72,7 +72,7 @@ def agree(
     files = {}
     with reporting_to(progress):
         judgements = as_judgements(data, ReadOptions(**reading))
-        warnings = list(judgements.warnings)
+        warnings: list[str] = list(judgements.warnings)
         questions = _questions(judgements, warnings)
         found: dict[str, Findings] = {}
         if soft_options is not None:

@@ -22,7 +22,7 @@ def plans_for(
     for question in questions:
         known, givers, weights = dict(question.gold), question.gold_raters, None
         if gold is not None:
-            from peerrank.io.companions import read_gold
+            from peerrank.io.gold_and_weights import read_gold
 
             given, notes = read_gold(gold, question, rivals=names, by_name=len(names) > 1)
             known |= given
@@ -34,7 +34,7 @@ def plans_for(
         if earlier is not None and question.anonymous:
             warnings.append("--reliability-from does not apply to unnamed raters; ignored.")
         elif earlier is not None:
-            from peerrank.io.companions import read_weights
+            from peerrank.io.gold_and_weights import read_weights
 
             weights, notes = read_weights(earlier, question.raters, question=question.name)
             warnings += notes

@@ -11,10 +11,9 @@ from peerrank.assignment.design import Design, design_reviews, reviews_to_connec
 from peerrank.assignment.eligibility import Eligibility
 from peerrank.data.ids import code_ids
 from peerrank.errors import InputError, OptionError
-from peerrank.io.companions import read_weights
-from peerrank.io.conflicts import read_conflicts
+from peerrank.io.gold_and_weights import read_weights
 from peerrank.io.options import ReadOptions
-from peerrank.io.roster import Roster, read_roster
+from peerrank.io.roster import Roster, read_conflicts, read_roster
 from peerrank.io.table import TableInput
 from peerrank.options import Column, check_count
 from peerrank.progress import Progress, reporting_to
@@ -91,7 +90,7 @@ def assign(
         weight, weight_warnings = (None, []) if reliability_from is None else read_weights(reliability_from, rater_ids)
         design = design_reviews(eligible, reviews, weight, seed)
 
-    warnings = [*people.warnings, *weight_warnings]
+    warnings: list[str] = [*people.warnings, *weight_warnings]
     if conflicts is not None and not barred:
         warnings.append("--conflicts bars no review. Each row needs two students or groups from the roster.")
     if unknown:

@@ -8,7 +8,7 @@ import numpy as np
 
 from peerrank.data.ids import Coded, code_ids, compact, stable_order
 from peerrank.data.questions import DEFAULT_TASK, AnswerKind, Answers, Question, Rankings, Scores
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.wording import counted, quoted
 
@@ -29,7 +29,7 @@ def build_scores(
     time: Times = None,
     duplicates: Duplicates = "last",
     **details: Any,
-) -> tuple[Scores, list[str]]:
+) -> tuple[Scores, list[Notice]]:
     """Scores with one judgement a rater and item, and any warnings. `details` are further fields of Scores."""
     question = Scores(name=name, score=np.asarray(score, dtype=np.float64), **_coded(task, item, rater), **details)
     return without_repeats(question, duplicates, time)
@@ -46,7 +46,7 @@ def build_answers(
     time: Times = None,
     duplicates: Duplicates = "last",
     **details: Any,
-) -> tuple[Answers, list[str]]:
+) -> tuple[Answers, list[Notice]]:
     """Answers with one judgement a rater and item, and any warnings. Sets, spans and text come as collections."""
     if kind == "labels" or isinstance(answer, Coded):
         code, labels = code_ids(answer)
@@ -71,7 +71,7 @@ def build_rankings(
     return Rankings(name=name, start=start, tier=tier, **_coded(task, item, rater), **details)
 
 
-def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) -> tuple[Rows, list[str]]:
+def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) -> tuple[Rows, list[Notice]]:
     """Sort the rows and settle each rater's repeats on an item: the latest by `time`, else the last row, stands."""
     cell = question.item * len(question.raters)
     cell += question.rater
@@ -96,7 +96,10 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
     case = f"rater {quoted(question.raters[question.rater[example]])} on item "
     case += quoted(question.items[question.item[example]])
     if duplicates == "error":
-        raise InputError(f"{quoted(question.name)} was answered twice by {case}. Use --duplicates last or mean.")
+        raise InputError(
+            f"{quoted(question.name)} was answered twice by {case}. Use --duplicates last or mean.",
+            code="repeated_judgements",
+        )
 
     last = np.append(~repeated, True)
     settled = with_dropped(take(question, order[last]), "superseded", int(repeated.sum()))
@@ -105,10 +108,11 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
         return _changed(settled, {"score": np.bincount(group, values) / np.bincount(group)}), []
     if not differing.any():
         return settled, []
-    return settled, [
+    text = (
         f"{quoted(question.name)}: {counted(int(differing.sum()), 'repeated judgement')} differed from an earlier one "
         f"(such as {case}); the {'last row' if time is None else 'latest'} was kept. See --duplicates."
-    ]
+    )
+    return settled, [Notice("repeated_judgements", text)]
 
 
 def take(question: Rows, rows: Ints | Bools) -> Rows:

@@ -129,7 +129,10 @@ def with_unranked_last(rankings: Rankings) -> Rankings:
     first = np.searchsorted(rankings.item_task, np.arange(len(rankings.tasks) + 1))
     lengths = np.diff(first)[task]
     if lengths.sum() > limits.CELLS:
-        raise InputError(f"--unranked last would make {lengths.sum():,} places, over the limit of {limits.CELLS:,}.")
+        raise InputError(
+            f"--unranked last would make {lengths.sum():,} places, over the limit of {limits.CELLS:,}.",
+            code="over_limit",
+        )
     start = np.append(0, np.cumsum(lengths))
     owner = np.repeat(np.arange(len(rankings)), lengths)
     item = np.arange(start[-1]) - (start[:-1] - first[task])[owner]

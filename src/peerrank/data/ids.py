@@ -19,18 +19,18 @@ _WHOLE = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.0+$", re.MULTILINE)
 _FRACTION = re.compile(r"^-?[0-9]+\.0*[1-9][0-9]*$", re.MULTILINE)
 
 
-class Cells(NamedTuple):
+class Factorized(NamedTuple):
     """A column as it was read: `values[codes]` spells it out. The code of None or NaN is -1, and values may repeat."""
 
     codes: Ints
     values: Any
     """A list; or an array, for a column of measurements."""
 
-    def take(self, rows: Ints | Bools) -> "Cells":
+    def take(self, rows: Ints | Bools) -> "Factorized":
         """The chosen rows, without the values that none of them holds."""
         codes, kept = compact(self.codes[rows] + 1, len(self.values) + 1)
         values = [self.values[old - 1] for old in kept.tolist() if old]
-        return Cells(codes - (len(kept) - len(values)), values)
+        return Factorized(codes - (len(kept) - len(values)), values)
 
     def spread(self, per_value: Any, missing: Any) -> Any:
         """An array with one entry a row, from one with an entry for each of `values`."""
@@ -64,7 +64,7 @@ def clean_id(value: Any) -> str:
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
 
 
-def cells_of(column: Any) -> Cells:
+def cells_of(column: Any) -> Factorized:
     """The distinct values of a Series, array or list. A cell that holds a list or a mapping becomes JSON text."""
     if isinstance(column, list | tuple):
         column = np.fromiter(column, dtype=object, count=len(column))
@@ -77,11 +77,11 @@ def cells_of(column: Any) -> Cells:
         return _hashed(np.fromiter(map(_hashable, column), dtype=object, count=len(column)))
 
 
-def constant(value: Any, rows: int) -> Cells:
-    return Cells(np.zeros(rows, dtype=np.int64), [value])
+def constant(value: Any, rows: int) -> Factorized:
+    return Factorized(np.zeros(rows, dtype=np.int64), [value])
 
 
-def stacked(columns: Sequence[Cells]) -> Cells:
+def stacked(columns: Sequence[Factorized]) -> Factorized:
     """The columns end to end."""
     if len(columns) == 1:
         return columns[0]
@@ -90,18 +90,18 @@ def stacked(columns: Sequence[Cells]) -> Cells:
     for column in columns:
         codes.append(column.spread(np.arange(len(values), len(values) + len(column.values)), -1))
         values.extend(column.values)
-    return Cells(np.concatenate(codes), values)
+    return Factorized(np.concatenate(codes), values)
 
 
 def code_ids(column: Any) -> Coded:
-    """Code a Series, array, list or Cells of ids. A column that is already coded passes through."""
+    """Code a Series, array, list or Factorized column of ids. A column that is already coded passes through."""
     if isinstance(column, Coded):
         return column
-    cells = column if isinstance(column, Cells) else cells_of(column)
+    cells = column if isinstance(column, Factorized) else cells_of(column)
     return code_names(cells.codes, clean_ids(cells.values))
 
 
-def code_cells(cells: Cells) -> Coded:
+def code_cells(cells: Factorized) -> Coded:
     """Code a column of a table, where `12.0` is 12 even as text, unless ids such as `12.1` stand beside it."""
     if len(cells.values) and type(cells.values[0]) is int and (whole := _code_whole_numbers(cells)):
         return whole
@@ -171,27 +171,27 @@ def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
     return (codes if len(kept) == size else (np.cumsum(used) - 1)[codes]), kept
 
 
-def _hashed(column: Any) -> Cells:
+def _hashed(column: Any) -> Factorized:
     codes, values = pd.factorize(column)
-    return Cells(codes.astype(np.int64, copy=False), values.tolist())
+    return Factorized(codes.astype(np.int64, copy=False), values.tolist())
 
 
-def _without_hashing_cells(column: np.ndarray) -> Cells | None:
+def _without_hashing_cells(column: np.ndarray) -> Factorized | None:
     """Shortcuts for a long column of small integers, or of text whose repeats are one and the same object."""
     if len(column) < 2 * _SAMPLE:
         return None
     if column.dtype == np.int64 and column.min() >= 0 and (most := int(column.max())) < len(column):
         codes, values = compact(column, most + 1)
-        return Cells(codes.copy() if codes is column else codes, values.tolist())
+        return Factorized(codes.copy() if codes is column else codes, values.tolist())
     if column.dtype != object or len(set(map(id, column[:_SAMPLE].tolist()))) > 0.98 * _SAMPLE:
         return None
     # The bytes of an array of objects are their addresses.
     codes, sample = distinct_words(np.frombuffer(column.tobytes(), dtype=np.intp))
     objects = _hashed(column[sample])
-    return Cells(objects.codes[codes], objects.values)
+    return Factorized(objects.codes[codes], objects.values)
 
 
-def _code_whole_numbers(cells: Cells) -> Coded | None:
+def _code_whole_numbers(cells: Factorized) -> Coded | None:
     """The quick way for ids that are integers of 0 or more, which need no cleaning."""
     values = cells.values
     if set(map(type, values)) != {int}:

@@ -7,6 +7,7 @@ from typing import Any
 
 from peerrank.data.names import pick
 from peerrank.data.questions import ItemKey, Question
+from peerrank.errors import Notice
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +25,7 @@ class Judgements:
     """An item's title or text, where the export has one."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Whole records that were left out, by reason. Each question counts its own as well."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     def select(self, names: Sequence[str | int]) -> "Judgements":
         """Only the named questions. One that is named is no longer an aside."""

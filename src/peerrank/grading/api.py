@@ -38,7 +38,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     5
     """
     judgements = as_judgements(data, options)
-    warnings = [*judgements.warnings, *options.ignored()]
+    warnings: list[str] = [*judgements.warnings, *options.ignored()]
     # A comment can give its writer away, so only those that were asked for by name are handed out.
     remarks = comment_questions(judgements) if options.feedback and options.value else []
     comments, scale_given = {one.name for one in remarks}, options.scale is not None
@@ -87,7 +87,7 @@ def _anchors(
     for question in questions:
         known = {} if gold is False else dict(question.gold)
         if gold is not None and gold is not False:
-            from peerrank.io.companions import read_gold
+            from peerrank.io.gold_and_weights import read_gold
 
             rivals = [one.name for one in judgements.questions]
             given, notes = read_gold(gold, question, rivals=rivals, by_name=len(questions) > 1)
@@ -104,7 +104,7 @@ def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: 
     if question.anonymous or options.method == "scavg":
         warnings.append("--reliability-from does not apply to the plain mean or to unnamed raters; ignored.")
         return None
-    from peerrank.io.companions import read_weights
+    from peerrank.io.gold_and_weights import read_weights
 
     weights, notes = read_weights(earlier, question.raters, unknown=np.nan, question=question.name)
     warnings += notes

@@ -8,13 +8,11 @@ import pandas as pd
 from peerrank.data.build import build_scores, with_dropped
 from peerrank.data.names import folded
 from peerrank.data.questions import Scores
+from peerrank.data.vocabulary import is_total
 from peerrank.errors import InputError
 from peerrank.wording import counted, listed, quoted
 
 _MOST_OF_A_SCALE = 0.75
-_TOTAL_WORDS = {"total", "sum"}
-_MEAN_WORDS = {"average", "avg", "mean"}
-_MEAN_NAMES = {*_MEAN_WORDS, "score", "grade", "points", "rating", "overall"}
 
 
 def summed(criteria: Sequence[Scores], *, scale_given: bool = False) -> tuple[Scores, list[str]]:
@@ -74,7 +72,7 @@ def _by_review(scores: Scores) -> pd.Series:
 
 def _existing_total(criteria: Sequence[Scores], table: pd.DataFrame) -> list[int]:
     """The positions of the columns named as totals or means, else of one that equals the sum of two or more others."""
-    named = [at for at, criterion in enumerate(criteria) if _is_total(folded(criterion.name).split())]
+    named = [at for at, criterion in enumerate(criteria) if is_total(folded(criterion.name).split())]
     if named:
         return named if len(named) < len(criteria) else []
     everything = table.sum(axis=1)
@@ -83,8 +81,3 @@ def _existing_total(criteria: Sequence[Scores], table: pd.DataFrame) -> list[int
         if np.allclose(2 * own, everything[own.index]):
             return [at]
     return []
-
-
-def _is_total(words: list[str]) -> bool:
-    """`Computes the mean` is a criterion, and `Mean score` is not."""
-    return bool(_TOTAL_WORDS.intersection(words) or (_MEAN_WORDS.intersection(words) and set(words) <= _MEAN_NAMES))

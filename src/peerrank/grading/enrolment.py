@@ -7,10 +7,10 @@ from typing import NamedTuple
 from peerrank.data.ids import cells_of, code_cells
 from peerrank.data.names import folded
 from peerrank.data.questions import ItemKey, Question
+from peerrank.data.vocabulary import ITEM, meaning
 from peerrank.errors import InputError
 from peerrank.io.roster import Roster, read_roster
 from peerrank.io.table import TableInput
-from peerrank.io.table.vocabulary import ITEM, meaning
 from peerrank.options import Column
 from peerrank.wording import listed
 

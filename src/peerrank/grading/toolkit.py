@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import DEFAULT_TASK
+from peerrank.errors import Notice
 from peerrank.grading.api import grade
 from peerrank.grading.report.toolkit import Rename, docscores_text, userrels_text
 from peerrank.grading.result import GradeResult
 from peerrank.io import pgf
 from peerrank.io.api import read
-from peerrank.io.faults import ColumnsNotRecognised
 from peerrank.io.options import ReadOptions
+from peerrank.io.plain.roles import ColumnsNotRecognised
 from peerrank.io.source import Source
 from peerrank.report.files import write_files
 from peerrank.wording import listed, quoted
@@ -61,7 +62,7 @@ def _read(path: Path, format: str | None, columns: Mapping[str, Any]) -> Judgeme
         numbers = _OLD_COLUMNS | dict(columns)
         judgements = read(path, format=format, **numbers)
     note = "The header was not recognised, so columns {item}, {rater} and {value} are taken as item, grader and value."
-    return replace(judgements, warnings=(note.format(**numbers), *judgements.warnings))
+    return replace(judgements, warnings=(Notice("columns_by_place", note.format(**numbers)), *judgements.warnings))
 
 
 def _one_question(judgements: Judgements) -> Judgements:
@@ -72,4 +73,4 @@ def _one_question(judgements: Judgements) -> Judgements:
     chosen = min(gradable, key=lambda question: question.aside)
     others = listed(question.name for question in judgements.questions if question is not chosen)
     note = f"Graded {quoted(chosen.name)}, not {others}. -vcol chooses the column."
-    return replace(judgements, questions=(chosen,), warnings=(*judgements.warnings, note))
+    return replace(judgements, questions=(chosen,), warnings=(*judgements.warnings, Notice("question_chosen", note)))

@@ -1,7 +1,11 @@
-"""`peerrank.read`: files and DataFrames to Judgements."""
+"""`peerrank.read`: files and DataFrames to Judgements, by the reader that fits them.
+
+A format is a module with `detect(source) -> bool` and `read(sources, options) -> Judgements`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,15 +13,16 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from peerrank.data.judgements import Judgements
-from peerrank.errors import InputError, OptionError
+from peerrank.errors import InputError, Notice, OptionError, PeerrankError
 from peerrank.io.declared import apply_declarations
-from peerrank.io.options import ReadOptions
-from peerrank.io.registry import read_files
+from peerrank.io.options import FORMATS, ReadOptions
+from peerrank.io.parsing import FALLBACK
+from peerrank.io.source import Source
 from peerrank.io.table import TableInput
-from peerrank.io.table.records import frame_table
+from peerrank.io.table.model import frame_table
 from peerrank.options import takes
 from peerrank.progress import report
-from peerrank.wording import listed, quoted
+from peerrank.wording import counted, listed, quoted
 
 Readable: TypeAlias = TableInput | Sequence[TableInput]
 Input: TypeAlias = Judgements | Readable
@@ -60,7 +65,9 @@ def read(data: Readable, options: ReadOptions) -> Judgements:
         raise OptionError(f"The input must be a path, a DataFrame, or a list of either, not {quoted(data)}.")
     if not judgements.questions:
         left_out = ", ".join(f"{count:,} {reason}" for reason, count in judgements.counts["dropped"].items())
-        raise InputError(f"{judgements.source} holds no judgements{left_out and f' (left out: {left_out})'}.")
+        raise InputError(
+            f"{judgements.source} holds no judgements{left_out and f' (left out: {left_out})'}.", code="no_judgements"
+        )
     return apply_declarations(judgements, options)
 
 
@@ -72,3 +79,92 @@ def as_judgements(data: Input, options: ReadOptions) -> Judgements:
     if late := [name for name in given if name not in _FOR_JUDGEMENTS]:
         raise OptionError(f"The judgements have been read already. Give {listed(late)} to peerrank.read.")
     return apply_declarations(data.select(options.value) if options.value else data, options)
+
+
+_DATA_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".pgf", ".json", ".jsonl", ".ndjson", ".xml"}
+_DATA_SUFFIXES |= {".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".soc", ".soi", ".toc", ".toi"}
+# What a reader raises when a file has the marks of its format but not the structure.
+_MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError, StopIteration)
+
+
+def read_files(paths: Sequence[Path], options: ReadOptions) -> Judgements:
+    """Files, folders and archives of one format as one set of judgements."""
+    warnings: list[Notice] = []
+    found: dict[str, list[Source]] = {}
+    distinct = {path.resolve(): path for path in paths}
+    if len(distinct) < len(paths):
+        warnings.append(Notice("repeated_file", "A file was given more than once, and was read once."))
+    for path in distinct.values():
+        for name, source in _recognised(Source(path, options), warnings):
+            found.setdefault(name, []).append(source)
+    if len(found) > 1:
+        examples = "; ".join(f"{sources[0].name} is {name}" for name, sources in found.items())
+        raise InputError(
+            f"The files are of different formats ({examples}). Convert them to one, or give --format.",
+            code="mixed_formats",
+        )
+
+    [(name, sources)] = found.items()
+    names = [path.name or str(path) for path in distinct.values()]
+    label = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {counted(len(names) - 1, 'other file')}"
+    try:
+        judgements = import_module(FORMATS[name]).read(sources, options)
+    except PeerrankError:
+        raise
+    except _MALFORMED as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else "part of it has an unexpected form"
+        raise InputError(
+            f"{label} cannot be read as {name}: {cause}. If it is another format, give --format."
+        ) from error
+    warnings += [warning for source in sources for warning in source.warnings]
+    legacy = any(source.is_text and source.encoding == FALLBACK for source in sources)
+    reading = {**judgements.reading, **({"encoding": FALLBACK} if legacy else {})}
+    return replace(judgements, source=label, format=name, reading=reading, warnings=(*warnings, *judgements.warnings))
+
+
+def _recognised(source: Source, warnings: list[Notice]) -> list[tuple[str, Source]]:
+    """The source with its format. A folder or archive that no format takes whole gives way to its files."""
+    name = _format_of(source)
+    if name is not None:
+        return [(name, source)]
+    files = [
+        member
+        for member in source.members.values()
+        if len(source.members) == 1 or (member.path.suffix.lower() in _DATA_SUFFIXES and not _is_readme(member))
+    ]
+    if not files:
+        raise source.error("it holds no file of judgements.", code="no_judgements")
+    if len(files) < len(source.members):
+        chosen = set(map(id, files))
+        skipped = (name for name, member in source.members.items() if id(member) not in chosen)
+        warnings.append(
+            Notice(
+                "files_not_read", f"{source.name}: {listed(skipped)} did not look like judgements, and were not read."
+            )
+        )
+    found = []
+    for member in files:
+        name = _format_of(member)
+        if name is None:
+            raise member.error(f"an archive inside {source.name} is not opened. Unpack it first.")
+        found.append((name, member))
+    return found
+
+
+def _format_of(source: Source) -> str | None:
+    """None for a folder or archive that is only a container."""
+    told = source.options.format
+    container = not source.is_text and (source.is_folder or bool(source.members))
+    if told and not container:
+        return told
+    for name in [told] if told else FORMATS:
+        try:
+            if import_module(FORMATS[name]).detect(source):
+                return name
+        except _MALFORMED:  # If the file is broken, the table reader, which comes last, says how.
+            continue
+    return None if container else "table"
+
+
+def _is_readme(source: Source) -> bool:
+    return source.path.stem.lower() in ("readme", "license", "licence")

@@ -8,14 +8,13 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.names import pick
 from peerrank.data.questions import Rankings
 from peerrank.errors import InputError
-from peerrank.io.naming import file_names
 from peerrank.io.options import SHEET_NAME, ReadOptions
 from peerrank.io.plain import read as read_plain
 from peerrank.io.plain.assemble import assemble
 from peerrank.io.plain.parts import Placed
 from peerrank.io.plain.roles import Header, Roles
-from peerrank.io.source import Source
-from peerrank.io.table.model import Table
+from peerrank.io.source import Source, file_names
+from peerrank.io.table.model import RawTable
 from peerrank.options import Column
 from peerrank.wording import listed
 
@@ -51,16 +50,16 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     return replace(judgements, questions=tuple(questions), reading=reading)
 
 
-def _is_reviews(table: Table) -> bool:
+def _is_reviews(table: RawTable) -> bool:
     named = table.has("Paper ID") and table.find(*_RATERS) is not None
     return named and any(_QUESTION.fullmatch(name) for name in table.columns)
 
 
-def _is_comparisons(table: Table) -> bool:
+def _is_comparisons(table: RawTable) -> bool:
     return table.has("Left", "Operator", "Right") and table.find(*_RATERS) is not None
 
 
-def _reviews(table: Table, file: str, sheet_is_track: bool) -> Placed:
+def _reviews(table: RawTable, file: str, sheet_is_track: bool) -> Placed:
     """A scored question has a column of wording and then a Value column. Both bear the question's short name here."""
     asked = {column: found for column, name in enumerate(table.columns) if (found := _QUESTION.fullmatch(name))}
     names = _short_names(table, asked)
@@ -81,20 +80,20 @@ def _reviews(table: Table, file: str, sheet_is_track: bool) -> Placed:
     return Placed(replace(table, columns=tuple(names)), roles, file)
 
 
-def _comparisons(table: Table, file: str) -> Placed:
+def _comparisons(table: RawTable, file: str) -> Placed:
     roles = _chosen_roles(table)
     sides, outcome = (table.require("Left"), table.require("Right")), table.require("Operator")
     return Placed(table, replace(roles, layout="pairs", item=None, sides=sides, values=[outcome]), file)
 
 
-def _chosen_roles(table: Table) -> Roles:
+def _chosen_roles(table: RawTable) -> Roles:
     """Reviewer Number counts within a paper, so the email identifies a reviewer."""
     roles = Header(table).roles
     roles.rater = table.require(*_RATERS) if roles.rater is None else roles.rater
     return roles
 
 
-def _short_names(table: Table, asked: dict[int, re.Match[str]]) -> list[str]:
+def _short_names(table: RawTable, asked: dict[int, re.Match[str]]) -> list[str]:
     """`Q2 ([Overall score] How good is it? - Value)` is `Overall score`, unless two questions would share that."""
     short = {
         column: (title[1] if (title := re.match(r"\[(.+?)\]", found[1])) else found[1]).strip()
@@ -108,7 +107,7 @@ def _short_names(table: Table, asked: dict[int, re.Match[str]]) -> list[str]:
     return names
 
 
-def _value(table: Table, names: list[str], scored: list[int], wanted: Column) -> int:
+def _value(table: RawTable, names: list[str], scored: list[int], wanted: Column) -> int:
     """A number counts the sheet's columns. Wording leads to the Value column beside it, unless --order ranks it."""
     column = None
     if not str(wanted).strip().isdecimal():
@@ -126,6 +125,6 @@ def _value(table: Table, names: list[str], scored: list[int], wanted: Column) ->
     return column + 1 if beside and not table.options.order and table.options.kind is None else column
 
 
-def _holds_numbers(table: Table, column: int) -> bool:
+def _holds_numbers(table: RawTable, column: int) -> bool:
     cells = table.coded(column).ids.tolist()
     return bool(cells) and not table.parse_numbers(cells).unread.any()

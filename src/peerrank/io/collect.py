@@ -12,7 +12,7 @@ from peerrank.data.build import build_answers, build_rankings, build_scores
 from peerrank.data.ids import clean_id
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Kind, Question
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.io.options import ReadOptions
 from peerrank.wording import quoted
 
@@ -49,7 +49,7 @@ class QuestionRows:
         key = clean_id(task), clean_id(item)
         self.gold[key], self.gold_raters[key] = value, frozenset(map(clean_id, raters))
 
-    def build(self, options: ReadOptions) -> tuple[Question, list[str]]:
+    def build(self, options: ReadOptions) -> tuple[Question, list[Notice]]:
         task, rater, item, value, times = zip(*self.rows, strict=True)
         shared = {"task": task, "rater": rater, "gold": self.gold, "dropped": dict(self.dropped), **self.details}
         shared["gold_raters"] = self.gold_raters
@@ -76,7 +76,7 @@ class Collector:
         self.options = options
         self.dropped: Counter[str] = Counter()
         self.reading: dict[str, str] = {}
-        self.warnings: list[str] = []
+        self.warnings: list[Notice] = []
         self._questions: dict[str, QuestionRows] = {}
         self._authors: dict[ItemKey, set[str]] = defaultdict(set)
         self._titles: dict[ItemKey, str] = {}
@@ -89,6 +89,9 @@ class Collector:
         if known.kind != kind:
             raise InputError(f"{quoted(name)} holds both {known.kind} and {kind}, which cannot be pooled.")
         return known
+
+    def warn(self, code: str, text: str) -> None:
+        self.warnings.append(Notice(code, text))
 
     def add_authors(self, item: Any, authors: Iterable[Any], *, task: Any = DEFAULT_TASK) -> None:
         self._authors[clean_id(task), clean_id(item)].update(clean_id(author) for author in authors)

@@ -20,7 +20,7 @@ from peerrank.data.convert import (
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import number_text
 from peerrank.data.questions import Answers, Kind, Question, Rankings, Scores
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.io.options import ReadOptions
 from peerrank.wording import listed, quoted
 
@@ -37,7 +37,7 @@ def apply_declarations(judgements: Judgements, options: ReadOptions) -> Judgemen
         if options.unranked == "last":
             questions = [with_unranked_last(one) if isinstance(one, Rankings) else one for one in questions]
     except InputError as error:
-        raise InputError(f"{judgements.source}: {error}") from None
+        raise InputError(f"{judgements.source}: {error}", code=error.code) from None
     return replace(judgements, questions=tuple(questions), warnings=tuple(warnings))
 
 
@@ -55,7 +55,7 @@ def _ordered(questions: list[Question], order: tuple[str, ...]) -> list[Question
     ]
 
 
-def _scaled(questions: list[Question], options: ReadOptions, warnings: list[str]) -> list[Question]:
+def _scaled(questions: list[Question], options: ReadOptions, warnings: list[Notice]) -> list[Question]:
     """An aside such as confidence keeps its own scale. Labels that are numbers become scores."""
     scaled, applied = [], False
     for question in questions:
@@ -69,7 +69,11 @@ def _scaled(questions: list[Question], options: ReadOptions, warnings: list[str]
         scaled.append(question)
     if not applied:
         option = "--scale" if options.scale else "--lower-is-better"
-        warnings.append(f"{option} does not apply, as there are no scores. Ranks always count from the best.")
+        warnings.append(
+            Notice(
+                "option_ignored", f"{option} does not apply, as there are no scores. Ranks always count from the best."
+            )
+        )
     return scaled
 
 
@@ -84,7 +88,7 @@ def _check_scale(question: Scores | Rankings, scale: tuple[float, float]) -> Non
         )
 
 
-def _of_kind(questions: list[Question], kind: Kind, warnings: list[str]) -> list[Question]:
+def _of_kind(questions: list[Question], kind: Kind, warnings: list[Notice]) -> list[Question]:
     """Questions that cannot be of this kind stay as they are, so long as one can."""
     converted, failures = [], []
     for question in questions:
@@ -96,7 +100,11 @@ def _of_kind(questions: list[Question], kind: Kind, warnings: list[str]) -> list
     if len(failures) == len(questions):
         raise failures[0][1]
     if failures:
-        warnings.append(f"--kind {kind} does not fit {listed(name for name, _ in failures)}, left as it was.")
+        warnings.append(
+            Notice(
+                "option_ignored", f"--kind {kind} does not fit {listed(name for name, _ in failures)}, left as it was."
+            )
+        )
     return converted
 
 

@@ -7,24 +7,27 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from peerrank import limits
 from peerrank.data.build import build_rankings, tiers_of
-from peerrank.data.ids import Cells, Coded, cells_of, code_ids
+from peerrank.data.convert import as_scores, rankings_of
+from peerrank.data.ids import Coded, Factorized, cells_of, code_ids
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import LARGEST, parse_numbers
+from peerrank.data.questions import Answers, Question, Rankings, Scores
+from peerrank.data.vocabulary import is_known
 from peerrank.data.words import PADDING
-from peerrank.errors import InputError
-from peerrank.io.faults import Fault, check_line_lengths
+from peerrank.errors import InputError, Notice
 from peerrank.io.options import ReadOptions
+from peerrank.io.parsing import Fault, check_line_lengths
 from peerrank.io.slices import Slices
 from peerrank.io.source import Source
-from peerrank.io.table.vocabulary import is_known
-from peerrank.stats.arrays import Bools, Floats, Ints
-from peerrank.wording import counted, quoted
+from peerrank.stats.arrays import Bools, Floats, Ids, Ints
+from peerrank.wording import counted, listed, quoted
 
 QUESTION = "ranking"
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -42,8 +45,8 @@ class _Lines(NamedTuple):
     numbers: list[int]
     sources: list[Source]
 
-    def error(self, cause: str, position: int) -> InputError:
-        return self.sources[position].error(cause, f"line {self.numbers[position]}")
+    def error(self, cause: str, position: int, *, code: str | None = None) -> InputError:
+        return self.sources[position].error(cause, f"line {self.numbers[position]}", code=code)
 
 
 def detect(source: Source) -> bool:
@@ -81,7 +84,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
     names = cells_of(lines.raters)
     raters = code_ids(
-        Cells(
+        Factorized(
             names.codes, [re.sub(r"(?<=.)\([^()]*\)$", "", name) if name[-1] == ")" else name for name in names.values]
         )
     )
@@ -100,7 +103,7 @@ def _gather(source: Source, lines: _Lines, dropped: Counter[str]) -> None:
     try:
         check_line_lengths(source.text)
     except Fault as fault:
-        raise source.error(str(fault), fault.place) from None
+        raise source.error(str(fault), fault.place, code=fault.code) from None
     tasks, raters, orderings, numbers, _ = lines
     for number, line in enumerate(source.text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         fields = line.split(None, 2)
@@ -174,14 +177,16 @@ def _scores(written: Slices, error: Callable[[str, Bools], InputError], options:
 def _check_lists(item: Coded, owner: Ints, start: Ints, lines: _Lines) -> None:
     lengths = np.diff(start)
     if lengths.max() > limits.LIST_ITEMS:
-        raise lines.error(f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.", int(np.argmax(lengths)))
+        raise lines.error(
+            f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.", int(np.argmax(lengths)), code="over_limit"
+        )
     cells = np.sort(owner * len(item.ids) + item.codes)
     if (twice := np.diff(cells) == 0).any():
         position, code = divmod(int(cells[np.argmax(twice)]), len(item.ids))
         raise lines.error(f"item {quoted(item.ids[code])} is in the ranking twice.", position)
 
 
-def _score_warnings(score: Floats, owner: Ints, tier: Ints, lines: _Lines, options: ReadOptions) -> list[str]:
+def _score_warnings(score: Floats, owner: Ints, tier: Ints, lines: _Lines, options: ReadOptions) -> list[Notice]:
     rise = np.diff(-score if options.lower_is_better else score) > 0
     contrary = owner[1:][rise & (np.diff(tier) > 0) & (np.diff(owner) == 0)]
     unscored = owner[np.isnan(score)]
@@ -189,8 +194,58 @@ def _score_warnings(score: Floats, owner: Ints, tier: Ints, lines: _Lines, optio
     if len(contrary):
         first = lines.error("an item has a better score than one ranked above it", int(contrary[0]))
         count = counted(len(np.unique(contrary)), "such line")
-        warnings.append(f"{first} ({count}). If low scores are good, give --lower-is-better.")
+        warnings.append(
+            Notice("scores_contradict_ranks", f"{first} ({count}). If low scores are good, give --lower-is-better.")
+        )
     if len(unscored):
         first = lines.error("an item has no score", int(unscored[0]))
-        warnings.append(f"{first} ({counted(len(unscored), 'such item')}). Methods that use scores leave them out.")
+        warnings.append(
+            Notice(
+                "scores_missing",
+                f"{first} ({counted(len(unscored), 'such item')}). Methods that use scores leave them out.",
+            )
+        )
     return warnings
+
+
+_UNFIT = {
+    "task": (
+        re.compile(r"\s|^(?:[\[#]|USER:|OVERALL:*$)"),
+        "no spaces, and must not be OVERALL or start with [, # or USER:",
+    ),
+    "rater": (re.compile(r"\s|.\([^()]*\)$"), "no spaces, and must not end in round brackets"),
+    "item": (re.compile(r"[\s<>?=()]"), "no spaces and none of < > ? = ( )"),
+}
+
+
+def pgf_text(question: Question) -> str:
+    """A line for each ranking. Scores become a ranking for each rater and task, and stand beside their items."""
+    rankings = rankings_of(as_scores(question)) if isinstance(question, Scores | Answers) else question
+    assert isinstance(rankings, Rankings)
+    for noun, ids in (("task", rankings.tasks), ("rater", rankings.raters), ("item", rankings.items)):
+        _check_ids(noun, ids)
+    places = rankings.items[rankings.item]
+    if rankings.score is not None:
+        scores, codes = np.unique(rankings.score, return_inverse=True)
+        places = places + np.array([_beside(score) for score in scores], dtype=object)[codes]
+    before = np.where(np.diff(rankings.tier, prepend=0) > 0, " > ", " ? ").astype(object)
+    first = rankings.start[:-1]
+    before[first] = (
+        rankings.tasks[rankings.item_task[rankings.item[first]]] + " " + rankings.raters[rankings.rater] + " "
+    )
+    written = (before + places).tolist()
+    return "".join("".join(written[start:end]) + "\n" for start, end in pairwise(rankings.start.tolist()))
+
+
+def _beside(score: float) -> str:
+    """With a point and no exponent, which is all that the 2014 toolkit reads rightly."""
+    return "" if np.isnan(score) else f" ({np.format_float_positional(score, trim='0')})"
+
+
+def _check_ids(noun: str, ids: Ids) -> None:
+    pattern, rule = _UNFIT[noun]
+    if unfit := [name for name in dict.fromkeys(ids.tolist()) if pattern.search(name)]:
+        raise InputError(
+            f"PGF cannot hold {counted(len(unfit), noun + ' id')}: {listed(unfit)}. They may have {rule}. "
+            "Rename them, or convert to CSV."
+        )

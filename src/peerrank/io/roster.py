@@ -1,16 +1,20 @@
-"""A class list: a plain one, or the gradebook or group export of a learning platform."""
+"""A class list, plain or exported from a learning platform, and the conflicts of interest among its students."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from unicodedata import normalize
+from itertools import product
+from typing import NamedTuple
 
 import pandas as pd
 
-from peerrank.data.names import folded, header_key
+from peerrank.data.ids import clean_id
+from peerrank.data.names import folded, header_key, spelling_key
+from peerrank.errors import Notice
 from peerrank.io.options import ReadOptions
-from peerrank.io.table import Table, TableInput, read_table
+from peerrank.io.table import RawTable, TableInput, read_table
 from peerrank.options import Column
 from peerrank.wording import counted, listed, quoted
 
@@ -40,7 +44,7 @@ class Roster:
     groups: list[str]
     """Empty for a student who has none."""
     conflicts: list[list[str]]
-    """The filled cells of the conflict columns, which `readers.conflicts` makes sense of."""
+    """The filled cells of the conflict columns, which `read_conflicts` makes sense of."""
     cells: pd.DataFrame
     """All the roster's columns, as typed."""
     id_columns: list[int]
@@ -50,7 +54,7 @@ class Roster:
     other_ids: list[list[str]] = field(default_factory=list)
     """The columns of ids and names besides `students`, cleaned."""
     dropped: dict[str, int] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     def row_of(self, student: str) -> int | None:
         """The row of this id; in another case or spacing too, where that leaves no doubt."""
@@ -91,7 +95,12 @@ def read_roster(
     """Unless `student` names the id column, it is the one with most of the ids in `matching`, else the likeliest."""
     table, warnings = read_table(data, options), []
     if len(table.columns) == 1 and table.header_line and table.find(*_IDS) is None and student is None:
-        warnings.append(f"{table.name} seems to have no header, so {quoted(table.columns[0])} is taken as a student.")
+        warnings.append(
+            Notice(
+                "no_header",
+                f"{table.name} seems to have no header, so {quoted(table.columns[0])} is taken as a student.",
+            )
+        )
         table, student = table.with_header_as_row(), 1
     texts = [table.texts(column) for column in range(len(table.columns))]
     grouping = _group_column(table, group, warnings)
@@ -115,6 +124,8 @@ def read_roster(
     cells = pd.DataFrame({place: pd.Series(table.cells(place), dtype=object) for place in range(len(texts))})
     section = table.find("section")  # Canvas refuses an upload without it.
     identifying = {place for places in (*known, chosen) for place in places} | ({section} if section else set())
+    for reason, count in dropped.items():
+        warnings.append(Notice("roster_rows_dropped", f"{table.name}: left out {counted(count, 'row')} ({reason})."))
     return Roster(
         students=students,
         groups=[""] * len(rows) if grouping is None else _one_spelling(texts[grouping]),
@@ -125,21 +136,29 @@ def read_roster(
         group_column=None if grouping is None else table.columns[grouping],
         other_ids=[ids for places, ids in known.items() if places != chosen],
         dropped=dict(dropped + Counter(table.dropped)),
-        warnings=(*warnings, *(f"{table.name}: left out {counted(n, 'row')} ({why})." for why, n in dropped.items())),
+        warnings=tuple(warnings),
     )
 
 
-def _group_column(table: Table, group: Column | None, warnings: list[str]) -> int | None:
+def _group_column(table: RawTable, group: Column | None, warnings: list[Notice]) -> int | None:
     if group is not None:
         return None if folded(str(group)) == NO_GROUPS else table.pick(group, "--group")
     if (column := table.find(*_GROUPS)) is not None:
         return column
     possible = [name for name in table.columns if header_key(name).endswith(("group", "team"))]
     if len(possible) > 1:
-        raise table.error(f"the groups could be in any of {listed(possible)}. Give --group, or --group {NO_GROUPS}.")
+        raise table.error(
+            f"the groups could be in any of {listed(possible)}. Give --group, or --group {NO_GROUPS}.",
+            code="ambiguous_columns",
+        )
     hinted = [name for name in table.columns if header_key(name).startswith(("group", "team"))]
     if hinted and not possible and not table.has("SIS Login ID"):  # In a Canvas gradebook these are assignments.
-        warnings.append(f"{table.name} was read as having no groups. If {quoted(hinted[0])} holds them, give --group.")
+        warnings.append(
+            Notice(
+                "possible_groups",
+                f"{table.name} was read as having no groups. If {quoted(hinted[0])} holds them, give --group.",
+            )
+        )
     return table.columns.index(possible[0]) if possible else None
 
 
@@ -161,7 +180,7 @@ def _student_rows(texts: list[list[str]], barring: list[int]) -> tuple[list[int]
     return [row for row, _ in found.values()], [conflicts for _, conflicts in found.values()], dropped
 
 
-def _known_ids(table: Table, texts: list[list[str]]) -> dict[tuple[int, ...], list[str]]:
+def _known_ids(table: RawTable, texts: list[list[str]]) -> dict[tuple[int, ...], list[str]]:
     """The ids in each column that has the name of one, and in first and last name together, likeliest first."""
     known: dict[tuple[int, ...], list[str]] = {
         (place,): texts[place] for place in map(table.find, _IDS) if place is not None
@@ -173,7 +192,7 @@ def _known_ids(table: Table, texts: list[list[str]]) -> dict[tuple[int, ...], li
 
 
 def _choose_ids(
-    table: Table,
+    table: RawTable,
     known: Mapping[tuple[int, ...], list[str]],
     others: Mapping[tuple[int, ...], list[str]],
     matching: Collection[str],
@@ -185,7 +204,10 @@ def _choose_ids(
     filled = [places for places, ids in known.items() if any(ids)]
     order = [*usable, *filled, *(places for places in columns if matches[places] or len(table.columns) == 1)]
     if not order:
-        raise table.error(f"cannot tell which of {listed(table.columns, 30)} identifies the students. Give --student.")
+        raise table.error(
+            f"cannot tell which of {listed(table.columns, 30)} identifies the students. Give --student.",
+            code="ambiguous_columns",
+        )
     best = max(order, key=matches.__getitem__)
     # A student whose cell is empty in the column that matches must not vanish.
     fallback = columns[usable[0] if usable else best]
@@ -196,7 +218,7 @@ def _distinct(ids: Iterable[str]) -> bool:
     return max(Counter(ids).values(), default=1) == 1
 
 
-def _check_ids(table: Table, students: list[str], rows: list[int], column: int) -> None:
+def _check_ids(table: RawTable, students: list[str], rows: list[int], column: int) -> None:
     seen: dict[str, int] = {}
     advice = "Correct it, or choose another column with --student."
     for student, row in zip(students, rows, strict=True):
@@ -210,7 +232,98 @@ def _check_ids(table: Table, students: list[str], rows: list[int], column: int) 
 def _one_spelling(groups: list[str]) -> list[str]:
     """`Team A` and `teama` are one group, under its commonest spelling. What a program writes for none is none."""
     uses = Counter(groups)
-    key = {name: normalize("NFKC", name).casefold().replace(" ", "").removesuffix(".") for name in uses}
+    key = {name: spelling_key(name, loose=True) for name in uses}
     spelling = {key[name]: name for name in sorted(uses, key=lambda name: (uses[name], name.swapcase()))}
     spelling |= dict.fromkeys(["", "-", "n/a", "#n/a", "none", "nogroup", "nogroups", "notinagroup"], "")
     return [spelling[key[name]] for name in groups]
+
+
+# Tried in turn, since a name may hold a comma or a space.
+_SEPARATORS = (r"[;|\n]", r",", r"\s")
+_NOBODY = {"", "-", "none", "n/a", "no"}
+
+
+class Conflicts(NamedTuple):
+    barred: set[tuple[int, int]]
+    """Rows of the roster: the first student may not review the second's work."""
+    unknown: set[str]
+    """Names that are neither a student nor a group."""
+
+
+def read_conflicts(roster: Roster, pairs: TableInput | None, options: ReadOptions | None = None) -> Conflicts:
+    """Two students, or two groups, are kept from each other's work; a student and a group, just the student.
+
+    A table with the columns `rater` and `item` bars exactly its rows, so an earlier `assignments.csv` will do.
+    """
+    names = _Names(roster)
+    barred: set[tuple[int, int]] = set()
+
+    def conflict(one: _Named, other: _Named) -> None:
+        for a, b in ((one, other), (other, one)):
+            barred.update(product(a.students, b.everyone), product(a.members, b.members))
+
+    for row, cells in enumerate(roster.conflicts):
+        for cell in cells:
+            conflict(_Named([row], []), names.resolve(cell))
+    if pairs is None:
+        return Conflicts(barred, names.unknown)
+
+    table = read_table(pairs, options)
+    if len(table.columns) < 2:
+        raise table.error("conflicts need two columns: a student, and a student or group.")
+    if table.has("rater", "item"):
+        for rater, item in zip(table.texts("rater"), table.texts("item"), strict=True):
+            authors = names.members.get(folded(item)) or names.resolve(item).everyone
+            barred.update(product(names.resolve(rater).everyone, authors))
+        return Conflicts(barred, names.unknown)
+    if any(map(names.knows, table.columns[:2])):
+        table = table.with_header_as_row()
+    for first, second, *further in zip(*map(table.texts, range(len(table.columns))), strict=True):
+        # Further columns may hold more names, or a reason.
+        for cell in [second, *filter(names.knows, further)]:
+            conflict(names.resolve(first), names.resolve(cell))
+    return Conflicts(barred, names.unknown)
+
+
+class _Named(NamedTuple):
+    """The students that a cell names, and the members of the groups that it names."""
+
+    students: list[int]
+    members: list[int]
+
+    @property
+    def everyone(self) -> list[int]:
+        return self.students + self.members
+
+
+class _Names:
+    def __init__(self, roster: Roster) -> None:
+        self.roster = roster
+        self.unknown: set[str] = set()
+        self.members: dict[str, list[int]] = defaultdict(list)
+        for row, group in enumerate(roster.groups):
+            if group:
+                self.members[folded(group)].append(row)
+
+    def knows(self, name: str) -> bool:
+        return bool(self.roster.rows_named(name)) or folded(name) in self.members
+
+    def resolve(self, cell: str) -> _Named:
+        """A student's id goes before a group of the same name."""
+        students, members = [], []
+        for name in self._split(cell, _SEPARATORS):
+            if self.roster.row_of(name) is None and folded(name) in self.members:
+                members += self.members[folded(name)]
+            elif rows := self.roster.rows_named(name):
+                students += rows
+            elif folded(name) not in _NOBODY:
+                self.unknown.add(name)
+        return _Named(students, members)
+
+    def _split(self, text: str, separators: tuple[str, ...]) -> list[str]:
+        if self.knows(text) or not separators:
+            return [text]
+        # A list from JSON or a DataFrame arrives as its text.
+        pieces = (clean_id(piece.strip(' []"')) for piece in re.split(separators[0], text))
+        names = [name for piece in pieces for name in self._split(piece, separators[1:])]
+        return names if any(map(self.knows, names)) else [text]

@@ -14,7 +14,7 @@ import pandas as pd
 
 from peerrank.data.names import folded
 from peerrank.errors import InputError
-from peerrank.io.table import Table, TableInput, read_table
+from peerrank.io.table import RawTable, TableInput, read_table
 from peerrank.report.files import csv_text
 from peerrank.wording import counted, listed, quoted
 
@@ -34,7 +34,7 @@ class Filled:
     blank: int
     repeated: int
     """Rows that repeat an earlier row's case and answers; they count once."""
-    _table: Table
+    _table: RawTable
     _rows: Mapping[str, int]
 
     @property
@@ -95,7 +95,7 @@ def read_sheet(sheet: TableInput, known: Container[str], columns: Mapping[str, M
     return Filled(answers, len(set(cases) - answers.keys() - {""}), repeated, table, rows)
 
 
-def _answers(table: Table, name: str, words: Mapping[str, Any] | None) -> dict[int, Any]:
+def _answers(table: RawTable, name: str, words: Mapping[str, Any] | None) -> dict[int, Any]:
     """The column's answers by row."""
     column = table.require(name)
     texts = {row: text for row, text in enumerate(table.texts(column)) if text}

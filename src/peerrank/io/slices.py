@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from peerrank.data.ids import Cells, cells_of
+from peerrank.data.ids import Factorized, cells_of
 from peerrank.data.words import distinct_words, words_of
 from peerrank.stats.arrays import Bools, Floats, Ints
 
@@ -51,7 +51,7 @@ class Slices:
         stretches = map(slice, self.start.tolist(), self.end.tolist())
         return self._unquoted(list(map(bytes.decode, map(self.data.__getitem__, stretches))))
 
-    def cells(self) -> Cells:
+    def cells(self) -> Factorized:
         """The distinct values come sorted, which makes sorting them as ids quick."""
         words = words_of(self.data, self.start, self.end)
         if words is None:
@@ -70,7 +70,7 @@ class Slices:
         # 0xFF never occurs in UTF-8, so it can end each value while the NULs that pad them are taken out.
         padded = np.column_stack([*found, np.full(len(order), 0xFF, dtype="<u8")])[order].tobytes()
         text = padded.translate(bytes(range(255)) + b"\0", b"\0").decode()
-        return Cells(place[codes], self._unquoted(text.split("\0")[:-1]))
+        return Factorized(place[codes], self._unquoted(text.split("\0")[:-1]))
 
     def varied_numbers(self) -> Floats | None:
         """Each cell's number (NaN if empty), if all are plain and hardly any repeat."""

@@ -4,19 +4,18 @@ A view that does not fit the file is None or empty, so a format's `detect` may a
 the kind asked for but is broken raises InputError.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from peerrank import limits
-from peerrank.errors import InputError
-from peerrank.io import archives, documents
-from peerrank.io.decoding import decode, seems_misread
-from peerrank.io.faults import Fault
+from peerrank.errors import InputError, Notice
+from peerrank.io import parsing
 from peerrank.io.options import ReadOptions
-from peerrank.io.table import workbook
-from peerrank.io.table.model import Table
+from peerrank.io.parsing import Fault, decode, seems_misread
+from peerrank.io.table import delimited, workbook
+from peerrank.io.table.model import RawTable, json_tables
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -38,7 +37,7 @@ class _view(Generic[View]):
         try:
             loaded = source.__dict__[name] = self._load(source)
         except Fault as fault:
-            source._failures[name] = source.error(str(fault), fault.place)
+            source._failures[name] = source.error(str(fault), fault.place, code=fault.code)
             raise source._failures[name] from None
         return loaded
 
@@ -49,8 +48,8 @@ class Source:
     options: ReadOptions
     content: bytes | None = field(default=None, repr=False)
     """The bytes of an archive member, whose `path` is only a name."""
-    warnings: list[str] = field(default_factory=list, init=False, compare=False)
-    """Doubts that arose in loading. The registry adds them to what the reader returns."""
+    warnings: list[Notice] = field(default_factory=list, init=False, compare=False)
+    """Doubts that arose in loading. `read_files` adds them to what the reader returns."""
     _failures: dict[str, InputError] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
@@ -64,7 +63,7 @@ class Source:
     @property
     def is_text(self) -> bool:
         """It is no folder, archive or binary workbook."""
-        return not (self.is_folder or archives.is_archive(self.data) or self.data.startswith(workbook.OLE))
+        return not (self.is_folder or parsing.is_archive(self.data) or self.data.startswith(workbook.OLE))
 
     @_view
     def data(self) -> bytes:
@@ -76,9 +75,10 @@ class Source:
                 # A pipe has no size, so it is read up to the limit.
                 data = b"" if size > limits.FILE_BYTES else stream.read(-1 if size else limits.FILE_BYTES + 1)
         except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', error)}.") from None
+            code = "file_not_found" if isinstance(error, FileNotFoundError) else "file_unreadable"
+            raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', error)}.", code=code) from None
         if max(size, len(data)) > limits.FILE_BYTES:
-            raise Fault(f"the file is larger than the limit of {limits.FILE_BYTES / 2**20:,.0f} MB.")
+            raise Fault(f"the file is larger than the limit of {limits.FILE_BYTES / 2**20:,.0f} MB.", code="over_limit")
         return data
 
     @property
@@ -103,7 +103,7 @@ class Source:
     @_view
     def xml(self) -> "Element | None":
         """The root element, or None if the file does not start like XML."""
-        return documents.parse_xml(self.text) if documents.is_xml(self.text) else None
+        return parsing.parse_xml(self.text) if parsing.is_xml(self.text) else None
 
     @_view
     def members(self) -> "dict[str, Source]":
@@ -112,49 +112,60 @@ class Source:
         if self.is_folder:
             for count, path in enumerate(self.path.rglob("*"), 1):
                 if count > limits.FILES:
-                    raise Fault(f"the folder holds more than the limit of {limits.FILES:,} files.")
+                    raise Fault(f"the folder holds more than the limit of {limits.FILES:,} files.", code="over_limit")
                 if path.is_file():
                     found[path.relative_to(self.path).as_posix()] = None
-        elif archives.is_archive(self.data) and not self._is_workbook:
-            found.update(archives.unpack(self.data, self.name))
-        names = sorted(name for name in found if not archives.is_clutter(PurePosixPath(name)))
+        elif parsing.is_archive(self.data) and not self._is_workbook:
+            found.update(parsing.unpack(self.data, self.name))
+        names = sorted(name for name in found if not parsing.is_clutter(PurePosixPath(name)))
         return {name: Source(self.path / name.lstrip("/"), self.options, found[name]) for name in names}
 
     @_view
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[RawTable]:
         """The one table of a delimited file or of JSON records, or each sheet that has one, visible sheets first.
 
         With `--sheet`, only that sheet.
         """
-        from peerrank.io.table import delimited, records, spreadsheetml
-
         if self._is_workbook:
             return workbook.sheet_tables(self.name, workbook.sheets(self.data, self._warn), self.options)
         if self.xml is not None:
-            return workbook.sheet_tables(self.name, spreadsheetml.sheets(self.xml), self.options)
+            return workbook.sheet_tables(self.name, workbook.xml_sheets(self.xml), self.options)
         if self.json is not None:
-            return records.json_tables(self.name, self.json, self.json_lines, self.options)
-        return delimited.tables(self.name, documents.unfenced(self.text), self.options)
+            return json_tables(self.name, self.json, self.json_lines, self.options)
+        return delimited.tables(self.name, parsing.unfenced(self.text), self.options)
 
-    def error(self, cause: str, place: str = "") -> InputError:
+    def error(self, cause: str, place: str = "", *, code: str | None = None) -> InputError:
         """An error that names this file and a place in it, such as "line 3" or "task 101"."""
-        return InputError(f"{self.name}{', ' + place if place else ''}: {cause}")
+        return InputError(f"{self.name}{', ' + place if place else ''}: {cause}", code=code)
 
-    def _warn(self, doubt: str) -> None:
-        self.warnings.append(f"{self.name}: {doubt}")
+    def _warn(self, code: str, doubt: str) -> None:
+        self.warnings.append(Notice(code, f"{self.name}: {doubt}"))
 
     @_view
     def _decoded(self) -> tuple[str, str]:
         text, encoding = decode(self.data, self.options.encoding) if self.is_text else ("", "utf-8")
         if not self.options.encoding and seems_misread(text, encoding):
-            self._warn("the text was read as Windows-1252. If names look wrong, give --encoding.")
+            self._warn("encoding_guessed", "the text was read as Windows-1252. If names look wrong, give --encoding.")
         return text, encoding
 
     @_view
     def _json(self) -> tuple[Any, list[int] | None]:
-        text = documents.unfenced(self.text)
-        return documents.parse_json(text) if documents.is_json(text, self.path.suffix) else (None, None)
+        text = parsing.unfenced(self.text)
+        return parsing.parse_json(text) if parsing.is_json(text, self.path.suffix) else (None, None)
 
     @_view
     def _is_workbook(self) -> bool:
         return workbook.is_workbook(self.data)
+
+
+def file_names(paths: Iterable[Path]) -> dict[Path, str]:
+    """A short name for each file: its stem, its folder, or as much of its path as tells them all apart."""
+    full = {path: PurePath(path.resolve()) for path in paths}
+    one_stem = len({path.stem for path in full.values()}) == 1 < len(full)
+    for depth in range(1 + one_stem, max((len(path.parts) for path in full.values()), default=0)):
+        names = {
+            given: "/".join(path.parts[-depth:-1] + (() if one_stem else (path.stem,))) for given, path in full.items()
+        }
+        if len(set(names.values())) == len(set(full.values())):
+            return names
+    return {given: path.name for given, path in full.items()}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from peerrank.backends.judge import Judge
 from peerrank.errors import OptionError
-from peerrank.io.companions import read_weights
+from peerrank.io.gold_and_weights import read_weights
 from peerrank.io.options import ReadOptions
 from peerrank.io.table import TableInput
 from peerrank.knowledge.audit import audit_sample, read_audit

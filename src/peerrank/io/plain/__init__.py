@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import parse_number
-from peerrank.io.faults import ColumnsNotRecognised
-from peerrank.io.naming import file_names
+from peerrank.errors import Notice
 from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.io.plain.assemble import assemble
 from peerrank.io.plain.layouts import find_layout
 from peerrank.io.plain.parts import Placed
+from peerrank.io.plain.roles import ColumnsNotRecognised
 from peerrank.io.plain.slots import one_review_a_row
-from peerrank.io.source import Source
-from peerrank.io.table.model import Table
+from peerrank.io.source import Source, file_names
+from peerrank.io.table.model import RawTable
 from peerrank.wording import listed, quoted
 
 
@@ -28,14 +28,14 @@ def detect(source: Source) -> bool:
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     names = file_names(source.path for source in sources)
     placed: list[Placed] = []
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     for source in sources:
         placed += _chosen_tables(source, names[source.path], len(sources) > 1, warnings)
     judgements = assemble(placed, options)
     return replace(judgements, warnings=(*warnings, *judgements.warnings))
 
 
-def read_tables(tables: Sequence[Table], options: ReadOptions) -> Judgements:
+def read_tables(tables: Sequence[RawTable], options: ReadOptions) -> Judgements:
     """For DataFrames, which have no names: several stand for raters 1, 2, ... unless they name their raters."""
     several = len(tables) > 1
     numbered = enumerate(map(one_review_a_row, tables), 1)
@@ -43,11 +43,12 @@ def read_tables(tables: Sequence[Table], options: ReadOptions) -> Judgements:
     return assemble(placed, options)
 
 
-def _chosen_tables(source: Source, name: str, several: bool, warnings: list[str]) -> list[Placed]:
+def _chosen_tables(source: Source, name: str, several: bool, warnings: list[Notice]) -> list[Placed]:
     """The first sheet whose columns are recognised, or all of them if sheets are raters or tasks."""
     if not source.tables:
         raise source.error(
-            "the file is empty." if not source.data.strip() else "there is no table of judgements in it."
+            "the file is empty." if not source.data.strip() else "there is no table of judgements in it.",
+            code="no_judgements",
         )
     options = source.options
     visible = [table for table in source.tables if not table.hidden] or source.tables
@@ -73,21 +74,33 @@ def _chosen_tables(source: Source, name: str, several: bool, warnings: list[str]
         read_sheets = listed(placed.table.sheet for placed in chosen)
         hint = f", and --task {SHEET_NAME} reads each as a task" if len(alike) > len(chosen) else ""
         warnings.append(
-            f"{source.name}: read sheet {read_sheets}, not {listed(unread)}. --sheet chooses another{hint}."
+            Notice(
+                "sheets_not_read",
+                f"{source.name}: read sheet {read_sheets}, not {listed(unread)}. --sheet chooses another{hint}.",
+            )
         )
     elif chosen[0].table.hidden and options.sheet is None:
-        warnings.append(f"{source.name}: sheet {quoted(chosen[0].table.sheet)} was read although it is hidden.")
+        warnings.append(
+            Notice(
+                "hidden_sheet", f"{source.name}: sheet {quoted(chosen[0].table.sheet)} was read although it is hidden."
+            )
+        )
     return [_with_first_row(placed, warnings) for placed in chosen]
 
 
-def _with_first_row(placed: Placed, warnings: list[str]) -> Placed:
+def _with_first_row(placed: Placed, warnings: list[Notice]) -> Placed:
     """Where columns are given by number, a "header" that has a number for the value may be the first judgement."""
     table, roles, _ = placed
     by_number = roles.layout == "long" and len(roles.values) == 1 and str(table.options.item).isdecimal()
     if not (by_number and table.header_line and parse_number(table.columns[roles.values[0]]) is not None):
         return placed
     if table.header_line == 1:  # The 2014 toolkit skipped the first line, whatever it held.
-        warnings.append(f"{table.name}: the first line was taken as the header. If it is a judgement, add a header.")
+        warnings.append(
+            Notice(
+                "header_guessed",
+                f"{table.name}: the first line was taken as the header. If it is a judgement, add a header.",
+            )
+        )
         return placed
     names = tuple("value" if column in roles.values else "" for column in range(len(table.columns)))
     return placed._replace(table=replace(table.with_header_as_row(), columns=names))

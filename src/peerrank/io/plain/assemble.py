@@ -1,26 +1,25 @@
-"""Joining the parts of all tables into Judgements."""
+"""Joining the parts of all tables into Judgements, with an account of what was decided."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from peerrank.data.ids import Coded, code_cells, stacked
 from peerrank.data.judgements import Judgements
-from peerrank.data.names import folded
+from peerrank.data.names import folded, header_key, unify_spelling
 from peerrank.data.questions import ItemKey, Question, Scores
-from peerrank.data.spelling import unify_spelling
-from peerrank.errors import InputError
-from peerrank.io.options import FILE_NAME, ReadOptions
-from peerrank.io.plain.account import account
-from peerrank.io.plain.entries import Entries
+from peerrank.data.vocabulary import FULL_MARKS, OCCASION, RATER, TOTAL_IDS
+from peerrank.errors import InputError, Notice
+from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
+from peerrank.io.plain.contents import above_the_rest
 from peerrank.io.plain.orderings import pairs_question, ranks_question
-from peerrank.io.plain.parts import Part, Placed, parts_of, task_cells
+from peerrank.io.plain.parts import Entries, Part, Placed, parts_of, task_cells
+from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Roles
 from peerrank.io.plain.values import rated_question
+from peerrank.io.table.model import RawTable
 from peerrank.wording import counted, listed, quoted
-
-_SUMMARY_IDS = ("AVERAGE", "Average", "Mean", "Median", "Points Possible", "Subtotal", "TOTAL", "Total")
 
 
 def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
@@ -43,8 +42,12 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
             dropped.update(question.dropped)
     _warn_of_shared_items(gathered[0])
     for role in ("rater", "item"):
-        if sums := list(filter(ids[role].holds, _SUMMARY_IDS)):
-            warnings.append(f"Read as {role}s: {listed(sums)}. If such rows hold no judgements, delete them.")
+        if sums := list(filter(ids[role].holds, TOTAL_IDS)):
+            warnings.append(
+                Notice(
+                    "totals_as_ids", f"Read as {role}s: {listed(sums)}. If such rows hold no judgements, delete them."
+                )
+            )
     judgements = Judgements(
         questions=tuple(questions),
         reading=reading,
@@ -84,7 +87,7 @@ def _name(parts: list[Part]) -> str:
     return min(names, default="") or {"pairs": "preference", "ranks": "rank"}.get(parts[0].holds, "value")
 
 
-def _coded_ids(parts: list[Part], options: ReadOptions, warnings: list[str]) -> dict[str, Coded]:
+def _coded_ids(parts: list[Part], options: ReadOptions, warnings: list[Notice]) -> dict[str, Coded]:
     """Each role is coded across all the parts at once, so that an id is spelt alike in every question."""
     items = [part.cells["item"] for part in parts]
     if any("other" in part.cells for part in parts):
@@ -145,7 +148,91 @@ def _warn_of_shared_items(entries: Entries) -> None:
         return
     shared = np.count_nonzero(np.bincount(np.concatenate([np.unique(codes[codes >= 0]) for codes in items])) > 1)
     if shared:
-        entries.warnings.append(
+        entries.warn(
+            "shared_item_ids",
             f"The files have {counted(int(shared), 'item id')} in common, each taken to be one item. "
-            f"If each file is a separate task, give --task {FILE_NAME}."
+            f"If each file is a separate task, give --task {FILE_NAME}.",
         )
+
+
+_ORIGINS = {FILE_NAME: "the file's name", SHEET_NAME: "the sheet's name", ROW_NUMBER: "one a row", NOBODY: "not given"}
+_LAYOUTS = {
+    "rater-columns": "a column per rater",
+    "item-columns": "a column per item",
+    "rank-columns": "a column per rank",
+    "orders": "a ranking per cell",
+}
+
+
+def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[Notice]]:
+    """The `reading` of the judgements, and warnings about guesses that would matter if they were wrong."""
+    choices: dict[str, dict[str, None]] = {}
+    warnings: list[Notice] = []
+    for table, roles, _ in placed:
+        names = [name or f"column {column + 1}" for column, name in enumerate(table.columns)]
+        found = {"sheet": table.sheet, "layout": _LAYOUTS.get(roles.layout, "")}
+        for role, origin in {"task": roles.task, "rater": roles.rater, "item": roles.item, **roles.extras}.items():
+            found[role] = names[origin] if isinstance(origin, int) else _ORIGINS.get(origin or "", "")
+        if roles.sides:
+            found["sides" if roles.values else "winner and loser"] = ", ".join(names[side] for side in roles.sides)
+        found["value" if roles.layout in ("long", "pairs", "orders") else "columns"] = _some(
+            [names[column] for column in roles.values]
+        )
+        taken = roles.taken()
+        found["not used"] = _some([name for column, name in enumerate(names) if column not in taken])
+        for role, text in found.items():
+            if text:
+                choices.setdefault(role, {})[text] = None
+
+        warnings += _overlooked(table, roles)
+        if roles.anonymous:
+            warnings.append(
+                Notice(
+                    "anonymous_raters",
+                    f"{table.name} has no column of raters, so they are anonymous. If it has one, give --rater.",
+                )
+            )
+        guessed = roles.layout == "rater-columns" and roles.doubt > 1 and table.options.layout is None
+        if guessed and not all(names[column].casefold().startswith(RATER) for column in roles.values):
+            raters = listed(names[column] for column in roles.values)
+            warnings.append(
+                Notice(
+                    "layout_guessed",
+                    f"{table.name}: the columns {raters} were read as raters. If that is wrong, give --layout.",
+                )
+            )
+        chosen_for_them = roles.layout == "rater-columns" and not roles.values_given
+        if chosen_for_them and (odd := above_the_rest(table, roles.values)) is not None:
+            warnings.append(
+                Notice(
+                    "rater_off_scale",
+                    f"{table.name}: {quoted(names[odd])} was read as a rater, but its numbers are well above the "
+                    "others'. If it is none, name the raters' columns with --value and give --layout rater-columns.",
+                )
+            )
+    return {role: _some(list(texts)) for role, texts in choices.items()}, warnings
+
+
+def _overlooked(table: RawTable, roles: Roles) -> Iterator[Notice]:
+    """Columns that were not used, although their cells would change what the judgements mean."""
+    taken = roles.taken()
+    for column, name in enumerate(table.columns):
+        key = header_key(name)
+        if column in taken or key not in FULL_MARKS + OCCASION or len(table.coded(column).ids) < 2:
+            continue
+        if key in FULL_MARKS:
+            yield Notice(
+                "full_marks_vary",
+                f"{table.name}: {quoted(name)} varies, but scores are taken as they stand, not as a share of it.",
+            )
+        elif roles.task is None:
+            yield Notice(
+                "possible_tasks",
+                f"{table.name}: an item is the same item whatever {quoted(name)} says. "
+                f"If each is separate work, give --task {quoted(name)}.",
+            )
+
+
+def _some(names: list[str], most: int = 8) -> str:
+    shown = ", ".join(name if len(name) <= 200 else name[:197] + "..." for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from peerrank.data import vocabulary as words
 from peerrank.data.names import header_key
 from peerrank.io.plain.roles import Header, Origin
-from peerrank.io.table import vocabulary as words
-from peerrank.io.table.model import Table
+from peerrank.io.table.model import RawTable
 from peerrank.stats.arrays import Floats
 
 _NO_JUDGEMENTS = frozenset(
@@ -90,7 +90,7 @@ def score_is_beside(header: Header, rank: int, score: int) -> bool:
     return listing is None and bool(scored.any() and not (scored & ~ranked).any())
 
 
-def rows_differ(table: Table, columns: Sequence[Origin], *, mostly: bool = False) -> bool:
+def rows_differ(table: RawTable, columns: Sequence[Origin], *, mostly: bool = False) -> bool:
     """Whether these columns tell all the rows apart or, with `mostly`, two in three."""
     real = [column for column in columns if isinstance(column, int)]
     if not real:
@@ -99,7 +99,7 @@ def rows_differ(table: Table, columns: Sequence[Origin], *, mostly: bool = False
     return distinct == len(table) or (mostly and 3 * distinct > 2 * len(table))
 
 
-def one_kind(table: Table, columns: Sequence[int]) -> bool:
+def one_kind(table: RawTable, columns: Sequence[int]) -> bool:
     """Whether the columns are alike in holding numbers or words, as the cells of a grid are."""
     kinds = set()
     for column in columns:
@@ -109,7 +109,7 @@ def one_kind(table: Table, columns: Sequence[int]) -> bool:
     return len(kinds) < 2
 
 
-def off_scale(table: Table, columns: Sequence[int]) -> int | None:
+def off_scale(table: RawTable, columns: Sequence[int]) -> int | None:
     """A well-filled column whose numbers all lie far above the usual range of these columns, as years or ids do."""
     ranges = {column: (own.min(), own.max()) for column, own in _numbers(table, columns).items()}
     if len(ranges) < 3 or len(table) < 3:
@@ -121,7 +121,7 @@ def off_scale(table: Table, columns: Sequence[int]) -> int | None:
     return next((column for column in far if 2 * np.count_nonzero(table.coded(column).codes >= 0) > len(table)), None)
 
 
-def above_the_rest(table: Table, columns: Sequence[int]) -> int | None:
+def above_the_rest(table: RawTable, columns: Sequence[int]) -> int | None:
     """A column most of whose numbers lie well above all the others', as a count of pages or a percentage might."""
     numbers = _numbers(table, columns)
     if len(numbers) < 3:
@@ -131,31 +131,31 @@ def above_the_rest(table: Table, columns: Sequence[int]) -> int | None:
     return column if len(highest) > 2 and np.median(highest) > rest.max() + np.ptp(rest) / 2 else None
 
 
-def share_values(table: Table, columns: Sequence[int]) -> bool:
+def share_values(table: RawTable, columns: Sequence[int]) -> bool:
     """Whether most values of the first column occur in the others too."""
     first, *rest = ({cell.casefold() for cell in _filled(table, column)} for column in columns)
     return 2 * len(first & set().union(*rest)) > len(first)
 
 
-def _filled(table: Table, column: int) -> list[str]:
+def _filled(table: RawTable, column: int) -> list[str]:
     """A sample of the distinct values, as text."""
     return [text for value in table.distinct(column).values[:_SAMPLE] if (text := str(value).strip())]
 
 
-def _numbers(table: Table, columns: Sequence[int]) -> dict[int, Floats]:
+def _numbers(table: RawTable, columns: Sequence[int]) -> dict[int, Floats]:
     """The numbers in that sample, for each column that has any."""
     parsed = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
     return {column: own[~np.isnan(own)] for column, own in parsed.items() if not np.isnan(own).all()}
 
 
-def _is_prose(table: Table, column: int) -> bool:
+def _is_prose(table: RawTable, column: int) -> bool:
     cells = _filled(table, column)
     wordy = sum(len(cell.split()) for cell in cells) > 4 * len(cells)
     rows = min(int((table.coded(column).codes >= 0).sum()), _SAMPLE)
     return wordy and 2 * len(cells) > rows and bool(table.parse_numbers(cells).unread.any())
 
 
-def _describes(table: Table, column: int, owner: Origin) -> bool:
+def _describes(table: RawTable, column: int, owner: Origin) -> bool:
     """Whether the column is constant for each id of `owner`, over enough rows for that to be no accident."""
     if not isinstance(owner, int):
         return False
@@ -165,7 +165,7 @@ def _describes(table: Table, column: int, owner: Origin) -> bool:
     return len(table) - owners >= 20 or bool(table.parse_numbers(_filled(table, column)).unread.any())
 
 
-def _combinations(table: Table, columns: Sequence[int]) -> int:
+def _combinations(table: RawTable, columns: Sequence[int]) -> int:
     key = np.zeros(len(table), dtype=np.int64)
     for column in columns:
         cells = table.distinct(column)

@@ -3,15 +3,15 @@
 import numpy as np
 
 from peerrank import limits
+from peerrank.data import vocabulary as words
 from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.convert import label_numbers
 from peerrank.data.ids import Coded, code_cells, stable_order
 from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Rankings
 from peerrank.io.plain.contents import rank_named
-from peerrank.io.plain.entries import Entries
+from peerrank.io.plain.parts import Entries
 from peerrank.io.plain.values import numbers_of
-from peerrank.io.table import vocabulary as words
 from peerrank.stats.arrays import Ints
 from peerrank.wording import counted, quoted
 
@@ -45,7 +45,9 @@ def ranks_question(entries: Entries) -> Rankings:
     start = np.append(np.flatnonzero(np.diff(owner[rows], prepend=-1)), len(rows))
     if (lengths := np.diff(start)).max(initial=0) > limits.LIST_ITEMS:
         entry = int(rows[start[np.argmax(lengths)]])
-        raise entries.error(f"this rater's ranking is over the limit of {limits.LIST_ITEMS:,} items.", entry, "item")
+        raise entries.error(
+            f"this rater's ranking is over the limit of {limits.LIST_ITEMS:,} items.", entry, "item", code="over_limit"
+        )
 
     scores = numbers_of(entries, "score", required=True) if entries.has("score") else None
     fields = {**entries.fields(rows[start[:-1]]), "item": entries.ids["item"].take(rows)}
@@ -87,9 +89,10 @@ def _ranks(entries: Entries) -> np.ndarray:
     if (ranks == 0).any():
         zeros, raters = np.unique(entries.ids["rater"].codes[ranks == 0]), len(entries.ids["rater"].ids)
         if len(zeros) < raters:  # If everyone has one, the ranks count from 0.
-            entries.warnings.append(
+            entries.warn(
+                "rank_zero",
                 f"Rank 0 was read as better than rank 1, for {counted(len(zeros), 'rater')}. "
-                "If it means not ranked, give --missing 0."
+                "If it means not ranked, give --missing 0.",
             )
     return ranks
 

@@ -1,25 +1,28 @@
-"""Any layout reshaped to a row per judgement."""
+"""Any layout reshaped to a row per judgement, and the rows of one question gathered from every table."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from peerrank import limits
-from peerrank.data.ids import Cells, constant, stacked
-from peerrank.data.questions import DEFAULT_TASK
-from peerrank.errors import InputError
-from peerrank.io.options import FILE_NAME, SHEET_NAME
+from peerrank.data import vocabulary as words
+from peerrank.data.ids import Coded, Factorized, constant, stacked
+from peerrank.data.questions import DEFAULT_TASK, ItemKey
+from peerrank.errors import InputError, Notice
+from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Origin, Roles
-from peerrank.io.table import vocabulary as words
-from peerrank.io.table.model import Table
-from peerrank.stats.arrays import Bools, Ints
+from peerrank.io.table.model import RawTable
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.wording import counted
 
 
 class Placed(NamedTuple):
-    table: Table
+    table: RawTable
     roles: Roles
     file: str
     """What the file is called where it stands for a rater or a task."""
@@ -34,7 +37,7 @@ class Part:
     holds: str
     """What the header promises: "pairs", "ranks", "scores", "labels", "sets", "spans", "text", or "" for nothing."""
     placed: Placed
-    cells: dict[str, Cells]
+    cells: dict[str, Factorized]
     """By role: "task", "rater", "item", "value", the "other" item of a pair, and the extras of Roles."""
     rows: Ints
     columns: Ints | int | None
@@ -50,9 +53,9 @@ class Part:
         cells = {role: cells.take(chosen) for role, cells in self.cells.items()}
         return replace(self, cells=cells, rows=self.rows[chosen], columns=columns)
 
-    def error(self, cause: str, entry: int) -> InputError:
+    def error(self, cause: str, entry: int, *, code: str | None = None) -> InputError:
         column = int(self.columns[entry]) if isinstance(self.columns, np.ndarray) else self.columns
-        return self.placed.table.error(cause, int(self.rows[entry]), column)
+        return self.placed.table.error(cause, int(self.rows[entry]), column, code=code)
 
 
 def parts_of(placed: Placed) -> list[Part]:
@@ -79,17 +82,17 @@ def parts_of(placed: Placed) -> list[Part]:
     return list(_by_question(parts)) if "question" in cells else parts
 
 
-def task_cells(part: Part) -> Cells:
+def task_cells(part: Part) -> Factorized:
     return part.cells.get("task") or constant(DEFAULT_TASK, len(part))
 
 
-def _cells(placed: Placed, origin: Origin) -> Cells:
+def _cells(placed: Placed, origin: Origin) -> Factorized:
     table = placed.table
     if isinstance(origin, int):
         return table.distinct(origin)
     if origin == ROW_NUMBER:
         prefix = f"{placed.file}:" if placed.roles.anonymous and table.from_file else ""
-        return Cells(np.arange(len(table)), [f"{prefix}{row + 1}" for row in range(len(table))])
+        return Factorized(np.arange(len(table)), [f"{prefix}{row + 1}" for row in range(len(table))])
     names = {FILE_NAME: placed.file, SHEET_NAME: table.sheet, NOBODY: "anonymous"}
     return constant(names[str(origin)], len(table))
 
@@ -139,14 +142,14 @@ def _unpivoted(base: Part) -> Part:
         blanks=len(table) * len(names) - len(position),
     )
     if roles.layout == "rank-columns":
-        ranks = Cells(position, list(range(1, len(names) + 1)))
-        lists = Cells(part.rows, base.rows.tolist())
+        ranks = Factorized(position, list(range(1, len(names) + 1)))
+        lists = Factorized(part.rows, base.rows.tolist())
         return replace(part, holds="ranks", cells={**part.cells, "item": grid, "value": ranks, "list": lists})
     if len(set(names)) < len(names):
         raise table.error("two columns have this name. Rename one.", column=max(names, key=names.count))
     across = "rater" if roles.layout == "rater-columns" else "item"
     holds = "ranks" if all(map(words.names_ranks, names)) else ""
-    return replace(part, holds=holds, cells={**part.cells, across: Cells(position, names), "value": grid})
+    return replace(part, holds=holds, cells={**part.cells, across: Factorized(position, names), "value": grid})
 
 
 def _orders(base: Part) -> Part:
@@ -157,10 +160,91 @@ def _orders(base: Part) -> Part:
         mark = table.options.split or next((mark for mark in ">;" if mark in cell), ">")
         tiers = [re.split("[=?]", tier) if mark == ">" else [tier] for tier in cell.split(mark)]
         if len(tiers) > limits.LIST_ITEMS:
-            raise table.error(f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.", row, roles.values[0])
+            raise table.error(
+                f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.",
+                row,
+                roles.values[0],
+                code="over_limit",
+            )
         found = [(row, item, rank) for rank, tier in enumerate(tiers, 1) for item in tier if item.strip()]
         places += found or [(row, "", None)]
     rows, items, ranks = zip(*places, strict=True) if places else ((), (), ())
     part, each = base.take(np.array(rows, dtype=np.int64)), np.arange(len(rows))
-    cells = {"item": Cells(each, list(items)), "value": Cells(each, list(ranks)), "list": Cells(each, list(rows))}
+    cells = {
+        "item": Factorized(each, list(items)),
+        "value": Factorized(each, list(ranks)),
+        "list": Factorized(each, list(rows)),
+    }
     return replace(part, holds="ranks", columns=roles.values[0], cells={**part.cells, **cells})
+
+
+@dataclass(eq=False)
+class Entries:
+    name: str
+    parts: list[Part]
+    ids: dict[str, Coded]
+    """The "rater" and "item" of each entry and, where there are any, its "task" and the "other" item of its pair."""
+    options: ReadOptions
+    warnings: list[Notice]
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def holds(self) -> str:
+        return next((part.holds for part in self.parts if part.holds), "")
+
+    def warn(self, code: str, text: str) -> None:
+        self.warnings.append(Notice(code, text))
+
+    def has(self, role: str) -> bool:
+        return any(role in part.cells for part in self.parts)
+
+    def cells(self, role: str) -> Factorized:
+        return stacked([part.cells.get(role) or constant("", len(part)) for part in self.parts])
+
+    def usable(self, answered: Bools | None) -> Bools | slice:
+        """The entries that have an answer and all their ids. The rest are counted."""
+        keep = np.ones(len(self.ids["item"].codes), dtype=bool) if answered is None else answered
+        self.dropped["blank"] += len(keep) - int(np.count_nonzero(keep)) + sum(part.blanks for part in self.parts)
+        for role, column in self.ids.items():
+            if column.codes.min(initial=0) >= 0 or not (nameless := keep & (column.codes < 0)).any():
+                continue
+            noun, count = "item" if role == "other" else role, int(nameless.sum())
+            first = self.error(f"the {noun} is blank", int(np.argmax(nameless)), role)
+            if count > 1 and 3 * count > keep.sum():
+                raise InputError(f"{first}, as it is in {counted(count - 1, 'other row')}. Fill it in on every row.")
+            self.warn("blank_ids", f"{first}. {counted(count, 'judgement')} with no {noun} had to be left out.")
+            self.dropped[f"no {noun}"] += count
+            keep = keep & ~nameless
+        return slice(None) if keep.all() else keep
+
+    def fields(self, chosen: Ints | Bools | slice) -> dict[str, Any]:
+        """The ids of the chosen entries, and the details that every kind of question has, as `build_` takes them."""
+        ids = {role: column.take(chosen) for role, column in self.ids.items() if role != "other"}
+        anonymous = any(part.placed.roles.anonymous for part in self.parts)
+        return {**ids, "dropped": dict(+self.dropped), "anonymous": anonymous}
+
+    def times(self) -> Floats:
+        times = []
+        for part in self.parts:
+            table, roles, _ = part.placed
+            column = roles.extras.get("time")
+            times.append(np.full(len(part), np.nan) if column is None else table.times(column)[part.rows])
+        return np.concatenate(times)
+
+    def error(self, cause: str, entry: int, role: str = "value", *, code: str | None = None) -> InputError:
+        """An error at the place of an entry's value or, for any other role, of its row."""
+        for part in self.parts:
+            if entry < len(part):
+                break
+            entry -= len(part)
+        if role == "value":
+            return part.error(cause, entry, code=code)
+        return part.placed.table.error(cause, int(part.rows[entry]), code=code)
+
+    def by_item(self, column: Coded) -> Iterator[tuple[ItemKey, str]]:
+        """The distinct values that a column, such as the author's, has for each item."""
+        item = self.ids["item"]
+        task = self.ids.get("task") or Coded(np.zeros_like(item.codes), np.array([DEFAULT_TASK], dtype=object))
+        found = pd.DataFrame({"task": task.codes, "item": item.codes, "value": column.codes}).drop_duplicates()
+        tasks, items, values = found[(found >= 0).all(axis=1)].to_numpy().T
+        return zip(zip(task.ids[tasks], item.ids[items], strict=True), column.ids[values], strict=True)

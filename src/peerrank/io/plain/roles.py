@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from peerrank.io.faults import ColumnsNotRecognised
+from peerrank.data import vocabulary as words
+from peerrank.errors import InputError
 from peerrank.io.options import FILE_NAME, SHEET_NAME, Layout
-from peerrank.io.table import vocabulary as words
-from peerrank.io.table.model import Table
+from peerrank.io.table.model import RawTable
 from peerrank.wording import listed
 
 ROW_NUMBER = "@row"
@@ -17,6 +17,12 @@ NAME_THEM = "Name them with --item, --rater and --value, or give --layout if eac
 
 Origin = int | str | None
 """A column, or FILE_NAME, SHEET_NAME, ROW_NUMBER or NOBODY."""
+
+
+class ColumnsNotRecognised(InputError):
+    """A table was read, but its header does not say which columns hold the items, raters and values."""
+
+    code = "columns_not_recognised"
 
 
 @dataclass(kw_only=True)
@@ -47,7 +53,7 @@ class Roles:
 class Header:
     """Hands each column of a table to at most one role."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: RawTable) -> None:
         self.table = table
         self.roles = Roles()
         meanings = [words.meaning(name) for name in table.columns]
@@ -76,7 +82,10 @@ class Header:
         rivals += [column for column in found[1:] if self.table.columns[column] == self.table.columns[found[0]]]
         if rivals:
             both = listed(self.table.columns[column] for column in (found[0], *rivals))
-            raise self.table.error(f"the columns {both} could each be the {names[0]}. Choose by number with {option}.")
+            raise self.table.error(
+                f"the columns {both} could each be the {names[0]}. Choose by number with {option}.",
+                code="ambiguous_columns",
+            )
         return found[0] if found else None
 
     def add_extra(self, role: str, names: tuple[str, ...]) -> None:

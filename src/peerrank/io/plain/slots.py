@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from peerrank.io.table import vocabulary as words
-from peerrank.io.table.model import Table
+from peerrank.data import vocabulary as words
+from peerrank.io.table.model import RawTable
 
 _NUMBERED = re.compile(r"(\D*?)[ _#-]*(\d{1,3})(?!\d)[ _:-]*(.*)")
 _JUDGEMENTS = (*words.SCORE, *words.RANK, *words.LABEL)
 
 
-def one_review_a_row(table: Table) -> Table:
+def one_review_a_row(table: RawTable) -> RawTable:
     """The table with its numbered groups of columns one below the other, or as it is if it has no such groups."""
     groups = _groups(table) if _may_reshape(table) else {}
     if not groups:
@@ -31,14 +31,14 @@ def one_review_a_row(table: Table) -> Table:
     return replace(table, columns=(*names, *groups), data=data, lines=np.asarray(table.lines)[rows], dropped=dropped)
 
 
-def _may_reshape(table: Table) -> bool:
+def _may_reshape(table: RawTable) -> bool:
     """Options that speak of the columns as they stand leave them so."""
     options = table.options
     given = [str(name) for name in (options.task, options.item, options.author, *options.value) if name is not None]
     return options.layout is None and options.rater is None and not any(re.search(r"\d", name) for name in given)
 
 
-def _groups(table: Table) -> dict[str, list[int]]:
+def _groups(table: RawTable) -> dict[str, list[int]]:
     """The columns of each name, by number. Empty unless every review has a rater and a judgement."""
     numbered: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for column, name in enumerate(table.columns):
@@ -57,5 +57,5 @@ def _groups(table: Table) -> dict[str, list[int]]:
     return {name: [column for _, column in sorted(own)] for name, own in numbered.items() if numbers[name] == wanted}
 
 
-def _cells(table: Table, column: int) -> np.ndarray:
+def _cells(table: RawTable, column: int) -> np.ndarray:
     return np.fromiter(table.data[column].tolist(), dtype=object, count=len(table))

@@ -2,21 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from peerrank.data.build import build_answers, build_scores
 from peerrank.data.convert import label_numbers, no_score
-from peerrank.data.ids import Coded, code_cells, code_names
-from peerrank.data.names import folded
+from peerrank.data.ids import Coded, code_cells, code_ids, code_names
+from peerrank.data.names import folded, unify_spelling
 from peerrank.data.numbers import NOT_AVAILABLE, number_text, parse_numbers
-from peerrank.data.questions import Answers, Scores
-from peerrank.data.spelling import unify_spelling
-from peerrank.io.cells import answer_of, is_list
-from peerrank.io.plain.entries import Entries
-from peerrank.io.plain.gathered import gathered_question
-from peerrank.io.table.vocabulary import is_aside
+from peerrank.data.questions import AnswerKind, Answers, Scores
+from peerrank.data.vocabulary import is_aside
+from peerrank.io.cells import answer_of, is_list, members_of
+from peerrank.io.plain.parts import Entries
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.wording import counted, listed, quoted
 
@@ -116,11 +114,13 @@ def _without_missing(entries: Entries, labels: Coded) -> Coded:
     numbers = parse_numbers(labels.ids.tolist())
     if given is None and not entries.options.order and (numbers.unread.any() or np.isnan(numbers.values).all()):
         if entries.parts[0].placed.roles.layout == "long":
-            entries.warnings.append(
-                f"{listed(found)} was read as a label. If it means no answer, give it to --missing."
+            entries.warn(
+                "missing_as_label", f"{listed(found)} was read as a label. If it means no answer, give it to --missing."
             )
             return labels
-        entries.warnings.append(f"{listed(found)} was read as no answer. To keep it as a label, give --missing ''.")
+        entries.warn(
+            "label_as_missing", f"{listed(found)} was read as no answer. To keep it as a label, give --missing ''."
+        )
     return code_names(labels.codes, ["" if label in found else label for label in labels.ids.tolist()])
 
 
@@ -143,8 +143,56 @@ def _gold(entries: Entries, question: Scores | Answers) -> dict[Any, Any]:
     gold = {key: next(iter(answers)) for key, answers in known.items() if len(answers) == 1 and None not in answers}
     if len(gold) < len(known):
         unusable = sorted(item for task, item in known if (task, item) not in gold)
-        entries.warnings.append(
+        entries.warn(
+            "gold_unusable",
             f"The known answer of {counted(len(unusable), 'item')} differs between rows or cannot be read, "
-            f"and is not used: {listed(unusable)}."
+            f"and is not used: {listed(unusable)}.",
         )
     return gold
+
+
+def gathered_question(entries: Entries, kind: str) -> Answers:
+    """Rows of one member each add up. A row that holds a list is a whole answer, which a later one replaces."""
+    options, cells = entries.options, entries.cells("value")
+    answers = [_answer(entries, kind, value, place) for place, value in enumerate(cells.values)]
+    answers.append(() if options.empty == "none" else None)
+    if kind == "sets" and not options.exact_ids:
+        answers = _spelt_alike(entries, answers)
+    answered = np.array([answer is not None for answer in answers])[cells.codes]
+    rows = np.arange(len(answered))[entries.usable(answered)]
+    given: list[Any] = [answers[code] for code in cells.codes[rows].tolist()]
+
+    if not any(map(is_list, cells.values)):
+        owners = zip(*(column.codes[rows].tolist() for column in entries.ids.values()), strict=True)
+        united: dict[tuple[int, ...], set[Any]] = defaultdict(set)
+        last = {}
+        for row, owner, members in zip(rows.tolist(), owners, given, strict=True):
+            united[owner].update(members)
+            last[owner] = row
+        rows, given = np.array(list(last.values()), dtype=np.int64), list(united.values())
+    details = {**entries.fields(rows), "time": lambda: entries.times()[rows], "duplicates": options.duplicates}
+    question, warnings = build_answers(entries.name, cast(AnswerKind, kind), answer=given, **details)
+    entries.warnings += warnings
+    return question
+
+
+def _answer(entries: Entries, kind: str, value: Any, place: int) -> tuple[Any, ...] | None:
+    options = entries.options
+    if options.missing and folded(str(value)) in map(folded, options.missing):
+        return None
+    try:
+        members = members_of(value, kind, options.split)
+    except ValueError:
+        entry = int(np.argmax(entries.cells("value").codes == place))
+        raise entries.error(f'{quoted(value)} is not a list of spans such as [[0, 4, "PER"]].', entry) from None
+    if members is None:
+        return () if options.empty == "none" else None
+    return None if not members and options.empty == "missing" else members
+
+
+def _spelt_alike(entries: Entries, answers: list[tuple[Any, ...] | None]) -> list[tuple[Any, ...] | None]:
+    members = [member for answer in answers for member in answer or ()]
+    labels, warnings = unify_spelling(code_ids(members), "label")
+    entries.warnings += warnings
+    spelling = dict(zip(members, labels.spelt_out(), strict=True))
+    return [answer and tuple(map(spelling.__getitem__, answer)) for answer in answers]

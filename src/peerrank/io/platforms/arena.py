@@ -6,11 +6,18 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.choices import Choices, field_named, refuse
+from peerrank.io.platforms.common.answers import Outcome, add_pair
 from peerrank.io.platforms.common.identity import OneOffRaters
-from peerrank.io.platforms.common.pairs import Outcome, add_pair
-from peerrank.io.platforms.common.records import Record, first_record, records_of
-from peerrank.io.platforms.common.rows import has_columns, rows_of
+from peerrank.io.platforms.common.records import (
+    Choices,
+    Record,
+    field_named,
+    first_record,
+    has_columns,
+    records_of,
+    refuse,
+    rows_of,
+)
 from peerrank.io.source import Source
 from peerrank.wording import counted, listed, quoted
 
@@ -75,9 +82,10 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         if battle.text("anony") and not battle.flag("anony") and left != right:
             visible.append(prompt or battle.place)
     if visible:
-        collector.warnings.append(
+        collector.warn(
+            "not_blind",
             f"The judge could see the models' names in {counted(len(visible), 'battle')} ({listed(visible)}). "
-            "They were kept; remove those with anony false for a blind comparison."
+            "They were kept; remove those with anony false for a blind comparison.",
         )
     return collector.finish()
 

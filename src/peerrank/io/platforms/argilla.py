@@ -8,11 +8,8 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.questions import DEFAULT_TASK, Kind
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Form, Value
-from peerrank.io.platforms.common.cells import title_among
-from peerrank.io.platforms.common.choices import field_named, refuse
-from peerrank.io.platforms.common.records import Record, first_record, plain, records_of
-from peerrank.io.platforms.common.spans import span_of
+from peerrank.io.platforms.common.answers import Form, Value, span_of, title_among
+from peerrank.io.platforms.common.records import Record, field_named, first_record, plain, records_of, refuse
 from peerrank.io.source import Source
 from peerrank.wording import quoted
 
@@ -27,7 +24,7 @@ KIND_OF_TYPE: dict[str, Kind] = {
 USERS = ".responses.users"
 
 
-class Response(NamedTuple):
+class UserResponse(NamedTuple):
     record: Record
     task: str
     item: str
@@ -61,16 +58,17 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         )
         for name, rater, value, status in _responses(record):
             if status is None:
-                collector.warnings.append(
+                collector.warn(
+                    "status_unknown",
                     "This form of Argilla export has no status for each response, so drafts and discarded answers "
-                    "count as submitted. To leave them out, export with records.to_list(flatten=True)."
+                    "count as submitted. To leave them out, export with records.to_list(flatten=True).",
                 )
             elif status != "submitted":
                 collector.dropped[status] += 1
                 continue
             if not rater:
                 raise record.error(f"a response to {quoted(name)} has no user.")
-            responses[name].append(Response(record, task, item, rater, value))
+            responses[name].append(UserResponse(record, task, item, rater, value))
 
     form = Form(collector)
     declared = {name: kind for source in sources for name, kind in _declared_kinds(source)}
@@ -134,15 +132,16 @@ def _kind_of(name: str, values: Sequence[Any], collector: Collector) -> Kind | N
     if len({frozenset(order) for order in orders}) > 1 or len(lists[0]) < 2:
         return "sets"
     kind: Kind = "rankings" if len(orders) > 1 else "sets"
-    collector.warnings.append(
+    collector.warn(
+        "kind_guessed",
         f"{quoted(name)} was read as {kind}: every answer holds the same options, in "
         f"{'different orders' if len(orders) > 1 else 'one order'}. Rankings and sets of labels look alike without "
-        "the dataset's settings; to say which it is, pick it with --value and use --kind rankings or --kind sets."
+        "the dataset's settings; to say which it is, pick it with --value and use --kind rankings or --kind sets.",
     )
     return kind
 
 
-def _value(name: str, response: Response, kind: Kind | None) -> Value:
+def _value(name: str, response: UserResponse, kind: Kind | None) -> Value:
     answer = response.record.holding({name: response.value})
     if response.value is None:
         return ""
@@ -154,7 +153,7 @@ def _value(name: str, response: Response, kind: Kind | None) -> Value:
     return tuple(answer.strings(name)) if kind == "sets" else answer.text(name)
 
 
-def _add_rankings(name: str, responses: Sequence[Response], collector: Collector) -> None:
+def _add_rankings(name: str, responses: Sequence[UserResponse], collector: Collector) -> None:
     question = collector.question(name, "rankings")
     for response in responses:
         order = response.record.holding({name: response.value}).strings(name)

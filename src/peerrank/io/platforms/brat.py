@@ -8,11 +8,9 @@ from pathlib import Path, PurePath
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Span
 from peerrank.io.collect import Collector
-from peerrank.io.naming import file_names
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.choices import refuse
-from peerrank.io.platforms.common.records import files_in
-from peerrank.io.source import Source
+from peerrank.io.platforms.common.records import files_in, refuse
+from peerrank.io.source import Source, file_names
 from peerrank.wording import counted, listed, quoted
 
 SPAN = re.compile(r"T[^\t]*\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*) *(?:\t(.*))?")
@@ -61,17 +59,21 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             question.dropped["blank"] += 1
 
     if empty and options.empty is None:
-        collector.warnings.append(
+        collector.warn(
+            "empty_answers",
             f"{counted(len(empty), 'empty .ann file')} ({listed(empty)}) counted as 'no spans'. If those documents "
-            "were never read, use --empty missing."
+            "were never read, use --empty missing.",
         )
     if astray:
-        collector.warnings.append(
+        collector.warn(
+            "span_mismatch",
             f"{counted(len(astray), 'span')} did not match the text at the stated offsets (in "
-            f"{listed(dict.fromkeys(astray))}). The text may have been edited or had its line ends changed."
+            f"{listed(dict.fromkeys(astray))}). The text may have been edited or had its line ends changed.",
         )
     if unchecked:
-        collector.warnings.append(f"No .txt file was found for {listed(unchecked)}, so the offsets were not checked.")
+        collector.warn(
+            "offsets_unchecked", f"No .txt file was found for {listed(unchecked)}, so the offsets were not checked."
+        )
     return collector.finish()
 
 

@@ -11,10 +11,17 @@ from peerrank.data.numbers import parse_number
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.answers import Form
-from peerrank.io.platforms.common.choices import field_named, refuse
 from peerrank.io.platforms.common.identity import OneOffRaters
-from peerrank.io.platforms.common.records import Record, first_record, records_of
-from peerrank.io.platforms.common.rows import has_columns, rows_of, starting
+from peerrank.io.platforms.common.records import (
+    Record,
+    field_named,
+    first_record,
+    has_columns,
+    records_of,
+    refuse,
+    rows_of,
+    starting,
+)
 from peerrank.io.source import Source
 from peerrank.wording import quoted
 
@@ -178,6 +185,6 @@ def _check_one_assignment(rubrics: Sequence[Record], collector: Collector) -> No
         raise rubrics[0].source.error(
             f"this rubric is shared by {len(uses)} assignments. Give the list of one assignment's peer reviews with it."
         )
-    collector.warnings.append(
-        "Without the list of peer reviews, authors are unknown and missing reviews are not counted."
+    collector.warn(
+        "authors_unknown", "Without the list of peer reviews, authors are unknown and missing reviews are not counted."
     )

@@ -7,18 +7,22 @@ from dataclasses import dataclass
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.data.questions import Span
+from peerrank.data.vocabulary import RATER, meaning
 from peerrank.io.collect import Collector
-from peerrank.io.naming import file_names
 from peerrank.io.options import FILE_NAME, ReadOptions
-from peerrank.io.platforms.common.answers import Form, Value
-from peerrank.io.platforms.common.cells import embedded_json, title_among
-from peerrank.io.platforms.common.choices import refuse
-from peerrank.io.platforms.common.identity import Work, identify
-from peerrank.io.platforms.common.records import Record, files_in, first_record, plain, records_of
-from peerrank.io.platforms.common.rows import rows_of, table_with
-from peerrank.io.platforms.common.spans import span_of
-from peerrank.io.source import Source
-from peerrank.io.table.vocabulary import RATER, meaning
+from peerrank.io.platforms.common.answers import Form, Value, embedded_json, span_of, title_among
+from peerrank.io.platforms.common.identity import Visit, identify
+from peerrank.io.platforms.common.records import (
+    Record,
+    files_in,
+    first_record,
+    plain,
+    records_of,
+    refuse,
+    rows_of,
+    table_with,
+)
+from peerrank.io.source import Source, file_names
 from peerrank.wording import counted, listed, quoted
 
 TEXTS = ("text", "data", "filename")
@@ -28,7 +32,7 @@ SUFFIXES = (".jsonl", ".json", ".csv")
 
 
 @dataclass(kw_only=True)
-class Line(Work):
+class Line(Visit):
     answers: dict[str, tuple[str | Span, ...]]
 
 
@@ -163,13 +167,15 @@ def _collect(lines: Sequence[Line], collector: Collector) -> None:
                     shifted.add(line.item)
 
     if collector.options.empty is None and (blank := sum(replies.dropped["blank"] for replies in form.values())):
-        collector.warnings.append(
+        collector.warn(
+            "empty_answers",
             f"doccano writes an empty list both for 'not seen' and for 'none apply'; {counted(blank, 'such list')} "
-            "counted as not seen. If every member saw every item in their file, use --empty none."
+            "counted as not seen. If every member saw every item in their file, use --empty none.",
         )
     if shifted:
-        collector.warnings.append(
+        collector.warn(
+            "offsets_shifted",
             f"Some texts ({listed(sorted(shifted))}) hold emoji or other characters that doccano may count as two. "
-            "Raters remain comparable with each other, but offsets after such a character may be shifted."
+            "Raters remain comparable with each other, but offsets after such a character may be shifted.",
         )
     form.settle(numbers_are_names=True)

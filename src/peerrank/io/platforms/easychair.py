@@ -9,9 +9,7 @@ from peerrank.data.times import parse_time
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.answers import Form
-from peerrank.io.platforms.common.choices import Choices, refuse
-from peerrank.io.platforms.common.records import Record, files_in
-from peerrank.io.platforms.common.rows import has_columns, rows_of
+from peerrank.io.platforms.common.records import Choices, Record, files_in, has_columns, refuse, rows_of
 from peerrank.io.source import Source
 from peerrank.wording import quoted
 

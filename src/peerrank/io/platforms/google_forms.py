@@ -6,10 +6,8 @@ from collections.abc import Iterable, Sequence
 from peerrank.data.judgements import Judgements
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.choices import refuse
-from peerrank.io.platforms.common.grids import collect_grids
-from peerrank.io.platforms.common.responses import Bookkeeping, survey_of
-from peerrank.io.platforms.common.rows import rows_of, starting, table_with
+from peerrank.io.platforms.common.records import refuse, rows_of, starting, table_with
+from peerrank.io.platforms.common.surveys import Bookkeeping, collect_grids, survey_of
 from peerrank.io.source import Source
 from peerrank.wording import listed
 

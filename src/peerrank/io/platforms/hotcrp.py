@@ -7,12 +7,9 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Form, Replies, Reply
-from peerrank.io.platforms.common.cells import are_numbers, split_choices
-from peerrank.io.platforms.common.choices import Choices, refuse
+from peerrank.io.platforms.common.answers import Form, Replies, Reply, are_numbers, split_choices
 from peerrank.io.platforms.common.identity import OneOffRaters
-from peerrank.io.platforms.common.records import Record
-from peerrank.io.platforms.common.rows import has_columns, rows_of, starting, table_with
+from peerrank.io.platforms.common.records import Choices, Record, has_columns, refuse, rows_of, starting, table_with
 from peerrank.io.source import Source
 from peerrank.wording import quoted
 
@@ -96,9 +93,10 @@ def _interpret(name: str, replies: Replies, collector: Collector) -> None:
         letters = tuple(chr(code) for code in range(ord(max(words)), ord(top) - 1, -1))
         replies.rows = [row._replace(value=letters.index(str(row.value)) + 1) for row in replies.rows]
         replies.kind = "scores"
-        collector.warnings.append(
+        collector.warn(
+            "order_guessed",
             f"{quoted(name)} is in letters, read from {letters[0]} = 1 up to {top} = {len(letters)}. For another scale "
-            "or direction, list the letters from worst to best with --order."
+            "or direction, list the letters from worst to best with --order.",
         )
         replies.details["words"] = letters
         return

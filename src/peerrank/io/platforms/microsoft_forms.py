@@ -6,15 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
+from peerrank.data.vocabulary import is_aside
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.cells import are_numbers, is_comment, is_missing, is_prose
-from peerrank.io.platforms.common.choices import refuse
-from peerrank.io.platforms.common.grids import collect_grids
-from peerrank.io.platforms.common.responses import Bookkeeping, Response, survey_of
-from peerrank.io.platforms.common.rows import has_columns, rows_of
+from peerrank.io.platforms.common.answers import are_numbers, is_comment, is_missing, is_prose
+from peerrank.io.platforms.common.records import has_columns, refuse, rows_of
+from peerrank.io.platforms.common.surveys import Bookkeeping, Response, collect_grids, survey_of
 from peerrank.io.source import Source
-from peerrank.io.table.vocabulary import is_aside
 from peerrank.wording import listed
 
 MARKS = ("ID", "Start time", "Completion time")
@@ -53,8 +51,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             )
         collector.reading |= {f"columns of {name}": listed(grid, 10) for name, grid in grids.items()}
         if unread := [name for name in words if words[name] and not any(name in grid for grid in grids.values())]:
-            collector.warnings.append(
-                f"These columns share their answers with no grid and were not read: {listed(unread, 10)}."
+            collector.warn(
+                "columns_not_read",
+                f"These columns share their answers with no grid and were not read: {listed(unread, 10)}.",
             )
     collect_grids(grids, survey._replace(others=list(words)), collector)
     for name in rankings:

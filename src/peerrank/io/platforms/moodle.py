@@ -15,8 +15,7 @@ from peerrank.errors import InputError
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.answers import Form, Value
-from peerrank.io.platforms.common.choices import field_named, refuse
-from peerrank.io.platforms.common.records import Record, files_in
+from peerrank.io.platforms.common.records import Record, field_named, files_in, refuse
 from peerrank.io.source import Source
 from peerrank.wording import counted, listed
 
@@ -111,17 +110,21 @@ def _read_submissions(file: Source, workshop: Element, task: str, item_key: str,
             own += [f"{rater} on {item}"] if rater == author else []
 
     if overridden := [item for where, item in form[GRADE].gold if where == task]:
-        collector.warnings.append(
+        collector.warn(
+            "overrides_as_gold",
             f"A teacher overrode the grade of {counted(len(overridden), 'submission')} ({listed(overridden)}). "
-            "Overrides count as staff grades, which move the others too: check that none is a penalty or a bonus."
+            "Overrides count as staff grades, which move the others too: check that none is a penalty or a bonus.",
         )
     if own:
-        collector.warnings.append(f"The grades include {counted(len(own), 'self-assessment')} ({listed(own)}).")
+        collector.warn(
+            "self_assessments", f"The grades include {counted(len(own), 'self-assessment')} ({listed(own)})."
+        )
     usual = median(weight for _, weight in weights) if weights else math.nan
     if heavy := sorted({rater for rater, weight in weights if weight > usual}):
-        collector.warnings.append(
+        collector.warn(
+            "weights_not_used",
             f"Moodle gives extra weight to {counted(len(heavy), 'reviewer')} ({listed(heavy)}), as it often does to "
-            "teachers. They were read like any other; to anchor on a teacher's grades, list them in --gold."
+            "teachers. They were read like any other; to anchor on a teacher's grades, list them in --gold.",
         )
 
 

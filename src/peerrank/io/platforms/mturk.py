@@ -10,13 +10,10 @@ from peerrank.data.names import header_key
 from peerrank.errors import InputError, OptionError
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Value
-from peerrank.io.platforms.common.cells import embedded_json
-from peerrank.io.platforms.common.choices import refuse
+from peerrank.io.platforms.common.answers import Value, embedded_json
 from peerrank.io.platforms.common.crowd import Answered, collect_crowd, prefixed
 from peerrank.io.platforms.common.identity import content_names, content_of
-from peerrank.io.platforms.common.records import Record, plain
-from peerrank.io.platforms.common.rows import has_columns, rows_of, starting
+from peerrank.io.platforms.common.records import Record, has_columns, plain, refuse, rows_of, starting
 from peerrank.io.source import Source
 from peerrank.wording import listed, quoted
 
@@ -157,12 +154,13 @@ def _slot_pattern(work: Sequence[Answered], collector: Collector) -> re.Pattern[
             continue
         alike = f"The inputs and answers are both numbered {listed(sorted(slots, key=int))}"
         if pattern is USUAL_SLOT:
-            collector.warnings.append(
+            collector.warn(
+                "slots_guessed",
                 f"{alike}, so each HIT was read as {len(slots)} items. Confirm that with --slots '{pattern.pattern}', "
-                "or keep each HIT whole with --item HITId."
+                "or keep each HIT whole with --item HITId.",
             )
             return pattern
-        collector.warnings.append(f"{alike}. If each HIT holds several items, use --slots '{pattern.pattern}'.")
+        collector.warn("possible_slots", f"{alike}. If each HIT holds several items, use --slots '{pattern.pattern}'.")
     return None
 
 

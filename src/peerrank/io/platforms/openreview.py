@@ -10,9 +10,8 @@ from peerrank.data.judgements import Judgements
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.answers import Form
-from peerrank.io.platforms.common.choices import refuse
 from peerrank.io.platforms.common.identity import warn_anonymous
-from peerrank.io.platforms.common.records import Record, first_record, plain, records_of
+from peerrank.io.platforms.common.records import Record, first_record, plain, records_of, refuse
 from peerrank.io.source import Source
 from peerrank.io.table import read_table
 from peerrank.wording import counted, listed, quoted
@@ -110,7 +109,9 @@ def _review_type(replies: Sequence[Record], source: Source, collector: Collector
         found = listed(sorted({name for note in replies for name in _types(note)})) or "no replies"
         raise source.error(f"holds no reviews, only {found}. Fetch the submissions with details='replies'.")
     name = max(sorted(scored), key=scored.__getitem__)
-    collector.warnings.append(f"There are no {REVIEW} notes, so those of type {quoted(name)} were read as the reviews.")
+    collector.warn(
+        "reviews_guessed", f"There are no {REVIEW} notes, so those of type {quoted(name)} were read as the reviews."
+    )
     return name
 
 
@@ -135,9 +136,10 @@ def _raters(reviews: Sequence[Record], collector: Collector) -> tuple[list[str],
     if len(aliases) == len(signatures):
         warn_anonymous(collector, "A chair can map each signature to its person with --identities FILE.")
     elif aliases:
-        collector.warnings.append(
+        collector.warn(
+            "unknown_aliases",
             f"No person is known for {counted(len(aliases), 'signature')} (such as {quoted(aliases[0], 200)}), so each "
-            "counts as a rater of its own. Add them to --identities."
+            "counts as a rater of its own. Add them to --identities.",
         )
     return [people.get(name, name) for name in signatures], len(aliases) == len(signatures)
 

@@ -9,11 +9,10 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
 from peerrank.io.collect import Collector
-from peerrank.io.naming import file_names
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.choices import refuse
 from peerrank.io.platforms.common.identity import warn_anonymous
-from peerrank.io.source import Source
+from peerrank.io.platforms.common.records import refuse
+from peerrank.io.source import Source, file_names
 from peerrank.wording import counted, listed, quoted
 
 TYPES = ("soc", "soi", "toc", "toi")
@@ -68,15 +67,19 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
                 tiers.append([name for name in election.names.values() if name not in ranked])
             places += count * sum(map(len, tiers))
             if places > MOST_PLACES or voter + count > MOST_BALLOTS:
-                raise source.error(f"it passes the limit of {MOST_BALLOTS:,} ballots or {MOST_PLACES:,} ranked items.")
+                raise source.error(
+                    f"it passes the limit of {MOST_BALLOTS:,} ballots or {MOST_PLACES:,} ranked items.",
+                    code="over_limit",
+                )
             for _ in range(count):
                 voter += 1
                 question.add_ranking(voter, tiers, task=task)
         ever = {name for count, tiers in ballots if count for tier in tiers for name in tier}
         if never := [name for name in election.names.values() if name not in ever]:
-            collector.warnings.append(
+            collector.warn(
+                "unranked_items",
                 f"{source.name}: nobody ranked {listed(never)}. To put unlisted items at the bottom of each ballot, "
-                "use --unranked last."
+                "use --unranked last.",
             )
     warn_anonymous(collector)
     return collector.finish()

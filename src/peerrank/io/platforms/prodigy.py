@@ -7,10 +7,8 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Kind
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Form, Value
-from peerrank.io.platforms.common.choices import Choices, refuse
-from peerrank.io.platforms.common.records import Record, first_record, plain, records_of
-from peerrank.io.platforms.common.spans import span_of
+from peerrank.io.platforms.common.answers import Form, Value, span_of
+from peerrank.io.platforms.common.records import Choices, Record, first_record, plain, records_of, refuse
 from peerrank.io.source import Source
 from peerrank.wording import quoted
 

@@ -5,12 +5,9 @@ from collections.abc import Sequence
 from peerrank.data.judgements import Judgements
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Value
-from peerrank.io.platforms.common.cells import embedded_json
-from peerrank.io.platforms.common.choices import refuse
+from peerrank.io.platforms.common.answers import Value, embedded_json
 from peerrank.io.platforms.common.crowd import Answered, collect_crowd, prefixed
-from peerrank.io.platforms.common.records import Record, plain
-from peerrank.io.platforms.common.rows import has_columns, rows_of, starting
+from peerrank.io.platforms.common.records import Record, has_columns, plain, refuse, rows_of, starting
 from peerrank.io.source import Source
 from peerrank.wording import listed, quoted
 

@@ -1,4 +1,4 @@
-"""The one table layer: delimited text, workbooks, JSON records and DataFrames all become a Table."""
+"""The one table layer: delimited text, workbooks, JSON records and DataFrames all become a RawTable."""
 
 from os import PathLike
 from pathlib import Path
@@ -8,15 +8,14 @@ import pandas as pd
 
 from peerrank.errors import OptionError
 from peerrank.io.options import ReadOptions
-from peerrank.io.table.model import Table
-from peerrank.io.table.records import frame_table
+from peerrank.io.table.model import RawTable, frame_table
 
-__all__ = ["Table", "TableInput", "read_table"]
+__all__ = ["RawTable", "TableInput", "read_table"]
 
 TableInput: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
-def read_table(data: TableInput, options: ReadOptions | None = None, *, header: bool = True) -> Table:
+def read_table(data: TableInput, options: ReadOptions | None = None, *, header: bool = True) -> RawTable:
     """Any side table, such as a roster or a sheet of answers. Of a workbook, the first visible sheet that has one.
 
     With `header=False` the header row is kept as data too, for files that may have none.

@@ -13,12 +13,11 @@ from itertools import islice
 import numpy as np
 
 from peerrank import limits
-from peerrank.io.faults import Fault, check_line_lengths, check_table_size
+from peerrank.data.vocabulary import is_known
 from peerrank.io.options import ReadOptions
-from peerrank.io.table.grid import HEAD_ROWS, columns_of, header_position, tidy_table
-from peerrank.io.table.model import Table
+from peerrank.io.parsing import Fault, check_line_lengths, check_table_size
+from peerrank.io.table.model import HEAD_ROWS, RawTable, columns_of, header_position, tidy_table
 from peerrank.io.table.quick import quick_columns
-from peerrank.io.table.vocabulary import is_known
 from peerrank.stats.arrays import Ids, Ints
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
@@ -31,7 +30,7 @@ Record = tuple[int, int, list[str]]
 """The line on which it starts, the offset at which it ends, and its cells."""
 
 
-def tables(name: str, text: str, options: ReadOptions) -> list[Table]:
+def tables(name: str, text: str, options: ReadOptions) -> list[RawTable]:
     check_line_lengths(text)
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     if declared := _SEP_LINE.match(text):
@@ -95,7 +94,9 @@ def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]
         except csv.Error as error:
             if "limit" in str(error):
                 raise Fault(
-                    f"a cell is longer than the limit of {limits.CELL_CHARACTERS:,} characters.", line
+                    f"a cell is longer than the limit of {limits.CELL_CHARACTERS:,} characters.",
+                    line,
+                    code="over_limit",
                 ) from None
             alone = next(lines_from(start)).rstrip("\r\n")
             yield line, end, _irregular(alone, delimiter, line)

@@ -1,22 +1,26 @@
-"""A header and its columns, with the place in the file of every row."""
+"""A header and its columns, with the place of every row; and finding them in a grid, a DataFrame or JSON records."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from peerrank.data.ids import Cells, Coded, cells_of, code_cells
+from peerrank.data.ids import Coded, Factorized, cells_of, clean_id, code_cells
 from peerrank.data.names import header_key, pick
 from peerrank.data.numbers import LARGEST, NO_NUMBER, Numbers, parse_numbers
 from peerrank.data.times import parse_times
+from peerrank.data.vocabulary import EXTREMES, is_known, sums_up
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
+from peerrank.io.parsing import check_table_size
 from peerrank.io.slices import Slices
 from peerrank.options import Column
-from peerrank.stats.arrays import Floats
+from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.wording import listed, quoted
 
 _THREADED_ROWS = 100_000
@@ -27,7 +31,7 @@ _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Table:
+class RawTable:
     """Methods take a column as its position from 0, which `find`, `require` and `pick` return, or as its exact name."""
 
     name: str
@@ -47,7 +51,7 @@ class Table:
     from_file: bool = True
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Rows that were left out (totals, repeats of the header), by reason. Blank rows are no records."""
-    _distinct: dict[int, Cells] = field(default_factory=dict, init=False, repr=False)
+    _distinct: dict[int, Factorized] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -65,7 +69,10 @@ class Table:
         """Like `find`, but the lack of such a column is an error."""
         column = self.find(*names)
         if column is None:
-            raise self.error(f"there is no column {quoted(names[0])}. The columns are {listed(self.columns, 30)}.")
+            raise self.error(
+                f"there is no column {quoted(names[0])}. The columns are {listed(self.columns, 30)}.",
+                code="column_not_found",
+            )
         return column
 
     def pick(self, wanted: Column, option: str) -> int:
@@ -73,15 +80,15 @@ class Table:
         try:
             return pick(self.columns, wanted, "column", option)
         except InputError as error:
-            raise self.error(str(error)) from None
+            raise self.error(str(error), code=error.code) from None
 
-    def distinct(self, column: int | str) -> Cells:
+    def distinct(self, column: int | str) -> Factorized:
         """The column's values as they were read, each held once."""
         column = self._position(column)
         if column not in self._distinct:
             data = self.data[column]
             cells = data.cells() if isinstance(data, Slices) else cells_of(data)
-            self._distinct[column] = Cells(cells.codes, unguarded(cells.values)) if self.from_file else cells
+            self._distinct[column] = Factorized(cells.codes, unguarded(cells.values)) if self.from_file else cells
         return self._distinct[column]
 
     def prepare(self, columns: Sequence[int]) -> None:
@@ -92,7 +99,7 @@ class Table:
             with ThreadPoolExecutor(4) as pool:
                 list(pool.map(self.distinct, set(columns)))
 
-    def numeric(self, column: int) -> Cells:
+    def numeric(self, column: int) -> Factorized:
         """Like `distinct`, for a column that should hold numbers. Measurements skip the search for repeats."""
         data = self.data[column]
         if isinstance(data, Slices):
@@ -102,7 +109,7 @@ class Table:
             numbers = data.to_numpy() if isinstance(data, pd.Series) and data.dtype == np.float64 else None
         if numbers is None or (np.abs(numbers) > LARGEST).any():
             return self.distinct(column)
-        return Cells(np.arange(len(numbers)), numbers)
+        return Factorized(np.arange(len(numbers)), numbers)
 
     def cells(self, column: int | str) -> list[Any]:
         """Each row's value, untrimmed. It may be a number, a date or (from JSON) a list; a blank is "" or None."""
@@ -152,10 +159,12 @@ class Table:
             parts.append(f"column {quoted(self.columns[column]) if self.columns[column] else column + 1}")
         return ", ".join(parts)
 
-    def error(self, cause: str, row: int | None = None, column: int | str | None = None) -> InputError:
-        return InputError(f"{self.place(row, column)}: {cause}")
+    def error(
+        self, cause: str, row: int | None = None, column: int | str | None = None, *, code: str | None = None
+    ) -> InputError:
+        return InputError(f"{self.place(row, column)}: {cause}", code=code)
 
-    def with_header_as_row(self) -> "Table":
+    def with_header_as_row(self) -> "RawTable":
         if not self.header_line:
             return self
         columns = zip(self.columns, self.data, strict=True)
@@ -183,3 +192,131 @@ def _unguarded(text: str) -> str:
     if _GUARDED.match(text):
         return text[1:]
     return formula[1] if (formula := _TEXT_FORMULA.fullmatch(text)) else text
+
+
+HEAD_ROWS = 60
+"""The header is sought among this many rows that are not blank."""
+
+Row = Sequence[Any]
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def header_position(rows: Sequence[Row]) -> int:
+    """Which of the first rows, none of them blank, is the header: the first to span the table or use known names."""
+    filled = [[place for place, cell in enumerate(row) if not is_blank(cell)] for row in rows]
+    several = [places for places in filled if len(places) > 1]
+    fullest = 0
+    for position, places in enumerate(filled):
+        if len(places) > fullest and sum(map(is_known, rows[position])) > 1:
+            return position
+        fullest = max(fullest, len(places))
+    if len(several) * 4 < len(rows) and len(filled[0]) == 1 and len(several) < 2:
+        return 0
+    last, count = median_low(places[-1] for places in several), median_low(map(len, several))
+    for position, places in enumerate(filled):
+        # The corner of a table is often left empty.
+        if places[-1] >= last and len(places) >= max(count - 1, 1 if places[0] else 2):
+            return position
+    return 0
+
+
+def header_names(row: Row) -> tuple[str, ...]:
+    names = ("" if cell is None else " ".join(clean_id(cell).split()) for cell in unguarded(list(row)))
+    # What pandas calls a column that had no name.
+    return tuple("" if name.startswith("Unnamed: ") else name for name in names)
+
+
+def columns_of(rows: Sequence[Row], width: int) -> list[Ids]:
+    """Rows of any length as `width` columns."""
+    check_table_size(len(rows), width)
+    grid = np.full((len(rows), width), "", dtype=object)
+    if rows and set(map(len, rows)) == {width}:
+        grid[:] = rows
+    else:
+        for place, row in enumerate(rows):
+            grid[place, : len(row)] = row[:width]
+    return list(grid.T)
+
+
+def tidy_table(header: Row, data: Sequence[Any], lines: Ints, **details: Any) -> RawTable:
+    """The table of these columns, which stand below `header`. `details` are its other fields."""
+    names = header_names(header)
+    blank = _rows_equal(data, [""] * len(data))
+    again = _rows_equal(data, header) if sum(map(bool, names)) > 1 else blank[:0]
+    keep = np.ones(len(lines), dtype=bool)
+    keep[blank] = keep[again] = False
+    totals = _totals(data, np.flatnonzero(keep))
+    keep[totals] = False
+    if not keep.all():
+        data, lines = [column[keep] for column in data], lines[keep]
+    width = len(names)
+    while width and not names[width - 1] and (data[width - 1] == "").all():
+        width -= 1
+    dropped = {reason: len(rows) for reason, rows in (("repeated header", again), ("totals row", totals)) if len(rows)}
+    return RawTable(columns=names[:width], data=data[:width], lines=lines, dropped=dropped, **details)
+
+
+def _rows_equal(data: Sequence[Any], row: Row) -> Ints:
+    rows = np.flatnonzero(data[0] == row[0])
+    for column, cell in zip(data[1:], row[1:], strict=True):
+        if len(rows):
+            rows = rows[column[rows] == cell]
+    return rows
+
+
+def _totals(data: Sequence[Any], rows: Ints) -> list[int]:
+    """The last rows that start with a word such as Total, found nowhere above, and go on with numbers alone."""
+    found: list[int] = []
+    sure = 0
+    for row in rows[:0:-1][:10].tolist():
+        cells = [(column, column[row]) for column in data if not is_blank(column[row])]
+        if not cells:
+            continue
+        (column, word), rest = cells[0], [cell for _, cell in cells[1:]]
+        total = sums_up(str(word))
+        if (
+            not (total or header_key(str(word)) in EXTREMES)
+            or parse_numbers(rest).unread.any()
+            or (column[:row] == word).any()
+        ):
+            if rest:
+                break
+        else:
+            found.append(row)
+            sure = len(found) if total else sure
+    return found[:sure]
+
+
+def frame_table(frame: pd.DataFrame, options: ReadOptions) -> RawTable:
+    """A view of the frame, which is never written to. An index that holds ids comes after the columns."""
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns.tolist()]
+    data = [column for _, column in frame.items()]
+    index = frame.index
+    for level, name in enumerate(index.names):
+        if name not in names and (name is not None or (index.nlevels == 1 and index.dtype.kind not in "iu")):
+            names.append(name)
+            data.append(index.get_level_values(level))
+    details: dict[str, Any] = {"name": "DataFrame", "unit": "row", "from_file": False}
+    return RawTable(columns=header_names(names), data=data, lines=index, options=options, **details)
+
+
+def json_tables(name: str, document: Any, lines: list[int] | None, options: ReadOptions) -> list[RawTable]:
+    """The table of a list of objects, which may be the only such list in an object. Empty for any other JSON."""
+    if isinstance(document, dict):
+        lists = [value for value in document.values() if _is_records(value)]
+        document = lists[0] if len(lists) == 1 else [document]
+    if not _is_records(document):
+        return []
+    keys = list(dict.fromkeys(chain.from_iterable(document)))
+    check_table_size(len(document), len(keys))
+    data = [np.fromiter((record.get(key) for record in document), object, len(document)) for key in keys]
+    details: dict[str, Any] = {"name": name, "unit": "line" if lines else "record", "from_file": False}
+    places = lines or range(1, len(document) + 1)
+    return [RawTable(columns=header_names(keys), data=data, lines=places, options=options, **details)]
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and set(map(type, value)) == {dict}

@@ -4,7 +4,7 @@ import numpy as np
 
 from peerrank import limits
 from peerrank.data.words import PADDING
-from peerrank.io.faults import check_table_size
+from peerrank.io.parsing import check_table_size
 from peerrank.io.slices import Slices
 from peerrank.stats.arrays import Bools, Ints
 

@@ -1,21 +1,23 @@
-"""Excel and OpenDocument workbooks, read with calamine."""
+"""Workbooks: Excel and OpenDocument through calamine, and Excel 2003 XML."""
 
 import io
 import re
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from peerrank.data.names import pick
 from peerrank.errors import InputError
-from peerrank.io import archives
-from peerrank.io.faults import Fault, check_table_size
+from peerrank.io import parsing
 from peerrank.io.options import ReadOptions
-from peerrank.io.table.grid import HEAD_ROWS, columns_of, header_position, is_blank, tidy_table
-from peerrank.io.table.model import Table
+from peerrank.io.parsing import Fault, check_table_size
+from peerrank.io.table.model import HEAD_ROWS, RawTable, columns_of, header_position, is_blank, tidy_table
 from peerrank.wording import listed
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 OLE = b"\xd0\xcf\x11\xe0"
 _PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -30,18 +32,21 @@ class Sheet(NamedTuple):
 
 
 def is_workbook(data: bytes) -> bool:
-    return data.startswith(OLE) or (data.startswith(archives.ZIP) and not _PARTS.isdisjoint(archives.zip_names(data)))
+    return data.startswith(OLE) or (data.startswith(parsing.ZIP) and not _PARTS.isdisjoint(parsing.zip_names(data)))
 
 
-def sheets(data: bytes, warn: Callable[[str], None]) -> list[Sheet]:
+def sheets(data: bytes, warn: Callable[[str, str], None]) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    if data.startswith(archives.ZIP):
-        for name, part in archives.unpack(data, "").items():
+    if data.startswith(parsing.ZIP):
+        for name, part in parsing.unpack(data, "").items():
             _check_extent(name, part)
             if name.startswith("xl/worksheets/") and (cells := _WITHOUT_VALUE.findall(part)):
                 places = listed(cell.decode() for cell in cells)
-                warn(f"the cells {places} hold an error or a formula that was never calculated. They count as blank.")
+                warn(
+                    "cells_without_value",
+                    f"the cells {places} hold an error or a formula that was never calculated. They count as blank.",
+                )
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
@@ -52,16 +57,18 @@ def sheets(data: bytes, warn: Callable[[str], None]) -> list[Sheet]:
     except (Fault, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # A panic in calamine's Rust is no Exception.
-        raise Fault("the workbook is damaged or has a password. Save it again, or save it as CSV.") from error
+        raise Fault(
+            "the workbook is damaged or has a password. Save it again, or save it as CSV.", code="file_damaged"
+        ) from error
 
 
-def sheet_tables(name: str, found: Sequence[Sheet], options: ReadOptions) -> list[Table]:
+def sheet_tables(name: str, found: Sequence[Sheet], options: ReadOptions) -> list[RawTable]:
     """The table of each sheet that is not empty, visible sheets first; or of the one that `--sheet` names."""
     if options.sheet is not None and found:
         try:
             found = [found[pick([sheet.name for sheet in found], options.sheet, "sheet", "--sheet")]]
         except InputError as error:
-            raise Fault(str(error)) from None
+            raise Fault(str(error), code=error.code) from None
     tables = []
     for sheet in sorted(found, key=lambda sheet: sheet.hidden):
         filled = {number: row for number, row in sheet.rows.items() if not all(map(is_blank, row))}
@@ -113,3 +120,63 @@ def _ods_extent(sheet: bytes) -> tuple[int, int]:
         if b"value" in attributes:
             rows, columns = row, max(columns, column)
     return rows, columns
+
+
+_SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+
+
+def xml_sheets(root: "Element") -> list[Sheet]:
+    """Excel 2003 XML, which is what Microsoft CMT writes under the name `.xls`. Empty for any other XML."""
+    return [
+        Sheet(
+            _attribute(sheet, "Name"),
+            "Hidden" in sheet.findtext("{*}WorksheetOptions/{*}Visible", ""),
+            _xml_rows(sheet),
+        )
+        for sheet in root.iterfind("{*}Worksheet")
+    ]
+
+
+def _xml_rows(sheet: "Element") -> dict[int, list[Any]]:
+    rows: dict[int, list[Any]] = {}
+    merged: dict[int, tuple[int, Any]] = {}
+    number = width = 0
+    for row in sheet.iterfind("{*}Table/{*}Row"):
+        number = max(number + 1, _count(row, "Index"))
+        cells = {column: value for column, (last, value) in merged.items() if number <= last}
+        column = 0
+        for cell in row.iterfind("{*}Cell"):
+            column = max(column + 1, _count(cell, "Index"))
+            cells[column] = _xml_value(cell)
+            if down := _count(cell, "MergeDown"):
+                merged[column] = number + down, cells[column]
+            column += _count(cell, "MergeAcross")
+        width = max(width, *cells, 0)
+        check_table_size(len(rows) + 1, width)
+        rows[number] = [cells.get(column, "") for column in range(1, max(cells, default=0) + 1)]
+        number += _count(row, "Span")
+    return rows
+
+
+def _xml_value(cell: "Element") -> Any:
+    data = cell.find("{*}Data")
+    if data is None:
+        return ""
+    text = "".join(data.itertext())
+    if _attribute(data, "Type") == "Number" and not text.isdecimal():
+        try:
+            return float(text)
+        except ValueError:
+            pass
+    return text
+
+
+def _attribute(element: "Element", name: str) -> str:
+    return element.get(_SS + name) or element.get(name, "")
+
+
+def _count(element: "Element", name: str) -> int:
+    text = _attribute(element, name).strip() or "0"
+    if not (text.isdecimal() and len(text) < 10):
+        raise Fault(f"a row or cell has a {name} that is not a sensible number.")
+    return int(text)

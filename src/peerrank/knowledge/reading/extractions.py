@@ -17,8 +17,8 @@ from peerrank.data.numbers import NO_NUMBER
 from peerrank.errors import InputError, OptionError
 from peerrank.io.options import FILE_NAME, ReadOptions
 from peerrank.io.source import Source
-from peerrank.io.table import Table, TableInput, read_table
-from peerrank.io.table.records import json_tables
+from peerrank.io.table import RawTable, TableInput, read_table
+from peerrank.io.table.model import json_tables
 from peerrank.knowledge.extractions import LIST_SEPARATOR, LISTS, PARTS, SCORES, STATUSES, TEXTS, Extractions
 from peerrank.stats.arrays import Floats, Ids
 from peerrank.wording import counted, listed, quoted
@@ -71,7 +71,7 @@ def _wrapper(document: Any) -> str | None:
     return next((key for key in keys if str(key).lower() in WRAPPERS and isinstance(document[key], list)), None)
 
 
-def _record_table(name: str, entries: list[Any], lines: list[int] | None, options: ReadOptions) -> Table:
+def _record_table(name: str, entries: list[Any], lines: list[int] | None, options: ReadOptions) -> RawTable:
     """An entry is a triple, or a document with its own list of them, which inherit its source and the like."""
     unit = "line" if lines else "record"
     records, places = [], []
@@ -93,7 +93,7 @@ def _record_table(name: str, entries: list[Any], lines: list[int] | None, option
     return replace(json_tables(name, records, lines, options)[0], lines=places)
 
 
-def _from_table(table: Table, rater: str | None) -> Extractions:
+def _from_table(table: RawTable, rater: str | None) -> Extractions:
     fields = (*PARTS, *SCORES, *TEXTS, *LISTS, "evidence_weight")
     column = {name: table.find(*_NAMES.get(name, (name,))) for name in fields}
     if rater is None or table.options.rater == FILE_NAME:
@@ -138,7 +138,7 @@ def _from_table(table: Table, rater: str | None) -> Extractions:
     return Extractions(frame, part_names=names, dropped=dropped, warnings=tuple(warnings))
 
 
-def _texts(table: Table, column: int | None) -> Ids:
+def _texts(table: RawTable, column: int | None) -> Ids:
     """Not `Table.texts`, for which `2.0` is `2` or not depending on the other rows."""
     if column is None:
         return np.full(len(table), "", dtype=object)
@@ -147,14 +147,14 @@ def _texts(table: Table, column: int | None) -> Ids:
     return np.asarray(cells.spread(np.array(texts, dtype=object), ""))
 
 
-def _refuse_nested(table: Table, parts: list[int], values: Mapping[str, Any]) -> None:
+def _refuse_nested(table: RawTable, parts: list[int], values: Mapping[str, Any]) -> None:
     for part, column in zip(PARTS, parts, strict=True):
         for row, cell in enumerate(table.cells(column)):
             if isinstance(cell, dict | list) and cell:
                 raise table.error(f"the {part} must be a name, not {quoted(values[part][row])}.", row, column)
 
 
-def _scores(table: Table, column: int | None) -> Floats:
+def _scores(table: RawTable, column: int | None) -> Floats:
     if column is None:
         return np.full(len(table), np.nan)
     cells = table.distinct(column)
@@ -169,14 +169,14 @@ def _scores(table: Table, column: int | None) -> Floats:
     return np.asarray(scores.round(12))
 
 
-def _stored_evidence(table: Table, column: int | None) -> Floats:
+def _stored_evidence(table: RawTable, column: int | None) -> Floats:
     evidence = np.full(len(table), np.nan) if column is None else table.numbers(column)
     if (evidence < 0).any():
         raise table.error("evidence cannot be negative.", int(np.argmax(evidence < 0)), column)
     return evidence
 
 
-def _lists(table: Table, column: int | None) -> np.ndarray:
+def _lists(table: RawTable, column: int | None) -> np.ndarray:
     def values(cell: Any) -> tuple[str, ...]:
         if not isinstance(cell, list | tuple):
             cell = [] if pd.isna(cell) is True else clean_id(cell).split(LIST_SEPARATOR)
@@ -186,7 +186,7 @@ def _lists(table: Table, column: int | None) -> np.ndarray:
     return np.fromiter(lists, dtype=object, count=len(table))
 
 
-def _extras(table: Table, columns: list[int]) -> Ids:
+def _extras(table: RawTable, columns: list[int]) -> Ids:
     """The fields that mean nothing here, which the merged graph keeps."""
     if not columns:
         return _texts(table, None)

@@ -8,13 +8,10 @@ from peerrank.data.names import folded
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
 from peerrank.io.collect import Collector
-from peerrank.io.naming import file_names
 from peerrank.io.options import FILE_NAME
-from peerrank.io.platforms.common.answers import Form, Value, members
-from peerrank.io.platforms.common.cells import title_among
-from peerrank.io.platforms.common.choices import field_named
-from peerrank.io.platforms.common.pairs import Outcome, add_pair
-from peerrank.io.platforms.common.records import Record
+from peerrank.io.platforms.common.answers import Form, Outcome, Value, add_pair, members, title_among
+from peerrank.io.platforms.common.records import Record, field_named
+from peerrank.io.source import file_names
 from peerrank.options import Column
 
 OUTCOMES: dict[str, Outcome] = {

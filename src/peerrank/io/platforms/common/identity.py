@@ -9,8 +9,7 @@ from typing import TypeVar
 from peerrank.data.questions import NO_IDENTITY
 from peerrank.io.collect import Collector
 from peerrank.io.options import FILE_NAME
-from peerrank.io.platforms.common.choices import field_named
-from peerrank.io.platforms.common.records import Record
+from peerrank.io.platforms.common.records import Record, field_named
 from peerrank.options import Column
 from peerrank.wording import counted, listed, quoted
 
@@ -20,7 +19,7 @@ Content = tuple[tuple[str, str], ...]
 
 
 @dataclass(kw_only=True)
-class Work:
+class Visit:
     """One rater's visit to one item. `identify` may rewrite `rater` and `item`."""
 
     record: Record
@@ -32,7 +31,7 @@ class Work:
     """The same in two exports of one visit, and different for two visits."""
 
 
-Visit = TypeVar("Visit", bound=Work)
+SomeVisit = TypeVar("SomeVisit", bound=Visit)
 
 
 def content_of(shown: Mapping[str, str]) -> Content:
@@ -51,7 +50,7 @@ def content_names(contents: Iterable[Content]) -> tuple[dict[Content, str], list
     return names, fields
 
 
-def identify(work: Sequence[Visit], collector: Collector) -> list[Visit]:
+def identify(work: Sequence[SomeVisit], collector: Collector) -> list[SomeVisit]:
     """Apply `--rater` and `--item`, or mend ids that separate projects or installs gave out. Drops exact copies."""
     options = collector.options
     if not work:
@@ -98,9 +97,10 @@ class OneOffRaters:
     def conclude(self, collector: Collector, remedy: str) -> bool:
         """Warn if there were any, and say whether no rater at all is known."""
         if self._on_item and self._any_known:
-            collector.warnings.append(
+            collector.warn(
+                "unnamed_raters",
                 f"{counted(self.count, 'record')} had no rater, so each counts as a rater of its own, "
-                f"whose reliability means little. {remedy}"
+                f"whose reliability means little. {remedy}",
             )
         elif self._on_item:
             collector.reading["rater"] = "none"
@@ -109,10 +109,10 @@ class OneOffRaters:
 
 
 def warn_anonymous(collector: Collector, remedy: str = "") -> None:
-    collector.warnings.append(f"{NO_IDENTITY} {remedy}".strip())
+    collector.warn("anonymous_raters", f"{NO_IDENTITY} {remedy}".strip())
 
 
-def _use_field(work: Sequence[Work], role: str, wanted: Column, collector: Collector) -> None:
+def _use_field(work: Sequence[Visit], role: str, wanted: Column, collector: Collector) -> None:
     """The export's own id stays available under the name that the reader has noted for it."""
     own = collector.reading[role]
     name = field_named([{own: ""}, *(visit.shown for visit in work)], wanted, f"--{role}")
@@ -125,7 +125,7 @@ def _use_field(work: Sequence[Work], role: str, wanted: Column, collector: Colle
         setattr(visit, role, visit.shown[name])
 
 
-def _match_items(work: Sequence[Work], collector: Collector) -> None:
+def _match_items(work: Sequence[Visit], collector: Collector) -> None:
     contents = [content_of(visit.shown) for visit in work]
     ids_of: dict[Content, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     contents_of = defaultdict(set)
@@ -143,13 +143,14 @@ def _match_items(work: Sequence[Work], collector: Collector) -> None:
         visit.item = names[content]
     shared = sum(len(files) > 1 for files in ids_of.values())
     collector.reading["item"] = ", ".join(fields)
-    collector.warnings.append(
+    collector.warn(
+        "items_matched_by_content",
         f"The files number their items differently, so items were matched on {listed(fields)}: {shared:,} of "
-        f"{len(ids_of):,} occur in more than one file. To choose the field, use --item."
+        f"{len(ids_of):,} occur in more than one file. To choose the field, use --item.",
     )
 
 
-def _separate_installs(work: Sequence[Work], collector: Collector) -> bool:
+def _separate_installs(work: Sequence[Visit], collector: Collector) -> bool:
     """Whether all files have the same sole rater, and hold different visits to the same items."""
     raters_of, visits_to = defaultdict(set), defaultdict(set)
     for visit in work:
@@ -163,9 +164,10 @@ def _separate_installs(work: Sequence[Work], collector: Collector) -> bool:
     copies = sum(len({stamp for _, stamp in visits}) < len(visits) for visits in overlap)
     if 2 * copies >= len(overlap):
         return False
-    collector.warnings.append(
+    collector.warn(
+        "files_as_raters",
         f"Several files have {'no rater' if repeated == [''] else 'only rater ' + listed(repeated)} and cover the "
         "same items, as when each person has their own install, so each file was read as one rater. "
-        f"Confirm that with --rater {FILE_NAME}, or keep the ids with --rater {collector.reading['rater']}."
+        f"Confirm that with --rater {FILE_NAME}, or keep the ids with --rater {collector.reading['rater']}.",
     )
     return True

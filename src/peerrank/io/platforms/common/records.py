@@ -1,17 +1,28 @@
-"""The records of an export, read field by field, so that a malformed one gives an error that names it."""
+"""The records of an export, from JSON or from rows, read field by field so that an error names the record.
+
+A format that is a table is known by its `marks`: columns that it always has.
+"""
 
 import math
-from collections.abc import Collection, Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from peerrank.data.ids import clean_id
+from peerrank.data.names import folded, header_key, pick
 from peerrank.data.numbers import parse_numbers
+from peerrank.data.questions import DEFAULT_TASK
 from peerrank.data.times import parse_time
 from peerrank.errors import InputError
-from peerrank.io.source import Source
-from peerrank.wording import quoted
+from peerrank.io.collect import Collector
+from peerrank.io.options import FILE_NAME, ReadOptions
+from peerrank.io.source import Source, file_names
+from peerrank.io.table import RawTable
+from peerrank.options import Column
+from peerrank.wording import listed, quoted
 
 _NESTED = (list, dict)
 _time_of_text = lru_cache(maxsize=1024)(parse_time)
@@ -161,3 +172,115 @@ def _record(source: Source, place: str, entry: Any) -> Record:
     if not isinstance(entry, dict):
         raise source.error(f"this should be an object, but is {quoted(entry)}.", place)
     return Record(source, place, entry)
+
+
+Mark = str | re.Pattern[str]
+"""A column's name, whatever its case, spacing and punctuation; or a pattern for the start of one."""
+
+
+def starting(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def table_with(source: Source, marks: Sequence[Mark]) -> RawTable | None:
+    """The first sheet that has these columns. JSON and broken files have none."""
+    try:
+        tables = source.tables if source.json is None else []
+    except InputError:
+        return None
+    return next((table for table in tables if all(_has(table, mark) for mark in marks)), None)
+
+
+def has_columns(source: Source, marks: Sequence[Mark]) -> bool:
+    return table_with(source, marks) is not None
+
+
+def rows_of(
+    source: Source, marks: Sequence[Mark], known: Iterable[str], collector: Collector, *, verbatim: bool = False
+) -> list[Record]:
+    """Rows of clean text in which the `known` columns are spelt as given, and unnamed ones are left out.
+
+    With `verbatim`, other columns keep their text as written, since offsets may point into it.
+    """
+    table = table_with(source, marks)
+    if table is None:
+        names = listed(mark if isinstance(mark, str) else mark.pattern for mark in marks)
+        found = f"The columns are {listed(source.tables[0].columns, 20)}." if source.tables else "It holds no table."
+        raise source.error(f"this format needs the columns {names}. {found}")
+    collector.dropped.update(table.dropped)
+    spelling = {header_key(name): name for name in [*known, *marks] if isinstance(name, str)}
+    missing = {folded(word) for word in source.options.missing or ()}
+    columns: dict[str, list[str]] = {}
+    uses: Counter[str] = Counter()
+    for position, header in enumerate(table.columns):
+        if not header:
+            continue
+        name = spelling.get(header_key(header), header)
+        cells = table.texts(position)
+        if header_key(header) not in spelling:
+            if verbatim:
+                cells = [
+                    raw if isinstance(raw, str) and text else text
+                    for raw, text in zip(table.cells(position), cells, strict=True)
+                ]
+            if missing:
+                cells = ["" if folded(cell) in missing else cell for cell in cells]
+        uses[name] += 1
+        columns[name if uses[name] == 1 else f"{name} ({uses[name]})"] = cells
+    sheet = f"sheet {quoted(table.sheet)}, " if table.sheet else ""
+    return [
+        Record(source, f"{sheet}{table.unit} {line}", dict(zip(columns, cells, strict=True)))
+        for line, *cells in zip(table.lines, *columns.values(), strict=True)
+        # A blank row gains a number when pandas saves the file with its index.
+        if any(cells)
+    ]
+
+
+def _has(table: RawTable, mark: Mark) -> bool:
+    return table.has(mark) if isinstance(mark, str) else any(map(mark.match, table.columns))
+
+
+class Choices:
+    """`--rater`, `--item` and `--task` for flat records. Each method takes the platform's usual fields."""
+
+    def __init__(self, records: Sequence[Record], options: ReadOptions) -> None:
+        self.files = file_names({record.source.path for record in records})
+        wanted = {"rater": options.rater, "item": options.item, "task": options.task}
+        self.fields = {
+            role: FILE_NAME
+            if name == FILE_NAME
+            else field_named((record.fields for record in records), name, f"--{role}")
+            for role, name in wanted.items()
+            if name is not None and records
+        }
+
+    def rater(self, record: Record, *usual: str) -> str:
+        """Empty if the record has none."""
+        if self.fields.get("rater") == FILE_NAME:
+            return self.files[record.source.path]
+        return record.text(*([self.fields["rater"]] if "rater" in self.fields else usual))
+
+    def item(self, record: Record, usual: str = "") -> str:
+        return self._needed(record, self.fields.get("item", usual))
+
+    def task(self, record: Record) -> str:
+        return self._needed(record, self.fields.get("task", "")) or DEFAULT_TASK
+
+    def described(self, **usual: str) -> dict[str, str]:
+        return usual | {role: "the file's name" if name == FILE_NAME else name for role, name in self.fields.items()}
+
+    def _needed(self, record: Record, field: str) -> str:
+        return self.files[record.source.path] if field == FILE_NAME else field and record.need(field)
+
+
+def refuse(options: ReadOptions, platform: str, *names: str) -> None:
+    """Stop if one of these options is given, since ignoring it would answer another question than the one asked."""
+    for name in names:
+        if getattr(options, name) is not None:
+            raise InputError(f"--{name} does not apply to an export from {platform}. Leave it out.")
+
+
+def field_named(records: Iterable[Mapping[str, object]], wanted: Column, option: str) -> str:
+    """The field that an option names, among those of all the records."""
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return names[pick(names, wanted, "field", option)]

@@ -8,29 +8,30 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from peerrank.data import vocabulary as words
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded
 from peerrank.data.numbers import NO_NUMBER, number_text
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Question, Scores
+from peerrank.errors import Notice
 from peerrank.io.cells import answer_of
 from peerrank.io.options import ReadOptions
-from peerrank.io.table import Table, TableInput, read_table
-from peerrank.io.table import vocabulary as words
+from peerrank.io.table import RawTable, TableInput, read_table
 from peerrank.stats.arrays import Floats
 from peerrank.wording import counted, listed, quoted
 
-Companion: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
+KeyedValues: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
 _RESULT_COLUMNS = ("score", "low", "high", "reviews", "reason")
 
 
 def read_gold(
-    data: Companion,
+    data: KeyedValues,
     question: Question,
     options: ReadOptions | None = None,
     *,
     rivals: Collection[str] = (),
     by_name: bool = False,
-) -> tuple[dict[ItemKey, Any], list[str]]:
+) -> tuple[dict[ItemKey, Any], list[Notice]]:
     """The known answers to this question by (task, item), and warnings. A mapping's keys are items or (task, item).
 
     `rivals` names the other questions, whose answers are never taken for this one's. With `by_name`, the answers
@@ -44,13 +45,14 @@ def read_gold(
     theirs = {table.find(name) for name in rivals} - {None, table.find(question.name)}
     taken = {item, task, listing} | theirs
     unnamed = by_name and listing is None and table.find(question.name) is None
+    no_gold = Notice("no_gold", f"{table.name} has no known answers to {quoted(question.name)}.")
     if unnamed and not theirs:
         raise table.error(
             f"it does not say which of {listed(rivals)} it answers. Name its column after the question, or choose "
             "one with --value."
         )
     if unnamed or (theirs and len(taken - {None}) == len(table.columns)):
-        return {}, [f"{table.name} has no known answers to {quoted(question.name)}."]
+        return {}, [no_gold]
     value = _gold_column(table, question, taken)
     tasks = _Matcher(question.tasks)
     homes = defaultdict(list)
@@ -88,11 +90,12 @@ def read_gold(
         examples = f"It has {listed(unknown, 3)}, and the judgements have {listed(question.items[:3])}"
         raise table.error(f"none of its items was judged in {quoted(question.name)}. {examples}.")
     if unknown:
-        return gold, [f"{table.name}: nobody judged {counted(len(unknown), 'item')} in it: {listed(unknown)}."]
-    return gold, [] if gold else [f"{table.name} has no known answers to {quoted(question.name)}."]
+        text = f"{table.name}: nobody judged {counted(len(unknown), 'item')} in it: {listed(unknown)}."
+        return gold, [Notice("gold_unmatched", text)]
+    return gold, [] if gold else [no_gold]
 
 
-def read_all_weights(data: Companion, question: str | None = None) -> dict[str, float]:
+def read_all_weights(data: KeyedValues, question: str | None = None) -> dict[str, float]:
     """The weights in an earlier `raters.csv`: those for `question` if it has any, else each rater's mean."""
     table = _table(data, "rater", "weight", None)
     rater = _column(table, words.RATER, words.PERSON) or 0
@@ -111,8 +114,8 @@ def read_all_weights(data: Companion, question: str | None = None) -> dict[str, 
 
 
 def read_weights(
-    data: Companion, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
-) -> tuple[Floats, list[str]]:
+    data: KeyedValues, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
+) -> tuple[Floats, list[Notice]]:
     """A weight for each of these raters, `unknown` for those that `data` lacks, and warnings that name them."""
     raters, known = list(rater_ids), read_all_weights(data, question)
     matcher = _Matcher(known)
@@ -122,10 +125,18 @@ def read_weights(
     warnings = []
     if lacking:
         warnings.append(
-            f"--reliability-from lacks {counted(len(lacking), 'rater')}, taken as typical: {listed(lacking)}."
+            Notice(
+                "weights_missing",
+                f"--reliability-from lacks {counted(len(lacking), 'rater')}, taken as typical: {listed(lacking)}.",
+            )
         )
     if unused:
-        warnings.append(f"--reliability-from names {counted(len(unused), 'rater')} not found here: {listed(unused)}.")
+        warnings.append(
+            Notice(
+                "weights_unmatched",
+                f"--reliability-from names {counted(len(unused), 'rater')} not found here: {listed(unused)}.",
+            )
+        )
     return np.array([known.get(name, unknown) for name in names], dtype=np.float64), warnings
 
 
@@ -147,7 +158,7 @@ class _Matcher:
         return folded(name).removesuffix(".0")
 
 
-def _table(data: Companion, key: str, value: str, options: ReadOptions | None) -> Table:
+def _table(data: KeyedValues, key: str, value: str, options: ReadOptions | None) -> RawTable:
     if isinstance(data, Mapping | pd.Series):
         rows = [(*(name if isinstance(name, tuple) else ("", name)), answer) for name, answer in data.items()]
         data = pd.DataFrame(rows, columns=["task", key, value], dtype=object)
@@ -159,7 +170,7 @@ def _table(data: Companion, key: str, value: str, options: ReadOptions | None) -
     return table
 
 
-def _column(table: Table, *lists: tuple[str, ...], but: Collection[int | None] = ()) -> int | None:
+def _column(table: RawTable, *lists: tuple[str, ...], but: Collection[int | None] = ()) -> int | None:
     meanings = [words.meaning(name) for name in table.columns]
     for names in lists:
         found = [column for column, (stem, _) in enumerate(meanings) if stem in names and column not in but]
@@ -168,7 +179,7 @@ def _column(table: Table, *lists: tuple[str, ...], but: Collection[int | None] =
     return None
 
 
-def _gold_column(table: Table, question: Question, taken: set[int | None]) -> int:
+def _gold_column(table: RawTable, question: Question, taken: set[int | None]) -> int:
     if table.has("score", "low", "high"):  # One of our results, to which staff have added their grades.
         taken = taken | set(map(table.find, _RESULT_COLUMNS))
     others = [column for column in range(len(table.columns)) if column not in taken]
@@ -193,7 +204,7 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _add_answer(
-    gold: dict[ItemKey, Any], key: ItemKey, answer: Any, question: Question, table: Table, row: int
+    gold: dict[ItemKey, Any], key: ItemKey, answer: Any, question: Question, table: RawTable, row: int
 ) -> None:
     scale = getattr(question, "scale", None)
     if scale and not scale[0] <= answer <= scale[1]:

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import peerrank
 from peerrank.data.convert import scores_of
-from peerrank.io.convert import convert
-from peerrank.io.writers.long_table import long_table
+from peerrank.io.convert import convert, long_table
 from peerrank.report.files import csv_text
 from tests.io.judged import SCORES, only, read_text, spelt
 

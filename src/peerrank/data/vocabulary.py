@@ -53,10 +53,14 @@ TIE = _words("tie tied draw equal same both neither comparable bothbad noprefere
 
 TIME = _words("updatedat modifiedat lastmodified updated modified timestamp submittedat submitted createdat created")
 TIME += _words("datetime time date")
-TOTAL = _words("total totals grandtotal subtotal sum average avg mean median stdev stddev sd count majority consensus")
-TOTAL += _words(
-    "classaverage overallaverage averages summe gesamt mittelwert durchschnitt moyenne promedio totaal totale"
+SUM = _words("total sum")
+MEAN = _words("average avg mean")
+TOTAL = SUM + MEAN + _words("totals grandtotal subtotal median stdev stddev sd count majority consensus classaverage")
+TOTAL += _words("overallaverage averages summe gesamt mittelwert durchschnitt moyenne promedio totaal totale")
+TOTAL_IDS = sorted(
+    form(word) for word in (*SUM, *MEAN, "median", "subtotal", "points possible") for form in (str.title, str.upper)
 )
+"""As the id of a rater or an item, these suggest a row of totals."""
 EXTREMES = _words("n min max minimum maximum range")
 """These sum up only beside a total: alone, they may be names."""
 FULL_MARKS = _words("pointspossible maxpoints maxscore maxmarks maximumpoints maximumscore outof")
@@ -70,6 +74,7 @@ CLERICAL += _words("prompt weight")
 # From the surest way to tell people or items apart to the least.
 _ENDINGS = ("", "email", "emailaddress", "id", "username", "name", "no", "nr", "number", "#")
 _KNOWN = {*TASK, *RATER, *ITEM, *AUTHOR, *PERSON, *SCORE, *RANK, *VALUE, "label", "winner", "loser", "left", "right"}
+_MEAN_NAMES = {*MEAN, *_words("score grade points rating overall")}
 _BESIDE_TOTAL = {*SCORE, *_words("scores grades ratings marks class overall peer final weighted of review reviews")}
 
 
@@ -92,6 +97,11 @@ def sums_up(name: str) -> bool:
     """Whether a row or column is named like `Total`, `Avg score` or `Class mean (%)`."""
     rest = [word for word in _name_words(name) if word not in _BESIDE_TOTAL]
     return meaning(name)[0] in TOTAL or (len(rest) == 1 and rest[0] in TOTAL)
+
+
+def is_total(words: list[str]) -> bool:
+    """Whether the words of a criterion's name say that it totals the others: `Mean score`, not `Computes the mean`."""
+    return not set(SUM).isdisjoint(words) or (not set(MEAN).isdisjoint(words) and set(words) <= _MEAN_NAMES)
 
 
 def names_ranks(name: str) -> bool:

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import peerrank
-from peerrank.io.companions import read_gold, read_weights
+from peerrank.io.gold_and_weights import read_gold, read_weights
 from tests.io.judged import read_text
 
 

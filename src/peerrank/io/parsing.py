@@ -1,0 +1,285 @@
+"""A file's bytes as text, JSON, XML or the members of an archive, within the limits.
+
+Members are held in memory, so their names never reach the disk.
+"""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from peerrank import limits
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+
+class Fault(Exception):
+    """Raised by code that sees only bytes or text. The Source that called it adds the file's name."""
+
+    def __init__(self, cause: str, line: int | None = None, *, code: str | None = None) -> None:
+        super().__init__(cause)
+        self.code = code
+        self.place = "" if line is None else f"line {line}"
+
+
+def check_table_size(rows: int, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise Fault(f"the table has {columns:,} columns, over the limit of {limits.COLUMNS:,}.", code="over_limit")
+    if rows * columns > limits.CELLS:
+        raise Fault(
+            f"{rows:,} rows of {columns:,} columns are over the limit of {limits.CELLS:,} cells.", code="over_limit"
+        )
+
+
+def check_line_lengths(text: str) -> None:
+    """Quick on any file: it looks only for a line end within each stretch of the longest length allowed."""
+    start = 0
+    while len(text) - start > limits.LINE_CHARACTERS:
+        stop = start + limits.LINE_CHARACTERS + 1
+        end = max(text.rfind("\n", start, stop), text.rfind("\r", start, stop))
+        if end < 0:
+            line = text.count("\n", 0, start) + 1
+            raise Fault(
+                f"the line is longer than the limit of {limits.LINE_CHARACTERS:,} characters.", line, code="over_limit"
+            )
+        start = end + 1
+
+
+FALLBACK = "windows-1252"
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+# A Latin letter with an accent, or a typographic dash or quote, in UTF-8. Windows-1252 text hardly ever has these.
+_UTF8_LETTER = re.compile(rb"[\xc3\xc5][\x80-\xbf]|\xe2\x80[\x90-\xa6]")
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, without a byte-order mark, and the name of its encoding."""
+    chosen = encoding or _evident_encoding(data)
+    try:
+        text = data.decode(chosen or "utf-8")
+    except UnicodeError as error:
+        if chosen or _UTF8_LETTER.search(data):
+            before = data[: getattr(error, "start", 0)].decode(chosen or "utf-8", errors="ignore")
+            cause = f"this is not valid {chosen or 'utf-8'} text. Save the file as UTF-8, or give --encoding."
+            raise Fault(cause, line_at(before, len(before))) from None
+        text, chosen = data.decode(FALLBACK, errors="replace"), FALLBACK
+    # DOS ended a file with Ctrl-Z, and some programs pad one with NUL.
+    text = text.lstrip("\ufeff").rstrip("\x00\x1a")
+    if "\x00" in text and not re.search("[\x01-\x08\ufffd]", text):
+        raise Fault("there is a NUL character. Remove it, or give --encoding.", line_at(text, text.index("\x00")))
+    if "\x00" in text:
+        raise Fault("this is not text, nor a workbook or archive that can be read. If it is text, give --encoding.")
+    return text, chosen or "utf-8"
+
+
+def seems_misread(text: str, encoding: str) -> bool:
+    """Whether the fallback gave runs of accented letters, as text in another script does."""
+    return encoding == FALLBACK and re.search("[^\x00-\x7f]{4}|\ufffd", text) is not None
+
+
+def line_at(text: str, offset: int) -> int:
+    """The number, from 1, of the line that holds `offset`."""
+    return 1 + text.count("\n", 0, offset) + text.count("\r", 0, offset) - text.count("\r\n", 0, offset)
+
+
+def _evident_encoding(data: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    even, odd = data[:2000:2].count(0), data[1:2000:2].count(0)
+    if max(even, odd) > min(len(data), 2000) / 8 and min(even, odd) <= max(even, odd) / 10:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+_JSON_START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[\[{"\]]|$|[-0-9.]+\s*(?:,|\]\s*$)))')
+_XML_START = re.compile(r"\s*<(?:\?xml|\?mso|!DOCTYPE|!--|[A-Za-z][\w:.-]*(?:\s+[\w:.-]+\s*=|\s*>\s*<))", re.IGNORECASE)
+# An escaped backslash, a surrogate pair, or (in the group) half of one, as is left by cutting text inside an emoji.
+_SURROGATES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_TOO_DEEP = f"it is nested deeper than the limit of {limits.NESTING} levels."
+
+
+def unfenced(text: str) -> str:
+    """Without the Markdown code fence that a language model puts around a file. Line numbers stay as they are."""
+    opening = re.match(r"\s*```\w*[ \t]*(?=[\r\n])", text)
+    return opening[0].partition("`")[0] + text[opening.end() :].rstrip().removesuffix("```") if opening else text
+
+
+def is_json(text: str, suffix: str = "") -> bool:
+    """By how it starts. A file that is named as JSON counts if any of its first lines starts so."""
+    named = suffix.lower() in (".json", ".jsonl") and re.search(r"^\s*[\[{]", text[:2000], re.MULTILINE)
+    return bool(named or _JSON_START.match(text))
+
+
+def is_xml(text: str) -> bool:
+    return _XML_START.match(text) is not None
+
+
+def parse_json(text: str) -> tuple[Any, list[int] | None]:
+    """The document; or the records of JSON Lines, with the line of each."""
+    if "\\ud" in text or "\\uD" in text:
+        text = _SURROGATES.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    if _json_depth(text) > limits.NESTING:
+        raise Fault(_TOO_DEEP, code="over_limit")
+    line = 0
+    try:
+        try:
+            return json.loads(text, strict=False), None
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data" or "\n" in text[: error.pos].strip():
+                raise
+        records, lines = [], []
+        # Only \n ends a record: a text may hold U+2028 and the other breaks that splitlines knows.
+        for line, record in enumerate(text.split("\n" if "\n" in text else "\r"), 1):
+            if record.strip():
+                records.append(json.loads(record.lstrip("\ufeff"), strict=False))
+                lines.append(line)
+        return records, lines
+    except json.JSONDecodeError as error:
+        cause = f"this is not valid JSON ({error.msg.removesuffix(' at')} at character {error.colno})."
+        raise Fault(cause, line or error.lineno) from None
+    except (ValueError, RecursionError):
+        raise Fault("a number is too long, or the nesting too deep, to be read as JSON.", line or None) from None
+
+
+def parse_xml(text: str) -> "Element":
+    """The root element. Entities are refused, since they can expand without end or name other files."""
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import ParseError, iterparse
+
+    # Reviews pasted from a PDF bring control characters, which exports write although XML forbids them.
+    text = re.sub(
+        r"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*(?:1?[0-8BCEFbcef]|1[9ADad])|0*(?:[0-8]|1[124-9]|2\d|3[01]));", " ", text
+    )
+    depth = 0
+    try:
+        events = iterparse(io.StringIO(text.lstrip()), events=("start", "end"))
+        for event, _ in events:
+            depth += 1 if event == "start" else -1
+            if depth > limits.NESTING:
+                raise Fault(_TOO_DEEP, code="over_limit")
+    except DefusedXmlException:
+        raise Fault("it declares XML entities, which are not allowed.") from None
+    except ParseError as error:
+        raise Fault(f"this is not valid XML ({str(error).partition(':')[0]}).", error.position[0]) from None
+    root: Element = events.root
+    return root
+
+
+def _json_depth(text: str) -> int:
+    """The deepest nesting of brackets outside strings, found without recursion."""
+    data = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(data.translate(None, bytes(set(range(256)) - set(b'"[]{}'))), dtype=np.uint8)
+    quote = marks == ord('"')
+    brackets = marks[~(np.logical_xor.accumulate(quote) | quote)]
+    opening = (brackets == ord("[")) | (brackets == ord("{"))
+    return int(np.cumsum(np.where(opening, np.int8(1), np.int8(-1)), dtype=np.int32).max(initial=0))
+
+
+ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
+
+
+def is_archive(data: bytes) -> bool:
+    return data.startswith((ZIP, _GZIP)) or _is_tar(data)
+
+
+def is_clutter(path: PurePosixPath) -> bool:
+    """What an operating system or an open spreadsheet leaves beside the files."""
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
+    return hidden or path.name.lower() in ("thumbs.db", "desktop.ini")
+
+
+def unpack(data: bytes, name: str) -> dict[str, bytes]:
+    """Each plain file by its path in the archive. A lone gzipped file takes `name` without its `.gz`."""
+    if data.startswith(ZIP):
+        return _unzip(data)
+    if data.startswith(_GZIP):
+        import gzip
+
+        allowed = _allowance(data)
+        with _refusing_damage(), gzip.open(io.BytesIO(data)) as stream:
+            data = stream.read(allowed + 1)
+        _check_size(len(data), allowed)
+    return _untar(data) if _is_tar(data) else {name.removesuffix(".gz"): data}
+
+
+def zip_names(data: bytes) -> list[str]:
+    import zipfile
+
+    with _refusing_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return archive.namelist()
+
+
+def _unzip(data: bytes) -> dict[str, bytes]:
+    import zipfile
+
+    with _refusing_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        _check_count(len(entries))
+        _check_size(sum(entry.file_size for entry in entries), _allowance(data))
+        files = {}
+        for entry in entries:
+            if entry.flag_bits & 1:
+                raise Fault("the archive is protected by a password. Unpack it first.")
+            # zipfile bounds what it inflates to the size asked for, but only with these two methods.
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Fault("the archive uses an unusual compression. Unpack it first.")
+            with archive.open(entry) as stream:
+                files[entry.filename.replace("\\", "/")] = stream.read(entry.file_size + 1)
+        return files
+
+
+def _untar(data: bytes) -> dict[str, bytes]:
+    import tarfile
+
+    files = {}
+    with _refusing_damage(), tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        for count, entry in enumerate(archive, 1):
+            _check_count(count)
+            if entry.isreg() and not entry.issparse() and (stream := archive.extractfile(entry)):
+                files[entry.name.removeprefix("./")] = stream.read()
+    return files
+
+
+def _is_tar(data: bytes) -> bool:
+    return data[257:263] in (b"ustar\x00", b"ustar ") and b"\x00" in data[:257]
+
+
+def _allowance(data: bytes) -> int:
+    return min(limits.FILE_BYTES, max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * len(data)))
+
+
+def _check_size(size: int, allowed: int) -> None:
+    if size > allowed:
+        raise Fault(
+            f"it expands to more than {allowed / 2**20:,.0f} MB, the limit for an archive of its size.",
+            code="over_limit",
+        )
+
+
+def _check_count(count: int) -> None:
+    if count > limits.FILES:
+        raise Fault(f"the archive holds more than the limit of {limits.FILES:,} files.", code="over_limit")
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (Fault, MemoryError):
+        raise
+    except Exception as error:  # zipfile, tarfile, gzip and zlib raise a dozen kinds between them.
+        raise Fault("the file is damaged or cut short. Download or save it again.", code="file_damaged") from error

@@ -1,1 +1,0 @@
-"""Judgements as the text of a file that the readers take back."""
