@@ -22,7 +22,7 @@ lint: .venv/has-test-tools
 
 # Everything: also the installed wheel, the pages in a browser, and the real neural models.
 test-all: test test-wheel .venv-all/has-everything
-	$(ALL)/python -m pytest -q -m "browser or semantic"
+	$(ALL)/python -m pytest -q -m "browser or semantic or ocr"
 
 test-wheel: .venv/has-test-tools
 	$(BIN)/python tests/check_install.py

@@ -9,19 +9,24 @@ from peerrank.version import __version__ as __version__
 if TYPE_CHECKING:
     from peerrank.adjudication.api import Triangle
     from peerrank.adjudication.result import TriangleResult
+    from peerrank.adjudication.transcribing.api import transcribe
     from peerrank.agreement.api import agree
     from peerrank.agreement.result import AgreeResult
     from peerrank.assignment.api import AssignResult, assign
+    from peerrank.courses.api import course
+    from peerrank.courses.result import CourseResult
     from peerrank.data.judgements import Judgements
     from peerrank.grading.api import grade
     from peerrank.grading.result import GradeResult
     from peerrank.io.api import read
     from peerrank.knowledge.api import triples
+    from peerrank.knowledge.extracting.api import extract
     from peerrank.knowledge.result import TriplesResult
 
 __all__ = [
     "AgreeResult",
     "AssignResult",
+    "CourseResult",
     "FitError",
     "GradeResult",
     "InputError",
@@ -32,8 +37,11 @@ __all__ = [
     "TriplesResult",
     "agree",
     "assign",
+    "course",
+    "extract",
     "grade",
     "read",
+    "transcribe",
     "triples",
 ]
 
@@ -41,6 +49,7 @@ __all__ = [
 _HOMES = {
     "AgreeResult": "agreement.result",
     "AssignResult": "assignment.api",
+    "CourseResult": "courses.result",
     "GradeResult": "grading.result",
     "Judgements": "data.judgements",
     "Triangle": "adjudication.api",
@@ -48,8 +57,11 @@ _HOMES = {
     "TriplesResult": "knowledge.result",
     "agree": "agreement.api",
     "assign": "assignment.api",
+    "course": "courses.api",
+    "extract": "knowledge.extracting.api",
     "grade": "grading.api",
     "read": "io.api",
+    "transcribe": "adjudication.transcribing.api",
     "triples": "knowledge.api",
 }
 

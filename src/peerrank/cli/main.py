@@ -15,10 +15,14 @@ COMMANDS = {
     "grade": "turn scores, rankings or pairs into item scores and rater reliabilities",
     "agree": "turn annotations into agreement, consensus labels and rater reliabilities",
     "assign": "decide who reviews what",
+    "course": "turn a term's reviews into grades and a gradebook to upload, by one policy file",
+    "transcribe": "have OCR engines and vision models read scans, ready for triangle",
     "triangle": "adjudicate several annotators' versions of the same documents",
+    "extract": "have models extract knowledge-graph triples from papers, ready for triples",
     "triples": "merge and vet knowledge-graph triples from several extractors",
     "inspect": "show what was read from a file, and what was left out",
     "convert": "write the same judgements as CSV or PGF",
+    "serve": "open a page for people who use no terminal, and an HTTP API",
 }
 
 
