@@ -1,5 +1,8 @@
 import csv
 import io
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -44,3 +47,39 @@ def test_the_terminal_shows_ids_as_text_and_no_bare_nan():
     frame = pd.DataFrame({"id": ["[red]a\x1b[2J", "b", "c"], "score": [np.nan, -0.001, 1]})
     lines = [line.split() for line in render([Table(frame, most=2)]).splitlines()]
     assert lines == [["id", "score"], ["[red]a", "[2J", "-"], ["b", "0.00"], ["...", "and", "1", "more"]]
+
+
+SAVE_UNTIL_KILLED = """
+import os, sys
+from pathlib import Path
+from peerrank.report.files import write_files
+
+renames, replace = iter(range(int(sys.argv[2]))), Path.replace
+Path.replace = lambda *paths: os._exit(9) if next(renames, None) is None else replace(*paths)
+write_files({Path(sys.argv[1], name): "new" for name in "abc"})
+"""
+
+
+@pytest.mark.parametrize("renames", [1, 4])
+def test_a_kill_mixes_no_old_files_with_new_and_the_next_save_clears_up(tmp_path, renames):
+    write_files({tmp_path / name: "old" for name in "abc"})
+    assert subprocess.run([sys.executable, "-c", SAVE_UNTIL_KILLED, tmp_path, str(renames)]).returncode == 9
+    assert len({path.read_text() for path in tmp_path.glob("[abc]")}) == 1
+    (tmp_path / ".notes.tmp").write_text("the user's")
+    write_files({tmp_path / "a": "later"})
+    assert [path.name for path in tmp_path.glob(".*")] == [".notes.tmp"]
+
+
+def test_a_file_that_cannot_be_replaced_leaves_the_old_ones_in_place(tmp_path, monkeypatch):
+    write_files({tmp_path / name: "old" for name in "abc"})
+    replace = Path.replace
+
+    def locked(source, target):
+        if source.name == "c":
+            raise PermissionError(13, "open in another program")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(PeerrankError, match="c: open in another program"):
+        write_files({tmp_path / name: "new" for name in "abc"})
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys("abc", "old")

@@ -53,8 +53,10 @@ def warn(warnings: Iterable[str]) -> None:
 
 def _left_behind(result: "Result", folder: Path, written: Sequence[Path]) -> list[str]:
     """An old gradebook beside new grades could be handed out by mistake."""
-    fresh = {path.relative_to(folder).parts[0] for path in written}
-    old = [name for name in result._sometimes_saved if name not in fresh and (folder / name).exists()]
+    places = [folder / name for name in result._sometimes_saved]
+    found = (one for place in places for one in (sorted(place.rglob("*")) if place.is_dir() else [place]))
+    fresh = set(written)
+    old = [one.relative_to(folder).as_posix() for one in found if one.is_file() and one not in fresh]
     return [f"{folder} also holds {listed(old)}, which this run did not write or update."] if old else []
 
 

@@ -3,9 +3,12 @@
 import io
 import threading
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from peerrank.report.content import Chart
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Blue against orange stays distinct under the common kinds of colour blindness.
 INK = "#1d2733"
@@ -16,7 +19,7 @@ ACCENT_LIGHT = "#a9c6ea"
 ALERT = "#c8520a"
 
 _DRAWING = threading.Lock()  # matplotlib's settings are global, so threads would restore each other's.
-_WIDTH = 9.0
+_WIDE, _NARROW = 9.0, 4.5
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # The browser draws the text, in any script.
     "text.parse_math": False,  # An id may hold dollar signs.
@@ -38,18 +41,29 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def svg(chart: Chart, number: int) -> str:
-    """An `<svg>` element. `number` keeps its inner ids apart from other charts' and the same from run to run."""
+def drawings(chart: Chart, number: int) -> tuple[str, str]:
+    """A wide and a narrow `<svg>`. `number` keeps inner ids apart from other charts' and the same from run to run."""
     import matplotlib.style
     from matplotlib.figure import Figure
+    from matplotlib.legend import Legend
 
     style: dict[Any, Any] = {**_STYLE, "svg.hashsalt": str(number)}
-    text = io.StringIO()
     with _DRAWING, matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
-        figure = Figure(figsize=(_WIDTH, chart.height), layout="constrained")
+        figure = Figure(figsize=(_WIDE, chart.height), layout="constrained")
         chart.draw(figure.subplots())
-        figure.savefig(text, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        wide = _svg(figure)
+        figure.set_figwidth(_NARROW)
+        legends = figure.findobj(Legend)
+        for legend in legends:
+            legend.set_in_layout(False)  # One that is wider than its axes would squeeze them.
+        return wide, _svg(figure, bbox_inches="tight", bbox_extra_artists=[*legends, *figure.axes])
+
+
+def _svg(figure: "Figure", **cropping: Any) -> str:
+    text = io.StringIO()
+    unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    figure.savefig(text, format="svg", dpi=150, metadata=unsigned, transparent=True, **cropping)
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 

@@ -9,6 +9,11 @@ import pandas as pd
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MAX_ROWS = 40_000
+"""A page holds a table's first rows only, up to this many, and says so."""
+MAX_DETAIL_ROWS = 120_000
+"""Likewise for the rows that open under them."""
+
 
 @dataclass(frozen=True)
 class Details:
@@ -19,12 +24,12 @@ class Details:
     """For each row of `frame`, the position of its row in the main table."""
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
-    """One for each row of the main table."""
+    """One for each row of the main table, or for its first `MAX_ROWS`."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """On a page it is sortable, searchable and paged, at any size. A missing value is shown as a dash."""
+    """On a page it is sortable, searchable and paged. A missing value is shown as a dash."""
 
     frame: pd.DataFrame
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -47,7 +52,7 @@ class Chart:
     draw: Callable[["Axes"], None]
     caption: str
     height: float = 3.6
-    """In inches, at a width of 9."""
+    """In inches, at a width of 9. It is drawn again at half that width, for phones."""
 
 
 @dataclass(frozen=True)

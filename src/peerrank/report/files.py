@@ -2,15 +2,17 @@
 
 import csv
 import io
+import os
 import re
 import threading
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 
 from peerrank.errors import PeerrankError
 
@@ -21,12 +23,18 @@ Content = str | bytes | Callable[[], str | bytes]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ANY_FORMULA = re.compile("\n" + _FORMULA.pattern)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_TEMPORARY = re.compile(r"\..+\.(?:(\d+)-)?[0-9a-f]{12}\.tmp")
 _RENAMING = threading.Lock()  # Two threads that save into one folder must not leave some files of each.
 
 
 def write_files(files: Mapping[Path, Content]) -> list[Path]:
-    """Write every file under a temporary name, and rename them only once all are complete."""
-    staged = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.tmp") for path in files}
+    """Write every file under a temporary name, and rename them only once all are complete.
+
+    Their earlier versions are all moved aside first, so even a kill leaves no old file beside a new one.
+    """
+    staged = {path: _temporary(path) for path in files}
+    aside = {path: _temporary(path) for path in files}
+    renamed: list[tuple[Path, Path]] = []
     path = Path()
     try:
         for path, content in files.items():
@@ -35,17 +43,38 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
             path.parent.mkdir(parents=True, exist_ok=True)
             staged[path].write_bytes(_bytes_of(content))
         with _RENAMING:
-            for path, temporary in staged.items():
-                temporary.replace(path)
+            steps = [(path, path, aside[path]) for path in files if len(files) > 1 and path.exists()]
+            try:
+                for path, source, target in steps + [(path, staged[path], path) for path in files]:  # noqa: B007
+                    renamed.append((source.replace(target), source))
+            except BaseException:
+                for target, source in reversed(renamed):
+                    target.replace(source)
+                raise
     except OSError as error:
         in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
         cause = "a file stands where its folder should be" if in_the_way else error.strerror or error
         raise PeerrankError(f"Cannot write {path}: {cause}.", code="cannot_write") from error
     finally:
-        for temporary in staged.values():
-            with suppress(OSError):
-                temporary.unlink()
+        _remove([*staged.values(), *aside.values()])
+    _remove(one for folder in {path.parent for path in files} for one in folder.glob(".*.tmp") if _is_abandoned(one))
     return list(files)
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.getpid()}-{uuid.uuid4().hex[:12]}.tmp")
+
+
+def _is_abandoned(path: Path) -> bool:
+    """A temporary file of ours whose process was killed."""
+    found = _TEMPORARY.fullmatch(path.name)
+    return found is not None and not (found[1] and psutil.pid_exists(int(found[1])))
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
 
 
 def _bytes_of(content: Content) -> bytes:

@@ -3,6 +3,8 @@
 A table travels as JSON, a column at a time, and the page draws only the rows in view, so size does not slow it.
 """
 
+import base64
+import gzip
 import itertools
 import json
 from collections.abc import Mapping
@@ -13,9 +15,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from peerrank.report.charts import svg
-from peerrank.report.content import Chart, Details, Page, Table
+from peerrank.report.charts import drawings
+from peerrank.report.content import MAX_DETAIL_ROWS, MAX_ROWS, Chart, Details, Page, Table
 from peerrank.version import __version__
+
+_PLAIN_CHARACTERS = 200_000
+"""A longer table is compressed."""
 
 
 @cache
@@ -34,26 +39,33 @@ def templates() -> jinja2.Environment:
 def render(page: Page) -> str:
     numbers = itertools.count()
 
-    def drawn(chart: Chart) -> Markup:
-        return Markup(svg(chart, next(numbers)))
+    def drawn(chart: Chart) -> tuple[Markup, str]:
+        wide, narrow = drawings(chart, next(numbers))
+        return Markup(wide), base64.b64encode(narrow.encode(errors="replace")).decode()
 
     return (
         templates()
         .get_template("page.html")
-        .render(page=page, kind=lambda block: type(block).__name__, svg=drawn, rows=_rows, details=_details)
+        .render(page=page, kind=lambda block: type(block).__name__, drawn=drawn, rows=_rows, details=_details)
     )
 
 
 def _rows(table: Table) -> Markup:
-    return _embedded(columns=_columns(table.frame, table.headings, table.decimals))
+    columns = _columns(table.frame.head(MAX_ROWS), table.headings, table.decimals)
+    return _embedded(columns=columns, total=str(len(table.frame)))
 
 
 def _details(details: Details, decimals: int) -> Markup:
+    """Of as many of the table's first rows as fit whole. `opens` is their number."""
     headings = details.columns or {name: str(name) for name in details.frame.columns}
+    owner = np.asarray(details.owner, dtype=int)
+    opens = np.count_nonzero(np.cumsum(np.bincount(owner, minlength=MAX_ROWS)[:MAX_ROWS]) <= MAX_DETAIL_ROWS)
+    kept = owner < opens
     return _embedded(
-        columns=_columns(details.frame, headings, decimals),
-        owner=json.dumps(np.asarray(details.owner).tolist(), separators=(",", ":")),
-        notes=json.dumps(list(details.notes)),
+        columns=_columns(details.frame[kept], headings, decimals),
+        owner=json.dumps(owner[kept].tolist(), separators=(",", ":")),
+        notes=json.dumps(list(details.notes[:opens])),
+        opens=str(opens),
     )
 
 
@@ -70,6 +82,8 @@ def _columns(frame: pd.DataFrame, headings: Mapping[str, str], decimals: int) ->
 
 
 def _embedded(**parts: str) -> Markup:
-    """A JSON object with no `<` in it, so that no text can close the script element that holds it."""
-    text = ",".join(f'"{name}":{part}' for name, part in parts.items())
-    return Markup("{" + text.replace("<", "\\u003c") + "}")
+    """A JSON object, or its gzip as a JSON string, with no `<`: no text can close the script element around it."""
+    text = "{" + ",".join(f'"{name}":{part}' for name, part in parts.items()) + "}"
+    if len(text) > _PLAIN_CHARACTERS:
+        text = f'"{base64.b64encode(gzip.compress(text.encode(), compresslevel=3, mtime=0)).decode()}"'
+    return Markup(text.replace("<", "\\u003c"))

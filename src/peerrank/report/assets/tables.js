@@ -2,6 +2,9 @@
 "use strict";
 const ROWS_A_PAGE = 20;
 const FEW_ROWS = 12;
+const ROWS_IN_PRINT = 5000;
+const PROSE_CHARACTERS = 36;
+const PAPER_PIXELS = 680;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 function element(tag, parent, text = "", className = "") {
@@ -19,6 +22,14 @@ function shown(column, row) {
   return value.toFixed(column.decimals).replace(/^-(?=[0.]*$)/, "");
 }
 
+// A large table is a string: its JSON, gzipped, in base64.
+async function unpacked(script) {
+  const content = JSON.parse(script.textContent);
+  if (typeof content !== "string") return content;
+  const bytes = Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
 // Blanks come last in either direction.
 function sorted(rows, column, direction) {
   const values = column.values;
@@ -27,9 +38,9 @@ function sorted(rows, column, direction) {
   return [...rows].sort((a, b) => blank(a) - blank(b) || direction * compare(values[a], values[b]));
 }
 
-// Draws `allRows` of `columns` into `host`. If there is `open`, a click on a row calls it with a cell to fill.
+// Draws `allRows` of `columns` into `host`. If there is `open`, a click on a row calls it with a box to fill.
 function drawTable(host, columns, allRows, open) {
-  let ordered = allRows, matching = allRows, first = 0;
+  let ordered = allRows, matching = allRows, first = 0, pageRows = ROWS_A_PAGE;
   const texts = new Map();
   const controls = element("div", host, "", "controls");
   const search = element("input", controls);
@@ -61,16 +72,19 @@ function drawTable(host, columns, allRows, open) {
     if (wasOpen) return line.nextSibling.remove();
     const below = element("tr", body, "", "opened");
     line.after(below);
-    open(row, Object.assign(element("td", below), { colSpan: columns.length }));
+    open(row, element("div", Object.assign(element("td", below), { colSpan: columns.length })));
   }
 
   function turnTo(start) {
     first = start;
-    const rows = matching.slice(first, first + ROWS_A_PAGE);
+    const rows = matching.slice(first, first + pageRows);
     body.replaceChildren();
     for (const row of rows) {
       const line = element("tr", body, "", open ? "opens" : "");
-      for (const column of columns) element("td", line, shown(column, row), alignment(column));
+      for (const column of columns) {
+        const text = shown(column, row);
+        element("td", line, text, text.length > PROSE_CHARACTERS ? "prose" : alignment(column));
+      }
       if (!open) continue;
       Object.assign(line, { tabIndex: 0, ariaExpanded: "false", onclick: () => toggle(line, row) });
       line.onkeydown = (event) => { if (event.key === "Enter") toggle(line, row); };
@@ -96,22 +110,39 @@ function drawTable(host, columns, allRows, open) {
   previous.onclick = () => turnTo(first - ROWS_A_PAGE);
   next.onclick = () => turnTo(first + ROWS_A_PAGE);
   turnTo(0);
+
+  // Paper has no Next button and no scroll bar, so it gets every row, shrunk to fit.
+  let firstOnScreen;
+  addEventListener("beforeprint", () => {
+    [firstOnScreen, pageRows] = [first, ROWS_IN_PRINT];
+    if (matching.length > ROWS_A_PAGE) turnTo(0);
+    table.style.cssText = "width: min-content; font-size: 8pt";
+    table.style.cssText = `--fit: ${Math.min(1, PAPER_PIXELS / table.offsetWidth)}`;
+  });
+  addEventListener("afterprint", () => {
+    pageRows = ROWS_A_PAGE;
+    if (matching.length > ROWS_A_PAGE) turnTo(firstOnScreen);
+  });
 }
 
 // The details are the bulk of a large report, so they are parsed at the first click.
 function opener(script) {
-  let details;
-  return (row, cell) => {
-    details ??= JSON.parse(script.textContent);
-    if (details.notes[row]) element("p", cell, details.notes[row]);
+  let reading;
+  return async (row, box) => {
+    const details = await (reading ??= unpacked(script));
+    if (row >= details.opens) return element("p", box, "To stay small, this page holds details for earlier rows only.");
+    if (details.notes[row]) element("p", box, details.notes[row]);
     const rows = [];
     details.owner.forEach((owner, place) => { if (owner === row) rows.push(place); });
-    if (rows.length) drawTable(cell, details.columns, rows);
+    if (rows.length) drawTable(box, details.columns, rows);
   };
 }
 
-for (const host of document.querySelectorAll(".table")) {
-  const { columns } = JSON.parse(host.querySelector("script.rows").textContent);
+document.querySelectorAll(".table").forEach(async (host) => {
+  const { columns, total } = await unpacked(host.querySelector("script.rows"));
   const details = host.querySelector("script.details");
-  drawTable(host, columns, [...(columns[0]?.values ?? []).keys()], details && opener(details));
-}
+  const rows = [...(columns[0]?.values ?? []).keys()];
+  const [held, all] = [rows.length, total].map((n) => n.toLocaleString("en"));
+  if (rows.length && rows.length < total) element("p", host, `These are the first ${held} of ${all} rows. The CSV file has them all.`);
+  drawTable(host, columns, rows, details && opener(details));
+});
