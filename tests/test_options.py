@@ -1,5 +1,6 @@
 """An option is declared once, and the function, its flags and its docstring follow."""
 
+import argparse
 import json
 import subprocess
 import sys
@@ -10,6 +11,9 @@ import pandas as pd
 import pytest
 
 import peerrank
+from peerrank.cli.arguments import add_options, keywords
+from peerrank.grading.options import GradeOptions
+from peerrank.options import flags
 
 REVIEWS = "examples/class/reviews.csv"
 
@@ -76,3 +80,12 @@ def test_a_failure_as_json(cli, words, status, code):
     error = json.loads(outcome.out)["error"]
     assert (outcome.status, error["code"], error["suggestions"]) == (status, code, [])
     assert error["message"] in outcome.err
+
+
+def test_keywords_become_flags_that_give_the_same_keywords():
+    given = {"value": ["a b", "-c"], "scale": [-3, 3], "order": ["bad, very", "good"], "gold": False}
+    given |= {"intervals": False, "lower_is_better": True, "exact_ids": False, "seed": 3}
+    parser = argparse.ArgumentParser()
+    add_options(parser, GradeOptions)
+    again = keywords(parser.parse_args(flags(GradeOptions, given)), GradeOptions)
+    assert GradeOptions(**again).given() == GradeOptions(**given).given()

@@ -4,7 +4,9 @@ A field's annotation is its type, and `option` gives the rest. The command line 
 `Literal` as choices, a sequence as words between commas, and anything that may be a path as a path.
 """
 
+import csv
 import inspect
+import io
 import textwrap
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -93,6 +95,12 @@ class Option(NamedTuple):
     @property
     def flag(self) -> str:
         return ("--no-" if self.default is True else "--") + self.name.replace("_", "-")
+
+    @property
+    def meaning(self) -> str:
+        """Its help, as a sentence about the keyword and not the flag."""
+        text = f"False: {self.help}" if self.default is True else self.help[0].upper() + self.help[1:]
+        return f"{text}. False: {self.off}." if self.off else f"{text}."
 
     @property
     def types(self) -> tuple[Any, ...]:
@@ -204,6 +212,26 @@ def declared(options: type[Options]) -> tuple[Option, ...]:
     return tuple(one.metadata["option"]._replace(name=one.name, hint=one.type, default=one.default) for one in own)
 
 
+def flags(options: type[Options], keywords: Mapping[str, Any]) -> list[str]:
+    """The words of a command that gives these keywords, for `shlex.join`."""
+    known = {one.name: one for one in declared(options)}
+    words = []
+    for name, value in keywords.items():
+        one, several = known[name], isinstance(value, list | tuple)
+        if isinstance(value, bool):
+            words += [] if value is one.default else [f"--no-{one.flag[2:]}" if one.off else one.flag]
+            continue
+        members = [f"{key}={inner}" for key, inner in value.items()] if isinstance(value, Mapping) else value
+        texts = [str(member) for member in members] if several or isinstance(value, Mapping) else [str(value)]
+        if several and not one.repeats:
+            line = io.StringIO()
+            csv.writer(line, lineterminator="").writerow(texts)
+            texts = [line.getvalue()]
+        for text in texts:
+            words += [f"{one.flag}={text}"] if text.startswith("-") else [one.flag, text]
+    return words
+
+
 R = TypeVar("R")
 
 
@@ -254,9 +282,7 @@ def _explaining_numba_cache() -> Iterator[None]:
 
 def _entry(one: Option) -> str:
     default = "" if one.default is None or one.default is MISSING else f", default {one.default!r}"
-    text = f"False: {one.help}" if one.default is True else one.help[0].upper() + one.help[1:]
-    text += f". False: {one.off}" if one.off else ""
-    return f"{one.name} : {one.described()}{default}\n" + textwrap.indent(textwrap.fill(f"{text}.", 100), "    ")
+    return f"{one.name} : {one.described()}{default}\n" + textwrap.indent(textwrap.fill(one.meaning, 100), "    ")
 
 
 def _alternatives(hint: Any) -> tuple[Any, ...]:

@@ -41,7 +41,7 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
             if path.is_dir():
                 raise PeerrankError(f"Cannot write {path}: it is a folder.", code="cannot_write")
             path.parent.mkdir(parents=True, exist_ok=True)
-            staged[path].write_bytes(_bytes_of(content))
+            staged[path].write_bytes(bytes_of(content))
         with _RENAMING:
             steps = [(path, path, aside[path]) for path in files if len(files) > 1 and path.exists()]
             try:
@@ -77,7 +77,7 @@ def _remove(paths: Iterable[Path]) -> None:
             path.unlink()
 
 
-def _bytes_of(content: Content) -> bytes:
+def bytes_of(content: Content) -> bytes:
     made = content() if callable(content) else content
     return made.encode(errors="replace") if isinstance(made, str) else made
 

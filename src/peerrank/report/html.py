@@ -8,32 +8,17 @@ import gzip
 import itertools
 import json
 from collections.abc import Mapping
-from functools import cache
 
-import jinja2
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from peerrank.report.charts import drawings
 from peerrank.report.content import MAX_DETAIL_ROWS, MAX_ROWS, Chart, Details, Page, Table
-from peerrank.version import __version__
+from peerrank.report.templates import templates
 
 _PLAIN_CHARACTERS = 200_000
 """A longer table is compressed."""
-
-
-@cache
-def templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("peerrank.report", "assets"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals["version"] = __version__
-    return environment
 
 
 def render(page: Page) -> str:
