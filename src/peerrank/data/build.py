@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from peerrank.data.ids import Coded, code_ids, compact, stable_order
-from peerrank.data.questions import DEFAULT_TASK, AnswerKind, Answers, Question, Rankings, Scores
+from peerrank.data.ids import Coded, code_ids, compact
+from peerrank.data.questions import DEFAULT_TASK, AnswerKind, Answers, Earlier, Question, Rankings, Scores
 from peerrank.errors import InputError, Notice
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.wording import counted, quoted
@@ -62,13 +62,26 @@ def build_answers(
 
 
 def build_rankings(
-    name: str, *, start: Ints, item: Any, tier: Ints, rater: Any, task: Any = None, **details: Any
+    name: str,
+    *,
+    start: Ints,
+    item: Any,
+    tier: Ints,
+    rater: Any,
+    task: Any = None,
+    left_place: Ints | None = None,
+    **details: Any,
 ) -> Rankings:
-    """Rankings from lists laid end to end. `rater` and `task` have one entry a list, `item` and `tier` one a place."""
+    """Rankings from lists laid end to end. `rater` and `task` have one entry a list, `item` and `tier` one a place.
+
+    `left_place` is where in each list the item shown on the left stands, or -1.
+    """
     if task is not None:
         codes, tasks = code_ids(task)
         task = Coded(np.repeat(codes, np.diff(start)), tasks)
-    return Rankings(name=name, start=start, tier=tier, **_coded(task, item, rater), **details)
+    ids = _coded(task, item, rater)
+    left = None if left_place is None else np.where(left_place < 0, -1, ids["item"][start[:-1] + left_place])
+    return Rankings(name=name, start=start, tier=tier, left=left, **ids, **details)
 
 
 def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) -> tuple[Rows, list[Notice]]:
@@ -77,14 +90,10 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
     cell += question.rater
     if (cell[1:] > cell[:-1]).all():
         return question, []
-    order, sorted_cells = stable_order(cell)
-    repeated = sorted_cells[1:] == sorted_cells[:-1]
+    order = np.argsort(cell, kind="stable")
+    repeated = np.diff(cell[order]) == 0
     if not repeated.any():
-        field = "score" if isinstance(question, Scores) else "code"
-        item = np.floor_divide(sorted_cells, len(question.raters), out=cell)
-        sorted_cells -= item * len(question.raters)
-        moved = {"item": item, "rater": sorted_cells, field: getattr(question, field)[order]}
-        return _changed(question, moved), []
+        return take(question, order), []
 
     time = time() if callable(time) else time
     time = None if time is None or np.isnan(time).all() else time
@@ -103,9 +112,10 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
 
     last = np.append(~repeated, True)
     settled = with_dropped(take(question, order[last]), "superseded", int(repeated.sum()))
+    group = np.cumsum(last) - last
     if duplicates == "mean" and isinstance(settled, Scores):
-        group = np.cumsum(last) - last
         return _changed(settled, {"score": np.bincount(group, values) / np.bincount(group)}), []
+    settled = _changed(settled, {"earlier": Earlier(group[~last], judged_values(question)[order[~last]])})
     if not differing.any():
         return settled, []
     text = (
@@ -118,6 +128,13 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
 def take(question: Rows, rows: Ints | Bools) -> Rows:
     """The chosen judgements, without the items, raters and answers that none of them uses."""
     fields = _compacted(question, question.item[rows], question.rater[rows])
+    fields["context"] = question.context.take(rows)
+    if question.earlier is not None:
+        moved = np.full(len(question), -1)
+        moved[rows] = np.arange(len(fields["item"]))
+        row = moved[question.earlier.row]
+        order = np.argsort(row, kind="stable")[np.count_nonzero(row < 0) :]
+        fields["earlier"] = Earlier(row[order], question.earlier.value[order])
     if isinstance(question, Scores):
         fields["score"] = question.score[rows]
     else:
@@ -130,13 +147,27 @@ def take_places(rankings: Rankings, keep: Bools) -> Rankings:
     """The rankings with only the chosen places; a list that loses them all disappears."""
     owner, lists = compact(rankings.place_list[keep], len(rankings))
     start = np.append(0, np.cumsum(np.bincount(owner)))
+    fields = _compacted(rankings, rankings.item[keep], rankings.rater[lists])
+    if rankings.left is not None:
+        on_left = (rankings.item == rankings.left[rankings.place_list])[keep]
+        fields["left"] = np.full(len(lists), -1)
+        fields["left"][owner[on_left]] = fields["item"][on_left]
     return replace(
         rankings,
         start=start,
         tier=tiers_of(rankings.tier[keep], start),
         score=None if rankings.score is None else rankings.score[keep],
-        **_compacted(rankings, rankings.item[keep], rankings.rater[lists]),
+        context=rankings.context.take(lists),
+        **fields,
     )
+
+
+def judged_values(question: Question) -> np.ndarray:
+    """Each judgement's score or answer."""
+    if isinstance(question, Scores):
+        return question.score
+    assert isinstance(question, Answers)
+    return np.fromiter(question.values, dtype=object, count=len(question.values))[question.code]
 
 
 def tiers_of(keys: Floats | Ints, start: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """One kind of question seen as another."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from peerrank.data.build import take, tiers_of, with_dropped, without_repeats
 from peerrank.data.ids import cells_of, clean_id, code_names
 from peerrank.data.names import folded
 from peerrank.data.numbers import NO_NUMBER, Numbers, number_text, parse_numbers
-from peerrank.data.questions import AnswerKind, Answers, Question, Rankings, Scores
+from peerrank.data.questions import AnswerKind, Answers, Earlier, Question, Rankings, Scores
 from peerrank.errors import InputError
 from peerrank.wording import listed, quoted
 
@@ -28,7 +28,8 @@ def scores_of(rankings: Rankings) -> Scores | None:
         return None
     rater = rankings.place_rater
     order = np.lexsort((rankings.score, rater, rankings.item))
-    every_place = Scores(score=rankings.score, **{**shared_fields(rankings), **_scale(rankings), "rater": rater})
+    places = {"rater": rater, "context": rankings.context.take(rankings.place_list), **_scale(rankings)}
+    every_place = Scores(score=rankings.score, **{**shared_fields(rankings), **places})
     return take(every_place, order[~np.isnan(rankings.score[order])])
 
 
@@ -37,7 +38,9 @@ def rankings_of(scores: Scores) -> Rankings:
     owner = scores.item_task[scores.item] * len(scores.raters) + scores.rater
     order = np.lexsort((scores.item, scores.score if scores.lower_is_better else -scores.score, owner))
     start = np.append(np.flatnonzero(np.diff(owner[order], prepend=-1)), len(order))
-    lists = {"rater": scores.rater[order][start[:-1]], "item": scores.item[order], **_scale(scores)}
+    first = order[start[:-1]]
+    lists = {"rater": scores.rater[first], "item": scores.item[order], **_scale(scores)}
+    lists |= {"context": scores.context.take(first), "earlier": None}
     score = scores.score[order]
     return Rankings(start=start, tier=tiers_of(score, start), score=score, **{**shared_fields(scores), **lists})
 
@@ -54,7 +57,8 @@ def as_labels(question: Scores | Answers) -> Answers:
     scores = cells_of(question.score)
     code, labels = code_names(scores.codes, [label(score) for score in scores.values])
     gold = {key: label(score) for key, score in question.gold.items()}
-    answers = Answers(kind="labels", code=code, values=tuple(labels), **{**shared_fields(question), "gold": gold})
+    changed = {"gold": gold, "earlier": _earlier_as(question, label)}
+    answers = Answers(kind="labels", code=code, values=tuple(labels), **{**shared_fields(question), **changed})
     return without_repeats(answers, "last")[0]
 
 
@@ -77,7 +81,10 @@ def as_scores(question: Scores | Answers, order: Sequence[str] = ()) -> Scores:
 
     known = label_numbers(list(answers.gold.values()), order).values.tolist()
     gold = {key: score for key, score in zip(answers.gold, known, strict=True) if not math.isnan(score)}
-    details = {"words": tuple(order), "scale": (1.0, float(len(order)))} if order else {}
+    details: dict[str, Any] = {"words": tuple(order), "scale": (1.0, float(len(order)))} if order else {}
+    if answers.earlier is not None:
+        before = label_numbers(answers.earlier.value.tolist(), order).values
+        details["earlier"] = Earlier(answers.earlier.row[~np.isnan(before)], before[~np.isnan(before)])
     scores = Scores(score=numbers.values[answers.code], **{**shared_fields(answers), "gold": gold, **details})
     given = ~np.isnan(scores.score)
     return scores if given.all() else with_dropped(take(scores, given), "blank", int((~given).sum()))
@@ -99,7 +106,13 @@ def as_collections(answers: Answers, kind: AnswerKind) -> Answers:
     place = {value: code for code, value in enumerate(values)}
     code = np.array([place[label,] for label in answers.values], dtype=np.int64)[answers.code]
     gold = {key: (label,) for key, label in answers.gold.items()}
-    return replace(answers, kind=kind, code=code, values=tuple(values), gold=gold)
+    earlier = _earlier_as(answers, lambda label: (label,))
+    return replace(answers, kind=kind, code=code, values=tuple(values), gold=gold, earlier=earlier)
+
+
+def _earlier_as(question: Question, converted: Callable[[Any], Any]) -> Earlier | None:
+    earlier = question.earlier
+    return earlier and Earlier(earlier.row, np.fromiter(map(converted, earlier.value), object, len(earlier.row)))
 
 
 def label_numbers(labels: Sequence[Any], order: Sequence[str] = ()) -> Numbers:

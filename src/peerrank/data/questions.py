@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from peerrank.data.context import Context
 from peerrank.stats.arrays import Floats, Ids, Ints
 
 DEFAULT_TASK = "task1"
@@ -27,6 +28,15 @@ class Span(NamedTuple):
 
     label: str
     pieces: tuple[tuple[int, int], ...]
+
+
+class Earlier(NamedTuple):
+    """Judgements that a later one by the same rater on the same item replaced, by `row` and then oldest first."""
+
+    row: Ints
+    """The judgement that stands in its place."""
+    value: np.ndarray
+    """Scores, or answers as in `Answers.values`."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,6 +63,10 @@ class Question:
     """Who gave each known answer, where the export says. They are not scored against it."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Records of this question that were left out, by reason."""
+    context: Context = field(default_factory=Context)
+    cluster: str | None = None
+    """The column of `context` that ties judgements together, where the export has one: the prompt of a battle."""
+    earlier: Earlier | None = None
 
     def __len__(self) -> int:
         return len(self.rater)
@@ -104,6 +118,8 @@ class Rankings(Question):
     scale: tuple[float, float] | None = None
     lower_is_better: bool = False
     """Like `scale`, this describes the scores. The lists are best first in any case."""
+    left: Ints | None = None
+    """For each pair, the item that was shown on the left or first (-1 if unknown), where the export says."""
 
     @property
     def lengths(self) -> Ints:

@@ -14,20 +14,21 @@ import pandas as pd
 
 from peerrank.data.judgements import Judgements
 from peerrank.errors import InputError, Notice, OptionError, PeerrankError
+from peerrank.io.context import with_context
 from peerrank.io.declared import apply_declarations
 from peerrank.io.options import FORMATS, ReadOptions
 from peerrank.io.parsing import FALLBACK
 from peerrank.io.source import Source
 from peerrank.io.table import TableInput
 from peerrank.io.table.model import frame_table
-from peerrank.options import takes
+from peerrank.options import Column, takes
 from peerrank.progress import report
 from peerrank.wording import counted, listed, quoted
 
 Readable: TypeAlias = TableInput | Sequence[TableInput]
 Input: TypeAlias = Judgements | Readable
 
-_FOR_JUDGEMENTS = {"value", "kind", "scale", "order", "lower_is_better", "unranked"}
+_FOR_JUDGEMENTS = {"value", "kind", "scale", "order", "lower_is_better", "unranked", "context"}
 
 
 @takes(ReadOptions)
@@ -68,16 +69,21 @@ def read(data: Readable, options: ReadOptions) -> Judgements:
         raise InputError(
             f"{judgements.source} holds no judgements{left_out and f' (left out: {left_out})'}.", code="no_judgements"
         )
-    return apply_declarations(judgements, options)
+    return apply_declarations(with_context(judgements, options.context, options.value), options)
 
 
-def as_judgements(data: Input, options: ReadOptions) -> Judgements:
-    """`data` read if need be. Judgements that were read before take only the options that concern their values."""
-    given = options.given(ReadOptions)
+def as_judgements(data: Input, options: ReadOptions, context: Sequence[Column] = ()) -> Judgements:
+    """`data` read if need be. Judgements that were read before take only the options that concern their values.
+
+    `context` names columns that are no questions. Each question's `context` then has them, under these names.
+    """
+    context = tuple(dict.fromkeys([*options.context, *context]))
+    given = options.given(ReadOptions) | {"context": context}
     if not isinstance(data, Judgements):
         return read(data, **given)
     if late := [name for name in given if name not in _FOR_JUDGEMENTS]:
         raise OptionError(f"The judgements have been read already. Give {listed(late)} to peerrank.read.")
+    data = with_context(data, context, options.value)
     return apply_declarations(data.select(options.value) if options.value else data, options)
 
 

@@ -95,6 +95,9 @@ class ReadOptions(FileOptions):
     )
     rater_prefix: str | None = option(None, "Prodigy: removed from the start of rater names", "TEXT")
     identities: Location | None = option(None, "a table that maps each alias of a rater to the person", "FILE")
+    context: tuple[Column, ...] = option(
+        (), "a column that describes the judgements, such as a confidence, and is no question", repeats=True, cli=None
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -7,12 +7,9 @@ import zipfile
 import openpyxl
 import pytest
 import xlwt
-from hypothesis import given
-from hypothesis import strategies as st
 
 import peerrank
-from peerrank.io.options import ReadOptions
-from peerrank.io.table import delimited, read_table
+from peerrank.io.table import read_table
 from tests.io.judged import only, read_text
 
 CLEAN = "rater,item,score\nZoë,007,3.5\nZoë,NA,4\nben,007,1200\nben,1e3,-2\n"
@@ -172,27 +169,6 @@ def test_another_script_warns_and_takes_an_encoding(tmp_path):
     content = "rater,item,score\nБорис,x,1\n".encode("cp1251")
     assert "--encoding" in read_text(tmp_path, content).warnings[0]
     assert only(read_text(tmp_path, content, encoding="cp1251")) == {("Борис", "x"): 1}
-
-
-CELL = st.text('ab é,"\n1', max_size=12) | st.text("xy", min_size=60, max_size=70)
-
-
-@given(st.lists(st.lists(CELL, min_size=3, max_size=3) | st.just([]), min_size=1), st.sampled_from(["\n", "\r\n"]))
-def test_the_quick_parser_agrees_with_the_csv_module(rows, end):
-    def written(cell):
-        return '"' + cell.replace('"', '""') + '"' if set(cell) & set(',"\n') else cell
-
-    body = "".join(",".join(map(written, row)) + end for row in rows)
-    assert delimited.quick_columns(body, 0, ",", 3, 2) is not None
-    tables = []
-    for threshold in (0, 10**9):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(delimited, "_LARGE", threshold)
-            [table] = delimited.tables("in.csv", "rater,item,label" + end + body, ReadOptions())
-        tables.append(
-            [(line, row) for line, row in zip(table.lines, table.records(), strict=True) if any(row.values())]
-        )
-    assert tables[0] == tables[1]
 
 
 def test_a_large_file_of_measurements_is_read_exactly(tmp_path):

@@ -3,15 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 
-from peerrank.data.ids import Coded, code_cells, stacked
+from peerrank.data.context import TIME, Context
+from peerrank.data.ids import Coded, Factorized, cells_of, code_cells, constant, stacked
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded, header_key, unify_spelling
 from peerrank.data.questions import ItemKey, Question, Scores
 from peerrank.data.vocabulary import FULL_MARKS, OCCASION, RATER, TOTAL_IDS
 from peerrank.errors import InputError, Notice
+from peerrank.io.context import with_context
 from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.io.plain.contents import above_the_rest
 from peerrank.io.plain.orderings import pairs_question, ranks_question
@@ -30,11 +34,14 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
         return Judgements(questions=(), dropped=dict(dropped))
     ids = _coded_ids([part for parts in groups.values() for part in parts], options, warnings)
 
+    records, first_row = _records(placed)
     questions, gathered, start = [], [], 0
     for name, parts in groups.items():
         rows = slice(start, start := start + sum(map(len, parts)))
         roles = [role for role in ids if role != "other" or parts[0].holds == "pairs"]
-        gathered.append(Entries(name, parts, {role: ids[role].take(rows) for role in roles}, options, warnings))
+        context = replace(records, record=np.concatenate([part.rows + first_row[part.placed.table] for part in parts]))
+        own = {role: ids[role].take(rows) for role in roles}
+        gathered.append(Entries(name, parts, own, options, warnings, context))
         question = _question(gathered[-1])
         if len(question):
             questions.append(question)
@@ -57,7 +64,29 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
         warnings=tuple(dict.fromkeys(warnings)),
     )
     listed_by_column = "question" in placed[0].roles.extras and options.value and questions
-    return judgements.select(options.value) if listed_by_column and not placed[0].roles.values_given else judgements
+    if listed_by_column and not placed[0].roles.values_given:
+        return with_context(judgements, options.context, options.value).select(options.value)
+    return judgements
+
+
+def _records(placed: Sequence[Placed]) -> tuple[Context, dict[RawTable, int]]:
+    """The rows of all the tables end to end, and where each table starts."""
+    tables = [one.table for one in placed]
+    columns, *others = named = [table.by_name() for table in tables]
+    for own, (table, roles, _) in zip(named, placed, strict=True):
+        if "time" in roles.extras:
+            own[TIME] = table.data[roles.extras["time"]]
+
+    def cells(column: Any, rows: int) -> Factorized:
+        return constant("", rows) if column is None else column if isinstance(column, Factorized) else cells_of(column)
+
+    if others:
+        columns = {
+            name: stacked([cells(own.get(name), len(table)) for own, table in zip(named, tables, strict=True)])
+            for name in dict.fromkeys(chain(*named))
+        }
+    starts = accumulate(map(len, tables), initial=0)
+    return Context(columns, decimal=tables[0].options.decimal), dict(zip(tables, starts, strict=False))
 
 
 def _grouped(parts: list[Part]) -> dict[str, list[Part]]:

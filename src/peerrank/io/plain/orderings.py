@@ -6,7 +6,7 @@ from peerrank import limits
 from peerrank.data import vocabulary as words
 from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.convert import label_numbers
-from peerrank.data.ids import Coded, code_cells, stable_order
+from peerrank.data.ids import Coded, code_cells
 from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Rankings
 from peerrank.io.plain.contents import rank_named
@@ -34,8 +34,8 @@ def ranks_question(entries: Entries) -> Rankings:
         raise entries.error("ranks need a column of raters to form lists. Name it with --rater.", 0, "rater")
 
     cell = owner[rows] * len(entries.ids["item"].ids) + item[rows]
-    by_cell, cell = stable_order(cell)
-    if (twice := np.diff(cell) == 0).any():
+    by_cell = np.argsort(cell, kind="stable")
+    if (twice := np.diff(cell[by_cell]) == 0).any():
         entry = int(rows[by_cell[1:][twice].min()])
         rater, name = (quoted(entries.ids[role].ids[entries.ids[role].codes[entry]]) for role in ("rater", "item"))
         remedy = "If these are separate rankings, tell them apart with --task or a column named 'list'"
@@ -67,12 +67,15 @@ def pairs_question(entries: Entries) -> Rankings:
     left, right = left[chosen], right[chosen]
     tier = np.zeros(2 * len(left), dtype=np.int64)
     tier[1::2] = 1
+    left_place = None
     if outcome is not None:
-        tied = outcome[chosen] == _TIE
-        swap = (outcome[chosen] == _RIGHT) | (tied & (left > right))
+        tied, lost = outcome[chosen] == _TIE, outcome[chosen] == _RIGHT
+        # If the first side never loses, the table has been put in order, and does not say what was shown where.
+        swap = lost | (tied & (left > right) & lost.any())
+        left_place = swap.astype(np.int64) if lost.any() else None
         left, right, tier[1::2] = np.where(swap, right, left), np.where(swap, left, right), ~tied
     items = Coded(np.column_stack([left, right]).ravel(), entries.ids["item"].ids)
-    fields = {**entries.fields(chosen), "item": items}
+    fields = {**entries.fields(chosen), "item": items, "left_place": left_place}
     return build_rankings(entries.name, start=np.arange(0, len(tier) + 1, 2), tier=tier, **fields)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from peerrank import limits
 from peerrank.data import vocabulary as words
+from peerrank.data.context import Context
 from peerrank.data.ids import Coded, Factorized, constant, stacked
 from peerrank.data.questions import DEFAULT_TASK, ItemKey
 from peerrank.errors import InputError, Notice
@@ -64,7 +65,6 @@ def parts_of(placed: Placed) -> list[Part]:
     if roles.sides:
         origins["item"], origins["other"] = roles.sides
     origins = {role: origin for role, origin in origins.items() if origin is not None and role != "time"}
-    table.prepare([origin for origin in origins.values() if isinstance(origin, int)])
     cells = {role: _cells(placed, origin) for role, origin in origins.items()}
     base = Part("", "", placed, cells, np.arange(len(table)), None)
     if roles.layout == "orders":
@@ -186,6 +186,7 @@ class Entries:
     """The "rater" and "item" of each entry and, where there are any, its "task" and the "other" item of its pair."""
     options: ReadOptions
     warnings: list[Notice]
+    context: Context
     dropped: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -221,7 +222,7 @@ class Entries:
         """The ids of the chosen entries, and the details that every kind of question has, as `build_` takes them."""
         ids = {role: column.take(chosen) for role, column in self.ids.items() if role != "other"}
         anonymous = any(part.placed.roles.anonymous for part in self.parts)
-        return {**ids, "dropped": dict(+self.dropped), "anonymous": anonymous}
+        return {**ids, "dropped": dict(+self.dropped), "anonymous": anonymous, "context": self.context.take(chosen)}
 
     def times(self) -> Floats:
         times = []

@@ -1,5 +1,6 @@
 """What each column of a table holds, as far as the user's options and the header tell."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,8 @@ NOBODY = "@nobody"
 """The one rater of pairs whose raters are not given."""
 
 NAME_THEM = "Name them with --item, --rater and --value, or give --layout if each rater or item has a column"
+
+_SURE_IDS = (*words.TASK, *words.RATER, *words.ITEM, *words.QUESTION, *words.TIME)
 
 Origin = int | str | None
 """A column, or FILE_NAME, SHEET_NAME, ROW_NUMBER or NOBODY."""
@@ -60,9 +63,13 @@ class Header:
         self.stems = [stem for stem, _ in meanings]
         self._sureness = [sureness for _, sureness in meanings]
         self._take_options()
+        self.context = set()
+        for name in table.options.context:
+            with suppress(InputError):  # It may be a question that a column lists.
+                self.context.add(table.pick(name, "the column"))
 
     def free(self) -> list[int]:
-        taken = self.roles.taken()
+        taken = self.roles.taken() | {column for column in self.context if self.stems[column] not in _SURE_IDS}
         return [column for column in range(len(self.stems)) if column not in taken]
 
     def named(self, names: tuple[str, ...]) -> list[int]:

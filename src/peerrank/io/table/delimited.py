@@ -1,7 +1,4 @@
-"""Text with cells between tabs, commas, semicolons or bars.
-
-The csv module decides what a file means. A large file whose quoting is regular is cut up with NumPy instead.
-"""
+"""Text with cells between tabs, commas, semicolons or bars."""
 
 import csv
 import re
@@ -17,11 +14,9 @@ from peerrank.data.vocabulary import is_known
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import Fault, check_line_lengths, check_table_size
 from peerrank.io.table.model import HEAD_ROWS, RawTable, columns_of, header_position, tidy_table
-from peerrank.io.table.quick import quick_columns
 from peerrank.stats.arrays import Ids, Ints
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
-_LARGE = 50_000
 _SAMPLE = 2**18
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -44,10 +39,7 @@ def tables(name: str, text: str, options: ReadOptions) -> list[RawTable]:
     line, end, header = head[position]
     check_table_size(1, len(header))
     first_line = len(_LINE.findall(text, 0, end)) + 1
-    quick = quick_columns(text, end, delimiter, len(header), first_line) if len(text) > _LARGE else None
-    if quick and delimiter == "\t" and '"' in text and len(quick[1]) <= text.count("\n", end, len(text) - 1):
-        quick = None  # A cell spans lines, and may be rows between stray quotation marks.
-    data, lines = quick or _columns(text[end:], delimiter, len(header), first_line)
+    data, lines = _columns(text[end:], delimiter, len(header), first_line)
     return [tidy_table(header, data, lines, name=name, options=options, delimiter=delimiter, header_line=line)]
 
 

@@ -1,6 +1,7 @@
 """A header and its columns, with the place of every row; and finding them in a grid, a DataFrame or JSON records."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -18,12 +19,10 @@ from peerrank.data.vocabulary import EXTREMES, is_known, sums_up
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import check_table_size
-from peerrank.io.slices import Slices
 from peerrank.options import Column
 from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.wording import listed, quoted
 
-_THREADED_ROWS = 100_000
 # What our own CSV files put before text that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 # Excel's way to keep leading zeros in a CSV file.
@@ -39,7 +38,7 @@ class RawTable:
     columns: tuple[str, ...]
     """The header, with runs of white space made one space. An unnamed column is ""."""
     data: Sequence[Any]
-    """An array, Series or Slices for each column."""
+    """An array or a Series for each column."""
     lines: Any
     """Each row's line in a text file, its row in a sheet, or its index label in a DataFrame."""
     options: ReadOptions
@@ -86,27 +85,24 @@ class RawTable:
         """The column's values as they were read, each held once."""
         column = self._position(column)
         if column not in self._distinct:
-            data = self.data[column]
-            cells = data.cells() if isinstance(data, Slices) else cells_of(data)
+            cells = cells_of(self.data[column])
             self._distinct[column] = Factorized(cells.codes, unguarded(cells.values)) if self.from_file else cells
         return self._distinct[column]
 
-    def prepare(self, columns: Sequence[int]) -> None:
-        """Find the distinct values of several columns at once, if the file is long enough for threads to pay."""
-        if len(self) > _THREADED_ROWS and isinstance(self.data[0], Slices):
-            from concurrent.futures import ThreadPoolExecutor
+    def names(self) -> list[str]:
+        """The header, with a name of its own for every column."""
+        seen: Counter[str] = Counter()
+        names = [name or f"column {column}" for column, name in enumerate(self.columns, 1)]
+        return [name if seen.update([name]) or seen[name] == 1 else f"{name} ({seen[name]})" for name in names]
 
-            with ThreadPoolExecutor(4) as pool:
-                list(pool.map(self.distinct, set(columns)))
+    def by_name(self) -> dict[str, Any]:
+        """The cells of each column, in the smallest form that is at hand."""
+        return {name: self._distinct.get(column, self.data[column]) for column, name in enumerate(self.names())}
 
     def numeric(self, column: int) -> Factorized:
         """Like `distinct`, for a column that should hold numbers. Measurements skip the search for repeats."""
         data = self.data[column]
-        if isinstance(data, Slices):
-            plain = self.options.decimal == "." or not (self.options.decimal or self.delimiter == ";")
-            numbers = data.varied_numbers() if plain else None
-        else:
-            numbers = data.to_numpy() if isinstance(data, pd.Series) and data.dtype == np.float64 else None
+        numbers = data.to_numpy() if isinstance(data, pd.Series) and data.dtype == np.float64 else None
         if numbers is None or (np.abs(numbers) > LARGEST).any():
             return self.distinct(column)
         return Factorized(np.arange(len(numbers)), numbers)
