@@ -106,3 +106,57 @@ def test_conflicts_by_id_name_or_group(saved):
 def test_a_table_of_conflicts(saved, text, barred):
     roster = read_roster(pd.DataFrame({"student": ["ana", "ben", "cho"]}))
     assert read_conflicts(roster, saved(text)) == (barred, set())
+
+
+def test_what_an_upload_needs_is_kept(saved):
+    roster = read_roster(saved(CANVAS))
+    assert roster.is_canvas and roster.points_possible == {"Group Project (71)": 10}
+    assert roster.preamble["Group Project (71)"].tolist() == ["Manual Posting", "10.00"]
+    assert not read_roster(saved(MOODLE)).is_canvas
+
+
+def test_names_match_either_way_round_and_namesakes_stay_in_doubt(saved):
+    assert (
+        read_roster(saved(CANVAS)).rows_named("ana ruiz") == read_roster(saved(MOODLE)).rows_named("Ruiz, Ana") == [0]
+    )
+    roster = read_roster(saved("id,name\n1,Alex Kim\n2,Alex Kim\n3,Bo Li\n"), matching=["Alex Kim", "Bo Li"])
+    assert (roster.rows_named("Alex Kim"), roster.rows_named("Bo Li")) == ([0, 1], [2])
+
+
+def test_the_id_of_one_who_left_is_not_anothers_number(saved):
+    roster = read_roster(saved("ID,SIS User ID\n101,205\n102,206\n"), matching=["101", "102", "205"])
+    assert (roster.rows_named("101"), roster.rows_named("205")) == ([0], [])
+
+
+PEOPLE = {
+    str(number + 2): {"email": f"{name}@x.org", "id number": str(number), "name": f"{name} Lee"}
+    for number, name in enumerate(["ana", "ben", "cho", "dev"], 1)
+}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ID number,E-Mail-Adresse\n1,ana@x.org\n2,ben@x.org\n3,cho@x.org\n",
+        "First name,Last name,ID number\nA,L,1\nB,L,2\nC,L,3\n",
+        'id,name\n4,"Lee, Ana"\n5,"Lee, Ben"\n6,"Lee, Cho"\n',
+        "student\n3\n4\n5\n",
+    ],
+)
+def test_internal_ids_are_found_by_what_else_is_known(saved, text):
+    roster = read_roster(saved(text), matching=PEOPLE, people=PEOPLE)
+    assert [roster.rows_named(name) for name in "123456"] == [[], [], [0], [1], [2], []]
+
+
+@pytest.mark.parametrize("heading", ["ID number", "Matrikelnummer", "SIS User ID"])
+def test_internal_ids_never_pass_for_the_schools_numbers(saved, heading):
+    with pytest.raises(InputError, match="internal numbers"):
+        read_roster(saved(f"name,{heading}\na,3\nb,4\nc,5\n"), people={name: {} for name in "345"})
+
+
+def test_numbers_that_may_overlap_by_chance(saved):
+    ids = list("34567")
+    with pytest.raises(InputError, match="--student 'ID number'"):
+        read_roster(saved("ID number\n1\n2\n3\n4\n5\n"), matching=ids)
+    assert read_roster(saved("ID number\n1\n2\n3\n4\n5\n"), matching=ids, student="ID number").students[0] == "1"
+    assert "as well as" in read_roster(saved("id,user id\n3,4\n4,5\n5,3\n"), matching=ids).warnings[0]

@@ -1,8 +1,9 @@
 """A class list, plain or exported from a learning platform, and the conflicts of interest among its students."""
 
 import re
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -12,6 +13,7 @@ import pandas as pd
 
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded, header_key, spelling_key
+from peerrank.data.numbers import parse_number
 from peerrank.errors import Notice
 from peerrank.io.options import ReadOptions
 from peerrank.io.table import RawTable, TableInput, read_table
@@ -23,17 +25,27 @@ NO_GROUPS = "none"
 
 # From the likeliest to be what reviews are filed under to the least.
 _IDS = (
-    *("student id", "student number", "student no", "id", "id number", "canvas user id", "user id", "sis user id"),
-    *("orgdefinedid", "student", "rater", "reviewer", "grader", "participant", "username", "user", "sis login id"),
-    *("login id", "login", "netid", "email", "email address", "student email", "identifier", "integration id"),
-    *("student name", "name", "full name", "author", "pupil", "learner", "students", "names"),
+    *("student id", "student number", "student no", "reviewer id", "id", "id number", "canvas user id", "user id"),
+    *("sis user id", "orgdefinedid", "student", "rater", "reviewer", "grader", "judge", "pc member", "participant"),
+    *("username", "user", "sis login id", "login id", "login", "netid", "email", "email address", "student email"),
+    *("reviewer email", "identifier", "integration id", "student name", "reviewer name", "name", "full name"),
+    *("author", "member", "pupil", "learner", "students", "names"),
 )
 _FIRST_NAMES, _LAST_NAMES = ("first name", "given name", "forename"), ("last name", "surname", "family name")
 _GROUPS = ("group", "team", "group name", "team name", "groups", "group id", "team id", "group number", "team number")
 _CONFLICTS = ("conflict", "avoid", "exclude", "coi", "cannotreview")
+_NOT_IDS = re.compile(r"(cap|capacity|max.*|quota|load|tracks?|section|.*(score|grade|points|\)))$")
+# The headings under which a platform's internal numbers may stand. An `ID number` or `SIS User ID` is the school's.
+_INTERNAL_IDS = re.compile(r"(student|rater|reviewer|grader|author|participant|user|)(id)?$|moodle|canvas")
 # Canvas puts these rows among the students.
-_NOT_STUDENTS = {"points possible", "student, test", "test student"}
-_POSTING_MARKS = {"", "manual posting", "muted"}
+_POINTS_ROW = "points possible"
+_TEST_STUDENT = {"student, test", "test student", "test, student"}
+_POSTING_MARKS = ("manual posting", "muted")
+
+People = Mapping[str, Mapping[str, str]]
+"""What an export knows of each person who goes by an internal number: `email`, `username`, `id number` and `name`."""
+Columns = dict[tuple[int, ...], list[str]]
+"""Ids, by the positions of the columns that they are made of."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +65,13 @@ class Roster:
     group_column: str | None
     other_ids: list[list[str]] = field(default_factory=list)
     """The columns of ids and names besides `students`, cleaned."""
+    internal_ids: dict[str, list[int]] | None = None
+    """The row, if any, of each person whom the export knows by a platform's internal number."""
+    preamble: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Canvas's rows between the header and the students, with the columns of `cells`."""
+    points_possible: dict[str, float] = field(default_factory=dict)
+    """What each assignment of a Canvas gradebook is out of, by its heading."""
+    is_canvas: bool = False
     dropped: dict[str, int] = field(default_factory=dict)
     warnings: tuple[Notice, ...] = ()
 
@@ -62,8 +81,16 @@ class Roster:
 
     def rows_named(self, name: str) -> list[int]:
         """The row of this id or, failing that, every row with such a name, address or other id."""
+        if self.internal_ids is not None and (name in self.internal_ids or name.isdecimal()):
+            return self.internal_ids.get(name, [])
         row = self.row_of(name)
-        return [row] if row is not None else self._other_rows.get(folded(name), [])
+        if row is None and _is_short_number(name) and self._is_numbered:
+            return []  # The id of someone who has left may well be another's number in another column.
+        return [row] if row is not None else self.other_rows.get(folded(name), [])
+
+    @cached_property
+    def _is_numbered(self) -> bool:
+        return any(map(str.isdecimal, self.students))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -76,7 +103,7 @@ class Roster:
         return {key: row for row, key in enumerate(keys) if uses[key] == 1}
 
     @cached_property
-    def _other_rows(self) -> dict[str, list[int]]:
+    def other_rows(self) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
         for row, names in enumerate(zip(self.students, *self.other_ids, strict=True)):
             for name in set(map(folded, names)) - {""}:
@@ -90,9 +117,13 @@ def read_roster(
     student: Column | None = None,
     group: Column | None = None,
     matching: Collection[str] = (),
+    people: People | None = None,
     options: ReadOptions | None = None,
 ) -> Roster:
-    """Unless `student` names the id column, it is the one with most of the ids in `matching`, else the likeliest."""
+    """Unless `student` names the id column, it is the one with most of the ids in `matching`, else the likeliest.
+
+    With `people`, the ids in `matching` are a platform's own, and students are found by what else is known of them.
+    """
     table, warnings = read_table(data, options), []
     if len(table.columns) == 1 and table.header_line and table.find(*_IDS) is None and student is None:
         warnings.append(
@@ -105,23 +136,35 @@ def read_roster(
     texts = [table.texts(column) for column in range(len(table.columns))]
     grouping = _group_column(table, group, warnings)
     barring = [place for place, name in enumerate(table.columns) if header_key(name).startswith(_CONFLICTS)]
-    rows, conflicts, dropped = _student_rows(texts, barring)
+    rows, conflicts, dropped = _student_rows(table, texts, barring)
     if not rows:
         raise table.error("there are no students in it.")
     texts = [[column[row] for row in rows] for column in texts]
 
     known = _known_ids(table, texts)
-    others: dict[tuple[int, ...], list[str]] = {
-        (place,): texts[place] for place in range(len(texts)) if place != grouping and place not in barring
+    others: Columns = {
+        (place,): texts[place]
+        for place, name in enumerate(table.columns)
+        if place != grouping and place not in barring and not _NOT_IDS.match(header_key(name))
     }
-    if student is not None:
-        chosen: tuple[int, ...] = (table.pick(student, "--student"),)
-        students = texts[chosen[0]]
-    else:
-        chosen, students = _choose_ids(table, known, others, matching)
+    told = None if student is None else table.pick(student, "--student")
+    candidates = {**known, **others} if told is None else {(told,): texts[told]}
+    internal_ids = None
+    if people:
+        people = {name: about for name, about in people.items() if name in matching} or people
+        matched, found = _find_people(table, people, candidates, told=told is not None)
+        internal_ids = {name: [found[name]] if name in found else [] for name in people}
+        matching = candidates[matched]
+    chosen, students = _choose_ids(table, known, others, matching) if told is None else ((told,), texts[told])
     _check_ids(table, students, rows, chosen[0])
+    if told is None and not people:
+        warnings += _check_overlap(table, chosen, known, students, matching)
 
     cells = pd.DataFrame({place: pd.Series(table.cells(place), dtype=object) for place in range(len(texts))})
+    cells = cells.set_axis(list(table.columns), axis=1)
+    preamble = cells.iloc[
+        [row for row in range(rows[0]) if _is_preamble(list(map(clean_id, cells.iloc[row].fillna(""))))]
+    ]
     section = table.find("section")  # Canvas refuses an upload without it.
     identifying = {place for places in (*known, chosen) for place in places} | ({section} if section else set())
     for reason, count in dropped.items():
@@ -130,14 +173,33 @@ def read_roster(
         students=students,
         groups=[""] * len(rows) if grouping is None else _one_spelling(texts[grouping]),
         conflicts=conflicts,
-        cells=cells.iloc[rows].set_axis(list(table.columns), axis=1).reset_index(drop=True),
+        cells=cells.iloc[rows].reset_index(drop=True),
         id_columns=sorted(identifying),
         student_column=" and ".join(table.columns[place] for place in chosen),
         group_column=None if grouping is None else table.columns[grouping],
-        other_ids=[ids for places, ids in known.items() if places != chosen],
+        other_ids=[ids for places, ids in known.items() if places != chosen]
+        + [turned for ids in known.values() if (turned := list(map(_first_name_first, ids))) != ids],
+        internal_ids=internal_ids,
+        preamble=preamble.reset_index(drop=True),
+        points_possible=_points_possible(preamble),
+        is_canvas=_is_canvas(table),
         dropped=dict(dropped + Counter(table.dropped)),
         warnings=tuple(warnings),
     )
+
+
+def _is_canvas(table: RawTable) -> bool:
+    return table.has("ID", "Section") and (table.has("Student") or table.has("LastName", "FirstName"))
+
+
+def _is_preamble(cells: Sequence[str]) -> bool:
+    posting = not cells[0] and all(folded(cell).startswith(_POSTING_MARKS) for cell in cells if cell)
+    return posting or folded(cells[0]) == _POINTS_ROW
+
+
+def _points_possible(preamble: pd.DataFrame) -> dict[str, float]:
+    cells = ((str(name), parse_number(cell)) for _, row in preamble.iterrows() for name, cell in row.items())
+    return {name: points for name, points in cells if points is not None}
 
 
 def _group_column(table: RawTable, group: Column | None, warnings: list[Notice]) -> int | None:
@@ -162,12 +224,15 @@ def _group_column(table: RawTable, group: Column | None, warnings: list[Notice])
     return table.columns.index(possible[0]) if possible else None
 
 
-def _student_rows(texts: list[list[str]], barring: list[int]) -> tuple[list[int], list[list[str]], Counter[str]]:
+def _student_rows(
+    table: RawTable, texts: list[list[str]], barring: list[int]
+) -> tuple[list[int], list[list[str]], Counter[str]]:
     """The first row of each student, and their conflicts, which may be listed a row each."""
     found: dict[tuple[str, ...], tuple[int, list[str]]] = {}
     dropped = Counter[str]()
     for row, cells in enumerate(zip(*texts, strict=True)):
-        if folded(cells[0]) in _NOT_STUDENTS or (not cells[0] and set(map(folded, cells)) <= _POSTING_MARKS):
+        name = ", ".join(cells[:2]) if table.find("LastName") == 0 else cells[0]
+        if _is_preamble(cells) or folded(name) in _TEST_STUDENT:
             dropped["no student"] += 1
             continue
         first, conflicts = found.setdefault(
@@ -180,22 +245,104 @@ def _student_rows(texts: list[list[str]], barring: list[int]) -> tuple[list[int]
     return [row for row, _ in found.values()], [conflicts for _, conflicts in found.values()], dropped
 
 
-def _known_ids(table: RawTable, texts: list[list[str]]) -> dict[tuple[int, ...], list[str]]:
+def _known_ids(table: RawTable, texts: list[list[str]]) -> Columns:
     """The ids in each column that has the name of one, and in first and last name together, likeliest first."""
-    known: dict[tuple[int, ...], list[str]] = {
-        (place,): texts[place] for place in map(table.find, _IDS) if place is not None
-    }
+    known: Columns = {(place,): texts[place] for place in map(table.find, _IDS) if place is not None}
     first, last = table.find(*_FIRST_NAMES), table.find(*_LAST_NAMES)
     if first is not None and last is not None:
-        known[first, last] = [" ".join(names).strip() for names in zip(texts[first], texts[last], strict=True)]
+        names = list(zip(texts[first], texts[last], strict=True))
+        known[first, last] = [f"{given} {family}".strip() for given, family in names]
+        known[last, first] = [f"{family}, {given}".strip(", ") for given, family in names]
     return known
 
 
+def _first_name_first(name: str) -> str:
+    family, comma, given = name.partition(", ")
+    return f"{given} {family}" if comma else name
+
+
+def _is_short_number(name: str) -> bool:
+    """Such ids of two systems coincide by chance."""
+    return name.isdecimal() and len(name) < 7
+
+
+def _find_people(
+    table: RawTable, people: People, columns: Columns, *, told: bool
+) -> tuple[tuple[int, ...], dict[str, int]]:
+    """The column that finds most of these people, and their rows in it. Numbers must not contradict names."""
+    by_text: list[tuple[tuple[int, ...], dict[str, int]]] = []
+    by_number, bare = by_text.copy(), not any(people.values())
+    for kind in ("email", "username", "id number", "internal", "name"):
+        cells = {name: name if kind == "internal" else about.get(kind, "") for name, about in people.items()}
+        for places, ids in columns.items():
+            heading = header_key(table.columns[places[0]])
+            if kind == "internal" and not (_INTERNAL_IDS.match(heading) or (told and (bare or heading != "idnumber"))):
+                continue
+            if rows := _rows_of(cells, ids):
+                doubtful = any(_is_short_number(cells[name]) for name in rows)
+                own_column = (kind, heading) == ("id number", "idnumber")
+                (by_number if doubtful and not own_column else by_text).append((places, rows))
+    readings = by_text + [one for one in by_number if not any(_contradicts(one[1], rows) for _, rows in by_text)]
+    if not readings:
+        raise table.error(
+            f"nobody in the export is on this roster. The export knows people by the platform's internal numbers "
+            f"({listed(people)})"
+            + (", which no column here is known to hold. " if bare else ", and their other ids match no column. ")
+            + ("For Moodle, give the whole backup (.mbz), which names them. " if bare else "")
+            + "For Canvas, give the gradebook's export, with its ID column.",
+            code="roster_mismatch",
+        )
+    best = max(readings, key=lambda reading: len(reading[1]))
+    if any(len(rows) == len(best[1]) and _contradicts(rows, best[1]) for _, rows in readings if not by_text):
+        raise table.error(
+            "its numbers fit the export's people in more than one way. Add a column of their email addresses.",
+            code="roster_mismatch",
+        )
+    return best
+
+
+def _rows_of(cells: Mapping[str, str], ids: list[str]) -> dict[str, int]:
+    """The row that holds each person's cell. One that two people or two rows share finds nobody."""
+    keys, wanted = ([folded(_first_name_first(name)) for name in names] for names in (ids, cells.values()))
+    in_roster, in_export, row = Counter(keys), Counter(wanted), {key: place for place, key in enumerate(keys)}
+    pairs = zip(cells, wanted, strict=True)
+    return {name: row[key] for name, key in pairs if key and in_roster[key] == in_export[key] == 1}
+
+
+def _contradicts(one: Mapping[str, int], other: Mapping[str, int]) -> bool:
+    shared = one.keys() & other.keys()
+    return 2 * sum(one[name] != other[name] for name in shared) > len(shared)
+
+
+def _check_overlap(
+    table: RawTable, chosen: tuple[int, ...], known: Columns, students: list[str], matching: Collection[str]
+) -> list[Notice]:
+    """Doubts about short numbers, where another column fits as well, or where many are left over on both sides."""
+    numbers, heading = set(filter(_is_short_number, matching)), table.columns[chosen[0]]
+    cells = {name: name for name in numbers}
+    if not (rows := _rows_of(cells, students)):
+        return []
+    doubts = [
+        f"the export's ids fit {quoted(table.columns[places[0]])} as well as {quoted(heading)}, for other students."
+        for places, ids in known.items()
+        if len(rival := _rows_of(cells, ids)) >= len(rows) and _contradicts(rival, rows)
+    ]
+    if len(rows) < 0.7 * min(len(numbers), len(students)):
+        doubts.append(
+            f"only {len(rows):,} of the export's {len(numbers):,} ids are among the {len(students):,} in "
+            f"{quoted(heading)}, so they may be another system's numbers that overlap by chance."
+        )
+    advice = f"If {quoted(heading)} is right, confirm it with --student {shlex.quote(heading)}."
+    if doubts and header_key(heading) == "idnumber":  # Moodle's tables never use it.
+        raise table.error(f"{doubts[0]} {advice}", code="roster_mismatch")
+    return [
+        Notice("roster_mismatch", f"{table.name}: {doubt} Students could get each other's grades. {advice}")
+        for doubt in doubts
+    ]
+
+
 def _choose_ids(
-    table: RawTable,
-    known: Mapping[tuple[int, ...], list[str]],
-    others: Mapping[tuple[int, ...], list[str]],
-    matching: Collection[str],
+    table: RawTable, known: Columns, others: Columns, matching: Collection[str]
 ) -> tuple[tuple[int, ...], list[str]]:
     wanted = set(map(folded, matching))
     columns = {**known, **{places: ids for places, ids in others.items() if _distinct(filter(None, ids))}}
@@ -209,6 +356,8 @@ def _choose_ids(
             code="ambiguous_columns",
         )
     best = max(order, key=matches.__getitem__)
+    if usable and not _distinct(filter(None, columns[best])):  # Namesakes, whom `rows_named` leaves in doubt.
+        best = usable[0]
     # A student whose cell is empty in the column that matches must not vanish.
     fallback = columns[usable[0] if usable else best]
     return best, [name or other for name, other in zip(columns[best], fallback, strict=True)]
@@ -306,7 +455,11 @@ class _Names:
                 self.members[folded(group)].append(row)
 
     def knows(self, name: str) -> bool:
-        return bool(self.roster.rows_named(name)) or folded(name) in self.members
+        return bool(self._rows(name)) or folded(name) in self.members
+
+    def _rows(self, name: str) -> list[int]:
+        """Any of a student's ids will do, since barring one review too many does no harm."""
+        return self.roster.rows_named(name) or self.roster.other_rows.get(folded(name), [])
 
     def resolve(self, cell: str) -> _Named:
         """A student's id goes before a group of the same name."""
@@ -314,7 +467,7 @@ class _Names:
         for name in self._split(cell, _SEPARATORS):
             if self.roster.row_of(name) is None and folded(name) in self.members:
                 members += self.members[folded(name)]
-            elif rows := self.roster.rows_named(name):
+            elif rows := self._rows(name):
                 students += rows
             elif folded(name) not in _NOBODY:
                 self.unknown.add(name)
