@@ -1,8 +1,10 @@
 """The label models, by the name that `--consensus` takes."""
 
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from peerrank.aggregation.label_fit import LabelModel
+if TYPE_CHECKING:
+    from peerrank.aggregation.label_fit import LabelModel
 
 LABEL_MODELS = {
     "calibrated": "peerrank.aggregation.calibrated:calibrated",
@@ -11,7 +13,7 @@ LABEL_MODELS = {
 }
 
 
-def label_model(name: str) -> LabelModel:
+def label_model(name: str) -> "LabelModel":
     """A model is imported when it is first used, so that a vote does not wait for Numba."""
     model: LabelModel = resolve_name(LABEL_MODELS[name])
     return model

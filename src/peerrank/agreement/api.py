@@ -1,89 +1,64 @@
 """One call to `agree`, from the input to the result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from peerrank.agreement.explaining import design_warnings
 from peerrank.agreement.findings import Findings
 from peerrank.agreement.known import plans_for
-from peerrank.agreement.plan import CONSENSUS, LEVELS, Plan
-from peerrank.agreement.report.names import COEFFICIENTS, title_of
+from peerrank.agreement.names import title_of
+from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.plan import Plan
 from peerrank.agreement.result import AgreeResult, joined_tables
 from peerrank.agreement.single import single_findings
 from peerrank.data.build import without_repeats
 from peerrank.data.convert import scores_of
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import NO_IDENTITY, Answers, Rankings, Scores
-from peerrank.errors import InputError, OptionError
+from peerrank.errors import InputError
 from peerrank.io.api import Input, as_judgements
-from peerrank.io.options import ReadOptions
-from peerrank.options import check_choice, check_interval
-from peerrank.progress import Progress, reporting_to
+from peerrank.options import takes
 from peerrank.report.result import paths_among
 from peerrank.wording import listed, quoted
 
-if TYPE_CHECKING:
-    from peerrank.io.table import TableInput
 
+@takes(AgreeOptions)
+def agree(data: Input, options: AgreeOptions) -> AgreeResult:
+    """Measure agreement, decide each item, and judge the raters.
 
-def agree(
-    data: Input,
-    *,
-    level: str | None = None,
-    coefficients: Sequence[str] | None = None,
-    consensus: str | None = "auto",
-    raters: bool = True,
-    intervals: bool = True,
-    interval: float = 0.95,
-    gold: "TableInput | Mapping[Any, Any] | None" = None,
-    reliability_from: "TableInput | Mapping[str, float] | None" = None,
-    fail_under: float | None = None,
-    soft: str | Callable[[str, str], float] | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
-    **options: Any,
-) -> AgreeResult:
-    """Measure agreement in `data` (Judgements, one or more paths, or a DataFrame), decide each item, judge the raters.
+    `coefficients=[]`, `consensus=None`, `raters=False` and `intervals=False` each skip that work.
 
-    Each keyword is the option of `peerrank agree` with that name; `options` takes those of `peerrank.read`, and those
-    that go with `soft`. `coefficients=[]`, `consensus=None`, `raters=False` and `intervals=False` each skip that work.
+    Parameters
+    ----------
+    data : Judgements, or anything that `read` takes
+    {options}
+
+    Examples
+    --------
+    >>> result = peerrank.agree("examples/tickets/labels.csv")
+    >>> result.raters.query("flag == 'at chance'")["rater"].tolist()
+    ['gus']
     """
-    from peerrank.agreement.soft.options import split_soft_options
     from peerrank.agreement.soft.run import soft_agreement
 
-    names = None if coefficients is None else [coefficients] if isinstance(coefficients, str) else list(coefficients)
-    plan = Plan(
-        level=level, coefficients=names, consensus=consensus, raters=raters, interval=interval, intervals=intervals
-    )
-    _check(plan, fail_under)
-    soft_options, reading = split_soft_options(soft, options)
-    if soft_options is not None:
-        for option, value in {"--level": level, "--gold": gold, "--reliability-from": reliability_from}.items():
-            if value is not None:
-                raise OptionError(f"{option} does not go with --soft.")
-        if not isinstance(data, Judgements):
-            reading.setdefault("kind", "text")
-
-    settings: dict[str, Any] = {**vars(plan), "fail_under": fail_under}
-    del settings["gold"], settings["gold_raters"], settings["weights"]
-    files = {}
-    with reporting_to(progress):
-        judgements = as_judgements(data, ReadOptions(**reading))
-        warnings: list[str] = list(judgements.warnings)
-        questions = _questions(judgements, warnings)
-        found: dict[str, Findings] = {}
-        if soft_options is not None:
-            by_meaning = soft_agreement(_texts(questions), soft_options, plan, seed)
-            found = {one.question.name: one for one in by_meaning.questions}
-            settings, files = settings | by_meaning.settings, by_meaning.files
-            warnings += by_meaning.warnings
-        plans = plans_for(questions, plan, gold, reliability_from, warnings)
-        for question, own in zip(questions, plans, strict=True):
-            if question.name not in found:
-                found[question.name] = _findings(question, own)
+    plan = Plan(**{name: value for name, value in options.settings().items() if name != "fail_under"})
+    gold, reliability_from, fail_under, raters = options.gold, options.reliability_from, options.fail_under, plan.raters
+    as_text = options.soft and not options.kind and not isinstance(data, Judgements)
+    judgements = as_judgements(data, replace(options, kind="text") if as_text else options)
+    warnings: list[str] = list(judgements.warnings)
+    questions = _questions(judgements, warnings)
+    found: dict[str, Findings] = {}
+    settings, files = options.settings(), {}
+    if options.soft:
+        by_meaning = soft_agreement(_texts(questions), options, plan, options.seed)
+        found = {one.question.name: one for one in by_meaning.questions}
+        settings, files = settings | by_meaning.settings, by_meaning.files
+        warnings += by_meaning.warnings
+    for question, own in zip(questions, plans_for(questions, plan, gold, reliability_from, warnings), strict=True):
+        if question.name not in found:
+            found[question.name] = _findings(question, own)
 
     findings = [found[question.name] for question in questions]
     counts = replace(judgements, questions=tuple(questions)).counts
@@ -102,25 +77,11 @@ def agree(
         warnings=list(dict.fromkeys(warnings)),
         settings=settings
         | {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
-        _inputs=paths_among(data, gold, reliability_from, options.get("calibration"), options.get("audited")),
+        _inputs=paths_among(data, gold, reliability_from, options.calibration, options.audited),
         _found=findings,
         _judgements=judgements,
         _more_files=files,
     )
-
-
-def _check(plan: Plan, fail_under: float | None) -> None:
-    check_interval(plan.interval)
-    if plan.level is not None:
-        check_choice("--level", plan.level, LEVELS)
-    if plan.consensus is not None:
-        check_choice("--consensus", plan.consensus, CONSENSUS)
-    for name in plan.coefficients or ():
-        check_choice("--coefficients", name, COEFFICIENTS)
-    if fail_under is not None and not -1 <= fail_under <= 1:
-        raise OptionError(f"--fail-under must lie between -1 and 1, such as 0.8, not {fail_under}.")
-    if fail_under is not None and plan.coefficients == []:
-        raise OptionError("--fail-under needs a coefficient to test.")
 
 
 def _questions(judgements: Judgements, warnings: list[str]) -> list[Scores | Answers]:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from peerrank.agreement.findings import Findings
 from peerrank.agreement.intervals import Estimate
+from peerrank.agreement.names import title_of
 from peerrank.agreement.plan import CHANCE_CORRECTED
-from peerrank.agreement.report.names import title_of
 from peerrank.data.ratings import rated_twice
 from peerrank.wording import counted, listed, quoted
 

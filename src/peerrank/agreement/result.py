@@ -14,8 +14,8 @@ from peerrank.agreement.coding import ratings_of
 from peerrank.agreement.distances import Nominal
 from peerrank.agreement.explaining import about_lead, about_tables
 from peerrank.agreement.findings import Findings
+from peerrank.agreement.names import ICC_FORMS, meaning_of
 from peerrank.agreement.pool import Pool
-from peerrank.agreement.report.names import ICC_FORMS, meaning_of
 from peerrank.agreement.report.part import Part
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Answers, Question, Scores

@@ -14,10 +14,10 @@ from peerrank.agreement.distances import Absolute, Nominal, Ratio, Squared, spre
 from peerrank.agreement.findings import ANONYMOUS
 from peerrank.agreement.intervals import Estimate
 from peerrank.agreement.known import own_gold
+from peerrank.agreement.names import ICC_FORMS
 from peerrank.agreement.plan import Plan
 from peerrank.agreement.pool import Pool
 from peerrank.agreement.raters import PRIOR_SCORES, Standing
-from peerrank.agreement.report.names import ICC_FORMS
 from peerrank.data.questions import Question
 from peerrank.data.ratings import rated_twice
 from peerrank.stats.arrays import Floats, Ints

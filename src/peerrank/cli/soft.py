@@ -1,10 +1,8 @@
 """The options that choose a measure of meaning, for every command that takes one, and those of soft agreement."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
-from peerrank.errors import OptionError
 from peerrank.similarity.options import MEASURE_KEYWORDS, MEASURES, VERDICTS
 
 
@@ -25,25 +23,6 @@ def add_measure_options(parser: argparse.ArgumentParser, purpose: str) -> "argpa
 def measure_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as keywords."""
     return _given(args, *MEASURE_KEYWORDS)
-
-
-def add_soft_options(parser: argparse.ArgumentParser) -> None:
-    group = add_measure_options(parser, "read the answers as free text, and compare them by")
-    group.add_argument("--matching", choices=["hungarian", "greedy"], help="of sets of texts (default hungarian)")
-    group.add_argument("--calibration", type=Path, metavar="FILE", help="the correction fitted for your own nli model")
-    group.add_argument("--audit", type=int, metavar="N", help="write N pairs of texts for a person to mark")
-    group.add_argument("--audited", type=Path, metavar="FILE", help="read the marked pairs back, and correct kappa")
-
-
-def soft_options(args: argparse.Namespace) -> dict[str, Any]:
-    if args.audit is not None:
-        if args.out is None:
-            raise OptionError("--audit writes a sheet, so it needs --out.")
-        if args.audited is None:
-            from peerrank.agreement.soft.sheet import protect_marks
-
-            protect_marks(args.out)  # Now, and not after a model has run.
-    return measure_options(args) | _given(args, "matching", "calibration", "audit", "audited")
 
 
 def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.report.names import title_of
+from peerrank.agreement.names import title_of
 from peerrank.report.content import Section
 from peerrank.stats.arrays import Ints
 from peerrank.wording import counted

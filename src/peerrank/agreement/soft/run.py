@@ -9,18 +9,17 @@ import numpy as np
 from peerrank.agreement.coding import ratings_of
 from peerrank.agreement.explaining import leading
 from peerrank.agreement.findings import Findings
+from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.plan import Plan
 from peerrank.agreement.report.soft import match_sections, soft_sentences
 from peerrank.agreement.soft import tables
 from peerrank.agreement.soft.calibrating import calibration_for
 from peerrank.agreement.soft.comparer import Comparer
-from peerrank.agreement.soft.options import SoftOptions
 from peerrank.agreement.soft.panel import Panel
 from peerrank.agreement.soft.sheet import AUDIT_FILE, audit_sheet, read_marks
 from peerrank.agreement.soft.study import Study
 from peerrank.data.questions import Answers
-from peerrank.errors import FitError, OptionError
-from peerrank.options import check_count
+from peerrank.errors import FitError
 from peerrank.report.files import Content
 from peerrank.similarity.choose import make_measure
 from peerrank.similarity.measure import Measure
@@ -37,13 +36,10 @@ class SoftFindings:
     warnings: list[str] = field(default_factory=list)
 
 
-def soft_agreement(questions: Sequence[Answers], options: SoftOptions, plan: Plan, seed: int) -> SoftFindings:
-    check_count("--seed", seed, 0)
-    if plan.consensus not in (None, "auto", "majority"):
-        raise OptionError(f"--consensus {plan.consensus} needs categories or numbers, so it does not go with --soft.")
+def soft_agreement(questions: Sequence[Answers], options: AgreeOptions, plan: Plan, seed: int) -> SoftFindings:
     # The sheet is read first, so that a slip in it shows before a model has run.
     marks, warnings = (None, []) if options.audited is None else read_marks(questions, options.audited)
-    measure = make_measure(options.measure)
+    measure = make_measure(options)
     calibration = None
     if plan.wants("soft_kappa_corrected") or options.audit or marks is not None:
         calibration, more = calibration_for(measure, options.calibration)
@@ -51,7 +47,7 @@ def soft_agreement(questions: Sequence[Answers], options: SoftOptions, plan: Pla
 
     soft, drawn = SoftFindings(), []
     for place, question in enumerate(questions):
-        panel = _panel(question, measure, options.matching, seed)
+        panel = _panel(question, measure, options.matching or "hungarian", seed)
         study = Study(question, panel, plan, calibration, None if marks is None else marks[place])
         soft.questions.append(_findings(study))
         if options.audit:
@@ -60,7 +56,7 @@ def soft_agreement(questions: Sequence[Answers], options: SoftOptions, plan: Pla
             soft.questions[-1].sentences.append(_about_audit(len(draws), options.audit))
     if drawn:
         soft.files[AUDIT_FILE] = audit_sheet(questions, drawn)
-    soft.settings = measure.settings() | {"matching": options.matching, "seed": seed}
+    soft.settings = measure.settings() | {"matching": options.matching or "hungarian", "seed": seed}
     soft.warnings = warnings + measure.warnings()
     return soft
 

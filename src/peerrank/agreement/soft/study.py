@@ -9,7 +9,6 @@ from peerrank.agreement.plan import Plan
 from peerrank.agreement.soft.audit import Corrections, Draw, audited_shares, draw_audit
 from peerrank.agreement.soft.calibration import Calibration
 from peerrank.agreement.soft.correction import Corrector
-from peerrank.agreement.soft.options import COEFFICIENTS
 from peerrank.agreement.soft.panel import Panel, RaterPairs
 from peerrank.agreement.soft.shares import Split, kappa_of, split_agreement
 from peerrank.agreement.soft.sheet import Marks
@@ -43,7 +42,7 @@ class Study:
             "soft_agreement": lambda: self.panel.agreement(self.plan.coverage),
         }
         absent = {"soft_kappa_corrected": self.calibration is None, "soft_kappa_audited": self.marks is None}
-        return self.plan.chosen(self.question, "text", offered, [name for name in COEFFICIENTS if not absent.get(name)])
+        return self.plan.chosen(self.question, "text", offered, [name for name in offered if not absent.get(name)])
 
     def leads(self) -> list[str]:
         """The coefficients that suit the design, best first."""
