@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from peerrank.assignment.design import design_reviews
-from peerrank.assignment.eligibility import Eligibility
+from peerrank.stats.dealing import Eligibility
 
 
 def eligibility(allowed):

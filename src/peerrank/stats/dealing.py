@@ -100,10 +100,12 @@ def deal_pairs(
 
     rater, waiting = np.full(len(pair), -1), np.arange(len(pair))
     load = np.zeros(eligible.raters, dtype=np.int64) if load is None else load
-    while len(waiting):  # A round takes one copy of each pair, so that the next can bar whoever got it.
+    # A round takes one copy of each pair that has most left, so that the next can bar whoever got it.
+    while len(waiting):
         open_ = Eligibility.barring(eligible.raters, len(keys), barred_rater, barred_pair).choices_by_item > 0
         waiting = waiting[open_[pair[waiting]]]
-        now, first = np.unique(pair[waiting], return_index=True)
+        now, first, copies = np.unique(pair[waiting], return_index=True, return_counts=True)
+        now, first = now[copies == copies.max(initial=0)], first[copies == copies.max(initial=0)]
         bars = np.isin(barred_pair, now)
         round_ = Eligibility.barring(
             eligible.raters, len(now), barred_rater[bars], np.searchsorted(now, barred_pair[bars])

@@ -1,0 +1,44 @@
+"""The options of `assign`, checked before any file is read."""
+
+from dataclasses import MISSING, dataclass
+from functools import partial
+
+from peerrank.errors import OptionError
+from peerrank.io.options import FileOptions
+from peerrank.options import Column, Lookup, ProgressOption, SeedOption, Table, option
+
+_chairs = partial(option, group="papers and reviewers")
+_columns = partial(option, group="the roster's columns")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AssignOptions(SeedOption, FileOptions, ProgressOption):
+    reviews: int = option(MISSING, "the reviews, or comparisons, that each item gets", "K", least=1, positional=True)
+    conflicts: Table | None = option(None, "pairs who may not review each other, or reviewers and papers", "FILE")
+    reliability_from: Lookup | None = option(None, "an earlier raters.csv: spread the reliable reviewers", "FILE")
+    individual: bool = option(False, "members of a group each hand in their own work")
+    pairs: bool = option(False, "deal pairs to compare: the first round of comparative judgement")
+
+    items: Table | None = _chairs(
+        None, "what is to be reviewed, where it is not the roster's own work", "FILE", cli={"aliases": ["--papers"]}
+    )
+    cap: int | None = _chairs(None, "the most for anyone who has no cap in the roster", "N", least=1)
+    bids: Table | None = _chairs(None, "what each reviewer would like: reviewer,paper,bid", "FILE")
+
+    student: Column | None = _columns(None, "the students' or reviewers' ids (default: detected)", "COLUMN")
+    group: Column | None = _columns(None, "their groups, or 'none' (default: detected)", "COLUMN")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        aims = {"--pairs": self.pairs or None, "--bids": self.bids, "--reliability-from": self.reliability_from}
+        if len(given := [flag for flag, value in aims.items() if value is not None]) > 1:
+            raise OptionError(f"{given[0]} cannot go with {given[1]}: each would choose the reviewers its own way.")
+        if self.individual and self.items is not None:
+            raise OptionError("--individual is for the roster's own work, so it cannot go with --items.")
+
+    @property
+    def nouns(self) -> tuple[str, str]:
+        """What messages call a rater and an item."""
+        if self.items is None:
+            return "student", "submission"
+        return ("judge", "item") if self.pairs else ("reviewer", "paper")
