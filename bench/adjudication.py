@@ -32,11 +32,16 @@ HEADER = ["effort, %", "field error, %", "WER", "CER"]
 # Each part of the method, switched off by putting something plainer in its place.
 WITHOUT: dict[str, dict[str, Any]] = {
     "nothing": {},
-    "repair of shifted cells": {"grid.repaired": lambda rows, columns, _: [fitted(row, len(columns)) for row in rows]},
-    "second chance for unmatched rows": {"align._WORD_THRESHOLD": 2.0},
-    "discount for shared errors": {"weights._EXCESS": np.inf},
-    "learning from the answers": {"beliefs._DISPUTE_PRIOR": 1e12, "beliefs._AGREEMENT_PRIOR": 1e12},
-    "checks of neighbouring fields": {"pool.suspects": lambda *_: ()},
+    "repair of shifted cells": {
+        "align.tables.repaired": lambda rows, columns, _: [fitted(row, len(columns)) for row in rows]
+    },
+    "second chance for unmatched rows": {"align.sequences._WORD_THRESHOLD": 2.0},
+    "discount for shared errors": {"protocol.weights._EXCESS": np.inf},
+    "learning from the answers": {
+        "protocol.posterior._DISPUTE_PRIOR": 1e12,
+        "protocol.posterior._AGREEMENT_PRIOR": 1e12,
+    },
+    "checks of neighbouring fields": {"protocol.pool.boundary_errors": lambda *_: ()},
 }
 
 

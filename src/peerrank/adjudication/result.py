@@ -8,17 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.adjudication import tables
-from peerrank.adjudication.report import page
-from peerrank.adjudication.report.final import formula_warnings, safe_names, tsv_text
-from peerrank.errors import InputError
+from peerrank.adjudication.report import page, tables
+from peerrank.adjudication.report.final import LONG_TABLES, formula_warnings, safe_names, tsv_text
+from peerrank.errors import InputError, Notice
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content, csv_text
 from peerrank.report.result import Result
 from peerrank.wording import counted, listed
-
-_LONG_TABLES = ("fields", "decisions", "curve")
-CSV_FILES = tuple(f"{name}.csv" for name in (*_LONG_TABLES, "raters", "layers"))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -67,7 +63,11 @@ class TriangleResult(Result):
                 raise InputError(f"{given} is an input, and is never written to. Give another folder as --out.")
         found = list(formula_warnings(self.final))
         if old := sorted(path.relative_to(final).as_posix() for path in {*final.rglob("*.tsv")} - written):
-            found.append(f"{final} also holds {counted(len(old), 'file')} not from this job: {listed(old)}.")
+            found.append(
+                Notice(
+                    "stale_files", f"{final} also holds {counted(len(old), 'file')} not from this job: {listed(old)}."
+                )
+            )
         self.warnings += [warning for warning in found if warning not in self.warnings]
         return super().save(folder)
 
@@ -89,7 +89,7 @@ class TriangleResult(Result):
 
     def _files(self) -> dict[str, Content]:
         files: dict[str, Content] = {name: partial(tsv_text, table) for name, table in self._final_files.items()}
-        files |= {f"{name}.csv": partial(csv_text, getattr(self, name)) for name in _LONG_TABLES}
+        files |= {f"{name}.csv": partial(csv_text, getattr(self, name)) for name in LONG_TABLES}
         return files | super()._files()
 
     def _overview(self) -> list[Block]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from peerrank.adjudication.text import normalised
+from peerrank.adjudication.align.text import normalised
 from peerrank.knowledge.merge import tidy
 from peerrank.knowledge.relations import contradictions
 from peerrank.stats.arrays import Bools

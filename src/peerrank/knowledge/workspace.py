@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from peerrank.adjudication import store
 from peerrank.adjudication.api import Triangle
+from peerrank.adjudication.workspace import store
 from peerrank.data.names import folded
 from peerrank.errors import InputError
 from peerrank.io.sheets import case_id

@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 
-from peerrank.adjudication.reading import parse_text
+from peerrank.adjudication.align.annotations import parse_text
 from peerrank.adjudication.report.final import safe_names, tsv_text
 
 

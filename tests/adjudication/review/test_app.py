@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from peerrank import Triangle
-from peerrank.adjudication.record import Reviewer
-from peerrank.adjudication.review.app import Names, create_app
-from peerrank.adjudication.review.marks import marked
+from peerrank.adjudication.protocol.record import Reviewer
+from peerrank.adjudication.review.server import create_app
 from peerrank.adjudication.review.sources import Sources
+from peerrank.adjudication.review.view import marked
 from tests.workspaces import answers_of, versions
 
 
@@ -17,8 +17,7 @@ class Visitor:
     def __init__(self, job, name, sources=None):
         workspace, reviewer = job._workspace, Reviewer(name, "jury1")
         workspace.enrol([reviewer])
-        names = Names({"localhost"}, {"http://localhost"})
-        self.client = create_app(workspace, Sources(sources), names, lambda path: path.read_text("utf-8")).test_client()
+        self.client = create_app(workspace, Sources(sources), ["http://localhost"]).test_client()
         self.link = f"/r/{workspace.secrets[reviewer]}/"
 
     def post(self, action, headers=None, **body):
@@ -61,7 +60,7 @@ def test_reloading_repeating_and_undoing_cost_nothing(job):
 def test_a_case_left_open_passes_to_somebody_else(job, monkeypatch):
     ana, ben = Visitor(job, "ana"), Visitor(job, "ben")
     left = ana.case()
-    monkeypatch.setattr("peerrank.adjudication.record._SHORT_HOLD", timedelta(0))
+    monkeypatch.setattr("peerrank.adjudication.protocol.record._SHORT_HOLD", timedelta(0))
     taken = ben.case()
     assert taken["document"] == left["document"]
     ben.post("answer", case=taken["id"], text="y")

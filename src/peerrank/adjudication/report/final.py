@@ -5,10 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from peerrank.errors import Notice
 from peerrank.report.files import as_text
 from peerrank.wording import counted, quoted
 
 UNDECIDED_MARK = "[undecided]"
+LONG_TABLES = ("fields", "decisions", "curve")
+CSV_FILES = tuple(f"{name}.csv" for name in (*LONG_TABLES, "raters", "layers"))
+
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
@@ -48,8 +52,11 @@ def formula_warnings(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     if risky:
         name, cell = risky[0]
         yield (
-            f"The files in final/ keep {counted(len(risky), 'cell')} that a spreadsheet would run as a formula, such "
-            f"as {quoted(cell)} in {quoted(name)}. In a spreadsheet, open fields.csv instead."
+            Notice(
+                "formulas_kept",
+                f"The files in final/ keep {counted(len(risky), 'cell')} that a spreadsheet would run as a formula, "
+                f"such as {quoted(cell)} in {quoted(name)}. In a spreadsheet, open fields.csv instead.",
+            )
         )
 
 

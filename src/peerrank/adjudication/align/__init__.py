@@ -1,0 +1,1 @@
+"""From the annotators' versions to ballots: read, lined up, and grouped into candidates."""

@@ -1,0 +1,92 @@
+"""Everything about a job that is fixed when it is set up, and what its owner may change later."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from peerrank.adjudication.align.ballots import Ballots
+from peerrank.adjudication.protocol.weights import Patterns, find_patterns
+from peerrank.data.names import folded
+from peerrank.stats.arrays import Floats, Ints
+
+JURY, JURIES, EXPERT = "jury", ("jury1", "jury2"), "expert"
+
+
+class Annotator(NamedTuple):
+    name: str
+    system: int | None
+    """1 or 2; None in a pool."""
+    weight: float
+    """In log-odds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each is stored under its name, as JSON."""
+
+    id: str
+    seed: int = 0
+    budget: float | None = None
+    target_error: float | None = None
+    audit: int = 0
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """From an earlier result, for annotators and jurors alike."""
+    sources: str | None = None
+    inputs: Sequence[str] = ()
+    """The files and folders that the job was made from, which no export may write to."""
+    matching: Mapping[str, Any] = field(default_factory=dict)
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    repaired: int = 0
+    warnings: tuple[str, ...] = ()
+
+    def weights_of(self, names: Iterable[str]) -> dict[str, float]:
+        """The given weights of those who have one, whatever the case and spacing of their names."""
+        loose = {folded(name): weight for name, weight in self.weights.items()}
+        return {name: self.weights.get(name, loose[folded(name)]) for name in names if folded(name) in loose}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    annotators: list[Annotator]
+    ballots: Ballots
+    worth: Floats
+    """The log-odds that each group lends to its candidate."""
+    seed: int
+
+    @property
+    def systems(self) -> int:
+        """0 for a pool."""
+        return max(annotator.system or 0 for annotator in self.annotators)
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return ((JURY,), JURIES[:1], (*JURIES, EXPERT))[self.systems]
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        return find_patterns(self.ballots)
+
+    @cached_property
+    def lot(self) -> Ints:
+        """A random rank for each field, which orders fields that are equally doubtful."""
+        return np.random.default_rng([self.seed, 0]).permutation(self.ballots.fields)
+
+    @cached_property
+    def audit_order(self) -> Ints:
+        """All fields in another random order. An audit takes the first of those that no person was asked about."""
+        return np.random.default_rng([self.seed, 1]).permutation(self.ballots.fields)
+
+    @cached_property
+    def size(self) -> int:
+        """The fields of the rows that the vote keeps: what the budget and the effort are shares of."""
+        kept = self.worth[self.ballots.row_having] >= self.worth[self.ballots.row_lacking]
+        return max(1, int(kept[self.ballots.field_row].sum()))
+
+    def allowance(self, settings: Settings) -> int | None:
+        """The most showings that the budget allows. An audit is always made in full."""
+        if settings.budget is None:
+            return None
+        return max(int(settings.budget * self.size + 1e-9), settings.audit)

@@ -1,0 +1,135 @@
+"""From a workspace to its result: the headline figures, and what its owner should be warned of."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from peerrank.adjudication.protocol import outcome as by
+from peerrank.adjudication.protocol.estimate import Estimate, annotator_errors, remaining_error
+from peerrank.adjudication.protocol.posterior import infer
+from peerrank.adjudication.protocol.weights import Errors
+from peerrank.adjudication.report.page import percent
+from peerrank.adjudication.report.tables import Snapshot, layer_table, rater_table
+from peerrank.adjudication.result import TriangleResult
+from peerrank.adjudication.review.gold import Gold
+from peerrank.adjudication.workspace.dealing import Workspace
+from peerrank.adjudication.workspace.reviewers import role_warnings
+from peerrank.data.names import folded
+from peerrank.errors import Notice
+from peerrank.report.result import paths_among
+from peerrank.stats.proportion import proportion
+from peerrank.wording import counted, listed, quoted
+
+_PAIRS_NAMED = 3
+_AUDIT_EXCESS = 2.0
+
+
+def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -> TriangleResult:
+    with workspace.current():
+        record = workspace.record
+        snapshot = Snapshot(
+            job=workspace.job,
+            settings=workspace.settings,
+            work=workspace.work,
+            state=workspace.state,
+            seen=[record.showings[number] for number in sorted(record.seen)],
+            standing=dict(record.standing),
+            gold=gold,
+        )
+    job, settings, outcome = snapshot.job, snapshot.settings, snapshot.state.outcome
+    errors, estimate = annotator_errors(job, outcome), remaining_error(job, outcome, interval)
+    layers, kept = layer_table(snapshot), outcome.choice >= 0
+    undecided = int((outcome.source == by.UNDECIDED).sum())
+    sources = np.bincount(outcome.source[kept | (outcome.source == by.UNDECIDED)], minlength=len(by.SOURCES))
+    return TriangleResult(
+        counts={
+            "judgements": int(job.ballots.voters.sum()),
+            "items": int(kept[job.ballots.row_start[:-1]].sum()),
+            "raters": len(job.annotators),
+            "dropped": dict(settings.dropped),
+            "documents": len(job.ballots.documents),
+            "fields": job.size,
+            "repaired_rows": settings.repaired,
+            "showings": len(snapshot.seen),
+            "open": int(layers["open"].sum()),
+            "undecided": undecided,
+            "sources": dict(zip(by.SOURCES, sources.tolist(), strict=True)),
+        },
+        warnings=[
+            *settings.warnings,
+            *role_warnings(job, snapshot.work.reviewers),
+            *_shared_error_warnings(snapshot, errors, estimate),
+            *_work_warnings(snapshot, estimate, int(layers["open"].sum())),
+        ],
+        settings={
+            "protocol": ("pool", "one system", "two systems")[job.systems],
+            "annotators": [annotator.name for annotator in job.annotators],
+            **settings.matching,
+            **{name: getattr(settings, name) for name in ("budget", "target_error", "audit")},
+            "seed": job.seed,
+            "interval": interval,
+        },
+        raters=rater_table(snapshot, errors, interval),
+        layers=layers,
+        accepted=int(outcome.accepted.sum()) / max(1, int(sources.sum())),
+        effort=len(snapshot.seen) / job.size,
+        estimated_error=estimate._asdict() | {"optimistic": not estimate.audited},
+        scores=gold.scores(outcome)._asdict() if gold else {},
+        _inputs=paths_among(settings.inputs),
+        _snapshot=snapshot,
+    )
+
+
+def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: Estimate) -> Iterator[str]:
+    annotators, outcome = snapshot.job.annotators, snapshot.state.outcome
+    if errors.shared:
+        worst = sorted(errors.shared, key=lambda pair: -pair.errors / pair.expected)
+        pairs = "; ".join(
+            f"{quoted(annotators[first].name)} and {quoted(annotators[second].name)} share {found:,.0f} errors, "
+            f"{found / expected:.1f} times what chance gives"
+            for first, second, found, expected in worst[:_PAIRS_NAMED]
+        )
+        more = f"; so do {counted(len(worst) - _PAIRS_NAMED, 'more pair')}" if len(worst) > _PAIRS_NAMED else ""
+        yield Notice(
+            "shared_errors",
+            f"Some annotators err together, so their agreement proves less than it seems: {pairs}{more}.",
+        )
+    if estimate.found > 1 and outcome.accepted.any():
+        share, low, _ = proportion(estimate.found, estimate.audited)
+        expected = float(infer(snapshot.job, [], {}).p_error[: len(outcome.p_error)][outcome.accepted].mean())
+        if low > _AUDIT_EXCESS * expected:
+            yield (
+                Notice(
+                    "audit_surprise",
+                    f"The audit found {percent(share)} of accepted fields wrong, where the votes suggest "
+                    f"{percent(expected)}: the annotators err together, or the auditor erred.",
+                )
+            )
+
+
+def _work_warnings(snapshot: Snapshot, estimate: Estimate, open_cases: int) -> Iterator[str]:
+    settings, outcome = snapshot.settings, snapshot.state.outcome
+    names = {folded(name) for name, _ in snapshot.work.reviewers} | {
+        folded(one.name) for one in snapshot.job.annotators
+    }
+    if unused := [name for name in settings.weights if folded(name) not in names]:
+        yield Notice(
+            "weights_unused",
+            f"--reliability-from names {counted(len(unused), 'rater')} not in this job so far: {listed(unused)}.",
+        )
+    if settings.budget is not None and settings.audit > settings.budget * snapshot.job.size:
+        yield Notice(
+            "audit_over_budget", "The audit alone is larger than the budget, so no dispute is shown to anybody."
+        )
+    if open_cases:
+        return
+    if undecided := int((outcome.source == by.UNDECIDED).sum()):
+        yield Notice(
+            "fields_undecided",
+            f"Nobody has settled {counted(undecided, 'field')}, where the vote is tied or a person skipped.",
+        )
+    if settings.target_error is not None and estimate.value > settings.target_error:
+        yield Notice(
+            "target_missed",
+            f"The estimated error, {percent(estimate.value)}, exceeds the target, {percent(settings.target_error)}.",
+        )
