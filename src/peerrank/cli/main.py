@@ -1,13 +1,14 @@
 """The `peerrank` command: finds the subcommand and runs it."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from peerrank.cli.running import run_guarded
-from peerrank.errors import OptionError
+from peerrank.errors import InputError, OptionError
 from peerrank.version import __version__
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`, which returns the exit status.
@@ -49,6 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     def run() -> int:
         args = parser.parse_args(words)
-        return int(args.run(args))
+        try:
+            return int(args.run(args))
+        except InputError as error:
+            # The library lists each suggestion's further flags. Only here is the rest of the command known.
+            error.args = (str(error).replace("\n  --", f"\n  {shlex.join(['peerrank', *words])} --"),)
+            raise
 
     return run_guarded(run, quiet="--quiet" in words, as_json="--json" in words)
