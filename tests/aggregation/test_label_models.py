@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from bench.pools import label_pool, misled_pool
-from peerrank.aggregation.calibrated import calibrated
-from peerrank.aggregation.consensus import Beliefs, decide
+from peerrank.aggregation.calibrated import calibrated, residual_correlations
 from peerrank.aggregation.dawid_skene import dawid_skene
+from peerrank.aggregation.posterior import Posterior, decide
 from peerrank.aggregation.recalibration import calibration_error, recalibrate
 from peerrank.aggregation.registry import LABEL_MODELS, label_model
-from peerrank.aggregation.residuals import residual_correlations
 from peerrank.aggregation.subtypes import subtypes
 from peerrank.data.ratings import Ratings
 
@@ -26,7 +25,7 @@ def pool(*design, simulate=label_pool, **options):
 
 def given_truth(ratings, truth):
     return residual_correlations(
-        ratings, Beliefs(np.arange(len(truth)), truth, np.ones(len(truth))), np.ones(len(ratings))
+        ratings, Posterior(np.arange(len(truth)), truth, np.ones(len(truth))), np.ones(len(ratings))
     )
 
 
@@ -166,7 +165,7 @@ def test_held_out_gold_is_hidden_from_the_fit_that_predicts_it():
 
     def knows_only_gold(shown):
         first = np.where(shown < 0, 0.99, shown == 0)
-        return Beliefs(np.repeat(np.arange(90), 2), np.tile([0, 1], 90), np.column_stack([first, 1 - first]).ravel())
+        return Posterior(np.repeat(np.arange(90), 2), np.tile([0, 1], 90), np.column_stack([first, 1 - first]).ravel())
 
     _, held_out = recalibrate(knows_only_gold(gold), gold, 2, knows_only_gold)
     assert (held_out.accuracy, held_out.ece_before) == pytest.approx((0.5, 0.49))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import peerrank
 from bench.pools import label_pool
-from peerrank.agreement.distances import Nominal
-from peerrank.agreement.pool import Pool, krippendorff_alpha
+from peerrank.agreement.coefficients.distances import Nominal
+from peerrank.agreement.coefficients.pool import Pool, krippendorff_alpha
 from peerrank.data.build import build_answers, build_scores
 from peerrank.data.questions import Span
 from peerrank.data.ratings import Ratings
@@ -76,7 +76,7 @@ def test_many_distinct_sets_sample_chance_closely(monkeypatch, coefficients):
         {"item": item, "rater": rater, "label": [[f"l{n}" for n in np.flatnonzero(row)] or ["x"] for row in chosen]}
     )
     exact = coefficients(frame).loc["krippendorff_alpha"]
-    monkeypatch.setattr("peerrank.agreement.members.MOST_EXACT", 100)
+    monkeypatch.setattr("peerrank.agreement.coefficients.sets.MAX_EXACT", 100)
     sampled = coefficients(frame).loc["krippendorff_alpha"]
     assert 0 < abs(sampled["value"] - exact["value"]) < 0.005
     assert "sample" in sampled["note"]

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import peerrank
-from peerrank.agreement import meetings
+from peerrank.agreement.coefficients import pairs as rater_pairs
 from peerrank.data.build import build_answers
 from peerrank.data.questions import Span
 
@@ -51,7 +51,7 @@ def test_fleiss(seed, coefficients):
 
 
 def test_cohen_for_every_pair_and_their_mean(seed, monkeypatch):
-    monkeypatch.setattr(meetings, "_BLOCK", 30)
+    monkeypatch.setattr(rater_pairs, "_BLOCK", 30)
     grid, frame = sparse(seed, missing=0.2)
     result = peerrank.agree(frame, raters=False, consensus=None)
     pairs, summary = result.details["pairs"], result.agreement.set_index("coefficient")["value"]

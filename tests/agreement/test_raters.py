@@ -6,7 +6,7 @@ import pytest
 
 import peerrank
 from bench.pools import label_pool
-from peerrank.agreement import meetings
+from peerrank.agreement.coefficients import pairs as rater_pairs
 
 
 def test_each_kind_of_idle_rater_is_flagged_and_loses_weight():
@@ -60,7 +60,7 @@ def test_the_lack_of_identities_is_told_whatever_the_other_warnings_quote(table)
 def test_too_many_pairs_keeps_those_who_share_most_and_says_so(monkeypatch):
     frame, _ = label_pool(np.random.default_rng(0), 300, 12, 3)
     everyone = peerrank.agree(frame).details["pairs"]
-    monkeypatch.setattr(meetings, "MOST_PAIRS", 20)
+    monkeypatch.setattr(rater_pairs, "MAX_PAIRS", 20)
     result = peerrank.agree(frame)
     kept = result.details["pairs"]["items"]
     assert 0 < len(kept) <= 20

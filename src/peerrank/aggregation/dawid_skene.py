@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uint64
 
-from peerrank.aggregation.consensus import Beliefs, vote_shares
-from peerrank.aggregation.label_fit import Confusion, Logits, PosteriorFit
+from peerrank.aggregation.posterior import Confusion, Logits, Posterior, PosteriorFit
+from peerrank.aggregation.votes import vote_shares
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Ratings, runs, sums
 from peerrank.progress import report
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.compiled import kernel
 
-MOST_CANDIDATES = 8
+MAX_CANDIDATES = 8
 """With more labels than this, an item's candidates are its most voted labels, and "some other label"."""
 PRIOR_SKILL = 0.6
 """The share of judgements that a rater is presumed to know; the rest are guesses."""
@@ -61,17 +61,17 @@ def dawid_skene(
     tol: float = 0.01,
 ) -> PosteriorFit:
     """Stops when no item's probability of a label moves by `tol`. `rater_weight` runs from 0 to 1."""
-    beliefs = _candidates(ratings, gold, rater_weight)
-    first = np.searchsorted(beliefs.item, np.arange(ratings.items + 1))
-    cell, cells = _cells(ratings, beliefs.code, first)
+    proba = _candidates(ratings, gold, rater_weight)
+    first = np.searchsorted(proba.item, np.arange(ratings.items + 1))
+    cell, cells = _cells(ratings, proba.code, first)
     fixed = np.zeros(ratings.items, dtype=bool) if gold is None else gold >= 0
     # Two judgements an item cannot show which one is wrong, and EM left free would drift to some extreme answer.
     firm = bool(np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20)
 
     counts, mass = np.zeros((len(cells.rater), 2)), np.zeros(ratings.values + 1)
     with np.errstate(divide="ignore"):
-        logit = np.log(beliefs.share)
-    layout, state = (ratings.start, first, beliefs.code, cell.astype(np.uint32)), (beliefs.share, logit, counts, mass)
+        logit = np.log(proba.share)
+    layout, state = (ratings.start, first, proba.code, cell.astype(np.uint32)), (proba.share, logit, counts, mass)
     _expect(*layout, np.ones_like(fixed), mass, mass, *state)
     confusion, evidence = np.ones(len(counts)), np.zeros(len(counts))
     n_iter, converged = 0, ratings.values == 1
@@ -82,36 +82,36 @@ def dawid_skene(
         if rater_weight is not None:
             aim *= rater_weight[cells.rater]
         evidence += (aim - evidence) * (_OVERSHOOT if n_iter >= 3 else 1.0)
-        prevalence = mass[:-1] + _PREVALENCE_PRIOR * min(1.0, MOST_CANDIDATES / ratings.values)
+        prevalence = mass[:-1] + _PREVALENCE_PRIOR * min(1.0, MAX_CANDIDATES / ratings.values)
         converged = _expect(*layout, fixed, evidence, prevalence / prevalence.sum(), *state) < tol
         n_iter += 1
-    named, learnt = beliefs.code < ratings.values, cells.true < ratings.values
+    named, learnt = proba.code < ratings.values, cells.true < ratings.values
     return PosteriorFit(
-        proba=Beliefs(beliefs.item[named], beliefs.code[named], beliefs.share[named]),
-        logits=Logits(beliefs.item, beliefs.code, logit, ratings.values),
+        proba=Posterior(proba.item[named], proba.code[named], proba.share[named]),
+        logits=Logits(proba.item, proba.code, logit, ratings.values),
         confusion=Confusion(cells.rater[learnt], cells.true[learnt], cells.given[learnt], confusion[learnt]),
         n_iter=n_iter,
         converged=converged,
     )
 
 
-def _candidates(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None) -> Beliefs:
+def _candidates(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None) -> Posterior:
     """The labels that each item may have, believed in proportion to their votes."""
     labels = ratings.values
     votes = vote_shares(ratings, rater_weight, gold)
-    if labels <= MOST_CANDIDATES:
+    if labels <= MAX_CANDIDATES:
         share = np.zeros((ratings.items, labels))
         share[votes.item, votes.code] = votes.share
-        return Beliefs(
+        return Posterior(
             np.repeat(np.arange(ratings.items), labels), np.tile(np.arange(labels), ratings.items), share.ravel()
         )
     order = np.lexsort((-votes.share, votes.item))
-    kept = order[np.arange(len(order)) - np.searchsorted(votes.item, votes.item) < MOST_CANDIDATES]
+    kept = order[np.arange(len(order)) - np.searchsorted(votes.item, votes.item) < MAX_CANDIDATES]
     rest = 1 - sums(votes.item[kept], votes.share[kept], ratings.items)
     item = np.append(votes.item[kept], np.arange(ratings.items))
     code = np.append(votes.code[kept], np.full(ratings.items, labels))
     order = np.lexsort((code, item))
-    return Beliefs(item[order], code[order], np.append(votes.share[kept], np.maximum(rest, 0.0))[order])
+    return Posterior(item[order], code[order], np.append(votes.share[kept], np.maximum(rest, 0.0))[order])
 
 
 def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Cells]:
@@ -171,7 +171,7 @@ def _prior_strength(total: Floats, right: Floats, recall: Floats, cells: _Cells)
     weight = ((total > 1) & (cells.row_true < cells.labels)) / (total + 5)
     excess = (right - total * recall) ** 2 / (np.maximum(total, 1) * recall * (1 - recall)) - 1
     scatter = float(weight @ excess / (weight @ (total - 1) + 1))
-    # Well below the beta-binomial's 1 / scatter: counts made from beliefs scatter less than true counts do.
+    # Well below the beta-binomial's 1 / scatter: counts made from proba scatter less than true counts do.
     return 0.1 * min(cells.labels, 20) / min(max(scatter, 0.005), 0.5)
 
 
@@ -195,7 +195,7 @@ def _expect(
     """
     counts[:], mass[:] = 0.0, 0.0
     labels = len(mass) - 1
-    belief = np.empty(MOST_CANDIDATES + 1)
+    belief = np.empty(MAX_CANDIDATES + 1)
     change = 0.0
     # Unsigned indices spare the check for negative ones, which is much of the work in loops this short.
     entry = uint64(0)

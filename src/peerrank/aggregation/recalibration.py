@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from peerrank.aggregation.consensus import Beliefs, decide
-from peerrank.aggregation.label_fit import HeldOut, Logits
+from peerrank.aggregation.posterior import HeldOut, Logits, Posterior, decide
 from peerrank.data.ratings import sums
 from peerrank.stats.arrays import Bools, Floats, Ints
 
@@ -27,7 +26,9 @@ def calibration_error(confidence: Floats, right: Bools) -> float:
     return float(np.abs(sums(bins, right - confidence)).sum() / len(right))
 
 
-def recalibrate(proba: Beliefs, gold: Ints, labels: int, refit: Callable[[Ints], Beliefs]) -> tuple[Beliefs, HeldOut]:
+def recalibrate(
+    proba: Posterior, gold: Ints, labels: int, refit: Callable[[Ints], Posterior]
+) -> tuple[Posterior, HeldOut]:
     """`proba` came from all of `gold`, and `refit` gives the same model's from a part of it."""
     known = np.flatnonzero(gold >= 0)
     known = known[np.argsort(gold[known], kind="stable")]
@@ -54,13 +55,13 @@ def recalibrate(proba: Beliefs, gold: Ints, labels: int, refit: Callable[[Ints],
     return replace(proba, share=np.where(gold[proba.item] >= 0, proba.share, share)), held_out
 
 
-def _of_items(proba: Beliefs, items: Ints) -> Beliefs:
-    """The beliefs about these sorted items, numbered anew."""
+def _of_items(proba: Posterior, items: Ints) -> Posterior:
+    """The proba about these sorted items, numbered anew."""
     kept = np.isin(proba.item, items)
-    return Beliefs(np.searchsorted(items, proba.item[kept]), proba.code[kept], proba.share[kept])
+    return Posterior(np.searchsorted(items, proba.item[kept]), proba.code[kept], proba.share[kept])
 
 
-def _logits(proba: Beliefs, labels: int) -> Logits:
+def _logits(proba: Posterior, labels: int) -> Logits:
     """What an item's candidates leave of 1 goes to the other labels, if there are any."""
     rest = np.maximum(1 - sums(proba.item, proba.share), 0.0) * (np.bincount(proba.item) < labels)
     end = np.searchsorted(proba.item, np.arange(len(rest)), side="right")

@@ -4,12 +4,12 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from peerrank.aggregation.label_fit import LabelModel
+    from peerrank.aggregation.posterior import LabelModel
 
 LABEL_MODELS = {
     "calibrated": "peerrank.aggregation.calibrated:calibrated",
     "dawid_skene": "peerrank.aggregation.dawid_skene:dawid_skene",
-    "majority": "peerrank.aggregation.majority:majority",
+    "majority": "peerrank.aggregation.votes:majority",
 }
 
 

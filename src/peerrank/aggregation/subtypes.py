@@ -8,9 +8,9 @@ and start as the clear, middling and disputed items, which makes the fit determi
 
 import numpy as np
 
-from peerrank.aggregation.consensus import vote_shares
 from peerrank.aggregation.dawid_skene import PRIOR_SKILL
-from peerrank.aggregation.label_fit import Confusion, Logits, PosteriorFit
+from peerrank.aggregation.posterior import Confusion, Logits, PosteriorFit
+from peerrank.aggregation.votes import vote_shares
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Ratings
 from peerrank.progress import report

@@ -1,21 +1,23 @@
-"""Labels or scores as codes on a scale, at the level of measurement that the user set or that the values suggest."""
+"""Answers as codes on a scale, at the level of measurement that was set or that they suggest, and their names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from peerrank.agreement.answers import answer_name, score_name
-from peerrank.agreement.plan import Plan
+from peerrank.agreement.gold import known_answers
 from peerrank.data.numbers import number_text, parse_numbers
-from peerrank.data.questions import Answers, Question, Scores
+from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.data.ratings import Ratings
 from peerrank.errors import InputError
 from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.wording import listed, quoted
 
-MOST_GRADES = 11
+NONE = "(none)"
+MAX_GRADES = 11
 """Whole numbers on a scale of up to this many steps, such as 0 to 10, are taken as ordered categories."""
-_MOST_CATEGORIES = 30
+_MAX_CATEGORIES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,30 +40,32 @@ def ratings_of(question: Question, code: Ints, values: int) -> Ratings:
     return Ratings(question.item, question.rater, code, len(question.items), len(question.raters), values)
 
 
-def code_question(question: Scores | Answers, plan: Plan) -> Coding:
+def code_question(question: Scores | Answers, level: str | None) -> Coding:
+    gold = known_answers(question)
     if isinstance(question, Scores):
-        return _code_scores(question, question.score, list(plan.gold.values()), plan)
-    if plan.level in (None, "nominal") or question.kind != "labels":
-        return _code_labels(question, plan)
-    texts = [*question.values, *plan.gold.values()]
+        return _code_scores(question, question.score, gold, level)
+    if level in (None, "nominal") or question.kind != "labels":
+        return _code_labels(question, gold, level)
+    texts = [*question.values, *gold.values()]
     numbers = parse_numbers(texts)
     if np.isnan(numbers.values).any() or numbers.doubt:
         words = listed(text for text, number in zip(texts, numbers.values, strict=True) if np.isnan(number))
         cause = numbers.doubt[1] if numbers.doubt else f"{words} have no order. Give it with --order, lowest first."
-        raise InputError(f"--level {plan.level} does not fit {quoted(question.name)}: {cause}")
-    return _code_scores(question, numbers.values[question.code], numbers.values[len(question.values) :].tolist(), plan)
+        raise InputError(f"--level {level} does not fit {quoted(question.name)}: {cause}")
+    gold = dict(zip(gold, numbers.values[len(question.values) :].tolist(), strict=True))
+    return _code_scores(question, numbers.values[question.code], gold, level)
 
 
-def _code_labels(question: Answers, plan: Plan) -> Coding:
+def _code_labels(question: Answers, known: dict[int, Any], level: str | None) -> Coding:
     place = {value: code for code, value in enumerate(question.values)}
-    gold = {item: place.setdefault(value, len(place)) for item, value in sorted(plan.gold.items())}
+    gold = {item: place.setdefault(value, len(place)) for item, value in known.items()}
     names = np.array([answer_name(value) for value in place], dtype=object)
     if question.kind == "text":
         reason = "texts are compared exactly; --soft compares their meaning"
-    elif plan.level:
+    elif level:
         reason = "as set"
     else:
-        numbered = 2 < len(names) <= _MOST_CATEGORIES and not np.isnan(parse_numbers(names.tolist()).values).any()
+        numbered = 2 < len(names) <= _MAX_CATEGORIES and not np.isnan(parse_numbers(names.tolist()).values).any()
         hint = "--level ordinal if the numbers are grades" if numbered else "--order if they have an order"
         reason = "the answers are labels" + (f"; use {hint}" if len(names) > 2 else "")
     ratings = ratings_of(question, question.code, len(place))
@@ -69,19 +73,19 @@ def _code_labels(question: Answers, plan: Plan) -> Coding:
     return Coding(ratings, "nominal", reason, names, None, possible, _known(ratings, list(gold), list(gold.values())))
 
 
-def _code_scores(question: Question, score: Floats, gold: list[float], plan: Plan) -> Coding:
+def _code_scores(question: Question, score: Floats, gold: dict[int, float], level: str | None) -> Coding:
     words, scale = (question.words, question.scale) if isinstance(question, Scores) else ((), None)
-    position, code = np.unique(np.append(score, gold), return_inverse=True)
+    position, code = np.unique(np.append(score, list(gold.values())), return_inverse=True)
     ratings = ratings_of(question, code[: len(score)], len(position))
     given = position[np.bincount(ratings.code, minlength=len(position)) > 0]
     low, high = scale or ((1, len(words)) if words else (given[0], given[-1]))
     whole = bool((given % 1 == 0).all())
 
-    if plan.level:
-        level, reason = plan.level, "as set"
+    if level:
+        reason = "as set"
     elif words:
         level, reason = "ordinal", "the categories have an order"
-    elif whole and high - low < MOST_GRADES:
+    elif whole and high - low < MAX_GRADES:
         level, reason = "ordinal", f"whole numbers from {number_text(low)} to {number_text(high)}; see --level"
     else:
         level, reason = "interval", f"numbers from {number_text(low)} to {number_text(high)}; see --level"
@@ -91,13 +95,13 @@ def _code_scores(question: Question, score: Floats, gold: list[float], plan: Pla
     possible = given
     if (scale or words) and level != "nominal":
         possible = np.union1d(given, [low, high])
-    if (scale or words) and whole and high - low < _MOST_CATEGORIES:
+    if (scale or words) and whole and high - low < _MAX_CATEGORIES:
         possible = np.union1d(given, np.arange(np.ceil(low), np.floor(high) + 1))
     # A handful of measurements has few values too, but seldom repeats them.
-    most = _MOST_CATEGORIES if level == "ordinal" else min(MOST_GRADES, len(score) // 2)
+    most = _MAX_CATEGORIES if level == "ordinal" else min(MAX_GRADES, len(score) // 2)
     categories = level == "nominal" or len(given) <= most
     names = np.array([score_name(value, words) for value in position], dtype=object) if categories else None
-    known = _known(ratings, list(plan.gold), code[len(score) :].tolist())
+    known = _known(ratings, list(gold), code[len(score) :].tolist())
     return Coding(ratings, level, reason, names, None if level == "nominal" else position, possible, known)
 
 
@@ -107,3 +111,16 @@ def _known(ratings: Ratings, items: list[int], codes: list[int]) -> Ints | None:
     known = np.full(ratings.items, -1)
     known[items] = codes
     return known
+
+
+def answer_name(answer: Any) -> str:
+    """A label, a span, or a collection of either."""
+    if isinstance(answer, str):
+        return answer
+    if isinstance(answer, Span):
+        return f"{answer.label} {','.join(f'{start}-{end}' for start, end in answer.pieces)}"
+    return "; ".join(map(answer_name, answer)) or NONE
+
+
+def score_name(score: float, words: Sequence[str]) -> str:
+    return words[int(score) - 1] if score % 1 == 0 and 1 <= score <= len(words) else number_text(score)

@@ -1,11 +1,11 @@
 """The options of `agree`, checked before any file is read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from peerrank.aggregation.registry import LABEL_MODELS
-from peerrank.agreement.names import COEFFICIENTS
+from peerrank.agreement.coefficients.names import COEFFICIENTS
 from peerrank.backends.options import model_option
 from peerrank.errors import OptionError
 from peerrank.io.options import ReadOptions
@@ -84,6 +84,10 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
     def everything(self) -> bool:
         """Whether to add the tables that explain the coefficients."""
         return self.coefficients is None
+
+    def named(self, usual: Iterable[str]) -> list[str]:
+        """The coefficients that were asked for, or else the usual ones."""
+        return list(usual if self.coefficients is None else self.coefficients)
 
     def settings(self) -> dict[str, Any]:
         """The choices that a result records. These keys are public."""

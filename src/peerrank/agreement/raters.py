@@ -1,102 +1,179 @@
-"""Each rater against the rest of the pool, for any kind of answer."""
+"""The tables of raters and of their pairs, for any kind of answer. A flag accuses, so each asks for strong evidence."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from peerrank.agreement.intervals import Estimates, agreement_estimates
-from peerrank.data.ratings import divided, median, sums
+from peerrank.aggregation.votes import MIN_TO_FLAG, vote_weights
+from peerrank.agreement.coefficients.estimates import Estimates
+from peerrank.agreement.coefficients.pool import Pool
+from peerrank.agreement.coefficients.raters import RaterKappas, kappas_against_rest, rater_kappas
+from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.question import QuestionResult
+from peerrank.data.questions import Question
+from peerrank.data.ratings import Ratings, cells_of, divided, median, rated_twice, sums
 from peerrank.stats.arrays import Bools, Floats, Ints
 
-FEWEST_TO_JUDGE = 5
+if TYPE_CHECKING:
+    from peerrank.agreement.coefficients.pairs import Pairs
+
+ONE_LABEL = "one label only"
+MIN_TO_JUDGE = 5
 """No rater is given an accuracy on fewer judgements that can be checked."""
-FEWEST_TO_FLAG = 10
-"""No rater is flagged on fewer judgements that can be compared with another's."""
-
-_PRIOR_JUDGEMENTS = 8.0
-PRIOR_SCORES = 30.0
-"""Squared gaps make a rater's kappa far noisier on scores than on labels, so it takes more of them to earn a weight."""
-_BEST_SKILL = 0.97
-_FLAG_LEVEL = 0.98
+_MIN_SHARED = 20
 
 
-@dataclass(frozen=True)
-class Standing:
-    """How each rater agrees with the others, their own vote left out."""
+def judged_raters(
+    question: Question,
+    options: AgreeOptions,
+    kappas: RaterKappas,
+    plain: Pool,
+    pairs: "Pairs",
+    more: Mapping[str, Any],
+    accuracy: tuple[Estimates, Floats] | None = None,
+) -> pd.DataFrame:
+    """The rater table with every flag. `plain` is the pool whose distance is one minus raw agreement."""
 
-    compared: Ints
-    """The judgements that share their item with another rater's."""
-    disagreement: Floats
-    kappa: Estimates
-    typical: float
-    """The kappa of the rater behind the median judgement."""
-    cautious: Estimates
-    """Kappa with the interval that flags rest on, whatever level the user asked to see."""
-    prior: float = _PRIOR_JUDGEMENTS
-    """How many pseudo-judgements draw a rater's weight towards the typical one."""
+    raw = rater_kappas(plain, options.interval)
+    constant, original = one_label_only(plain.ratings, raw), near_copies(plain, pairs)
+    flags = {ONE_LABEL: constant}
+    flags |= {
+        f"near-copy of {question.raters[other]}": original == other for other in np.unique(original[original >= 0])
+    }
+    measure, reliability, skill = ("accuracy", *accuracy) if accuracy else ("kappa", None, None)
+    kappas = replace(kappas, disagreement=raw.disagreement)
+    table = _rater_table(question, kappas, measure=measure, reliability=reliability, skill=skill, flags=flags, **more)
 
-    @property
-    def skill(self) -> Floats:
-        """Agreement with the truth, from 0 to 1, if two raters' kappa is the product of their skills."""
-        return self.kappa.value / np.sqrt(max(self.typical, 0.01))
-
-    @property
-    def all_guess(self) -> bool:
-        """Whether nobody is shown to agree with the rest beyond chance, so that their differences are noise."""
-        return self.typical < 0.1 and not (self.cautious.low > 0).any()
-
-    @property
-    def below_chance(self) -> Bools:
-        """Clearly against the rest, as one is who has the scale or two labels the wrong way round."""
-        return (self.cautious.high < min(self.typical, -0.1)) & (self.compared >= FEWEST_TO_FLAG)
-
-    @property
-    def at_chance(self) -> Bools:
-        """Near chance, and clearly below the typical rater, so that a short run of bad luck is not enough.
-
-        It includes those who are below chance.
-        """
-        kappa = self.cautious
-        near_chance = (kappa.value < self.typical / 3) & ((kappa.low <= 0) | (kappa.value < 0.1))
-        clearly_worse = kappa.high < self.typical
-        guessing = near_chance & clearly_worse & (self.compared >= FEWEST_TO_FLAG) & (self.typical > 0.05)
-        return guessing | self.below_chance
+    # Copies vouch for each other, so together they get no more than a typical vote.
+    shared = np.where(original >= 0, np.minimum(table["weight"], 1.0) * vote_parts(original), table["weight"])
+    table["weight"] = np.where(constant, 0.0, shared)
+    unchecked = (kappas.compared == 0) & (np.asarray(more.get("gold_items", 0)) == 0)
+    table.loc[unchecked, ["reliability", "low", "high"]] = np.nan
+    if rated_twice(question.item) == 1:
+        table[["reliability", "low", "high", "kappa"]] = np.nan
+    if not options.intervals:
+        table[["low", "high"]] = np.nan
+    return table
 
 
-def standing(
-    rater: Ints,
-    raters: int,
-    observed: Floats,
-    expected: Floats,
-    interval: float,
+def lone_raters(question: Question, gold: Mapping[str, Any]) -> pd.DataFrame:
+    """The rater table where no two raters share an item."""
+    nothing = np.empty(0)
+    return _rater_table(
+        question, kappas_against_rest(nothing.astype(np.int64), len(question.raters), nothing, nothing, 0.95), **gold
+    )
+
+
+def _rater_table(
+    question: Question,
+    kappas: RaterKappas,
     *,
-    slip: float = 1.0,
-    rare: float = 1.0,
-) -> Standing:
-    """From one row for each judgement whose item has another.
+    measure: str = "kappa",
+    reliability: Estimates | None = None,
+    skill: Floats | None = None,
+    flags: Mapping[str, Bools] | None = None,
+    **more: Any,
+) -> pd.DataFrame:
+    """A row a rater. Reliability is kappa against the rest unless another, with the skill behind it, is given."""
+    count = len(question.raters)
+    reliability = reliability or kappas.kappa
+    idle = kappas.at_chance
+    if skill is not None:
+        # A good rater whose items were shared with guessers has a low kappa too; the model of the truth sees that.
+        idle = idle & (skill < median(skill, kappas.compared) / 2)
+    weight = vote_weights(kappas.skill if skill is None else skill, kappas.compared, kappas.prior)
+    if kappas.all_guess and "gold_items" not in more:
+        weight = np.ones(count)
 
-    `observed` is its mean distance from the others on its item, and `expected` from other raters' answers at large.
+    flag = np.select([idle & kappas.below_chance, idle], ["below chance", "at chance"], "").astype(object)
+    for text, marked in (flags or {}).items():
+        flag[marked] = [f"{earlier}; {text}" if earlier else text for earlier in flag[marked]]
+    has_accuracy = ~np.isnan(reliability.value) & (measure == "accuracy")
+    causes = {
+        "shares no item with another rater": kappas.compared == 0,
+        "too few shared items to judge": (kappas.compared < MIN_TO_JUDGE) & ~has_accuracy,
+        "kappa is undefined: the answers to shared items do not vary": np.isnan(kappas.kappa.value),
+        "too few shared items for a flag": kappas.compared < MIN_TO_FLAG,
+        "too few items to judge, but for those whose gold is their own answer": np.isnan(reliability.value),
+    }
+    return pd.DataFrame(
+        {
+            "rater": question.raters,
+            "reliability": reliability.value,
+            "low": reliability.low,
+            "high": reliability.high,
+            "measure": measure,
+            "weight": np.where(idle, 0.0, weight),
+            "reviews": np.bincount(question.rater, minlength=count),
+            "flag": flag,
+            "agreement": 1 - kappas.disagreement,
+            "kappa": kappas.kappa.value,
+            **more,
+            "note": np.select(list(causes.values()), list(causes), ""),
+        }
+    )
+
+
+def add_pairs(found: QuestionResult, pairs: "Pairs", *, exact: bool = True) -> None:
+    """`kappa` is the last that was computed: the quadratic one where values have an order."""
+    raters = found.question.raters
+    *others, main = pairs.kappa
+    kappa = pairs.kappa[main]
+    columns = {"rater": raters[pairs.first], "other": raters[pairs.second], "items": pairs.shared}
+    columns |= {"agreement": 1 - pairs.disagreement} if exact else {}
+    columns |= {"kappa": kappa.value, "low": kappa.low, "high": kappa.high}
+    if others and exact:
+        columns |= {
+            "kappa_plain": pairs.kappa["cohen_kappa"].value,
+            "kappa_linear": pairs.kappa["cohen_kappa_linear"].value,
+        }
+    columns["note"] = np.array(["", "undefined: only one category was used"], dtype=object)[np.isnan(kappa.value) * 1]
+    found.tables["pairs"] = pd.DataFrame(columns).iloc[np.lexsort((pairs.second, pairs.first))]
+    found.all_pairs = pairs.complete
+
+
+def one_label_only(ratings: Ratings, exact: RaterKappas) -> Bools:
+    """Always the same answer, on items of which several clearly call for another. `exact` is under exact match."""
+    used = cells_of(ratings.rater, ratings.raters, ratings.code, ratings.values)
+    # Only part of the others' dissent is real; the rest is their own noise.
+    called_for = exact.disagreement * exact.compared * np.sqrt(max(exact.typical, 0.1))
+    return (sums(used.group, None, ratings.raters) == 1) & (exact.compared >= MIN_TO_FLAG) & (called_for >= 5)
+
+
+def near_copies(pool: Pool, pairs: "Pairs") -> Ints:
+    """For each rater, another whose answers they all but duplicate, mistakes included; -1 for none.
+
+    Two excellent raters agree as closely as copies do. But independent raters' kappa is about their kappa with the
+    rest, squared, over the rest's own kappa, and only copies are far above that.
     """
+    ratings, shared = pool.ratings, pairs.shared
+    apart, met = (sums(ratings.rater, part, ratings.raters) for part in (pool.apart, ratings.others))
+    both_apart, both_met = apart[pairs.first] + apart[pairs.second], met[pairs.first] + met[pairs.second]
+    differing = pairs.disagreement * shared
+    to_rest = np.fmin(pairs.to_rest, divided(both_apart - 2 * differing, both_met - 2 * shared))
+    among_rest = divided(apart.sum() / 2 - both_apart + differing, met.sum() / 2 - both_met + shared)
 
-    def kappa_at(level: float) -> Estimates:
-        return agreement_estimates(observed, expected, level, group=rater, groups=raters, slip=slip, rare=rare)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        with_rest = 1 - (to_rest - np.sqrt(to_rest * (1 - to_rest) / shared)) / pool.expected
+        # A lone third rater cannot be checked, and is taken to be as good as the two; they must then be all but equal.
+        rest = np.where(np.isnan(among_rest), with_rest, 1 - among_rest / pool.expected)
+        alike = pairs.disagreement <= pool.expected * np.where(np.isnan(among_rest), 0.02, 0.12)
+        foreseen = shared * pool.expected * (1 - np.clip(with_rest**2 / np.maximum(rest, 0.01), 0.0, 1.0))
+        surprise = foreseen - differing - differing * np.log(foreseen / np.maximum(differing, 1e-9))  # Poisson.
+    tested = shared >= _MIN_SHARED
+    varied = next(iter(pairs.kappa.values())).value > 0.8
+    copied = tested & varied & alike & (differing < foreseen / 3) & (surprise > np.log(200 * max(tested.sum(), 1)))
 
-    compared = np.bincount(rater, minlength=raters)
-    kappa = kappa_at(interval)
-    disagreement = divided(sums(rater, observed, raters), compared)
-    return Standing(compared, disagreement, kappa, median(kappa.value, compared), kappa_at(_FLAG_LEVEL))
+    original = np.full(ratings.raters, -1)
+    for pair in np.flatnonzero(copied)[np.argsort(surprise[copied], kind="stable")]:
+        original[pairs.first[pair]], original[pairs.second[pair]] = pairs.second[pair], pairs.first[pair]
+    return original
 
 
-def vote_weights(skill: Floats, compared: Ints, prior: float = _PRIOR_JUDGEMENTS) -> Floats:
-    """Votes that grow as the log-odds of being right do: 0 at chance or below, and 1 for the typical rater.
-
-    A rater with few judgements stays near the typical one. Where even that one is at chance, all votes are equal.
-    """
-    typical = median(skill, compared)
-    if not typical > 0.01:
-        return np.ones(len(skill))
-    trust = np.where(np.isnan(skill), 0.0, compared / (compared + prior))
-    shrunk = typical + trust * (np.nan_to_num(skill) - typical)
-    odds = np.arctanh(np.clip(shrunk, 0.0, _BEST_SKILL))
-    middle = median(odds, compared)
-    return odds / middle if middle > 0 else np.ones(len(skill))
+def vote_parts(original: Ints) -> Floats:
+    """Each rater's part of a vote, given `near_copies`: copies share one between them."""
+    copies = 1 + np.bincount(original[original >= 0], minlength=len(original))
+    return 1 / np.where(original >= 0, np.maximum(copies, copies[original]), 1)

@@ -1,4 +1,4 @@
-"""Findings for a question whose answers are collections: sets of labels, or spans."""
+"""A question whose answers are collections: sets of labels, or spans."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -7,100 +7,97 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from peerrank.aggregation.consensus import judgement_weights
-from peerrank.agreement import explaining
-from peerrank.agreement import members as collections
-from peerrank.agreement.answers import NONE, answer_name
-from peerrank.agreement.coding import ratings_of
-from peerrank.agreement.distances import Nominal
-from peerrank.agreement.findings import Findings, item_table
-from peerrank.agreement.intervals import Estimate
-from peerrank.agreement.known import own_gold
-from peerrank.agreement.members import Members, SetDistance
-from peerrank.agreement.pairs import compare_pairs
-from peerrank.agreement.plan import Plan
-from peerrank.agreement.pool import Pool, alpha_without_each, krippendorff_alpha, percent_agreement, pool_standing
-from peerrank.agreement.spans import Matches, match_spans
-from peerrank.agreement.tables import add_pairs, gold_columns, judged_raters, label_table, lone_raters
+from peerrank.aggregation.votes import judgement_weights
+from peerrank.agreement.coding import NONE, answer_name, ratings_of
+from peerrank.agreement.coefficients import sets
+from peerrank.agreement.coefficients.distances import Nominal
+from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.agreement.coefficients.pairs import compare_pairs
+from peerrank.agreement.coefficients.pool import Pool, krippendorff_alpha, percent_agreement
+from peerrank.agreement.coefficients.raters import alpha_without_each, rater_kappas
+from peerrank.agreement.coefficients.sets import Members, SetDistance
+from peerrank.agreement.coefficients.spans import Matches, match_spans
+from peerrank.agreement.gold import gold_columns, known_answers, own_gold
+from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.question import Offered, QuestionResult, computed, item_table, label_table, leading
+from peerrank.agreement.raters import add_pairs, judged_raters, lone_raters
 from peerrank.data.questions import Answers
 from peerrank.data.ratings import Ratings
 from peerrank.progress import report
 from peerrank.stats.arrays import Floats
 
 _RULES = ("exact", "overlap")
-Offered = dict[str, Callable[[], Estimate]]
 
 
-def collection_findings(question: Answers, plan: Plan) -> Findings:
+def several_answers(question: Answers, options: AgreeOptions, weights: Floats | None) -> QuestionResult:
     report("Measuring agreement")
-    members = collections.members_of(question.values)
+    members = sets.members_of(question.values)
     ratings = ratings_of(question, question.code, len(question.values))
     spans, overlap = question.kind == "spans", ratings.item_reviews.max() > 1
-    pool = Pool(ratings, SetDistance(members, collections.DICE if spans else collections.MASI))
+    pool = Pool(ratings, SetDistance(members, sets.DICE if spans else sets.MASI))
     matches = cache(partial(match_spans, ratings, members))
-    offered = _span_coefficients(pool, matches, plan) if spans else _set_coefficients(pool, members, plan)
-    coefficients = plan.chosen(question, question.kind, offered, list(offered))
-    found = Findings(
+    offered = _span_coefficients(pool, matches, options) if spans else _set_coefficients(pool, members, options)
+    coefficients = computed(question, question.kind, offered, options.named(offered))
+    found = QuestionResult(
         question=question,
         level=question.kind,
         coefficients=coefficients,
-        lead=explaining.leading(coefficients, list(offered)[:1]),
+        lead=leading(coefficients, list(offered)[:1]),
     )
-    if overlap and plan.everything and members.names:
+    if overlap and options.everything and members.names:
         if spans:
-            found.tables["labels"] = _span_labels(matches(), plan)
+            found.tables["labels"] = _span_labels(matches(), options)
         else:
-            votes, names = collections.member_votes(ratings, members), np.array(members.names, dtype=object)
-            found.tables["labels"] = label_table(ratings, votes, names, plan.coverage)
-    found.sentences += explaining.about_coefficients(coefficients, found.lead, found.tables)
+            votes, names = sets.member_votes(ratings, members), np.array(members.names, dtype=object)
+            found.tables["labels"] = label_table(ratings, votes, names, options.coverage)
 
-    if plan.raters and not question.anonymous:
+    if options.raters and not question.anonymous:
         report("Assessing the raters")
-        more = _gold_columns(question, ratings, plan)
+        more = _gold_columns(question, ratings)
         if overlap:
-            pairs = compare_pairs({"kappa": pool}, plan.coverage)
+            pairs = compare_pairs({"kappa": pool}, options.coverage)
             add_pairs(found, pairs)
             more["alpha_without"] = alpha_without_each(pool)
             more |= {f"f1_{rule}": matches().rater_f1(rule) for rule in _RULES if spans}
-            found.raters = judged_raters(question, plan, pool_standing(pool, plan.interval), pool, pairs, more)
+            found.raters = judged_raters(question, options, rater_kappas(pool, options.interval), pool, pairs, more)
         else:
             found.raters = lone_raters(question, more)
-    if plan.consensus:
-        found.items = _consensus(question, pool, members, plan)
+    if options.consensus:
+        found.items = _consensus(question, pool, members, weights)
         found.settings["consensus"] = "majority"
     return found
 
 
-def _set_coefficients(masi: Pool, members: Members, plan: Plan) -> Offered:
-    jaccard = Pool(masi.ratings, SetDistance(members, collections.JACCARD))
+def _set_coefficients(masi: Pool, members: Members, options: AgreeOptions) -> Offered:
+    jaccard = Pool(masi.ratings, SetDistance(members, sets.JACCARD))
     return {
-        "krippendorff_alpha": partial(_alpha, masi, plan, "MASI distance, with exact thirds"),
-        "krippendorff_alpha_jaccard": partial(_alpha, jaccard, plan, "Jaccard distance"),
-        "mean_masi": lambda: percent_agreement(masi, plan.coverage).only(),
-        "mean_jaccard": lambda: percent_agreement(jaccard, plan.coverage).only(),
-        "percent_agreement": lambda: percent_agreement(Pool(masi.ratings, Nominal()), plan.coverage).only(),
+        "krippendorff_alpha": partial(_alpha, masi, options, "MASI distance, with exact thirds"),
+        "krippendorff_alpha_jaccard": partial(_alpha, jaccard, options, "Jaccard distance"),
+        "mean_masi": lambda: percent_agreement(masi, options.coverage).only(),
+        "mean_jaccard": lambda: percent_agreement(jaccard, options.coverage).only(),
+        "percent_agreement": lambda: percent_agreement(Pool(masi.ratings, Nominal()), options.coverage).only(),
     }
 
 
-def _span_coefficients(dice: Pool, matches: Callable[[], Matches], plan: Plan) -> Offered:
+def _span_coefficients(dice: Pool, matches: Callable[[], Matches], options: AgreeOptions) -> Offered:
     def f1(rule: str) -> Estimate:
-        estimate = matches().f1(rule, plan.coverage).only()
+        estimate = matches().f1(rule, options.coverage).only()
         return Estimate(note="undefined: no item rated twice has a span") if np.isnan(estimate.value) else estimate
 
     return {
         **{f"span_f1_{rule}": partial(f1, rule) for rule in _RULES},
-        "krippendorff_alpha": partial(_alpha, dice, plan, "the distance is 1 minus an item's exact F1"),
-        "percent_agreement": lambda: percent_agreement(Pool(dice.ratings, Nominal()), plan.coverage).only(),
+        "krippendorff_alpha": partial(_alpha, dice, options, "the distance is 1 minus an item's exact F1"),
+        "percent_agreement": lambda: percent_agreement(Pool(dice.ratings, Nominal()), options.coverage).only(),
     }
 
 
-def _alpha(pool: Pool, plan: Plan, note: str) -> Estimate:
-    alpha = krippendorff_alpha(pool, plan.coverage).only()
-    sampled = "; chance is from a sample of the answers" if pool.ratings.values > collections.MOST_EXACT else ""
+def _alpha(pool: Pool, options: AgreeOptions, note: str) -> Estimate:
+    alpha = krippendorff_alpha(pool, options.coverage).only()
+    sampled = "; chance is from a sample of the answers" if pool.ratings.values > sets.MAX_EXACT else ""
     return Estimate(alpha.value, alpha.low, alpha.high, note + sampled)
 
 
-def _span_labels(matches: Matches, plan: Plan) -> pd.DataFrame:
+def _span_labels(matches: Matches, options: AgreeOptions) -> pd.DataFrame:
     uses = np.bincount(matches.label, matches.ratings.votes.weight[matches.answer], len(matches.labels))
     columns: dict[str, Any] = {
         "label": matches.labels,
@@ -108,27 +105,25 @@ def _span_labels(matches: Matches, plan: Plan) -> pd.DataFrame:
         "share": uses / max(uses.sum(), 1),
     }
     for rule in _RULES:
-        f1 = matches.f1(rule, plan.coverage, by_label=True)
+        f1 = matches.f1(rule, options.coverage, by_label=True)
         columns |= {f"f1_{rule}": f1.value, f"f1_{rule}_low": f1.low, f"f1_{rule}_high": f1.high}
-    columns["note"] = np.where(np.isnan(f1.low) & plan.intervals, "no interval: it rests on one item", "")
+    columns["note"] = np.where(np.isnan(f1.low) & options.intervals, "no interval: it rests on one item", "")
     return pd.DataFrame(columns)[uses > 0]
 
 
-def _gold_columns(question: Answers, ratings: Ratings, plan: Plan) -> dict[str, Any]:
-    if not plan.gold:
+def _gold_columns(question: Answers, ratings: Ratings) -> dict[str, Any]:
+    if not (gold := known_answers(question)):
         return {}
     place = {value: code for code, value in enumerate(question.values)}
     known = np.full(ratings.items, -1)
-    known[list(plan.gold)] = [place.get(tuple(sorted(value)), len(place)) for value in plan.gold.values()]
-    return gold_columns(ratings.where(~own_gold(question, plan)), known)
+    known[list(gold)] = [place.get(tuple(sorted(value)), len(place)) for value in gold.values()]
+    return gold_columns(ratings.where(~own_gold(question)), known)
 
 
-def _consensus(question: Answers, pool: Pool, members: Members, plan: Plan) -> pd.DataFrame:
+def _consensus(question: Answers, pool: Pool, members: Members, weights: Floats | None) -> pd.DataFrame:
     """The members that more than half of the vote chose. Those with exactly half are the item's `alternative`."""
     ratings = pool.ratings
-    votes, outcome, confidence = collections.member_consensus(
-        ratings, members, judgement_weights(ratings, plan.weights)
-    )
+    votes, outcome, confidence = sets.member_consensus(ratings, members, judgement_weights(ratings, weights))
     names = [answer_name(member) for member in members.names]
     order = np.arange(len(outcome))
     if question.kind == "spans":
@@ -142,9 +137,9 @@ def _consensus(question: Answers, pool: Pool, members: Members, plan: Plan) -> p
     ):
         (won if result else tied)[item].append(names[member])
     more: dict[str, Any] = {"agreement": 1 - pool.item_disagreement}
-    if plan.gold:
-        more["gold"] = np.isin(np.arange(ratings.items), list(plan.gold))
-        for item, answer in plan.gold.items():
+    if gold := known_answers(question):
+        more["gold"] = np.isin(np.arange(ratings.items), list(gold))
+        for item, answer in gold.items():
             won[item], tied[item], confidence[item] = [answer_name(member) for member in sorted(answer)], [], 1.0
     label, alternative = ["; ".join(chosen) or NONE for chosen in won], [" | ".join(open_) for open_ in tied]
     return item_table(question, label, confidence, tie=list(map(bool, tied)), alternative=alternative, **more)

@@ -1,55 +1,60 @@
 """The statistics of one question of labels or scores, each computed when it is first needed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from peerrank.aggregation.consensus import Beliefs
-from peerrank.agreement import pool as pooled
+from peerrank.aggregation.posterior import Posterior
 from peerrank.agreement.coding import Coding
-from peerrank.agreement.distances import Absolute, Nominal, Ratio, Squared, spread_over
-from peerrank.agreement.findings import ANONYMOUS
-from peerrank.agreement.intervals import Estimate
-from peerrank.agreement.known import own_gold
-from peerrank.agreement.names import ICC_FORMS
-from peerrank.agreement.plan import Plan
-from peerrank.agreement.pool import Pool
-from peerrank.agreement.raters import PRIOR_SCORES, Standing
-from peerrank.data.questions import Question
+from peerrank.agreement.coefficients import pool as pooled
+from peerrank.agreement.coefficients.distances import Absolute, Nominal, Ratio, Squared, total_over
+from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.agreement.coefficients.names import ICC_FORMS
+from peerrank.agreement.coefficients.pool import Pool
+from peerrank.agreement.coefficients.raters import RaterKappas, rater_kappas
+from peerrank.agreement.gold import own_gold
+from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.question import ANONYMOUS, Offered, computed
+from peerrank.agreement.raters import near_copies, vote_parts
+from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import rated_twice
 from peerrank.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from peerrank.aggregation.label_fit import LabelFit
-    from peerrank.aggregation.strays import Strays
-    from peerrank.agreement.icc import Anova
-    from peerrank.agreement.pairs import Pairs
+    from peerrank.aggregation.outliers import Outliers
+    from peerrank.aggregation.posterior import LabelFit
+    from peerrank.agreement.coefficients.icc import Anova
+    from peerrank.agreement.coefficients.pairs import Pairs
+
+_PRIOR_SCORES = 30.0
+"""Squared gaps make a rater's kappa far noisier on scores than on labels, so it takes more of them to earn a weight."""
 
 
 @dataclass(eq=False)
 class Study:
-    question: Question
+    question: Scores | Answers
     coding: Coding
-    plan: Plan
+    options: AgreeOptions
+    weights: Floats | None
+    """Each rater's vote, from an earlier result."""
 
     @cached_property
     def items_twice(self) -> int:
         return rated_twice(self.coding.ratings.item)
 
     @cached_property
-    def strays(self) -> "Strays":
-        from peerrank.aggregation.strays import find_strays
+    def outliers(self) -> "Outliers":
+        from peerrank.aggregation.outliers import find_outliers
 
         assert self.coding.position is not None
-        return find_strays(self.coding.ratings, self.coding.position[self.coding.ratings.code])
+        return find_outliers(self.coding.ratings, self.coding.position[self.coding.ratings.code])
 
     @cached_property
     def screened(self) -> "Study":
         """Without the stray scores and the unsettled items, which would swamp what is learnt about the raters."""
-        if self.coding.position is None or not (doubted := self.strays.stray | self.strays.unsettled).any():
+        if self.coding.position is None or not (doubted := self.outliers.outlier | self.outliers.unsettled).any():
             return self
         return replace(self, coding=replace(self.coding, ratings=self.coding.ratings.where(~doubted)))
 
@@ -77,22 +82,22 @@ class Study:
         return {"linear": Pool(ratings, Absolute(position)), "quadratic": Pool(ratings, Squared(position))}
 
     @cached_property
-    def standing(self) -> Standing:
-        standing = pooled.pool_standing(self.screened.pool, self.plan.interval)
-        return standing if self.coding.position is None else replace(standing, prior=PRIOR_SCORES)
+    def kappas(self) -> RaterKappas:
+        kappas = rater_kappas(self.screened.pool, self.options.interval)
+        return kappas if self.coding.position is None else replace(kappas, prior=_PRIOR_SCORES)
 
     @cached_property
     def pairs(self) -> "Pairs":
-        from peerrank.agreement.pairs import compare_pairs
+        from peerrank.agreement.coefficients.pairs import compare_pairs
 
         pools = {"cohen_kappa": self.exact} | {f"cohen_kappa_{name}": pool for name, pool in self.weighted.items()}
-        if self.coding.names is None and self.plan.everything:
+        if self.coding.names is None and self.options.everything:
             del pools["cohen_kappa_linear"]
-        return compare_pairs(pools, self.plan.coverage)
+        return compare_pairs(pools, self.options.coverage)
 
     @cached_property
     def two_way(self) -> tuple["Anova", Floats]:
-        from peerrank.agreement.icc import analyse
+        from peerrank.agreement.coefficients.icc import analyse
 
         assert self.coding.position is not None
         return analyse(self.coding.ratings, self.coding.position)
@@ -102,17 +107,15 @@ class Study:
         return self.fit("dawid_skene", self.coding.known)
 
     @property
-    def beliefs(self) -> Beliefs:
-        """What raters are judged against, whichever consensus is chosen. Tempered beliefs would understate them all."""
+    def proba(self) -> Posterior:
+        """What raters are judged against, whichever consensus is chosen. Tempered proba would understate them all."""
         return self.dawid_skene.proba
 
     @cached_property
     def vote_parts(self) -> Floats | None:
         """Where the raters are assessed and some are copies, each one's part of a vote."""
-        if not self.plan.raters or self.question.anonymous or not self.items_twice:
+        if not self.options.raters or self.question.anonymous or not self.items_twice:
             return None
-        from peerrank.agreement.flags import near_copies, vote_parts
-
         original = near_copies(self.exact, self.pairs)
         return vote_parts(original) if (original >= 0).any() else None
 
@@ -120,11 +123,11 @@ class Study:
         """A label model's fit. Raters without identities share one confusion matrix."""
         from peerrank.aggregation.registry import label_model
 
-        ratings, weights = self.coding.ratings, self.plan.weights
+        ratings, weights = self.coding.ratings, self.weights
         if model == "majority":
             return label_model(model)(ratings, gold=known, rater_weight=weights)
-        if self.plan.gold_raters:  # A rater earns no trust by matching their own answer.
-            others = ~own_gold(self.question, self.plan)
+        if self.question.gold_raters:  # A rater earns no trust by matching their own answer.
+            others = ~own_gold(self.question)
             ratings = ratings.where(others | (np.bincount(ratings.item, others) == 0)[ratings.item])
         if self.question.anonymous:
             ratings, weights = replace(ratings, rater=np.zeros_like(ratings.rater), raters=1), None
@@ -132,8 +135,8 @@ class Study:
         return label_model(model)(ratings, gold=known, rater_weight=weights)
 
     def coefficients(self) -> dict[str, Estimate]:
-        coverage = self.plan.coverage
-        offered: dict[str, Callable[[], Estimate]] = {
+        coverage = self.options.coverage
+        offered: Offered = {
             "percent_agreement": lambda: pooled.percent_agreement(self.exact, coverage).only(),
             "krippendorff_alpha": lambda: self._varied(pooled.krippendorff_alpha(self.pool, coverage).only()),
             "fleiss_kappa": lambda: self._fleiss(self.exact),
@@ -148,7 +151,7 @@ class Study:
             offered |= {name: partial(self._icc, name) for name in ICC_FORMS}
         measured = ["krippendorff_alpha", "cohen_kappa_quadratic", *ICC_FORMS]
         usual = measured if self.coding.names is None else list(offered)
-        return self.plan.chosen(self.question, self.coding.level, offered, usual)
+        return computed(self.question, self.coding.level, offered, self.options.named(usual))
 
     def leads(self) -> list[str]:
         """The coefficients that suit the design, best first."""
@@ -170,7 +173,7 @@ class Study:
         return estimate
 
     def _fleiss(self, pool: Pool) -> Estimate:
-        return self._varied(pooled.fleiss_kappa(pool, self.plan.coverage).only())
+        return self._varied(pooled.fleiss_kappa(pool, self.options.coverage).only())
 
     def _cohen(self, name: str) -> Estimate:
         return Estimate(note=ANONYMOUS) if self.question.anonymous else self.pairs.summary[name]
@@ -180,15 +183,15 @@ class Study:
         if len(possible) < 2:
             return Estimate()
         distance = Nominal() if weights is None else weights(self._scaled(possible))
-        total = float(spread_over(distance, np.ones(len(possible))).sum())
-        return pooled.gwet_ac(pool, self.plan.coverage, len(possible), total).only()
+        total = float(total_over(distance, np.ones(len(possible))).sum())
+        return pooled.gwet_ac(pool, self.options.coverage, len(possible), total).only()
 
     @cached_property
     def _iccs(self) -> dict[str, Estimate]:
-        from peerrank.agreement.icc import intraclass
+        from peerrank.agreement.coefficients.icc import intraclass
 
         assert self.coding.position is not None
-        return intraclass(self.coding.ratings, self.coding.position, *self.two_way, self.plan.coverage)
+        return intraclass(self.coding.ratings, self.coding.position, *self.two_way, self.options.coverage)
 
     def _icc(self, name: str) -> Estimate:
         if self.question.anonymous and not name.startswith("icc_1"):

@@ -156,7 +156,7 @@ def test_an_undefined_kappa_says_why(items, cause, tmp_path):
 
 
 def test_a_long_list_of_matches_keeps_the_closest_calls(monkeypatch):
-    monkeypatch.setattr("peerrank.agreement.soft.run.MOST_MATCHES", 2)
+    monkeypatch.setattr("peerrank.agreement.soft.run.MAX_MATCHES", 2)
     frame = table(("a", "b"), ("a b c d", "a b c d e"), ("a b", "a b c"), ("a b", "b a"))
     result = peerrank.agree(frame, soft="jaccard")
     assert list(result.details["matches"]["score"]) == pytest.approx([4 / 5, 2 / 3])

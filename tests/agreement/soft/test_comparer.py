@@ -44,6 +44,6 @@ def test_greedy_takes_the_best_pair_first():
 
 
 def test_too_many_pairs_are_refused_before_any_is_scored(monkeypatch):
-    monkeypatch.setattr(comparer, "MOST_PAIRS", 3)
+    monkeypatch.setattr(comparer, "MAX_PAIRS", 3)
     with pytest.raises(InputError, match="4 pairs of texts"):
         Comparer([("a", "b"), ("c", "d")], Function(pytest.fail)).scores(np.array([0]), np.array([1]))

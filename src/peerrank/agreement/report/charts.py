@@ -11,8 +11,8 @@ from peerrank.report.content import Chart
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_RATERS, MOST_LABELS = 30, 20
-_MOST_WRITTEN = 14
+MAX_RATERS, MAX_LABELS = 30, 20
+_MAX_WRITTEN = 14
 
 
 def pair_map(pairs: pd.DataFrame, raters: pd.DataFrame | None) -> Chart:
@@ -21,7 +21,7 @@ def pair_map(pairs: pd.DataFrame, raters: pd.DataFrame | None) -> Chart:
     flagged = (
         [] if raters is None else raters["rater"][(raters["flag"] != "") & raters["rater"].isin(load.index)].tolist()
     )
-    shown = list(dict.fromkeys([*flagged[: MOST_RATERS // 3], *load.index[:MOST_RATERS]]))[:MOST_RATERS]
+    shown = list(dict.fromkeys([*flagged[: MAX_RATERS // 3], *load.index[:MAX_RATERS]]))[:MAX_RATERS]
     grid = _grid(both, "rater", "kappa", shown)
     order = grid.mean(axis=1).sort_values(ascending=False, kind="stable").index
     caption = (
@@ -35,7 +35,7 @@ def pair_map(pairs: pd.DataFrame, raters: pd.DataFrame | None) -> Chart:
 
 def confusion_map(confusions: pd.DataFrame) -> Chart:
     uses = confusions.groupby("label", sort=False)["count"].sum()
-    shown = uses.index[uses.index.isin(uses.nlargest(MOST_LABELS).index)].tolist()
+    shown = uses.index[uses.index.isin(uses.nlargest(MAX_LABELS).index)].tolist()
     caption = "When one rater gave the row's label, how often another gave the column's. Off the diagonal is confusion."
     if len(shown) < len(uses):
         caption += f" Shown: the {len(shown)} most used labels."
@@ -44,7 +44,7 @@ def confusion_map(confusions: pd.DataFrame) -> Chart:
 
 
 def reliability_chart(weakest: pd.DataFrame) -> Chart:
-    shown = weakest.dropna(subset="reliability").head(MOST_RATERS).sort_values("reliability", kind="stable")
+    shown = weakest.dropna(subset="reliability").head(MAX_RATERS).sort_values("reliability", kind="stable")
 
     def draw(axes: "Axes") -> None:
         rows, colours = np.arange(len(shown)), [ALERT if flag else ACCENT for flag in shown["flag"]]
@@ -66,7 +66,7 @@ def _grid(table: pd.DataFrame, row: str, value: str, names: list[str]) -> pd.Dat
 def _heat_map(grid: pd.DataFrame, caption: str, legend: str, sides: tuple[str, str], form: str) -> Chart:
     values, names = grid.to_numpy(dtype=np.float64), [tick_label(name, 22) for name in grid.index]
     longest = max(map(len, names))
-    slanted = longest > 4 or len(names) > _MOST_WRITTEN
+    slanted = longest > 4 or len(names) > _MAX_WRITTEN
 
     def draw(axes: "Axes") -> None:
         from matplotlib.colors import LinearSegmentedColormap
@@ -80,7 +80,7 @@ def _heat_map(grid: pd.DataFrame, caption: str, legend: str, sides: tuple[str, s
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0.0, 0.03, 1.0)), label=legend)
-        for row, column in np.argwhere(~np.isnan(values) & (len(names) <= _MOST_WRITTEN)):
+        for row, column in np.argwhere(~np.isnan(values) & (len(names) <= _MAX_WRITTEN)):
             colour = "white" if values[row, column] > 0.65 else INK
             axes.text(column, row, form.format(values[row, column]), ha="center", va="center", color=colour, size=8.5)
 

@@ -7,12 +7,13 @@ import pandas as pd
 
 from peerrank.agreement.report import charts
 from peerrank.agreement.report.part import Part, present
+from peerrank.agreement.report.soft import match_sections
 from peerrank.report.content import Block, Details, Facts, Page, Section, Table
 from peerrank.report.reading import reading_facts
 from peerrank.wording import counted
 
-_MOST_ITEMS = 2_000
-_MOST_LABELS_ACROSS = 12
+_MAX_ITEMS = 2_000
+_MAX_LABELS_ACROSS = 12
 _LIMITS = {"low": "Low", "high": "High"}
 _RATERS = {
     **{"rater": "Rater", "reliability": "Reliability", **_LIMITS, "flag": "Flag", "weight": "Weight"},
@@ -96,7 +97,8 @@ def _sections(part: Part, with_sentences: bool) -> Iterator[Section]:
     yield Section("Raters", list(_raters(part)))
     yield Section("Labels", list(_labels(part)))
     yield Section("Disputed items", list(_items(part)))
-    yield from part.sections
+    if (texts := part.found.texts) and texts.matches is not None:
+        yield from match_sections(texts.matches, texts.threshold)
 
 
 def _raters(part: Part) -> Iterator[Block]:
@@ -123,7 +125,7 @@ def _confusion_matrices(part: Part, raters: pd.DataFrame) -> Details | None:
         return None
     cells = cells.assign(owner=pd.Index(raters["rater"]).get_indexer(cells["rater"]))
     labels = list(part.tables["labels"]["label"]) if "labels" in part.tables else sorted(set(cells["label"]))
-    if len(labels) > _MOST_LABELS_ACROSS:
+    if len(labels) > _MAX_LABELS_ACROSS:
         cells = cells[cells["label"] != cells["consensus"]].sort_values("count", ascending=False, kind="stable")
         cells = cells.groupby("owner").head(10)
         return Details(cells, cells["owner"].tolist(), {"consensus": "Consensus", "label": "Said", "count": "Times"})
@@ -140,7 +142,7 @@ def _labels(part: Part) -> Iterator[Block]:
     labels, confusions = part.tables.get("labels"), part.tables.get("confusions")
     if labels is not None and len(labels):
         yield "Agreement on each label by itself. One that falls far behind the others may need a clearer definition."
-        yield Table(labels.nlargest(_MOST_ITEMS, "count").sort_index(), present(labels, _LABELS))
+        yield Table(labels.nlargest(_MAX_ITEMS, "count").sort_index(), present(labels, _LABELS))
     if confusions is not None and confusions["label"].nunique() > 1:
         yield charts.confusion_map(confusions)
 
@@ -149,16 +151,16 @@ def _items(part: Part) -> Iterator[Block]:
     if part.items is None:
         return
     disputed = part.disputed
-    method = _METHODS.get(part.consensus, "")
+    method = _METHODS.get(part.found.settings["consensus"], "")
     if len(disputed) == 0:
         yield f"Raters differ on no item. {method}"
         return
-    table = part.item_rows(disputed[:_MOST_ITEMS], 200)
-    shown = f", the first {_MOST_ITEMS:,} here and all in items.csv" if len(disputed) > _MOST_ITEMS else ""
+    table = part.item_rows(disputed[:_MAX_ITEMS], 200)
+    shown = f", the first {_MAX_ITEMS:,} here and all in items.csv" if len(disputed) > _MAX_ITEMS else ""
     yield (
         f"Raters differ on {counted(len(disputed), 'item')}, listed with the most disputed first{shown}. "
         f"Click one to see who said what. {method}"
     )
-    answers = part.answers(disputed[:_MOST_ITEMS])
+    answers = part.answers(disputed[:_MAX_ITEMS])
     details = Details(answers, answers["owner"].tolist(), {"rater": "Rater", "answer": "Answer"})
     yield Table(table, present(table, _ITEMS), details=details)

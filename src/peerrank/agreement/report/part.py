@@ -1,45 +1,71 @@
 """One question's share of a report, and the views of it that the page and the terminal both show."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.names import title_of
-from peerrank.report.content import Section
+from peerrank.agreement.coding import answer_name, ratings_of, score_name
+from peerrank.agreement.coefficients.distances import Nominal
+from peerrank.agreement.coefficients.names import title_of
+from peerrank.agreement.coefficients.pool import Pool
+from peerrank.agreement.question import QuestionResult
+from peerrank.agreement.report.sentences import sentences
+from peerrank.data.judgements import Judgements
+from peerrank.data.questions import Scores
+from peerrank.data.ratings import rated_twice, runs
 from peerrank.stats.arrays import Ints
 from peerrank.wording import counted
 
+_MAX_ANSWERS = 50
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+
 class Part:
-    name: str
-    level: str
-    level_reason: str
-    consensus: str
-    counts: Mapping[str, int]
-    sentences: Sequence[str]
-    agreement: pd.DataFrame | None
-    """The leading coefficient comes first."""
-    items: pd.DataFrame | None
-    raters: pd.DataFrame | None
-    tables: Mapping[str, pd.DataFrame]
-    sections: Sequence[Section]
-    titles: Mapping[tuple[str, str], str]
-    answers: Callable[[Ints], pd.DataFrame]
-    """Who said what about the items at these places: `owner`, `rater` and `answer`."""
+    def __init__(self, found: QuestionResult, judgements: Judgements, settings: Mapping[str, Any]) -> None:
+        question = found.question
+        self.found, self.judgements, self.settings = found, judgements, settings
+        self.name, self.level, self.raters, self.tables = question.name, found.level, found.raters, found.tables
+        self.agreement = found.agreement()
+        self.sentences = sentences(found, settings)
+        self.counts = {
+            "judgements": len(question),
+            "items": len(question.items),
+            "items_rated_twice": rated_twice(question.item),
+            "raters": len(question.raters),
+        } | ({"categories": len(found.tables["labels"])} if "labels" in found.tables else {})
+
+    @cached_property
+    def items(self) -> pd.DataFrame | None:
+        """A bare fit skips the agreement on each item, but its report must still know where the raters differ."""
+        items, question = self.found.items, self.found.question
+        if items is None or {"agreement", "range"} & set(items):
+            return items
+        code, values = pd.factorize(question.score if isinstance(question, Scores) else question.code)
+        return items.assign(agreement=1 - Pool(ratings_of(question, code, len(values)), Nominal()).item_disagreement)
+
+    def answers(self, items: Ints) -> pd.DataFrame:
+        """Who said what about these items, up to a limit for each. `owner` is the item's place in `items`."""
+        question = self.found.question
+        first, end = np.searchsorted(question.item, items), np.searchsorted(question.item, items, "right")
+        owner, rows = runs(first, np.minimum(end - first, _MAX_ANSWERS))
+        if isinstance(question, Scores):
+            answers = [score_name(score, question.words) for score in question.score[rows].tolist()]
+        else:
+            answers = [answer_name(question.values[code]) for code in question.code[rows].tolist()]
+        return pd.DataFrame({"owner": owner, "rater": question.raters[question.rater[rows]], "answer": answers})
 
     @property
     def design(self) -> str:
-        counts = self.counts
+        counts, reason = self.counts, self.found.settings.get("level_reason")
         items = counted(counts["items"], "item")
         if counts["items_rated_twice"] < counts["items"]:
             items += f" ({counts['items_rated_twice']:,} rated twice or more)"
         sizes = f"{counted(counts['judgements'], 'judgement')} of {items} by {counted(counts['raters'], 'rater')}"
         if "categories" in counts:
             sizes += f", in {counted(counts['categories'], 'category', 'categories')}"
-        return f"{sizes}. Level: {self.level}" + (f" ({self.level_reason})." if self.level_reason else ".")
+        return f"{sizes}. Level: {self.level}" + (f" ({reason})." if reason else ".")
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -73,7 +99,10 @@ class Part:
         """These items with their texts, ties spelt out, and their tasks only if there are several."""
         assert self.items is not None
         table = self.items.iloc[places]
-        titles = [self.titles.get(key, "")[:longest_title] for key in zip(table["task"], table["item"], strict=True)]
+        titles = [
+            self.judgements.titles.get(key, "")[:longest_title]
+            for key in zip(table["task"], table["item"], strict=True)
+        ]
         table = table.assign(text=titles, label=table["label"].fillna("(tie)"))
         return table if self.items["task"].nunique() > 1 else table.drop(columns="task")
 

@@ -1,6 +1,5 @@
 """What a report says about free text: the matched pairs behind the number."""
 
-from collections.abc import Mapping
 from functools import partial
 from math import isnan
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from peerrank.agreement.question import QuestionResult
 from peerrank.report.charts import ACCENT, ALERT
 from peerrank.report.content import Block, Chart, Section, Table
 from peerrank.wording import counted
@@ -15,15 +15,28 @@ from peerrank.wording import counted
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_SHOWN = 500
+_MAX_SHOWN = 500
 _COLUMNS = {"first": "Text", "second": "Other text", "score": "Score", "count": "Times", "item": "First item"}
 
 
-def soft_sentences(
-    coefficients: Mapping[str, tuple[float, float, float]], matches: pd.DataFrame, identical: float, measure: str
-) -> list[str]:
-    """`coefficients` holds each one's value and limits, and `identical` the share of answers that match exactly."""
-    defined = {name: figures for name, figures in coefficients.items() if not isnan(figures[0])}
+def about_texts(found: QuestionResult, audit: int | None) -> list[str]:
+    texts = found.texts
+    if texts is None:
+        return []
+    sentences = [] if texts.matches is None else _about_matches(found, texts.matches, texts.identical, texts.measure)
+    if texts.drawn == 0:
+        sentences.append("There are no pairs of different texts to audit, so audit.csv has none for this question.")
+    elif texts.drawn and audit:
+        every = ", which is all there are" * (texts.drawn < audit)
+        sentences.append(
+            f"audit.csv has {counted(texts.drawn, 'pair')} to check{every}. "
+            "Write yes or no under 'same', then pass the file to --audited."
+        )
+    return sentences
+
+
+def _about_matches(found: QuestionResult, matches: pd.DataFrame, identical: float, measure: str) -> list[str]:
+    defined = {name: (row.value, row.low, row.high) for name, row in found.coefficients.items() if not isnan(row.value)}
     sentences = [f"Two answers to an item are identical {identical:.0%} of the time."]
     if len(matches) and measure != "exact":
         same, total = matches["count"][matches["verdict"] == "same"].sum(), int(matches["count"].sum())
@@ -63,8 +76,8 @@ def match_sections(matches: pd.DataFrame, threshold: float) -> list[Section]:
 def _listing(pairs: pd.DataFrame, title: str, order: str) -> list[Block]:
     if pairs.empty:
         return [f"There are no {title.lower()}."]
-    cut = f"; {_MOST_SHOWN} of {len(pairs):,}, more in matches.csv" if len(pairs) > _MOST_SHOWN else ""
-    return [Table(pairs.head(_MOST_SHOWN), _COLUMNS, f"{title} ({order}{cut})")]
+    cut = f"; {_MAX_SHOWN} of {len(pairs):,}, more in matches.csv" if len(pairs) > _MAX_SHOWN else ""
+    return [Table(pairs.head(_MAX_SHOWN), _COLUMNS, f"{title} ({order}{cut})")]
 
 
 def _draw_scores(same: pd.DataFrame, different: pd.DataFrame, threshold: float, axes: "Axes") -> None:

@@ -5,6 +5,7 @@ the same in the fit, so that its probabilities are likelihoods, ready for whatev
 """
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -12,11 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from peerrank.data.names import folded
+from peerrank.errors import Notice
+from peerrank.io.table import TableInput, read_table
+from peerrank.similarity.measure import Measure
 from peerrank.similarity.nli import Entailment
 from peerrank.similarity.strings import Characters, word_overlap
 from peerrank.stats.arrays import Floats
+from peerrank.wording import counted, quoted
 
 SAME = "same"
+MIN_OF_A_KIND = 30
 _RIDGE = 1.0
 _PROBES = (["fatigue", "headache"], ["tiredness", "migraine"])
 _PROBE_TOLERANCE = 0.02
@@ -104,3 +111,44 @@ def logistic_fit(columns: Floats, is_kind: Any) -> Floats:
 def _softmax(logits: Floats) -> Floats:
     odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -50.0))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def calibration_for(measure: Measure, examples: Any) -> tuple[Calibration | None, list[str]]:
+    """The calibration, and any warnings."""
+    if not isinstance(measure, Entailment):
+        return None, []
+    if examples is not None:
+        return _fitted(measure, examples)
+    shipped = shipped_calibration()
+    if shipped.belongs_to(measure):
+        return shipped, []
+    text = (
+        f"soft_kappa_corrected is left out: its coefficients were fitted to {shipped.model} with no --template, and "
+        "this run scores texts differently. Fit your own with --calibration, or use --audit."
+    )
+    return None, [Notice("no_calibration", text)]
+
+
+def _fitted(measure: Entailment, examples: TableInput) -> tuple[Calibration, list[str]]:
+    table = read_table(examples)
+    names = ("first", "second", "kind")
+    rows = list(zip(*(table.texts(table.require(name)) for name in names), strict=True))
+    for place, row in enumerate(rows):
+        if not all(row):
+            raise table.error("this cell is blank.", place, names[row.index("")])
+    kept = [(one, other, folded(kind)) for one, other, kind in rows if measure.prepare(one) != measure.prepare(other)]
+    kinds = Counter(kind for *_, kind in kept)
+    rarest = min([SAME, *sorted(kinds)], key=kinds.__getitem__)
+    if len(kinds) < 2 or kinds[rarest] < MIN_OF_A_KIND:
+        found = f"{quoted(rarest)} has {kinds[rarest]}" if kinds[rarest] < MIN_OF_A_KIND else "there is no other"
+        raise table.error(
+            f"a calibration needs the kind {quoted(SAME)} and at least one other, each with {MIN_OF_A_KIND} or more "
+            f"pairs of different texts, and {found}."
+        )
+    skipped = len(rows) - len(kept)
+    warnings: list[str] = (
+        [Notice("identical_texts", f"{table.name}: left out {counted(skipped, 'pair')} of identical texts.")]
+        if skipped
+        else []
+    )
+    return fit_calibration(measure, kept, f"{counted(len(kept), 'pair')} in {table.name}"), warnings

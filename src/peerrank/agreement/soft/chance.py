@@ -12,11 +12,11 @@ from peerrank.agreement.soft.comparer import Comparer
 from peerrank.data.ratings import cells_of, divided, runs, sums
 from peerrank.stats.arrays import Floats, Ints
 
-_MOST_CELLS = 1_500_000
+_MAX_CELLS = 1_500_000
 _SHARE_DRAWN = 0.3
 """Of the pairs that the measure can afford."""
 _ROWS_A_DRAW = 4
-_FEWEST_DRAWS = 30
+_MIN_DRAWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def chance_agreement(comparer: Comparer, group: Ints, groups: int, left: Ints, r
     cells = float(sums(lefts.group, None, groups) @ sums(rights.group, None, groups))
     distinct = len(np.union1d(lefts.code, rights.code))
     cost = max(1.0, float(comparer.size[left].mean() * comparer.size[right].mean()))
-    if cells > _MOST_CELLS or min(cells, distinct * (distinct - 1) / 2) * cost > comparer.measure.affordable:
+    if cells > _MAX_CELLS or min(cells, distinct * (distinct - 1) / 2) * cost > comparer.measure.affordable:
         draws = max(_SHARE_DRAWN * comparer.measure.affordable / cost, len(group) / _ROWS_A_DRAW)
         return _sampled(comparer, group, groups, left, right, draws, np.random.default_rng(seed))
 
@@ -103,7 +103,7 @@ def _sampled(
 
 def _neighbours(group: Ints, rows: Ints, draws: float, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Pairs of different rows from the same group, none twice."""
-    wanted = np.maximum(np.ceil(draws * rows / len(group)).astype(np.int64), np.minimum(2 * rows, _FEWEST_DRAWS))
+    wanted = np.maximum(np.ceil(draws * rows / len(group)).astype(np.int64), np.minimum(2 * rows, _MIN_DRAWS))
     owner, step = runs(np.zeros_like(rows), np.minimum(wanted, rows * (rows - 1)))
     shuffled = np.lexsort((rng.random(len(group)), group))
     opens, size = (np.cumsum(rows) - rows)[owner], rows[owner]

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.members import members_of
-from peerrank.agreement.soft.matching import MATCHINGS
+from peerrank.agreement.coefficients.sets import members_of
 from peerrank.data.ids import compact
 from peerrank.data.ratings import divided, runs, sums
 from peerrank.errors import InputError
 from peerrank.similarity.measure import Measure
 from peerrank.stats.arrays import Bools, Floats, Ints
 
-MOST_PAIRS = 20_000_000
+MAX_PAIRS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +76,34 @@ class Comparer:
 
 
 def check_size(pairs: int) -> None:
-    if pairs > MOST_PAIRS:
+    if pairs > MAX_PAIRS:
         raise InputError(
-            f"Soft agreement would compare {pairs:,} pairs of texts, and the limit is {MOST_PAIRS:,}. "
+            f"Soft agreement would compare {pairs:,} pairs of texts, and the limit is {MAX_PAIRS:,}. "
             "Check that --item names the right column, or use a sample of the items."
         )
+
+
+def hungarian(tables: Floats) -> Bools:
+    """The pairing with the largest total score."""
+    if min(tables.shape[1:]) == 1:
+        return greedy(tables)
+    from scipy.optimize import linear_sum_assignment
+
+    chosen = np.zeros(tables.shape, dtype=bool)
+    for table, marks in zip(tables, chosen, strict=True):
+        marks[linear_sum_assignment(table, maximize=True)] = True
+    return chosen
+
+
+def greedy(tables: Floats) -> Bools:
+    """The best pair that is left, again and again."""
+    count, rows, columns = tables.shape
+    left, chosen, every = tables.copy(), np.zeros(tables.shape, dtype=bool), np.arange(count)
+    for _ in range(min(rows, columns)):
+        row, column = np.divmod(left.reshape(count, -1).argmax(axis=1), columns)
+        chosen[every, row, column] = True
+        left[every, row, :] = left[every, :, column] = -1
+    return chosen
+
+
+MATCHINGS = {"hungarian": hungarian, "greedy": greedy}

@@ -15,8 +15,6 @@ from peerrank.stats.arrays import Bools, Floats, Ids, Ints
 
 _PRIOR_PAIRS = 0.05
 """Of each kind. It keeps a share off zero, where EM would crawl."""
-_MOST_STEPS = 2_000
-_TOLERANCE = 1e-6
 _RESAMPLES = 100
 
 
@@ -79,17 +77,17 @@ class Correction:
         return likelihood[:, 0] * self.shares[0] / (likelihood @ self.shares)
 
 
-def mixture_shares(likelihood: Floats, weights: Floats) -> Floats:
+def mixture_shares(likelihood: Floats, weights: Floats, max_iter: int = 2_000, tol: float = 1e-6) -> Floats:
     """The kinds' shares of greatest likelihood, for each row of weights on the pairs."""
     pairs, kinds = likelihood.shape
     shares = np.full((len(weights), kinds), 1 / kinds)
     if pairs == 0:
         return shares
     counts = weights * pairs / weights.sum(axis=1, keepdims=True)
-    for _ in range(_MOST_STEPS):
+    for _ in range(max_iter):
         before = shares
         expected = shares * ((counts / (shares @ likelihood.T)) @ likelihood)
         shares = (expected + _PRIOR_PAIRS) / (pairs + kinds * _PRIOR_PAIRS)
-        if np.abs(shares - before).max() < _TOLERANCE:
+        if np.abs(shares - before).max() < tol:
             break
     return shares

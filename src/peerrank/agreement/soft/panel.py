@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from peerrank.agreement.intervals import Estimate, Estimates, agreement_estimates
-from peerrank.agreement.pairs import fewest_shared, mean_kappa, summary_parts
-from peerrank.agreement.raters import Standing, standing
+from peerrank.agreement.coefficients.estimates import Estimate, Estimates, agreement_estimates
+from peerrank.agreement.coefficients.pairs import mean_kappa, min_shared, summary_parts
+from peerrank.agreement.coefficients.raters import RaterKappas, kappas_against_rest
 from peerrank.agreement.soft.chance import Chance, chance_agreement
 from peerrank.agreement.soft.comparer import Compared, Comparer, check_size
 from peerrank.data.ids import compact
@@ -111,7 +111,7 @@ class Panel:
         slip = self._slip(chance)
         kappa = agreement_estimates(observed, expected, interval, group=pair, groups=len(shared), slip=slip)
 
-        least = fewest_shared(int(shared.max()))
+        least = min_shared(int(shared.max()))
         parts = summary_parts(kappa, pair, shared, least, observed, expected, 1 - chance.mean[pair])
         by_item = np.array([sums(self.ratings.item[self.one[kept]], part, self.ratings.items) for part in parts])
         typical = max(1 - chance.of_left.mean(), 1e-9)
@@ -120,7 +120,7 @@ class Panel:
         agreement = 1 - mean_by(pair, observed, len(shared))
         return RaterPairs(first, second, shared, agreement, kappa, _explained(summary, chance))
 
-    def standing(self, interval: float) -> Standing:
+    def rater_kappas(self, interval: float) -> RaterKappas:
         """Each rater against the others, with their own answers left out of chance too."""
         rater, raters = self.ratings.rater[self.met], self.ratings.raters
         if self.two_raters and self.has_pairs:
@@ -133,7 +133,7 @@ class Panel:
             total = (chance.of_left + chance.of_right) * len(rater) - (own.of_left + own.of_right) * load
             alike = divided(total / 2, len(rater) - load)
         expected = _without_dust(1 - alike)
-        return standing(rater, raters, self.apart[self.met], expected, interval, slip=self._slip(chance))
+        return kappas_against_rest(rater, raters, self.apart[self.met], expected, interval, slip=self._slip(chance))
 
     @cached_property
     def _pairing(self) -> tuple[Bools, Ints, Ints]:

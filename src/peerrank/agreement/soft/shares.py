@@ -9,7 +9,7 @@ from math import hypot, sqrt
 
 import numpy as np
 
-from peerrank.agreement.intervals import Estimate, score_margins
+from peerrank.agreement.coefficients.estimates import Estimate, score_margins
 from peerrank.agreement.soft.comparer import Compared, Comparer
 from peerrank.agreement.soft.panel import NOTHING_VARIES, Panel
 from peerrank.data.ratings import divided, sums

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from peerrank.agreement.findings import ANONYMOUS
-from peerrank.agreement.intervals import Estimate
-from peerrank.agreement.plan import Plan
+from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.question import ANONYMOUS, Offered, computed
 from peerrank.agreement.soft.audit import Corrections, Draw, audited_shares, draw_audit
 from peerrank.agreement.soft.calibration import Calibration
 from peerrank.agreement.soft.correction import Corrector
@@ -18,10 +18,10 @@ from peerrank.wording import counted
 
 
 @dataclass(eq=False)
-class Study:
+class TextStudy:
     question: Answers
     panel: Panel
-    plan: Plan
+    options: AgreeOptions
     calibration: Calibration | None
     marks: Marks | None
 
@@ -31,18 +31,22 @@ class Study:
 
     @cached_property
     def pairs(self) -> RaterPairs | None:
-        return self.panel.kappas(self.plan.coverage) if self.panel.has_pairs and not self.question.anonymous else None
+        return (
+            self.panel.kappas(self.options.coverage) if self.panel.has_pairs and not self.question.anonymous else None
+        )
 
     def coefficients(self) -> dict[str, Estimate]:
-        offered = {
+        offered: Offered = {
             "soft_kappa": self._kappa,
             "soft_kappa_corrected": self._corrected,
             "soft_kappa_audited": self._audited,
-            "soft_alpha": lambda: self.panel.alpha(self.plan.coverage),
-            "soft_agreement": lambda: self.panel.agreement(self.plan.coverage),
+            "soft_alpha": lambda: self.panel.alpha(self.options.coverage),
+            "soft_agreement": lambda: self.panel.agreement(self.options.coverage),
         }
         absent = {"soft_kappa_corrected": self.calibration is None, "soft_kappa_audited": self.marks is None}
-        return self.plan.chosen(self.question, "text", offered, [name for name in offered if not absent.get(name)])
+        return computed(
+            self.question, "text", offered, self.options.named(name for name in offered if not absent.get(name))
+        )
 
     def leads(self) -> list[str]:
         """The coefficients that suit the design, best first."""
@@ -72,12 +76,14 @@ class Study:
     def _corrected(self) -> Estimate:
         if self.calibration is None or self._corrections is None:
             return Estimate(note="undefined: it needs --soft nli, with the default model or --calibration")
-        observed, chance = (part.share(self.panel.seed if self.plan.intervals else None) for part in self._corrections)
+        observed, chance = (
+            part.share(self.panel.seed if self.options.intervals else None) for part in self._corrections
+        )
         note = (
             f"tested only on simulated raters, and fitted on {self.calibration.source}; it can be far off on other "
             "kinds of text, which the interval does not allow for; check it with --audit"
         )
-        return kappa_of(self._split, observed, chance, self.plan.coverage, note)
+        return kappa_of(self._split, observed, chance, self.options.coverage, note)
 
     def _audited(self) -> Estimate:
         if self.marks is None:
@@ -86,4 +92,4 @@ class Study:
             return Estimate(note="undefined: too few of the audit's pairs were marked")
         observed, chance = audited_shares(self._split, self._corrections, self.marks)
         note = f"from {counted(len(self.marks), 'marked pair')}; it does not rest on the measure being right"
-        return kappa_of(self._split, observed, chance, self.plan.coverage, note)
+        return kappa_of(self._split, observed, chance, self.options.coverage, note)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from peerrank.agreement.intervals import Estimates, agreement_estimates
+from peerrank.agreement.coefficients.estimates import Estimates, agreement_estimates
 from peerrank.data.ratings import Cells, Ratings, cells_of, sums
 from peerrank.stats.arrays import Floats, Ints
 
-MOST_CONFUSED_LABELS = 300
+MAX_CONFUSED_LABELS = 300
 
 
 def label_alphas(ratings: Ratings, votes: Cells, labels: int, interval: float | None) -> Estimates:
@@ -43,7 +43,7 @@ def coincidences(ratings: Ratings) -> tuple[Ints, Ints, Floats]:
 
     ratings = ratings.pairable
     votes = ratings.votes
-    common = np.argsort(-sums(ratings.code, None, ratings.values), kind="stable")[:MOST_CONFUSED_LABELS]
+    common = np.argsort(-sums(ratings.code, None, ratings.values), kind="stable")[:MAX_CONFUSED_LABELS]
     kept = np.isin(votes.code, common)
     item, code, weight = votes.group[kept], votes.code[kept], votes.weight[kept]
     share, shape = weight / (ratings.item_reviews[item] - 1), (ratings.items, ratings.values)

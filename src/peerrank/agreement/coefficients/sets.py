@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.aggregation.consensus import TIE_MARGIN
+from peerrank.aggregation.posterior import TIE_MARGIN
 from peerrank.data.ratings import Cells, Ratings, cells_of, runs, sums
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
 
 JACCARD, MASI, DICE = range(3)
-MOST_EXACT = 3_000
+MAX_EXACT = 3_000
 """Past this many distinct answers, chance agreement rests on an evenly spaced sample of them."""
 
 
@@ -63,10 +63,10 @@ class SetDistance:
     def between(self, first: Ints, second: Ints) -> Floats:
         return _between(self.members.start, self.members.member, self.measure, first, second)
 
-    def spread(self, cells: Cells, weight: Floats) -> Floats:
+    def total(self, cells: Cells, weight: Floats) -> Floats:
         edges = np.append(np.flatnonzero(np.diff(cells.group, prepend=-1)), len(weight))
-        most = max(100, MOST_EXACT**2 // max(len(weight), 1))
-        return _spread(self.members.start, self.members.member, self.measure, edges, cells.code, weight, most)
+        most = max(100, MAX_EXACT**2 // max(len(weight), 1))
+        return _total(self.members.start, self.members.member, self.measure, edges, cells.code, weight, most)
 
 
 @kernel
@@ -93,7 +93,7 @@ def _between(start: Ints, member: Ints, measure: int, first: Ints, second: Ints)
 
 
 @kernel
-def _spread(start: Ints, member: Ints, measure: int, edges: Ints, code: Ints, weight: Floats, most: int) -> Floats:
+def _total(start: Ints, member: Ints, measure: int, edges: Ints, code: Ints, weight: Floats, most: int) -> Floats:
     """A group of more than `most` cells is stood in for by `most` of them, spaced evenly by weight."""
     total = np.zeros(len(code))
     for group in range(len(edges) - 1):

@@ -1,31 +1,35 @@
 """The plain sentences that go with the numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.findings import Findings
-from peerrank.agreement.intervals import Estimate
-from peerrank.agreement.names import title_of
-from peerrank.agreement.plan import CHANCE_CORRECTED
-from peerrank.data.ratings import rated_twice
+from peerrank.aggregation.posterior import SLIGHT_RHO
+from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
+from peerrank.agreement.question import QuestionResult
+from peerrank.agreement.report.soft import about_texts
+from peerrank.data.questions import Scores
 from peerrank.wording import counted, listed, quoted
 
 # Krippendorff's (2004) bars for relying on data, and for tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
-_FEW_ITEMS = 20
 _NOTABLY_WIDER = 0.1
 
 
-def leading(coefficients: Mapping[str, Estimate], preferred: Sequence[str]) -> str | None:
-    """The first preferred coefficient that is defined; failing that, any that was computed."""
-    present = [name for name in preferred if name in coefficients]
-    defined = [name for name in present if not np.isnan(coefficients[name].value)]
-    return next(iter([*defined, *reversed(present), *coefficients]), None)
+def sentences(found: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
+    return [
+        *about_lead(found, settings["interval"]),
+        *_about_coefficients(found.coefficients, found.lead, found.tables),
+        *_about_consensus(found, settings["consensus"] == "auto"),
+        *about_texts(found, settings.get("audit")),
+        *_about_tables(found),
+    ]
 
 
-def about_lead(found: Findings, interval: float) -> list[str]:
+def about_lead(found: QuestionResult, interval: float) -> list[str]:
     if found.lead is None:
         return []
     lead, title = found.coefficients[found.lead], title_of(found.lead)
@@ -34,7 +38,7 @@ def about_lead(found: Findings, interval: float) -> list[str]:
         return [f"{title} is {lead.note}." + ("" if np.isnan(raw) else f" Raw agreement is {raw:.0%}.")]
     bounded = not np.isnan(lead.low)
     limits = f" ({interval * 100:g}% interval {lead.low:z.2f} to {lead.high:z.2f})" if bounded else ""
-    if not any(part in found.lead for part in CHANCE_CORRECTED):
+    if not corrects_for_chance(found.lead):
         return [f"{title} is {lead.value:z.2f}{limits}, where 1 is perfect. It is not corrected for chance."]
     if lead.value >= RELIABLE:
         verdict = f"at or above {RELIABLE}, the usual bar for relying on one rater's answer"
@@ -54,7 +58,7 @@ def about_lead(found: Findings, interval: float) -> list[str]:
     return [f"{title} is {lead.value:z.2f}{limits}: {verdict}.{caution}"]
 
 
-def about_coefficients(
+def _about_coefficients(
     coefficients: Mapping[str, Estimate], lead: str | None, tables: Mapping[str, pd.DataFrame]
 ) -> list[str]:
     """Why the figures part ways, where they do."""
@@ -96,7 +100,39 @@ def about_coefficients(
     return sentences
 
 
-def about_tables(found: Findings) -> list[str]:
+def _about_consensus(found: QuestionResult, left_open: bool) -> Iterator[str]:
+    """Which model decided, and what the known answers show of it."""
+    question, fit = found.question, found.settings
+    varied = np.ptp(question.score if isinstance(question, Scores) else question.code) > 0
+    if fit.get("consensus") == "majority" and left_open and found.level == "nominal":
+        yield f"The consensus is a vote{', with the earlier weights' if found.earlier_weights else ''}."
+    elif "error_correlation" in fit and varied:
+        if (rho := fit["error_correlation"]) is None:
+            yield (
+                "The consensus is the plain vote: too few items were rated twice to learn the raters' habits, so its "
+                "confidence takes them to be fairly reliable."
+            )
+        else:
+            habits = "the pool's habits" if question.anonymous else "each rater's habits"
+            slight = "finds little sign that raters err together"
+            errors = slight if rho <= SLIGHT_RHO else "allows for raters erring on the same items"
+            yield f"The consensus is calibrated Dawid-Skene: it learns {habits}, and {errors}."
+    if found.items is not None and found.gold_matched is not None:
+        gold = counted(int(found.items["gold"].sum()), "known answer")
+        yield f"The consensus follows {gold}; without them it would have matched {found.gold_matched:,}."
+    if held := fit.get("held_out"):
+        yield (
+            f"Confidence was recalibrated on the known answers. Held out in turn, {held['accuracy']:.0%} of them were "
+            f"matched, at a mean confidence of {held['confidence']:.0%}; the calibration error is {held['ece']:.2f}, "
+            f"against {held['ece_before']:.2f} before."
+        )
+    raters = found.raters
+    two = raters is not None and len(raters) == 2 and raters["reliability"].count() and "gold_items" not in raters
+    if raters is not None and two and raters["measure"].iloc[0] == "accuracy":
+        yield "With two raters and no known answers, the data cannot say which is right when they differ."
+
+
+def _about_tables(found: QuestionResult) -> list[str]:
     """Who and what needs attention."""
     sentences = []
     if found.raters is not None and (flagged := found.raters[found.raters["flag"] != ""]).size:
@@ -114,27 +150,3 @@ def about_tables(found: Findings) -> list[str]:
     if found.items is not None and "tie" in found.items and (ties := int(found.items["tie"].sum())):
         sentences.append(f"{counted(ties, 'item is', 'items are')} tied, and left for a person to decide.")
     return sentences
-
-
-def design_warnings(found: Findings, all_items: int) -> list[str]:
-    """`all_items` counts those of every question."""
-    question, name = found.question, quoted(found.question.name)
-    items, twice = len(question.items), rated_twice(question.item)
-    warnings = []
-    if len(question.raters) == 1:
-        warnings.append(
-            f"{name} has only one rater, so 0 items were rated twice. Check --rater, or give a file for each rater."
-        )
-    elif all_items == 1:
-        warnings.append(
-            f"{name} has a single item, {quoted(question.items[0])}. Check that --item names the items' ids."
-        )
-    elif twice == 0:
-        warnings.append(
-            f"{name}: 0 of {items:,} items were rated twice, so agreement cannot be measured. Check --item."
-        )
-    elif twice < _FEW_ITEMS:
-        warnings.append(
-            f"{name}: only {counted(twice, 'item was', 'items were')} rated twice, so its figures are rough."
-        )
-    return warnings

@@ -42,3 +42,7 @@ def title_of(coefficient: str) -> str:
 
 def meaning_of(coefficient: str) -> str:
     return COEFFICIENTS[coefficient][1]
+
+
+def corrects_for_chance(coefficient: str) -> bool:
+    return any(part in coefficient for part in ("kappa", "alpha", "icc", "gwet"))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.intervals import Estimates, agreement_estimates
-from peerrank.agreement.members import Members
+from peerrank.agreement.coefficients.estimates import Estimates, agreement_estimates
+from peerrank.agreement.coefficients.sets import Members
 from peerrank.data.ratings import Ratings, cells_of, divided, sums
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
 
-_MOST_PARTNERS = 500
+_MAX_PARTNERS = 500
 """On an item with more distinct answers, each is compared with an evenly spaced sample of the others."""
 
 
@@ -88,7 +88,7 @@ def _overlaps(
     taken = np.zeros(len(span), dtype=np.bool_)
     for item in range(len(edges) - 1):
         low, high = edges[item], edges[item + 1]
-        stride = (high - low - 1) // _MOST_PARTNERS + 1
+        stride = (high - low - 1) // _MAX_PARTNERS + 1
         for answer in range(low, high):
             found[start[answer] : start[answer + 1]] += votes[answer] - 1
             for partner in range(low + (answer + 1 - low) % stride, high, stride):

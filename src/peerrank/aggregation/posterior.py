@@ -1,13 +1,51 @@
-"""What every label model takes and returns."""
+"""What every label model returns: the posterior of each item's label, and the decision that follows from it."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from peerrank.aggregation.consensus import Beliefs
 from peerrank.data.ratings import Ratings, sums
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
+
+TIE_MARGIN = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """The probability, or share of the vote, of each item's candidate labels. Sorted by item, then label."""
+
+    item: Ints
+    code: Ints
+    share: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """For each item. On a tie, `code` and `runner_up` are two of the tied labels, and neither has won."""
+
+    code: Ints
+    confidence: Floats
+    runner_up: Ints
+    """-1 for none."""
+    tie: Bools
+
+
+def decide(proba: Posterior) -> Decision:
+    first = np.flatnonzero(np.diff(proba.item, prepend=-1))
+
+    def best(share: Floats) -> tuple[Ints, Floats]:
+        top = np.maximum.reduceat(share, first)
+        places = np.where(share >= top[proba.item] - 1e-12, np.arange(len(share)), len(share))
+        return np.minimum.reduceat(places, first), top
+
+    winner, confidence = best(proba.share)
+    rest = proba.share.copy()
+    rest[winner] = -1.0
+    second, second_share = best(rest)
+    runner_up = np.where(second_share >= np.minimum(0.01, confidence / 2), proba.code[second], -1)
+    return Decision(proba.code[winner], confidence, runner_up, confidence - second_share < TIE_MARGIN)
+
 
 SLIGHT_RHO = 0.1
 """Raters whose errors correlate less than this count as nearly independent."""
@@ -43,17 +81,17 @@ class Logits:
         item, code = np.divmod(np.arange(value.size), self.labels)
         return Logits(item, code, value.ravel(), self.labels)
 
-    def softmax(self, temperature: Floats | float = 1.0) -> Beliefs:
+    def softmax(self, temperature: Floats | float = 1.0) -> Posterior:
         """The candidates' probabilities, at one temperature or at one for each item."""
         top = np.maximum.reduceat(self.value, np.flatnonzero(np.diff(self.item, prepend=-1)))
         odds = np.exp((self.value - top[self.item]) / np.broadcast_to(temperature, top.shape)[self.item])
         named = self.code < self.labels
-        return Beliefs(self.item[named], self.code[named], (odds / sums(self.item, odds)[self.item])[named])
+        return Posterior(self.item[named], self.code[named], (odds / sums(self.item, odds)[self.item])[named])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LabelFit:
-    proba: Beliefs
+    proba: Posterior
     confusion: Confusion | None = None
     """None from a model that learns nothing about the raters."""
     n_iter: int = 0

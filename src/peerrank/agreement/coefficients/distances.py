@@ -1,6 +1,6 @@
 """How far apart two answers are, and sums of such distances that never form every pair.
 
-All the coefficients rest on one operation, `spread`: the total distance from each answer to the others of its group
+All the coefficients rest on one operation, `total`: the summed distance from each answer to the others of its group
 (an item, a rater or the whole pool). Each distance does it in time and memory close to linear.
 """
 
@@ -17,7 +17,7 @@ class Distance(Protocol):
     def between(self, first: Ints, second: Ints) -> Floats:
         """The distance within each pair of codes."""
 
-    def spread(self, cells: Cells, weight: Floats) -> Floats:
+    def total(self, cells: Cells, weight: Floats) -> Floats:
         """For each cell, the sum over its group's cells of `weight` times the distance to them."""
 
 
@@ -28,7 +28,7 @@ class Nominal:
     def between(self, first: Ints, second: Ints) -> Floats:
         return (first != second).astype(np.float64)
 
-    def spread(self, cells: Cells, weight: Floats) -> Floats:
+    def total(self, cells: Cells, weight: Floats) -> Floats:
         return _group_total(cells, weight) - weight
 
 
@@ -41,7 +41,7 @@ class Absolute:
     def between(self, first: Ints, second: Ints) -> Floats:
         return np.abs(self.position[first] - self.position[second])
 
-    def spread(self, cells: Cells, weight: Floats) -> Floats:
+    def total(self, cells: Cells, weight: Floats) -> Floats:
         first = _group_first(cells)
         gap = self.position[cells.code] - self.position[cells.code[first]]
         moment = weight * gap
@@ -59,10 +59,10 @@ class Squared:
     def between(self, first: Ints, second: Ints) -> Floats:
         return (self.position[first] - self.position[second]) ** 2
 
-    def spread(self, cells: Cells, weight: Floats) -> Floats:
+    def total(self, cells: Cells, weight: Floats) -> Floats:
         # Measured from the group's first value, a unanimous group comes to exactly 0.
         value = self.position[cells.code]
-        return _squared_spread(cells, value - value[_group_first(cells)], weight)
+        return _squared_total(cells, value - value[_group_first(cells)], weight)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +75,8 @@ class Ratio:
         a, b = self.position[first], self.position[second]
         return divided(a - b, a + b, 0.0) ** 2
 
-    def spread(self, cells: Cells, weight: Floats) -> Floats:
-        """As 1 / (a + b)² is the integral of t exp(-ta) exp(-tb), this is an integral of squared spreads.
+    def total(self, cells: Cells, weight: Floats) -> Floats:
+        """As 1 / (a + b)² is the integral of t exp(-ta) exp(-tb), this is an integral of squared totals.
 
         The trapezoid rule in log t is exact to about ten digits, with some 60 steps however many values there are.
         """
@@ -87,7 +87,7 @@ class Ratio:
         gap, step = value - value[_group_first(cells)], 0.33
         for rate in np.exp(np.arange(np.log(3e-6 / value.max()), np.log(40 / value[value > 0].min()), step)):
             decay = np.exp(-rate * value)
-            total += step * decay * _squared_spread(cells, np.minimum(rate * gap, 1e3), weight * decay)
+            total += step * decay * _squared_total(cells, np.minimum(rate * gap, 1e3), weight * decay)
         return total
 
 
@@ -96,19 +96,19 @@ def ordinal(counts: Floats) -> Squared:
     return Squared((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1.0))
 
 
-def spread_within(distance: Distance, group: Ints, groups: int, code: Ints, values: int) -> Floats:
+def total_within(distance: Distance, group: Ints, groups: int, code: Ints, values: int) -> Floats:
     """For each row, the total distance from its answer to those of the other rows in its group."""
     cells = cells_of(group, groups, code, values)
-    return distance.spread(cells, cells.weight)[cells.of_row]
+    return distance.total(cells, cells.weight)[cells.of_row]
 
 
-def spread_over(distance: Distance, weight: Floats) -> Floats:
+def total_over(distance: Distance, weight: Floats) -> Floats:
     """For each distinct value, the sum over all values of `weight` times the distance to them."""
     codes = np.arange(len(weight))
-    return distance.spread(Cells(np.zeros_like(codes), codes, weight, codes), weight)
+    return distance.total(Cells(np.zeros_like(codes), codes, weight, codes), weight)
 
 
-def _squared_spread(cells: Cells, value: Floats, weight: Floats) -> Floats:
+def _squared_total(cells: Cells, value: Floats, weight: Floats) -> Floats:
     total = _group_total(cells, weight)
     square = (value - divided(_group_total(cells, weight * value), total, 0.0)) ** 2
     return total * square + _group_total(cells, weight * square)

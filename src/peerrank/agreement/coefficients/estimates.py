@@ -1,7 +1,7 @@
 """One interval for every coefficient of the form 1 - observed / expected disagreement.
 
 It is a score interval: like Wilson's for a proportion, it lets the variance change along the way to each limit, by
-the skewness of the items' influences. Half an imagined disagreement and half an imagined agreement join the variance
+the skewness of the items' influences. Half a pseudo-item of disagreement and half of agreement join the variance
 (never the estimate), so that the interval keeps a width when the sample happens to hold none of one kind.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import z_of
 
-_IMAGINED_ITEMS = 0.5
+_PSEUDO_ITEMS = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Estimates:
     value: Floats
     low: Floats
     high: Floats
-    error: Floats
+    se: Floats
     """The plain standard error, with items taken as sampled."""
 
     def only(self) -> Estimate:
@@ -83,8 +83,8 @@ def agreement_estimates(
         variance = total(square) * items / np.where(items > 1, items - 1, nan)
         down = ratio / items - (apart + slip) / (total((observed > 0).astype(np.float64)) + 1) / chance
         up = ratio * rare / chance
-        second = variance + _IMAGINED_ITEMS * (down**2 + up**2)
-        third = total(square * influence) + _IMAGINED_ITEMS * (down**3 + up**3)
+        second = variance + _PSEUDO_ITEMS * (down**2 + up**2)
+        third = total(square * influence) + _PSEUDO_ITEMS * (down**3 + up**3)
         # With few items the variance is itself uncertain (Student's t, to first order), and the skewness more so.
         student = (1 + (z_of(interval) ** 2 + 1) / (4 * (items - 1))) ** 2
         slope = third / second * items / (items + z_of(interval) ** 2)

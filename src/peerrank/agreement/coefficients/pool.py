@@ -8,13 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from peerrank.agreement.distances import Distance, Nominal, ordinal, spread_over, spread_within
-from peerrank.agreement.intervals import Estimates, agreement_estimates
-from peerrank.agreement.raters import Standing, standing
+from peerrank.agreement.coefficients.distances import Distance, Nominal, ordinal, total_over
+from peerrank.agreement.coefficients.estimates import Estimates, agreement_estimates
 from peerrank.data.ratings import Ratings, divided, sums
 from peerrank.stats.arrays import Floats
-
-_MOST_ROWS_RANKED_AGAIN = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +25,7 @@ class Pool:
     def apart(self) -> Floats:
         """Each judgement's total distance from the others on its item."""
         votes = self.ratings.votes
-        return self.distance.spread(votes, votes.weight)[votes.of_row]
+        return self.distance.total(votes, votes.weight)[votes.of_row]
 
     @cached_property
     def item_disagreement(self) -> Floats:
@@ -49,7 +46,7 @@ class Pool:
     @cached_property
     def chance(self) -> Floats:
         """Each value's mean distance from the other judgements of those items."""
-        return spread_over(self.distance, self.counts) / (self.counts.sum() - 1)
+        return total_over(self.distance, self.counts) / (self.counts.sum() - 1)
 
     @cached_property
     def expected(self) -> float:
@@ -90,7 +87,7 @@ def krippendorff_alpha(pool: Pool, interval: float | None) -> Estimates:
 def fleiss_kappa(pool: Pool, interval: float | None) -> Estimates:
     """With unequal counts as Gwet defines it: every item has the same say in the labels' shares."""
     shares = _shares(pool.ratings)
-    return _corrected(pool, shares, spread_over(pool.distance, shares), interval)
+    return _corrected(pool, shares, total_over(pool.distance, shares), interval)
 
 
 def gwet_ac(pool: Pool, interval: float | None, categories: int, total_distance: float) -> Estimates:
@@ -98,45 +95,6 @@ def gwet_ac(pool: Pool, interval: float | None, categories: int, total_distance:
     shares = _shares(pool.ratings)
     lucky = (categories**2 - total_distance) / (categories * (categories - 1))
     return _corrected(pool, shares, 1 - lucky * (1 - shares), interval)
-
-
-def pool_standing(pool: Pool, interval: float) -> Standing:
-    """Each rater against the others. Chance leaves the rater's own answers out too."""
-    ratings = pool.ratings.pairable
-    observed = pool.apart[pool.ratings.others > 0] / ratings.others
-    own = spread_within(pool.distance, ratings.rater, ratings.raters, ratings.code, ratings.values)
-    to_others = np.maximum(pool.chance[ratings.code] * (len(ratings) - 1) - own, 0.0)
-    expected = to_others / (len(ratings) - ratings.rater_reviews[ratings.rater])
-    rare = (pool.rare + pool.expected) / 2
-    return standing(ratings.rater, ratings.raters, observed, expected, interval, slip=pool.slip, rare=rare)
-
-
-def alpha_without_each(pool: Pool) -> Floats:
-    """Alpha with each rater left out in turn, by taking their part off the pool's sums."""
-    ratings = pool.ratings.pairable
-    apart = pool.apart[pool.ratings.others > 0]
-    item_total = sums(ratings.item, apart, ratings.items)[ratings.item]
-    change = divided(item_total - 2 * apart, ratings.others - 1, 0.0) - item_total / ratings.others
-    observed = (apart / ratings.others).sum() + sums(ratings.rater, change, ratings.raters)
-
-    # An item with two judgements loses both, as the one left can no longer be paired.
-    lone = np.flatnonzero(ratings.others == 1)
-    owner = np.concatenate([ratings.rater, ratings.rater[lone]])
-    code = np.concatenate([ratings.code, ratings.code[lone.reshape(-1, 2)[:, ::-1].ravel()]])
-    among = spread_within(pool.distance, owner, ratings.raters, code, ratings.values)
-    whole = pool.expected * len(ratings) * (len(ratings) - 1)
-    expected = whole + sums(owner, among - 2 * (len(ratings) - 1) * pool.chance[code], ratings.raters)
-    left = len(ratings) - sums(owner, None, ratings.raters)
-    return 1 - divided(np.maximum(observed, 0.0) * (left - 1), np.where(expected > 1e-9 * whole, expected, 0.0))
-
-
-def ordinal_alpha_without_each(pool: Pool) -> Floats:
-    """The ranks move when a rater leaves. In a large pool they move too little to matter, and are held."""
-    ratings = pool.ratings
-    if ratings.raters * (len(ratings) + 5_000) > _MOST_ROWS_RANKED_AGAIN:
-        return alpha_without_each(pool)
-    rests = (ratings.where(ratings.rater != rater).pairable for rater in range(ratings.raters))
-    return np.array([krippendorff_alpha(ordinal_pool(rest), None).value[0] if len(rest) else np.nan for rest in rests])
 
 
 def ordinal_pool(ratings: Ratings) -> Pool:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri, fdtri
 
-from peerrank.agreement.distances import Squared
-from peerrank.agreement.intervals import Estimate
-from peerrank.agreement.pool import Pool, krippendorff_alpha
+from peerrank.aggregation.two_way import connected_groups, rater_effects, within
+from peerrank.agreement.coefficients.distances import Squared
+from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.agreement.coefficients.pool import Pool, krippendorff_alpha
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats
-from peerrank.stats.two_way import connected_groups, rater_effects, within
 
 
 class Square(NamedTuple):

@@ -21,22 +21,23 @@ _MIN_LOG_ODDS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Strays:
+class Outliers:
     """For each judgement."""
 
-    stray: Bools
-    """It is an outlier, and the item has other scores to go by."""
+    score: Floats
+    outlier: Bools
+    """It is the one that is out, and the item has other scores to go by."""
     unsettled: Bools
     """Its item holds an outlier, but nothing shows which score that is, or the item has no other."""
 
 
-def find_strays(ratings: Ratings, score: Floats) -> Strays:
+def find_outliers(ratings: Ratings, score: Floats) -> Outliers:
     """Every item must have a score."""
     item, reviews = ratings.item, ratings.others + 1
     far, habitual, limit = _outliers(ratings, score)
     usual = score[~far & (sums(item, far & ~habitual)[item] == 0) & (reviews > 1)]
     if len(usual) < 4:
-        return Strays(*np.zeros((2, len(score)), dtype=bool))
+        return Outliers(score, *np.zeros((2, len(score)), dtype=bool))
 
     # A rater who is always far off is harsh or careless, which their bias and weight allow for within reason.
     beyond, span = np.maximum(usual.min() - score, score - usual.max()), np.ptp(usual)
@@ -56,7 +57,7 @@ def find_strays(ratings: Ratings, score: Floats) -> Strays:
 
     unsettled = ~clean & (sums(item, stray)[item] == 0)
     unsettled |= (reviews == 1) & (beyond > 2 * span) & (span > 0) & (len(usual) >= 20)
-    return Strays(stray, unsettled)
+    return Outliers(score, stray, unsettled)
 
 
 def _outliers(ratings: Ratings, score: Floats) -> tuple[Bools, Bools, Floats]:

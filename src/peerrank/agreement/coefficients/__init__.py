@@ -1,0 +1,1 @@
+"""Coefficients of agreement, from coded ratings and a distance between answers."""
