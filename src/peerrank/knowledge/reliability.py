@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.raters import FEWEST_TO_FLAG, vote_weights
+from peerrank.aggregation.votes import MIN_TO_FLAG, vote_weights
 from peerrank.data.ratings import divided, median, sums
 from peerrank.knowledge.merge import Merged
 from peerrank.stats.arrays import Floats, Ints
@@ -101,7 +101,7 @@ def _flags(high: Floats, confidence: Floats, checked: Ints, typical: float) -> l
     unreliable = high - 0.5 < (typical - 0.5) / 2
     overconfident = confidence > high + _OVERCONFIDENT_BY
     cases = {
-        "too few shared triples to tell": checked < FEWEST_TO_FLAG,
+        "too few shared triples to tell": checked < MIN_TO_FLAG,
         "unreliable, overconfident": unreliable & overconfident,
         "unreliable": unreliable,
         "overconfident": overconfident,
