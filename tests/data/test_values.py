@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerrank.data.ids import cells_of, clean_id, code_cells, code_ids, stable_order
+from peerrank.data.ids import cells_of, clean_id, code_cells, code_ids
 from peerrank.data.numbers import number_text, parse_number, parse_numbers
 from peerrank.data.times import parse_time, parse_times
 
@@ -65,9 +65,8 @@ def test_ids_are_coded_whatever_their_order(column):
     assert coded.ids.tolist() == code_ids(column[::-1]).ids.tolist()
 
 
-@given(st.lists(st.integers(0, 5) | st.just(2**62)))
-def test_stable_order(keys):
-    assert stable_order(np.array(keys, dtype=np.int64))[0].tolist() == np.argsort(keys, kind="stable").tolist()
+def test_text_is_not_cut_at_a_nul():
+    assert code_ids(["a\0b", "a\0c", "a"]).ids.tolist() == ["a", "a\0b", "a\0c"]
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])

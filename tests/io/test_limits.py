@@ -23,7 +23,8 @@ def zipped(files):
 
 def far_corner():
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "x"
+    for place in ["A1", *(f"XFD{1048576 - row}" for row in range(9))]:
+        book.active[place] = "x"
     book.save(stream := io.BytesIO())
     return stream.getvalue()
 

@@ -3,14 +3,17 @@
 import argparse
 from pathlib import Path
 
+from peerrank.cli.arguments import add_options, keywords
 from peerrank.cli.output import warn
-from peerrank.cli.reading import add_reading_options, reading_options
+from peerrank.io.options import ReadOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="files or folders of judgements")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="files or folders of judgements, or - for stdin"
+    )
     parser.add_argument("target", type=Path, metavar="OUT", help="the file to write: NAME.csv, NAME.tsv or NAME.pgf")
-    add_reading_options(parser)
+    add_options(parser, ReadOptions)
     parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
 
 
@@ -19,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     from peerrank.report.reading import reading_summary
     from peerrank.wording import counted
 
-    judgements, warnings = convert(args.files, args.target, **reading_options(args))
+    judgements, warnings = convert(args.files, args.target, **keywords(args, ReadOptions))
     warn(warnings)
     if not args.quiet:
         print(reading_summary(judgements.counts, vars(judgements)))

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from peerrank.data.words import PADDING, distinct_words, words_of
 from peerrank.stats.arrays import Bools, Ids, Ints
 
 # Pasted text brings these along unseen: zero-width space, word joiner, byte-order mark and direction marks.
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u200e\u200f\u202a-\u202e]")
-_SAMPLE = 2000
 _WHOLE = re.compile(r"^(-?(?:0|[1-9][0-9]*))\.0+$", re.MULTILINE)
 _FRACTION = re.compile(r"^-?[0-9]+\.0*[1-9][0-9]*$", re.MULTILINE)
 
@@ -72,9 +70,9 @@ def cells_of(column: Any) -> Factorized:
         plain = isinstance(column.dtype, np.dtype) and column.dtype.kind != "M"
         column = np.asarray(column.array) if plain or getattr(column.dtype, "storage", "") == "python" else column.array
     try:
-        return (isinstance(column, np.ndarray) and _without_hashing_cells(column)) or _hashed(column)
+        return _factorized(column)
     except (TypeError, NotImplementedError):
-        return _hashed(np.fromiter(map(_hashable, column), dtype=object, count=len(column)))
+        return _factorized(np.fromiter(map(_hashable, column), dtype=object, count=len(column)))
 
 
 def constant(value: Any, rows: int) -> Factorized:
@@ -103,8 +101,6 @@ def code_ids(column: Any) -> Coded:
 
 def code_cells(cells: Factorized) -> Coded:
     """Code a column of a table, where `12.0` is 12 even as text, unless ids such as `12.1` stand beside it."""
-    if len(cells.values) and type(cells.values[0]) is int and (whole := _code_whole_numbers(cells)):
-        return whole
     names = clean_ids(cells.values)
     joined = "\n".join(names)
     if ".0" in joined and _WHOLE.search(joined) and not _FRACTION.search(joined):
@@ -125,36 +121,13 @@ def clean_ids(values: list[Any]) -> list[str]:
 
 def code_names(codes: Ints, names: list[str]) -> Coded:
     """Recode places in `names`, which are clean but may repeat or be empty, as places in the sorted ids."""
-    ids, places = np.fromiter(names, dtype=object, count=len(names)), np.arange(len(names))
-    # A large file's ids arrive in order, which a glance at the first few makes likely.
-    in_order = all(map(str.__lt__, names[:20], names[1:21])) and bool((ids[:-1] < ids[1:]).all())
-    keys = ids
-    if not in_order:
-        keys, places = _alphabetical(names, ids)
-    if all(map(str.isdecimal, filter(None, names))):
-        lengths = np.fromiter(map(len, names), dtype=np.int64, count=len(names))
-        places = places[np.argsort(lengths[places], kind="stable")]
-    elif in_order and names[0]:
-        return Coded(codes, ids)
-    ids, keys = ids[places], keys[places]
-    first = np.append(ids[:1] != "", keys[1:] != keys[:-1])
+    ids = sorted(set(names) - {""})
+    if all(map(str.isdecimal, ids)):
+        ids.sort(key=len)
+    place = {name: code for code, name in enumerate(ids)}
     # The extra last entry is what -1, a missing value, picks.
-    recode = np.full(len(names) + 1, -1, dtype=np.int64)
-    recode[places] = np.cumsum(first) - 1
-    return Coded(recode[codes], ids if first.all() else ids[first])
-
-
-def stable_order(keys: Ints) -> tuple[Ints, Ints]:
-    """The order that sorts keys of 0 or more, with equal ones left as they stand; and the sorted keys."""
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + bits > 63:
-        order = np.argsort(keys, kind="stable")
-        return order, keys[order]
-    # Sorting values is several times faster than sorting positions, so each key carries its position.
-    packed, order = keys << bits, np.arange(len(keys))
-    packed |= order
-    packed.sort()
-    return np.bitwise_and(packed, 2**bits - 1, out=order), np.right_shift(packed, bits, out=packed)
+    recode = np.array([*(place.get(name, -1) for name in names), -1], dtype=np.int64)
+    return Coded(recode[codes], np.fromiter(ids, dtype=object, count=len(ids)))
 
 
 def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
@@ -171,53 +144,11 @@ def compact(codes: Ints, size: int) -> tuple[Ints, Ints]:
     return (codes if len(kept) == size else (np.cumsum(used) - 1)[codes]), kept
 
 
-def _hashed(column: Any) -> Factorized:
-    codes, values = pd.factorize(column)
-    return Factorized(codes.astype(np.int64, copy=False), values.tolist())
-
-
-def _without_hashing_cells(column: np.ndarray) -> Factorized | None:
-    """Shortcuts for a long column of small integers, or of text whose repeats are one and the same object."""
-    if len(column) < 2 * _SAMPLE:
-        return None
-    if column.dtype == np.int64 and column.min() >= 0 and (most := int(column.max())) < len(column):
-        codes, values = compact(column, most + 1)
-        return Factorized(codes.copy() if codes is column else codes, values.tolist())
-    if column.dtype != object or len(set(map(id, column[:_SAMPLE].tolist()))) > 0.98 * _SAMPLE:
-        return None
-    # The bytes of an array of objects are their addresses.
-    codes, sample = distinct_words(np.frombuffer(column.tobytes(), dtype=np.intp))
-    objects = _hashed(column[sample])
-    return Factorized(objects.codes[codes], objects.values)
-
-
-def _code_whole_numbers(cells: Factorized) -> Coded | None:
-    """The quick way for ids that are integers of 0 or more, which need no cleaning."""
-    values = cells.values
-    if set(map(type, values)) != {int}:
-        return None
-    try:
-        numbers = np.fromiter(values, dtype=np.int64, count=len(values))
-    except OverflowError:
-        return None
-    if numbers.min() < 0:
-        return None
-    codes = cells.codes
-    if (numbers[1:] <= numbers[:-1]).any():
-        numbers, places = np.unique(numbers, return_inverse=True)
-        codes, values = cells.spread(places, -1), numbers.tolist()
-    return Coded(codes, np.fromiter(map(repr, values), dtype=object, count=len(values)))
-
-
-def _alphabetical(names: list[str], ids: Ids) -> tuple[np.ndarray, Ints]:
-    """Keys that compare as the names do, and the order that sorts them. Many short names become 64-bit numbers."""
-    if len(names) > 500 and (joined := "\0".join(names)).isascii():
-        data = joined.encode() + PADDING
-        ends = np.flatnonzero(np.frombuffer(data, dtype=np.uint8, count=len(joined) + 1) == 0)
-        if len(ends) == len(names) and (words := words_of(data, np.append(0, ends[:-1] + 1), ends, most=8)):
-            keys = words[0].byteswap()
-            return keys, np.argsort(keys)
-    return ids, np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
+def _factorized(column: Any) -> Factorized:
+    # pandas compares an array of nothing but text as C strings, which end at a NUL. A leading None prevents that.
+    padded = isinstance(column, np.ndarray) and column.dtype == object
+    codes, values = pd.factorize(np.concatenate([[None], column]) if padded else column)
+    return Factorized(codes[int(padded) :].astype(np.int64, copy=False), values.tolist())
 
 
 def _hashable(cell: Any) -> Any:

@@ -3,11 +3,23 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from peerrank.data.names import pick
 from peerrank.data.questions import ItemKey, Question
 from peerrank.errors import Notice
+
+NOT_USED = "not used"
+
+
+class Use(NamedTuple):
+    """What became of one column or field."""
+
+    column: str
+    role: str
+    reason: str = ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,6 +35,13 @@ class Judgements:
     authors: Mapping[ItemKey, frozenset[str]] = field(default_factory=dict)
     titles: Mapping[ItemKey, str] = field(default_factory=dict)
     """An item's title or text, where the export has one."""
+    texts: Mapping[ItemKey, str] = field(default_factory=dict)
+    """The exact text that an item's spans point into, where the export has it."""
+    people: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Where people go by a platform's own numbers: what else it knows of each, to find them on a roster."""
+    columns: tuple[Use, ...] = ()
+    index: Mapping[str, Any] = field(default_factory=dict)
+    """Where the rows of a DataFrame are the items: each item's label in the frame's index."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Whole records that were left out, by reason. Each question counts its own as well."""
     warnings: tuple[Notice, ...] = ()
@@ -32,6 +51,10 @@ class Judgements:
         known = [question.name for question in self.questions]
         places = dict.fromkeys(pick(known, name, "question", "--value") for name in names)
         return replace(self, questions=tuple(replace(self.questions[place], aside=False) for place in places))
+
+    def with_index(self, items: pd.DataFrame) -> pd.DataFrame:
+        """A table of results with the column `index`, by which it joins the DataFrame that was read."""
+        return items.assign(index=[self.index.get(item) for item in items["item"]]) if self.index else items
 
     @property
     def counts(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from peerrank.wording import quoted
 
 NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null"})
 """What programs write for a missing value, in lower case."""
-NO_NUMBER = NOT_AVAILABLE | {"none", "-", "--", "–", "—", ".", "?"}
+NO_NUMBER = NOT_AVAILABLE | {"none", "-", "--", "–", "—", ".", "?", "_", "__", "___"}
 """What stands for a missing value among numbers."""
 
 LARGEST = 1e100
@@ -34,9 +34,15 @@ _WITH_MARK = {
     ".": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"),
     ",": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?"),
 }
-# What a spreadsheet makes of 8/10: a date, which would otherwise pass for a number and its wording.
-_DATE = re.compile(r"\d{1,2}[-. ]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:-\d+)?", re.IGNORECASE)
+# What a spreadsheet makes of 8/10 or 8.5: a date, which would otherwise pass for a number and its wording.
+_MONTHS = "jan feb mar apr may jun jul aug sep sept oct nov dec jän mär mrz mai okt dez janv févr mars avr juin juil"
+_MONTHS += " août déc ene abr ago dic fev set out gen mag giu lug ott mrt mei maj"
+_DATE = re.compile(rf"\d{{1,2}}[-./ ]+(?:{_MONTHS.replace(' ', '|')})\.?(?:[- ]\d+)?", re.IGNORECASE)
 _DASHES = str.maketrans("−–—", "---")
+
+
+class Percentage(float):
+    """A workbook's cell that shows 0.85 as 85%."""
 
 
 class Numbers(NamedTuple):
@@ -99,7 +105,11 @@ def parse_numbers(
             if doubt is None and (marks or commas_likely or readings["."] > readings[","]):
                 either = " or ".join(map(number_text, sorted(readings.values(), key=abs)))
                 doubt = place, f"{quoted(cells[place])} could be {either}. Give --decimal . or --decimal ,"
-    return Numbers(values + 0.0, unread, doubt or _mixed_units(cells, values, written))
+    return Numbers(values + 0.0, unread, doubt or _mixed_units(cells, values, written) or _mixed_formats(cells, values))
+
+
+def is_date(cell: Any) -> bool:
+    return hasattr(cell, "year") or _DATE.fullmatch(str(cell).strip()) is not None
 
 
 def number_text(number: float) -> str:
@@ -169,3 +179,14 @@ def _mixed_units(cells: Sequence[Any], values: Floats, written: dict[int, _Writt
     if len(places) < 2:
         return None
     return places[1], f"{quoted(cells[places[1]])} is not on the scale of {quoted(cells[places[0]])}. Use one scale."
+
+
+def _mixed_formats(cells: Sequence[Any], values: Floats) -> tuple[int, str] | None:
+    shown = np.array([isinstance(cell, Percentage) for cell in cells], dtype=bool)
+    if not shown.any() or not (bare := ~shown & (values > 1)).any():
+        return None
+    place, other = int(np.argmax(shown)), number_text(values[np.argmax(bare)])
+    return place, (
+        f"the cell shows {values[place]:.0%} but holds {number_text(values[place])}, which is not on the scale of "
+        f"{other}. Use one scale."
+    )

@@ -1,31 +1,31 @@
-"""`peerrank.read`: files and DataFrames to Judgements, by the reader that fits them.
+"""`peerrank.read`: files, frames and records to Judgements, by the reader that fits them.
 
 A format is a module with `detect(source) -> bool` and `read(sources, options) -> Judgements`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
-import pandas as pd
+import numpy as np
 
 from peerrank.data.judgements import Judgements
 from peerrank.errors import InputError, Notice, OptionError, PeerrankError
+from peerrank.io.advice import with_advice
 from peerrank.io.context import with_context
 from peerrank.io.declared import apply_declarations
+from peerrank.io.inputs import sources_of
 from peerrank.io.options import FORMATS, ReadOptions
 from peerrank.io.parsing import FALLBACK
 from peerrank.io.source import Source
 from peerrank.io.table import TableInput
-from peerrank.io.table.model import frame_table
-from peerrank.options import Column, takes
+from peerrank.options import Column, Frame, takes
 from peerrank.progress import report
-from peerrank.wording import counted, listed, quoted
+from peerrank.wording import counted, listed
 
-Readable: TypeAlias = TableInput | Sequence[TableInput]
+One: TypeAlias = TableInput | Frame | np.ndarray | bytes | IO[Any] | Mapping[Any, Any] | Sequence[Any]
+Readable: TypeAlias = One | Sequence[One]
 Input: TypeAlias = Judgements | Readable
 
 _FOR_JUDGEMENTS = {"value", "kind", "scale", "order", "lower_is_better", "unranked", "context"}
@@ -37,14 +37,16 @@ def read(data: Readable, options: ReadOptions) -> Judgements:
 
     Parameters
     ----------
-    data : a path, a DataFrame, or a list of either
-        A path may be a file, a folder or an archive.
+    data : a path, a DataFrame, a list of dicts, an array, bytes or an open file, or a list of these
+        A path may be a file, a folder, an archive, or `-` for standard input. A frame may be of pandas, Polars or
+        Arrow. An array needs `layout`. A pair such as `("ana.csv", content)` gives a name to anything but a path.
     {options}
 
     Raises
     ------
     InputError
-        For input that is broken or ambiguous. It names the place and the cause.
+        For input that is broken or ambiguous. It names the place and the cause, and its `suggestions` hold
+        the options of up to three readings, with their counts.
 
     Examples
     --------
@@ -52,18 +54,23 @@ def read(data: Readable, options: ReadOptions) -> Judgements:
     >>> [question.kind for question in data.questions]
     ['scores']
     """
-    inputs: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
-    if inputs and all(isinstance(one, pd.DataFrame) for one in inputs):
-        from peerrank.io.plain import read_tables
+    return read_sources(sources_of(data, options), options)
 
-        if options.format not in (None, "table"):
-            raise OptionError(f"A DataFrame is read as a plain table, so --format {options.format} does not apply.")
-        judgements = replace(read_tables([frame_table(one, options) for one in inputs], options), source="DataFrame")
-    elif inputs and all(isinstance(one, str | PathLike) for one in inputs):
-        report("Reading")
-        judgements = read_files([Path(one) for one in inputs], options)
-    else:
-        raise OptionError(f"The input must be a path, a DataFrame, or a list of either, not {quoted(data)}.")
+
+def read_sources(sources: Sequence[Source], options: ReadOptions) -> Judgements:
+    report("Reading")
+    try:
+        return _read(sources, options)
+    except InputError as error:
+        if not error.suggestions:
+            raise
+        raise with_advice(
+            error, options, lambda other: _read([one.with_options(other) for one in sources], other)
+        ) from None
+
+
+def _read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
+    judgements = _by_format(sources, options)
     if not judgements.questions:
         left_out = ", ".join(f"{count:,} {reason}" for reason, count in judgements.counts["dropped"].items())
         raise InputError(
@@ -78,30 +85,31 @@ def as_judgements(data: Input, options: ReadOptions, context: Sequence[Column] =
     `context` names columns that are no questions. Each question's `context` then has them, under these names.
     """
     context = tuple(dict.fromkeys([*options.context, *context]))
-    given = options.given(ReadOptions) | {"context": context}
+    options = options.changed({"context": context})
     if not isinstance(data, Judgements):
-        return read(data, **given)
-    if late := [name for name in given if name not in _FOR_JUDGEMENTS]:
+        return read_sources(sources_of(data, options), options)
+    if late := [name for name in options.given() if name not in _FOR_JUDGEMENTS]:
         raise OptionError(f"The judgements have been read already. Give {listed(late)} to peerrank.read.")
     data = with_context(data, context, options.value)
     return apply_declarations(data.select(options.value) if options.value else data, options)
 
 
+_FIRST_RECORDS = 5
 _DATA_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".pgf", ".json", ".jsonl", ".ndjson", ".xml"}
 _DATA_SUFFIXES |= {".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".soc", ".soi", ".toc", ".toi"}
 # What a reader raises when a file has the marks of its format but not the structure.
 _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError, StopIteration)
 
 
-def read_files(paths: Sequence[Path], options: ReadOptions) -> Judgements:
+def _by_format(inputs: Sequence[Source], options: ReadOptions) -> Judgements:
     """Files, folders and archives of one format as one set of judgements."""
     warnings: list[Notice] = []
     found: dict[str, list[Source]] = {}
-    distinct = {path.resolve(): path for path in paths}
-    if len(distinct) < len(paths):
+    distinct = {one.path.resolve() if one.is_on_disk else number: one for number, one in enumerate(inputs)}
+    if len(distinct) < len(inputs):
         warnings.append(Notice("repeated_file", "A file was given more than once, and was read once."))
-    for path in distinct.values():
-        for name, source in _recognised(Source(path, options), warnings):
+    for one in distinct.values():
+        for name, source in _recognised(one, warnings):
             found.setdefault(name, []).append(source)
     if len(found) > 1:
         examples = "; ".join(f"{sources[0].name} is {name}" for name, sources in found.items())
@@ -111,7 +119,7 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Judgements:
         )
 
     [(name, sources)] = found.items()
-    names = [path.name or str(path) for path in distinct.values()]
+    names = list(dict.fromkeys(one.name for one in distinct.values()))
     label = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {counted(len(names) - 1, 'other file')}"
     try:
         judgements = import_module(FORMATS[name]).read(sources, options)
@@ -131,6 +139,12 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Judgements:
 def _recognised(source: Source, warnings: list[Notice]) -> list[tuple[str, Source]]:
     """The source with its format. A folder or archive that no format takes whole gives way to its files."""
     name = _format_of(source)
+    if source.frame is not None and len(source.frame) and source.options.format != "table":
+        # A frame may have been loaded from a table or from JSON, as lists and objects in its cells suggest.
+        first = source.as_records(_FIRST_RECORDS)
+        nested = any(isinstance(value, list | dict) for record in first.json for value in record.values())
+        if (name == "table" or nested or source.options.format) and (other := _detected(first)) not in (None, "table"):
+            return [(other, source.as_records())]
     if name is not None:
         return [(name, source)]
     files = [
@@ -161,15 +175,18 @@ def _format_of(source: Source) -> str | None:
     """None for a folder or archive that is only a container."""
     told = source.options.format
     container = not source.is_text and (source.is_folder or bool(source.members))
-    if told and not container:
-        return told
+    return (told if told and not container else _detected(source)) or (None if container else "table")
+
+
+def _detected(source: Source) -> str | None:
+    told = source.options.format
     for name in [told] if told else FORMATS:
         try:
             if import_module(FORMATS[name]).detect(source):
                 return name
         except _MALFORMED:  # If the file is broken, the table reader, which comes last, says how.
             continue
-    return None if container else "table"
+    return None
 
 
 def _is_readme(source: Source) -> bool:

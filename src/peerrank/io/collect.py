@@ -11,7 +11,7 @@ import numpy as np
 from peerrank.data.build import build_answers, build_rankings, build_scores
 from peerrank.data.context import TIME, Context, Fields
 from peerrank.data.ids import clean_id
-from peerrank.data.judgements import Judgements
+from peerrank.data.judgements import Judgements, Use
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Kind, Question
 from peerrank.errors import InputError, Notice
 from peerrank.io.context import with_context
@@ -111,6 +111,10 @@ class Collector:
         self.dropped: Counter[str] = Counter()
         self.reading: dict[str, str] = {}
         self.warnings: list[Notice] = []
+        self.columns: dict[str, tuple[str, str]] = {}
+        """The role of a column or field, and the reason if it is not used."""
+        self.people: dict[str, Mapping[str, str]] = {}
+        self.texts: dict[ItemKey, str] = {}
         self._questions: dict[str, QuestionRows] = {}
         self._authors: dict[ItemKey, set[str]] = defaultdict(set)
         self._titles: dict[ItemKey, str] = {}
@@ -142,6 +146,9 @@ class Collector:
             reading=self.reading,
             authors={key: frozenset(names) for key, names in self._authors.items()},
             titles=self._titles,
+            texts=self.texts,
+            people=self.people,
+            columns=tuple(Use(name, *use) for name, use in self.columns.items()),
             dropped=dict(self.dropped + unanswered),
         )
         if self.options.value and built:

@@ -13,20 +13,23 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import number_text
 from peerrank.data.questions import DEFAULT_TASK, Answers, Question, Rankings, Scores
 from peerrank.errors import InputError, Notice, OptionError
-from peerrank.io.api import read
+from peerrank.io.api import as_judgements
+from peerrank.io.options import ReadOptions
 from peerrank.io.pgf import pgf_text
+from peerrank.options import takes
 from peerrank.report.files import csv_text, write_files
 from peerrank.wording import listed, quoted
 
 
-def convert(paths: Sequence[Path], target: Path, **reading: Any) -> tuple[Judgements, list[Notice]]:
+@takes(ReadOptions)
+def convert(paths: Sequence[Path], target: Path, options: ReadOptions) -> tuple[Judgements, list[Notice]]:
     """Write the judgements in the format that the target's extension names. Returns them, and all warnings."""
     suffix = target.suffix.lower()
     if suffix not in (".csv", ".tsv", ".pgf"):
         raise OptionError(f"The output's name must end in .csv, .tsv or .pgf, unlike {quoted(target.name)}.")
     if target.resolve() in {path.resolve() for path in paths}:
         raise OptionError(f"{target} is also the input. Give the output another name.")
-    judgements = read(paths, **reading)
+    judgements = as_judgements(paths, options)
     if suffix == ".pgf":
         _check_fits_pgf(judgements)
         text = pgf_text(judgements.questions[0])
@@ -86,13 +89,15 @@ def long_table(judgements: Judgements) -> pd.DataFrame:
 
 
 def _pairs(pairs: Rankings) -> dict[str, Any]:
-    left, right = pairs.item[::2], pairs.item[1::2]
+    first, second = pairs.item[::2], pairs.item[1::2]
+    turned = second == (-1 if pairs.left is None else pairs.left)
+    left, right = np.where(turned, second, first), np.where(turned, first, second)
     return {
         "task": pairs.tasks[pairs.item_task[left]],
         "rater": pairs.raters[pairs.rater],
         "left": pairs.items[left],
         "right": pairs.items[right],
-        "winner": np.where(pairs.tier[1::2] == 0, "tie", "left"),
+        "winner": np.where(pairs.tier[1::2] == 0, "tie", np.where(turned, "right", "left")),
     }
 
 

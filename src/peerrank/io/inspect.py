@@ -1,46 +1,116 @@
 """What `peerrank inspect` tells: what was read, question by question, and what was left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from peerrank.data.ids import cells_of, clean_id
+from peerrank.data.judgements import NOT_USED, Judgements, Use
 from peerrank.data.numbers import number_text
 from peerrank.data.questions import Answers, Question, Rankings, Scores
-from peerrank.io.api import Input, as_judgements
+from peerrank.io.api import Input, Readable, as_judgements, read_sources
+from peerrank.io.inputs import sources_of
 from peerrank.io.options import ReadOptions
+from peerrank.io.source import Source
+from peerrank.options import takes
 from peerrank.report.content import Block, Facts, Table
 from peerrank.report.reading import reading_facts
 from peerrank.report.result import Result
 from peerrank.wording import counted, listed
 
 _SHOWN = ("question", "kind", "judgements", "items", "raters")
+_FEW_QUESTIONS, _MOST_SHOWN = 5, 12
+_SAMPLE_ROWS, _SAMPLE_WIDTH = 5, 200
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Inspection(Result):
     questions: pd.DataFrame
+    columns: list[dict[str, Any]]
+    """Each `column` with its `role`, the `reason` if it is not used, and a `sample` of its cells."""
+    sample: list[dict[str, str]]
+    """The first rows, as text."""
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"questions": self.questions}
 
+    def _extras(self) -> dict[str, Any]:
+        return {"columns": self.columns, "sample": self.sample}
+
     def _overview(self) -> list[Block]:
         facts = reading_facts(self.counts, self.settings)
+        if "Not used" in facts:
+            unused = [f"{one['column']} ({one['reason']})" for one in self.columns if one["role"] == NOT_USED]
+            facts["Not used"] = ", ".join(unused) if 0 < len(unused) <= _MOST_SHOWN else facts["Not used"]
         if self.counts["tasks"] > 1:
             facts["Used"] += f", {counted(self.counts['tasks'], 'task')}"
-        table = Table(self.questions, {name: name.capitalize() for name in _SHOWN}, most=100)
-        values = dict(zip(self.questions["question"][:100], self.questions["values"][:100], strict=True))
-        return [Facts(facts), table, Facts(values)]
+        table = Table(self.questions, {name: name.capitalize() for name in _SHOWN}, most=_MOST_SHOWN)
+        if len(self.questions) > _FEW_QUESTIONS:
+            return [Facts(facts), table, "--json gives every question with its values, and --value shows one."]
+        return [
+            Facts(facts),
+            table,
+            Facts(dict(zip(self.questions["question"], self.questions["values"], strict=True))),
+        ]
 
 
-def inspect(data: Input, **reading: Any) -> Inspection:
-    judgements = as_judgements(data, ReadOptions(**reading))
+@takes(ReadOptions)
+def inspect(data: Input, options: ReadOptions) -> Inspection:
+    """Tell what is read from the input, what each column is taken for, and what is left out.
+
+    Parameters
+    ----------
+    data : Judgements, or anything that `read` takes
+    {options}
+    """
+    sources = [] if isinstance(data, Judgements) else sources_of(data, options)
+    judgements = as_judgements(data, options) if isinstance(data, Judgements) else read_sources(sources, options)
+    cells = _first_cells(sources, judgements.reading.get("sheet", ""))
+    uses = {use.column: use for use in judgements.columns}
+    if judgements.format != "table" and (uses or not any(source.json for source in sources[:1])):
+        uses = {name: uses.get(name) or _told_use(name, judgements) for name in cells} | uses
     return Inspection(
         counts=judgements.counts,
         warnings=list(judgements.warnings),
         settings={"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
         questions=pd.DataFrame(map(_described, judgements.questions)),
+        **_shown(list(uses.values()), cells),
+    )
+
+
+@takes(ReadOptions)
+def preview(data: Readable, options: ReadOptions) -> dict[str, Any]:
+    """An inspection's `columns` and `sample` with no roles given, so that a person can give them where reading stops."""
+    cells = _first_cells(sources_of(data, options), "")
+    return _shown([Use(name, "") for name in cells], cells)
+
+
+def _shown(uses: Sequence[Use], cells: dict[str, list[str]]) -> dict[str, Any]:
+    return {
+        "columns": [{**use._asdict(), "sample": cells.get(use.column, [])} for use in uses],
+        "sample": [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)],
+    }
+
+
+def _first_cells(sources: Sequence[Source], sheet: str) -> dict[str, list[str]]:
+    """The first rows of the first input, if it is a table."""
+    if not (tables := sources[0].tables if sources else []):
+        return {}
+    table = next((table for table in tables if table.sheet == sheet), tables[0])
+    first = (cells_of(getattr(column, "iloc", column)[:_SAMPLE_ROWS]) for column in table.data)
+    texts = ([clean_id(one.values[code])[:_SAMPLE_WIDTH] if code >= 0 else "" for code in one.codes] for one in first)
+    return dict(zip(table.names(), texts, strict=True))
+
+
+def _told_use(column: str, judgements: Judgements) -> Use:
+    """For a column of an export that its reader did not account for by name."""
+    roles = [role for role in ("task", "rater", "item", "author") if judgements.reading.get(role) == column]
+    roles += ["value" for question in judgements.questions if question.name in column]
+    return (
+        Use(column, roles[0]) if roles else Use(column, NOT_USED, f"no judgement in an export of {judgements.format}")
     )
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -20,7 +21,20 @@ SHEET_NAME = "@sheet"
 # In the order of detection. PGF is told at a glance, and any table at all would pass for a plain one.
 FORMATS = {"pgf": "peerrank.io.pgf", "cmt": "peerrank.io.cmt", **platforms.FORMATS, "table": "peerrank.io.plain"}
 
-Layout = Literal["long", "rater-columns", "item-columns", "rank-columns"]
+Layout = Literal[
+    "long",
+    "rater-columns",
+    "item-columns",
+    "review-columns",
+    "rank-columns",
+    "ranking-cells",
+    "winner-loser",
+    "wins",
+    "side-scores",
+    "win-matrix",
+    "counts",
+    "cross-table",
+]
 
 option = partial(any_option, group="input (a COLUMN is a name, a unique part of one, or a number from 1)")
 
@@ -34,6 +48,13 @@ def _words(value: Any) -> Any:
     from peerrank.data.ids import clean_id
 
     return tuple(map(clean_id, value)) if isinstance(value, tuple) else value
+
+
+def _joined(value: Any) -> Any:
+    """Several columns as the one text that names them all."""
+    if not isinstance(value, list | tuple):
+        return value
+    return value[0] if len(value) == 1 else "+".join(map(str, value))
 
 
 def _scale(value: Any) -> tuple[float, float]:
@@ -68,9 +89,18 @@ class ReadOptions(FileOptions):
     )
     task: Column | None = option(None, "the assignment or track; @file or @sheet takes it from that name", "COLUMN")
     rater: Column | None = option(None, "who judged; @file or @sheet takes it from that name", "COLUMN")
-    item: Column | None = option(None, "what was judged", "COLUMN")
+    item: Column | None = option(
+        None,
+        "what was judged; A+B if two columns name it together",
+        "COLUMN",
+        convert=_joined,
+        cli={"action": "append"},
+    )
     author: Column | None = option(None, "who made the item", "COLUMN")
     value: tuple[Column, ...] = option((), "a column or question to use (default: all)", "COLUMN", repeats=True)
+    question: Column | None = option(None, "the column whose cells name the questions", "COLUMN")
+    weight: Column | None = option(None, "how many times a row counts", "COLUMN")
+    ignore: tuple[Column, ...] = option((), "a column of a table to leave unused", "COLUMN", repeats=True)
     kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = option(None, "what the values are")
     scale: tuple[float, float] | None = option(
         None, "the possible scores; for a negative MIN write --scale=-3,3", "MIN,MAX", convert=_scale
@@ -78,7 +108,11 @@ class ReadOptions(FileOptions):
     order: tuple[str, ...] = option((), "worded categories, from lowest to highest", "WORD,...", convert=_words)
     lower_is_better: bool = option(False, "the lowest score is the best")
     duplicates: Literal["last", "mean", "error"] = option("last", "for a rater's repeats on an item")
-    layout: Layout | None = option(None, "a row per judgement, or a column per rater, item or rank")
+    layout: Layout | None = option(None, "what the rows and columns of a table stand for")
+    header: int | None = option(None, "how many rows name the columns: 0, 1 or 2 (default: detected)", "N", least=0)
+    levels: tuple[Literal["rater", "item", "question"], ...] = option(
+        (), "what the two parts of a column's name stand for, such as rater,question", "FIRST,SECOND"
+    )
     decimal: Literal[".", ","] | None = option(None, "the decimal mark, . or , (default: detected)", "MARK")
     missing: tuple[str, ...] | None = option(
         None, "what stands for no answer in a table, besides a blank", "WORD,...", convert=_words
@@ -87,6 +121,12 @@ class ReadOptions(FileOptions):
     split: str | None = option(None, "what separates several labels or texts in one cell", "TEXT")
     sides: tuple[str, ...] | None = option(
         None, "the two columns or fields that hold the items of a pair", "LEFT,RIGHT", convert=_words
+    )
+    outcomes: tuple[str, ...] = option(
+        (),
+        "what a table writes when the left side wins, when the right does, and for a tie",
+        "LEFT,RIGHT,TIE",
+        convert=_words,
     )
     empty: Literal["missing", "none"] | None = option(None, "whether an empty answer is no answer, or 'none apply'")
     unranked: Literal["ignore", "last"] = option("ignore", "the items that a ranking leaves out")
@@ -111,3 +151,13 @@ class ReadOptions(FileOptions):
             raise OptionError(f"--sides must name two columns or fields, not {listed(self.sides)}.")
         if self.split == "":
             raise OptionError("--split must not be empty.")
+        if self.header not in (None, 0, 1, 2):
+            raise OptionError(f"--header must be 0, 1 or 2, not {self.header}.")
+        if self.levels and not len(self.levels) == len(set(self.levels)) == 2:
+            raise OptionError(f"--levels must be two of rater, item and question, not {listed(self.levels)}.")
+        if self.outcomes and len(set(self.outcomes)) < max(2, len(self.outcomes)):
+            raise OptionError(f"--outcomes must list two or more different values, not {listed(self.outcomes)}.")
+
+    def changed(self, keywords: Mapping[str, Any]) -> "ReadOptions":
+        """The reading options alone, with these in place of their own."""
+        return ReadOptions(**{**self.given(ReadOptions), **keywords})

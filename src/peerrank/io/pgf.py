@@ -1,12 +1,8 @@
-"""PGF, the format of the 2014 peer grading toolkit: `task grader a (8) > b ? c`, one ranking a line.
-
-The orderings of all lines are split in one go, so that a million places cost no Python loop.
-"""
+"""PGF, the format of the 2014 peer grading toolkit: `task grader a (8) > b ? c`, one ranking a line."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,14 +13,12 @@ from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.convert import as_scores, rankings_of
 from peerrank.data.ids import Coded, Factorized, cells_of, code_ids
 from peerrank.data.judgements import Judgements
-from peerrank.data.numbers import LARGEST, parse_numbers
+from peerrank.data.numbers import parse_numbers
 from peerrank.data.questions import Answers, Question, Rankings, Scores
 from peerrank.data.vocabulary import is_known
-from peerrank.data.words import PADDING
 from peerrank.errors import InputError, Notice
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import Fault, check_line_lengths
-from peerrank.io.slices import Slices
 from peerrank.io.source import Source
 from peerrank.stats.arrays import Bools, Floats, Ids, Ints
 from peerrank.wording import counted, listed, quoted
@@ -33,7 +27,6 @@ QUESTION = "ranking"
 _LINE_END = re.compile(r"\r\n?|\n")
 _EVIDENT = re.compile(r'[^\s,;"{<|]+[ \t]+[^\s,;"|]+[ \t]+[^\t,;"|>?=]+(?:[>?=][^\t,;"|]*\S|\([-+\d.]+\))\s*')
 _SPECIAL = re.compile(r"\[|#|USER:|OVERALL")
-_IS_SEPARATOR = bytes(byte in b">?=\n" for byte in range(256))
 
 
 class _Lines(NamedTuple):
@@ -73,12 +66,11 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     if not lines.orderings:
         return Judgements(questions=(), dropped=dict(dropped))
 
-    data = "\n".join(lines.orderings).encode() + b"\n" + PADDING
-    end = np.flatnonzero(np.frombuffer(data.translate(_IS_SEPARATOR), dtype=bool))
-    after = np.frombuffer(data, dtype=np.uint8)[end]
-    start = np.append(0, np.flatnonzero(after == ord("\n")) + 1)
-    item, score = _places(Slices(data, np.append(0, end[:-1] + 1), end), start, lines, options)
-    tier = tiers_of(np.append(0, np.cumsum(after[:-1] == ord(">"))), start)
+    pieces = re.split("([>?=\n])", "\n".join(lines.orderings))
+    between = np.array(pieces[1::2], dtype="U1")
+    start = np.append(0, np.flatnonzero(np.append(between, "\n") == "\n") + 1)
+    item, score = _places(cells_of(pieces[::2]), start, lines, options)
+    tier = tiers_of(np.append(0, np.cumsum(between == ">")), start)
     owner = np.repeat(np.arange(len(lines.orderings)), np.diff(start))
     _check_lists(item, owner, start, lines)
 
@@ -127,21 +119,17 @@ def _gather(source: Source, lines: _Lines, dropped: Counter[str]) -> None:
     lines.sources.extend([source] * (len(numbers) - len(lines.sources)))
 
 
-def _places(places: Slices, start: Ints, lines: _Lines, options: ReadOptions) -> tuple[Coded, Floats | None]:
+def _places(places: Factorized, start: Ints, lines: _Lines, options: ReadOptions) -> tuple[Coded, Floats | None]:
     """The item of each place, and its score."""
 
     def error(cause: str, faulty: Bools) -> InputError:
         return lines.error(cause, int(np.searchsorted(start, np.argmax(faulty), side="right")) - 1)
 
-    text = np.frombuffer(places.data, dtype=np.uint8)
-    brackets = np.flatnonzero(text == ord("("))[::-1]
-    split = places.end.copy()
-    split[np.searchsorted(places.end, brackets)] = brackets
-    score = _scores(replace(places, start=split), error, options) if len(brackets) else None
-    # The usual space on either side is taken off here, so that most ids need no cleaning.
-    first = places.start + (text[places.start] == ord(" "))
-    last = np.maximum(first, split - (text[split - 1] == ord(" ")))
-    item = code_ids(replace(places, start=first, end=last).cells())
+    names = [place.partition("(")[0] for place in places.values]
+    written = cells_of([place[len(name) :] for place, name in zip(places.values, names, strict=True)])
+    scored = Factorized(written.codes[places.codes], written.values)
+    score = _scores(scored, error, options) if any(written.values) else None
+    item = code_ids(Factorized(places.codes, names))
     if (item.codes < 0).any():
         raise error("an item is missing before or after >, ? or =.", item.codes < 0)
     if re.search(r"[\s<)]", "".join(item.ids)):
@@ -153,16 +141,8 @@ def _places(places: Slices, start: Ints, lines: _Lines, options: ReadOptions) ->
     return item, score
 
 
-def _scores(written: Slices, error: Callable[[str, Bools], InputError], options: ReadOptions) -> Floats:
+def _scores(cells: Factorized, error: Callable[[str, Bools], InputError], options: ReadOptions) -> Floats:
     """The number in each `(...)`, and NaN where a place has none."""
-    text = np.frombuffer(written.data, dtype=np.uint8)
-    given, end = written.end > written.start, written.end - (text[written.end - 1] == ord(" "))
-    if options.decimal != "," and (text[end - 1] == ord(")"))[given].all():
-        inner = replace(written, start=np.where(given, written.start + 1, end), end=end - given)
-        varied = inner.varied_numbers()
-        if varied is not None and (np.abs(varied[given]) <= LARGEST).all():
-            return varied + 0.0
-    cells = written.cells()
     texts = [value.strip() for value in cells.values]
     numbers = parse_numbers([re.sub(r"^\(([^()]*)\)$", r"\1", value) for value in texts], options.decimal)
     unreadable = np.isnan(numbers.values) & np.array(list(map(bool, texts)))

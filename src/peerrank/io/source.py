@@ -4,10 +4,13 @@ A view that does not fit the file is None or empty, so a format's `detect` may a
 the kind asked for but is broken raises InputError.
 """
 
+import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import pandas as pd
 
 from peerrank import limits
 from peerrank.errors import InputError, Notice
@@ -15,7 +18,7 @@ from peerrank.io import parsing
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import Fault, decode, seems_misread
 from peerrank.io.table import delimited, workbook
-from peerrank.io.table.model import RawTable, json_tables
+from peerrank.io.table.model import RawTable, frame_table, json_tables
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -47,33 +50,68 @@ class Source:
     path: Path
     options: ReadOptions
     content: bytes | None = field(default=None, repr=False)
-    """The bytes of an archive member, whose `path` is only a name."""
+    """The bytes of an archive member or an open file, whose `path` is only a name."""
+    frame: pd.DataFrame | None = field(default=None, repr=False, compare=False)
+    document: Any = field(default=None, repr=False, compare=False)
+    """Records given in Python, as JSON would hold them."""
+    label: str = ""
+    """What an input that has no name is called in messages."""
     warnings: list[Notice] = field(default_factory=list, init=False, compare=False)
-    """Doubts that arose in loading. `read_files` adds them to what the reader returns."""
+    """Doubts that arose in loading. `read` adds them to what the reader returns."""
     _failures: dict[str, InputError] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def name(self) -> str:
-        return self.path.name or str(self.path)
+        return self.label or self.path.name or str(self.path)
 
     @property
     def is_folder(self) -> bool:
-        return self.content is None and self.path.is_dir()
+        return self.is_on_disk and self.path.is_dir()
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self.content is None and self._has_bytes
+
+    @property
+    def _has_bytes(self) -> bool:
+        return self.frame is None and self.document is None
+
+    def with_options(self, options: ReadOptions) -> "Source":
+        """The same input, with whatever has been loaded that these options leave as it is."""
+        other = replace(self, options=options)
+        loaded = self.__dict__
+        same = all(getattr(options, name) == getattr(self.options, name) for name in ("encoding", "sheet", "header"))
+        kept = ("data", "xml", "_decoded", "_json") if options.encoding == self.options.encoding else ("data",)
+        other.__dict__.update({name: loaded[name] for name in kept if name in loaded})
+        if same and "tables" in loaded:
+            other.__dict__["tables"] = [table.with_options(options) for table in self.tables]
+        return other
+
+    def as_records(self, rows: int | None = None) -> "Source":
+        """A frame as the JSON that it may have been loaded from, without the fields that a record lacked."""
+        assert self.frame is not None
+        frame = self.frame.iloc[:rows].loc[:, ~self.frame.columns.duplicated()]
+        records = json.loads(
+            frame.to_json(orient="records", date_format="iso", double_precision=15, default_handler=str)
+        )
+        document = [{key: value for key, value in record.items() if value is not None} for record in records]
+        return replace(self, frame=None, document=document)
 
     @property
     def is_text(self) -> bool:
         """It is no folder, archive or binary workbook."""
-        return not (self.is_folder or parsing.is_archive(self.data) or self.data.startswith(workbook.OLE))
+        binary = self.is_folder or parsing.is_archive(self.data) or self.data.startswith(workbook.OLE)
+        return self._has_bytes and not binary
 
     @_view
     def data(self) -> bytes:
-        if self.content is not None or self.is_folder:
-            return self.content or b""
+        data, size = self.content or b"", 0
         try:
-            size = self.path.stat().st_size
-            with self.path.open("rb") as stream:
-                # A pipe has no size, so it is read up to the limit.
-                data = b"" if size > limits.FILE_BYTES else stream.read(-1 if size else limits.FILE_BYTES + 1)
+            if self.is_on_disk and not self.is_folder:
+                size = self.path.stat().st_size
+                with self.path.open("rb") as stream:
+                    # A pipe has no size, so it is read up to the limit.
+                    data = b"" if size > limits.FILE_BYTES else stream.read(-1 if size else limits.FILE_BYTES + 1)
         except (OSError, ValueError) as error:
             code = "file_not_found" if isinstance(error, FileNotFoundError) else "file_unreadable"
             raise InputError(f"Cannot read {self.path}: {getattr(error, 'strerror', error)}.", code=code) from None
@@ -126,6 +164,8 @@ class Source:
 
         With `--sheet`, only that sheet.
         """
+        if self.frame is not None:
+            return [frame_table(self.frame, self.options, self.name)]
         if self._is_workbook:
             return workbook.sheet_tables(self.name, workbook.sheets(self.data, self._warn), self.options)
         if self.xml is not None:
@@ -150,6 +190,8 @@ class Source:
 
     @_view
     def _json(self) -> tuple[Any, list[int] | None]:
+        if self.document is not None:
+            return self.document, None
         text = parsing.unfenced(self.text)
         return parsing.parse_json(text) if parsing.is_json(text, self.path.suffix) else (None, None)
 

@@ -17,7 +17,6 @@ from peerrank.io.plain.parts import Placed
 from peerrank.io.plain.roles import ColumnsNotRecognised
 from peerrank.io.plain.slots import one_review_a_row
 from peerrank.io.source import Source, file_names
-from peerrank.io.table.model import RawTable
 from peerrank.wording import listed, quoted
 
 
@@ -33,14 +32,6 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         placed += _chosen_tables(source, names[source.path], len(sources) > 1, warnings)
     judgements = assemble(placed, options)
     return replace(judgements, warnings=(*warnings, *judgements.warnings))
-
-
-def read_tables(tables: Sequence[RawTable], options: ReadOptions) -> Judgements:
-    """For DataFrames, which have no names: several stand for raters 1, 2, ... unless they name their raters."""
-    several = len(tables) > 1
-    numbered = enumerate(map(one_review_a_row, tables), 1)
-    placed = [Placed(table, find_layout(table, several), str(number)) for number, table in numbered]
-    return assemble(placed, options)
 
 
 def _chosen_tables(source: Source, name: str, several: bool, warnings: list[Notice]) -> list[Placed]:

@@ -111,7 +111,7 @@ class Header:
             if wanted is None:
                 continue
             if wanted in (FILE_NAME, SHEET_NAME) and role in ("task", "rater"):
-                if not (table.sheet if wanted == SHEET_NAME else table.name != "DataFrame"):
+                if not (table.sheet if wanted == SHEET_NAME else table.name not in ("DataFrame", "records", "array")):
                     raise table.error(f"--{role} {wanted} does not apply, as there is no such name.")
                 setattr(roles, role, wanted)
             elif role == "author":

@@ -1,4 +1,4 @@
-"""Text with cells between tabs, commas, semicolons or bars."""
+"""Text with cells between tabs, commas, semicolons or bars, or between spaces as R writes them."""
 
 import csv
 import re
@@ -13,7 +13,8 @@ from peerrank import limits
 from peerrank.data.vocabulary import is_known
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import Fault, check_line_lengths, check_table_size
-from peerrank.io.table.model import HEAD_ROWS, RawTable, columns_of, header_position, tidy_table
+from peerrank.io.table.grid import HEAD_ROWS, find_header, header_position, tidy_table
+from peerrank.io.table.model import RawTable
 from peerrank.stats.arrays import Ids, Ints
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
@@ -32,15 +33,19 @@ def tables(name: str, text: str, options: ReadOptions) -> list[RawTable]:
         text, delimiter = text[declared.end() :], declared[1]
     else:
         delimiter = _delimiter(text[:_SAMPLE])
-    head = list(islice(_records(text, delimiter), HEAD_ROWS))
-    if not head:
+    first = list(_filled(text, delimiter))
+    if not first:
         return []
-    position = header_position([cells for *_, cells in head])
-    line, end, header = head[position]
-    check_table_size(1, len(header))
-    first_line = len(_LINE.findall(text, 0, end)) + 1
-    data, lines = _columns(text[end:], delimiter, len(header), first_line)
-    return [tidy_table(header, data, lines, name=name, options=options, delimiter=delimiter, header_line=line)]
+    starts, ends, rows = map(list, zip(*first, strict=True))
+    head, end = find_header(rows, starts, options), 0
+    if head.end:
+        end = ends[head.end - 1]
+    if head.line and _has_row_names(text[:end], len(head.cells), rows[head.end :]):
+        head = head._replace(cells=["", *head.cells])
+    head = head.widened(0 if head.line else max(map(len, rows)))
+    check_table_size(1, len(head.cells))
+    columns = _columns(text[end:], delimiter, len(head.cells), len(_LINE.findall(text, 0, end)) + 1)
+    return [tidy_table(head, *columns, name=name, options=options, delimiter=delimiter)]
 
 
 def _delimiter(sample: str) -> str:
@@ -49,7 +54,7 @@ def _delimiter(sample: str) -> str:
     def merit(delimiter: str) -> tuple[bool, bool, float]:
         rows: list[list[str]] = []
         with suppress(Fault):
-            rows.extend(cells for *_, cells in islice(_records(sample, delimiter), HEAD_ROWS))
+            rows.extend(cells for *_, cells in _filled(sample, delimiter))
         if not rows:
             return False, False, 0
         position = header_position(rows)
@@ -57,11 +62,33 @@ def _delimiter(sample: str) -> str:
         return len(header) > 1, sum(map(is_known, header)) > 1, widths[len(header)] - position
 
     present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
-    return max(present, key=merit) if len(present) > 1 else (present or [","])[0]
+    best = max(present, key=merit) if len(present) > 1 else (present or [","])[0]
+    return " " if _is_spaced(sample) and not merit(best)[0] else best
+
+
+def _is_spaced(sample: str) -> bool:
+    """A header of quoted names, or of three with known ones among them. One column of full names has spaces too."""
+    header = sample.lstrip().partition("\n")[0].strip()
+    if any(delimiter in re.sub('"[^"]*"', "", header) for delimiter in DELIMITERS):
+        return False
+    names = header.split()
+    return bool(re.fullmatch('"[^"]*"(?: +"[^"]*")+', header)) or (len(names) > 2 and sum(map(is_known, names)) > 1)
+
+
+def _has_row_names(header: str, width: int, rows: list[list[str]]) -> bool:
+    """R's `write.table` gives the first column no place in the header."""
+    if len(rows) < 2 or any(len(row) != width + 1 or not row[-1] for row in rows):
+        return False
+    names = [row[0] for row in rows]
+    return names == [str(row + 1) for row in range(len(rows))] or ('"' in header and len(set(names)) == len(names))
+
+
+def _filled(text: str, delimiter: str) -> Iterator[Record]:
+    return islice((record for record in _records(text, delimiter) if "".join(record[2]).strip()), HEAD_ROWS)
 
 
 def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]:
-    """The records that are not blank. A stray quotation mark never swallows the lines below it."""
+    """A stray quotation mark never swallows the lines below it."""
     start, line = 0, first_line
     end = count = 0
 
@@ -80,8 +107,7 @@ def _records(text: str, delimiter: str, first_line: int = 1) -> Iterator[Record]
                     raise csv.Error("limit")
                 if delimiter == "\t" and count > 1 and any("\t" in cell for cell in cells):
                     _check_not_rows(text[start:end])
-                if "".join(cells).strip():
-                    yield line, end, cells
+                yield line, end, cells
                 start, line, count = end, line + count, 0
         except csv.Error as error:
             if "limit" in str(error):
@@ -111,14 +137,24 @@ def _irregular(text: str, delimiter: str, line: int) -> list[str]:
     raise Fault('a cell opens with a quotation mark but does not end with one. Inside quotes, write " as "".', line)
 
 
-def _columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Ids], Ints]:
-    rows, lines = [], []
+def _columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Ids], Ints, Ints]:
+    """The columns, and each row's line and number. A row of empty cells is numbered, and an empty line is not."""
+    grid: list[str] = []
+    lines, ordinals, ordinal = [], [], 0
     for line, _, cells in _records(body, delimiter, first_line):
-        if len(cells) > width and "".join(cells[width:]).strip():
-            cause = f"there are {len(cells)} cells, but the header has {width}."
-            raise Fault(
-                f"{cause} Put quotes around any cell that holds a {DELIMITERS.get(delimiter, delimiter)}.", line
-            )
-        rows.append(cells)
+        if not "".join(cells).strip():
+            ordinal += len(cells) > 1
+            continue
+        if len(cells) != width:
+            if "".join(cells[width:]).strip():
+                cause = f"there are {len(cells)} cells, but the header has {width}."
+                mark = DELIMITERS.get(delimiter, "space" if delimiter == " " else delimiter)
+                raise Fault(f"{cause} Put quotes around any cell that holds a {mark}.", line)
+            check_table_size(len(lines), width)
+            cells = (cells + [""] * width)[:width]
+        grid += cells
         lines.append(line)
-    return columns_of(rows, width), np.array(lines, dtype=np.int64)
+        ordinals.append(ordinal := ordinal + 1)
+    check_table_size(len(lines), width)
+    columns = np.fromiter(grid, dtype=object, count=len(grid)).reshape(-1, width).T
+    return list(map(np.copy, columns)), np.array(lines, dtype=np.int64), np.array(ordinals, dtype=np.int64)

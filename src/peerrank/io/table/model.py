@@ -1,11 +1,10 @@
-"""A header and its columns, with the place of every row; and finding them in a grid, a DataFrame or JSON records."""
+"""A header and its columns, with the place of every row; and making one of a DataFrame or of JSON records."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,11 @@ from peerrank.data.ids import Coded, Factorized, cells_of, clean_id, code_cells
 from peerrank.data.names import header_key, pick
 from peerrank.data.numbers import LARGEST, NO_NUMBER, Numbers, parse_numbers
 from peerrank.data.times import parse_times
-from peerrank.data.vocabulary import EXTREMES, is_known, sums_up
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import check_table_size
 from peerrank.options import Column
-from peerrank.stats.arrays import Floats, Ids, Ints
+from peerrank.stats.arrays import Floats, Ints
 from peerrank.wording import listed, quoted
 
 # What our own CSV files put before text that a spreadsheet would run as a formula.
@@ -44,6 +42,12 @@ class RawTable:
     options: ReadOptions
     unit: str = "line"
     header_line: int = 0
+    above: tuple[tuple[str, ...], ...] = ()
+    """The rows before the data that are not the header, such as a title."""
+    levels: tuple[tuple[str, str], ...] = ()
+    """Each column's upper and lower name, if the header has two rows."""
+    ordinals: Ints | None = None
+    """Each row's number from 1, counting the blank ones that were left out. None if that is just its place."""
     sheet: str = ""
     hidden: bool = False
     delimiter: str = ""
@@ -51,9 +55,16 @@ class RawTable:
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Rows that were left out (totals, repeats of the header), by reason. Blank rows are no records."""
     _distinct: dict[int, Factorized] = field(default_factory=dict, init=False, repr=False)
+    _coded: dict[int, Coded] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def with_options(self, options: ReadOptions) -> "RawTable":
+        table = replace(self, options=options)
+        object.__setattr__(table, "_distinct", self._distinct)
+        object.__setattr__(table, "_coded", self._coded)
+        return table
 
     def find(self, *names: str) -> int | None:
         """The column that bears the first of these names to occur, whatever its case, spacing and punctuation."""
@@ -113,7 +124,10 @@ class RawTable:
         return unguarded(values) if self.from_file else values
 
     def coded(self, column: int | str) -> Coded:
-        return code_cells(self.distinct(column))
+        column = self._position(column)
+        if column not in self._coded:
+            self._coded[column] = code_cells(self.distinct(column))
+        return self._coded[column]
 
     def texts(self, column: int | str) -> list[str]:
         """Each row's value as clean text, as ids are cleaned; "" for a blank."""
@@ -165,7 +179,7 @@ class RawTable:
             return self
         columns = zip(self.columns, self.data, strict=True)
         data = [np.array([name, *cells.tolist()], dtype=object) for name, cells in columns]
-        return replace(self, data=data, lines=np.append(self.header_line, self.lines), header_line=0)
+        return replace(self, data=data, lines=np.append(self.header_line, self.lines), header_line=0, ordinals=None)
 
     def _position(self, column: int | str) -> int:
         if not isinstance(column, str):
@@ -190,103 +204,13 @@ def _unguarded(text: str) -> str:
     return formula[1] if (formula := _TEXT_FORMULA.fullmatch(text)) else text
 
 
-HEAD_ROWS = 60
-"""The header is sought among this many rows that are not blank."""
-
-Row = Sequence[Any]
-
-
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def header_position(rows: Sequence[Row]) -> int:
-    """Which of the first rows, none of them blank, is the header: the first to span the table or use known names."""
-    filled = [[place for place, cell in enumerate(row) if not is_blank(cell)] for row in rows]
-    several = [places for places in filled if len(places) > 1]
-    fullest = 0
-    for position, places in enumerate(filled):
-        if len(places) > fullest and sum(map(is_known, rows[position])) > 1:
-            return position
-        fullest = max(fullest, len(places))
-    if len(several) * 4 < len(rows) and len(filled[0]) == 1 and len(several) < 2:
-        return 0
-    last, count = median_low(places[-1] for places in several), median_low(map(len, several))
-    for position, places in enumerate(filled):
-        # The corner of a table is often left empty.
-        if places[-1] >= last and len(places) >= max(count - 1, 1 if places[0] else 2):
-            return position
-    return 0
-
-
-def header_names(row: Row) -> tuple[str, ...]:
+def header_names(row: Sequence[Any]) -> tuple[str, ...]:
     names = ("" if cell is None else " ".join(clean_id(cell).split()) for cell in unguarded(list(row)))
     # What pandas calls a column that had no name.
     return tuple("" if name.startswith("Unnamed: ") else name for name in names)
 
 
-def columns_of(rows: Sequence[Row], width: int) -> list[Ids]:
-    """Rows of any length as `width` columns."""
-    check_table_size(len(rows), width)
-    grid = np.full((len(rows), width), "", dtype=object)
-    if rows and set(map(len, rows)) == {width}:
-        grid[:] = rows
-    else:
-        for place, row in enumerate(rows):
-            grid[place, : len(row)] = row[:width]
-    return list(grid.T)
-
-
-def tidy_table(header: Row, data: Sequence[Any], lines: Ints, **details: Any) -> RawTable:
-    """The table of these columns, which stand below `header`. `details` are its other fields."""
-    names = header_names(header)
-    blank = _rows_equal(data, [""] * len(data))
-    again = _rows_equal(data, header) if sum(map(bool, names)) > 1 else blank[:0]
-    keep = np.ones(len(lines), dtype=bool)
-    keep[blank] = keep[again] = False
-    totals = _totals(data, np.flatnonzero(keep))
-    keep[totals] = False
-    if not keep.all():
-        data, lines = [column[keep] for column in data], lines[keep]
-    width = len(names)
-    while width and not names[width - 1] and (data[width - 1] == "").all():
-        width -= 1
-    dropped = {reason: len(rows) for reason, rows in (("repeated header", again), ("totals row", totals)) if len(rows)}
-    return RawTable(columns=names[:width], data=data[:width], lines=lines, dropped=dropped, **details)
-
-
-def _rows_equal(data: Sequence[Any], row: Row) -> Ints:
-    rows = np.flatnonzero(data[0] == row[0])
-    for column, cell in zip(data[1:], row[1:], strict=True):
-        if len(rows):
-            rows = rows[column[rows] == cell]
-    return rows
-
-
-def _totals(data: Sequence[Any], rows: Ints) -> list[int]:
-    """The last rows that start with a word such as Total, found nowhere above, and go on with numbers alone."""
-    found: list[int] = []
-    sure = 0
-    for row in rows[:0:-1][:10].tolist():
-        cells = [(column, column[row]) for column in data if not is_blank(column[row])]
-        if not cells:
-            continue
-        (column, word), rest = cells[0], [cell for _, cell in cells[1:]]
-        total = sums_up(str(word))
-        if (
-            not (total or header_key(str(word)) in EXTREMES)
-            or parse_numbers(rest).unread.any()
-            or (column[:row] == word).any()
-        ):
-            if rest:
-                break
-        else:
-            found.append(row)
-            sure = len(found) if total else sure
-    return found[:sure]
-
-
-def frame_table(frame: pd.DataFrame, options: ReadOptions) -> RawTable:
+def frame_table(frame: pd.DataFrame, options: ReadOptions, source: str = "DataFrame") -> RawTable:
     """A view of the frame, which is never written to. An index that holds ids comes after the columns."""
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns.tolist()]
     data = [column for _, column in frame.items()]
@@ -295,7 +219,13 @@ def frame_table(frame: pd.DataFrame, options: ReadOptions) -> RawTable:
         if name not in names and (name is not None or (index.nlevels == 1 and index.dtype.kind not in "iu")):
             names.append(name)
             data.append(index.get_level_values(level))
-    details: dict[str, Any] = {"name": "DataFrame", "unit": "row", "from_file": False}
+    details: dict[str, Any] = {"name": source, "unit": "row", "from_file": False}
+    if frame.columns.nlevels == 2:
+        levels = [
+            *map(header_names, frame.columns.tolist()),
+            *(("", name) for name in header_names(names)[frame.shape[1] :]),
+        ]
+        details["levels"] = tuple(levels)
     return RawTable(columns=header_names(names), data=data, lines=index, options=options, **details)
 
 

@@ -2,18 +2,22 @@
 
 import io
 import re
+import warnings
+import zipfile
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from peerrank.data.names import pick
+from peerrank.data.numbers import Percentage
 from peerrank.errors import InputError
 from peerrank.io import parsing
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import Fault, check_table_size
-from peerrank.io.table.model import HEAD_ROWS, RawTable, columns_of, header_position, is_blank, tidy_table
+from peerrank.io.table.grid import HEAD_ROWS, columns_of, find_header, is_blank, tidy_table
+from peerrank.io.table.model import RawTable
 from peerrank.wording import listed
 
 if TYPE_CHECKING:
@@ -22,6 +26,11 @@ if TYPE_CHECKING:
 OLE = b"\xd0\xcf\x11\xe0"
 _PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?:[^<>]* t="e"|[^<>]*(?<!"str")><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)')
+_FILLED = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*(?<!/)>""")
+_CELL = re.compile(rb'<c r="(\w+)"[^<>]*(?<!/)>(?:[^<]|<(?!/?c[ >]))*+</c>')
+_PERCENT_STYLE = re.compile(rb'<xf [^<>]*numFmtId="(?:9|10)"|formatCode="[^"]*%')
+_FAR, _MOST_STRAYS = 1000, 5
+"""A cell is stray beyond so many empty rows or columns, if there are no more than so many."""
 
 
 class Sheet(NamedTuple):
@@ -38,22 +47,26 @@ def is_workbook(data: bytes) -> bool:
 def sheets(data: bytes, warn: Callable[[str, str], None]) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    if data.startswith(parsing.ZIP):
-        for name, part in parsing.unpack(data, "").items():
-            _check_extent(name, part)
-            if name.startswith("xl/worksheets/") and (cells := _WITHOUT_VALUE.findall(part)):
-                places = listed(cell.decode() for cell in cells)
-                warn(
-                    "cells_without_value",
-                    f"the cells {places} hold an error or a formula that was never calculated. They count as blank.",
-                )
+    parts = parsing.unpack(data, "") if data.startswith(parsing.ZIP) else {}
+    for name, part in parts.items():
+        if name.startswith("xl/worksheets/") and (cells := _WITHOUT_VALUE.findall(part)):
+            cause = "hold an error or a formula that was never calculated. They count as blank."
+            warn("cells_without_value", f"the cells {listed(cell.decode() for cell in cells)} {cause}")
+        if strays := _checked_extent(name, part):
+            parts[name] = _CELL.sub(lambda cell: b"" if cell[1] in strays else cell[0], part)
+            data = _zipped(parts)
+            places = listed(cell.decode() for cell in strays)
+            warn("stray_cells", f"the cells {places} lie far from the table, and were not read.")
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return [
+        found = [
             Sheet(about.name, about.visible != SheetVisibleEnum.Visible, _rows(book.get_sheet_by_name(about.name)))
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet
         ]
+        if _PERCENT_STYLE.search(parts.get("xl/styles.xml", b"")):
+            _mark_percentages(data, found)
+        return found
     except (Fault, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # A panic in calamine's Rust is no Exception.
@@ -75,11 +88,11 @@ def sheet_tables(name: str, found: Sequence[Sheet], options: ReadOptions) -> lis
         if not filled:
             continue
         rows, numbers = list(filled.values()), np.array(list(filled), dtype=np.int64)
-        position, width = header_position(list(islice(rows, HEAD_ROWS))), max(map(len, rows))
-        header = rows[position] + [""] * (width - len(rows[position]))
+        head, width = find_header(rows[:HEAD_ROWS], numbers, options), max(map(len, rows))
         details = {"name": name, "options": options, "sheet": sheet.name, "hidden": sheet.hidden, "unit": "row"}
-        data = columns_of(rows[position + 1 :], width)
-        tables.append(tidy_table(header, data, numbers[position + 1 :], header_line=int(numbers[position]), **details))
+        data, lines = columns_of(rows[head.end :], width), numbers[head.end :]
+        ordinals = lines - (numbers[head.end - 1] if head.line else numbers[head.end] - 1)
+        tables.append(tidy_table(head.widened(width), data, lines, ordinals, **details))
     return tables
 
 
@@ -96,18 +109,52 @@ def _rows(sheet: Any) -> dict[int, list[Any]]:
     return dict(enumerate(rows, 1))
 
 
-def _check_extent(name: str, part: bytes) -> None:
-    """calamine allocates the rectangle around a sheet's cells, and aborts the process if it cannot."""
+def _mark_percentages(data: bytes, found: Sequence[Sheet]) -> None:
+    """calamine does not tell how a cell is shown."""
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):  # Of features that it would lose in saving.
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        for sheet in found:
+            size = {"max_row": len(sheet.rows), "max_col": len(sheet.rows.get(1, ()))}
+            for cell in chain.from_iterable(book[sheet.name].iter_rows(**size) if sheet.rows else ()):
+                if type(cell.value) in (int, float) and "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
+                    sheet.rows[cell.row][cell.column - 1] = Percentage(cell.value)
+
+
+def _checked_extent(name: str, part: bytes) -> list[bytes]:
+    """calamine allocates the rectangle around a sheet's cells, and aborts the process if it cannot.
+
+    Returns the few cells, if any, that make this rectangle far larger than the table.
+    """
     if b"<!ENTITY" in part and name.endswith(".xml"):
         raise Fault("it declares XML entities, which are not allowed.")
-    if b"sheetData" in part:
-        filled = re.findall(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*(?<!/)>""", part)
-        letters = max({column.upper() for column, _ in filled}, key=lambda column: (len(column), column), default=b"")
-        width = sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
-        check_table_size(max((int(row) for _, row in filled), default=0), width)
-    elif name == "content.xml":
+    if name == "content.xml":
         for sheet in part.split(b"</table:table>"):
             check_table_size(*_ods_extent(sheet))
+    filled = _FILLED.findall(part) if b"sheetData" in part else []
+    if not filled:
+        return []
+    columns = {letters: _column_number(letters.upper()) for letters in {letters for letters, _ in filled}}
+    places = np.array([(int(row), columns[letters]) for letters, row in filled])
+    ends = [ordered[np.argmax(np.diff(ordered, append=2**62) > _FAR)] for ordered in map(np.unique, places.T)]
+    strays = [b"".join(filled[cell]) for cell in np.flatnonzero((places > ends).any(axis=1))]
+    removable = 0 < len(strays) <= _MOST_STRAYS and {cell[1] for cell in _CELL.finditer(part)}.issuperset(strays)
+    check_table_size(
+        *map(int, places[(places <= ends).all(axis=1)].max(axis=0, initial=0) if removable else places.max(axis=0))
+    )
+    return strays if removable else []
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _zipped(parts: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return stream.getvalue()
 
 
 def _ods_extent(sheet: bytes) -> tuple[int, int]:
