@@ -83,7 +83,7 @@ def inspect(data: Input, options: ReadOptions) -> Inspection:
 
 @takes(ReadOptions)
 def preview(data: Readable, options: ReadOptions) -> dict[str, Any]:
-    """An inspection's `columns` and `sample` with no roles given, so that a person can give them where reading stops."""
+    """An inspection's `columns` and `sample` with no roles given, for a person to give where reading stops."""
     cells = _first_cells(sources_of(data, options), "")
     return _shown([Use(name, "") for name in cells], cells)
 
