@@ -69,3 +69,8 @@ def test_the_time_has_one_name():
     for frame, expected in ((dated, [2, 4, 5]), (REVIEWS, [np.nan] * 3)):
         question = as_judgements(frame, ReadOptions(), context=["@time"]).questions[0]
         np.testing.assert_array_equal(question.context.times("@time"), expected)
+
+
+def test_replaced_judgements_keep_their_own_context():
+    [question] = as_judgements(REVIEWS, ReadOptions(kind="labels"), context=["conf"]).questions
+    assert question.earlier.context["conf"].tolist() == ["1"]

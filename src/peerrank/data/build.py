@@ -115,7 +115,9 @@ def without_repeats(question: Rows, duplicates: Duplicates, time: Times = None) 
     group = np.cumsum(last) - last
     if duplicates == "mean" and isinstance(settled, Scores):
         return _changed(settled, {"score": np.bincount(group, values) / np.bincount(group)}), []
-    settled = _changed(settled, {"earlier": Earlier(group[~last], judged_values(question)[order[~last]])})
+    replaced = order[~last]
+    earlier = Earlier(group[~last], judged_values(question)[replaced], question.context.take(replaced))
+    settled = _changed(settled, {"earlier": earlier})
     if not differing.any():
         return settled, []
     text = (
@@ -134,7 +136,7 @@ def take(question: Rows, rows: Ints | Bools) -> Rows:
         moved[rows] = np.arange(len(fields["item"]))
         row = moved[question.earlier.row]
         order = np.argsort(row, kind="stable")[np.count_nonzero(row < 0) :]
-        fields["earlier"] = Earlier(row[order], question.earlier.value[order])
+        fields["earlier"] = question.earlier._replace(row=row).take(order)
     if isinstance(question, Scores):
         fields["score"] = question.score[rows]
     else:

@@ -84,7 +84,7 @@ def as_scores(question: Scores | Answers, order: Sequence[str] = ()) -> Scores:
     details: dict[str, Any] = {"words": tuple(order), "scale": (1.0, float(len(order)))} if order else {}
     if answers.earlier is not None:
         before = label_numbers(answers.earlier.value.tolist(), order).values
-        details["earlier"] = Earlier(answers.earlier.row[~np.isnan(before)], before[~np.isnan(before)])
+        details["earlier"] = answers.earlier._replace(value=before).take(~np.isnan(before))
     scores = Scores(score=numbers.values[answers.code], **{**shared_fields(answers), "gold": gold, **details})
     given = ~np.isnan(scores.score)
     return scores if given.all() else with_dropped(take(scores, given), "blank", int((~given).sum()))
@@ -112,7 +112,7 @@ def as_collections(answers: Answers, kind: AnswerKind) -> Answers:
 
 def _earlier_as(question: Question, converted: Callable[[Any], Any]) -> Earlier | None:
     earlier = question.earlier
-    return earlier and Earlier(earlier.row, np.fromiter(map(converted, earlier.value), object, len(earlier.row)))
+    return earlier and earlier._replace(value=np.fromiter(map(converted, earlier.value), object, len(earlier.row)))
 
 
 def label_numbers(labels: Sequence[Any], order: Sequence[str] = ()) -> Numbers:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from peerrank.data.context import Context
-from peerrank.stats.arrays import Floats, Ids, Ints
+from peerrank.stats.arrays import Bools, Floats, Ids, Ints
 
 DEFAULT_TASK = "task1"
 """The task of a file that has none, as the 2014 toolkit named it."""
@@ -37,6 +37,10 @@ class Earlier(NamedTuple):
     """The judgement that stands in its place."""
     value: np.ndarray
     """Scores, or answers as in `Answers.values`."""
+    context: Context = Context()
+
+    def take(self, chosen: Ints | Bools) -> "Earlier":
+        return Earlier(self.row[chosen], self.value[chosen], self.context.take(chosen))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

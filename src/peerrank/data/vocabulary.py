@@ -64,12 +64,45 @@ TOTAL_IDS = sorted(
 EXTREMES = _words("n min max minimum maximum range")
 """These sum up only beside a total: alone, they may be names."""
 FULL_MARKS = _words("pointspossible maxpoints maxscore maxmarks maximumpoints maximumscore outof")
-OCCASION = _words("week round term semester session lab quiz exam milestone phase hw")
+OCCASION = _words("week round term semester session lab quiz exam milestone phase hw trial attempt repeat pass")
+OCCASION += _words("occasion wave visit replicate rep run")
 VERDICT = _words("score label result final finalscore finallabel finalgrade adjudicated agreement")
 """In a wide table these sum up the raters, as totals do."""
 REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
 CLERICAL = _words("id index row no # name firstname lastname email url status duration seconds timespent leadtime")
 CLERICAL += _words("prompt weight")
+COUNT = _words("count counts freq frequency n times votes voters ballots numvotes nvotes numvoters nvoters weight")
+START = _words("start begin startoffset startchar charstart startindex startidx startpos spanstart starttoken")
+END = _words("end stop endoffset endchar charend endindex endidx endpos spanend endtoken")
+PROMPT = _words("prompt promptid questionid")
+EXCLUSION = _words("exclude excluded rejected skipped invalid valid cancelled canceled spammer tainted status")
+
+# The lists below are matched against the single words of a name, and only propose what the cells must bear out.
+RATER_HINTS = RATER + _words(
+    "teacher tutor instructor examiner panelist panellist taster tester doctor physician clinician radiologist reader "
+    "pathologist nurse listener juror critic expert respondent participant user appraiser inspector operator auditor "
+    "interviewer ann annot turker contributor volunteer member prolific by from who bewerter gutachter prüfer "
+    "évaluateur evaluateur correcteur juge evaluador revisor juez anotador avaliador"
+)
+ITEM_HINTS = ITEM + MAYBE_ITEM + _words("task text file clip segment utterance review response slide scan part to")
+CRITERIA = _words(
+    "clarity originality novelty quality accuracy fluency adequacy coherence consistency relevance grammar content "
+    "style structure organization organisation argument evidence creativity delivery impact feasibility overall "
+    "soundness significance correctness helpfulness toxicity sentiment topic emotion stance mechanics vocabulary"
+)
+WON = _words("winner winners win wins won winning chosen preferred selected picked better best victor")
+LOST = _words("loser losers lose loses lost losing loss rejected unchosen unselected dispreferred worse worst")
+SIDE_MARKS = (("1", "2"), ("0", "1"), ("a", "b"), ("x", "y"), ("i", "j"), ("l", "r"), ("left", "right"), ("one", "two"))
+SIDE_MARKS_OF_GAMES = (("first", "second"), ("home", "away"), ("home", "visitor"), ("white", "black"))
+_UPKEEP = _words(
+    "time timer timestamp duration seconds secs sec minutes mins hours ms elapsed latency rt late days date submit "
+    "ip browser useragent created updated submitted started finished wordcount"
+)
+_BESIDE_UPKEEP = _words(
+    "active start end begin finish spent taken total work in on of at page task response reaction lead load view "
+    "address button utc s min day submission review completion decision last"
+)
+_ID_ENDINGS = _words("id ids uid uuid guid idx index hash")
 
 # From the surest way to tell people or items apart to the least.
 _ENDINGS = ("", "email", "emailaddress", "id", "username", "name", "no", "nr", "number", "#")
@@ -112,6 +145,29 @@ def names_ranks(name: str) -> bool:
 
 def _name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"\([^()]*\)", "", name[:200].casefold()))
+
+
+@lru_cache(maxsize=4096)
+def words_in(name: str) -> tuple[str, ...]:
+    """`annotator2_isRude` is annotator, 2, is, rude."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return tuple(re.findall(r"\d+|[^\W\d_]+", spaced.casefold()))
+
+
+def mentions(name: str, known: tuple[str, ...]) -> bool:
+    return not set(words_in(name)).isdisjoint(known)
+
+
+def names_an_id(name: str) -> bool:
+    """Such as `FormID` or `row index`."""
+    found = words_in(name)
+    return bool(found) and found[-1] in _ID_ENDINGS
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column is named as an id, a timer or a button: `activeTime` and `Days late`, not `Time management`."""
+    rest = set(words_in(name)).difference(_BESIDE_UPKEEP)
+    return names_an_id(name) or (bool(rest) and rest.issubset(_UPKEEP)) or words_in(name)[-2:] == ("word", "count")
 
 
 def is_aside(question: str) -> bool:

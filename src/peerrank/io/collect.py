@@ -11,7 +11,7 @@ import numpy as np
 from peerrank.data.build import build_answers, build_rankings, build_scores
 from peerrank.data.context import TIME, Context, Fields
 from peerrank.data.ids import clean_id
-from peerrank.data.judgements import Judgements, Use
+from peerrank.data.judgements import NOT_USED, Judgements, Use
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Kind, Question
 from peerrank.errors import InputError, Notice
 from peerrank.io.context import with_context
@@ -113,6 +113,8 @@ class Collector:
         self.warnings: list[Notice] = []
         self.columns: dict[str, tuple[str, str]] = {}
         """The role of a column or field, and the reason if it is not used."""
+        self.unused: dict[str, str] = {}
+        """Short for an entry of `columns` that is not used."""
         self.people: dict[str, Mapping[str, str]] = {}
         self.texts: dict[ItemKey, str] = {}
         self._questions: dict[str, QuestionRows] = {}
@@ -141,6 +143,7 @@ class Collector:
         """The judgements, cut down to the questions that `--value` names."""
         built = [rows.build(self.options) for rows in self._questions.values() if rows.rows]
         unanswered = sum((rows.dropped for rows in self._questions.values() if not rows.rows), Counter[str]())
+        unused = {name: (NOT_USED, reason) for name, reason in self.unused.items()}
         judgements = Judgements(
             questions=tuple(question for question, _ in built),
             reading=self.reading,
@@ -148,7 +151,7 @@ class Collector:
             titles=self._titles,
             texts=self.texts,
             people=self.people,
-            columns=tuple(Use(name, *use) for name, use in self.columns.items()),
+            columns=tuple(Use(name, *use) for name, use in (unused | self.columns).items()),
             dropped=dict(self.dropped + unanswered),
         )
         if self.options.value and built:

@@ -40,9 +40,16 @@ def with_context(judgements: Judgements, names: Sequence[Column], keep: Sequence
         return _joined(question, asked[name]) if name in asked else constant("", len(question))
 
     def widened(question: Question) -> Question:
-        columns = {name: question.context.cells(name) for name in filter(None, [question.cluster])}
-        columns |= {given: column(question, name) for given, name in found.items()}
-        return replace(question, context=Context(columns, decimal=question.context.decimal))
+        own, earlier = question.context, question.earlier
+        wanted = {name: name for name in filter(None, [question.cluster])} | found
+        context = Context({given: column(question, name) for given, name in wanted.items()}, decimal=own.decimal)
+        if earlier is not None:
+            before = {
+                given: earlier.context.cells(name) if name in own else context.cells(given).take(earlier.row)
+                for given, name in wanted.items()
+            }
+            earlier = earlier._replace(context=Context(before, decimal=own.decimal))
+        return replace(question, context=context, earlier=earlier)
 
     return replace(judgements, questions=tuple(map(widened, questions or judgements.questions)))
 

@@ -20,7 +20,7 @@ from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.io.plain.contents import above_the_rest
 from peerrank.io.plain.orderings import pairs_question, ranks_question
 from peerrank.io.plain.parts import Entries, Part, Placed, parts_of, task_cells
-from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Roles
+from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Header, Roles
 from peerrank.io.plain.values import rated_question
 from peerrank.io.table.model import RawTable
 from peerrank.wording import counted, listed, quoted
@@ -244,7 +244,7 @@ def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[Notice]]:
 
 def _overlooked(table: RawTable, roles: Roles) -> Iterator[Notice]:
     """Columns that were not used, although their cells would change what the judgements mean."""
-    taken = roles.taken()
+    taken = roles.taken() | Header(table).context
     for column, name in enumerate(table.columns):
         key = header_key(name)
         if column in taken or key not in FULL_MARKS + OCCASION or len(table.coded(column).ids) < 2:
