@@ -11,7 +11,7 @@ import peerrank
 from bench.accuracy import compared, evalica_scores, graded, tau
 from bench.measure import best_time, print_table, run_parts
 from bench.simulate import simulate_class, simulate_tastes
-from peerrank.grading.camps import find_camps
+from peerrank.grading.auto.camps import find_camps
 
 SEEDS, SPLITS = 40, 20
 OTHER_SETS = [

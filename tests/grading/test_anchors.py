@@ -5,6 +5,7 @@ import pytest
 
 from peerrank.grading.anchors import grade_line, on_grade_scale
 from peerrank.grading.fit import Fit
+from peerrank.grading.report.notices import notices
 from tests.grading.auto.classes import anchors_at, covered
 
 QUALITY, NOISE = np.random.default_rng(0).normal(size=(2, 600))
@@ -29,22 +30,22 @@ def test_tasks_get_their_own_level_and_one_without_anchors_stays_in_doubt():
 
 
 def test_any_scale_becomes_grades_with_or_without_intervals():
-    grades, fit = 70 + 10 * QUALITY, Fit(score=500 + 40 * (QUALITY + 0.5 * NOISE), spread=np.full(600, 20.0))
+    grades, fit = 70 + 10 * QUALITY, Fit(score=500 + 40 * (QUALITY + 0.5 * NOISE), se=np.full(600, 20.0))
     anchors = anchors_at(grades, np.arange(30))
     graded = on_grade_scale(fit, anchors, ONE_TASK, 0.95)
     np.testing.assert_array_equal(graded.score[:30], grades[:30])
     others = [on_grade_scale(fit, anchors_at(grades, np.arange(first, 600, 20)), ONE_TASK, 0.95) for first in range(20)]
-    assert 0.92 < np.mean([covered(other, grades)[other.spread > 0] for other in others]) < 0.98
-    bare = on_grade_scale(replace(fit, spread=None), anchors, ONE_TASK, None)
+    assert 0.92 < np.mean([covered(other, grades)[other.se > 0] for other in others]) < 0.98
+    bare = on_grade_scale(replace(fit, se=None), anchors, ONE_TASK, None)
     np.testing.assert_array_equal(bare.score, graded.score)
-    assert bare.spread is None
-    assert not graded.warnings
+    assert bare.se is None
+    assert not graded.caveats
 
 
 def test_equal_scores_give_the_mean_of_the_anchors():
-    graded = on_grade_scale(Fit(score=np.zeros(3), spread=np.zeros(3)), np.array([60, 80, np.nan]), ONE_TASK[:3], 0.95)
+    graded = on_grade_scale(Fit(score=np.zeros(3), se=np.zeros(3)), np.array([60, 80, np.nan]), ONE_TASK[:3], 0.95)
     assert graded.score[2] == pytest.approx(70)
-    assert graded.spread[2] > 5
+    assert graded.se[2] > 5
 
 
 @pytest.mark.parametrize(
@@ -52,5 +53,5 @@ def test_equal_scores_give_the_mean_of_the_anchors():
     [(1, [0, 1, 2], "Only 3"), (-1, np.arange(20), "run against"), (1, np.argsort(QUALITY)[:20], "lower part")],
 )
 def test_doubtful_anchors_are_named(sign, chosen, warning):
-    (said,) = on_grade_scale(Fit(score=QUALITY), anchors_at(sign * QUALITY, chosen), ONE_TASK, None).warnings
+    (said,) = notices(on_grade_scale(Fit(score=QUALITY), anchors_at(sign * QUALITY, chosen), ONE_TASK, None).caveats)
     assert warning in said

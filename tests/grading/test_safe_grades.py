@@ -78,7 +78,7 @@ def test_every_method_for_scores_names_a_typing_error(options):
 
 def test_a_fit_that_fails_gives_the_simple_result(monkeypatch):
     reviews, _ = simulate(0, bias=0)
-    monkeypatch.setattr(score_model, "matched", lambda mean, *_: score_model.Gaussians(np.nan * mean, mean))
+    monkeypatch.setattr(score_model, "moment_matched", lambda mean, *_: score_model.Gaussians(np.nan * mean, mean))
     result = peerrank.grade(reviews)
     assert result.items["adjustment"].abs().max() < 0.2
     assert any("the simple one was used" in warning for warning in result.warnings)

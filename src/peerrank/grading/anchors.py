@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from peerrank.errors import InputError
-from peerrank.grading.fit import Bounds, Fit
+from peerrank.grading.fit import Bounds, Caveats, Fit
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, z_of
 from peerrank.wording import counted
@@ -17,8 +16,8 @@ DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
 DISAGREEMENT_PRIOR = np.log([0.45, 0.25, 0.14, 0.08, 0.05, 0.02, 0.01])
 TASK_DIFFERENCES = np.array([0.1, 0.3, 1.0])
 """Equally likely standard deviations between the mean grades of tasks, in those of a task's grades."""
-ENOUGH_ANCHORS = 5
-ASSUMED_DOUBT = 0.1
+MIN_ANCHORS = 5
+ASSUMED_VARIANCE = 0.1
 """The variance of a classic method's standardised score, fixed so that asking for intervals changes no grade."""
 
 
@@ -31,7 +30,7 @@ class GradeLine(NamedTuple):
     intercept_variance: Floats
     covariance: Floats
     slope_variance: float
-    warnings: tuple[str, ...]
+    caveats: Caveats
 
     def variance(self, quality: Floats, task: Ints) -> Floats:
         """What doubt about the line adds to the variance of each grade."""
@@ -44,26 +43,32 @@ def on_grade_scale(fit: Fit, anchors: Floats, item_task: Ints, level: float | No
     centred = fit.score - mean_by(item_task, fit.score)[item_task]
     unit = np.sqrt(mean_by(item_task, centred**2))[item_task]
     unit[unit <= 1e-9 * np.abs(fit.score).max()] = np.inf
-    line = grade_line(centred / unit, np.full(len(unit), ASSUMED_DOUBT), anchors, item_task)
-    own = np.where(np.isinf(unit), 1.0, 0.0 if fit.spread is None else np.minimum(fit.spread / unit, 1) ** 2)
-    unexplained = max(ASSUMED_DOUBT + line.disagreement**2 - own.mean(), 0)
-    level = None if fit.spread is None else level
+    line = grade_line(centred / unit, np.full(len(unit), ASSUMED_VARIANCE), anchors, item_task)
+    own = np.where(np.isinf(unit), 1.0, 0.0 if fit.se is None else np.minimum(fit.se / unit, 1) ** 2)
+    unexplained = max(ASSUMED_VARIANCE + line.disagreement**2 - own.mean(), 0)
+    level = None if fit.se is None else level
     return along_line(fit, line, centred / unit, own + unexplained, anchors, item_task, level)
 
 
 def along_line(
-    fit: Fit, line: GradeLine, quality: Floats, doubt: Floats, anchors: Floats, item_task: Ints, level: float | None
+    fit: Fit,
+    line: GradeLine,
+    quality: Floats,
+    quality_variance: Floats,
+    anchors: Floats,
+    item_task: Ints,
+    level: float | None,
 ) -> Fit:
-    """`fit` with the grades for standardised `quality`, whose variance is `doubt`."""
+    """`fit` with the grades for standardised `quality`, whose variance is `quality_variance`."""
     free = np.isnan(anchors)
     score = np.where(free, line.intercept[item_task] + line.slope * quality, anchors)
     learnt = {"grade_per_sd": line.slope, "staff_disagreement": line.slope * line.disagreement, **(fit.learnt or {})}
-    fit = replace(fit, score=score, spread=None, bounds=None, learnt=learnt, warnings=fit.warnings + line.warnings)
+    fit = replace(fit, score=score, se=None, bounds=None, learnt=learnt, caveats=fit.caveats | line.caveats)
     if level is None:
         return fit
-    variance = (line.slope**2 + line.slope_variance) * doubt + line.variance(quality, item_task)
+    variance = (line.slope**2 + line.slope_variance) * quality_variance + line.variance(quality, item_task)
     reach = z_of(level) * np.sqrt(variance) * free
-    return replace(fit, spread=line.slope * np.sqrt(doubt) * free, bounds=Bounds(score - reach, score + reach))
+    return replace(fit, se=line.slope * np.sqrt(quality_variance) * free, bounds=Bounds(score - reach, score + reach))
 
 
 def require_two_grades(anchors: Floats) -> None:
@@ -71,41 +76,47 @@ def require_two_grades(anchors: Floats) -> None:
     if len(np.unique(known)) < 2:
         raise InputError(
             f"To put rankings on the grade scale, --gold needs at least two different grades for ranked items, and it "
-            f"has {counted(len(known), 'grade')}{', all the same' * (len(known) > 1)}. Add some, or use --curve."
+            f"has {counted(len(known), 'grade')}{', all the same' * (len(known) > 1)}. Add some, or use --curve.",
+            code="too_few_staff_grades",
         )
 
 
 def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints) -> GradeLine:
     """Bayesian regression of the staff's grades on uncertain quality: intercepts exactly, all else on a grid."""
+    from scipy.special import softmax
+
     known, tasks = ~np.isnan(anchors), item_task.max() + 1
     origin, unit = anchors[known].mean(), anchors[known].std(ddof=1)
-    grade, quality, doubt = (anchors[known] - origin) / unit, mean[known], variance[known]
+    grade, quality, quality_variance = (anchors[known] - origin) / unit, mean[known], variance[known]
     # Anchors from one part of the ranking vary less than the grades of the whole class.
-    coverage = np.sqrt(quality.var(ddof=1) + doubt.mean())
+    coverage = np.sqrt(quality.var(ddof=1) + quality_variance.mean())
     # Tasks without anchors are all alike here, so they share one column: the last.
     anchored, task = np.unique(item_task[known], return_inverse=True)
     column = np.full(tasks, len(anchored))
     column[anchored] = np.arange(len(anchored))
 
-    def on_grid(log_spreads: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def on_grid(log_sds: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Chance, slope, intercepts and their variances, by the grades' spread, disagreement and task difference."""
-        spread = np.exp(log_spreads)[:, None, None, None]
-        slope = spread / np.hypot(1, DISAGREEMENTS)[:, None, None]
-        between = (spread * TASK_DIFFERENCES[:, None] * (tasks > 1)) ** 2
-        sums = np.full((3, len(spread), len(DISAGREEMENTS), 1, len(anchored) + 1), 1e-12)
+        sd = np.exp(log_sds)[:, None, None, None]
+        slope = sd / np.hypot(1, DISAGREEMENTS)[:, None, None]
+        between = (sd * TASK_DIFFERENCES[:, None] * (tasks > 1)) ** 2
+        sums = np.full((3, len(sd), len(DISAGREEMENTS), 1, len(anchored) + 1), 1e-12)
         for s, d in np.ndindex(slope.shape[:2]):
-            weight, miss = 1 / (slope[s, d, 0] ** 2 * (doubt + DISAGREEMENTS[d] ** 2)), grade - slope[s, d, 0] * quality
+            weight, miss = (
+                1 / (slope[s, d, 0] ** 2 * (quality_variance + DISAGREEMENTS[d] ** 2)),
+                grade - slope[s, d, 0] * quality,
+            )
             for total, terms in zip(sums, (weight, weight * miss, weight * miss**2 - np.log(weight)), strict=True):
                 total[s, d, 0, :-1] = np.bincount(task, terms)
-        precision, pull, misfit = sums
+        precision, natural_mean, misfit = sums
         kept = 1 / (1 + between * precision)
         middle_variance = 1 / (kept * precision).sum(axis=-1, keepdims=True)
-        middle = (kept * pull).sum(axis=-1, keepdims=True) * middle_variance
-        misfit = (misfit - kept * between * pull**2 - np.log(kept)).sum(axis=-1, keepdims=True)
+        middle = (kept * natural_mean).sum(axis=-1, keepdims=True) * middle_variance
+        misfit = (misfit - kept * between * natural_mean**2 - np.log(kept)).sum(axis=-1, keepdims=True)
         # The prior on the spread is wide, or two or three anchors would seem to settle the scale.
-        misfit += np.log(spread * coverage) ** 2 / 2 - middle**2 / middle_variance - np.log(middle_variance)
+        misfit += np.log(sd * coverage) ** 2 / 2 - middle**2 / middle_variance - np.log(middle_variance)
         chances = softmax(DISAGREEMENT_PRIOR[:, None, None] - misfit / 2)
-        return chances, slope, kept * (middle + between * pull), kept * (between + kept * middle_variance)
+        return chances, slope, kept * (middle + between * natural_mean), kept * (between + kept * middle_variance)
 
     coarse = np.linspace(-2.5, 2.5, 41) - np.log(coverage)
     likely = coarse[on_grid(coarse)[0].sum(axis=(1, 2, 3)) > 1e-6]
@@ -122,23 +133,20 @@ def grade_line(mean: Floats, variance: Floats, anchors: Floats, item_task: Ints)
         intercept_variance=unit**2 * expected(variances + (intercepts - intercept) ** 2)[column],
         covariance=unit**2 * expected((intercepts - intercept) * (slopes - slope))[column],
         slope_variance=unit**2 * expected((slopes - slope) ** 2).item(),
-        warnings=_warnings(quality, grade - intercept[task], float(mean.std())),
+        caveats=_caveats(quality, grade - intercept[task], float(mean.std())),
     )
 
 
-def _warnings(quality: Floats, grade: Floats, typical: float) -> tuple[str, ...]:
+def _caveats(quality: Floats, grade: Floats, typical: float) -> Caveats:
     """`typical` is the standard deviation of all items' estimated quality."""
-    warnings = []
-    if len(grade) < ENOUGH_ANCHORS:
-        warnings.append(f"Only {len(grade)} staff grades put the rankings on the grade scale, so the scale is rough.")
+    caveats: Caveats = {}
+    if len(grade) < MIN_ANCHORS:
+        caveats["rough_scale"] = {"count": len(grade)}
     elif quality.std() < 0.75 * typical and abs(quality.mean()) > 0.75 * typical:
-        warnings.append(
-            f"The staff grades come from the {'upper' if quality.mean() > 0 else 'lower'} part of the ranking, so the "
-            "other grades are extrapolated and may be further off than their intervals say. Grade across the range."
-        )
+        caveats["staff_one_end"] = {"upper": bool(quality.mean() > 0)}
     if (quality - quality.mean()) @ grade < -1e-9:
-        warnings.append("The staff grades run against the peers' order. Check that a higher grade means better work.")
-    return tuple(warnings)
+        caveats["staff_against_peers"] = {}
+    return caveats
 
 
 def typical_disagreement(chances: Floats) -> float:

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.judgements import Judgements
-from peerrank.grading.comments import comment_questions, comments_of
+from peerrank.errors import Notice
 from peerrank.grading.fitting import fit_question
-from peerrank.grading.graded import Graded
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, as_evidence, gradable_questions, without_self_reviews
 from peerrank.grading.report.camps import camp_warnings
+from peerrank.grading.report.feedback import comment_questions, comments_of
+from peerrank.grading.report.notices import notices
 from peerrank.grading.result import GradeResult
-from peerrank.grading.tables import tabulated
+from peerrank.grading.tables import QuestionResult, tabulated
 from peerrank.io.api import Input, as_judgements
 from peerrank.options import takes
 from peerrank.report.result import paths_among, stacked
@@ -38,14 +39,14 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     5
     """
     judgements = as_judgements(data, options)
-    warnings: list[str] = [*judgements.warnings, *options.ignored()]
+    warnings: list[Notice] = [*judgements.warnings, *options.ignored()]
     # A comment can give its writer away, so only those that were asked for by name are handed out.
     remarks = comment_questions(judgements) if options.feedback and options.value else []
     comments, scale_given = {one.name for one in remarks}, options.scale is not None
     questions = gradable_questions(judgements, options, comments, warnings, scale_given=scale_given)
     enrolment = None
     if options.roster is not None:
-        from peerrank.grading.enrolment import read_enrolment
+        from peerrank.grading.gradebook import read_enrolment
 
         enrolment = read_enrolment(
             options.roster, options.student, options.group, questions, judgements.authors, warnings
@@ -56,9 +57,9 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     graded = []
     for question, anchors in zip(questions, _anchors(questions, judgements, options.gold, warnings), strict=True):
         weights = _weights(question, options.reliability_from, options, warnings)
-        fitted = fit_question(question, options, anchors, weights, warnings)
+        fitted = fit_question(question, options, anchors, weights)
         graded.append(tabulated(fitted, options, judgements.titles))
-        warnings += camp_warnings(graded[-1], named=len(questions) > 1)
+        warnings += notices(fitted.fit.caveats) + camp_warnings(graded[-1], named=len(questions) > 1)
 
     gradebook = None
     if enrolment is not None:
@@ -80,7 +81,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
 
 
 def _anchors(
-    questions: Sequence[Gradable], judgements: Judgements, gold: Any, warnings: list[str]
+    questions: Sequence[Gradable], judgements: Judgements, gold: Any, warnings: list[Notice]
 ) -> list[Floats | None]:
     """For each question, its staff grades by item: those in the export, and over them those of `gold`."""
     anchors: list[Floats | None] = []
@@ -98,11 +99,15 @@ def _anchors(
     return anchors
 
 
-def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: list[str]) -> Floats | None:
+def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: list[Notice]) -> Floats | None:
     if earlier is None:
         return None
     if question.anonymous or options.method == "scavg":
-        warnings.append("--reliability-from does not apply to the plain mean or to unnamed raters; ignored.")
+        warnings.append(
+            Notice(
+                "option_ignored", "--reliability-from does not apply to the plain mean or to unnamed raters; ignored."
+            )
+        )
         return None
     from peerrank.io.gold_and_weights import read_weights
 
@@ -111,7 +116,7 @@ def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: 
     return weights
 
 
-def _regrade_list(graded: Sequence[Graded], options: GradeOptions) -> pd.DataFrame | None:
+def _regrade_list(graded: Sequence[QuestionResult], options: GradeOptions) -> pd.DataFrame | None:
     if options.regrade is None:
         return None
     from peerrank.grading.regrade import regrade_list

@@ -1,9 +1,48 @@
-"""What every grading method returns, in the codes of the question that it was fitted to."""
+"""What every grading method takes and returns, in the codes of its question, and moving that to another scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import mean_by, z_of
+
+Caveats = dict[str, dict[str, Any]]
+"""What the user should be warned of: the facts of each, by its code. `report.notices` words them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    iterations: int | None = None
+    """One fit of the scores, then this many less one rounds of reliabilities and scores. None runs to convergence."""
+    level: float | None = None
+    """Of the intervals; None for none."""
+    prior_weights: Floats | None = None
+    """By rater: the prior mean of the reliability, NaN for the usual 1."""
+    anchors: Floats | None = None
+    """By item: the staff grade, NaN for none. For rankings, higher is better."""
+    model_ties: bool = False
+    adjacent_pairs: bool = False
+    borda: bool = False
+    kemen: bool = False
+    exact: bool = False
+    time_limit: float = 60.0
+    max_iter: int | None = None
+    tol: float | None = None
+    """These two stop the method's solver. None leaves its own."""
+
+    @property
+    def stopping(self) -> dict[str, Any]:
+        return {name: value for name in ("max_iter", "tol") if (value := getattr(self, name)) is not None}
+
+    @property
+    def fits_reliability(self) -> bool:
+        return self.iterations != 1
+
+    @property
+    def tells_raters_apart(self) -> bool:
+        return self.fits_reliability or self.prior_weights is not None
 
 
 class Bounds(NamedTuple):
@@ -30,10 +69,10 @@ class Camps(NamedTuple):
 class Fit:
     score: Floats
     """By item. From scores it is on their scale and in their direction; from rankings, higher is better."""
-    spread: Floats | None = None
-    """The standard deviation of each score's error, from which rank intervals follow. None without intervals."""
+    se: Floats | None = None
+    """Each score's standard error, from which rank intervals follow. None without intervals."""
     bounds: Bounds | None = None
-    """Each score's interval, where the method knows better than the score plus or minus a multiple of `spread`."""
+    """Each score's interval, where the method knows better than the score plus or minus a multiple of `se`."""
 
     reliability: Floats | None = None
     """By rater, higher for better ones. None where it was not estimated."""
@@ -44,14 +83,48 @@ class Fit:
     """Reliability as a vote: 0 for a rater who adds nothing, 1 for a typical one."""
     bias: Floats | None = None
     """What each rater adds to a score, on its scale."""
-    bias_spread: Floats | None = None
-    careless: Floats | None = None
+    bias_se: Floats | None = None
+    p_careless: Floats | None = None
     """The probability that a rater's judgements have nothing to do with the items."""
-    backwards: Floats | None = None
+    p_reversed: Floats | None = None
     """The probability that a rater read the scale the wrong way round."""
     camps: Camps | None = None
 
     converged: bool = True
     learnt: dict[str, Any] | None = None
     """Figures of the model as a whole, for the summary: the share of careless raters, whether an optimum was proved."""
-    warnings: tuple[str, ...] = ()
+    caveats: Caveats = field(default_factory=dict)
+
+
+def with_bounds(fit: Fit, level: float | None) -> Fit:
+    """Normal intervals, where the method gave a standard error and none of its own."""
+    if fit.bounds is not None or fit.se is None or level is None:
+        return fit
+    return replace(fit, bounds=Bounds(fit.score - z_of(level) * fit.se, fit.score + z_of(level) * fit.se))
+
+
+def stretched(fit: Fit, slope: Floats | float, offset: Floats | float = 0.0) -> Fit:
+    bounds = None if fit.bounds is None else Bounds(*np.sort(slope * np.array(fit.bounds) + offset, axis=0))
+    se = None if fit.se is None else np.abs(slope) * fit.se
+    return replace(fit, score=slope * fit.score + offset, se=se, bounds=bounds)
+
+
+def curved(fit: Fit, item_task: Ints, mean: float, deviation: float) -> Fit:
+    """Each task's scores with this mean and standard deviation. A task whose items are all level gets the mean."""
+    centre = mean_by(item_task, fit.score)[item_task]
+    width = np.sqrt(mean_by(item_task, (fit.score - centre) ** 2))[item_task]
+    slope = deviation / np.where(width > 1e-7 * (1 + np.abs(centre)), width, 1.0)
+    return stretched(fit, slope, mean - slope * centre)
+
+
+def pinned(fit: Fit, anchors: Floats) -> Fit:
+    """Anchored items at their staff grades, with no doubt left."""
+    free = np.isnan(anchors)
+    bounds = None if fit.bounds is None else Bounds(*np.where(free, np.array(fit.bounds), anchors))
+    se = None if fit.se is None else fit.se * free
+    return replace(fit, score=np.where(free, fit.score, anchors), se=se, bounds=bounds)
+
+
+def clipped(fit: Fit, scale: tuple[float, float]) -> Fit:
+    bounds = None if fit.bounds is None else Bounds(*np.clip(np.array(fit.bounds), *scale))
+    return replace(fit, score=np.clip(fit.score, *scale), bounds=bounds)

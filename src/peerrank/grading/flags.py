@@ -13,9 +13,9 @@ DOUBTED = (CARELESS, SAME, REVERSED)
 """The flags of raters whose reviews say little about the work."""
 
 SURE = 0.9
-FEWEST_REVIEWS = 3
-_FEWEST_SAME_SCORES = 4
-_FEWEST_TIES = 10
+MIN_REVIEWS = 3
+_MIN_SAME_SCORES = 4
+_MIN_TIES = 10
 _NOTABLE_BIAS = 0.5  # In standard deviations of all scores within a task.
 _CLEAR_BIAS = 2.0  # In standard errors.
 
@@ -26,19 +26,19 @@ def rater_flags(question: Scores | Rankings, fit: Fit) -> Ids:
     harsh = lenient = nobody
     if isinstance(question, Scores):
         # A review that nobody else's can be set beside says nothing about its rater.
-        checkable = (np.bincount(question.item) > 1) | (fit.spread == 0)
-        few = np.bincount(question.rater, checkable[question.item]) < FEWEST_REVIEWS
+        checkable = (np.bincount(question.item) > 1) | (fit.se == 0)
+        few = np.bincount(question.rater, checkable[question.item]) < MIN_REVIEWS
         same = _same_score(question, fit.score)
         harsh, lenient = _biased(question, fit) if fit.bias is not None else (nobody, nobody)
     else:
         steps = np.bincount(question.rater, question.lengths - 1)
-        few = steps < FEWEST_REVIEWS
+        few = steps < MIN_REVIEWS
         never_chooses = np.bincount(question.rater, question.tier[question.start[1:] - 1]) == 0
         longest = np.zeros(len(steps), dtype=np.int64)
         np.maximum.at(longest, question.rater, question.lengths)
-        same = never_chooses & ((steps >= _FEWEST_TIES) | (longest > _FEWEST_SAME_SCORES))
+        same = never_chooses & ((steps >= _MIN_TIES) | (longest > _MIN_SAME_SCORES))
         same &= _items_differ(question.place_rater, fit.score[question.item])
-    careless, backwards = (nobody if chance is None else chance > SURE for chance in (fit.careless, fit.backwards))
+    careless, backwards = (nobody if chance is None else chance > SURE for chance in (fit.p_careless, fit.p_reversed))
     if isinstance(question, Scores):
         same |= careless & _constant(question)
     holds = {TOO_FEW: few, SAME: same, REVERSED: backwards, CARELESS: careless, HARSH: harsh, LENIENT: lenient}
@@ -46,7 +46,7 @@ def rater_flags(question: Scores | Rankings, fit: Fit) -> Ids:
 
 
 def _same_score(scores: Scores, result: Floats) -> Bools:
-    enough = np.bincount(scores.rater) >= _FEWEST_SAME_SCORES
+    enough = np.bincount(scores.rater) >= _MIN_SAME_SCORES
     return enough & _constant(scores) & _items_differ(scores.rater, result[scores.item])
 
 
@@ -68,7 +68,7 @@ def _biased(scores: Scores, fit: Fit) -> tuple[Bools, Bools]:
     assert fit.bias is not None
     task = scores.item_task[scores.item]
     least = _NOTABLE_BIAS * np.std(scores.score - mean_by(task, scores.score)[task])
-    if fit.bias_spread is not None:
-        least = np.maximum(least, _CLEAR_BIAS * fit.bias_spread)
+    if fit.bias_se is not None:
+        least = np.maximum(least, _CLEAR_BIAS * fit.bias_se)
     generosity = -fit.bias if scores.lower_is_better else fit.bias
     return generosity < -least, generosity > least

@@ -1,25 +1,135 @@
-"""A row for every student on the roster, whether or not they were reviewed or did their reviews."""
+"""Which students on a roster each item belongs to, and a row for each of them, reviewed or not."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from peerrank.grading.enrolment import Owners, student_rows
-from peerrank.grading.graded import Graded
-from peerrank.io.roster import Roster
+from peerrank.data.ids import cells_of, code_cells
+from peerrank.data.names import folded
+from peerrank.data.questions import ItemKey, Question
+from peerrank.data.vocabulary import ITEM, meaning
+from peerrank.errors import InputError, Notice
+from peerrank.grading.tables import QuestionResult
+from peerrank.io.roster import Roster, read_roster
+from peerrank.io.table import TableInput
+from peerrank.options import Column
 from peerrank.wording import counted, listed
 
+Owners = dict[ItemKey, list[int]]
+"""The roster rows of each item's authors."""
 _GRADE_COLUMNS = {"grade": "score", "low": "low", "high": "high"}
 
 
-def gradebook_of(graded: Sequence[Graded], owners: Owners, roster: Roster, warnings: list[str]) -> pd.DataFrame:
+class Enrolment(NamedTuple):
+    roster: Roster
+    owners: Owners
+    authors: dict[ItemKey, frozenset[str]]
+    """The export's authors, and the owners under the ids that they have as raters."""
+
+
+def read_enrolment(
+    data: TableInput,
+    student: Column | None,
+    group: Column | None,
+    questions: Sequence[Question],
+    authors: Mapping[ItemKey, frozenset[str]],
+    warnings: list[Notice],
+) -> Enrolment:
+    keys = sorted({key for question in questions for key in question.item_keys()})
+    raters = {rater for question in questions if not question.anonymous for rater in question.raters}
+    names = raters.union(*(authors.get(key) or [key[1]] for key in keys))
+    roster = read_roster(data, student=student, group=group, matching=names)
+    if filed := _submissions(roster, {item for _, item in keys}):
+        # The items' ids are then no clue to which column names the students.
+        roster = read_roster(data, student=student, group=group, matching=raters.union(*authors.values()))
+        authors = {key: authors.get(key) or frozenset(roster.students[row] for row in filed[key[1]]) for key in keys}
+    warnings += roster.warnings
+    names_of = {key: sorted(authors.get(key) or ([] if filed else [key[1]])) for key in keys}
+    owners = owners_of(names_of, roster, warnings)
+    if not any(owners.values()):
+        raise InputError(
+            f"No item belongs to anyone on the roster: the items are {listed(item for _, item in keys)} and the "
+            f"students {listed(roster.students)}. Name the export's column of authors with --author, or the roster's "
+            "column of matching ids with --student or --group."
+        )
+    as_rater: dict[int, list[str]] = defaultdict(list)
+    for rater in raters:
+        for row in student_rows(roster, rater):
+            as_rater[row].append(rater)
+    known = {key: frozenset(authors.get(key, ())).union(*(as_rater[row] for row in owners[key])) for key in keys}
+    return Enrolment(roster, owners, known)
+
+
+def _submissions(roster: Roster, items: set[str]) -> dict[str, list[int]]:
+    """The rows of each submission, where the roster has a column that says who handed in what."""
+    rows: dict[str, list[int]] = defaultdict(list)
+    for name, cells in roster.cells.items():
+        if meaning(str(name))[0] in ITEM and items.intersection(ids := code_cells(cells_of(cells)).spelt_out()):
+            for row, item in enumerate(ids):
+                rows[item].append(row)
+            break
+    return rows
+
+
+def owners_of(names: Mapping[ItemKey, Sequence[str]], roster: Roster, warnings: list[Notice]) -> Owners:
+    """`names` has each item's authors or else its own id. Either may be a student's or a group's."""
+    members: dict[str, list[int]] = defaultdict(list)
+    for row, group in enumerate(roster.groups):
+        if group:
+            members[folded(group)].append(row)
+    distinct = {name for own in names.values() for name in own}
+    # Groups and students may both be numbered 1, 2, 3: the reading that explains more of the names goes first.
+    as_groups = {name: members.get(folded(name), []) for name in distinct}
+    as_students = {name: student_rows(roster, name) for name in distinct}
+    first, second = sorted((as_groups, as_students), key=lambda rows: -sum(map(bool, rows.values())))
+    owners = {key: sorted({row for name in names[key] for row in first[name] or second[name]}) for key in names}
+    return _for_whole_groups(owners, roster, members, warnings)
+
+
+def student_rows(roster: Roster, name: str) -> list[int]:
+    """The one row with this id, address or name. A name that two students share is nobody's."""
+    rows = roster.rows_named(name)
+    return rows if len(rows) == 1 else []
+
+
+def _for_whole_groups(
+    owners: Owners, roster: Roster, members: Mapping[str, list[int]], warnings: list[Notice]
+) -> Owners:
+    """Where no group has two submissions in a task, one member handed in the work for all."""
+    groups = {key: {folded(roster.groups[row]) for row in rows} - {""} for key, rows in owners.items()}
+    handed_in = Counter((task, group) for (task, _), names in groups.items() for group in names)
+    widened = {
+        key: sorted({*rows, *(row for name in groups[key] for row in members[name])}) for key, rows in owners.items()
+    }
+    if len(handed_in) < 2 or max(handed_in.values()) > 1 or widened == owners:
+        return owners
+    warnings.append(
+        Notice(
+            "group_submissions",
+            "No group has more than one submission, so each counts for all the group's members. "
+            "If the work was individual, give --group none.",
+        )
+    )
+    return widened
+
+
+def gradebook_of(
+    graded: Sequence[QuestionResult], owners: Owners, roster: Roster, warnings: list[Notice]
+) -> pd.DataFrame:
     if strays := sorted({item for (_, item), rows in owners.items() if not rows}):
-        warnings.append(f"Not in the gradebook, as nobody on the roster owns them: items {listed(strays)}.")
-    if any(one.units == "relative" for one in graded):
-        warnings.append("The gradebook holds relative scores, not grades. For grades, add --gold or --curve MEAN,SD.")
+        warnings.append(
+            Notice("items_unowned", f"Not in the gradebook, as nobody on the roster owns them: items {listed(strays)}.")
+        )
+    if any(one.fitted.units == "relative" for one in graded):
+        warnings.append(
+            Notice(
+                "relative_gradebook",
+                "The gradebook holds relative scores, not grades. For grades, add --gold or --curve MEAN,SD.",
+            )
+        )
 
     columns: dict[str, Any] = {}
     notes: list[list[str]] = [[] for _ in roster.students]
@@ -27,7 +137,12 @@ def gradebook_of(graded: Sequence[Graded], owners: Owners, roster: Roster, warni
         columns |= _grade_columns(one, owners, notes, named=len(graded) > 1)
     grades = np.array([column for name, column in columns.items() if name.startswith("grade")])
     if ungraded := [student for student, no in zip(roster.students, np.isnan(grades).all(axis=0), strict=True) if no]:
-        warnings.append(f"No grade for {counted(len(ungraded), 'student')}; see the gradebook: {listed(ungraded)}.")
+        warnings.append(
+            Notice(
+                "students_ungraded",
+                f"No grade for {counted(len(ungraded), 'student')}; see the gradebook: {listed(ungraded)}.",
+            )
+        )
     columns["reviews_done"] = _reviews_done(graded, roster, notes, warnings)
     columns["note"] = ["; ".join(dict.fromkeys(note)) for note in notes]
 
@@ -36,7 +151,7 @@ def gradebook_of(graded: Sequence[Graded], owners: Owners, roster: Roster, warni
     return pd.concat([roster.cells.iloc[:, sorted(set(kept))], pd.DataFrame(columns)], axis=1)
 
 
-def _grade_columns(graded: Graded, owners: Owners, notes: list[list[str]], *, named: bool) -> dict[str, Any]:
+def _grade_columns(graded: QuestionResult, owners: Owners, notes: list[list[str]], *, named: bool) -> dict[str, Any]:
     """One grade a student where tasks are sections of the class, and one a task where students are in several."""
     owned = graded.items.assign(
         row=[owners[key] for key in zip(graded.items["task"], graded.items["item"], strict=True)]
@@ -58,7 +173,9 @@ def _grade_columns(graded: Graded, owners: Owners, notes: list[list[str]], *, na
     return columns
 
 
-def _reviews_done(graded: Sequence[Graded], roster: Roster, notes: list[list[str]], warnings: list[str]) -> pd.Series:
+def _reviews_done(
+    graded: Sequence[QuestionResult], roster: Roster, notes: list[list[str]], warnings: list[Notice]
+) -> pd.Series:
     if all(one.raters.empty for one in graded):  # The reviewers are anonymous.
         return pd.Series(pd.NA, range(len(notes)), dtype="Int64")
     # The criteria of one review are separate questions, so the largest count is taken, not the sum.
@@ -71,7 +188,12 @@ def _reviews_done(graded: Sequence[Graded], roster: Roster, notes: list[list[str
         total[rows] += count
         strangers += [] if rows else [rater]
     if strangers:
-        warnings.append(f"Raters who are not on the roster: {listed(sorted(strangers))}. Their reviews still count.")
+        warnings.append(
+            Notice(
+                "raters_not_on_roster",
+                f"Raters who are not on the roster: {listed(sorted(strangers))}. Their reviews still count.",
+            )
+        )
     for row in np.flatnonzero(total == 0):
         notes[row].append("did no reviews")
     return pd.Series(total)

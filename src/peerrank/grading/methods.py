@@ -21,7 +21,7 @@ class Method(NamedTuple):
 
 _PAIRWISE = ("model_ties", "adjacent_pairs")
 METHODS = {
-    "auto": Method("the default model", "either", "default:fit_default"),
+    "auto": Method("the default model", "either", "auto.default:fit_default"),
     "mal": Method("the Mallows model", "order", "classic.mallows:fit_mallows", ("borda", "kemen", "exact")),
     "mals": Method("the score-weighted Mallows model", "order", "classic.ordinal:fit_score_mallows"),
     "bt": Method("the Bradley-Terry model", "order", "classic.ordinal:fit_bradley_terry", _PAIRWISE),

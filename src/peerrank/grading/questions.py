@@ -9,7 +9,7 @@ from peerrank.data.convert import as_scores, is_numeric, rankings_of, scores_of
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.grading.options import GradeOptions
 from peerrank.stats.arrays import Bools, Ints
 from peerrank.wording import counted, listed, quoted
@@ -18,7 +18,7 @@ Gradable = Scores | Rankings
 
 
 def gradable_questions(
-    judgements: Judgements, options: GradeOptions, comments: set[str], warnings: list[str], *, scale_given: bool
+    judgements: Judgements, options: GradeOptions, comments: set[str], warnings: list[Notice], *, scale_given: bool
 ) -> list[Gradable]:
     """Every question that holds scores, rankings or pairs, with rubric criteria summed if that was asked for."""
     candidates = [question for question in judgements.questions if not question.aside] or list(judgements.questions)
@@ -30,14 +30,18 @@ def gradable_questions(
     names = {question.name for question in usable}
     if skipped := [question for question in judgements.questions if question.name not in names | comments]:
         worded = ", and --order ranks worded answers" if any(one.kind == "labels" for one in skipped) else ""
-        warnings.append(f"Not graded: {listed(one.name for one in skipped)}. --value chooses a question{worded}.")
+        warnings.append(
+            Notice(
+                "not_graded", f"Not graded: {listed(one.name for one in skipped)}. --value chooses a question{worded}."
+            )
+        )
     criteria = [question for question in usable if isinstance(question, Scores)]
     if options.criteria == "each":
         return usable
     if len(criteria) < 2:
-        warnings.append("--criteria sum found no two columns of scores to add; ignored.")
+        warnings.append(Notice("option_ignored", "--criteria sum found no two columns of scores to add; ignored."))
         return usable
-    from peerrank.grading.criteria import summed
+    from peerrank.grading.rubric import summed
 
     total, notes = summed(criteria, scale_given=scale_given)
     warnings += notes
@@ -45,7 +49,7 @@ def gradable_questions(
 
 
 def without_self_reviews(
-    question: Gradable, authors: Mapping[ItemKey, frozenset[str]], warnings: list[str]
+    question: Gradable, authors: Mapping[ItemKey, frozenset[str]], warnings: list[Notice]
 ) -> Gradable:
     if question.anonymous:
         return question
@@ -70,7 +74,7 @@ def without_self_reviews(
     return with_dropped(kept, "self-review", int((~keep).sum()))
 
 
-def _likely_self_reviews(question: Gradable) -> list[str]:
+def _likely_self_reviews(question: Gradable) -> list[Notice]:
     """Raters who judged an item that bears their own id. Short numbers coincide by chance."""
     shared = set(question.raters.tolist()).intersection(question.items.tolist())
     shared = {name for name in shared if not name.isdecimal() or len(name) > 5}
@@ -83,16 +87,23 @@ def _likely_self_reviews(question: Gradable) -> list[str]:
         return []
     names = listed(question.items[np.unique(own)])
     return [
-        f"Counted {counted(len(own), 'review')} of an item with the rater's own id: {names}. "
-        "To leave out self-reviews, give --roster, or the column of items as both --item and --author."
+        Notice(
+            "likely_self_reviews",
+            f"Counted {counted(len(own), 'review')} of an item with the rater's own id: {names}. "
+            "To leave out self-reviews, give --roster, or the column of items as both --item and --author.",
+        )
     ]
+
+
+def all_pairs(question: Gradable) -> bool:
+    return isinstance(question, Rankings) and len(question.item) <= 2 * len(question) and question.lengths.max() <= 2
 
 
 def _rater_of(question: Gradable) -> Ints:
     return question.rater if isinstance(question, Scores) else question.place_rater
 
 
-def as_evidence(question: Gradable, options: GradeOptions, warnings: list[str]) -> Gradable:
+def as_evidence(question: Gradable, options: GradeOptions, warnings: list[Notice]) -> Gradable:
     """The question as the method takes it: scores, or an order."""
     takes = options.chosen.takes
     if takes == "order" or options.use == "order":
@@ -109,11 +120,18 @@ def as_evidence(question: Gradable, options: GradeOptions, warnings: list[str]) 
         return question
     unscored = len(question.item) - len(scores)
     if takes == "either" and options.use is None and unscored > len(scores):
-        warnings.append("Most places in the lists have no score, so the order was used. --use scores uses the scores.")
+        warnings.append(
+            Notice(
+                "order_used",
+                "Most places in the lists have no score, so the order was used. --use scores uses the scores.",
+            )
+        )
         return question
     if unscored:
         advice = "--use order uses them all." if takes == "either" else "A method for orders uses them all."
-        warnings.append(f"Left out {counted(unscored, 'place')} with no score beside the item. {advice}")
+        warnings.append(
+            Notice("unscored_places", f"Left out {counted(unscored, 'place')} with no score beside the item. {advice}")
+        )
     warnings += _lost(question, ~np.isnan(question.score), "no score")
     return with_dropped(scores, "no score", unscored)
 
@@ -138,6 +156,10 @@ def _nothing_to_grade(judgements: Judgements, candidates: list[Question]) -> Inp
     )
 
 
-def _lost(question: Gradable, keep: Bools, reason: str) -> list[str]:
+def _lost(question: Gradable, keep: Bools, reason: str) -> list[Notice]:
     lost = question.items[np.bincount(question.item, keep) == 0]
-    return [f"No result for {counted(len(lost), 'item')} with {reason}: {listed(lost)}."] if len(lost) else []
+    return (
+        [Notice("items_left_out", f"No result for {counted(len(lost), 'item')} with {reason}: {listed(lost)}.")]
+        if len(lost)
+        else []
+    )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from peerrank.grading.graded import Graded
+from peerrank.grading.report.sentences import findings, scale_in_words, what_was_done
+from peerrank.grading.tables import QuestionResult
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
 from peerrank.report.result import Result, stacked
@@ -26,7 +27,7 @@ class GradeResult(Result):
     """The items for staff to grade next, if `regrade` was asked for."""
     gradebook: pd.DataFrame | None
     """A row for every student, if there was a `roster`."""
-    _graded: Sequence[Graded]
+    _graded: Sequence[QuestionResult]
     _comments: "Comments | None"
     """None unless feedback pages were asked for."""
     _sometimes_saved = ("gradebook.csv", "regrade.csv", "camps.csv", "feedback")
@@ -39,15 +40,16 @@ class GradeResult(Result):
     @cached_property
     def camps(self) -> pd.DataFrame | None:
         """Each camp's own ranking, for the questions whose raters divide by taste; None if none do."""
-        tables = [one.division.rankings for one in self._graded if one.division is not None]
+        tables = [one.camps for one in self._graded if one.camps is not None]
         return stacked(tables) if tables else None
 
     @property
     def questions(self) -> list[dict[str, Any]]:
         """For each question: what was fitted, on what scale, whether the fit converged, and what the model learnt."""
-        facts = ("evidence", "units", "scale", "converged")
         return [
-            {"question": one.name, **{name: getattr(one, name) for name in facts}, **one.learnt} for one in self._graded
+            {"question": one.name, "evidence": one.evidence, "units": one.fitted.units, "scale": scale_in_words(one)}
+            | {"converged": one.fit.converged, **one.learnt}
+            for one in self._graded
         ]
 
     def _tables(self) -> dict[str, pd.DataFrame]:
@@ -68,7 +70,6 @@ class GradeResult(Result):
         return page(self._graded, self.regrade, self.gradebook, self.counts, self.settings, self.warnings)
 
     def _files(self) -> dict[str, Content]:
-        from peerrank.grading.report.sentences import findings, what_was_done
         from peerrank.report.reading import reading_summary
         from peerrank.report.workbook import workbook_bytes
 

@@ -1,57 +1,85 @@
 """A fit as the tables that users get: items, raters, and the reviews behind each item."""
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from peerrank.data.questions import ItemKey, Rankings, Scores
-from peerrank.grading.fit import Camps
+from peerrank.grading.fit import Camps, Fit
 from peerrank.grading.fitting import Fitted
-from peerrank.grading.flags import DOUBTED
-from peerrank.grading.graded import Division, Graded
 from peerrank.grading.options import GradeOptions
+from peerrank.grading.questions import all_pairs
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import median_by, ranks_within, z_of
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
 
 
-def tabulated(fitted: Fitted, options: GradeOptions, titles: Mapping[ItemKey, str]) -> Graded:
-    question = fitted.question
+@dataclass(frozen=True, eq=False)
+class QuestionResult:
+    """One graded question. The tables that a bare fit does not need are made when first asked for."""
+
+    fitted: Fitted
+    items: pd.DataFrame
+    """Best first within each task."""
+    order: Ints
+    """The code of each row of `items`."""
+
+    @property
+    def name(self) -> str:
+        return self.fitted.question.name
+
+    @property
+    def fit(self) -> Fit:
+        return self.fitted.fit
+
+    @property
+    def learnt(self) -> dict[str, Any]:
+        return self.fit.learnt or {}
+
+    @cached_property
+    def evidence(self) -> Literal["scores", "rankings", "pairs"]:
+        question = self.fitted.question
+        return "scores" if isinstance(question, Scores) else "pairs" if all_pairs(question) else "rankings"
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        """Most reliable first; empty where raters have no identity."""
+        columns: dict[str, Any] = _rater_columns(self.fitted) | {"question": self.name}
+        order = np.argsort(-columns["reliability"], kind="stable")
+        return _in_order(columns, order[:0] if self.fitted.question.anonymous else order)
+
+    @cached_property
+    def reviews(self) -> pd.DataFrame:
+        """A row for each score or place in a list. `item` is a row number of `items`."""
+        return _reviews(self.fitted, np.argsort(self.order))
+
+    @cached_property
+    def camps(self) -> pd.DataFrame | None:
+        """Each camp's own scores, best first within each camp and task."""
+        return self.fit.camps and _camps(self.fitted.question, self.fit.camps)
+
+    @property
+    def has_intervals(self) -> bool:
+        return "se" in self.items
+
+    @cached_property
+    def decimals(self) -> int:
+        """Two, or more where the scores are too close together for that."""
+        width = float(self.items["score"].max() - self.items["score"].min())
+        return 2 if width <= 0 else min(max(2, 2 - math.ceil(math.log10(width))), 8)
+
+
+def tabulated(fitted: Fitted, options: GradeOptions, titles: Mapping[ItemKey, str]) -> QuestionResult:
     columns, order = _item_columns(fitted, options)
     if titles:
-        columns["title"] = np.array([titles.get(key, "") for key in question.item_keys()], dtype=object)
-    return Graded(
-        name=question.name,
-        evidence="scores" if isinstance(question, Scores) else "pairs" if _all_pairs(question) else "rankings",
-        units=fitted.units,
-        scale=_scale_in_words(question),
-        lower_is_better=fitted.lower_is_better,
-        judgements=len(question),
-        items=_in_order(columns | {"question": question.name}, order),
-        doubted=DOUBTED,
-        make_raters=lambda: _raters(fitted),
-        make_reviews=lambda: _reviews(fitted, np.argsort(order)),
-        division=None if fitted.fit.camps is None else _division(fitted, fitted.fit.camps),
-        learnt=fitted.fit.learnt or {},
-        converged=fitted.fit.converged,
-    )
-
-
-def _all_pairs(rankings: Rankings) -> bool:
-    return len(rankings.item) <= 2 * len(rankings) and bool(rankings.lengths.max() <= 2)
-
-
-def _scale_in_words(question: Scores | Rankings) -> str:
-    if isinstance(question, Rankings):
-        return "order only, the first is the best"
-    low, high = question.scale or (question.score.min(), question.score.max())
-    origin = "declared" if question.scale else "the range seen; see --scale"
-    if question.words:
-        low, high, origin = 1, len(question.words), f"{question.words[0]} to {question.words[-1]}"
-    return f"{low:g} to {high:g} ({origin}), {'lower' if question.lower_is_better else 'higher'} is better"
+        columns["title"] = np.array([titles.get(key, "") for key in fitted.question.item_keys()], dtype=object)
+    return QuestionResult(fitted, _in_order(columns | {"question": fitted.question.name}, order), order)
 
 
 def _item_columns(fitted: Fitted, options: GradeOptions) -> tuple[dict[str, Any], Ints]:
@@ -79,19 +107,13 @@ def _item_columns(fitted: Fitted, options: GradeOptions) -> tuple[dict[str, Any]
         columns |= _mean_and_median(question.item, question.score)
         if fitted.units == "grades":
             columns["adjustment"] = _rounded(score - columns["mean"], places)
-    if fit.spread is not None:
-        spread = _rounded(fit.spread, places)
-        columns |= {"se": spread, **_chances(fitted, options, sign * score, spread, league, rank)}
+    if fit.se is not None:
+        se = _rounded(fit.se, places)
+        columns |= {"se": se, **_chances(fitted, options, sign * score, se, league, rank)}
     if fitted.anchors is not None:
         columns["staff_graded"] = ~np.isnan(fitted.anchors)
     columns["group"] = fitted.group
     return columns, np.argsort(league * len(rank) + rank, kind="stable")
-
-
-def _raters(fitted: Fitted) -> pd.DataFrame:
-    columns: dict[str, Any] = _rater_columns(fitted) | {"question": fitted.question.name}
-    order = np.argsort(-columns["reliability"], kind="stable")
-    return _in_order(columns, order[:0] if fitted.question.anonymous else order)
 
 
 def _rater_columns(fitted: Fitted) -> dict[str, Any]:
@@ -110,7 +132,7 @@ def _rater_columns(fitted: Fitted) -> dict[str, Any]:
         "flag": np.full(len(ones), "", dtype=object) if fitted.flags is None else fitted.flags,
         "bias": undefined if fit.bias is None else _rounded(fit.bias, _places(fit.score)),
     }
-    for name, chance in (("p_careless", fit.careless), ("p_reversed", fit.backwards)):
+    for name, chance in (("p_careless", fit.p_careless), ("p_reversed", fit.p_reversed)):
         if chance is not None:
             columns[name] = chance.round(4)
     if fit.camps is not None:
@@ -118,15 +140,13 @@ def _rater_columns(fitted: Fitted) -> dict[str, Any]:
     return columns
 
 
-def _division(fitted: Fitted, camps: Camps) -> Division:
-    question = fitted.question
+def _camps(question: Scores | Rankings, camps: Camps) -> pd.DataFrame:
     side, item = np.nonzero(~np.isnan(camps.score))
     score, task = _rounded(camps.score[side, item]), question.item_task[item]
     sign = -1.0 if isinstance(question, Scores) and question.lower_is_better else 1.0
     rank = ranks_within(sign * score, side * len(question.tasks) + task)
     columns = {"camp": side + 1, "task": question.tasks[task], "item": question.items[item], "score": score}
-    table = _in_order(columns | {"rank": rank, "question": question.name}, np.lexsort((rank, task, side)))
-    return Division(table, camps.correlation, camps.leader, camps.staff_side)
+    return _in_order(columns | {"rank": rank, "question": question.name}, np.lexsort((rank, task, side)))
 
 
 def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
@@ -143,7 +163,7 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
         size = question.lengths[owner]
         columns |= {"place": place, "of": size, "won": size - place - level + 1, "tied": level - 1, "lost": place - 1}
         columns["rivals"] = _mean_of_others(fitted.fit.score[question.item], owner)
-        if _all_pairs(question):
+        if all_pairs(question):
             other = question.start[owner] + question.start[owner + 1] - 1 - np.arange(len(owner))
             columns["rival"] = np.where(size > 1, question.items[question.item[other]], "")
             columns["result"] = np.select([size == 1, level > 1, place > 1], ["not compared", "tied", "lost"], "won")
@@ -156,7 +176,7 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
 
 def _reviews_done(question: Scores | Rankings) -> Ints:
     """By rater. A ranked list is a review of each item on it; where all lists are pairs, a pair is one review."""
-    if isinstance(question, Rankings) and not _all_pairs(question):
+    if isinstance(question, Rankings) and not all_pairs(question):
         return np.bincount(question.rater, question.lengths).astype(np.int64)
     return np.bincount(question.rater)
 
@@ -177,19 +197,19 @@ def _mean_and_median(item: Ints, given: Floats) -> dict[str, Floats]:
 
 
 def _chances(
-    fitted: Fitted, options: GradeOptions, merit: Floats, spread: Floats, league: Ints, rank: Ints
+    fitted: Fitted, options: GradeOptions, merit: Floats, se: Floats, league: Ints, rank: Ints
 ) -> dict[str, Any]:
     """`merit` is the score, turned so that higher is better."""
     from scipy.special import ndtr
 
-    from peerrank.grading.ranks import rank_draws
+    from peerrank.grading.decisions import rank_draws
 
-    draws = rank_draws(merit, spread, league, options.seed)
+    draws = rank_draws(merit, se, league, options.seed)
     low, high = draws.interval(options.interval)
     columns: dict[str, Any] = {"rank_low": np.minimum(low, rank), "rank_high": np.maximum(high, rank)}
     if options.top is not None:
         if isinstance(fitted.question, Rankings) and fitted.group.max() > 1:
-            draws = rank_draws(merit, spread, fitted.question.item_task, options.seed)
+            draws = rank_draws(merit, se, fitted.question.item_task, options.seed)
         columns["p_top"] = draws.chance_of_top(options.top).round(4)
     if options.cutoff is not None:
         ahead = merit - (-options.cutoff if fitted.lower_is_better else options.cutoff)
@@ -197,8 +217,8 @@ def _chances(
             # The interval also holds the error that all items share, which moves no rank but can cross a cutoff.
             score = fitted.fit.score
             reach = np.where(score > options.cutoff, score - bounds.low, bounds.high - score)
-            spread = np.maximum(spread, reach / z_of(options.interval)) * (spread > 0)
-        columns["p_cutoff"] = np.where(spread > 0, ndtr(ahead / np.maximum(spread, 1e-300)), ahead >= 0).round(4)
+            se = np.maximum(se, reach / z_of(options.interval)) * (se > 0)
+        columns["p_cutoff"] = np.where(se > 0, ndtr(ahead / np.maximum(se, 1e-300)), ahead >= 0).round(4)
     return columns
 
 

@@ -40,7 +40,7 @@ def error(fit, truth):
 def assert_sensible(fit):
     """Every figure is finite, and each interval holds its estimate."""
     assert fit.converged
-    figures = [fit.score, fit.spread, *fit.bounds, fit.reliability, fit.weight, fit.bias, fit.bias_spread, fit.careless]
+    figures = [fit.score, fit.se, *fit.bounds, fit.reliability, fit.weight, fit.bias, fit.bias_se, fit.p_careless]
     figures += [figure for figure in (fit.learnt or {}).values() if not isinstance(figure, str)]
     assert all(np.isfinite(figure).all() for figure in figures if figure is not None)
     assert np.all((fit.bounds.low <= fit.score) & (fit.score <= fit.bounds.high))

@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 from peerrank.grading.auto import order_evidence, score_evidence
-from peerrank.grading.auto.chains import chains_of
+from peerrank.grading.auto.order_evidence import chains_of
 from tests.grading.lists import rankings_from
 
 MEAN, VARIANCE = np.array([0.9, -0.2, 0.3, -1.0]), np.array([0.2, 0.5, 0.1, 0.3])
@@ -34,8 +34,8 @@ def test_scores(side, tolerance):
         *np.zeros((2, 4)), *np.zeros((2, 1, 4)), *np.zeros((2, 1)), np.zeros((1, 2))
     )
     intercept = np.array([0, 0, 0.7, -0.4])
-    row, stand_ins = score_evidence.first_stand_ins(side, 4)
-    data = np.array([0, 4]), score, side, row, stand_ins, MEAN, VARIANCE
+    row, sites = score_evidence.initial_sites(side, 4)
+    data = np.array([0, 4]), score, side, row, sites, MEAN, VARIANCE
     for _ in range(20):
         kinds = slope, noise[None], bias, intercept[None], np.zeros(4, np.int64)
         score_evidence.weigh_scores(*data, *kinds, np.log([SHARES]), ONE_RATER, True, evidence)
@@ -58,11 +58,9 @@ def test_scores(side, tolerance):
 def test_lists(order):
     chains, correlation = chains_of(rankings_from(f"ana:{order}")), np.array([0.9, 0.5, 0, -0.8])
     evidence = order_evidence.OrderEvidence(*np.zeros((2, 4)), *np.zeros((2, 1, 4)))
-    stand_ins = order_evidence.first_stand_ins(chains, 4)
+    sites = order_evidence.initial_sites(chains, 4)
     for _ in range(30):
-        order_evidence.weigh_lists(
-            chains, stand_ins, MEAN, VARIANCE, correlation, np.log([SHARES]), ONE_RATER, evidence
-        )
+        order_evidence.weigh_lists(chains, sites, MEAN, VARIANCE, correlation, np.log([SHARES]), ONE_RATER, evidence)
 
     levels = np.linspace(-9, 9, 3001)
 

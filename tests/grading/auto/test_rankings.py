@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from bench.simulate import CENTRE, POINTS_PER_SD, simulate_class
 from peerrank.errors import InputError
-from peerrank.grading.auto import fit_rankings
 from peerrank.grading.auto import rankings as model
+from peerrank.grading.auto.rankings import fit_rankings
 from tests.grading.auto.classes import anchors_at, assert_sensible, covered, error, rankings_from_ranks
 from tests.grading.lists import random_lines, random_rankings, rankings_from
 
@@ -26,15 +26,15 @@ def test_intervals_cover_and_good_raters_go_unflagged(design, tie_margin):
     simulated = simulate_class(1000, **design)
     fit = fit_rankings(rankings_from_ranks(simulated.rankings(tie_margin)))
     assert 0.92 <= covered(fit, quality_of(simulated)).mean() <= 0.98
-    assert np.mean(np.maximum(fit.careless, fit.backwards)[simulated.raters["kind"] == "good"] > 0.9) <= 0.02
+    assert np.mean(np.maximum(fit.p_careless, fit.p_reversed)[simulated.raters["kind"] == "good"] > 0.9) <= 0.02
 
 
 def test_it_finds_the_raters_out():
     simulated = simulate_class(200, 12, backwards=0.05)
     rankings, kind = rankings_from_ranks(simulated.rankings()), simulated.raters["kind"].to_numpy()
     fit, alike = fit_rankings(rankings), fit_rankings(rankings, reliability=False)
-    assert np.mean(fit.careless[kind == "careless"] > 0.9) > 0.5
-    assert np.mean(fit.backwards[kind == "reversed"] > 0.9) > 0.5
+    assert np.mean(fit.p_careless[kind == "careless"] > 0.9) > 0.5
+    assert np.mean(fit.p_reversed[kind == "reversed"] > 0.9) > 0.5
     correlation = np.select([kind == "good", kind == "reversed"], [1, -1]) / np.hypot(1, 0.5)
     assert np.mean((fit.reliability_bounds.low <= correlation) & (correlation <= fit.reliability_bounds.high)) > 0.92
     assert error(fit, quality_of(simulated)) < 0.8 * error(alike, quality_of(simulated))
@@ -73,7 +73,7 @@ def test_thousands_of_votes_on_two_items_find_the_majority():
     fit = fit_rankings(rankings_from(*(f"r{rater}:{'a>b' if rater % 3 else 'b>a'}" for rater in range(10_000))))
     assert_sensible(fit)
     assert fit.score[0] > fit.score[1]
-    assert max(fit.careless.max(), fit.backwards.max()) < 0.5
+    assert max(fit.p_careless.max(), fit.p_reversed.max()) < 0.5
 
 
 def test_one_long_list_keeps_its_order():
@@ -84,7 +84,7 @@ def test_one_long_list_keeps_its_order():
 
 def test_separate_groups_cannot_be_compared_however_many_reviews_they_have():
     fit = fit_rankings(rankings_from(*(f"r{g}-{r}:a{g}>b{g}>c{g}" for g in range(20) for r in range(30))))
-    assert fit.spread.min() > 0.5
+    assert fit.se.min() > 0.5
 
 
 def test_anchors_give_grades_whose_intervals_allow_for_the_line():
@@ -92,12 +92,12 @@ def test_anchors_give_grades_whose_intervals_allow_for_the_line():
     rankings, grades = rankings_from_ranks(simulated.rankings()), 70 + 10 * quality_of(simulated)
     few, many = (fit_rankings(rankings, anchors=anchors_at(grades, np.arange(count))) for count in (4, 40))
     np.testing.assert_array_equal(many.score[:40], grades[:40])
-    assert not many.spread[:40].any()
+    assert not many.se[:40].any()
     assert error(many, grades) < 4.6
     # All intervals share the line's error, so one choice of anchors says little about coverage.
     fits = [fit_rankings(rankings, anchors=anchors_at(grades, np.arange(first, 300, 30))) for first in range(10)]
-    assert np.mean([covered(fit, grades)[fit.spread > 0] for fit in fits]) > 0.92
-    reach = [np.median((fit.bounds.high - fit.score)[40:] / fit.spread[40:]) for fit in (few, many)]
+    assert np.mean([covered(fit, grades)[fit.se > 0] for fit in fits]) > 0.92
+    reach = [np.median((fit.bounds.high - fit.score)[40:] / fit.se[40:]) for fit in (few, many)]
     assert reach[0] > 1.1 * reach[1] > 1.1 * 1.96
 
 
@@ -110,7 +110,7 @@ def test_too_few_anchors(anchors):
 def test_earlier_weights_settle_a_disagreement():
     fit = fit_rankings(rankings_from("ana:a>b>c", "ben:c>b>a"), prior_weights=np.array([0.0, 1.0]), level=None)
     assert fit.score[2] > fit.score[0] + 0.5
-    assert fit.spread is fit.bounds is None
+    assert fit.se is fit.bounds is None
 
 
 @given(
@@ -128,7 +128,7 @@ def test_repeating_each_judgement_does_not_narrow_the_intervals_as_new_raters_wo
     lines = random_lines(0, items=6, lists=60, raters=60, lengths=(4, 4), noise=2)
     renamed = [f"{copy}{line}" for copy in "abcd" for line in lines]
     once, repeated, more = (
-        fit_rankings(rankings_from(*given), reliability=False).spread.mean() for given in (lines, lines * 4, renamed)
+        fit_rankings(rankings_from(*given), reliability=False).se.mean() for given in (lines, lines * 4, renamed)
     )
     assert more < 0.65 * once
     assert 0.85 * once < repeated < 1.25 * once
@@ -152,17 +152,17 @@ def test_intervals_hold_the_common_taste_of_raters_who_each_have_their_own():
 
 @pytest.mark.parametrize("failure", ["singular", "not finite"])
 def test_a_failed_fit_gives_the_share_of_wins_with_a_warning(monkeypatch, failure):
-    def matched(mean, *_):
+    def moment_matched(mean, *_):
         if failure == "singular":
             raise np.linalg.LinAlgError
         return model.Gaussians(mean * np.nan, mean)
 
-    monkeypatch.setattr(model, "matched", matched)
+    monkeypatch.setattr(model, "moment_matched", moment_matched)
     rankings = rankings_from("ana:a>b>c", "ben:a>b=c", "cho:d")
     fit = fit_rankings(rankings)
     # Half a win and half a loss are added: a has 4.5 of 5, b 2 and c 1.
     assert fit.score == pytest.approx([NormalDist().inv_cdf(share) for share in (0.9, 0.4, 0.2, 0.5)])
-    assert "share of wins" in fit.warnings[0]
+    assert "ranked_by_wins" in fit.caveats
     graded = fit_rankings(rankings, anchors=np.array([9, np.nan, 3, np.nan]))
     assert 3 < graded.score[1] < 9
-    assert "share of wins" in graded.warnings[0]
+    assert "ranked_by_wins" in graded.caveats

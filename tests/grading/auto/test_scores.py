@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.simulate import simulate_class
-from peerrank.grading.auto import fit_scores
+from peerrank.grading.auto.scores import fit_scores
 from tests.grading.auto.classes import anchors_at, assert_sensible, covered, error, scores_from
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -18,9 +18,9 @@ def test_it_beats_the_mean_and_finds_the_raters_out():
     assert error(fit, simulated.truth) < 0.6 * np.std(means - simulated.truth)
     good = kind == "good"
     assert np.corrcoef(fit.bias[good], simulated.raters["bias"][good])[0, 1] > 0.93
-    assert 0.9 < np.mean(np.abs(fit.bias - simulated.raters["bias"])[good] < 2 * fit.bias_spread[good]) < 0.99
-    assert np.mean(fit.careless[kind == "careless"] > 0.9) > 0.5
-    assert np.mean(fit.backwards[kind == "reversed"] > 0.9) > 0.5
+    assert 0.9 < np.mean(np.abs(fit.bias - simulated.raters["bias"])[good] < 2 * fit.bias_se[good]) < 0.99
+    assert np.mean(fit.p_careless[kind == "careless"] > 0.9) > 0.5
+    assert np.mean(fit.p_reversed[kind == "reversed"] > 0.9) > 0.5
     assert np.median(fit.weight[good]) == pytest.approx(1, abs=0.05)
     assert np.median(fit.weight[~good]) < 0.01
     assert fit.learnt["careless_share"] == pytest.approx(0.15, abs=0.03)
@@ -43,7 +43,7 @@ def test_intervals_cover_and_good_raters_go_unflagged(design):
     simulated = simulate_class(1500, **design)
     fit = fit_scores(scores_from(simulated.scores))
     assert 0.92 <= covered(fit, simulated.truth).mean() <= 0.98
-    assert np.mean(np.maximum(fit.careless, fit.backwards)[simulated.raters["kind"] == "good"] > 0.9) <= 0.02
+    assert np.mean(np.maximum(fit.p_careless, fit.p_reversed)[simulated.raters["kind"] == "good"] > 0.9) <= 0.02
 
 
 def test_it_falls_back_to_the_mean_among_equal_raters():
@@ -55,7 +55,7 @@ def test_units_and_direction_do_not_matter():
     table = simulate_class(60, tasks=2).scores
     fit, other = (fit_scores(scores_from(table.assign(score=a * table["score"] + b))) for a, b in [(1, 0), (-250, 7)])
     np.testing.assert_allclose((other.score - 7) / -250, fit.score, atol=1e-5)
-    np.testing.assert_allclose(other.spread / 250, fit.spread, atol=1e-5)
+    np.testing.assert_allclose(other.se / 250, fit.se, atol=1e-5)
     np.testing.assert_allclose(other.reliability, fit.reliability, atol=1e-5)
 
 
@@ -77,7 +77,7 @@ def test_blank_submissions_stay_at_zero_and_their_raters_are_not_blamed():
     table = simulate_class(200, 4, careless=0).scores
     fit = fit_scores(scores_from(table.assign(score=np.where(table["item"] < "d004", 0, 65 + 3 * table["score"]))))
     assert fit.score[:4].max() < 1
-    assert fit.careless.max() < 0.5
+    assert fit.p_careless.max() < 0.5
 
 
 @pytest.mark.parametrize("typo", [85, 8.5e6])
@@ -95,7 +95,7 @@ def test_anchors_are_pinned_and_correct_a_lenient_class(chosen):
     fit = fit_scores(scores_from(simulated.scores), anchors=anchors)
     for figure in (fit.score, *fit.bounds):
         np.testing.assert_array_equal(figure[places], anchors[places])
-    assert not fit.spread[places].any()
+    assert not fit.se[places].any()
     assert abs(np.mean(fit.score - simulated.truth)) < 0.25
     assert fit.bias.mean() == pytest.approx(1.2, abs=0.3)
     assert covered(fit, simulated.truth).mean() > 0.92
@@ -121,7 +121,7 @@ def test_anchors_on_another_scale_are_questioned():
     simulated = simulate_class(60)
     fit = fit_scores(scores_from(simulated.scores), anchors=anchors_at(10 * simulated.truth, np.arange(6)))
     assert_sensible(fit)
-    assert "same scale" in fit.warnings[0]
+    assert "staff_other_scale" in fit.caveats
 
 
 def test_earlier_weights_inform_the_prior():
@@ -137,20 +137,20 @@ def test_raters_alike_give_the_order_of_the_means():
     fit = fit_scores(scores_from(table, anonymous=True), level=None)
     np.testing.assert_array_equal(np.argsort(fit.score), np.argsort(table.groupby("item")["score"].mean()))
     np.testing.assert_array_equal(fit.score, fit_scores(scores_from(table), reliability=False).score)
-    assert fit.reliability is fit.bias is fit.spread is fit.bounds is None
+    assert fit.reliability is fit.bias is fit.se is fit.bounds is None
 
 
 def test_a_small_panel_leaves_doubt_about_the_level_but_not_the_ranks():
     classes = [simulate_class(3, 100, items=100, careless=0, rounded=False, seed=seed) for seed in range(20)]
     fits = [fit_scores(scores_from(simulated.scores)) for simulated in classes]
     assert np.mean([covered(fit, simulated.truth) for fit, simulated in zip(fits, classes, strict=True)]) > 0.9
-    assert np.mean([fit.spread for fit in fits]) == pytest.approx(0.75 / np.sqrt(3), rel=0.1)
+    assert np.mean([fit.se for fit in fits]) == pytest.approx(0.75 / np.sqrt(3), rel=0.1)
 
 
 def test_single_reviews_stand_as_given():
     fit = fit_scores(scores_from([("ana", "x", 1), ("ana", "y", 5), ("ben", "z", 6)]))
     assert fit.score.tolist() == [1, 5, 6]
-    assert "second review" in fit.warnings[0]
+    assert "few_repeats" in fit.caveats
 
 
 @pytest.mark.parametrize("marks", [[7] * 5, [1, 2, 3, 4, 5], [0, 1, 0, 1, 1], [55, 61.5, 70, 72, 99]])

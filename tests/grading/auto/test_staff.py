@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from peerrank.grading.auto.additive import fit_additive
-from peerrank.grading.auto.stacking import stacking_weight
+from peerrank.grading.auto.scores import stacking_weight
 from peerrank.grading.auto.staff import _regression, outlying
 
 

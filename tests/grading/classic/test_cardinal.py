@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 import peerrank
 from bench.simulate import simulate_class
 from peerrank.grading.classic.cardinal import fit_bias_and_precision, fit_mean
-from peerrank.grading.settings import Settings
+from peerrank.grading.fit import Settings
 
 
 def test_bias_and_precision_is_the_optimum_that_finite_differences_find():

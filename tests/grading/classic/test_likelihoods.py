@@ -8,11 +8,11 @@ import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
-from peerrank.grading.classic import bradley_terry, plackett_luce, score_mallows, threads, thurstone
+from peerrank.grading.classic import bradley_terry, plackett_luce, score_mallows, solver, thurstone
 from peerrank.grading.classic.lists import merged_lists, pairs_of
 from peerrank.grading.classic.ordinal import PairLikelihood, model_of
 from peerrank.grading.classic.solver import evaluate, expand
-from peerrank.grading.settings import Settings
+from peerrank.grading.fit import Settings
 from tests.grading.lists import groups_of, random_rankings, rankings_from
 
 MARGIN = 0.7
@@ -96,20 +96,20 @@ def test_gradient_and_hessian_match_finite_differences(name, seed):
     rankings = random_rankings(seed, lengths=(1, 6), ties=0.2 * seed)
     model, unknowns = build(name, rankings), somewhere(rankings, seed)
 
-    def quadratic(at):
+    def expansion(at):
         return expand(model, evaluate(model, at), coupled=True, exact=True)
 
     def differences(function):
         nudges = 1e-5 * np.eye(len(unknowns))
         return np.array([(function(unknowns + nudge) - function(unknowns - nudge)) / 2e-5 for nudge in nudges])
 
-    here = quadratic(unknowns)
+    here = expansion(unknowns)
     np.testing.assert_allclose(here.gradient, differences(lambda at: evaluate(model, at).value), atol=1e-6)
     basis = np.eye(len(unknowns))
     apart, by_rater = basis[model.first] - basis[model.second], basis[model.nodes + model.rater]
     coupling = apart.T @ (here.coupling[:, None] * by_rater)
-    hessian = np.diag(here.own) + apart.T @ (here.stiffness[:, None] * apart) + coupling + coupling.T
-    np.testing.assert_allclose(hessian, differences(lambda at: quadratic(at).gradient), atol=1e-6)
+    hessian = np.diag(here.own) + apart.T @ (here.edge_weight[:, None] * apart) + coupling + coupling.T
+    np.testing.assert_allclose(hessian, differences(lambda at: expansion(at).gradient), atol=1e-6)
 
 
 @pytest.mark.parametrize("family", [bradley_terry, thurstone])
@@ -117,14 +117,14 @@ def test_margin_slope_matches_finite_differences(family):
     rng = np.random.default_rng(0)
     pairs = (rng.normal(0, 2, 30), rng.uniform(1, 3, 30), rng.random(30) < 0.4)
     rise = family.terms(*pairs, MARGIN + 1e-6).value - family.terms(*pairs, MARGIN - 1e-6).value
-    assert family.margin_slope(*pairs, MARGIN) == pytest.approx(rise / 2e-6, rel=1e-6)
+    assert family.margin_gradient(*pairs, MARGIN) == pytest.approx(rise / 2e-6, rel=1e-6)
 
 
 def test_thurstone_keeps_its_precision_far_into_the_tail():
     gap = np.array([-80.0, -36.0, -34.0, 50.0])
     terms = thurstone.terms(gap, np.ones(4), np.zeros(4, dtype=bool), 0.0)
     assert terms.value == pytest.approx(-norm.logcdf(gap).sum(), rel=1e-12)
-    np.testing.assert_allclose(terms.slope, -np.exp(norm.logpdf(gap) - norm.logcdf(gap)), rtol=1e-8, atol=1e-300)
+    np.testing.assert_allclose(terms.gradient, -np.exp(norm.logpdf(gap) - norm.logcdf(gap)), rtol=1e-8, atol=1e-300)
 
 
 def test_score_mallows_survives_scores_far_apart():
@@ -148,6 +148,6 @@ def test_threads_give_the_same_terms(name, monkeypatch):
     rankings = random_rankings(0, lists=40, ties=0.2)
     model, unknowns = build(name, rankings), somewhere(rankings, 0)
     alone = evaluate(model, unknowns).terms
-    monkeypatch.setattr(threads, "_EDGES_WORTH_THREADS", 0)
+    monkeypatch.setattr(solver, "_EDGES_WORTH_THREADS", 0)
     for single, threaded in zip(alone, evaluate(model, unknowns).terms, strict=True):
         np.testing.assert_allclose(threaded, single, rtol=1e-12)

@@ -7,7 +7,8 @@ from scipy.special import logsumexp
 
 from peerrank.grading.classic import mallows
 from peerrank.grading.classic.mallows import fit_mallows
-from peerrank.grading.settings import Settings
+from peerrank.grading.fit import Settings
+from peerrank.grading.report.notices import notices
 from tests.grading.lists import groups_of, random_rankings, rankings_from
 
 
@@ -66,7 +67,7 @@ def test_out_of_time_the_exact_search_says_so_and_is_no_worse_than_its_start():
     found = fit_mallows(rankings, Settings(iterations=1, exact=True, time_limit=1e-9))
     start = fit_mallows(rankings, Settings(iterations=1, kemen=True))
     assert not found.learnt["proved_optimal"]
-    assert "not proved optimal" in found.warnings[0]
+    assert "not proved optimal" in notices(found.caveats)[0]
     assert reversed_weight(wins_of(rankings), found.score) <= reversed_weight(wins_of(rankings), start.score)
 
 

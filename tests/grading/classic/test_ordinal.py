@@ -4,9 +4,9 @@ import pytest
 from scipy.optimize import minimize
 
 from peerrank.errors import FitError
-from peerrank.grading.classic import laplace, lists, solver
+from peerrank.grading.classic import lists, posterior
+from peerrank.grading.fit import Settings
 from peerrank.grading.methods import METHODS
-from peerrank.grading.settings import Settings
 from tests.grading.classic.test_likelihoods import COSTS, expit, norm, pair_cost
 from tests.grading.lists import groups_of, random_lines, random_rankings, rankings_from
 
@@ -72,7 +72,7 @@ def test_line_order_changes_nothing(name, switches):
     lines = random_lines(3, lists=30, ties=0.2) * 2
     settings = Settings(level=0.95, **switches)
     forward, backward = (fit(name, rankings_from(*lines[::step]), settings) for step in (1, -1))
-    for field in ("score", "spread", "reliability"):
+    for field in ("score", "se", "reliability"):
         np.testing.assert_array_equal(getattr(forward, field), getattr(backward, field))
 
 
@@ -90,7 +90,7 @@ def test_line_order_changes_nothing(name, switches):
 def test_degenerate_lists_give_finite_converged_fits(name, switches, lines):
     found = fit(name, rankings_from(*lines), Settings(level=0.95, **switches))
     assert found.converged
-    assert np.isfinite([*found.score, *found.spread, *found.reliability, *found.reliability_bounds.high]).all()
+    assert np.isfinite([*found.score, *found.se, *found.reliability, *found.reliability_bounds.high]).all()
 
 
 @pytest.mark.parametrize("name", ["bt", "thur", "pl"])
@@ -122,13 +122,12 @@ def test_earlier_weights_decide_a_split_vote():
         assert score[1] > score[0]
 
 
-def test_a_fit_that_stops_short_says_so(monkeypatch):
-    monkeypatch.setattr(solver, "_MOST_STEPS", 1)
-    assert not fit("bt", random_rankings(0)).converged
+def test_a_fit_that_stops_short_says_so():
+    assert not fit("bt", random_rankings(0), Settings(max_iter=1)).converged
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr(lists, "MOST_PAIRS", 5)
+    monkeypatch.setattr(lists, "MAX_PAIRS", 5)
     with pytest.raises(FitError, match="6 pairs"):
         fit("bt", rankings_from("ana: a > b > c > d"))
 
@@ -140,9 +139,9 @@ def test_spread_is_that_of_the_inverse_hessian_and_sampling_comes_close(monkeypa
     objective = choix.opt.PairwiseFcts(orders(rankings), 1 / 18)
     centring = np.eye(60) - 1 / 60
     expected = np.diag(centring @ np.linalg.inv(objective.hessian(exact.score)) @ centring)
-    np.testing.assert_allclose(exact.spread**2, expected, rtol=1e-6)
-    monkeypatch.setattr(laplace, "_LARGEST_INVERTED", 10)
-    np.testing.assert_allclose(fit("bt", rankings, settings).spread, exact.spread, rtol=0.15)
+    np.testing.assert_allclose(exact.se**2, expected, rtol=1e-6)
+    monkeypatch.setattr(posterior, "_MAX_INVERTED", 10)
+    np.testing.assert_allclose(fit("bt", rankings, settings).se, exact.se, rtol=0.15)
 
 
 @pytest.mark.parametrize("name", ["bt", "pl"])

@@ -1,32 +1,36 @@
-"""The kinds of rater there can be, and how common each is in this class.
+"""The kinds of rater there can be, how common each is in this class, and what that makes of each rater.
 
-A kind is a slope (0 for careless, negative for reversed) and a level of noise from a grid. A few traits of the class,
-such as its typical noise and its share of careless raters, give the kinds their prior. The traits are learnt.
+A kind is a slope (0 for careless, negative for reversed) and a level of noise from a grid. A few hyperparameters, such
+as the typical noise and the share of careless raters, give the kinds their prior, and are learnt by empirical Bayes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
+from peerrank.grading.fit import Bounds, Fit
 from peerrank.stats.arrays import Floats, Ints
 
+HALF_CELL = np.exp(0.15)
+"""A kind stands for all levels of noise within this factor of its own."""
 
-class Traits(NamedTuple):
+
+class Hyperparameters(NamedTuple):
     """Each on a scale without bounds: logarithms, and log odds against a careful rater."""
 
     noise: float
     """The typical careful rater's."""
-    noise_spread: float
-    """The spread of log noise between careful raters; `slope_spread` and `careless_spread` are alike."""
-    slope_spread: float
+    noise_sd: float
+    """The spread of log noise between careful raters; `slope_sd` and `careless_sd` are alike."""
+    slope_sd: float
     careless: float
     backwards: float
     constant: float
     careless_noise: float
     """How much a careless rater's scores vary, against a careful rater's."""
-    careless_spread: float
+    careless_sd: float
     mirrored: float
     """This and the rest are the odds of the families of scorers with these names."""
     at_top: float
@@ -35,16 +39,16 @@ class Traits(NamedTuple):
     near_bottom: float
 
 
-USUAL = np.array(
-    Traits(
+PRIOR_MEAN = np.array(
+    Hyperparameters(
         noise=-0.5,
-        noise_spread=-1.5,
-        slope_spread=-2.0,
+        noise_sd=-1.5,
+        slope_sd=-2.0,
         careless=-3.0,
         backwards=-5.0,
         constant=-4.5,
         careless_noise=0.0,
-        careless_spread=-1.5,
+        careless_sd=-1.5,
         mirrored=-5.0,
         at_top=-4.5,
         near_top=-5.5,
@@ -52,16 +56,16 @@ USUAL = np.array(
         near_bottom=-5.5,
     )
 )
-LEEWAY = np.array(
-    Traits(
+PRIOR_SD = np.array(
+    Hyperparameters(
         noise=1.0,
-        noise_spread=0.7,
-        slope_spread=0.7,
+        noise_sd=0.7,
+        slope_sd=0.7,
         careless=1.0,
         backwards=1.2,
         constant=1.2,
         careless_noise=0.25,
-        careless_spread=0.5,
+        careless_sd=0.5,
         mirrored=2.0,
         at_top=2.0,
         near_top=2.0,
@@ -69,14 +73,14 @@ LEEWAY = np.array(
         near_bottom=2.0,
     )
 )
-"""The means and standard deviations of the traits' Gaussian prior."""
+"""The means and standard deviations of the hyperparameters' Gaussian prior."""
 
-LEAST_SPREAD = 0.08
+MIN_SD = 0.08
 """Of log noise: below this, the grid could not follow the typical noise smoothly."""
 
 
 class Family(IntEnum):
-    """Where on the scale a kind of scorer gives its scores. Each but the first has the trait of its name."""
+    """Where on the scale a kind of scorer gives its scores. Each but the first has the hyperparameter of its name."""
 
     USUAL = 0
     """Around the task's mean, as do all kinds that rank."""
@@ -97,9 +101,9 @@ class Kinds(NamedTuple):
     family: Floats
     """The value of its Family."""
 
-    def correlation(self, quality_spread: float) -> Floats:
+    def correlation(self, quality_sd: float) -> Floats:
         """Between what a rater perceives and quality."""
-        return self.slope * quality_spread / np.hypot(self.slope * quality_spread, self.noise)
+        return self.slope * quality_sd / np.hypot(self.slope * quality_sd, self.noise)
 
 
 @dataclass(frozen=True)
@@ -112,40 +116,42 @@ class Mixed:
     earlier: Floats
     """The distinct weights that raters earned elsewhere, NaN for none."""
 
-    def kinds(self, traits: Floats) -> Kinds:
+    def kinds(self, hyper: Floats) -> Kinds:
         return self.grid
 
-    def log_prior(self, traits: Floats, quality_spread: float) -> Floats:
+    def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
         """By group and kind. An earlier weight counts as a rough measurement of the present one."""
-        weight = (self.grid.slope > 0) * (self.grid.slope * np.exp(Traits(*traits).noise) / self.grid.noise) ** 2
+        weight = (self.grid.slope > 0) * (
+            self.grid.slope * np.exp(Hyperparameters(*hyper).noise) / self.grid.noise
+        ) ** 2
         miss = np.nan_to_num(np.log((weight + 0.15) / (self.earlier[:, None] + 0.15)))
-        return self._log_shares(traits, quality_spread) - 4 * np.log1p(miss**2)
+        return self._log_shares(hyper, quality_sd) - 4 * np.log1p(miss**2)
 
-    def learn(self, traits: Floats, quality_spread: float, log_likelihood: Floats, chances: Floats) -> Floats:
-        """One scoring step towards the traits' posterior mode."""
-        shares = self._log_shares(traits, quality_spread)
-        by_kind = (self._log_shares(traits + 1e-6 * np.eye(len(traits)), quality_spread) - shares).T / 1e-6
+    def learn(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, chances: Floats) -> Floats:
+        """One scoring step towards the hyperparameters' posterior mode."""
+        shares = self._log_shares(hyper, quality_sd)
+        by_kind = (self._log_shares(hyper + 1e-6 * np.eye(len(hyper)), quality_sd) - shares).T / 1e-6
         by_rater = chances @ by_kind
         # The raters' own gradients can understate the information, so add that of a few raters whose kind is known.
         known = (3 + 0.02 * len(chances)) * (by_kind.T * np.exp(shares)) @ by_kind
-        information = by_rater.T @ by_rater + known + np.diag(LEEWAY**-2)
-        step = np.linalg.solve(information, by_rater.sum(axis=0) - (traits - USUAL) / LEEWAY**2)
-        return traits + step / max(1, 2 * np.abs(step).max())
+        information = by_rater.T @ by_rater + known + np.diag(PRIOR_SD**-2)
+        step = np.linalg.solve(information, by_rater.sum(axis=0) - (hyper - PRIOR_MEAN) / PRIOR_SD**2)
+        return hyper + step / max(1, 2 * np.abs(step).max())
 
-    def _log_shares(self, values: Floats, quality_spread: float) -> Floats:
-        """By kind, for each row of trait `values`."""
-        traits = Traits(*np.clip(values, -12, 4).T[..., None])
+    def _log_shares(self, values: Floats, quality_sd: float) -> Floats:
+        """By kind, for each row of hyperparameter `values`."""
+        hyper = Hyperparameters(*np.clip(values, -12, 4).T[..., None])
         slope, family, log_noise = self.grid.slope, self.grid.family, np.log(self.grid.noise)
         log_slope = np.log(np.abs(slope) + (slope == 0))
         # Using more of the scale stretches some of a rater's noise too. A careless rater's scores vary as anybody's do.
-        careful = (log_noise - traits.noise - log_slope / 2) / np.hypot(LEAST_SPREAD, np.exp(traits.noise_spread))
-        careless = log_noise - np.log(np.hypot(quality_spread, np.exp(traits.noise))) - traits.careless_noise
-        careless = careless / np.hypot(2 * LEAST_SPREAD, np.exp(traits.careless_spread))
+        careful = (log_noise - hyper.noise - log_slope / 2) / np.hypot(MIN_SD, np.exp(hyper.noise_sd))
+        careless = log_noise - np.log(np.hypot(quality_sd, np.exp(hyper.noise))) - hyper.careless_noise
+        careless = careless / np.hypot(2 * MIN_SD, np.exp(hyper.careless_sd))
         noises = _tailed(np.where(slope == 0, careless, careful))
         noises /= noises @ ((slope == slope[:, None]) & (family == family[:, None]))
-        slopes = noises * _tailed(log_slope / np.exp(traits.slope_spread)) * (slope > 0)
-        odds = [(family == one, getattr(traits, one.name.lower())) for one in Family if one != Family.USUAL]
-        odds += [(slope == 0, traits.careless), (slope < 0, traits.backwards)]
+        slopes = noises * _tailed(log_slope / np.exp(hyper.slope_sd)) * (slope > 0)
+        odds = [(family == one, getattr(hyper, one.name.lower())) for one in Family if one != Family.USUAL]
+        odds += [(slope == 0, hyper.careless), (slope < 0, hyper.backwards)]
         others = noises * np.exp(np.select([which for which, _ in odds], [odd for _, odd in odds], -np.inf))
         # However the class looks, most raters are taken to be careful: nothing else says which way is up.
         shares = slopes / slopes.sum(axis=-1, keepdims=True) + others / np.hypot(1, others.sum(axis=-1, keepdims=True))
@@ -157,25 +163,25 @@ class Alike:
     """Raters who are all of one kind. Two neighbouring kinds, which nobody is, show which way its noise should move."""
 
     group: Ints
-    least_noise: float
+    min_noise: float
     NUDGE = 0.02
 
     @classmethod
-    def of(cls, raters: int, least_noise: float) -> "Alike":
-        return cls(np.zeros(raters, np.int64), least_noise)
+    def of(cls, raters: int, min_noise: float) -> "Alike":
+        return cls(np.zeros(raters, np.int64), min_noise)
 
-    def kinds(self, traits: Floats) -> Kinds:
-        noise = np.hypot(self.least_noise, np.exp(Traits(*traits).noise + self.NUDGE * np.array([-1, 0, 1])))
+    def kinds(self, hyper: Floats) -> Kinds:
+        noise = np.hypot(self.min_noise, np.exp(Hyperparameters(*hyper).noise + self.NUDGE * np.array([-1, 0, 1])))
         return Kinds(np.ones(3), noise, np.zeros(3))
 
-    def log_prior(self, traits: Floats, quality_spread: float) -> Floats:
+    def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
         return np.array([[-np.inf, 0, -np.inf]])
 
-    def learn(self, traits: Floats, quality_spread: float, log_likelihood: Floats, chances: Floats) -> Floats:
+    def learn(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, chances: Floats) -> Floats:
         less, same, more = log_likelihood.sum(axis=0)
-        gradient = (more - less) / (2 * self.NUDGE) - (traits[0] - USUAL[0]) / LEEWAY[0] ** 2
-        information = max((2 * same - less - more) / self.NUDGE**2, 2 * abs(gradient)) + LEEWAY[0] ** -2
-        return np.append(traits[0] + gradient / information, traits[1:])
+        gradient = (more - less) / (2 * self.NUDGE) - (hyper[0] - PRIOR_MEAN[0]) / PRIOR_SD[0] ** 2
+        information = max((2 * same - less - more) / self.NUDGE**2, 2 * abs(gradient)) + PRIOR_SD[0] ** -2
+        return np.append(hyper[0] + gradient / information, hyper[1:])
 
 
 Population = Mixed | Alike
@@ -190,3 +196,45 @@ def mixed(grid: Kinds, raters: int, prior_weights: Floats | None) -> Mixed:
 def _tailed(z: Floats) -> Floats:
     """The shape of Student's t with 10 degrees of freedom, whose tails leave room for a rater unlike the rest."""
     return (1 + z**2 / 10) ** -5.5
+
+
+def described(
+    fit: Fit, population: Population, hyper: Floats, chances: Floats, quality_sd: float, level: float | None
+) -> Fit:
+    """`fit` with all that the model knows about the raters, but for their biases."""
+    kinds = population.kinds(hyper)
+    reliability = chances @ kinds.correlation(quality_sd)
+    learnt = {**(fit.learnt or {}), "typical_correlation": float(np.median(reliability))}
+    if isinstance(population, Alike):
+        return replace(fit, learnt=learnt)
+    careless, backwards = (np.minimum(chances @ which, 1) for which in (kinds.slope == 0, kinds.slope < 0))
+    return replace(
+        fit,
+        reliability=reliability,
+        reliability_bounds=None if level is None else _bounds(kinds, chances, quality_sd, reliability, level),
+        measure="correlation",
+        weight=_weights(kinds, chances),
+        p_careless=careless,
+        p_reversed=backwards,
+        learnt={**learnt, "careless_share": float(careless.mean()), "reversed_share": float(backwards.mean())},
+    )
+
+
+def _weights(kinds: Kinds, chances: Floats) -> Floats:
+    """The chance of being careful times the precision if so, over the median among those who seem careful."""
+    careful = kinds.slope > 0
+    chance = np.maximum(chances @ careful, 1e-300)
+    weight = chance * np.exp(chances @ (2 * np.log(np.where(careful, kinds.slope / kinds.noise, 1))) / chance)
+    return weight / np.median(weight[chance >= 0.5]) if chance.max() >= 0.5 else chance
+
+
+def _bounds(kinds: Kinds, chances: Floats, quality_sd: float, mean: Floats, level: float) -> Bounds:
+    edges = [kinds._replace(noise=kinds.noise * by).correlation(quality_sd) for by in (HALF_CELL, 1 / HALF_CELL)]
+    low = _quantile(np.minimum(*edges), chances, (1 - level) / 2)
+    high = _quantile(np.maximum(*edges), chances, (1 + level) / 2)
+    return Bounds(np.minimum(low, mean), np.maximum(high, mean))
+
+
+def _quantile(values: Floats, chances: Floats, share: float) -> Floats:
+    order = np.argsort(values)
+    return values[order][(np.cumsum(chances[:, order[:-1]], axis=1) < share).sum(axis=1)]

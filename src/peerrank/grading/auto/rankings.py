@@ -1,8 +1,12 @@
-"""The default model for rankings and pairs. Quality is standard normal within each task."""
+"""The default for rankings and pairs: Thurstone's (1927) model with a mixture over kinds of rater.
+
+It is fitted by expectation propagation, as TrueSkill is (Herbrich, Minka and Graepel, 2006). Quality is standard
+normal within each task.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,12 +14,20 @@ from scipy.special import ndtri
 from peerrank.data.questions import Rankings
 from peerrank.grading.anchors import along_line, grade_line, on_grade_scale, require_two_grades
 from peerrank.grading.auto import shared_error
-from peerrank.grading.auto.chains import chains_of
-from peerrank.grading.auto.order_evidence import OrderEvidence, first_stand_ins, weigh_lists
-from peerrank.grading.auto.population import USUAL, Alike, Kinds, Population, mixed
-from peerrank.grading.auto.propagation import Gaussians, cavities, gathered, matched, proper, restrained, settle
-from peerrank.grading.auto.summary import described, normal_bounds
-from peerrank.grading.fit import Fit
+from peerrank.grading.auto.order_evidence import OrderEvidence, chains_of, initial_sites, weigh_lists
+from peerrank.grading.auto.population import PRIOR_MEAN, Alike, Kinds, Population, described, mixed
+from peerrank.grading.auto.propagation import (
+    MAX_ITER,
+    TOL,
+    Gaussians,
+    cavities,
+    fixed_point,
+    gathered,
+    moment_matched,
+    proper,
+    restrained,
+)
+from peerrank.grading.fit import Fit, with_bounds
 from peerrank.stats.arrays import Floats
 from peerrank.stats.numeric import mean_by
 
@@ -27,57 +39,58 @@ NOTABLE_TASTE = 0.02
 
 
 class _Diverged(ArithmeticError):
-    """The beliefs are no longer proper Gaussians."""
+    """The posterior is no longer a proper Gaussian."""
 
 
 class _State(NamedTuple):
     precision: Floats
-    pull: Floats
-    traits: Floats
+    natural_mean: Floats
+    hyper: Floats
 
 
 class _Model:
     """The fit so far, with the working arrays that outlive a step."""
 
-    def __init__(self, rankings: Rankings, population: Population) -> None:
+    def __init__(self, rankings: Rankings, population: Population, max_iter: int = MAX_ITER, tol: float = TOL) -> None:
+        self.stopping: dict[str, Any] = {"max_iter": max_iter, "tol": tol}
         self.chains, self.population, self.item_task = chains_of(rankings), population, rankings.item_task
-        places, items, kinds = len(rankings.item), len(rankings.items), len(population.kinds(USUAL).slope)
-        self.stand_ins = first_stand_ins(self.chains, kinds)
+        places, items, kinds = len(rankings.item), len(rankings.items), len(population.kinds(PRIOR_MEAN).slope)
+        self.sites = initial_sites(self.chains, kinds)
         self.evidence = OrderEvidence(*np.zeros((2, places)), *np.zeros((2, len(rankings.raters), kinds)))
-        self.prior = self.beliefs = Gaussians(np.ones(items), np.zeros(items))
-        self.state = _State(np.zeros(places), np.zeros(places), USUAL)
+        self.prior = self.posterior = Gaussians(np.ones(items), np.zeros(items))
+        self.state = _State(np.zeros(places), np.zeros(places), PRIOR_MEAN)
 
     def fit(self) -> bool:
-        self.state, converged = settle(self._step, self.state)
+        self.state, converged = fixed_point(self._step, self.state, **self.stopping)
         return converged
 
     def _step(self, state: _State) -> tuple[_State, Gaussians]:
         item, population, evidence = self.chains.item, self.population, self.evidence
-        messages = proper(Gaussians(state.precision, state.pull), item, self.prior.precision)
-        messages, steady = restrained(messages, item, self.prior, self.beliefs.mean)
-        self.beliefs = self.prior.times(gathered(messages, item, len(self.prior.pull)))
-        if not (np.isfinite(self.beliefs).all() and self.beliefs.precision.min() > 0):
+        messages = proper(Gaussians(state.precision, state.natural_mean), item, self.prior.precision)
+        messages, steady = restrained(messages, item, self.prior, self.posterior.mean)
+        self.posterior = self.prior.times(gathered(messages, item, len(self.prior.natural_mean)))
+        if not (np.isfinite(self.posterior).all() and self.posterior.precision.min() > 0):
             raise _Diverged
-        mean, variance = cavities(self.beliefs, messages, item)
-        correlation, log_prior = population.kinds(state.traits).correlation(1), population.log_prior(state.traits, 1)
-        weigh_lists(self.chains, self.stand_ins, mean, variance, correlation, log_prior, population.group, evidence)
-        traits = state.traits
+        mean, variance = cavities(self.posterior, messages, item)
+        correlation, log_prior = population.kinds(state.hyper).correlation(1), population.log_prior(state.hyper, 1)
+        weigh_lists(self.chains, self.sites, mean, variance, correlation, log_prior, population.group, evidence)
+        hyper = state.hyper
         if steady:
-            traits = population.learn(traits, 1, evidence.log_likelihood, evidence.chances)
-        messages = matched(mean, variance, evidence.gradient, evidence.curvature)
-        if not self.prior.pull.any():
+            hyper = population.learn(hyper, 1, evidence.log_likelihood, evidence.chances)
+        messages = moment_matched(mean, variance, evidence.gradient, evidence.curvature)
+        if not self.prior.natural_mean.any():
             # Without anchors each task's mean ends at 0, where the messages alone would take many steps to bring it.
-            messages = messages.shifted(-mean_by(self.item_task, self.beliefs.mean)[self.item_task][item])
-        return _State(*messages, traits), self.standardised()
+            messages = messages.shifted(-mean_by(self.item_task, self.posterior.mean)[self.item_task][item])
+        return _State(*messages, hyper), self.standardised()
 
     def standardised(self) -> Gaussians:
         """Plentiful judgements stretch quality a little, to bring the raters' noise onto the grid: this undoes that."""
-        square = np.mean(self.beliefs.mean**2 + self.beliefs.variance)
-        return Gaussians(self.beliefs.precision * square, self.beliefs.pull * np.sqrt(square))
+        square = np.mean(self.posterior.mean**2 + self.posterior.variance)
+        return Gaussians(self.posterior.precision * square, self.posterior.natural_mean * np.sqrt(square))
 
     def design_effect(self) -> Floats:
         """By item: the factor on its variance, by the sandwich formula, for the raters being a sample."""
-        chains, variance = self.chains, self.beliefs.variance
+        chains, variance = self.chains, self.posterior.variance
         rater = np.repeat(np.arange(len(chains.rater_start) - 1), np.diff(chains.tier_start[chains.rater_start]))
         excess = variance * shared_error.of_repeats(chains.item, rater, self.evidence.gradient)
         return np.minimum(1 + excess, np.maximum(1 / variance, 1))  # Never beyond the prior's.
@@ -90,6 +103,8 @@ def fit_rankings(
     level: float | None = 0.95,
     reliability: bool = True,
     prior_weights: Floats | None = None,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
 ) -> Fit:
     """Posterior means of quality: in standard deviations or, with `anchors` (by item, NaN for none), as grades."""
     if anchors is not None:
@@ -98,24 +113,23 @@ def fit_rankings(
     if reliability and not rankings.anonymous:
         population = mixed(_grid(), len(rankings.raters), prior_weights)
     with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError, _Diverged):
-        return _posterior(rankings, population, anchors, level)
+        return _posterior(_Model(rankings, population, max_iter, tol), rankings, anchors, level)
     fit = _share_of_wins(rankings, level)
     return fit if anchors is None else on_grade_scale(fit, anchors, rankings.item_task, level)
 
 
-def _posterior(rankings: Rankings, population: Population, anchors: Floats | None, level: float | None) -> Fit:
-    model = _Model(rankings, population)
+def _posterior(model: _Model, rankings: Rankings, anchors: Floats | None, level: float | None) -> Fit:
     converged = model.fit()
-    shared = shared_error.of_rankings(rankings.item, rankings.start, rankings.item_task, model.beliefs.variance)
+    shared = shared_error.of_rankings(rankings.item, rankings.start, rankings.item_task, model.posterior.variance)
     sampling = 0.0 if anchors is None and level is None else _sampling_variance(model, rankings)
     if anchors is None:
-        beliefs = model.standardised()
-        score, spread = beliefs.mean, np.sqrt(beliefs.variance + shared.variance + sampling)
-        fit = Fit(score=score, spread=spread, bounds=normal_bounds(score, spread, level), converged=converged)
+        posterior = model.standardised()
+        score, se = posterior.mean, np.sqrt(posterior.variance + shared.variance + sampling)
+        fit = with_bounds(Fit(score=score, se=se, converged=converged), level)
     else:
         fit = _graded(model, anchors, rankings, shared, sampling, level)
-    fit = described(fit, model.population, model.state.traits, model.evidence.chances, 1, level)
-    return fit if level is not None else replace(fit, spread=None)
+    fit = described(fit, model.population, model.state.hyper, model.evidence.chances, 1, level)
+    return fit if level is not None else replace(fit, se=None)
 
 
 def _sampling_variance(model: _Model, rankings: Rankings) -> Floats:
@@ -124,13 +138,13 @@ def _sampling_variance(model: _Model, rankings: Rankings) -> Floats:
     Where raters keep tastes of their own, weighting them by agreement partly weights them by taste, and which taste
     wins depends on the sample. So far as that is so, the fit with all raters alike lies two standard errors away.
     """
-    effect, beliefs = model.design_effect(), model.standardised()
-    variance, personal = (effect - 1) * beliefs.variance, 1 - 1 / effect
+    effect, posterior = model.design_effect(), model.standardised()
+    variance, personal = (effect - 1) * posterior.variance, 1 - 1 / effect
     if isinstance(model.population, Alike) or personal.mean() < NOTABLE_TASTE:
         return variance
-    alike = _Model(rankings, _alike(rankings))
+    alike = _Model(rankings, _alike(rankings), **model.stopping)
     alike.fit()
-    return variance + personal * ((beliefs.mean - alike.standardised().mean) / 2) ** 2
+    return variance + personal * ((posterior.mean - alike.standardised().mean) / 2) ** 2
 
 
 def _share_of_wins(rankings: Rankings, level: float | None) -> Fit:
@@ -138,10 +152,8 @@ def _share_of_wins(rankings: Rankings, level: float | None) -> Fit:
     won = np.bincount(rankings.item, rankings.net_wins)
     met = np.bincount(rankings.item, rankings.lengths[rankings.place_list] - 1)
     score = ndtri(0.5 + won / (met + 1) / 2)
-    spread = 1 / np.sqrt(1 + np.bincount(rankings.item, rankings.lengths[rankings.place_list] > 1) / 4)
-    warning = "The default model could not be fitted, so items are ranked by their share of wins, all raters alike."
-    spread_given = None if level is None else spread
-    return Fit(score=score, spread=spread_given, bounds=normal_bounds(score, spread, level), warnings=(warning,))
+    se = 1 / np.sqrt(1 + np.bincount(rankings.item, rankings.lengths[rankings.place_list] > 1) / 4)
+    return with_bounds(Fit(score=score, se=None if level is None else se, caveats={"ranked_by_wins": {}}), level)
 
 
 def _alike(rankings: Rankings) -> Alike:
@@ -158,14 +170,14 @@ def _graded(
 ) -> Fit:
     """Fit again with the anchored items held where their grades put them, and give every result as a grade."""
     task, known = rankings.item_task, ~np.isnan(anchors)
-    line = grade_line(model.beliefs.mean, model.beliefs.variance + shared.variance + sampling, anchors, task)
+    line = grade_line(model.posterior.mean, model.posterior.variance + shared.variance + sampling, anchors, task)
     implied = np.nan_to_num((anchors - line.intercept[task]) / line.slope)
     precision = known / (line.disagreement**2 + line.variance(implied, task) / line.slope**2)
     model.prior = model.prior.times(Gaussians(precision, precision * implied))
-    fit = Fit(score=model.beliefs.mean, converged=model.fit())
+    fit = Fit(score=model.posterior.mean, converged=model.fit())
     anchors_in_group = np.bincount(shared.group, known)[shared.group]
-    doubt = model.beliefs.variance + sampling + shared.variance / (1 + anchors_in_group) + line.disagreement**2
-    return along_line(fit, line, model.beliefs.mean, doubt, anchors, task, level)
+    variance = model.posterior.variance + sampling + shared.variance / (1 + anchors_in_group) + line.disagreement**2
+    return along_line(fit, line, model.posterior.mean, variance, anchors, task, level)
 
 
 def _grid() -> Kinds:

@@ -1,7 +1,7 @@
 """What each rater's scores say about the items and about the rater, given all the other evidence.
 
 For one kind of rater, score = slope x quality + bias + noise is Gaussian, so bias and quality integrate out exactly.
-A score at a crowded end of the scale says only "this or beyond". For each kind it is replaced by a Gaussian stand-in,
+A score at a crowded end of the scale says only "this or beyond". For each kind it is replaced by a Gaussian site,
 which is refined once a call and kept between calls.
 """
 
@@ -28,15 +28,15 @@ class ScoreEvidence(NamedTuple):
     """By task, over raters who heed quality: their squared errors as shares of their noise, and the sum expected."""
 
 
-def first_stand_ins(side: Ints, kinds: int) -> tuple[Ints, Floats]:
-    """Each score's row among the stand-ins, and those: a distance from the score and an added variance, by kind.
+def initial_sites(side: Ints, kinds: int) -> tuple[Ints, Floats]:
+    """Each score's row among the sites, and those: a distance from the score and an added variance, by kind.
 
     Scores that count as they stand share row 0, which stays zero.
     """
     row = np.cumsum(side != 0) * (side != 0)
-    stand_ins = np.zeros((row.max() + 1, 2, kinds))
-    stand_ins[1:, 1] = 0.1
-    return row, stand_ins
+    sites = np.zeros((row.max() + 1, 2, kinds))
+    sites[1:, 1] = 0.1
+    return row, sites
 
 
 @kernel
@@ -45,7 +45,7 @@ def weigh_scores(
     score: Floats,
     side: Ints,
     row: Ints,
-    stand_ins: Floats,
+    sites: Floats,
     mean: Floats,
     variance: Floats,
     slope: Floats,
@@ -61,24 +61,24 @@ def weigh_scores(
     """Fill `out`. Rater r gave `score[start[r]:start[r + 1]]`; `noise` and `bias_prior` are variances.
 
     `noise` and `intercept`, which is what a kind gives an average item, are by task and kind. Unless `thorough`, the
-    kinds that the last call ruled out for a rater stay so, and their stand-ins rest.
+    kinds that the last call ruled out for a rater stay so, and their sites rest.
     """
     kinds = len(slope)
-    precision, pull, product = np.empty(kinds), np.empty(kinds), np.empty(kinds)
-    bias, doubt = np.empty(kinds), np.empty(kinds)
+    precision, natural_mean, product = np.empty(kinds), np.empty(kinds), np.empty(kinds)
+    bias, bias_variance = np.empty(kinds), np.empty(kinds)
     out.noise_moments[:] = 0
     for rater in range(len(start) - 1):
         first, last = start[rater], start[rater + 1]
         evidence, chance = out.log_likelihood[rater], out.chances[rater]
         for h in range(kinds):
-            precision[h], pull[h], evidence[h], product[h] = 1 / bias_prior[h], 0.0, 0.0, 1 / bias_prior[h]
+            precision[h], natural_mean[h], evidence[h], product[h] = 1 / bias_prior[h], 0.0, 0.0, 1 / bias_prior[h]
         for j in range(first, last):
             at, y, m, v = row[j], score[j], mean[j], variance[j]
             for h in range(kinds):
-                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + stand_ins[at, 1, h])
-                error = y - intercept[task[j], h] + stand_ins[at, 0, h] - slope[h] * m
+                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + sites[at, 1, h])
+                error = y - intercept[task[j], h] + sites[at, 0, h] - slope[h] * m
                 precision[h] += weight
-                pull[h] += weight * error
+                natural_mean[h] += weight * error
                 evidence[h] -= 0.5 * weight * error * error
                 product[h] *= weight
             if (j - first) % 16 == 15:  # One logarithm serves as many weights as can be multiplied safely.
@@ -86,9 +86,9 @@ def weigh_scores(
                     evidence[h] += 0.5 * math.log(product[h])
                     product[h] = 1.0
         for h in range(kinds):
-            doubt[h] = 1 / precision[h]
-            bias[h] = pull[h] * doubt[h]
-            evidence[h] += 0.5 * (pull[h] * bias[h] + math.log(product[h] * doubt[h]))
+            bias_variance[h] = 1 / precision[h]
+            bias[h] = natural_mean[h] * bias_variance[h]
+            evidence[h] += 0.5 * (natural_mean[h] * bias[h] + math.log(product[h] * bias_variance[h]))
 
         for j in range(first, last):
             at = row[j]
@@ -98,15 +98,17 @@ def weigh_scores(
                     continue
                 own = slope[h] ** 2 * variance[j] + noise[task[j], h]
                 error = score[j] - intercept[task[j], h] - slope[h] * mean[j]
-                distance, added = stand_ins[at, 0, h], stand_ins[at, 1, h]
+                distance, added = sites[at, 0, h], sites[at, 1, h]
                 weight = 1 / (own + added)
-                other_doubt = doubt[h] / (1 - weight * doubt[h])
-                expected = (bias[h] / doubt[h] - weight * (error + distance)) * other_doubt - error
-                correction, new_distance, new_added = _refined(expected, own + other_doubt, side[j], distance, added)
+                cavity_variance = bias_variance[h] / (1 - weight * bias_variance[h])
+                expected = (bias[h] / bias_variance[h] - weight * (error + distance)) * cavity_variance - error
+                correction, new_distance, new_added = _refined(
+                    expected, own + cavity_variance, side[j], distance, added
+                )
                 evidence[h] += correction
-                stand_ins[at, 0, h], stand_ins[at, 1, h] = new_distance, new_added
+                sites[at, 0, h], sites[at, 1, h] = new_distance, new_added
                 precision[h] += 1 / (own + new_added) - weight
-                pull[h] += (error + new_distance) / (own + new_added) - weight * (error + distance)
+                natural_mean[h] += (error + new_distance) / (own + new_added) - weight * (error + distance)
 
         best, total = -np.inf, 0.0
         for h in range(kinds):
@@ -118,10 +120,10 @@ def weigh_scores(
         centre, square = 0.0, 0.0
         for h in range(kinds):
             chance[h] /= total
-            doubt[h] = 1 / precision[h]
-            bias[h] = pull[h] * doubt[h]
+            bias_variance[h] = 1 / precision[h]
+            bias[h] = natural_mean[h] * bias_variance[h]
             centre += chance[h] * bias[h]
-            square += chance[h] * (bias[h] ** 2 + doubt[h])
+            square += chance[h] * (bias[h] ** 2 + bias_variance[h])
         out.bias[rater], out.bias_variance[rater] = centre, max(square - centre**2, 0.0)
 
         for j in range(first, last):
@@ -130,9 +132,9 @@ def weigh_scores(
             for h in range(kinds):
                 if chance[h] == 0:
                     continue
-                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + stand_ins[at, 1, h])
-                push = weight * (y - intercept[task[j], h] + stand_ins[at, 0, h] - slope[h] * m - bias[h])
-                expected = weight * (1 - weight * doubt[h])
+                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + sites[at, 1, h])
+                push = weight * (y - intercept[task[j], h] + sites[at, 0, h] - slope[h] * m - bias[h])
+                expected = weight * (1 - weight * bias_variance[h])
                 gradient += chance[h] * slope[h] * push
                 curvature += chance[h] * slope[h] ** 2 * (expected - push * push)
                 share = chance[h] * noise[task[j], h] * (slope[h] != 0)
@@ -143,7 +145,7 @@ def weigh_scores(
 
 @kernel
 def _refined(mean: float, variance: float, side: int, distance: float, added: float) -> tuple[float, float, float]:
-    """For a Gaussian known to lie on one `side` of 0: the log evidence that its stand-in misses, and a better one."""
+    """For a Gaussian known to lie on one `side` of 0: the log evidence that its site misses, and a better one."""
     deviation = math.sqrt(variance)
     t = side * mean / deviation
     if t > -25:
@@ -153,11 +155,11 @@ def _refined(mean: float, variance: float, side: int, distance: float, added: fl
         hazard = -t - 1 / t + 2 / t**3
         log_mass = -0.5 * t * t - math.log(hazard * math.sqrt(2 * math.pi))
     correction = log_mass + 0.5 * (math.log(variance + added) + (distance - mean) ** 2 / (variance + added))
-    narrowing = min(max(hazard * (hazard + t), 1e-6), 1 - 1e-6)
-    # All of a rater's stand-ins move at once, which overshoots unless some of the old one is kept.
-    new, old = 0.7 * narrowing / (variance * (1 - narrowing)), 0.3 / added
+    contraction = min(max(hazard * (hazard + t), 1e-6), 1 - 1e-6)
+    # All of a rater's sites move at once, which overshoots unless some of the old one is kept.
+    new, old = 0.7 * contraction / (variance * (1 - contraction)), 0.3 / added
     return (
         correction,
-        (new * (mean + side * deviation * hazard / narrowing) + old * distance) / (new + old),
+        (new * (mean + side * deviation * hazard / contraction) + old * distance) / (new + old),
         1 / (new + old),
     )

@@ -25,7 +25,7 @@ class SharedError(NamedTuple):
 
 
 def of_scores(
-    item: Ints, start: Ints, task: Ints, bias_doubt: Floats, bias: float, quality: Floats, between: float
+    item: Ints, start: Ints, task: Ints, bias_variance: Floats, bias: float, quality: Floats, between: float
 ) -> SharedError:
     """Rater r scored `item[start[r]:start[r + 1]]`.
 
@@ -38,16 +38,16 @@ def of_scores(
     # A group's level is known from its raters being typical raters, and from its items being typical of their tasks.
     centre_variance = 1 / (others / quality + outside / between + 1e-12)
     precision = raters / bias + np.bincount(group, 1 / (quality + together * centre_variance))
-    counted = np.bincount(rater_group, bias_doubt) / raters**2
+    counted = np.bincount(rater_group, bias_variance) / raters**2
     # With few raters the variance of biases is itself a guess: widen about as Student's t would.
-    return SharedError(np.maximum((1 + 4 / len(bias_doubt)) / precision - counted, 0)[group], group, others > 0)
+    return SharedError(np.maximum((1 + 4 / len(bias_variance)) / precision - counted, 0)[group], group, others > 0)
 
 
-def of_rankings(item: Ints, start: Ints, task: Ints, doubt: Floats) -> SharedError:
-    """`doubt` is the variance of each item's quality, whose prior variance is 1."""
+def of_rankings(item: Ints, start: Ints, task: Ints, variance: Floats) -> SharedError:
+    """`variance` is the variance of each item's quality, whose prior variance is 1."""
     group = components(len(task), start, item)
     together, others = _sizes(group, task)
-    counted = np.bincount(group, doubt)[group] / together**2
+    counted = np.bincount(group, variance)[group] / together**2
     return SharedError(np.maximum(1 / together - 1 / (together + others) - counted, 0), group, others > 0)
 
 

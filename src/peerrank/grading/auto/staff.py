@@ -23,10 +23,10 @@ CORRELATIONS = {0.0: 0.8, 0.95: 0.2}
 """Between the lines of tasks that have staff grades. These four map each value to its prior probability."""
 OTHER_SCALE = (40.0, 15.0, 8.0, 0.002)
 """For staff who use another scale: the SDs of offset and slope, a factor on the disagreement, and the probability."""
-LEAST_SLOPE = 0.1
+MIN_SLOPE = 0.1
 SHARE_OF_GAP = 0.3
 """The most that each staff grade can move its task, as a share of the mean gap."""
-USUAL_GAP, LEAST_GAP, OUTLYING = 0.7, 0.3, 3.5
+USUAL_GAP, MIN_GAP, OUTLYING = 0.7, 0.3, 3.5
 """A gap is outlying at this many robust SDs. Their prior value counts as two staff grades."""
 
 
@@ -62,7 +62,7 @@ def outlying(gap: Floats, se: Floats, task: Ints) -> Bools:
     by_median, by_quartile = (
         np.quantile([*residual / z_of(share), USUAL_GAP, USUAL_GAP], share) for share in (0.5, 0.75)
     )
-    sd = np.clip(by_quartile, LEAST_GAP, max(by_median, USUAL_GAP))
+    sd = np.clip(by_quartile, MIN_GAP, max(by_median, USUAL_GAP))
     return residual > OUTLYING * np.maximum(sd, se)
 
 
@@ -95,13 +95,13 @@ def calibrate(peers: Gaussians, staff: Floats, task: Ints, tasks: int, shared_va
     mean = np.tensordot(chances, means, 1)
     variance = np.tensordot(chances, variances + (means - mean) ** 2, 1)
     line = Calibration.identity(tasks)
-    line.offset[anchored], line.slope[anchored] = mean[:, 0], np.maximum(1 + mean[:, 1], LEAST_SLOPE)
+    line.offset[anchored], line.slope[anchored] = mean[:, 0], np.maximum(1 + mean[:, 1], MIN_SLOPE)
     line.pivot[anchored], line.disagreement[anchored] = pivot, np.exp(chances @ np.log(disagreements))
     line.offset_variance[anchored], line.slope_variance[anchored] = variance.T
     return line
 
 
-def longest_move(gap: Floats, task: Ints, tasks: int) -> Floats:
+def max_move(gap: Floats, task: Ints, tasks: int) -> Floats:
     """By task: how far its staff grades may move it on average. What its own leave open, other tasks' may fill."""
     count, total = np.bincount(task, minlength=tasks), np.bincount(task, gap, tasks)
     others = np.abs(total.sum() - total) / np.maximum(count.sum() - count, 1 / SHARE_OF_GAP)

@@ -20,14 +20,14 @@ def terms(gap: Floats, count: Floats, tied: Bools, margin: float) -> Terms:
         return result
     # P(tie) = (exp(2 margin) - 1) * P(one wins) * P(the other wins), so a tie is a win each way and a constant.
     back = win_terms(-gap[tied] - margin, count[tied])
-    result.slope[tied] -= back.slope
-    result.curve[tied] += back.curve
+    result.gradient[tied] -= back.gradient
+    result.hessian[tied] += back.hessian
     return result._replace(value=result.value + back.value - count[tied].sum() * math.log(math.expm1(2 * margin)))
 
 
-def margin_slope(gap: Floats, count: Floats, tied: Bools, margin: float) -> float:
+def margin_gradient(gap: Floats, count: Floats, tied: Bools, margin: float) -> float:
     """The derivative of the value in the margin."""
-    wins = win_terms(gap - margin, count).slope.sum() + win_terms(-gap[tied] - margin, count[tied]).slope.sum()
+    wins = win_terms(gap - margin, count).gradient.sum() + win_terms(-gap[tied] - margin, count[tied]).gradient.sum()
     return float(2 * count[tied].sum() / math.expm1(-2 * margin) - wins)
 
 
@@ -42,7 +42,7 @@ def win_terms(gap: Floats, count: Floats) -> Terms:
 
 @kernel
 def _finish_wins(gap: Floats, count: Floats, odds: Floats, softened: Floats) -> float:
-    """Turns `odds` into the slopes and `softened` into the curvatures."""
+    """Turns `odds` into the gradients and `softened` into the curvatures."""
     value = 0.0
     for edge in range(len(gap)):
         likelier = 1.0 / (1.0 + odds[edge])

@@ -5,10 +5,17 @@ from typing import Any
 import numpy as np
 
 from peerrank.data.questions import Scores
-from peerrank.grading.classic.priors import RELIABILITY_SHAPE, SCORE_VARIANCE
-from peerrank.grading.classic.reliability import reliability_fields
-from peerrank.grading.fit import Fit
-from peerrank.grading.settings import Settings
+from peerrank.grading.classic.posterior import (
+    RELIABILITY_SHAPE,
+    SCORE_VARIANCE,
+    optimum,
+    rater_fields,
+    reliability_fields,
+    reliability_prior,
+    variances,
+)
+from peerrank.grading.classic.solver import Model, Terms
+from peerrank.grading.fit import Fit, Settings
 from peerrank.stats.numeric import mean_by
 
 BIAS_VARIANCE = 1.0  # In standardised grades. Without a prior, all biases could rise as all scores fall.
@@ -27,7 +34,7 @@ def fit_mean(scores: Scores, settings: Settings) -> Fit:
     if settings.level is not None:
         own = (np.bincount(scores.item, squares) + _PRIOR_REVIEWS * noise) / (reviews - 1 + _PRIOR_REVIEWS)
         # Student's t has this variance at these degrees of freedom.
-        fields["spread"] = np.sqrt(own / reviews * (reviews + _PRIOR_REVIEWS - 1) / (reviews + _PRIOR_REVIEWS - 3))
+        fields["se"] = np.sqrt(own / reviews * (reviews + _PRIOR_REVIEWS - 1) / (reviews + _PRIOR_REVIEWS - 3))
     if settings.fits_reliability:
         shared = reviews[scores.item] > 1
         # n / (n - 1) gives the distance from the others' mean the same expected size, however many they are.
@@ -39,10 +46,7 @@ def fit_mean(scores: Scores, settings: Settings) -> Fit:
 
 
 def fit_bias_and_precision(scores: Scores, settings: Settings) -> Fit:
-    """NCS: a standardised grade is Normal(the item's score + the rater's bias, variance 1 / reliability)."""
-    from peerrank.grading.classic.optimum import optimum, rater_fields, reliability_prior
-    from peerrank.grading.classic.solver import Model, Terms
-
+    """NCS, after PG1 (Piech and others, 2013): a standardised grade is Normal(score + bias, 1 / reliability)."""
     items, raters = len(scores.items), len(scores.raters)
     centre = mean_by(scores.item_task[scores.item], scores.score)[scores.item_task]
     centred = scores.score - centre[scores.item]
@@ -63,12 +67,10 @@ def fit_bias_and_precision(scores: Scores, settings: Settings) -> Fit:
     point, converged = optimum(model, settings)
     fields = rater_fields(model, point, settings, "precision")
     if settings.level is not None:
-        from peerrank.grading.classic.laplace import variances
-
         variance = variances(model, point)
         # The prior holds the noise near the whole spread of the grades; the residuals say how large it really is.
         freedom = len(scores) - model.nodes + np.sum(model.precision * variance)
-        spread = unit * np.sqrt(variance * (np.sum(point.gap**2) + 1) / (max(freedom, 0) + 1))
-        fields |= {"spread": spread[:items], "bias_spread": spread[items:]}
+        se = unit * np.sqrt(variance * (np.sum(point.gap**2) + 1) / (max(freedom, 0) + 1))
+        fields |= {"se": se[:items], "bias_se": se[items:]}
     score, bias = centre + unit * point.unknowns[:items], -unit * point.unknowns[items : model.nodes]
     return Fit(score=score, bias=bias, converged=converged, **fields)

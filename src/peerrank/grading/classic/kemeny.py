@@ -1,4 +1,4 @@
-"""The optimal Kemeny ranking, by integer programming.
+"""The optimal Kemeny (1959) ranking, by integer programming.
 
 Draw an arc from the winner of each pair of items to the loser, weighted by the margin. The best ranking gives up the
 lightest set of arcs that breaks every cycle. Cycles enter the programme only as its solutions are found to leave them.
@@ -42,12 +42,9 @@ def optimal_keys(keys: Floats, margins: Margins, time_limit: float) -> tuple[Flo
         cut, solved = _lightest_cut(weight, sorted(cycles), deadline - time.monotonic())
         bound = max(bound, float(weight[cut].sum())) if solved else bound
 
-    unproved = (
-        f"The ranking was not proved optimal within {time_limit:g} seconds. It is the best found: it goes against "
-        f"margins that total {cost(keys):,.1f}, and no ranking can go below {bound:,.1f}. See --time-limit."
-    )
+    facts = {"seconds": time_limit, "cost": cost(keys), "bound": bound}
     learnt = {"proved_optimal": proved, "margins_reversed": cost(keys), "lower_bound": bound}
-    return keys, {"learnt": learnt, "warnings": () if proved else (unproved,)}
+    return keys, {"learnt": learnt, "caveats": {} if proved else {"not_proved_optimal": facts}}
 
 
 def _short_cycles(items: int, tail: Ints, head: Ints, kept: Bools, deadline: float) -> set[tuple[int, ...]]:

@@ -14,7 +14,7 @@ from peerrank.stats.compiled import kernel
 Codes = NDArray[np.uint32]
 """Half the memory traffic of int64, and Numba skips its check for negative indices."""
 
-MOST_PAIRS = 40_000_000
+MAX_PAIRS = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,9 @@ def pairs_of(lists: Lists, *, adjacent: bool = False) -> Pairs:
     """The pairs of each list in turn: (0, 1), (0, 2), ..., (1, 2), ... If `adjacent`, none skips a tie group."""
     reach = 1 if adjacent else len(lists.item)
     total = _walk_pairs(lists.start, lists.item, lists.tier, reach, *_room_for(0))
-    if total > MOST_PAIRS:
+    if total > MAX_PAIRS:
         raise FitError(
-            f"These lists hold {total:,} pairs of items, and this method takes up to {MOST_PAIRS:,}. "
+            f"These lists hold {total:,} pairs of items, and this method takes up to {MAX_PAIRS:,}. "
             "The default method of `peerrank grade` has no such limit."
         )
     pairs = _room_for(total)

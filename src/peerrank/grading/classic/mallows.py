@@ -9,15 +9,13 @@ import numpy as np
 from peerrank.data.questions import Rankings
 from peerrank.grading.classic.lists import Lists, merged_lists, pairs_of
 from peerrank.grading.classic.orderings import Tournament, borda_keys, greedy_keys, kemenised_keys
-from peerrank.grading.classic.priors import RELIABILITY_SHAPE, prior_means
-from peerrank.grading.classic.reliability import reliability_fields
-from peerrank.grading.fit import Bounds, Fit
-from peerrank.grading.settings import Settings
+from peerrank.grading.classic.posterior import RELIABILITY_SHAPE, prior_means, reliability_fields
+from peerrank.grading.fit import Bounds, Fit, Settings
 from peerrank.progress import report
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import ranks_within, z_of
 
-MOST_ROUNDS = 40
+MAX_ITER = 40
 _GRAIN = 2.0**-20  # Sums of multiples of this are exact, so items with equal evidence tie, in any order of adding.
 
 
@@ -78,7 +76,7 @@ def fit_mallows(rankings: Rankings, settings: Settings) -> Fit:
     if settings.fits_reliability:
         best = latest = judge(best.keys, prior_mean)
         seen = {_fingerprint(best.keys, rankings)}
-        for number in range(1, settings.iterations or MOST_ROUNDS):
+        for number in range(1, settings.iterations or settings.max_iter or MAX_ITER):
             report("Fitting the ranking and reliabilities", number)
             keys = order(latest.reliability)
             if _fingerprint(keys, rankings) in seen:
@@ -125,7 +123,7 @@ def best_reliability(normaliser: Normaliser, cost: Floats, start: Floats) -> tup
         step = (cost - mean - shape / reliability) / (variance + shape / reliability**2)
         if np.abs(step / reliability).max() < 1e-9:
             break
-        # The slope is rising and concave, so Newton's steps overshoot only downwards: keep them above zero.
+        # The gradient is rising and concave, so Newton's steps overshoot only downwards: keep them above zero.
         reliability = np.maximum(reliability - step, reliability / 4)
     return float(np.sum(cost * reliability + value - shape * np.log(reliability))), reliability
 
@@ -143,13 +141,13 @@ def _with_intervals(fit: Fit, rankings: Rankings, settings: Settings, level: flo
     from peerrank.grading.classic.ordinal import fit_bradley_terry
 
     smooth = fit_bradley_terry(rankings, Settings(level=level, iterations=1, prior_weights=settings.prior_weights))
-    assert smooth.spread is not None
+    assert smooth.se is not None
     # Setting the tasks far apart lets one sorted array serve them all.
     latent = smooth.score + rankings.item_task * 1e4
     ladder = np.sort(latent)
     below = np.searchsorted(rankings.item_task, rankings.item_task)
     standing = ladder[below + fit.score.astype(np.int64) - 1]
-    reach = z_of(level) * np.hypot(smooth.spread, standing - latent)
+    reach = z_of(level) * np.hypot(smooth.se, standing - latent)
     low = np.minimum(np.searchsorted(ladder, standing - reach) - below + 1.0, fit.score)
     high = np.maximum(np.searchsorted(ladder, standing + reach, side="right") - below, fit.score)
-    return replace(fit, spread=np.maximum(high - fit.score, fit.score - low) / z_of(level), bounds=Bounds(low, high))
+    return replace(fit, se=np.maximum(high - fit.score, fit.score - low) / z_of(level), bounds=Bounds(low, high))

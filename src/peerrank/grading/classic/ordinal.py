@@ -11,11 +11,9 @@ import numpy as np
 
 from peerrank.data.questions import Rankings
 from peerrank.grading.classic.lists import Lists, Pairs, merged_lists, pairs_of
-from peerrank.grading.classic.optimum import optimum, rater_fields, reliability_prior
-from peerrank.grading.classic.priors import SCORE_VARIANCE
+from peerrank.grading.classic.posterior import SCORE_VARIANCE, optimum, rater_fields, reliability_prior, variances
 from peerrank.grading.classic.solver import Likelihood, Model, Point, Terms, evaluate, minimise
-from peerrank.grading.fit import Fit
-from peerrank.grading.settings import Settings
+from peerrank.grading.fit import Fit, Settings
 from peerrank.stats.arrays import Bools, Floats
 
 
@@ -36,13 +34,13 @@ def fit_plackett_luce(rankings: Rankings, settings: Settings) -> Fit:
 
 
 def fit_score_mallows(rankings: Rankings, settings: Settings) -> Fit:
-    from peerrank.grading.classic.score_mallows import LONGEST_EXACT, likelihood
+    from peerrank.grading.classic.score_mallows import MAX_EXACT, likelihood
 
     lists = merged_lists(rankings, by_rater=settings.tells_raters_apart)
     pairs = pairs_of(lists)
     model = model_of(rankings, lists, pairs, likelihood(lists, pairs), settings)
     fit = _fit_at(rankings, model, *optimum(model, settings), settings, "slope")
-    return replace(fit, learnt={"approximated_lists": int(lists.count[lists.lengths > LONGEST_EXACT].sum())})
+    return replace(fit, learnt={"approximated_lists": int(lists.count[lists.lengths > MAX_EXACT].sum())})
 
 
 @dataclass
@@ -57,28 +55,28 @@ class PairLikelihood:
     def __call__(self, gap: Floats) -> Terms:
         return self.family.terms(gap, self.count, self.tied, self.margin)
 
-    def minimise_with_margin(self, model: Model, unknowns: Floats, **free: bool) -> tuple[Point, bool]:
-        """Find the margin at which the best fit is best: there, the objective's slope in the margin is zero."""
+    def minimise_with_margin(self, model: Model, unknowns: Floats, **solving: Any) -> tuple[Point, bool]:
+        """Find the margin at which the best fit is best: there, the objective's gradient in the margin is zero."""
         from scipy.optimize import brentq
 
         def refit(log_margin: float) -> tuple[Point, bool]:
             nonlocal unknowns
             self.margin = math.exp(log_margin)
-            point, converged = minimise(model, unknowns, **free)
+            point, converged = minimise(model, unknowns, **solving)
             unknowns = point.unknowns
             return point, converged
 
         @cache
-        def slope(log_margin: float) -> float:
+        def gradient(log_margin: float) -> float:
             gap = evaluate(model, refit(log_margin)[0].unknowns).gap
             # A Gamma(2, 1) prior keeps the margin finite when no pair, or every pair, is a tie.
-            return float(self.margin * (self.family.margin_slope(gap, self.count, self.tied, self.margin) + 1) - 1)
+            return float(self.margin * (self.family.margin_gradient(gap, self.count, self.tied, self.margin) + 1) - 1)
 
         near = math.log(self.margin or 2 * (self.count[self.tied].sum() + 1) / (self.count.sum() + 2))
-        stride = -0.5 if slope(near) > 0 else 0.5
-        while slope(near + stride) * stride < 0:
+        stride = -0.5 if gradient(near) > 0 else 0.5
+        while gradient(near + stride) * stride < 0:
             near += stride
-        return refit(brentq(slope, near, near + stride, xtol=1e-8))
+        return refit(brentq(gradient, near, near + stride, xtol=1e-8))
 
 
 def model_of(
@@ -121,9 +119,7 @@ def _fit_at(
 ) -> Fit:
     fields: dict[str, Any] = rater_fields(model, point, settings, measure)
     if settings.level is not None:
-        from peerrank.grading.classic.laplace import variances
-
         # Scores are told against their task's mean, so the prior's doubt about that mean is no part of their error.
         of_mean = SCORE_VARIANCE / np.bincount(rankings.item_task)[rankings.item_task]
-        fields["spread"] = np.sqrt(np.maximum(variances(model, point, discount) - of_mean, 0))
+        fields["se"] = np.sqrt(np.maximum(variances(model, point, discount) - of_mean, 0))
     return Fit(score=point.unknowns[: model.nodes], converged=converged, **fields)

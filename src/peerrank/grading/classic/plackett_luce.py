@@ -9,8 +9,7 @@ import math
 import numpy as np
 
 from peerrank.grading.classic.lists import Lists, pair_starts
-from peerrank.grading.classic.solver import Likelihood, Terms
-from peerrank.grading.classic.threads import terms_by
+from peerrank.grading.classic.solver import Likelihood, Terms, terms_by
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
 
@@ -39,8 +38,8 @@ def _list_terms(
     begin: int,
     end: int,
     gap: Floats,
-    slope: Floats,
-    curve: Floats,
+    gradient: Floats,
+    hessian: Floats,
     ratio: Floats,
     totals: Floats,
     earlier: Floats,
@@ -76,12 +75,12 @@ def _list_terms(
             for lower in range(upper + one, last):
                 strength = strength * ratio[lower] if strength > _NEAR_UNDERFLOW else 0.0
                 if lower >= group_end:
-                    slope[pair], curve[pair] = -times * strength * chance, times * strength * squares
+                    gradient[pair], hessian[pair] = -times * strength * chance, times * strength * squares
                     earlier[lower] += (strength * chance) ** 2
                 elif model_ties:
-                    slope[pair], curve[pair] = times * (1 - strength) * chance, times * strength * squares
+                    gradient[pair], hessian[pair] = times * (1 - strength) * chance, times * strength * squares
                     totals[lower] += 1 / strength
                 else:
-                    slope[pair], curve[pair] = 0.0, times * strength * earlier[upper]
+                    gradient[pair], hessian[pair] = 0.0, times * strength * earlier[upper]
                 pair += one
     return value

@@ -14,21 +14,20 @@ from numpy.typing import NDArray
 
 from peerrank.grading.classic.bradley_terry import win_terms
 from peerrank.grading.classic.lists import Lists, Pairs, pair_starts
-from peerrank.grading.classic.solver import Likelihood, Terms
-from peerrank.grading.classic.threads import terms_by
+from peerrank.grading.classic.solver import Likelihood, Terms, terms_by
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
 
-LONGEST_EXACT = 10
+MAX_EXACT = 10
 Matrix = NDArray[np.float64]
 
 
-def likelihood(lists: Lists, pairs: Pairs, longest_exact: int = LONGEST_EXACT) -> Likelihood:
+def likelihood(lists: Lists, pairs: Pairs, max_exact: int = MAX_EXACT) -> Likelihood:
     """Over all the pairs of each list."""
     lengths = lists.lengths
-    room = int(lengths[lengths <= longest_exact].max(initial=1))
+    room = int(lengths[lengths <= max_exact].max(initial=1))
     data = (lists.start, lists.tier, lists.count, pair_starts(lists), room)
-    long = (lengths > longest_exact)[pairs.owner] & ~pairs.tied
+    long = (lengths > max_exact)[pairs.owner] & ~pairs.tied
     sharpness = ((lengths + 1) / 3)[pairs.owner[long]]
     weight = lists.count[pairs.owner[long]] / sharpness
 
@@ -37,8 +36,8 @@ def likelihood(lists: Lists, pairs: Pairs, longest_exact: int = LONGEST_EXACT) -
         if not len(weight):
             return exact
         approximate = win_terms(sharpness * gap[long], weight)
-        exact.slope[long] = sharpness * approximate.slope
-        exact.curve[long] = sharpness**2 * approximate.curve
+        exact.gradient[long] = sharpness * approximate.gradient
+        exact.hessian[long] = sharpness**2 * approximate.hessian
         return exact._replace(value=exact.value + approximate.value)
 
     return terms
@@ -96,8 +95,8 @@ def _list_terms(
     begin: int,
     end: int,
     gap: Floats,
-    slope: Floats,
-    curve: Floats,
+    gradient: Floats,
+    hessian: Floats,
     start: Ints,
     tiers: Ints,
     count: Floats,
@@ -111,7 +110,7 @@ def _list_terms(
         tier, length, pair = tiers[start[this] :], start[this + 1] - start[this], pair_start[this]
         if length > room:
             for at in range(pair, pair_start[this + 1]):
-                slope[at], curve[at] = 0.0, 0.0
+                gradient[at], hessian[at] = 0.0, 0.0
             continue
         for place in range(length):
             score[place], mean[place] = -gap[pair + place - 1] if place else 0.0, 0.0
@@ -131,8 +130,8 @@ def _list_terms(
                 if tier[upper] != tier[lower] and gap[pair] < 0:
                     cost -= gap[pair]
                 # A score's derivative is its given position less its expected one; spread that over its pairs.
-                slope[pair] = count[this] * (mean[lower] - mean[upper]) / length
-                curve[pair] = -count[this] * (covariance[upper, lower] + covariance[lower, upper])
+                gradient[pair] = count[this] * (mean[lower] - mean[upper]) / length
+                hessian[pair] = -count[this] * (covariance[upper, lower] + covariance[lower, upper])
                 pair += 1
         value += count[this] * cost
     return value

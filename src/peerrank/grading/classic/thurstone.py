@@ -7,8 +7,7 @@ import math
 
 import numpy as np
 
-from peerrank.grading.classic.solver import Terms
-from peerrank.grading.classic.threads import terms_by
+from peerrank.grading.classic.solver import Terms, terms_by
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.stats.compiled import kernel
 
@@ -20,7 +19,7 @@ def terms(gap: Floats, count: Floats, tied: Bools, margin: float) -> Terms:
     return terms_by(_pair_terms, len(gap), gap, count, tied, margin, np.empty(0))
 
 
-def margin_slope(gap: Floats, count: Floats, tied: Bools, margin: float) -> float:
+def margin_gradient(gap: Floats, count: Floats, tied: Bools, margin: float) -> float:
     """The derivative of the value in the margin."""
     in_margin = np.empty(len(gap))
     terms_by(_pair_terms, len(gap), gap, count, tied, margin, in_margin)
@@ -41,8 +40,8 @@ def _pair_terms(
     begin: int,
     end: int,
     gap: Floats,
-    slope: Floats,
-    curve: Floats,
+    gradient: Floats,
+    hessian: Floats,
     count: Floats,
     tied: Bools,
     margin: float,
@@ -60,8 +59,8 @@ def _pair_terms(
             at_bottom = math.exp(-bottom * bottom / 2 - _LOG_ROOT_TWO_PI - log_chance)
         at_top = math.exp(-top * top / 2 - _LOG_ROOT_TWO_PI - log_chance)
         value -= count[edge] * log_chance
-        slope[edge] = -count[edge] * sign * (at_top - at_bottom)
-        curve[edge] = count[edge] * ((at_top - at_bottom) ** 2 + top * at_top - bottom * at_bottom)
+        gradient[edge] = -count[edge] * sign * (at_top - at_bottom)
+        hessian[edge] = count[edge] * ((at_top - at_bottom) ** 2 + top * at_top - bottom * at_bottom)
         if len(in_margin):
             in_margin[edge] = count[edge] * (-at_top - at_bottom if tied[edge] else at_top)
     return value

@@ -5,22 +5,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from peerrank.grading.graded import Graded
+from peerrank.grading.flags import DOUBTED
+from peerrank.grading.tables import QuestionResult
 from peerrank.report.charts import ACCENT, ACCENT_LIGHT, ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Chart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_NAMED = 60
-_MOST_MARKS = 300
-_MOST_RATERS = 2000
+_MAX_NAMED = 60
+_MAX_MARKS = 300
+_MAX_RATERS = 2000
 
 
-def ranking_chart(items: pd.DataFrame, graded: Graded, title: str, cutoff: float | None, interval: float) -> Chart:
+def ranking_chart(
+    items: pd.DataFrame, graded: QuestionResult, title: str, cutoff: float | None, interval: float
+) -> Chart:
     """Of one task: a named row an item where they are few, else an even sample of them from best to worst."""
-    named = len(items) <= _MOST_NAMED
-    position = np.unique(np.linspace(0, len(items) - 1, min(len(items), _MOST_MARKS)).round().astype(int))
+    named = len(items) <= _MAX_NAMED
+    position = np.unique(np.linspace(0, len(items) - 1, min(len(items), _MAX_MARKS)).round().astype(int))
     shown = items.iloc[position]
     with_means = "adjustment" in shown and bool(shown["adjustment"].abs().max() > 0)
 
@@ -67,14 +70,14 @@ def ranking_chart(items: pd.DataFrame, graded: Graded, title: str, cutoff: float
     return Chart(draw, caption, height=1.1 + (0.21 if len(shown) < 20 else 0.18) * len(shown) if named else 3.6)
 
 
-def raters_chart(graded: Graded) -> Chart:
+def raters_chart(graded: QuestionResult) -> Chart:
     """Bias across where there are scores, else the number of reviews."""
-    raters = graded.raters.iloc[:: -(-len(graded.raters) // _MOST_RATERS)]
+    raters = graded.raters.iloc[:: -(-len(graded.raters) // _MAX_RATERS)]
     biased = bool(raters["bias"].notna().any())
     across = raters["bias" if biased else "reviews"].astype(float)
     if not biased:  # Counts coincide, so fan them out a little.
         across += np.random.default_rng(0).uniform(-0.3, 0.3, len(raters))
-    doubted = raters["flag"].isin(graded.doubted)
+    doubted = raters["flag"].isin(DOUBTED)
 
     def draw(axes: "Axes") -> None:
         size = 6 if len(raters) < 200 else 3.5
@@ -88,7 +91,7 @@ def raters_chart(graded: Graded) -> Chart:
         axes.axhline(1, color=MUTED, linewidth=0.7, linestyle=":")
         if biased:
             axes.axvline(0, color=MUTED, linewidth=0.7, linestyle=":")
-            ends = ("lenient", "harsh") if graded.lower_is_better else ("harsh", "lenient")
+            ends = ("lenient", "harsh") if graded.fitted.lower_is_better else ("harsh", "lenient")
             axes.set_xlabel(f"← {ends[0]}  ·  Bias: what the rater adds to a score  ·  {ends[1]} →")
         else:
             axes.set_xlabel("Reviews done")

@@ -1,4 +1,4 @@
-"""A page for each submission's authors: its grade and reviews, and nothing that identifies a reviewer."""
+"""A page for each submission's authors: its grade, reviews and comments, and nothing that identifies a reviewer."""
 
 import hashlib
 import re
@@ -8,17 +8,44 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.grading.graded import Graded
+from peerrank.data.convert import as_collections, is_numeric
+from peerrank.data.judgements import Judgements
+from peerrank.data.questions import Answers, ItemKey
 from peerrank.grading.report.sentences import explanations
+from peerrank.grading.tables import QuestionResult
 from peerrank.report.html import templates
 
+_SHORTEST_NAME = 3  # Blanking out an id such as "a" or "12" would ruin the text and hide nobody.
 Comments = Mapping[tuple[str, str], Mapping[str, Sequence[str]]]
 """By (task, item), then by question."""
 
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-def feedback_pages(graded: Sequence[Graded], comments: Comments, settings: Mapping[str, Any]) -> dict[str, str]:
+def comment_questions(judgements: Judgements) -> list[Answers]:
+    """The questions that were answered in words. Short comments that recur are read as labels."""
+    answered = (question for question in judgements.questions if isinstance(question, Answers))
+    return [as_collections(one, "text") for one in answered if one.kind in ("text", "labels") and not is_numeric(one)]
+
+
+def comments_of(questions: Sequence[Answers]) -> dict[ItemKey, dict[str, list[str]]]:
+    """The answers by item, in alphabetical order, with the writer's own id taken out."""
+    comments: dict[ItemKey, dict[str, list[str]]] = defaultdict(dict)
+    for question in questions:
+        keys = question.item_keys()
+        for item, rater, code in zip(question.item, question.raters[question.rater], question.code, strict=True):
+            if text := _unsigned("\n".join(question.values[code]), rater):
+                comments[keys[item]].setdefault(question.name, []).append(text)
+    return {key: {name: sorted(texts) for name, texts in answers.items()} for key, answers in comments.items()}
+
+
+def _unsigned(text: str, rater: str) -> str:
+    if len(rater) < _SHORTEST_NAME or rater.casefold() not in text.casefold():
+        return text
+    return re.sub(rf"(?<!\w){re.escape(rater)}(?!\w)", "[reviewer]", text, flags=re.IGNORECASE)
+
+
+def feedback_pages(graded: Sequence[QuestionResult], comments: Comments, settings: Mapping[str, Any]) -> dict[str, str]:
     """The pages by file name."""
     parts: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
     for one in graded:
@@ -36,11 +63,11 @@ def feedback_pages(graded: Sequence[Graded], comments: Comments, settings: Mappi
             comments=comments.get((task, item), {}),
             interval=settings["interval"],
         )
-        for (task, item), name in zip(parts, _file_names(list(parts), several_tasks), strict=True)
+        for (task, item), name in zip(parts, file_names(list(parts), several_tasks), strict=True)
     }
 
 
-def _reviews_in_words(graded: Graded) -> dict[int, list[str]]:
+def _reviews_in_words(graded: QuestionResult) -> dict[int, list[str]]:
     """In order of value, so that a review's position says nothing about who wrote it."""
     reviews = graded.reviews
     if graded.evidence == "scores":
@@ -51,7 +78,7 @@ def _reviews_in_words(graded: Graded) -> dict[int, list[str]]:
     return dict(pd.Series(words, dtype=object).groupby(reviews["item"]).agg(list))
 
 
-def _file_names(keys: Sequence[tuple[str, str]], with_task: bool) -> list[str]:
+def file_names(keys: Sequence[tuple[str, str]], with_task: bool) -> list[str]:
     """Safe on any file system. An id that had to be altered, or clashes with another, gets a digest of itself."""
     wanted = [f"{task}-{item}" if with_task else item for task, item in keys]
     safe = [re.sub(r"[^\w@.-]+", "_", name).strip("._-")[:50] for name in wanted]

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.grading.graded import Graded
 from peerrank.grading.report.camps import camps_table
-from peerrank.grading.report.sentences import findings, what_was_done
+from peerrank.grading.report.sentences import findings, scale_in_words, what_was_done
 from peerrank.grading.report.tables import items_table, raters_table, regrade_table
+from peerrank.grading.tables import QuestionResult
 from peerrank.report.charts import tick_label
 from peerrank.report.content import Block
 from peerrank.report.reading import reading_summary
@@ -18,13 +18,18 @@ _TASKS_SHOWN = 5
 
 
 def overview(
-    graded: Sequence[Graded], regrade: pd.DataFrame | None, counts: Mapping[str, Any], settings: Mapping[str, Any]
+    graded: Sequence[QuestionResult],
+    regrade: pd.DataFrame | None,
+    counts: Mapping[str, Any],
+    settings: Mapping[str, Any],
 ) -> list[Block]:
     blocks: list[Block] = [reading_summary(counts, settings)]
     for one in graded:
         heading = [f"== {one.name} =="] if len(graded) > 1 else []
         blocks.append(
-            "\n".join([*heading, what_was_done(one, settings), f"Scale: {one.scale}.", *findings(one, settings)])
+            "\n".join(
+                [*heading, what_was_done(one, settings), f"Scale: {scale_in_words(one)}.", *findings(one, settings)]
+            )
         )
         table = items_table(one, settings)
         if "title" in table.columns:
@@ -35,8 +40,8 @@ def overview(
             best = table.frame.groupby("task", sort=False).head(each).head(each * _TASKS_SHOWN)
             table = replace(table, frame=pd.concat([best, table.frame.drop(best.index)]), most=len(best))
         blocks.append(table)
-        if one.division is not None:
-            blocks.append(camps_table(one, one.division, title="Two camps of raters"))
+        if one.camps is not None:
+            blocks.append(camps_table(one, title="Two camps of raters"))
         if len(one.raters) and one.raters["reliability"].nunique() > 1:
             blocks.append(raters_table(one.raters[::-1], title="Least reliable raters", most=5))
     if regrade is not None:

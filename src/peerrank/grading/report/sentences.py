@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.grading.graded import Graded
+from peerrank.data.questions import Rankings
+from peerrank.grading.flags import DOUBTED
+from peerrank.grading.tables import QuestionResult
 from peerrank.stats.numeric import mean_by
 from peerrank.wording import counted, listed
 
@@ -16,22 +18,34 @@ _UNITS = {
 }
 
 
-def what_was_done(graded: Graded, settings: Mapping[str, Any]) -> str:
+def what_was_done(graded: QuestionResult, settings: Mapping[str, Any]) -> str:
     items, tasks = graded.items, graded.items["task"].nunique()
     raters = counted(len(graded.raters), "rater") if len(graded.raters) else "unnamed raters"
+    given = counted(len(graded.fitted.question), _NOUNS[graded.evidence])
     where = f" in {tasks:,} tasks" if tasks > 1 else ""
     anchors = int(items["staff_graded"].sum()) if "staff_graded" in items else 0
     staff = f", with {counted(anchors, 'staff grade')} held fixed" if anchors else ""
     return (
-        f"{counted(len(items), 'item')}{where} graded from {counted(graded.judgements, _NOUNS[graded.evidence])} "
+        f"{counted(len(items), 'item')}{where} graded from {given} "
         f"by {raters}, using {settings['method_title']}{staff}."
     )
 
 
-def findings(graded: Graded, settings: Mapping[str, Any]) -> list[str]:
+def scale_in_words(graded: QuestionResult) -> str:
+    question = graded.fitted.question
+    if isinstance(question, Rankings):
+        return "order only, the first is the best"
+    low, high = question.scale or (question.score.min(), question.score.max())
+    origin = "declared" if question.scale else "the range seen; see --scale"
+    if question.words:
+        low, high, origin = 1, len(question.words), f"{question.words[0]} to {question.words[-1]}"
+    return f"{low:g} to {high:g} ({origin}), {'lower' if question.lower_is_better else 'higher'} is better"
+
+
+def findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
     sentences = [
         _model(graded),
-        _UNITS.get(graded.units),
+        _UNITS.get(graded.fitted.units),
         _certainty(graded, settings),
         _change(graded),
         _raters(graded),
@@ -39,7 +53,7 @@ def findings(graded: Graded, settings: Mapping[str, Any]) -> list[str]:
     return [sentence for sentence in (*sentences, _cutoff(graded, settings), _proof(graded)) if sentence]
 
 
-def _model(graded: Graded) -> str | None:
+def _model(graded: QuestionResult) -> str | None:
     """Which of the default's two models for scores was used."""
     if "full_model_weight" not in graded.learnt:
         return None
@@ -53,11 +67,11 @@ def _model(graded: Graded) -> str | None:
     return f"A blend was used: {share:.0%} the full model, {full}, and {1 - share:.0%} the simple one, {simple}."
 
 
-def typical_margin(graded: Graded) -> float:
+def typical_margin(graded: QuestionResult) -> float:
     return float((graded.items["high"] - graded.items["low"]).median() / 2)
 
 
-def _certainty(graded: Graded, settings: Mapping[str, Any]) -> str | None:
+def _certainty(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
     if not graded.has_intervals:
         return None
     places = round((graded.items["rank_high"] - graded.items["rank_low"]).median()) + 1
@@ -69,7 +83,7 @@ def _certainty(graded: Graded, settings: Mapping[str, Any]) -> str | None:
     )
 
 
-def _change(graded: Graded) -> str | None:
+def _change(graded: QuestionResult) -> str | None:
     moves = graded.items.get("adjustment")
     if moves is None or not moves.abs().max() > 0.5 * 10**-graded.decimals:
         return None
@@ -80,11 +94,11 @@ def _change(graded: Graded) -> str | None:
     return text
 
 
-def _raters(graded: Graded) -> str | None:
+def _raters(graded: QuestionResult) -> str | None:
     if "p_careless" not in graded.raters:
         return None
     flags = graded.raters["flag"]
-    doubted = graded.raters.loc[flags.isin(graded.doubted), "rater"]
+    doubted = graded.raters.loc[flags.isin(DOUBTED), "rater"]
     if len(doubted):
         kinds = ", ".join(f"{count:,} {flag}" for flag, count in flags[doubted.index].value_counts().items())
         text = (
@@ -92,15 +106,15 @@ def _raters(graded: Graded) -> str | None:
         )
     else:
         text = "No rater is clearly careless."
-    others = flags[~flags.isin([*graded.doubted, ""])].value_counts()
+    others = flags[~flags.isin([*DOUBTED, ""])].value_counts()
     return text + (f" Other flags: {', '.join(f'{n:,} {flag}' for flag, n in others.items())}." if len(others) else "")
 
 
-def _cutoff(graded: Graded, settings: Mapping[str, Any]) -> str | None:
+def _cutoff(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
     if "p_cutoff" not in graded.items:
         return None
     score, chance, cutoff = graded.items["score"], graded.items["p_cutoff"], settings["cutoff"]
-    reached = int((score <= cutoff if graded.lower_is_better else score >= cutoff).sum())
+    reached = int((score <= cutoff if graded.fitted.lower_is_better else score >= cutoff).sum())
     close = int(chance.between(0.1, 0.9).sum())
     return (
         f"The cutoff of {cutoff:g} is reached by {counted(reached, 'item')}. For {close:,}, above or below it, "
@@ -108,16 +122,16 @@ def _cutoff(graded: Graded, settings: Mapping[str, Any]) -> str | None:
     )
 
 
-def _proof(graded: Graded) -> str | None:
+def _proof(graded: QuestionResult) -> str | None:
     return "The ranking was proved optimal." if graded.learnt.get("proved_optimal") else None
 
 
-def explanations(graded: Graded, method: str) -> list[str]:
+def explanations(graded: QuestionResult, method: str) -> list[str]:
     """For each row of the items, why its score is what it is."""
     items = graded.items
     if graded.evidence != "scores":
         notes = _placings(graded)
-    elif graded.units == "curve":
+    elif graded.fitted.units == "curve":
         notes = [f"Its reviews average {mean:.{graded.decimals}f}, before the curve." for mean in items["mean"]]
     else:
         notes = _adjustments(graded, modelled=method != "scavg")
@@ -127,7 +141,7 @@ def explanations(graded: Graded, method: str) -> list[str]:
     ]
 
 
-def _placings(graded: Graded) -> list[str]:
+def _placings(graded: QuestionResult) -> list[str]:
     reviews = graded.reviews
     record = [np.bincount(reviews["item"], reviews[name]).astype(int).tolist() for name in ("won", "tied", "lost")]
     return [
@@ -138,7 +152,7 @@ def _placings(graded: Graded) -> list[str]:
     ]
 
 
-def _adjustments(graded: Graded, *, modelled: bool) -> list[str]:
+def _adjustments(graded: QuestionResult, *, modelled: bool) -> list[str]:
     """The step from the mean to the score, split into the raters' biases, their weights, and the rest."""
     reviews, items, places = graded.reviews, graded.items, graded.decimals
     item, given = reviews["item"].to_numpy(), reviews["score"].to_numpy()
@@ -148,7 +162,7 @@ def _adjustments(graded: Graded, *, modelled: bool) -> list[str]:
     weighted = np.bincount(item, weight * (given - bias)) / np.bincount(item, weight)
     mean, score = items["mean"].to_numpy(), items["score"].to_numpy()
     steps = np.column_stack((unbiased - mean, weighted - unbiased, score - weighted)).round(places).tolist()
-    lenient = -1 if graded.lower_is_better else 1
+    lenient = -1 if graded.fitted.lower_is_better else 1
     rest = "allowing for the rest of the class" + (" and the staff grades" if "staff_graded" in items else "")
 
     def note(average: float, biases: float, weights: float, remainder: float) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.grading.graded import Graded
+from peerrank.grading.tables import QuestionResult
 from peerrank.report.content import Table
 
 _JUDGEMENT_HEADINGS = {
@@ -42,14 +42,14 @@ _RATER_HEADINGS = {
 }
 
 
-def items_table(graded: Graded, settings: Mapping[str, Any], **details: Any) -> Table:
+def items_table(graded: QuestionResult, settings: Mapping[str, Any], **details: Any) -> Table:
     chances = {"p_top": f"Chance of top {settings['top']}", "p_cutoff": "Chance of reaching the cutoff"}
     return Table(
         graded.items, _informative(graded.items, _ITEM_HEADINGS | chances), decimals=graded.decimals, **details
     )
 
 
-def review_headings(graded: Graded) -> dict[str, str]:
+def review_headings(graded: QuestionResult) -> dict[str, str]:
     about_rater = {"bias": "Rater's bias", "weight": "Rater's weight", "flag": "Flag"}
     headings = _informative(graded.reviews, {"rater": "Rater", **_JUDGEMENT_HEADINGS[graded.evidence], **about_rater})
     return {name: heading for name, heading in headings.items() if name != "tied" or graded.reviews["tied"].any()}

@@ -1,4 +1,4 @@
-"""How sure a rank is: draw every score from its uncertainty many times, and rank each draw."""
+"""How sure a decision about an item is: its rank, its place in the top K, and its band between cutoffs."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import ranks_within
 
 _CELLS = 10_000_000
-_FEWEST_DRAWS, _MOST_DRAWS = 200, 4000
+_MIN_DRAWS, _MAX_DRAWS = 200, 4000
 
 
 class RankDraws(NamedTuple):
@@ -33,7 +33,7 @@ class RankDraws(NamedTuple):
         return (np.bincount(self.twin, values) / np.bincount(self.twin))[self.twin]
 
 
-def rank_draws(score: Floats, spread: Floats, group: Ints, seed: int) -> RankDraws:
+def rank_draws(score: Floats, se: Floats, group: Ints, seed: int) -> RankDraws:
     """Ranks within each group, higher scores first.
 
     Every item goes through the same evenly spaced quantiles, in an order of its own. Its own luck then adds no
@@ -41,13 +41,13 @@ def rank_draws(score: Floats, spread: Floats, group: Ints, seed: int) -> RankDra
     """
     from scipy.special import ndtri
 
-    draws = int(np.clip(_CELLS // len(score), _FEWEST_DRAWS, _MOST_DRAWS))
+    draws = int(np.clip(_CELLS // len(score), _MIN_DRAWS, _MAX_DRAWS))
     quantiles = ndtri((np.arange(draws) + 0.5) / draws)
     table = np.repeat(np.arange(draws, dtype=np.int32)[:, None], len(score), axis=1)
     np.random.default_rng(seed).permuted(table, axis=0, out=table)
     for number, row in enumerate(table):
         if number % 20 == 0:
             report("Measuring how sure the ranks are", number, draws)
-        row[:] = ranks_within(score + spread * quantiles[row], group)
-    twin = np.unique(np.column_stack((group, score, spread)), axis=0, return_inverse=True)[1].ravel()
+        row[:] = ranks_within(score + se * quantiles[row], group)
+    twin = np.unique(np.column_stack((group, score, se)), axis=0, return_inverse=True)[1].ravel()
     return RankDraws(table, twin)

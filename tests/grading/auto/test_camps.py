@@ -4,7 +4,7 @@ import pytest
 
 import peerrank
 from bench.simulate import simulate_class, simulate_tastes
-from peerrank.grading.camps import find_camps
+from peerrank.grading.auto.camps import find_camps
 from tests.grading.lists import rankings_from
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,4 +1,4 @@
-"""Rubric criteria added up to one score a review."""
+"""Criteria made into one score a review: their plain sum, or a rubric's weighted total out of 100."""
 
 from collections.abc import Sequence
 
@@ -9,20 +9,23 @@ from peerrank.data.build import build_scores, with_dropped
 from peerrank.data.names import folded
 from peerrank.data.questions import Scores
 from peerrank.data.vocabulary import is_total
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.wording import counted, listed, quoted
 
 _MOST_OF_A_SCALE = 0.75
 
 
-def summed(criteria: Sequence[Scores], *, scale_given: bool = False) -> tuple[Scores, list[str]]:
+def summed(criteria: Sequence[Scores], *, scale_given: bool = False) -> tuple[Scores, list[Notice]]:
     """The totals, and any warnings. A review that lacks a criterion of its task is left out: blank is never zero.
 
     With `scale_given`, the criteria's scale is the user's, who may have meant that of the total.
     """
     table = pd.concat([_by_review(criterion) for criterion in criteria], axis=1)
     existing = _existing_total(criteria, table)
-    warnings = [f"{quoted(criteria[at].name)} is already a total, so it is not added in." for at in existing]
+    warnings = [
+        Notice("total_not_added", f"{quoted(criteria[at].name)} is already a total, so it is not added in.")
+        for at in existing
+    ]
     table = table.iloc[:, [at for at in range(len(criteria)) if at not in existing]]
     criteria = [criterion for at, criterion in enumerate(criteria) if at not in existing]
 
@@ -34,8 +37,11 @@ def summed(criteria: Sequence[Scores], *, scale_given: bool = False) -> tuple[Sc
         kept = whole.groupby(level=levels).any()
         if len(lost := kept.index[~kept].get_level_values(role)):
             warnings.append(
-                f"Left out {counted(len(lost), role)} with no review that answers every criterion: {listed(lost)}. "
-                "If a blank means 0, fill it in; --value chooses the criteria."
+                Notice(
+                    "incomplete_reviews",
+                    f"Left out {counted(len(lost), role)} with no review that answers every criterion: {listed(lost)}. "
+                    "If a blank means 0, fill it in; --value chooses the criteria.",
+                )
             )
     totals = table[whole].sum(axis=1)
     scales = [criterion.scale for criterion in criteria if criterion.scale]
@@ -46,8 +52,11 @@ def summed(criteria: Sequence[Scores], *, scale_given: bool = False) -> tuple[Sc
             scale = (low, high)
         elif table.max(axis=None) < low + _MOST_OF_A_SCALE * (high - low):
             warnings.append(
-                f"--scale {low:g},{high:g} is taken as each criterion's, as the totals run from {totals.min():g} to "
-                f"{totals.max():g}."
+                Notice(
+                    "scale_of_criteria",
+                    f"--scale {low:g},{high:g} is taken as each criterion's, as the totals run from "
+                    f"{totals.min():g} to {totals.max():g}.",
+                )
             )
     known = set.intersection(*(set(criterion.gold) for criterion in criteria))
     total, _ = build_scores(

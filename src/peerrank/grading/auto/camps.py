@@ -14,21 +14,21 @@ from peerrank.grading.groups import components
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by
 
-LEAST_SHARE, LEAST_SHARE_OF_ALL, FEWEST_MEMBERS = 0.25, 0.1, 3
+MIN_SHARE, MIN_SHARE_OF_ALL, MIN_MEMBERS = 0.25, 0.1, 3
 """The smaller camp, among raters in a camp and among all. Fewer are raters who went astray: the flags name those."""
-MOST_AGREEMENT = 0.25
+MAX_AGREEMENT = 0.25
 """The correlation between the camps' tastes, net of noise."""
-LEAST_COHESION, MOST_COHESION = 0.1, 1.5
+MIN_COHESION, MAX_COHESION = 0.1, 1.5
 """The correlation between two raters of one camp. Less is a careless crowd; more shows that nobody can be placed."""
-LEAST_SEPARATION = 0.5
+MIN_SEPARATION = 0.5
 """The share of what raters do consistently that their camp must explain. Less is a spread of personal tastes."""
-LEAST_GAIN, LEAST_GAIN_UNRELATED = 12.0, 15.0
+MIN_GAIN, MIN_GAIN_UNRELATED = 12.0, 15.0
 """In log predictive density, over one camp. Set by simulation, where chance mimics unrelated camps more easily."""
 HOPELESS = -5.0
 """The gain, in standard errors over the raters, at which a search is given up."""
 ONE_CAMP, UNRELATED, OPPOSITE = 1.0, 0.0, -1.0
 """Prior correlations between the tastes."""
-MAX_ITER, TOL, DAMPING = 30, 3e-3, 0.7
+DAMPING = 0.7
 
 
 class Split(NamedTuple):
@@ -73,15 +73,15 @@ def find_camps(question: Scores | Rankings) -> Split | None:
     rivals = (_mixture(opinions, lean, correlation, united) for lean, correlation in starts)
     best = max(rivals, key=lambda rival: rival.log_density.sum())
     gain = (best.log_density - united.log_density).sum()
-    if gain < LEAST_GAIN or not _both_sizeable(best.chance):
+    if gain < MIN_GAIN or not _both_sizeable(best.chance):
         return None
     covariance = _covariance(opinions, best.cavity)
-    if covariance.diagonal().min() < LEAST_COHESION or covariance.diagonal().max() > MOST_COHESION:
+    if covariance.diagonal().min() < MIN_COHESION or covariance.diagonal().max() > MAX_COHESION:
         return None
     agreement = float(covariance[0, 1] / np.sqrt(covariance.diagonal().prod()))
-    if agreement > MOST_AGREEMENT or (agreement > OPPOSITE / 2 and gain < LEAST_GAIN_UNRELATED):
+    if agreement > MAX_AGREEMENT or (agreement > OPPOSITE / 2 and gain < MIN_GAIN_UNRELATED):
         return None
-    if covariance.diagonal().mean() - covariance[0, 1] < LEAST_SEPARATION * opinions.repeatable:
+    if covariance.diagonal().mean() - covariance[0, 1] < MIN_SEPARATION * opinions.repeatable:
         return None
     # Nothing links the camps of panels that share no item, so each panel's larger side is counted as the first.
     side, panel = np.sign(best.chance[1] - best.chance[0]), opinions.panel
@@ -111,7 +111,7 @@ def _opinions(question: Scores | Rankings) -> _Opinions:
     kept &= np.bincount(item, kept)[item] > 1
     start = np.append(0, np.cumsum(np.bincount(item[kept])))
     panel = components(raters, start, rater[kept][np.argsort(item[kept])])
-    kept &= np.bincount(panel)[panel[rater]] >= 2 * FEWEST_MEMBERS
+    kept &= np.bincount(panel)[panel[rater]] >= 2 * MIN_MEMBERS
     return _Opinions(rater[kept], item[kept], value[kept], level, panel, float(repeatable))
 
 
@@ -155,7 +155,15 @@ def _axes(opinions: _Opinions) -> tuple[Floats, Floats]:
     return first * np.where(mean(first) < 0, -1, 1), second * np.where(mean(second**3) > 0, -1, 1)
 
 
-def _mixture(opinions: _Opinions, lean: Floats, correlation: float, rival: _Mixture | None = None) -> _Mixture:
+def _mixture(
+    opinions: _Opinions,
+    lean: Floats,
+    correlation: float,
+    rival: _Mixture | None = None,
+    *,
+    max_iter: int = 30,
+    tol: float = 3e-3,
+) -> _Mixture:
     """Belief propagation with EM, from camps split by the sign of `lean`. It gives up when far behind `rival`."""
     rater, value, level = opinions.rater, opinions.value, opinions.level
     count = np.bincount(rater, minlength=len(level))
@@ -165,11 +173,11 @@ def _mixture(opinions: _Opinions, lean: Floats, correlation: float, rival: _Mixt
     # Where there is one taste, the two camps are free to be its better and its worse judges.
     signal, careless = np.array([[0.6], [0.15]] if correlation == ONE_CAMP else [[0.4], [0.4]]), 0.1
     fitted: _Mixture | None = None
-    for _ in range(MAX_ITER):
+    for _ in range(max_iter):
         mean, variance = _tastes(opinions, cavity, signal, correlation)
-        miss, spread = (value - mean) ** 2, variance + 1 - signal
+        miss, total_variance = (value - mean) ** 2, variance + 1 - signal
         # These are log odds against a careless rater, whose opinions are standard normal.
-        evidence = (value**2 - miss / spread - np.log(spread)) * (freedom / 2)
+        evidence = (value**2 - miss / total_variance - np.log(total_variance)) * (freedom / 2)
         odds = np.array([np.bincount(rater, side, len(level)) for side in evidence])
         odds += _log_prior(level, chance) + np.log((1 - careless) / careless)
         total = np.logaddexp(0, np.logaddexp(*odds))
@@ -184,7 +192,7 @@ def _mixture(opinions: _Opinions, lean: Floats, correlation: float, rival: _Mixt
         explained = ((member * (value**2 - miss + variance)).sum(axis=1) + 2) / (member.sum(axis=1) + 5)
         moved = np.clip(explained, 0.02, 0.9)[:, None] - signal
         signal += moved
-        settled = max(np.abs(chance - last).mean(), np.abs(moved).max()) < TOL
+        settled = max(np.abs(chance - last).mean(), np.abs(moved).max()) < tol
         if settled or (rival and previous and _hopeless(fitted, previous, rival)):
             break
     assert fitted is not None
@@ -199,13 +207,13 @@ def _tastes(opinions: _Opinions, cavity: Floats, signal: Floats, correlation: fl
     # The best linear estimate: an opinion loads on each taste by its rater's chance of that camp, the rest is noise.
     loading = np.sqrt(signal) * cavity
     weighted = loading / (1 - (loading**2).sum(axis=0) - 2 * correlation * loading[0] * loading[1])
-    pull, precision = (
+    natural_mean, precision = (
         np.array([_of_others(opinions.item, side) for side in weighted * by]) for by in (opinions.value, loading)
     )
     joint, free = _of_others(opinions.item, weighted[0] * loading[1]), 1 - correlation**2
     determinant = 1 + precision.sum(axis=0) + 2 * correlation * joint + free * (precision[0] * precision[1] - joint**2)
     variance, covariance = (1 + free * precision[::-1]) / determinant, (correlation - free * joint) / determinant
-    return np.sqrt(signal) * (variance * pull + covariance * pull[::-1]), signal * variance
+    return np.sqrt(signal) * (variance * natural_mean + covariance * natural_mean[::-1]), signal * variance
 
 
 def _log_prior(level: Floats, chance: Floats) -> Floats:
@@ -224,8 +232,8 @@ def _hopeless(mixture: _Mixture, previous: _Mixture, rival: _Mixture) -> bool:
 
 
 def _both_sizeable(chance: Floats) -> bool:
-    fewest = max(FEWEST_MEMBERS, LEAST_SHARE_OF_ALL * chance.shape[1])
-    return bool(chance.sum(axis=1).min() >= LEAST_SHARE * chance.sum() and (chance > 0.5).sum(axis=1).min() >= fewest)
+    fewest = max(MIN_MEMBERS, MIN_SHARE_OF_ALL * chance.shape[1])
+    return bool(chance.sum(axis=1).min() >= MIN_SHARE * chance.sum() and (chance > 0.5).sum(axis=1).min() >= fewest)
 
 
 def _covariance(opinions: _Opinions, cavity: Floats) -> Floats:

@@ -1,5 +1,6 @@
-"""The default model as a line of the table of methods, and what it does where the raters fall into two camps."""
+"""The default method: the model for the kind of evidence, and what it does where the raters fall into two camps."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,14 +8,14 @@ import numpy as np
 
 from peerrank.data.build import take, take_places
 from peerrank.data.questions import Rankings, Scores
-from peerrank.grading.auto import fit_rankings, fit_scores
-from peerrank.grading.camps import find_camps
-from peerrank.grading.fit import Bounds, Camps, Fit
-from peerrank.grading.settings import Settings
+from peerrank.grading.auto.camps import find_camps
+from peerrank.grading.auto.rankings import fit_rankings
+from peerrank.grading.auto.scores import fit_scores
+from peerrank.grading.fit import Bounds, Camps, Fit, Settings
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by
 
-MOST_CORRELATION = 0.3
+MAX_CORRELATION = 0.3
 """Between the rankings of two camps."""
 CLEAR_LEAD = 0.5
 """By how much a result must correlate better with one camp's than with the other's, or than 0, to follow it."""
@@ -40,7 +41,7 @@ def fit_default(question: Scores | Rankings, settings: Settings) -> Fit:
     sides = [_side(question, split.camp == camp, settings) for camp in (1, 2)]
     score = np.array([side.score for side in sides])
     correlation = _correlation(score[0], score[1], task)
-    if correlation > MOST_CORRELATION:  # Shades of one taste, or panels that saw the items beside different rivals.
+    if correlation > MAX_CORRELATION:  # Shades of one taste, or panels that saw the items beside different rivals.
         return _fit(question, settings)
 
     camps = Camps(split.camp, score, correlation)
@@ -64,11 +65,9 @@ def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> 
 
 
 def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
-    anchors, level, weights = settings.anchors, settings.level, settings.prior_weights
-    reliability = settings.fits_reliability
-    if isinstance(question, Scores):
-        return fit_scores(question, anchors=anchors, level=level, reliability=reliability, prior_weights=weights)
-    return fit_rankings(question, anchors=anchors, level=level, reliability=reliability, prior_weights=weights)
+    model: Callable[..., Fit] = fit_scores if isinstance(question, Scores) else fit_rankings
+    given = {name: getattr(settings, name) for name in ("anchors", "level", "prior_weights")}
+    return model(question, reliability=settings.fits_reliability, **given, **settings.stopping)
 
 
 def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _Side:
@@ -102,8 +101,8 @@ def _judged_within(fit: Fit, sides: list[_Side]) -> Fit:
         reliability=joined([one.reliability for one in fits]),
         reliability_bounds=None if low is None or high is None else Bounds(low, high),
         measure=fits[0].measure,
-        careless=joined([one.careless for one in fits]),
-        backwards=joined([one.backwards for one in fits]),
+        p_careless=joined([one.p_careless for one in fits]),
+        p_reversed=joined([one.p_reversed for one in fits]),
     )
 
 

@@ -1,6 +1,9 @@
-"""Between the grade scale and the model's own, on which each task's scores have mean 0 and a spread near 1."""
+"""Between the grade scale and the model's own, on which each task's scores have mean 0 and a deviation near 1.
 
-from dataclasses import dataclass
+A score at a crowded end of the scale is censored, as in Tobin's (1958) model. Outliers (850 for 8.5) are winsorized.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import digamma, ndtr, polygamma
@@ -9,14 +12,17 @@ from peerrank.data.questions import Scores
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by
 
-CROWD = 5
-"""An end of the range is a wall, which may hide better or worse work, once this many scores lie on it."""
+MIN_CENSORED = 5
+"""An end of the range is a censoring bound, which may hide better or worse work, once this many scores lie on it."""
 LARGE_TASK = 30
 """With this many scores, a task shows its own range; with a third as many, it can show that its scale is another."""
+OUTLIER_RANGES = 3
+"""An outlier lies beyond the middle 90% of its task's scores by this many times their range."""
+MIN_SCORES = 21
 
 
 @dataclass(frozen=True)
-class Ruler:
+class Scaler:
     """All by task, on the grade scale."""
 
     centre: Floats
@@ -27,46 +33,44 @@ class Ruler:
     high: Floats
     """The ends of the scale."""
     floor: Floats
-    """The lower wall, or minus infinity."""
+    """The lower censoring bound, or minus infinity."""
     ceiling: Floats
 
-    def plain(self, grade: Floats, task: Ints) -> Floats:
-        """On the model's scale, as if there were no walls."""
+    def standard(self, grade: Floats, task: Ints) -> Floats:
+        """On the model's scale, as if nothing were censored."""
         return (grade - self.centre[task]) / self.unit[task]
 
-    def grade_of(self, plain: Floats, task: Ints) -> Floats:
-        return self.centre[task] + self.unit[task] * plain
+    def grade_of(self, standard: Floats, task: Ints) -> Floats:
+        return self.centre[task] + self.unit[task] * standard
 
     def standardised(self, score: Floats, task: Ints) -> tuple[Floats, Ints]:
         """The scores on the model's scale, and their sides: 1 for "this or more", -1 for "this or less", else 0."""
         side = (score >= self.ceiling[task]).astype(np.int64) - (score <= self.floor[task])
         return (score - side * self.step[task] / 2 - self.centre[task]) / self.unit[task], side
 
-    def grade(self, mean: Floats, spread: Floats | float, task: Ints) -> Floats:
-        """The expected score when the perceived quality is Gaussian and the walls cut it off."""
-        mean, spread = self.centre[task] + self.unit[task] * mean, self.unit[task] * spread
+    def grade(self, mean: Floats, sd: Floats | float, task: Ints) -> Floats:
+        """The expected score when the perceived quality is Gaussian and is censored."""
+        mean, sd = self.centre[task] + self.unit[task] * mean, self.unit[task] * sd
         grade = mean.copy()
-        for wall, side in ((self.floor[task], -1), (self.ceiling[task], 1)):
-            at = np.isfinite(wall)
+        for bound, side in ((self.floor[task], -1), (self.ceiling[task], 1)):
+            at = np.isfinite(bound)
             half = self.step[task][at] / 2
-            z = (side * (mean - wall)[at] + half) / spread[at]
-            grade[at] -= side * (
-                (z * spread[at] - half) * ndtr(z) + spread[at] * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
-            )
+            z = (side * (mean - bound)[at] + half) / sd[at]
+            grade[at] -= side * ((z * sd[at] - half) * ndtr(z) + sd[at] * np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
         return grade
 
     def quality(self, grade: Floats, noise: Floats, task: Ints) -> tuple[Floats, Floats]:
-        """The quality whose expected score is `grade`, and its variance: on a wall, it could lie well beyond."""
-        plain = self.plain(grade, task)
-        low, high = plain - 1.5 * noise, plain + 1.5 * noise
+        """The quality whose expected score is `grade`, and its variance: on a bound, it could lie well beyond."""
+        standard = self.standard(grade, task)
+        low, high = standard - 1.5 * noise, standard + 1.5 * noise
         for _ in range(40):
             middle = (low + high) / 2
             short = self.grade(middle, noise, task) < grade
             low, high = np.where(short, middle, low), np.where(short, high, middle)
-        return middle, (middle - plain) ** 2
+        return middle, (middle - standard) ** 2
 
 
-def ruler_of(scores: Scores) -> Ruler:
+def scaler_of(scores: Scores) -> Scaler:
     """For scores that are not all equal."""
     score, task = scores.score, scores.item_task[scores.item]
     count = np.bincount(task)
@@ -78,7 +82,7 @@ def ruler_of(scores: Scores) -> Ruler:
     for large in np.flatnonzero(own):
         step[large] = _step(score[first[large] : first[large] + count[large]]) or step[large]
     floor, ceiling = (side * _ceilings(side * score, task, own, side * end) for side, end in ((-1, low), (1, high)))
-    return Ruler(centre, unit, step, low, high, floor, ceiling)
+    return Scaler(centre, unit, step, low, high, floor, ceiling)
 
 
 def task_ranges(scores: Scores) -> tuple[Floats, Floats, Bools]:
@@ -115,6 +119,29 @@ def _ceilings(score: Floats, task: Ints, shows_range: Bools, high: Floats) -> Fl
     count = np.bincount(task)
     own = np.maximum.reduceat(score, np.cumsum(count) - count)
     on_it = np.bincount(task, score == own[task])
-    crowded = shows_range & (on_it >= np.maximum(CROWD, 0.05 * count)) & (on_it < count)
-    shared = (high == high.max()) & (np.count_nonzero(score == high.max()) >= CROWD)
+    crowded = shows_range & (on_it >= np.maximum(MIN_CENSORED, 0.05 * count)) & (on_it < count)
+    shared = (high == high.max()) & (np.count_nonzero(score == high.max()) >= MIN_CENSORED)
     return np.select([crowded, shared], [own, high], np.inf)
+
+
+def winsorize(scores: Scores) -> tuple[Scores, Ints]:
+    """With outliers drawn in, and their rows. An item's only score stands, as do two that agree."""
+    task = scores.item_task[scores.item]
+    ordered, first, count = _sorted_within(scores.score, task)
+    low, high = ordered[first + count // 20], ordered[first + count - 1 - count // 20]
+    reach = np.where((count >= MIN_SCORES) & (high > low), OUTLIER_RANGES * (high - low), np.inf)
+    if np.all((scores.score >= (low - reach)[task]) & (scores.score <= (high + reach)[task])):
+        return scores, np.zeros(0, np.int64)
+
+    ordered, first, count = _sorted_within(scores.score, scores.item)
+    second_lowest, second_highest = ordered[first + (count > 1)], ordered[first + count - 1 - (count > 1)]
+    floor = np.minimum((low - reach)[task], (second_lowest - reach[scores.item_task] / OUTLIER_RANGES)[scores.item])
+    ceiling = np.maximum((high + reach)[task], (second_highest + reach[scores.item_task] / OUTLIER_RANGES)[scores.item])
+    score = np.clip(scores.score, floor, ceiling)
+    return replace(scores, score=score), np.flatnonzero(score != scores.score)
+
+
+def _sorted_within(values: Floats, group: Ints) -> tuple[Floats, Ints, Ints]:
+    """The values in order within each group, and each group's first place and size."""
+    count = np.bincount(group)
+    return values[np.lexsort((values, group))], np.cumsum(count) - count, count

@@ -1,0 +1,83 @@
+"""The warnings about a fit, worded from the facts in its `caveats`."""
+
+from collections.abc import Callable, Sequence
+
+from peerrank.errors import Notice
+from peerrank.grading.fit import Caveats
+from peerrank.wording import counted, listed, quoted
+
+
+def notices(caveats: Caveats) -> list[Notice]:
+    wordings = {code: _WORDING[code] for code in caveats}
+    return [
+        Notice(code, words.format(**caveats[code]) if isinstance(words, str) else words(**caveats[code]))
+        for code, words in wordings.items()
+    ]
+
+
+def _few_repeats(repeated: int, staff: bool) -> str:
+    which = f"Only {counted(repeated, 'item has', 'items have')}" if repeated else "No item has"
+    basis = "stay close to those given" if repeated else "stand as given"
+    return (
+        f"{which} a second review, so the scores {basis}{', but for the staff grades,' * staff} and their intervals "
+        "are a guess."
+    )
+
+
+def _stray_scores(count: int, score: float, rater: str, item: str, counts_as: float | None) -> str:
+    counts = "in full under this method" if counts_as is None else f"as {counts_as:g}"
+    return (
+        f"{counted(count, 'score')} lay far outside the rest, such as {score:g} from rater {quoted(rater)} for item "
+        f"{quoted(item)}, which counts {counts}. Check for typing errors."
+    )
+
+
+def _unconnected_groups(groups: int, outside: Sequence[str], tasks: Sequence[str], compared: bool) -> str:
+    meaning = (
+        "were never compared with each other, directly or through other items. Ranks are given within each group, and "
+        "scores cannot be compared between groups"
+        if compared
+        else "share no rater, so between them a harsh panel cannot be told from weaker work"
+    )
+    where = f" of task {quoted(tasks[0])}" if len(tasks) else ""
+    others = f" The same holds in {counted(len(tasks) - 1, 'more task')}." if len(tasks) > 1 else ""
+    return (
+        f"The items{where} fall into {groups:,} unconnected groups that {meaning}. Outside the largest group: "
+        f"{listed(outside)}.{others}"
+    )
+
+
+_WORDING: dict[str, str | Callable[..., str]] = {
+    "all_scores_equal": "Every score is the same, so they say nothing about the items or the raters.",
+    "few_repeats": _few_repeats,
+    "stray_scores": _stray_scores,
+    "unconnected_groups": _unconnected_groups,
+    "not_converged": "The fit of {method} did not converge; these are the best results that it reached.",
+    "full_model_failed": "The full model could not be fitted to these scores, so the simple one was used.",
+    "ranked_by_wins": (
+        "The default model could not be fitted, so items are ranked by their share of wins, all raters alike."
+    ),
+    "not_proved_optimal": (
+        "The ranking was not proved optimal within {seconds:g} seconds. It is the best found: it goes against margins "
+        "that total {cost:,.1f}, and no ranking can go below {bound:,.1f}. See --time-limit."
+    ),
+    "relative_cutoff": "--cutoff is compared with relative scores. For a pass mark, add --gold or --curve MEAN,SD.",
+    "rough_scale": "Only {count} staff grades put the rankings on the grade scale, so the scale is rough.",
+    "staff_one_end": lambda upper: (
+        f"The staff grades come from the {'upper' if upper else 'lower'} part of the ranking, so the other grades are "
+        "extrapolated and may be further off than their intervals say. Grade across the range."
+    ),
+    "staff_against_peers": (
+        "The staff grades run against the peers' order. Check that a higher grade means better work."
+    ),
+    "staff_other_scale": "The staff grades lie far from the peers' scores. Check that both are on the same scale.",
+    "staff_outlier": lambda items, grade, peers: (
+        f"The staff grade of {listed(items)} is unlike the rest ({grade:g}, where the reviews give {peers:.3g}). "
+        "It stands for its own item, and moves no other."
+    ),
+    "tasks_without_staff": lambda tasks: f"No staff grade calibrates {listed(tasks)}: the peers' level stands there.",
+    "moved_by_few_staff": lambda count, move: (
+        f"On the strength of {counted(count, 'staff grade')}, the other items moved by {move:+.2g} on average. "
+        "Grade a few more, or give --no-gold if these are penalties or special cases."
+    ),
+}
