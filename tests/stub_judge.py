@@ -9,18 +9,22 @@ from typing import NamedTuple
 
 
 class Reply(NamedTuple):
-    body: str
+    body: str | bytes
     status: int = 200
     headers: tuple = ()
 
 
-def completion(content, tokens=None):
+def refusal(message, status=400, **details):
+    return Reply(json.dumps({"error": {"message": message, **details}}), status)
+
+
+def completion(content, tokens=None, ended="stop"):
     """A reply with this text and, if given, these probabilities for its first token."""
-    choice = {"message": {"role": "assistant", "content": content}, "logprobs": None}
+    choice = {"message": {"role": "assistant", "content": content}, "logprobs": None, "finish_reason": ended}
     if tokens is not None:
         top = [{"token": token, "logprob": math.log(max(chance, 1e-30))} for token, chance in tokens.items()]
         choice["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
-    return Reply(json.dumps({"choices": [choice]}))
+    return Reply(json.dumps({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}))
 
 
 def says(yes):
@@ -41,10 +45,13 @@ def serving(answer):
                 return
             with suppress(ConnectionError):  # The client may have timed out.
                 self.send_response(reply.status)
-                for name, value in (*reply.headers, ("Content-Length", len(reply.body.encode()))):
+                body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
+                # The client waits as long as it is told to before it tries again.
+                headers = dict(reply.headers or [("retry-after-ms", 1)]) | {"Content-Length": len(body)}
+                for name, value in headers.items():
                     self.send_header(name, str(value))
                 self.end_headers()
-                self.wfile.write(reply.body.encode())
+                self.wfile.write(body)
 
         def log_message(self, *args):
             pass

@@ -21,7 +21,7 @@ def test_an_interrupted_run_resumes(tmp_path):
         Cache(tmp_path, "model").rows(texts, lengths(seen, stop_at="ccc"), "")
     assert Cache(tmp_path, "model").rows(texts, lengths(seen), "")[:, 0].tolist() == [1, 6, 1, 3]
     assert seen == ["a", "secret", "ccc"]
-    assert all(b"secret" not in path.read_bytes() for path in tmp_path.iterdir())
+    assert all(b"secret" not in path.read_bytes() for path in tmp_path.glob("*/*"))
 
 
 def test_other_settings_start_afresh(tmp_path):
@@ -42,7 +42,8 @@ def test_off_writes_nothing_but_still_scores_once(tmp_path, monkeypatch):
 
 def test_a_damaged_cache_costs_only_time(tmp_path):
     cache = Cache(tmp_path, "model")
-    cache.path.write_bytes(b"not a database" * 100)
+    cache.path.mkdir()
+    (cache.path / "cache.db").write_bytes(b"not a database" * 100)
     assert cache.rows(["ab"], lengths([]), "").tolist() == [[2, 0.5]]
     assert len(cache.warnings) == 1
     assert "--cache" in cache.warnings[0]

@@ -63,7 +63,7 @@ def test_a_cached_run_loads_no_model_and_still_tells_of_truncation(soft, tmp_pat
     texts = ["cough " * 600, "fever"], ["cough", "chills"]
     scores = measure(soft, cache=tmp_path).scores(*texts)
     assert capsys.readouterr().out == ""
-    monkeypatch.delattr(neural, "_load")
+    monkeypatch.delattr(neural, "_classifier" if soft == "nli" else "_encoder")
     again = measure(soft, cache=tmp_path)
     assert again.scores(*texts).tolist() == scores.tolist()
     [warning] = again.warnings()
@@ -89,3 +89,14 @@ def test_a_model_without_its_classifier_is_refused(tmp_path):
     assert measure("embedding", model=tmp_path).scores(["fatigue"], ["tiredness"])[0] > 0.7
     with pytest.raises(InputError, match="lacks weights"):
         measure("nli", model=tmp_path).scores(["fatigue"], ["tiredness"])
+
+
+@pytest.mark.semantic
+def test_a_models_own_pooling_and_dense_layers_are_used(tmp_path):
+    from sentence_transformers import SentenceTransformer, models
+
+    words = models.Transformer(embedding.DEFAULT_MODEL)
+    model = SentenceTransformer(modules=[words, models.Pooling(384, "max"), models.Dense(384, 16)])
+    model.save(str(tmp_path), create_model_card=False)
+    expected = model.similarity_pairwise(model.encode(FIRST), model.encode(SECOND)).numpy().clip(0)
+    assert measure("embedding", model=tmp_path).scores(FIRST, SECOND) == pytest.approx(expected, abs=1e-4)

@@ -1,7 +1,7 @@
-"""Finding, loading and running a transformers model. Nothing else in the package imports torch."""
+"""Finding, loading and running a neural model. Nothing else in the package imports torch."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from importlib.util import find_spec
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from peerrank.backends.cache import Batches
-from peerrank.errors import InputError, PeerrankError
+from peerrank.errors import InputError, Notice, PeerrankError
 from peerrank.progress import report
 from peerrank.wording import counted, quoted
 
@@ -24,17 +24,19 @@ _SORTED_TOGETHER = 20_000
 class Network:
     """A model named by its hub name or folder. The weights are loaded on first use."""
 
-    def __init__(self, name: str | PathLike[str], auto_class: str) -> None:
-        if not (find_spec("torch") and find_spec("transformers")):
+    def __init__(self, name: str | PathLike[str]) -> None:
+        if not find_spec("sentence_transformers"):
             raise PeerrankError(
                 "The embedding and nli measures need the extra peerrank[semantic]. "
-                'In the folder that peerrank was installed from, run: pip install ".[semantic]"'
+                'In the folder that peerrank was installed from, run: pip install ".[semantic]"',
+                code="missing_extra",
             )
+        from huggingface_hub import hf_hub_download
+
         self.name = fspath(name)
-        self._auto_class = auto_class
         self._local = Path(self.name).is_dir()
         with _explained(self.name):
-            config = self._file("config.json")
+            config = Path(self.name, "config.json") if self._local else Path(hf_hub_download(self.name, "config.json"))
             self.config: dict[str, Any] = json.loads(config.read_text(encoding="utf-8"))
         self._folder = config.parent
 
@@ -43,71 +45,63 @@ class Network:
         """Changes whenever the weights may have: a hub's commit, or the sizes and times of a folder's files."""
         if not self._local:
             return self.name, self._folder.name
-        files = sorted(path for path in self._folder.resolve().iterdir() if path.is_file())
+        files = sorted(path for path in self._folder.resolve().rglob("*") if path.is_file())
         return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
 
-    def optional_json(self, name: str) -> dict[str, Any]:
-        """One of the model's further settings files, or nothing if it has none."""
-        from huggingface_hub.errors import EntryNotFoundError
+    def embed(self, texts: list[str]) -> Batches:
+        """Unit vectors, pooled as the model says. One more column tells whether the text was truncated."""
+        model = _encoder(self.name, str(self.version))
+        longest = model.max_seq_length
+        for places, truncated in _batches(texts, model.tokenizer, longest, model.device):
+            some = [texts[place] for place in places]
+            vectors = model.encode(some, batch_size=len(some), normalize_embeddings=True, show_progress_bar=False)
+            yield places, np.column_stack([vectors, truncated])
 
-        with _explained(self.name):
-            try:
-                return dict(json.loads(self._file(name).read_text(encoding="utf-8")))
-            except (FileNotFoundError, EntryNotFoundError):
-                return {}
-
-    def run(self, inputs: Sequence[Any], read: Callable[[Any, Any], Any], longest: int | None = None) -> Batches:
-        """Run texts, or pairs of texts, in batches of like length, so that little padding is computed.
-
-        `read` takes the model's output and the attention mask. One more column tells whether the input was truncated.
-        """
+    def classify(self, pairs: list[tuple[str, str]]) -> Batches:
+        """The log-probability of each class. One more column tells whether the pair was truncated."""
         import torch
 
-        tokenizer, model = _load(self.name, self._auto_class, str(self.version))
+        tokenizer, model = _classifier(self.name, str(self.version))
         # RoBERTa's family counts two unusable positions; a tokenizer without a limit reports a huge one.
         positions = self.config.get("max_position_embeddings", 514)
-        longest = min(longest or positions, tokenizer.model_max_length, positions - positions % 8)
-        budget = _CPU_BATCH_TOKENS if model.device.type == "cpu" else _GPU_BATCH_TOKENS
-        for offset in range(0, len(inputs), _SORTED_TOGETHER):
-            some = list(inputs[offset : offset + _SORTED_TOGETHER])
-            lengths = np.array([len(ids) for ids in tokenizer(some, truncation=True, max_length=longest + 1).input_ids])
-            for places in _batches(lengths, budget):
-                batch = tokenizer(
-                    [some[place] for place in places],
-                    padding=True,
-                    truncation=True,
-                    max_length=longest,
-                    return_tensors="pt",
-                ).to(model.device)
-                with torch.inference_mode():
-                    rows = read(model(**batch), batch["attention_mask"]).float().cpu().numpy()
-                yield [offset + place for place in places], np.column_stack([rows, lengths[places] > longest])
-
-    def _file(self, name: str) -> Path:
-        from huggingface_hub import hf_hub_download
-
-        return Path(self.name, name) if self._local else Path(hf_hub_download(self.name, name))
+        longest = min(tokenizer.model_max_length, positions - positions % 8)
+        for places, truncated in _batches(pairs, tokenizer, longest, model.device):
+            some = [pairs[place] for place in places]
+            batch = tokenizer(some, padding=True, truncation=True, max_length=longest, return_tensors="pt")
+            with torch.inference_mode():
+                rows = model(**batch.to(model.device)).logits.log_softmax(-1).cpu().numpy()
+            yield places, np.column_stack([rows, truncated])
 
 
-def truncation_warnings(truncated: set[str], noun: str, model: str) -> list[str]:
+def truncation_warnings(truncated: set[str], noun: str, model: str) -> list[Notice]:
     if not truncated:
         return []
-    return [
+    text = (
         f"Truncated to the length that {model} reads: {counted(len(truncated), noun)}, "
         f"such as {quoted(min(truncated))}. The rest of the text was not compared."
-    ]
+    )
+    return [Notice("texts_truncated", text)]
 
 
-@lru_cache(maxsize=2)
-def _load(name: str, auto_class: str, version: str) -> tuple[Any, Any]:
-    """The tokenizer and the model. They are kept, by `version`, for a caller that measures many files."""
+# Models are kept, by version, for a caller that measures many files.
+@lru_cache(maxsize=1)
+def _encoder(name: str, version: str) -> Any:
     report(f"Loading {name}")
-    import torch
-    import transformers
+    from sentence_transformers import SentenceTransformer
 
     with _explained(name), _silenced():
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        model, loading = getattr(transformers, auto_class).from_pretrained(name, output_loading_info=True)
+        return SentenceTransformer(name).float()
+
+
+@lru_cache(maxsize=1)
+def _classifier(name: str, version: str) -> tuple[Any, Any]:
+    report(f"Loading {name}")
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    with _explained(name), _silenced():
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        model, loading = AutoModelForSequenceClassification.from_pretrained(name, output_loading_info=True)
     # transformers fills missing weights with random numbers, and the scores would be noise.
     if any("classif" in key or "pooler" not in key for key in loading["missing_keys"]):
         raise InputError(f"--model {quoted(name, 200)} lacks weights that this measure needs.")
@@ -133,14 +127,19 @@ def _explained(name: str) -> Iterator[None]:
         ) from error
 
 
-def _batches(lengths: Any, budget: int) -> Iterator[list[int]]:
-    """Longest first, so that a lack of memory shows at once."""
-    order = np.argsort(-lengths, kind="stable").tolist()
-    start = 0
-    while start < len(order):
-        size = max(1, budget // max(1, int(lengths[order[start]])))
-        yield order[start : start + size]
-        start += size
+def _batches(inputs: Sequence[Any], tokenizer: Any, longest: int, device: Any) -> Iterator[tuple[list[int], Any]]:
+    """Places of inputs of like length, which need little padding, and which of them are too long.
+
+    The longest come first, so that a lack of memory shows at once.
+    """
+    budget = _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
+    for offset in range(0, len(inputs), _SORTED_TOGETHER):
+        tokens = tokenizer(inputs[offset : offset + _SORTED_TOGETHER], truncation=True, max_length=longest + 1)
+        lengths = np.array([len(ids) for ids in tokens.input_ids])
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            places, order = np.split(order, [max(1, budget // max(1, lengths[order[0]]))])
+            yield (offset + places).tolist(), lengths[places] > longest
 
 
 def _only_nearby_positions(attention: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

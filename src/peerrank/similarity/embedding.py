@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.backends.cache import Batches, Cache, Rows
+from peerrank.backends.cache import Cache, Rows
 from peerrank.backends.neural import Network, truncation_warnings
+from peerrank.errors import Notice
 from peerrank.similarity.measure import Measure
 from peerrank.similarity.options import MeasureOptions
 from peerrank.similarity.strings import in_chunks
@@ -22,7 +23,7 @@ class Embedding(Measure):
     threshold = 0.85
 
     def __init__(self, options: MeasureOptions) -> None:
-        self.network = Network(options.model or DEFAULT_MODEL, "AutoModel")
+        self.network = Network(options.model or DEFAULT_MODEL)
         self.template = options.template or "{}"
         self._cache = Cache(options.cache, self.name, self.network.version)
         self._truncated: set[str] = set()
@@ -37,29 +38,13 @@ class Embedding(Measure):
 
     def vectors(self, texts: Sequence[str]) -> Rows:
         """A unit vector for each prepared text."""
-        rows = self._cache.rows([self.template.replace("{}", text) for text in texts], self._embed, "Embedding texts")
+        sentences = [self.template.replace("{}", text) for text in texts]
+        rows = self._cache.rows(sentences, self.network.embed, "Embedding texts")
         self._truncated.update(texts[place] for place in np.flatnonzero(rows[:, -1]).tolist())
         return rows[:, :-1]
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         return truncation_warnings(self._truncated, "text", self.network.name) + self._cache.warnings
 
     def settings(self) -> dict[str, Any]:
         return {"soft": self.name, "model": self.network.name, "template": self.template}
-
-    def _embed(self, texts: list[str]) -> Batches:
-        """Pool as a sentence-transformers model says it was trained to, and by the mean otherwise."""
-        pooling = self.network.optional_json("1_Pooling/config.json")
-        longest = self.network.optional_json("sentence_bert_config.json").get("max_seq_length")
-
-        def read(output: Any, mask: Any) -> Any:
-            states = output.last_hidden_state
-            if pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls":
-                pooled = states[:, 0]
-            elif pooling.get("pooling_mode_lasttoken") or pooling.get("pooling_mode") == "lasttoken":
-                pooled = states[list(range(len(states))), mask.sum(1) - 1]
-            else:
-                pooled = (states * mask.unsqueeze(-1)).sum(1)
-            return pooled / pooled.norm(dim=1, keepdim=True).clamp_min(1e-12)
-
-        return self.network.run(texts, read, longest)

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from peerrank.backends.judge import Judge
+from peerrank.errors import Notice
 from peerrank.similarity.measure import STAGE, Measure
 from peerrank.similarity.options import MeasureOptions
 from peerrank.stats.arrays import Floats, Ids, Ints
@@ -30,8 +31,11 @@ class Judged(Measure):
         questions = [_QUESTION.format(*(json.dumps(text, ensure_ascii=False) for text in pair)) for pair in pairs]
         return self.judge.ask(questions, STAGE)
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         return self.judge.warnings()
+
+    def usage(self) -> dict[str, int]:
+        return self.judge.usage()
 
     def settings(self) -> dict[str, Any]:
         return {"soft": self.name, **self.judge.settings()}

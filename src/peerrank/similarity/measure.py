@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from peerrank.data.names import folded
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.progress import report
 from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.wording import quoted
@@ -55,12 +55,16 @@ class Measure(ABC):
     def compare(self, texts: Ids, first: Ints, second: Ints) -> Floats:
         """Score distinct pairs of different, prepared, non-empty texts."""
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         """What the user should know about the scoring so far."""
         return []
 
     def settings(self) -> dict[str, Any]:
         return {"soft": self.name}
+
+    def usage(self) -> dict[str, int] | None:
+        """The requests and tokens so far, if it calls a server."""
+        return None
 
 
 class Function(Measure):

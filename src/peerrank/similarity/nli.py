@@ -7,7 +7,7 @@ import numpy as np
 
 from peerrank.backends.cache import Cache
 from peerrank.backends.neural import Network, truncation_warnings
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.similarity.measure import STAGE, Measure
 from peerrank.similarity.options import MeasureOptions
 from peerrank.stats.arrays import Floats, Ids, Ints
@@ -23,7 +23,7 @@ class Entailment(Measure):
     affordable = 1_000
 
     def __init__(self, options: MeasureOptions) -> None:
-        self.network = Network(options.model or DEFAULT_MODEL, "AutoModelForSequenceClassification")
+        self.network = Network(options.model or DEFAULT_MODEL)
         self.template = options.template or "{}"
         self._classes = entailment_first(self.network.config.get("id2label", {}), self.network.name)
         self._cache = Cache(options.cache, self.name, self.network.version)
@@ -37,16 +37,13 @@ class Entailment(Measure):
         """For prepared texts, by pair, direction (first to second, then back) and class (entailment first)."""
         before, after = self.template.split("{}")
         forward = [(before + a + after, before + b + after) for a, b in zip(first, second, strict=True)]
-        rows = self._cache.rows(
-            [directed for pair in forward for directed in (pair, pair[::-1])],
-            lambda missing: self.network.run(missing, lambda output, mask: output.logits.log_softmax(-1)),
-            STAGE,
-        ).reshape(len(forward), 2, -1)
+        both_ways = [directed for pair in forward for directed in (pair, pair[::-1])]
+        rows = self._cache.rows(both_ways, self.network.classify, STAGE).reshape(len(forward), 2, -1)
         for place in np.flatnonzero(rows[:, 0, -1]).tolist():
             self._truncated.add(" / ".join(sorted([first[place], second[place]], key=lambda text: (-len(text), text))))
         return rows[:, :, self._classes].astype(np.float64)
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         return truncation_warnings(self._truncated, "pair", self.network.name) + self._cache.warnings
 
     def settings(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What a user can say about a measure. The options of every task that compares texts inherit these."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from peerrank.backends.options import ModelOptions, model_option
@@ -10,15 +10,13 @@ from peerrank.errors import OptionError
 MEASURES = ("exact", "jaccard", "masi", "levenshtein", "indel", "lcs", "embedding", "nli", "llm")
 VERDICTS = ("probabilities", "json")
 
-_MODELS = ("embedding", "nli", "llm")
-_APPLIES_TO = {
-    "model": _MODELS,
+MODEL_MEASURES = ("embedding", "nli", "llm")
+"""Those that load or call a model."""
+APPLIES_TO = {
+    "model": MODEL_MEASURES,
     "template": ("embedding", "nli"),
-    "cache": _MODELS,
-    "endpoint": ("llm",),
-    "verdict": ("llm",),
-    "concurrency": ("llm",),
-    "timeout": ("llm",),
+    "cache": MODEL_MEASURES,
+    **dict.fromkeys(["endpoint", "verdict", "concurrency", "timeout", "max_tokens", "dry_run"], ("llm",)),
 }
 
 Soft = str | Callable[[str, str], float] | None
@@ -37,21 +35,21 @@ class MeasureOptions(ModelOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_measure()
-
-    def check_measure(self) -> None:
-        """Each option must suit the measure. A task with another use for the model replaces this rule."""
-        for name, measures in _APPLIES_TO.items():
-            if getattr(self, name) is not None and self.soft not in measures:
+        for name in sorted(self.given(MeasureOptions).keys() - {"soft", *self.used_otherwise()}):
+            if self.soft not in (measures := APPLIES_TO[name]):
                 rule = "needs --soft" if self.soft is None else f"applies only to --soft {' or '.join(measures)}"
-                raise OptionError(f"--{name} {rule}.")
+                raise OptionError(f"--{name.replace('_', '-')} {rule}.")
         if self.template is not None and self.template.count("{}") != 1:
             raise OptionError('--template needs one {} where the text goes, as in "The patient has {}."')
         if self.soft == "llm":
             self.check_judge()
 
+    def used_otherwise(self) -> Collection[str]:
+        """The options that need not suit the measure, as the task has another use for them."""
+        return ()
 
-MEASURE_KEYWORDS = tuple(field.name for field in fields(MeasureOptions))
+
+MEASURE_KEYWORDS = ("soft", "model", "template", "cache", "endpoint", "verdict", "concurrency", "timeout")
 
 
 def split_measure_options(keywords: Mapping[str, Any]) -> tuple[MeasureOptions | None, dict[str, Any]]:
