@@ -1,0 +1,1 @@
+"""From scans to the annotators' folders that the triangle starts from."""

@@ -1,0 +1,54 @@
+"""The pages of a PDF, as images or as text, by PDFium."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from peerrank.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PAGES = 2_000
+DPI = 300
+MAX_SIDE = 5_000
+"""In pixels. Some scanners write a page as many points wide as it has pixels."""
+
+_ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents.
+
+
+def page_count(path: Path) -> int:
+    with _opened(path) as document:
+        return len(document)
+
+
+def page_image(path: Path, number: int) -> "Image":
+    with _opened(path) as document:
+        page = document[number]
+        return page.render(scale=min(DPI / 72, MAX_SIDE / max(page.get_size()))).to_pil().copy()
+
+
+def page_texts(path: Path) -> list[str]:
+    with _opened(path) as document:
+        texts = [page.get_textpage().get_text_bounded() for page in document]
+    # PDFium writes one of these marks for a hyphen at the end of a line.
+    return [text.replace("\r\n", "\n").replace("\x02", "-\n").replace("\ufffe", "-\n") for text in texts]
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise InputError(f"it has more than the limit of {MAX_PAGES:,} pages; split it", code="over_limit")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import pypdfium2
+
+    try:
+        with _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(path)) as document:
+            check_pages(len(document))
+            yield document
+    except (pypdfium2.PdfiumError, OSError) as error:
+        raise InputError(f"it cannot be read as a PDF ({str(error).rstrip('.')})", code="file_unreadable") from None
