@@ -148,11 +148,11 @@ def read_roster(
         if place != grouping and place not in barring and not _NOT_IDS.match(header_key(name))
     }
     told = None if student is None else table.pick(student, "--student")
-    candidates = {**known, **others} if told is None else {(told,): texts[told]}
+    candidates = ({} if told is None else {(told,): texts[told]}) | known | others
     internal_ids = None
     if people:
         people = {name: about for name, about in people.items() if name in matching} or people
-        matched, found = _find_people(table, people, candidates, told=told is not None)
+        matched, found = _find_people(table, people, candidates, told)
         internal_ids = {name: [found[name]] if name in found else [] for name in people}
         matching = candidates[matched]
     chosen, students = _choose_ids(table, known, others, matching) if told is None else ((told,), texts[told])
@@ -267,7 +267,7 @@ def _is_short_number(name: str) -> bool:
 
 
 def _find_people(
-    table: RawTable, people: People, columns: Columns, *, told: bool
+    table: RawTable, people: People, columns: Columns, told: int | None
 ) -> tuple[tuple[int, ...], dict[str, int]]:
     """The column that finds most of these people, and their rows in it. Numbers must not contradict names."""
     by_text: list[tuple[tuple[int, ...], dict[str, int]]] = []
@@ -276,7 +276,9 @@ def _find_people(
         cells = {name: name if kind == "internal" else about.get(kind, "") for name, about in people.items()}
         for places, ids in columns.items():
             heading = header_key(table.columns[places[0]])
-            if kind == "internal" and not (_INTERNAL_IDS.match(heading) or (told and (bare or heading != "idnumber"))):
+            if kind == "internal" and not (
+                _INTERNAL_IDS.match(heading) or (places == (told,) and (bare or heading != "idnumber"))
+            ):
                 continue
             if rows := _rows_of(cells, ids):
                 doubtful = any(_is_short_number(cells[name]) for name in rows)

@@ -109,3 +109,8 @@ def sample(root):
         return json.loads(text) if name.endswith(".json") else text
 
     return load
+
+
+@pytest.fixture
+def cases(root):
+    return root / "tests" / "cases" / "platforms"

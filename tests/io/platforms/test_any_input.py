@@ -44,6 +44,7 @@ PLAIN = {
     "cut.zip": "PK\x03\x04",
     "empty.txt": "",
 }
+PROVEN = ("label-studio", "prodigy", "toloka", "brat", "preflib")
 ODD_VALUES = [None, True, -1, 2.5, 10**400, "", "word", [], [None], [["x"]], [{}], {}, {"id": []}]
 
 
@@ -55,7 +56,7 @@ def claims(path):
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_format_alone_claims_its_samples_and_has_a_page(root, name):
     assert {tuple(claims(path)) for path in (root / "formats").glob(SAMPLES[name])} == {(name,)}
-    assert "Provisional" in (root / "formats" / f"{name}.md").read_text(encoding="utf-8")
+    assert ("Provisional" in (root / "formats" / f"{name}.md").read_text(encoding="utf-8")) == (name not in PROVEN)
 
 
 @pytest.mark.parametrize("name", PLAIN)

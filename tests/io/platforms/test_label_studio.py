@@ -136,7 +136,8 @@ def test_a_choice_on_a_region_is_not_a_choice_on_the_task(read, write):
     ]
     data = read(write("r.json", [task(1, by(1, *results))]))
     assert data["sure"] == {("1", "1"): "yes:0-4"}
-    assert data.dropped == {"unsupported type": 3} and "taxonomy" in data.warnings
+    assert data.dropped == {"unsupported type": 2} and "rectanglelabels" in data.warnings
+    assert data["kind"] == {("1", "1"): "a > b"}
 
 
 def test_ground_truth_stays_a_judgement_and_an_unset_rating_is_blank(read, write):

@@ -1,33 +1,69 @@
-"""Arena-style battles: two models' answers to a question, and the side that a judge preferred."""
+"""Arena-style battles: two models' answers to a prompt, and the side that a judge preferred.
 
-from collections.abc import Sequence
+There may be millions, so they are read by the column and not by the record.
+"""
 
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from peerrank.data.build import build_answers, build_rankings
+from peerrank.data.context import TIME, Context, Fields
+from peerrank.data.ids import Coded, Factorized, code_cells, code_ids, constant, stacked
 from peerrank.data.judgements import Judgements
-from peerrank.data.names import folded
+from peerrank.data.names import folded, header_key
+from peerrank.data.questions import Question
+from peerrank.errors import InputError
 from peerrank.io.collect import Collector
-from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Outcome, add_pair
-from peerrank.io.platforms.common.identity import OneOffRaters
-from peerrank.io.platforms.common.records import (
-    Choices,
-    Record,
-    field_named,
-    first_record,
-    has_columns,
-    records_of,
-    refuse,
-    rows_of,
-)
-from peerrank.io.source import Source
+from peerrank.io.options import FILE_NAME, ReadOptions
+from peerrank.io.platforms.common.account import NO_JUDGEMENT, NOT_USED
+from peerrank.io.platforms.common.answers import UNSUPPORTED, embedded_json
+from peerrank.io.platforms.common.identity import OneOffRaters, warn_anonymous
+from peerrank.io.platforms.common.records import field_named, first_record, has_columns, records_of, refuse, table_of
+from peerrank.io.source import Source, file_names
+from peerrank.stats.arrays import Ints
 from peerrank.wording import counted, listed, quoted
 
 MODELS, SIDES = ("model_a", "model_b"), ("left", "right")
-RATERS, PROMPTS = ("judge", "worker", "rater", "annotator"), ("question_id", "prompt")
-OUTCOMES: dict[str, Outcome] = {
-    **dict.fromkeys(("model_a", "left"), "left"),
-    **dict.fromkeys(("model_b", "right"), "right"),
-    **dict.fromkeys(("tie", "tie (bothbad)", "tie (inconsistent)", "both_bad"), "tie"),
+ONE_HOT = ("winner_model_a", "winner_model_b", "winner_tie")
+RATERS = ("judge", "worker", "rater", "annotator", "judge_hash")
+PROMPTS, TIMES = ("question_id", "prompt_id", "prompt"), ("tstamp", "timestamp")
+RESPONSES = ("response_", "answer_", "conversation_")
+KNOWN = (*MODELS, *SIDES, *ONE_HOT, *RATERS, *PROMPTS, *TIMES, "winner", "turn", "anony")
+LEFT, RIGHT, TIE, BLANK, UNKNOWN = range(5)
+OUTCOMES = {
+    **dict.fromkeys(("model_a", "left", "a"), LEFT),
+    **dict.fromkeys(("model_b", "right", "b"), RIGHT),
+    **dict.fromkeys(("tie", "tie (bothbad)", "tie (inconsistent)", "both_bad"), TIE),
 }
+TRUE, FALSE = ("1", "true", "yes"), ("0", "false", "no")
+NO_JUDGE = "If a field names the judge, use --rater."
+
+
+class Battles(NamedTuple):
+    columns: Context
+    size: int
+    error: Callable[[str, int], InputError]
+    """For a cause and a row."""
+
+    def first(self, names: Sequence[str]) -> str | None:
+        return next((name for name in names if name in self.columns), None)
+
+    def coded(self, name: str | None) -> Coded:
+        return self.columns.coded(name) if name and name in self.columns else code_cells(constant("", self.size))
+
+    def needed(self, name: str) -> Coded:
+        cells = self.coded(name)
+        if (cells.codes < 0).any():
+            raise self.error(f"{quoted(name)} is empty.", int(np.argmax(cells.codes < 0)))
+        return cells
+
+    def among(self, name: str, words: Sequence[str]) -> np.ndarray:
+        codes, ids = self.coded(name)
+        return np.array([*(word.lower() in words for word in ids), False])[codes]
 
 
 def detect(source: Source) -> bool:
@@ -35,78 +71,185 @@ def detect(source: Source) -> bool:
         return first_record(source).keys() >= set(names) or has_columns(source, names)
 
     # Left and right, or a task, mark a plain table of pairs, unless its battles are wanted as labels.
+    voted = has(*MODELS, "winner") or has(*MODELS, *ONE_HOT[:2])
     if source.options.kind == "labels":
-        return has(*MODELS, "winner") or has(*SIDES, "winner")
-    return has(*MODELS, "winner") and (has("judge") or not has("task"))
+        return voted or has(*SIDES, "winner")
+    return voted and (has("judge") or not has("task"))
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     refuse(options, "an arena", "author")
     collector = Collector(options)
-    battles = [_with_judge_named(battle) for source in sources for battle in _battles(source, collector)]
-    fields = dict.fromkeys(name for battle in battles for name in battle.fields)
-    chosen = Choices(battles, options)
-    sides = [field_named([fields], side, "--sides") for side in options.sides or ()] or (
-        MODELS if MODELS[0] in fields else SIDES
-    )
-    judge = next((name for name in RATERS if name in fields), "none")
-    collector.reading |= chosen.described(rater=judge, sides=", ".join(sides))
+    battles = _battles(sources, collector)
+    if not battles.size:
+        return collector.finish()
+    fields = [name for name in battles.columns if name not in (TIME, FILE_NAME)]
 
-    one_off = OneOffRaters()
-    prompts = [chosen.item(battle) or battle.text(*PROMPTS) for battle in battles]
-    raters = [
-        one_off.name(chosen.rater(battle, *RATERS), prompt or "battles")
-        for battle, prompt in zip(battles, prompts, strict=True)
-    ]
-    anonymous = one_off.conclude(collector, "If a field names the judge, use --rater.")
-    visible = []
-    for battle, prompt, rater in zip(battles, prompts, raters, strict=True):
-        if not battle.text("winner"):
-            collector.dropped["blank"] += 1
-            continue
-        left, right = (battle.need(side) for side in sides)
-        turn = battle.text("turn")
-        unit = prompt + (f", turn {turn}" if turn else "")
-        outcome = _outcome(battle, left, right)
-        add_pair(
-            collector,
-            "winner",
-            rater,
-            (left, right),
-            outcome,
-            unit=unit,
-            task=chosen.task(battle),
-            time=battle.time("tstamp"),
-            anonymous=anonymous,
-        )
-        if battle.text("anony") and not battle.flag("anony") and left != right:
-            visible.append(prompt or battle.place)
-    if visible:
+    def column(wanted: Any, option: str, usual: Sequence[str] = ()) -> str | None:
+        if wanted is None:
+            return battles.first(usual)
+        return FILE_NAME if wanted == FILE_NAME else field_named([fields], wanted, option)
+
+    sides = [str(column(side, "--sides")) for side in options.sides or (MODELS if MODELS[0] in fields else SIDES)]
+    judge, prompt = column(options.rater, "--rater", RATERS), column(options.item, "--item", PROMPTS)
+    task = column(options.task, "--task")
+    roles = {"rater": judge or "none", "sides": ", ".join(sides), "prompt": prompt, "task": task}
+    collector.reading |= {role: name.replace(FILE_NAME, "the file's name") for role, name in roles.items() if name}
+    used = {judge: "rater", task: "task", prompt: "context", sides[0]: "left", sides[1]: "right"}
+    used |= dict.fromkeys(["winner"] if "winner" in fields else ONE_HOT, "winner") | {battles.first(TIMES): "time"}
+    used |= {"anony": "context"} | ({"turn": "context"} if options.kind == "labels" else {})
+    collector.columns |= {name: (used[name], "") if name in used else (NOT_USED, NO_JUDGEMENT) for name in fields}
+
+    both, models = code_cells(stacked([battles.columns.cells(side) for side in sides]))
+    left, right = np.split(both, 2)
+    outcome = _outcomes(battles, left, right, models.tolist(), collector)
+    voted = outcome < BLANK
+    if (unnamed := voted & (np.minimum(left, right) < 0)).any():
+        raise battles.error(f"one of {listed(sides)} is empty.", int(np.argmax(unnamed)))
+    collector.dropped["item against itself"] += int((voted & (left == right)).sum())
+    rows = np.flatnonzero(voted & (left != right))
+    if not len(rows):
+        return collector.finish()
+
+    if len(visible := rows[battles.among("anony", FALSE)[rows]]):
+        examples = f" ({listed(battles.coded(prompt).take(visible).spelt_out())})" if prompt else ""
         collector.warn(
             "not_blind",
-            f"The judge could see the models' names in {counted(len(visible), 'battle')} ({listed(visible)}). "
+            f"The judge could see the models' names in {counted(len(visible), 'battle')}{examples}. "
             "They were kept; remove those with anony false for a blind comparison.",
         )
-    return collector.finish()
+    raters, anonymous = _judges(battles, judge, prompt, rows, collector)
+    details: dict[str, Any] = {"rater": raters, "anonymous": anonymous, "context": battles.columns.take(rows)}
+    details["task"] = battles.needed(task).take(rows) if task else None
+    left, right, outcome = left[rows], right[rows], outcome[rows]
+    question: Question
+    if options.kind == "labels":
+        first, second = models[np.minimum(left, right)], models[np.maximum(left, right)]
+        units = zip(*(battles.coded(name).take(rows).spelt_out() for name in (prompt, "turn")), strict=True)
+        shown = [f"{text}, turn {turn}: " if turn else text and f"{text}: " for text, turn in units]
+        labels = np.where(outcome == TIE, "tie", np.where((outcome == LEFT) == (left < right), "first", "second"))
+        details |= {"time": details["context"].times(TIME), "duplicates": options.duplicates}
+        items = [f"{unit}{one} vs {other}" for unit, one, other in zip(shown, first, second, strict=True)]
+        question, warnings = build_answers("winner", "labels", item=items, answer=labels.tolist(), **details)
+        collector.warnings += warnings
+    else:
+        swap = (outcome == RIGHT) | ((outcome == TIE) & (left > right))
+        places = np.column_stack([np.where(swap, right, left), np.where(swap, left, right)]).ravel()
+        tiers = np.column_stack([np.zeros_like(outcome), outcome != TIE]).ravel()
+        # A file that was sorted so that the first side always wins does not say what was shown where.
+        details |= {"cluster": prompt, "left_place": swap.astype(np.int64) if (outcome == RIGHT).any() else None}
+        start = np.arange(0, len(places) + 1, 2)
+        question = build_rankings("winner", start=start, item=Coded(places, models), tier=tiers, **details)
+    judgements = replace(collector.finish(), questions=(question,))
+    return judgements.select(options.value) if options.value else judgements
 
 
-def _battles(source: Source, collector: Collector) -> list[Record]:
+def _battles(sources: Sequence[Source], collector: Collector) -> Battles:
+    files = file_names(source.path for source in sources)
+    parts = [_file(source, files[source.path], collector) for source in sources]
+    if len(parts) == 1:
+        return parts[0]
+
+    def error(cause: str, row: int) -> InputError:
+        for part in parts:
+            if row < part.size:
+                break
+            row -= part.size
+        return part.error(cause, row)
+
+    columns = {
+        name: stacked([part.columns.cells(name) if name in part.columns else constant("", part.size) for part in parts])
+        for name in dict.fromkeys(name for part in parts for name in part.columns)
+    }
+    return Battles(Context(columns, decimal=collector.options.decimal), sum(part.size for part in parts), error)
+
+
+def _file(source: Source, name: str, collector: Collector) -> Battles:
+    """The file's own columns, with its name, the time, and the length of each side's response."""
+    columns: Mapping[str, Any]
     if first_record(source):
-        return records_of(source, "battle")
-    return rows_of(source, ["winner"], [*MODELS, *SIDES, *RATERS, *PROMPTS, "turn", "anony", "tstamp"], collector)
+        records = records_of(source, "battle")
+        columns, size = Fields([record.fields for record in records]), len(records)
+    else:
+        records, table = [], table_of(source, ["winner" if has_columns(source, ["winner"]) else ONE_HOT[0]], collector)
+        spelling = {header_key(known): known for known in KNOWN}
+        columns, size = (
+            {spelling.get(header_key(key), key): cells for key, cells in table.by_name().items()},
+            len(table),
+        )
+    if "winner" not in columns and ONE_HOT[0] not in columns:
+        raise source.error(f"this format needs the field 'winner', or {listed(ONE_HOT)}.")
+    own = Context(columns)
+    time = next((columns[key] for key in TIMES if key in columns), constant("", size))
+    added = {FILE_NAME: constant(name, size), TIME: time}
+    if stem := next((stem for stem in RESPONSES if f"{stem}a" in own and f"{stem}b" in own), None):
+        for side in (side for side in "ab" if f"length_{side}" not in own):
+            codes, responses = own.cells(stem + side)
+            added[f"length_{side}"] = Factorized(codes, list(map(_length, responses)))
+    context = Context(ChainMap[str, Any](added, columns), np.arange(size), source.options.decimal)  # type: ignore[arg-type]
+    return Battles(context, size, lambda cause, row: records[row].error(cause) if records else table.error(cause, row))
 
 
-def _with_judge_named(battle: Record) -> Record:
-    """An automatic judge is a list of the model and its prompt."""
-    if not isinstance(battle.get("judge"), list):
-        return battle
-    return battle.holding({**battle.fields, "judge": "/".join(battle.strings("judge"))})
+def _length(response: Any) -> int:
+    """The characters in a response, in a list of them, or in the assistant's turns of a conversation."""
+    response = embedded_json(response) if isinstance(response, str) else response
+    if isinstance(response, dict):
+        return (
+            0 if response.get("role") in ("user", "system") else _length(response.get("content", response.get("text")))
+        )
+    return sum(map(_length, response)) if isinstance(response, list) else len(str(response or ""))
 
 
-def _outcome(battle: Record, left: str, right: str) -> Outcome:
-    winner = battle.text("winner")
-    if folded(winner) in OUTCOMES:
-        return OUTCOMES[folded(winner)]
-    if winner in (left, right):
-        return "left" if winner == left else "right"
-    raise battle.error(f"the winner is {quoted(winner)}; expected one of {listed(OUTCOMES, 10)}.")
+def _outcomes(battles: Battles, left: Ints, right: Ints, models: list[str], collector: Collector) -> Ints:
+    if "winner" in battles.columns:
+        codes, said = battles.coded("winner")
+        outcome = np.array([*(OUTCOMES.get(folded(word), UNKNOWN) for word in said), BLANK])[codes]
+        code = {model: number for number, model in enumerate(models)}
+        named = np.array([*(code.get(word, -2) for word in said), -2])[codes]
+        by_name = np.select([named == left, named == right], [LEFT, RIGHT], np.where(outcome < TIE, UNKNOWN, outcome))
+        # A winner is a side, unless the models' own names explain as many.
+        if np.count_nonzero(by_name == UNKNOWN) <= np.count_nonzero(outcome == UNKNOWN) and set(said) - {
+            *MODELS,
+            *SIDES,
+        }:
+            outcome, by_name = by_name, outcome
+        outcome = np.where(outcome == UNKNOWN, by_name, outcome)
+    else:
+        hot = np.array([battles.among(name, TRUE) for name in ONE_HOT])
+        cold = np.array([battles.among(name, FALSE) | (battles.coded(name).codes < 0) for name in ONE_HOT])
+        # Without a column for ties, two noughts are one.
+        neither = BLANK if ONE_HOT[2] in battles.columns else np.where(battles.among(ONE_HOT[0], FALSE), TIE, BLANK)
+        odd = (hot.sum(axis=0) > 1) | ~(hot | cold).all(axis=0)
+        outcome = np.select([odd, hot.any(axis=0)], [UNKNOWN, hot.argmax(axis=0)], neither)
+    collector.dropped["blank"] += int((outcome == BLANK).sum())
+    if len(unknown := np.flatnonzero(outcome == UNKNOWN)):
+        cause = "the winner's columns do not hold one 1 among noughts."
+        if "winner" in battles.columns:
+            cause = f"the winner is {quoted(said[codes[unknown[0]]])}; expected one of {listed(OUTCOMES, 10)}."
+        error = battles.error(cause, int(unknown[0]))
+        # Many of them are an outcome that we do not know, and the rest would be a biased sample.
+        if len(unknown) > 0.05 * battles.size:
+            raise error
+        collector.dropped[UNSUPPORTED] += len(unknown)
+        collector.warn("results_not_read", f"Left out {counted(len(unknown), 'battle')}, such as {error}")
+    return outcome
+
+
+def _judges(
+    battles: Battles, judge: str | None, prompt: str | None, rows: Ints, collector: Collector
+) -> tuple[Coded, bool]:
+    """Each battle's judge, and whether none is known. An automatic judge is a list of the model and its prompt."""
+    codes, names = battles.coded(judge).take(rows)
+    if (codes < 0).all():
+        collector.reading["rater"] = "none"
+        warn_anonymous(collector, NO_JUDGE)
+        return Coded(np.arange(len(rows)), np.array([f"vote {row:09}" for row in rows.tolist()], dtype=object)), True
+    parsed = map(embedded_json, names)
+    spelt = [
+        "/".join(map(str, name)) if isinstance(name, list) else own for name, own in zip(parsed, names, strict=True)
+    ]
+    one_off, unknown = OneOffRaters(known=True), np.flatnonzero(codes < 0)
+    if len(unknown):
+        codes[unknown] = len(spelt) + np.arange(len(unknown))
+        spelt += [one_off.name("", text or "battles") for text in battles.coded(prompt).take(rows[unknown]).spelt_out()]
+    return code_ids(Factorized(codes, spelt)), one_off.conclude(collector, NO_JUDGE)

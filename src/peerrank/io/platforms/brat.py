@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import Span
+from peerrank.data.questions import DEFAULT_TASK, Span
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.records import files_in, refuse
@@ -50,6 +50,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         marks = list(_spans(file, where, collector))
         if text is not None:
             collector.add_title(item, text)
+            collector.texts[DEFAULT_TASK, item] = text
             astray += [where for span, quote in marks if quote and _marked(text, span) != quote.split()]
         if not file.text.strip():
             empty.append(where)
@@ -100,7 +101,7 @@ def _text_of(file: Source, beside: Mapping[Path, Source]) -> str | None:
     path = file.path.with_suffix(".txt")
     if path in beside:
         return beside[path].text
-    return Source(path, file.options).text if path.is_file() else None
+    return Source(path, file.options).text if file.is_on_disk and path.is_file() else None
 
 
 def _spans(file: Source, where: str, collector: Collector) -> Iterator[tuple[Span, str]]:

@@ -9,16 +9,17 @@ from peerrank.data.names import folded
 from peerrank.data.vocabulary import is_aside
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import are_numbers, is_comment, is_missing, is_prose
+from peerrank.io.platforms.common.account import accounted, not_used
+from peerrank.io.platforms.common.answers import Form, are_numbers, is_comment, is_missing, is_prose, ranks_of
 from peerrank.io.platforms.common.records import has_columns, refuse, rows_of
-from peerrank.io.platforms.common.surveys import Bookkeeping, Response, collect_grids, survey_of
+from peerrank.io.platforms.common.surveys import SurveyColumns, collect_grids, no_grid, survey_of
 from peerrank.io.source import Source
 from peerrank.wording import listed
 
 MARKS = ("ID", "Start time", "Completion time")
 TIMES = ("Last modified time", "Completion time")
 KNOWN = (*MARKS, *TIMES, "Email", "Name", "Total points", "Quiz feedback", "Grade posted time", "Language")
-MOST_REPEATS = 30
+MAX_REPEATS = 30
 QUIZ_COLUMN = re.compile("(Points|Feedback) - ")
 
 
@@ -30,12 +31,10 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     refuse(options, "Microsoft Forms", "author")
     collector = Collector(options)
     rows = [row for source in sources for row in rows_of(source, MARKS, KNOWN, collector)]
-    columns = [
-        name
-        for name in dict.fromkeys(name for row in rows for name in row.fields)
-        if name not in KNOWN and not QUIZ_COLUMN.match(name)
-    ]
-    survey = survey_of(rows, Bookkeeping(("Email", "Name"), TIMES, "ID"), columns, collector)
+    columns = [name for name in dict.fromkeys(name for row in rows for name in row.fields) if name not in KNOWN]
+    not_used(collector, filter(QUIZ_COLUMN.match, columns), "the quiz's own marking")
+    columns = [name for name in columns if name not in collector.columns]
+    survey = survey_of(rows, SurveyColumns(("Email", "Name"), TIMES, "ID"), columns, collector)
     words = {
         name: Counter(cell for row in rows if (cell := row.text(name)) and not is_missing(cell))
         for name in survey.others
@@ -46,19 +45,21 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     if options.item is None:
         grids = _grids(words, options)
         if rows and not grids and not rankings:
-            raise sources[0].error(
-                "has no grid or ranking. If each response is about one item, name that column with --item."
-            )
+            raise no_grid(survey, sources[0])
         collector.reading |= {f"columns of {name}": listed(grid, 10) for name, grid in grids.items()}
         if unread := [name for name in words if words[name] and not any(name in grid for grid in grids.values())]:
+            not_used(collector, unread, "in no grid")
             collector.warn(
                 "columns_not_read",
                 f"These columns share their answers with no grid and were not read: {listed(unread, 10)}.",
             )
-    collect_grids(grids, survey._replace(others=list(words)), collector)
+    questions = collect_grids(grids, survey._replace(others=list(words)), collector)
+    questions |= {name: name for name in rankings}
+    form = Form(collector)
     for name in rankings:
-        _add_rankings(name, survey.responses, collector)
-    return collector.finish()
+        for row, origin in survey.responses:
+            form.add_ranking(name, origin, ranks_of([] if is_missing(row.text(name)) else _order(row.text(name))))
+    return accounted(collector, (row.fields for row in rows), dict.fromkeys(TIMES, "time"), questions.get)
 
 
 def _order(cell: str) -> list[str]:
@@ -73,14 +74,6 @@ def _is_ranking(cells: Counter[str]) -> bool:
         and all(len(set(order)) == len(order) > 1 for order in orders)
         and (len(orders) > 1 or next(iter(cells)).endswith(";"))
     )
-
-
-def _add_rankings(name: str, responses: Sequence[Response], collector: Collector) -> None:
-    question = collector.question(name, "rankings")
-    for response in responses:
-        order = [] if is_missing(response.row.text(name)) else _order(response.row.text(name))
-        question.dropped["blank"] += not order
-        question.add_ranking(response.rater, [[option] for option in order], task=response.task)
 
 
 def _grids(words: Mapping[str, Counter[str]], options: ReadOptions) -> dict[str, dict[str, str]]:
@@ -107,7 +100,7 @@ def _grids(words: Mapping[str, Counter[str]], options: ReadOptions) -> dict[str,
 def _repeats(names: Sequence[str]) -> list[dict[str, str]]:
     """A second grid with the same rows has the same headers with a number added, and is another question."""
     known = set(names)
-    for grids in range(min(len(names) // 2, MOST_REPEATS), 1, -1):
+    for grids in range(min(len(names) // 2, MAX_REPEATS), 1, -1):
         for suffixes in ([str(n) for n in range(2, grids + 1)], [f" ({n})" for n in range(2, grids + 1)]):
             rows = [name for name in names if all(name + suffix in known for suffix in suffixes)]
             if len(rows) * grids == len(names):

@@ -14,14 +14,17 @@ from peerrank.data.questions import DEFAULT_TASK
 from peerrank.errors import InputError
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Form, Value
-from peerrank.io.platforms.common.records import Record, field_named, files_in, refuse
+from peerrank.io.platforms.common.account import accounted
+from peerrank.io.platforms.common.answers import COMMENT, Form, Origin, Value
+from peerrank.io.platforms.common.records import Record, field_named, files_in, plain, refuse
 from peerrank.io.source import Source
 from peerrank.wording import counted, listed
 
 NULL = "$@NULL@$"
 DECIMAL = re.compile(r"-?[0-9]{1,9}\.[0-9]+")
-GRADE, EXAMPLES = "grade", "examples"
+GRADE, EXAMPLES, FEEDBACK = "grade", "examples", "feedbackauthor"
+ROLES = {"authorid": "author", "title": "title", "gradeover": "gold", "timemodified": "time"}
+ROLES |= dict.fromkeys(["weight", "gradeoverby"], "context")
 
 
 def detect(source: Source) -> bool:
@@ -61,10 +64,26 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         )
         _read_submissions(file, workshop, task, item_key, form)
         _read_examples(file, workshop, task, form)
-    for replies in form.values():
-        replies.kind = "scores"
-    form.settle()
-    return collector.finish()
+    for name, replies in form.items():
+        replies.kind, replies.on_request = ("text", COMMENT) if name == FEEDBACK else ("scores", "")
+    form.settle(aside=False)  # A criterion called Confidence is about the work.
+    users = dict(user for source in sources for user in _users(source))
+    ids = (
+        plain(tag.text) for _, workshop in workshops for key in ("authorid", "reviewerid") for tag in workshop.iter(key)
+    )
+    collector.people = {name: users.get(name, {}) for name in ids}
+    elements = (one for _, workshop in workshops for tag in ("submission", "assessment") for one in workshop.iter(tag))
+    fields = ([child.tag for child in element if not len(child)] for element in elements)
+    return accounted(collector, fields, ROLES, lambda name: name if name in (GRADE, FEEDBACK) else None)
+
+
+def _users(source: Source) -> Iterator[tuple[str, dict[str, str]]]:
+    """What a backup says of each user. No export of grades has their internal ids."""
+    for file in files_in(source, [".xml"]):
+        for user in file.xml.iterfind("user") if file.path.name == "users.xml" and file.xml is not None else ():
+            text = _record(file, user).text
+            about = {"email": text("email"), "username": text("username"), "id number": text("idnumber")}
+            yield text("id"), about | {"name": f"{text('firstname')} {text('lastname')}".strip()}
 
 
 def _files(source: Source) -> list[Source]:
@@ -79,9 +98,9 @@ def _workshop_in(root: Element | None) -> Element | None:
 
 def _record(file: Source, element: Element) -> Record:
     """An element's id and the text of its children."""
-    fields: dict[str, Any] = {child.tag: child.text for child in element if child.text != NULL}
+    fields: dict[str, Any] = {child.tag: child.text for child in element if child.text != NULL and not len(child)}
     # Moodle writes five decimals after a point in any language, so 1.000 is never a thousand.
-    fields |= {tag: float(text) for tag, text in fields.items() if text and DECIMAL.fullmatch(text)}
+    fields |= {tag: float(text) for tag, text in fields.items() if "grade" in tag and DECIMAL.fullmatch(text or "")}
     return Record(file, f"{element.tag} {element.get('id', '')}".strip(), {**fields, "id": element.get("id")})
 
 
@@ -95,7 +114,7 @@ def _read_submissions(file: Source, workshop: Element, task: str, item_key: str,
         item, author = submission.need(item_key), submission.text("authorid")
         collector.add_title(item, submission.text("title"), task=task)
         collector.add_authors(item, filter(None, [author]), task=task)
-        form[GRADE].add_gold(item, submission.score("gradeover"), task=task, rater=submission.text("gradeoverby"))
+        form[GRADE].add_gold(Origin(item, submission.text("gradeoverby"), task), submission.score("gradeover"))
         for child in element.iterfind("assessments/assessment"):
             assessment = _record(file, child)
             grade = assessment.score("grade")
@@ -103,9 +122,13 @@ def _read_submissions(file: Source, workshop: Element, task: str, item_key: str,
                 collector.dropped["not completed" if grade == "" else "given weight 0"] += 1
                 continue
             rater, time = assessment.need("reviewerid"), assessment.time("timemodified", "timecreated")
-            form[GRADE].add(item, rater, grade, task=task, time=time)
+            context = {key: cell for key, cell in assessment.fields.items() if key not in (GRADE, FEEDBACK)}
+            origin = Origin(item, rater, task, time, context | {"submission": submission.fields})
+            form[GRADE].add(origin, grade)
             for name, mark in _marks(file, child, criteria, levels):
-                form[name].add(item, rater, mark, task=task, time=time)
+                form[name].add(origin, mark)
+            if feedback := _without_markup(assessment.text(FEEDBACK)):
+                form[FEEDBACK].add(origin, feedback)
             weights.append((rater, assessment.number("weight") or 1))
             own += [f"{rater} on {item}"] if rater == author else []
 
@@ -136,11 +159,15 @@ def _read_examples(file: Source, workshop: Element, task: str, form: Form) -> No
         replies.details |= {"aside": True, "scale": (0.0, 100.0)}
         form.collector.add_title(item, _record(file, example).text("title"), task=task)
         for reference in example.iter("referenceassessment"):
-            replies.add_gold(item, _record(file, reference).score("grade"), task=task)
+            replies.add_gold(Origin(item, "", task), _record(file, reference).score("grade"))
         for attempt in (_record(file, element) for element in example.iter("exampleassessment")):
             replies.add(
-                item, attempt.need("reviewerid"), attempt.score("grade"), task=task, time=attempt.time("timemodified")
+                Origin(item, attempt.need("reviewerid"), task, attempt.time("timemodified")), attempt.score("grade")
             )
+
+
+def _without_markup(text: str) -> str:
+    return " ".join(html.unescape(re.sub("<[^<>]*>", " ", text)).split())
 
 
 def _criteria(file: Source, workshop: Element) -> tuple[dict[str, str], Mapping[str, Value]]:
@@ -148,8 +175,8 @@ def _criteria(file: Source, workshop: Element) -> tuple[dict[str, str], Mapping[
     strategy = workshop.findtext("strategy", "").strip()
     names: dict[str, str] = {}
     for number, element in enumerate(workshop.iter(f"workshopform_{strategy}_dimension"), 1):
-        name = " ".join(html.unescape(re.sub("<[^<>]*>", " ", element.findtext("description", ""))).split())
-        taken = name in (NULL, "", GRADE, EXAMPLES, *names.values())
+        name = _without_markup(element.findtext("description", ""))
+        taken = name in (NULL, "", GRADE, EXAMPLES, FEEDBACK, *names.values())
         names[element.get("id", "")] = f"criterion {number}" if taken else name
     levels = {
         level.get("id", ""): _record(file, level).score("grade") for level in workshop.iter("workshopform_rubric_level")

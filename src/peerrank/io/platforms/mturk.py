@@ -10,15 +10,17 @@ from peerrank.data.names import header_key
 from peerrank.errors import InputError, OptionError
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Value, embedded_json
-from peerrank.io.platforms.common.crowd import Answered, collect_crowd, prefixed
+from peerrank.io.platforms.common.account import accounted, warn_of_added
+from peerrank.io.platforms.common.answers import Form, Value, embedded_json
+from peerrank.io.platforms.common.crowd import Submitted, collect_crowd, prefixed, value_of
 from peerrank.io.platforms.common.identity import content_names, content_of
 from peerrank.io.platforms.common.records import Record, has_columns, plain, refuse, rows_of, starting
 from peerrank.io.source import Source
-from peerrank.wording import listed, quoted
+from peerrank.wording import counted, listed, quoted
 
 MARKS = ("WorkerId", starting(r"Answer\."))
-KNOWN = ("HITId", "WorkerId", "AssignmentStatus", "SubmitTime")
+KNOWN = ("HITId", "WorkerId", "AssignmentStatus", "SubmitTime", "Reject")
+INPUT, ANSWER = "Input.", "Answer."
 USUAL_SLOT, BARE_SLOT = re.compile(r"[_-](\d+)$"), re.compile(r"(\d+)$")
 
 
@@ -29,44 +31,62 @@ def detect(source: Source) -> bool:
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     refuse(options, "MTurk", "author")
     collector = Collector(options)
-    rows = []
-    for row in (row for source in sources for row in rows_of(source, MARKS, KNOWN, collector)):
-        if row.text("AssignmentStatus").lower() == "rejected":
-            collector.dropped["rejected"] += 1
-        else:
-            rows.append(row)
-    cells = [_answer_cells(row, collector) for row in rows]
+    every = [row for source in sources for row in rows_of(source, MARKS, KNOWN, collector, verbatim=INPUT)]
+    columns = list(dict.fromkeys(name for row in every for name in row.fields))
+    warn_of_added(collector, columns)
+    rows = [row for row in every if row.text("AssignmentStatus").lower() != "rejected"]
+    collector.dropped["rejected"] += len(every) - len(rows)
+    if marked := sum(bool(row.text("Reject")) for row in rows):
+        collector.warn(
+            "rejections_pending",
+            f"The column 'Reject' is filled for {counted(marked, 'assignment')} whose status is not Rejected. "
+            "They were read; delete those rows to leave them out.",
+        )
+    cells = [_answer_cells(row) for row in rows]
     boxes = _boxes(cells)
     work = [
-        Answered(
+        Submitted(
             row,
-            {name: plain(cell) for name, cell in prefixed(row, "Input.").items()},
+            {name: plain(cell) for name, cell in prefixed(row, INPUT).items()},
             _answers(given, boxes, options),
             {},
             row.time("SubmitTime"),
         )
         for row, given in zip(rows, cells, strict=True)
     ]
-    if pattern := _slot_pattern(work, collector):
-        work = [slot for answered in work for slot in _slots(answered, pattern, collector)]
-    collect_crowd(work, _items(work, collector), "WorkerId", collector)
-    return collector.finish()
+    spread = _with_lists_spread(work)
+    if pattern := _slot_pattern(spread, collector):
+        work = [slot for one in spread for slot in _slots(one, pattern, collector)]
+    collect_crowd(work, _items(work, collector), "WorkerId", INPUT, form := Form(collector))
+
+    questions = {}
+    for column in columns:
+        name = column[len(ANSWER) :] if column.casefold().startswith(ANSWER.casefold()) else ""
+        name = boxes[name][0] if name in boxes else name
+        questions[column] = _split(pattern, name)[1] if pattern and name else name
+    roles = {"SubmitTime": "time", "AssignmentStatus": "context"}
+    # A cell of JSON may answer many questions.
+    roles |= {column: "value" for column, name in questions.items() if name and name not in form}
+    roles |= {column: "item" for column in columns if column.startswith(INPUT) and options.item is None}
+    return accounted(
+        collector, [columns], roles, lambda column: questions[column] if questions[column] in form else None
+    )
 
 
-def _items(work: Sequence[Answered], collector: Collector) -> list[str]:
+def _items(work: Sequence[Submitted], collector: Collector) -> list[str]:
     """HITs with the same inputs are one item, since a HIT's id is new in each batch."""
-    if not all(any(answered.inputs.values()) for answered in work):
+    if not all(any(one.inputs.values()) for one in work):
         collector.reading["item"] = "HITId"
-        return [answered.row.need("HITId") for answered in work]
-    contents = [content_of(answered.inputs) for answered in work]
+        return [one.row.need("HITId") for one in work]
+    contents = [content_of(one.inputs) for one in work]
     names, fields = content_names(contents)
     collector.reading["item"] = ", ".join(f"Input.{name}" for name in fields)
     return [names[content] for content in contents]
 
 
-def _answer_cells(row: Record, collector: Collector) -> dict[str, Value]:
+def _answer_cells(row: Record) -> dict[str, Value]:
     """The answers by dotted name, whether they came as columns or as JSON in one cell."""
-    given: dict[str, Any] = prefixed(row, "Answer.")
+    given: dict[str, Any] = prefixed(row, ANSWER)
     for name in [name for name in given if header_key(name) == "taskanswers"]:
         cell = given.pop(name)
         packed = embedded_json(cell)
@@ -76,21 +96,16 @@ def _answer_cells(row: Record, collector: Collector) -> dict[str, Value]:
             given |= packed
         elif packed:
             raise row.error(f"Answer.{name} should be a JSON array of one object, but is {quoted(cell)}.")
-    return dict(_flattened(given, collector))
+    return dict(_flattened(row, given))
 
 
-def _flattened(given: Mapping[str, Any], collector: Collector, prefix: str = "") -> Iterator[tuple[str, Value]]:
+def _flattened(row: Record, given: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Value]]:
     for name, cell in given.items():
-        value = embedded_json(cell) if isinstance(cell, str) else cell
-        if isinstance(value, dict) and value:
-            yield from _flattened(value, collector, f"{prefix}{name}.")
-        elif not isinstance(value, list):
-            # Empty text is written as {}, which `plain` reads as a blank.
-            yield prefix + name, plain(value)
-        elif all(map(plain, value)):
-            yield prefix + name, tuple(map(plain, value))
+        parsed = embedded_json(cell) if isinstance(cell, str) else cell
+        if isinstance(parsed, dict) and parsed:
+            yield from _flattened(row, parsed, f"{prefix}{name}.")
         else:
-            collector.dropped["unsupported type"] += 1
+            yield prefix + name, value_of(row, parsed)
 
 
 def _boxes(cells: Sequence[Mapping[str, Value]]) -> dict[str, tuple[str, str]]:
@@ -98,7 +113,7 @@ def _boxes(cells: Sequence[Mapping[str, Value]]) -> dict[str, tuple[str, str]]:
     values = defaultdict(set)
     for given in cells:
         for name, value in given.items():
-            values[name].add(str(value).lower())
+            values[name].add(value)
     columns = [name for name, found in values.items() if "." in name and found <= {"true", "false", ""}]
     # An option may have dots of its own (q.0.5), so the question ends at the first.
     options = defaultdict(list)
@@ -120,9 +135,7 @@ def _answers(
     for name, value in given.items():
         if name in boxes:
             question, option = boxes[name]
-            ticked.setdefault(question, []).extend([option] if str(value).lower() == "true" else [])
-        elif isinstance(value, str) and value.lower() in ("true", "false"):
-            answers[name] = value.lower()
+            ticked.setdefault(question, []).extend([option] if value == "true" else [])
         elif isinstance(value, str) and options.kind != "text" and (mark := options.split or "|") in value:
             answers[name] = tuple(part.strip() for part in value.split(mark) if part.strip())
         else:
@@ -130,11 +143,25 @@ def _answers(
     return answers | {name: tuple(chosen) or (() if options.empty == "none" else "") for name, chosen in ticked.items()}
 
 
-def _slot_pattern(work: Sequence[Answered], collector: Collector) -> re.Pattern[str] | None:
+def _with_lists_spread(work: Sequence[Submitted]) -> list[Submitted]:
+    """An input that lists a thing for each numbered answer, as one numbered input a thing."""
+    slots = sorted(_found(USUAL_SLOT, list({name for one in work for name in one.answers})), key=int)
+    spread = []
+    for one in work:
+        inputs = dict(one.inputs)
+        for name, cell in one.inputs.items() if len(slots) > 1 else ():
+            if isinstance(things := embedded_json(cell), list) and len(things) == len(slots):
+                del inputs[name]
+                inputs |= {f"{name}_{slot}": str(thing) for slot, thing in zip(slots, things, strict=True)}
+        spread.append(one._replace(inputs=inputs))
+    return spread
+
+
+def _slot_pattern(work: Sequence[Submitted], collector: Collector) -> re.Pattern[str] | None:
     """The pattern of `--slots`, or the usual one if inputs and answers are numbered alike."""
     options = collector.options
-    inputs = list(dict.fromkeys(name for answered in work for name in answered.inputs))
-    answers = list(dict.fromkeys(name for answered in work for name in answered.answers))
+    inputs = list(dict.fromkeys(name for one in work for name in one.inputs))
+    answers = list(dict.fromkeys(name for one in work for name in one.answers))
     if options.slots is not None:
         try:
             pattern = re.compile(options.slots)
@@ -176,18 +203,18 @@ def _found(pattern: re.Pattern[str], names: Sequence[str]) -> set[str]:
     return {slot for name in names if (slot := _split(pattern, name)[0]) is not None}
 
 
-def _slots(answered: Answered, pattern: re.Pattern[str], collector: Collector) -> Iterator[Answered]:
+def _slots(one: Submitted, pattern: re.Pattern[str], collector: Collector) -> Iterator[Submitted]:
     """The items of one HIT. An input with no slot belongs to all of them, and an answer with no slot to none."""
     inputs: dict[str | None, dict[str, str]] = defaultdict(dict)
     answers: dict[str | None, dict[str, Value]] = defaultdict(dict)
-    for name, cell in answered.inputs.items():
+    for name, cell in one.inputs.items():
         slot, stem = _split(pattern, name)
         inputs[slot][stem] = cell
-    for name, value in answered.answers.items():
+    for name, value in one.answers.items():
         slot, stem = _split(pattern, name)
         answers[slot][stem] = value
     for slot, given in answers.items():
         if slot is not None and any(inputs[slot].values()):
-            yield answered._replace(inputs=inputs[None] | inputs[slot], answers=given)
+            yield one._replace(inputs=inputs[None] | inputs[slot], answers=given)
         else:
             collector.dropped["answer about no item"] += sum(value != "" for value in given.values())

@@ -11,27 +11,32 @@ from peerrank.errors import InputError
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.identity import warn_anonymous
-from peerrank.io.platforms.common.records import refuse
+from peerrank.io.platforms.common.records import files_in, refuse
 from peerrank.io.source import Source, file_names
 from peerrank.wording import counted, listed, quoted
 
 TYPES = ("soc", "soi", "toc", "toi")
-MOST_BALLOTS, MOST_PLACES = 1_000_000, 10_000_000
+SUFFIXES = [f".{name}" for name in TYPES]
+MAX_BALLOTS, MAX_PLACES = 1_000_000, 10_000_000
 """A count expands to that many lists, so a few bytes could otherwise ask for any amount of memory."""
 HEADER = re.compile(r"(?:^|[\r\n])#\s*(?:NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:", re.IGNORECASE)
 OLD_HEADER = re.compile(r"\s*\d+ *[\r\n]\s*[01] *,[^\r\n]*[\r\n]\s*[12] *,")
 GROUP = r"(?:\d{1,9}|\{(?:\d{1,9}(?:,\d{1,9})*)?\})"
 BALLOT = re.compile(rf"(\d{{1,12}})(?:[:,]({GROUP}(?:,{GROUP})*)?)?")
-Line = tuple[int, str]
+NumberedLine = tuple[int, str]
 
 
 class Election(NamedTuple):
     names: dict[int, str]
     voters: int | None
-    ballots: list[Line]
+    ballots: list[NumberedLine]
 
 
 def detect(source: Source) -> bool:
+    return any(map(_is_election, files_in(source, SUFFIXES)))
+
+
+def _is_election(source: Source) -> bool:
     try:
         opening = source.text[:20_000]
     except InputError:
@@ -47,6 +52,12 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         "unranked items": "last" if options.unranked == "last" else "not compared",
     }
     question = collector.question("ranking", "rankings", anonymous=True)
+    others = [
+        name for source in sources for name, file in source.members.items() if file.path.suffix.lower() not in SUFFIXES
+    ]
+    if unread := [name for name in others if not name.endswith("info.txt")]:
+        collector.warn("files_not_read", f"{listed(unread)} hold no rankings, and were not read.")
+    sources = [file for source in sources for file in files_in(source, SUFFIXES)]
     files = file_names(source.path for source in sources)
     voter = places = 0
     for source in sources:
@@ -66,9 +77,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             if options.unranked == "last":
                 tiers.append([name for name in election.names.values() if name not in ranked])
             places += count * sum(map(len, tiers))
-            if places > MOST_PLACES or voter + count > MOST_BALLOTS:
+            if places > MAX_PLACES or voter + count > MAX_BALLOTS:
                 raise source.error(
-                    f"it passes the limit of {MOST_BALLOTS:,} ballots or {MOST_PLACES:,} ranked items.",
+                    f"it passes the limit of {MAX_BALLOTS:,} ballots or {MAX_PLACES:,} ranked items.",
                     code="over_limit",
                 )
             for _ in range(count):
@@ -85,7 +96,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     return collector.finish()
 
 
-def _lines(source: Source) -> list[Line]:
+def _lines(source: Source) -> list[NumberedLine]:
     return [(number, line.strip()) for number, line in enumerate(re.split(r"\r\n?|\n", source.text), 1) if line.strip()]
 
 
@@ -116,7 +127,7 @@ def _election(source: Source) -> Election:
     return Election(_distinct(names), count("NUMBER VOTERS"), [line for line in lines if not line[1].startswith("#")])
 
 
-def _old_layout(lines: Sequence[Line]) -> Election | None:
+def _old_layout(lines: Sequence[NumberedLine]) -> Election | None:
     """The number of items, a line `id,name` for each, a line of three totals, and then the ballots."""
     size = int(lines[0][1]) if lines and re.fullmatch(r"\d{1,9}", lines[0][1]) else len(lines)
     if size + 1 >= len(lines):
@@ -138,7 +149,7 @@ def _distinct(names: dict[int, str]) -> dict[int, str]:
     }
 
 
-def _ballot(source: Source, line: Line, names: dict[int, str]) -> tuple[int, list[list[str]]]:
+def _ballot(source: Source, line: NumberedLine, names: dict[int, str]) -> tuple[int, list[list[str]]]:
     place = f"line {line[0]}"
     match = BALLOT.fullmatch(re.sub(r"\s*([:,{}])\s*", r"\1", line[1]))
     if match is None:

@@ -1,19 +1,52 @@
-"""Prodigy's JSON Lines: choice, binary, span and free-text tasks, and the output of its review step."""
+"""Prodigy's JSON Lines: choice, binary, span and free-text tasks, and the output of its review step.
+
+A line mixes what was shown with what was answered, and a recipe may add any field. So all the lines of one view are
+looked at before any is read.
+"""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Kind
+from peerrank.data.vocabulary import is_bookkeeping
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Form, Value, span_of
-from peerrank.io.platforms.common.records import Choices, Record, first_record, plain, records_of, refuse
+from peerrank.io.platforms.common.account import accounted, not_used
+from peerrank.io.platforms.common.answers import COMMENT, UNSUPPORTED, Form, Origin, Unsupported, Value, is_named
+from peerrank.io.platforms.common.records import IdFields, Record, first_record, plain, records_of, refuse
+from peerrank.io.platforms.common.spans import keep_text, span_of
 from peerrank.io.source import Source
-from peerrank.wording import quoted
+from peerrank.wording import counted, quoted
 
 HASH, RATERS = "_input_hash", ("_annotator_id", "_session_id")
 VERDICTS = {"accept": "yes", "reject": "no"}
+BINARY_VIEWS = ("", "classification", "ner", "pos", "dep", "spans", "text", "image", "audio", "html", "diff", "compare")
+"""In these, accepting is an answer. In others it may only submit one."""
+INPUTS = ("text", "image", "audio", "video", "input")
+OWN_FIELDS = {
+    *(*INPUTS, "html", "output", "label", "options", "accept", "reject", "answer", "mapping", "meta", "config"),
+    *("tokens", "spans", "audio_spans", "relations", "arcs", "score", "priority", "path", "width", "height"),
+    *("flagged", "sessions", "versions", "view_id", "default", "field_id", "field_label", "field_placeholder"),
+}
+
+ROLES = {"answer": "value", "accept": "value", "versions": "value", "label": "question", "options": "question"}
+ROLES |= {"text": "title", "_timestamp": "time", "_view_id": "context", **dict.fromkeys(RATERS, "rater")}
+
+
+class Example(NamedTuple):
+    record: Record
+    origin: Origin
+
+
+class View(NamedTuple):
+    """What the raters gave in one interface, besides their choice among options."""
+
+    verdict: bool
+    spans: bool
+    fields: list[str]
 
 
 def detect(source: Source) -> bool:
@@ -23,37 +56,94 @@ def detect(source: Source) -> bool:
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     refuse(options, "Prodigy", "author")
-    collector = Collector(options)
+    form = Form(collector := Collector(options))
     lines = [line for source in sources for line in records_of(source, "record")]
-    chosen = Choices(lines, options)
-    collector.reading |= chosen.described(item=HASH, rater=f"{', else '.join(RATERS)}, else the file's name")
-    several_menus = _several_menus(lines)
-    form = Form(collector)
+    originals, versions, reviews = _examples(lines, collector)
+    everything = [*originals, *versions, *reviews]
+    views = {key: _view(examples, collector) for key, examples in _grouped(everything, _view_key).items()}
+    part_of = _parts([*originals, *versions], views)
+    several_menus = any(len({_menu(one.record) for one in same}) > 1 for same in _grouped(everything, _asked).values())
 
-    def bare(rater: str) -> str:
-        return rater.removeprefix(options.rater_prefix or "") or rater
-
-    def add(line: Record, answered: Record, raters: Sequence[str], unless: Container[tuple[str, ...]] = ()) -> None:
-        task, item, time = chosen.task(line), chosen.item(line, HASH), answered.time("_timestamp")
-        collector.add_title(item, line.text("text"), task=task)
-        for name, part, value in _answers(answered, form, several_menus):
-            for rater in map(bare, raters):
-                if (name, task, item + part, rater) not in unless:
-                    form[name].add(item + part, rater, value, task=task, time=time)
-
-    for line in (line for line in lines if "versions" not in line):
-        add(line, line, [chosen.rater(line, *RATERS) or chosen.files[line.source.path]])
+    def answers(example: Example) -> Iterator[tuple[str, Origin, Value]]:
+        record, origin = example
+        collector.add_title(origin.item + part_of(example), record.text("text"), task=origin.task)
+        for name, value in _answers(record, views[_view_key(example)], form, several_menus):
+            keep_text(collector, about := origin._replace(item=origin.item + part_of(example)), [value], record.fields)
+            yield name, about, value
 
     # A reviewed line is the adjudicated answer. Its versions stand in for the originals, unless those are here too.
-    originals = {(name, row.task, row.item, row.rater) for name, replies in form.items() for row in replies.rows}
-    for line in (line for line in lines if "versions" in line):
-        reviewer = bare(chosen.rater(line, *RATERS))
-        for name, part, value in _answers(line, form, several_menus):
-            form[name].add_gold(chosen.item(line, HASH) + part, value, task=chosen.task(line), rater=reviewer)
-        for version in line.children("versions", "version"):
-            add(line, version, version.strings("sessions"), unless=originals)
+    given = set()
+    for name, origin, value in (answer for example in originals for answer in answers(example)):
+        form[name].add(origin, value)
+        given.add((name, *origin[:3]))
+    for name, origin, value in (answer for example in versions for answer in answers(example)):
+        if (name, *origin[:3]) in given:
+            collector.dropped["exported twice"] += 1
+        else:
+            form[name].add(origin, value)
+    for name, origin, value in (answer for example in reviews for answer in answers(example)):
+        form[name].add_gold(origin, value)
+
+    if relations := collector.dropped["relation"]:
+        not_used(collector, ["relations"], UNSUPPORTED)
+        collector.warn("results_not_read", f"{counted(relations, 'relation')} cannot be compared, and went unread.")
+    for name in {name for view in views.values() for name in view.fields} & form.keys():
+        if len(form) > 1 and len(form[name].rows) < form[name].dropped["blank"] and form[name].kind == "text":
+            form[name].on_request = COMMENT
     form.settle(numbers_are_names=True)
-    return collector.finish()
+    return accounted(collector, (line.fields for line in lines), ROLES, lambda name: name if name in form else None)
+
+
+def _examples(lines: Sequence[Record], collector: Collector) -> tuple[list[Example], list[Example], list[Example]]:
+    """The raters' own lines, their copies within reviewed lines, and the reviewer's answers."""
+    ids, prefix = IdFields(lines, collector.options), collector.options.rater_prefix or ""
+    collector.reading |= ids.described(item=HASH, rater=f"{', else '.join(RATERS)}, else the file's name")
+
+    def example(record: Record, line: Record, item: str, rater: str) -> Example:
+        context = {name: cell for name, cell in record.fields.items() if name not in ("tokens", "versions", "options")}
+        rater = rater.removeprefix(prefix) or rater
+        return Example(record, Origin(item, rater, ids.task(line), record.time("_timestamp"), context))
+
+    originals = [
+        example(line, line, ids.item(line, HASH), ids.rater(line, *RATERS) or ids.files[line.source.path])
+        for line in lines
+        if "versions" not in line
+    ]
+    # The review step hashes its inputs afresh.
+    items = defaultdict(set)
+    for record, origin in originals:
+        items[_input(record)].add(origin.item)
+    versions, reviews = [], []
+    for line in (line for line in lines if "versions" in line):
+        same = items[_input(line)] if any(name in line for name in INPUTS) and "item" not in ids.fields else set()
+        item = next(iter(same)) if len(same) == 1 else ids.item(line, HASH)
+        reviews.append(example(line, line, item, ids.rater(line, *RATERS)))
+        for version in line.children("versions", "version"):
+            version = version.holding({"_view_id": line.get("view_id"), **version.fields})
+            raters = version.strings("sessions") or [version.text(*RATERS)]
+            versions += [example(version, line, item, rater) for rater in raters if rater]
+            collector.dropped["version without a session"] += not any(raters)
+    return originals, versions, reviews
+
+
+def _grouped(examples: Sequence[Example], key: Callable[[Example], Hashable]) -> dict[Hashable, list[Example]]:
+    groups = defaultdict(list)
+    for example in examples:
+        groups[key(example)].append(example)
+    return groups
+
+
+def _input(record: Record) -> str:
+    return repr([record.get(name) for name in INPUTS])
+
+
+def _view_key(example: Example) -> tuple[str, bool]:
+    view = example.record.text("_view_id")
+    return example.record.text("view_id") if view == "review" else view, "options" in example.record
+
+
+def _asked(example: Example) -> tuple[Hashable, ...]:
+    return example.origin.task, example.origin.item, example.record.text("label"), _view_key(example)
 
 
 def _menu(line: Record) -> tuple[str, ...]:
@@ -61,52 +151,132 @@ def _menu(line: Record) -> tuple[str, ...]:
     return tuple(sorted(plain(option.get("id") if isinstance(option, dict) else option) for option in options))
 
 
-def _several_menus(lines: Sequence[Record]) -> bool:
-    """Whether an input was shown with different sets of options, which are then different questions."""
-    menus = defaultdict(set)
-    for line in lines:
-        if "options" in line:
-            menus[line.text(HASH), line.text("label")].add(_menu(line))
-    return any(len(found) > 1 for found in menus.values())
+def _offsets(line: Record) -> str:
+    return ",".join(f"{mark.text('start')}-{mark.text('end')}" for mark in line.children("spans", "span"))
 
 
-def _answers(line: Record, form: Form, several_menus: bool) -> Iterator[tuple[str, str, Value]]:
-    """Each question that the line answers, the part of the item that it is about, and the value."""
-    answer, view = line.need("answer").lower(), line.text("_view_id")
-    dropped = form.collector.dropped
-    if answer == "ignore":
-        dropped["skipped"] += 1
-        return
-    if answer not in VERDICTS:
-        raise line.error(f"the answer is {quoted(answer)}, not 'accept', 'reject' or 'ignore'.")
+def _raters_differ(examples: Sequence[Example], value: Callable[[Record], object]) -> bool | None:
+    """Whether two raters of one input ever have different values. None if no two share an input."""
+    met = None
+    for same in _grouped(examples, _asked).values():
+        seen = defaultdict(set)
+        for record, origin in same:
+            seen[origin.rater].add(repr(value(record)))
+        # An input may be shown in several tasks, of which a rater did only some.
+        if any(
+            not (one <= other or other <= one) for one, other in combinations(set(map(frozenset, seen.values())), 2)
+        ):
+            return True
+        met = False if len(seen) > 1 else met
+    return met
 
+
+def _view(examples: Sequence[Example], collector: Collector) -> View:
+    view, has_options = _view_key(examples[0])
+    options = collector.options
+    answered = [example for example in examples if example.record.text("answer").lower() != "ignore"]
+    records = [example.record for example in answered]
+    labelled = any(record.text("label") for record in records)
+
+    marks = [mark for record in records for mark in record.children("spans", "span")]
+    tokenised = any("tokens" in record for record in records) or any("token_start" in mark for mark in marks)
+    spans = view in ("ner_manual", "spans_manual", "pos_manual", "image_manual") or (
+        not view and not labelled and (tokenised or any("spans" in record for record in records))
+    )
+    if view not in (*BINARY_VIEWS, "choice") and not spans and marks and (tokenised or "points" in marks[0]):
+        # The spans are the raters' only if they ever differ; else they were highlighted for them.
+        differ = _raters_differ(answered, lambda line: sorted(map(repr, line.entries("spans"))))
+        spans = differ is not False or is_named("spans", options)
+        if not spans:
+            not_used(collector, ["spans"], "the same for all raters; read if --value names it")
+
+    def is_answer(name: str) -> bool:
+        if name == "user_input" or is_named(name, options) or any(line.get("field_id") == name for line in records):
+            return True
+        return not is_bookkeeping(name) and bool(_raters_differ(answered, lambda line: line.get(name) or ""))
+
+    added = dict.fromkeys(name for record in records for name in record.fields if name not in OWN_FIELDS)
+    fields = [name for name in added if not name.startswith("_") and is_answer(name)]
+    drawn = (
+        spans
+        or view in ("relations", "audio_manual")
+        or (view == "blocks" and any("relations" in line or "audio_spans" in line for line in records))
+    )
+    rejects = sum(record.text("answer").lower() == "reject" for record in records)
+    # Beside other answers, a few rejections are of unusable tasks; many are an answer in themselves.
+    meant = labelled or (view in BINARY_VIEWS and not fields) or rejects > (0.2 * len(records) if fields else 0)
+    return View(verdict=meant and not has_options and not drawn, spans=spans, fields=fields)
+
+
+def _parts(examples: Sequence[Example], views: dict[Hashable, View]) -> Callable[[Example], str]:
+    """What tells apart the tasks that show one input, such as a text with one highlighted span or another."""
+    by_offsets, by_hash = set(), set()
+    for key, same in _grouped(examples, lambda example: (_asked(example), _menu(example.record))).items():
+        raters = defaultdict(set)
+        for record, origin in same:
+            if "sessions" not in record:  # The review step gives each version a hash of its own.
+                raters[record.text("_task_hash")].add(origin.rater)
+        if not views[_view_key(same[0])].spans and len({_offsets(record) for record, _ in same}) > 1:
+            by_offsets.add(key)
+        # A hash may be made anew from the answer, so two count only if the same raters did both.
+        elif any(len(one & other) > 1 for one, other in combinations(raters.values(), 2)):
+            by_hash.add(key)
+
+    def part(example: Example) -> str:
+        key = _asked(example), _menu(example.record)
+        if key in by_offsets or _suggested_span(example.record):
+            return f":{_offsets(example.record)}"
+        return f":{example.record.text('_task_hash')}" if key in by_hash else ""
+
+    return part
+
+
+def _suggested_span(line: Record) -> Record | None:
     marks = line.children("spans", "span")
-    # In these views the spans are the tool's own highlights, not the rater's.
-    drawn = ("spans" in line or "tokens" in line) and view not in ("choice", "classification", "ner", "pos", "text")
-    if "options" not in line and "user_input" not in line and (not drawn or (line.text("label") and not view)):
-        if view in ("ner", "pos") and len(marks) == 1:
-            yield marks[0].need("label"), f":{marks[0].need('start')}-{marks[0].need('end')}", VERDICTS[answer]
-        else:
-            yield line.text("label") or "answer", "", VERDICTS[answer]
-        return
-    if answer == "reject":
-        dropped["rejected"] += 1
+    return marks[0] if len(marks) == 1 and {line.text("_view_id"), line.text("view_id")} & {"ner", "pos"} else None
+
+
+def _answers(line: Record, view: View, form: Form, several_menus: bool) -> Iterator[tuple[str, Value]]:
+    """Each question that the line answers, and the value."""
+    answer, dropped, empty = line.need("answer").lower(), form.collector.dropped, form.collector.options.empty
+    if answer not in (*VERDICTS, "ignore"):
+        raise line.error(f"the answer is {quoted(answer)}, not 'accept', 'reject' or 'ignore'.")
+    if answer == "ignore" or (answer == "reject" and not view.verdict):
+        dropped["skipped" if answer == "ignore" else "rejected"] += 1
         return
 
     def declared(name: str, kind: Kind) -> str:
         form[name].kind = kind
         return name
 
+    if view.verdict:
+        # Where two outputs are compared, which of them stands for accepting is drawn for each task.
+        verdicts = VERDICTS | {plain(side): name for name, side in line.child("mapping").fields.items()}
+        span = _suggested_span(line)
+        yield span.need("label") if span else line.text("label") or "answer", verdicts[answer]
     if "options" in line:
-        name = line.text("label") or "choice"
-        name += f" ({', '.join(_menu(line))})" if several_menus else ""
+        name = (line.text("label") or "choice") + (f" ({', '.join(_menu(line))})" if several_menus else "")
         chosen, style = tuple(line.strings("accept")), line.child("config").text("choice_style")
-        empty = form.collector.options.empty or ("missing" if style == "single" else "none")
-        yield declared(name, "sets") if style == "multiple" else name, "", chosen or (() if empty == "none" else "")
-    if drawn and any("start" not in mark for mark in marks):
-        dropped["unsupported type"] += 1
-    elif drawn:
-        spans = tuple(span_of(mark, mark.get("label"), mark.get("start"), mark.get("end")) for mark in marks)
-        yield declared("spans", "spans"), "", spans or ("" if form.collector.options.empty == "missing" else ())
-    if "user_input" in line:
-        yield declared("user_input", "text"), "", line.text("user_input")
+        form[name].chosen, none_apply = True, empty == "none" or (empty is None and style != "single")
+        yield declared(name, "sets") if style == "multiple" else name, chosen or (() if none_apply else "")
+    if view.spans:
+        marks = line.children("spans", "span")
+        if ("image" in line and "text" not in line) or any("start" not in mark for mark in marks):
+            yield "spans", Unsupported("regions of an image")
+        else:
+            spans = tuple(span_of(mark, mark.get("label"), mark.get("start"), mark.get("end")) for mark in marks)
+            yield declared("spans", "spans"), spans or ("" if empty == "missing" else ())
+    for name in view.fields:
+        cell = line.get(name)
+        if isinstance(cell, dict) or (isinstance(cell, list) and not all(map(plain, cell))):
+            yield name, Unsupported()
+        elif isinstance(cell, list):
+            yield declared(name, "sets"), tuple(line.strings(name))
+        else:
+            typed = name == "user_input" or (isinstance(cell, str) and " " in cell.strip())
+            yield declared(name, "text") if typed and not form.collector.options.kind else name, plain(cell)
+    dropped["relation"] += len(line.entries("relations"))
+    if "audio_spans" in line and not view.verdict:
+        yield "audio_spans", Unsupported("regions of a recording")
+    elif not (view.verdict or view.spans or view.fields or "options" in line or line.entries("relations")):
+        yield "answer", Unsupported("all merely submitted; if a field holds the answers, name it with --value")

@@ -1,17 +1,31 @@
 """Toloka's results file: a row for each answer to a task."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 from peerrank.data.judgements import Judgements
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
-from peerrank.io.platforms.common.answers import Value, embedded_json
-from peerrank.io.platforms.common.crowd import Answered, collect_crowd, prefixed
-from peerrank.io.platforms.common.records import Record, has_columns, plain, refuse, rows_of, starting
+from peerrank.io.platforms.common.account import accounted, warn_of_added
+from peerrank.io.platforms.common.answers import (
+    Form,
+    Unsupported,
+    Value,
+    are_numbers,
+    embedded_json,
+    is_prose,
+    split_choices,
+)
+from peerrank.io.platforms.common.crowd import Submitted, collect_crowd, prefixed, value_of
+from peerrank.io.platforms.common.records import Record, has_columns, refuse, rows_of, starting
 from peerrank.io.source import Source
 from peerrank.wording import listed, quoted
 
-MARKS = (starting("INPUT:"), starting("OUTPUT:"))
+INPUT, OUTPUT, GOLDEN = "INPUT:", "OUTPUT:", "GOLDEN:"
+MARKS = (starting(INPUT), starting(OUTPUT))
+OBJECTS = re.compile(r"""\[?\{\s*\\?["']|\[\[|\[[^]]*\],\[""")
+"""JSON, also where it is an array without its brackets or has its quotes escaped."""
 WORKER, TASK, STATUS, SUBMITTED, STARTED = (
     f"ASSIGNMENT:{name}" for name in ("worker_id", "task_id", "status", "submitted", "started")
 )
@@ -25,7 +39,7 @@ def detect(source: Source) -> bool:
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     refuse(options, "Toloka", "author")
     collector = Collector(options)
-    work = []
+    kept = []
     for source in sources:
         rows = rows_of(source, MARKS, [WORKER, TASK, STATUS, SUBMITTED, STARTED], collector)
         if rows and WORKER not in rows[0] and options.rater is None:
@@ -44,32 +58,68 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             elif status not in KEPT:
                 raise row.error(f"the status {quoted(row.text(STATUS))} is none of {listed(KEPT[1:] + DROPPED, 7)}.")
             else:
-                inputs = {name: plain(cell) for name, cell in prefixed(row, "INPUT:").items()}
-                answers, gold = _values(row, "OUTPUT:", collector), _values(row, "GOLDEN:", collector)
-                work.append(Answered(row, inputs, answers, gold, row.time(SUBMITTED, STARTED)))
+                kept.append(row)
 
-    by_id = all(answered.row.text(TASK) for answered in work)
+    arrays = _arrays(kept, collector)
+    work = [
+        Submitted(
+            row,
+            prefixed(row, INPUT),
+            _values(row, OUTPUT, arrays),
+            _values(row, GOLDEN, arrays),
+            row.time(SUBMITTED, STARTED),
+        )
+        for row in kept
+    ]
+    by_id = all(one.row.text(TASK) for one in work)
     collector.reading["item"] = TASK if by_id else "the INPUT columns"
-    items = [answered.row.text(TASK) if by_id else _joined_inputs(answered) for answered in work]
-    collect_crowd(work, items, WORKER, collector)
-    return collector.finish()
+    items = [one.row.text(TASK) if by_id else _joined_inputs(one) for one in work]
+    collect_crowd(work, items, WORKER, INPUT, Form(collector))
+    columns = list(dict.fromkeys(name for row in kept for name in row.fields))
+    warn_of_added(collector, (name for name in columns if ":" not in name))
+    roles = {SUBMITTED: "time", STATUS: "context"} | {name: "gold" for name in columns if name.startswith(GOLDEN)}
+    roles |= {name: "title" if by_id or options.item else "item" for name in columns if name.startswith(INPUT)}
+    return accounted(collector, [columns], roles, lambda name: name[len(OUTPUT) :] if MARKS[1].match(name) else None)
 
 
-def _joined_inputs(answered: Answered) -> str:
-    if not any(answered.inputs.values()):
-        raise answered.row.error(f"the row has neither {TASK} nor any input.")
+def _joined_inputs(one: Submitted) -> str:
+    if not any(one.inputs.values()):
+        raise one.row.error(f"the row has neither {TASK} nor any input.")
     # Saving the file again may change the line ends or spaces inside a text, which must not make it another item.
-    return " | ".join("\n".join(cell.replace("\xa0", " ").splitlines()) for _, cell in sorted(answered.inputs.items()))
+    return " | ".join("\n".join(cell.replace("\xa0", " ").splitlines()) for _, cell in sorted(one.inputs.items()))
 
 
-def _values(row: Record, prefix: str, collector: Collector) -> dict[str, Value]:
-    values: dict[str, Value] = {}
-    for name, cell in prefixed(row, prefix).items():
-        parsed = embedded_json(cell)
-        if isinstance(parsed, list) and all(map(plain, parsed)):
-            values[name] = tuple(map(plain, parsed))
-        elif isinstance(parsed, list | dict):
-            collector.dropped["unsupported type"] += 1
-        else:
-            values[name] = cell.lower() if cell.lower() in ("true", "false") else plain(cell)
-    return values
+def _arrays(rows: Sequence[Record], collector: Collector) -> dict[str, dict[str, tuple[str, ...]]]:
+    """For each output that is an array, the members of each cell. Toloka joins them by commas, with no brackets."""
+    columns: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        for name, cell in [*prefixed(row, OUTPUT).items(), *prefixed(row, GOLDEN).items()]:
+            columns[name][cell] += 1
+    arrays, options = {}, collector.options
+    for name, cells in columns.items():
+        words = Counter({cell: count for cell, count in cells.items() if cell and cell[0] not in "[{"})
+        joined = [cell for cell in words if "," in cell]
+        plainly = joined and not is_prose(words) and not any(", " in cell for cell in joined)
+        if options.split or options.kind == "sets" or (plainly and not _are_decimals(words, options)):
+            arrays[name] = split_choices(words, ",", options)
+            if plainly and are_numbers(words) and not (options.kind or options.split):
+                collector.warn(
+                    "kind_guessed",
+                    f"{quoted(name)} was read as sets. If {quoted(joined[0])} is one number, use --decimal ,",
+                )
+    return arrays
+
+
+def _are_decimals(cells: Collection[str], options: ReadOptions) -> bool:
+    """In an array, what follows a comma also comes first or stands alone. Halves follow one, and thousands do."""
+    parts = [cell.split(",") for cell in cells]
+    first, later = {part[0] for part in parts}, {number for part in parts for number in part[1:]}
+    return are_numbers(cells) and bool(options.decimal or options.scale or later == {"5"} or not later & first)
+
+
+def _values(row: Record, prefix: str, arrays: Mapping[str, Mapping[str, Value]]) -> dict[str, Value]:
+    return {
+        name: arrays.get(name, {}).get(cell)
+        or (Unsupported() if OBJECTS.match(cell) else value_of(row, embedded_json(cell)))
+        for name, cell in prefixed(row, prefix).items()
+    }

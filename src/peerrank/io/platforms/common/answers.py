@@ -9,27 +9,28 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from peerrank.data.ids import code_ids
-from peerrank.data.names import header_key, unify_spelling
+from peerrank.data.names import folded, header_key, unify_spelling
 from peerrank.data.numbers import NO_NUMBER, parse_numbers
-from peerrank.data.questions import DEFAULT_TASK, Kind, Span
+from peerrank.data.questions import DEFAULT_TASK, Kind
 from peerrank.data.vocabulary import TITLE, is_aside
 from peerrank.errors import InputError
 from peerrank.io import parsing
-from peerrank.io.collect import Collector
+from peerrank.io.collect import Collector, QuestionRows
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import Fault
-from peerrank.io.platforms.common.records import Record, plain
+from peerrank.io.platforms.common.account import not_used
 from peerrank.wording import counted, listed, quoted
 
 NO_ANSWER = NO_NUMBER | {"not applicable"}
-# "Comments for authors" and "worker_feedback" are comments; "comment_toxicity" is a question about one.
+COMMENT, UNSUPPORTED = "a comment", "unsupported type"
+# "Comments for authors" and "workerFeedback" are comments; "comment_toxicity" is a question about one.
 _COMMENT = re.compile(
-    r"\b(comments?|feedback|remarks?|notes?|anything else)(\W*$| (for|to|on|about|or)\b)", re.IGNORECASE
+    r"\b(comments?|feedback|remarks?|notes?|anything else)( ?(box|field))?(\W*$| (for|to|on|about|or)\b)", re.IGNORECASE
 )
 
 
 def is_comment(name: str) -> bool:
-    return bool(_COMMENT.search(name.replace("_", " ")))
+    return bool(_COMMENT.search(re.sub("_|(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def is_missing(cell: str) -> bool:
@@ -53,6 +54,11 @@ def is_prose(words: Counter[str]) -> bool:
     )
 
 
+def is_named(name: str, options: ReadOptions) -> bool:
+    """Whether `--value` gives this very name."""
+    return folded(name) in (folded(str(wanted)) for wanted in options.value)
+
+
 def embedded_json(cell: str) -> Any:
     """The array or object that a cell spells out, else the cell."""
     if cell.lstrip().startswith(("[", "{")):
@@ -65,7 +71,7 @@ def split_choices(cells: Collection[str], mark: str, options: ReadOptions) -> di
     """The choices in each cell. A comma may belong to an option's wording, so it parts only options seen alone."""
     parts = {cell: tuple(part.strip() for part in cell.split(options.split or mark) if part.strip()) for cell in cells}
     joined = [choices for choices in parts.values() if len(choices) > 1]
-    evident = mark.strip() != "," or any(all(choice in parts for choice in choices) for choices in joined)
+    evident = mark != ", " or any(all(choice in parts for choice in choices) for choices in joined)
     if options.split or options.kind == "sets" or (evident and options.kind is None and not options.order):
         return parts
     return {cell: (cell,) for cell in cells}
@@ -77,16 +83,35 @@ def title_among(shown: Mapping[str, str]) -> str:
     return next((named[name] for name in TITLE if name in named), max(named.values(), key=len, default=""))
 
 
-Value = str | float | tuple[Any, ...]
-"""A number, a word or number as written, or several labels, texts or spans."""
+@dataclass(frozen=True)
+class Unsupported:
+    """An answer of a kind that cannot be compared."""
+
+    what: str = "structured data"
 
 
-class Reply(NamedTuple):
+Value = str | float | tuple[Any, ...] | Unsupported
+"""A number, a word or number as written, or several labels, texts or spans. "" is a blank, but () is an answer."""
+
+Side = Literal["left", "right", "tie"]
+
+
+def members(value: Value) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def ranks_of(order: Sequence[str]) -> dict[str, float]:
+    return {item: rank for rank, item in enumerate(order)}
+
+
+class Origin(NamedTuple):
+    """Whose answer it is, about what, and the record's other fields."""
+
     item: str
     rater: str
-    value: Value
-    time: float
-    task: str
+    task: str = DEFAULT_TASK
+    time: float = math.nan
+    context: Mapping[str, Any] = {}
 
 
 @dataclass
@@ -94,57 +119,125 @@ class Replies:
     """One question. `kind` stays None unless the export settles it."""
 
     kind: Kind | None = None
+    chosen: bool = False
+    """The answers were picked from a list, so they are no text however long."""
+    on_request: str = ""
+    """Why it is read only if `--value` names it."""
     details: dict[str, Any] = field(default_factory=dict)
-    rows: list[Reply] = field(default_factory=list)
+    rows: list[tuple[Origin, Value]] = field(default_factory=list)
     gold: dict[tuple[str, str], set[Value]] = field(default_factory=lambda: defaultdict(set))
     gold_raters: dict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
     dropped: Counter[str] = field(default_factory=Counter)
+    unsupported: Counter[str] = field(default_factory=Counter)
 
-    def add(self, item: str, rater: str, value: Value, *, time: float = math.nan, task: str = DEFAULT_TASK) -> None:
-        """The empty string is a blank; the empty tuple is an answer."""
-        if value == "":
+    def add(self, origin: Origin, value: Value) -> None:
+        if isinstance(value, Unsupported):
+            self.unsupported[value.what] += 1
+        elif value == "":
             self.dropped["blank"] += 1
         else:
-            self.rows.append(Reply(item, rater, value, time, task))
+            self.rows.append((origin, value))
 
-    def add_gold(self, item: str, value: Value, *, task: str = DEFAULT_TASK, rater: str = "") -> None:
-        """`rater` is whose answer it is, where the export says."""
-        if value != "":
-            self.gold[task, item].add(value)
-            self.gold_raters[task, item].update(filter(None, [rater]))
+    def add_gold(self, origin: Origin, value: Value) -> None:
+        """The rater is whose answer it is, and is empty where the export does not say."""
+        if value != "" and not isinstance(value, Unsupported):
+            self.gold[origin.task, origin.item].add(value)
+            self.gold_raters[origin.task, origin.item].update(filter(None, [origin.rater]))
 
 
 class Form(defaultdict[str, Replies]):
     """The questions of an export by name. `settle` decides the kind of each and hands them to the collector."""
 
-    def __init__(self, collector: Collector) -> None:
+    def __init__(self, collector: Collector, *, anonymous: bool = False) -> None:
         super().__init__(Replies)
-        self.collector = collector
+        self.collector, self.anonymous = collector, anonymous
+        self._questions: dict[str, QuestionRows] = {}
+        self._left_out: list[InputError] = []
+
+    def question(self, name: str, kind: Kind, **details: Any) -> QuestionRows:
+        self._questions[name] = self.collector.question(name, kind, anonymous=self.anonymous, **details)
+        return self._questions[name]
+
+    def add_ranking(self, name: str, origin: Origin, ranks: Mapping[str, float], left: str | None = None) -> None:
+        """The lowest rank is the best, and items that share one are tied."""
+        question, tiers = self.question(name, "rankings"), defaultdict(list)
+        for item in sorted(ranks, key=ranks.__getitem__):
+            tiers[ranks[item]].append(item)
+        question.dropped["blank"] += not ranks
+        _, rater, task, time, context = origin
+        question.add_ranking(rater, list(tiers.values()), task=task, time=time, left=left, context=context)
+
+    def add_pair(self, name: str, origin: Origin, left: str, right: str, winner: Side) -> None:
+        """A ranking of two or, with `--kind labels`, a label for the unordered pair within the origin's item."""
+        if left == right:
+            self.collector.dropped["item against itself"] += 1
+        elif self.collector.options.kind == "labels":
+            first, second = sorted((left, right))
+            label = "tie" if winner == "tie" else "first" if (winner == "left") == (left == first) else "second"
+            unit, rater, task, time, context = origin
+            item = f"{unit}: {first} vs {second}"
+            self.question(name, "labels").add(item, rater, label, task=task, time=time, context=context)
+        else:
+            self.add_ranking(name, origin, {left: winner == "right", right: winner == "left"}, left)
+
+    def leave_out(self, name: str, error: InputError, reason: str, count: int) -> None:
+        """A question that cannot be read. That is a warning, unless it was asked for or there is no other."""
+        if is_named(name, self.collector.options):
+            raise error
+        self._left_out.append(error)
+        self.collector.dropped[reason] += count
+        not_used(self.collector, [name], reason)
+        self.collector.warn(error.code, str(error))
 
     def settle(self, *, prose_is_comment: bool = False, numbers_are_names: bool = False, **details: Any) -> None:
         """Comments are read only when `--value` is given, and come last so that question numbers do not shift.
 
         `numbers_are_names` is for tools whose options are classes, even where they are numbered.
         """
-        comments = []
+        collector, optional = self.collector, {}
         for name, replies in self.items():
-            kind = replies.kind or self._kind_of(replies.rows, numbers_are_names)
+            if replies.unsupported and not self._mostly_readable(name):
+                continue
+            kind = replies.kind or self._kind_of(replies, numbers_are_names)
             # A few short comments look like labels; but "feedback" may well be a choice between thumbs.
             typed = kind == "text" or (kind == "labels" and (prose_is_comment or "comment" in name.casefold()))
             named_so = typed and is_comment(name) and len(self) > 1
-            if named_so or (kind == "text" and prose_is_comment):
-                comments.append(name)
+            if not replies.on_request and (named_so or (kind == "text" and prose_is_comment)):
+                replies.on_request = COMMENT
+            if replies.on_request:
+                optional[name] = "text" if replies.on_request == COMMENT else kind
             else:
                 self._hand_over(name, kind, {"aside": is_aside(name), **details})
-        if self.collector.options.value:
-            for name in comments:
-                self._hand_over(name, "text", {"aside": True, **details})
-        elif comments:
-            self.collector.reading["comments not read"] = listed(comments, 10)
+        for name, kind in optional.items():
+            if collector.options.value or name in collector.options.context:
+                self._hand_over(name, kind, {"aside": True, **details})
+            else:
+                not_used(collector, [name], f"{self[name].on_request}; read if --value names it")
+        comments = [name for name in optional if self[name].on_request == COMMENT and self[name].rows]
+        if comments and not collector.options.value:
+            collector.reading["comments not read"] = listed(comments, 10)
+        if self._left_out and not any(question.rows for question in self._questions.values()):
+            left_out = ", ".join(f"{count:,} {reason}" for reason, count in collector.dropped.items() if count)
+            text = f"The export holds no judgements (left out: {left_out}). {self._left_out[0]}"
+            raise InputError(text, code="no_judgements", suggestions=self._left_out[0].suggestions)
 
-    def _kind_of(self, rows: Sequence[Reply], numbers_are_names: bool) -> Kind:
+    def _mostly_readable(self, name: str) -> bool:
+        """Where the real answers cannot be read, the empty ones alone would pass for agreement."""
+        replies = self[name]
+        count, what = replies.unsupported.total(), ", ".join(replies.unsupported)
+        if count >= sum(value != () for _, value in replies.rows):
+            text = f"{quoted(name)} was left out, as its answers ({what}) cannot be compared."
+            count += len(replies.rows) + replies.dropped.total()
+            self.leave_out(name, InputError(text, code="results_not_read"), UNSUPPORTED, count)
+            return False
+        replies.dropped[UNSUPPORTED] += count
+        text = f"{quoted(name)}: left out {counted(count, 'answer')} of another kind than the rest ({what})."
+        self.collector.warn("results_not_read", text)
+        return True
+
+    def _kind_of(self, replies: Replies, numbers_are_names: bool) -> Kind:
         asked = self.collector.options.kind
-        values = [members(row.value) for row in rows]
+        values = [members(value) for _, value in replies.rows]
         words = Counter(word for value in values for word in value)
         if asked in ("sets", "text"):
             return asked
@@ -154,21 +247,21 @@ class Form(defaultdict[str, Replies]):
             return asked
         if (asked == "scores" or not numbers_are_names) and are_numbers(words):
             return "scores"
-        return "text" if not words or is_prose(words) else "labels"
+        return "text" if not words or (is_prose(words) and not replies.chosen) else "labels"
 
     def _hand_over(self, name: str, kind: Kind, details: dict[str, Any]) -> None:
         replies = self[name]
         if kind == "labels" and not self.collector.options.exact_ids:
             self._unify_labels(replies)
-        question = self.collector.question(name, kind, **(details | replies.details))
+        question = self.question(name, kind, **(details | replies.details))
         question.dropped.update(replies.dropped)
-        distinct = {row.value for row in replies.rows}.union(*replies.gold.values())
+        distinct = {value for _, value in replies.rows}.union(*replies.gold.values())
         meaning = self._meanings(name, kind, list(distinct))
-        for row in replies.rows:
-            if meaning[row.value] is None:
+        for (item, rater, task, time, context), value in replies.rows:
+            if meaning[value] is None:
                 question.dropped["blank"] += 1
             else:
-                question.add(row.item, row.rater, meaning[row.value], task=row.task, time=row.time)
+                question.add(item, rater, meaning[value], task=task, time=time, context=context)
         if kind == "scores" and (scale := question.details.get("scale")):
             # Extra credit can pass the maximum that the platform states, which is then no bound.
             scores = [score for score in meaning.values() if score is not None]
@@ -190,12 +283,12 @@ class Form(defaultdict[str, Replies]):
             )
 
     def _unify_labels(self, replies: Replies) -> None:
-        written = code_ids([next(iter(members(row.value)), "") for row in replies.rows])
+        written = code_ids([next(iter(members(value)), "") for _, value in replies.rows])
         unified, warnings = unify_spelling(written, "label")
         if warnings:
             self.collector.warnings += warnings
             labels = unified.spelt_out()
-            replies.rows = [row._replace(value=label or ()) for row, label in zip(replies.rows, labels, strict=True)]
+            replies.rows = [(origin, label or ()) for (origin, _), label in zip(replies.rows, labels, strict=True)]
 
     def _meanings(self, name: str, kind: Kind, values: list[Value]) -> dict[Value, Any]:
         """Each value as the collector takes it, or None if it turns out to be no answer."""
@@ -211,73 +304,3 @@ class Form(defaultdict[str, Replies]):
             value: None if math.isnan(score) else score
             for value, score in zip(values, numbers.values.tolist(), strict=True)
         }
-
-
-def members(value: Value) -> tuple[Any, ...]:
-    return value if isinstance(value, tuple) else (value,)
-
-
-Outcome = Literal["left", "right", "tie"]
-
-
-def add_pair(
-    collector: Collector,
-    name: str,
-    rater: str,
-    sides: tuple[str, str],
-    outcome: Outcome,
-    *,
-    unit: str = "",
-    task: str = DEFAULT_TASK,
-    time: float = math.nan,
-    **details: Any,
-) -> None:
-    """A ranking of two or, with `--kind labels`, a label for the unordered pair as it was shown in `unit`."""
-    left, right = sides
-    as_labels = collector.options.kind == "labels"
-    question = collector.question(name, "labels" if as_labels else "rankings", **details)
-    if left == right:
-        question.dropped["item against itself"] += 1
-    elif as_labels:
-        first, second = sorted(sides)
-        winner = left if outcome == "left" else right
-        label = "tie" if outcome == "tie" else "first" if winner == first else "second"
-        question.add(f"{unit}{': ' if unit else ''}{first} vs {second}", rater, label, task=task, time=time)
-    else:
-        tiers = {"left": [[left], [right]], "right": [[right], [left]], "tie": [[left, right]]}[outcome]
-        question.add_ranking(rater, tiers, task=task)
-
-
-def span_of(record: Record, label: Any, start: Any, end: Any) -> Span:
-    """A span of one piece, or an error that names the record."""
-    if not (is_offset(start) and is_offset(end) and int(start) <= int(end)):
-        raise record.error(f"a span runs from {quoted(start)} to {quoted(end)}, which are not offsets in a text.")
-    if not plain(label):
-        raise record.error(f"the span from {start} to {end} has no label.")
-    return Span(plain(label), ((int(start), int(end)),))
-
-
-def is_offset(value: Any) -> bool:
-    if isinstance(value, str):
-        return value.isdecimal() and len(value) < 13
-    whole = type(value) is int or (type(value) is float and value.is_integer())
-    return whole and value >= 0
-
-
-def located(texts: Sequence[str], start: int, end: int, quote: str) -> tuple[int, int] | None:
-    """The code points of `quote`, less surrounding space, if these offsets find it as code points or UTF-16 units."""
-    # Some tools spell out the line breaks in the text that they quote.
-    wanted = {quote.strip(), quote.replace("\\n", "\n").strip()}
-    for convert in (lambda _, offset: offset, code_point_offset):
-        for text in texts:
-            first, last = convert(text, start), convert(text, end)
-            marked = text[first:last]
-            if marked.strip() in wanted:
-                first += len(marked) - len(marked.lstrip())
-                return first, first + len(marked.strip())
-    return None
-
-
-def code_point_offset(text: str, units: int) -> int:
-    """An offset in UTF-16 units as one in code points. They differ after an emoji or another astral character."""
-    return len(text.encode("utf-16-le", "surrogatepass")[: 2 * units].decode("utf-16-le", "replace"))

@@ -4,12 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from peerrank.data.questions import NO_IDENTITY
+from peerrank.errors import InputError
 from peerrank.io.collect import Collector
 from peerrank.io.options import FILE_NAME
-from peerrank.io.platforms.common.records import Record, field_named
+from peerrank.io.platforms.common.records import Record, field_named, offering
 from peerrank.options import Column
 from peerrank.wording import counted, listed, quoted
 
@@ -26,7 +27,9 @@ class Visit:
     file: str
     rater: str
     item: str
+    data: Mapping[str, Any]
     shown: dict[str, str]
+    """The data as text."""
     stamp: object = None
     """The same in two exports of one visit, and different for two visits."""
 
@@ -79,9 +82,9 @@ def identify(work: Sequence[SomeVisit], collector: Collector) -> list[SomeVisit]
 class OneOffRaters:
     """Gives each judgement that has no rater a rater of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, known: bool = False) -> None:
         self._on_item: Counter[str] = Counter()
-        self._any_known = False
+        self._any_known = known
 
     @property
     def count(self) -> int:
@@ -161,13 +164,20 @@ def _separate_installs(work: Sequence[Visit], collector: Collector) -> bool:
     if not repeated or sole.total() < len(raters_of):
         return False
     overlap = [visits for visits in visits_to.values() if len({file for file, _ in visits}) > 1]
-    copies = sum(len({stamp for _, stamp in visits}) < len(visits) for visits in overlap)
-    if 2 * copies >= len(overlap):
+    versions = [len({stamp for _, stamp in visits}) for visits in overlap]
+    if 2 * versions.count(1) >= len(overlap):
         return False
+    own = collector.reading["rater"]
+    if 2 * sum(count < len(visits) for count, visits in zip(versions, overlap, strict=True)) >= len(overlap):
+        cause = (
+            "The files have one and the same rater. Some hold different work on the same items, but others are largely "
+            f"copies of each other. If each is one person's, use --rater {FILE_NAME}; else leave out the older copies."
+        )
+        raise offering(InputError(cause, code="ambiguous_columns"), {"rater": FILE_NAME}, {"rater": own})
     collector.warn(
         "files_as_raters",
         f"Several files have {'no rater' if repeated == [''] else 'only rater ' + listed(repeated)} and cover the "
         "same items, as when each person has their own install, so each file was read as one rater. "
-        f"Confirm that with --rater {FILE_NAME}, or keep the ids with --rater {collector.reading['rater']}.",
+        f"Confirm that with --rater {FILE_NAME}, or keep the ids with --rater {own}.",
     )
     return True

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from peerrank.data.ids import clean_id
-from peerrank.data.names import folded, header_key, pick
+from peerrank.data.names import folded, pick
 from peerrank.data.numbers import parse_numbers
 from peerrank.data.questions import DEFAULT_TASK
 from peerrank.data.times import parse_time
@@ -195,30 +195,36 @@ def has_columns(source: Source, marks: Sequence[Mark]) -> bool:
     return table_with(source, marks) is not None
 
 
-def rows_of(
-    source: Source, marks: Sequence[Mark], known: Iterable[str], collector: Collector, *, verbatim: bool = False
-) -> list[Record]:
-    """Rows of clean text in which the `known` columns are spelt as given, and unnamed ones are left out.
-
-    With `verbatim`, other columns keep their text as written, since offsets may point into it.
-    """
+def table_of(source: Source, marks: Sequence[Mark], collector: Collector) -> RawTable:
     table = table_with(source, marks)
     if table is None:
         names = listed(mark if isinstance(mark, str) else mark.pattern for mark in marks)
         found = f"The columns are {listed(source.tables[0].columns, 20)}." if source.tables else "It holds no table."
         raise source.error(f"this format needs the columns {names}. {found}")
     collector.dropped.update(table.dropped)
-    spelling = {header_key(name): name for name in [*known, *marks] if isinstance(name, str)}
+    return table
+
+
+def rows_of(
+    source: Source, marks: Sequence[Mark], known: Iterable[str], collector: Collector, *, verbatim: str | None = None
+) -> list[Record]:
+    """Rows of clean text in which the `known` columns are spelt as given, and unnamed ones are left out.
+
+    Other columns that start with `verbatim` keep their text as written, since offsets may point into it.
+    """
+    table = table_of(source, marks, collector)
+    # A later column with such a name is one of the form's own fields.
+    spelling = {table.find(name): name for name in [*known, *marks] if isinstance(name, str)}
     missing = {folded(word) for word in source.options.missing or ()}
     columns: dict[str, list[str]] = {}
     uses: Counter[str] = Counter()
     for position, header in enumerate(table.columns):
         if not header:
             continue
-        name = spelling.get(header_key(header), header)
+        name = spelling.get(position, header)
         cells = table.texts(position)
-        if header_key(header) not in spelling:
-            if verbatim:
+        if position not in spelling:
+            if verbatim is not None and header.startswith(verbatim):
                 cells = [
                     raw if isinstance(raw, str) and text else text
                     for raw, text in zip(table.cells(position), cells, strict=True)
@@ -240,7 +246,7 @@ def _has(table: RawTable, mark: Mark) -> bool:
     return table.has(mark) if isinstance(mark, str) else any(map(mark.match, table.columns))
 
 
-class Choices:
+class IdFields:
     """`--rater`, `--item` and `--task` for flat records. Each method takes the platform's usual fields."""
 
     def __init__(self, records: Sequence[Record], options: ReadOptions) -> None:
@@ -273,6 +279,12 @@ class Choices:
         return self.files[record.source.path] if field == FILE_NAME else field and record.need(field)
 
 
+def offering(error: InputError, *readings: dict[str, Any]) -> InputError:
+    """The error with the options that lead on. `read` tries each, and adds its command and counts."""
+    error.suggestions = [{"options": options} for options in readings]
+    return error
+
+
 def refuse(options: ReadOptions, platform: str, *names: str) -> None:
     """Stop if one of these options is given, since ignoring it would answer another question than the one asked."""
     for name in names:
@@ -280,7 +292,7 @@ def refuse(options: ReadOptions, platform: str, *names: str) -> None:
             raise InputError(f"--{name} does not apply to an export from {platform}. Leave it out.")
 
 
-def field_named(records: Iterable[Mapping[str, object]], wanted: Column, option: str) -> str:
+def field_named(records: Iterable[Iterable[str]], wanted: Column, option: str) -> str:
     """The field that an option names, among those of all the records."""
     names = list(dict.fromkeys(name for record in records for name in record))
     return names[pick(names, wanted, "field", option)]

@@ -9,15 +9,24 @@ from typing import NamedTuple
 from peerrank.data.names import folded
 from peerrank.data.numbers import parse_number
 from peerrank.data.times import parse_times
+from peerrank.errors import InputError
 from peerrank.io.collect import Collector
 from peerrank.io.options import FILE_NAME
 from peerrank.io.plain.contents import rank_named
-from peerrank.io.platforms.common.answers import Form, are_numbers, is_missing, is_prose, split_choices
-from peerrank.io.platforms.common.records import Choices, Record
+from peerrank.io.platforms.common.answers import (
+    Form,
+    Origin,
+    are_numbers,
+    is_missing,
+    is_prose,
+    split_choices,
+)
+from peerrank.io.platforms.common.records import IdFields, Record, offering
+from peerrank.io.source import Source
 from peerrank.wording import counted, listed, quoted
 
 
-class Bookkeeping(NamedTuple):
+class SurveyColumns(NamedTuple):
     """The columns that a platform may add to say who answered, when, and with which serial number."""
 
     people: Sequence[str]
@@ -25,29 +34,31 @@ class Bookkeeping(NamedTuple):
     serial: str = ""
 
 
-class Response(NamedTuple):
+class SurveyResponse(NamedTuple):
     row: Record
-    rater: str
-    task: str
-    item: str
-    """What the whole response is about, if `--item` names a column; else the rows of the grids are the items."""
-    time: float
+    origin: Origin
+    """Its item is what the whole response is about, if `--item` names a column; else the grids' rows are the items."""
 
 
 class Survey(NamedTuple):
-    responses: list[Response]
+    responses: list[SurveyResponse]
     others: list[str]
     """The questions outside any known grid, less those that name the rater, item or task."""
     anonymous: bool
 
 
-def survey_of(rows: Sequence[Record], columns: Bookkeeping, others: Sequence[str], collector: Collector) -> Survey:
-    chosen = Choices(rows, collector.options)
+def survey_of(rows: Sequence[Record], columns: SurveyColumns, others: Sequence[str], collector: Collector) -> Survey:
+    chosen = IdFields(rows, collector.options)
     people = [_person(chosen.rater(row, *columns.people)) for row in rows]
     times = parse_times([row.text(*columns.times) for row in rows]).tolist()
     serial = columns.serial if len(chosen.files) == 1 else ""
     responses = [
-        Response(row, person or row.text(serial) or f"response {number}", chosen.task(row), chosen.item(row), time)
+        SurveyResponse(
+            row,
+            Origin(
+                chosen.item(row), person or row.text(serial) or f"response {number}", chosen.task(row), time, row.fields
+            ),
+        )
         for number, (row, person, time) in enumerate(zip(rows, people, times, strict=True), 1)
     ]
     usual = next((name for name in columns.people if any(row.text(name) for row in rows)), "")
@@ -63,9 +74,18 @@ def survey_of(rows: Sequence[Record], columns: Bookkeeping, others: Sequence[str
     about_one_item = collector.options.item not in (None, FILE_NAME)
     if not about_one_item:
         _refuse_one_item_a_response(responses, others)
-    if collector.options.duplicates == "last":
+    if collector.options.duplicates in (None, "last"):
         responses = _latest(responses, collector)
     return Survey(responses, others, anonymous=about_one_item and not any(people))
+
+
+def no_grid(survey: Survey, source: Source) -> InputError:
+    cause = "has no grid or ranking. If each response is about one item, name that column with --item."
+    columns = {name: Counter(row.text(name) for row, _ in survey.responses) for name in survey.others}
+    names = [
+        name for name, cells in columns.items() if "" not in cells and not are_numbers(cells) and not is_prose(cells)
+    ]
+    return offering(source.error(cause, code="ambiguous_columns"), *({"item": name} for name in names[:3]))
 
 
 def _person(name: str) -> str:
@@ -74,9 +94,9 @@ def _person(name: str) -> str:
     return name.casefold() if "@" in name else name
 
 
-def _refuse_one_item_a_response(responses: Sequence[Response], others: Sequence[str]) -> None:
+def _refuse_one_item_a_response(responses: Sequence[SurveyResponse], others: Sequence[str]) -> None:
     """Stop if people fill in the form once for each item, as the repeats would otherwise replace each other."""
-    raters = [(response.rater, response.task, response.row.source.path) for response in responses]
+    raters = [(origin.rater, origin.task, row.source.path) for row, origin in responses]
     repeats = len(raters) - len(set(raters))
     if 3 * repeats < len(responses):
         return
@@ -87,21 +107,24 @@ def _refuse_one_item_a_response(responses: Sequence[Response], others: Sequence[
         unexplained = len(raters) - len(set(zip(raters, cells, strict=True)))
         apart = 2 * repeats >= len(responses) or all(uses[cell] == 1 for cell in cells)
         if apart and all(cells) and not is_prose(Counter(cells)) and 2 * unexplained < repeats:
-            raise responses[0].row.source.error(
+            cause = (
                 f"people answered several times, with a different {quoted(name)} each time. If that says what is "
                 f"being judged, use --item {quoted(name, 200)}; if it says which occasion, use --task."
             )
+            error = responses[0].row.source.error(cause, code="ambiguous_columns")
+            raise offering(error, {"item": name}, {"task": name})
 
 
-def _latest(responses: Sequence[Response], collector: Collector) -> list[Response]:
+def _latest(responses: Sequence[SurveyResponse], collector: Collector) -> list[SurveyResponse]:
     """A later response to a form replaces all of an earlier one, even where it leaves a cell empty."""
-    latest: dict[tuple[object, ...], Response] = {}
+    latest: dict[tuple[object, ...], SurveyResponse] = {}
     replaced = []
     for response in responses:
-        key = (response.rater, response.task, response.item, frozenset(response.row.fields))
+        row, origin = response
+        key = (origin.rater, origin.task, origin.item, frozenset(row.fields))
         if key in latest:
-            replaced.append(response.rater)
-        if key not in latest or not response.time < latest[key].time:
+            replaced.append(origin.rater)
+        if key not in latest or not origin.time < latest[key].origin.time:
             latest[key] = response
     if replaced:
         collector.dropped["superseded"] += len(replaced)
@@ -119,15 +142,19 @@ GridAnswers = Sequence[Mapping[str, str]]
 """For each response, its answer in each row of a grid."""
 
 
-def collect_grids(grids: Mapping[str, Grid], survey: Survey, collector: Collector) -> None:
-    """The rows of each grid are items. With `--item` they are questions instead, as is every other column."""
-    form = Form(collector)
+def collect_grids(grids: Mapping[str, Grid], survey: Survey, collector: Collector) -> dict[str, str]:
+    """The rows of each grid are items. With `--item` they are questions instead, as is every other column.
+
+    Returns the question that each column answers.
+    """
+    form = Form(collector, anonymous=survey.anonymous)
+    names = {column: name for name, grid in grids.items() for column in grid}
     if collector.options.item is not None:
         rows = Counter(row for grid in grids.values() for row in grid.values())
         names = {column: row if rows[row] == 1 else column for grid in grids.values() for column, row in grid.items()}
         names |= {column: column for column in survey.others}
         for column, name in names.items():
-            cells = [{response.item: _cell(response, column)} for response in survey.responses]
+            cells = [{response.origin.item: _cell(response, column)} for response in survey.responses]
             _add_ratings(name, cells, survey.responses, form)
     else:
         for name, grid in grids.items():
@@ -136,13 +163,14 @@ def collect_grids(grids: Mapping[str, Grid], survey: Survey, collector: Collecto
                 for response in survey.responses
             ]
             if _words(cells) and (ranks_in := _ranks_in(name, cells, survey.responses[0].row, collector)):
-                _add_rankings(name, cells, survey.responses, ranks_in, collector)
+                _add_rankings(name, cells, survey.responses, ranks_in, form)
             else:
                 _add_ratings(name, cells, survey.responses, form)
-    form.settle(prose_is_comment=True, anonymous=survey.anonymous)
+    form.settle(prose_is_comment=True)
+    return names
 
 
-def _cell(response: Response, column: str) -> str:
+def _cell(response: SurveyResponse, column: str) -> str:
     cell = response.row.text(column).replace("\xa0", " ")
     # "None" is a point on many scales.
     return "" if is_missing(cell) and folded(cell) != "none" else cell
@@ -152,14 +180,14 @@ def _words(cells: GridAnswers) -> Counter[str]:
     return Counter(cell for given in cells for cell in given.values() if cell)
 
 
-def _add_ratings(name: str, cells: GridAnswers, responses: Sequence[Response], form: Form) -> None:
+def _add_ratings(name: str, cells: GridAnswers, responses: Sequence[SurveyResponse], form: Form) -> None:
     options, words = form.collector.options, _words(cells)
     parts = split_choices(words, ";" if any(";" in word for word in words) else ", ", options)
     if is_prose(words):
         form[name].kind, parts = "text", {word: (word,) for word in words}
     for response, given in zip(responses, cells, strict=True):
         for item, cell in given.items():
-            form[name].add(item, response.rater, parts.get(cell, ""), task=response.task, time=response.time)
+            form[name].add(response.origin._replace(item=item), parts.get(cell, ""))
     single = {len(choices) for choices in parts.values()} == {1}
     if single and not (options.order or options.kind or form[name].kind or are_numbers(words)):
         form.collector.warn(
@@ -188,17 +216,19 @@ def _ranks_in(name: str, cells: GridAnswers, row: Record, collector: Collector) 
         len(rows) > 2 and len(answers) > 1 and all(answer == list(range(1, len(answer) + 1)) for answer in answers)
     )
     if permutations or re.search(r"\brank", name, re.IGNORECASE):
-        raise row.source.error(
+        cause = (
             f"{quoted(name)} looks like a ranking. Use --kind rankings if its rows are the items and 1 is best, "
             "--layout rank-columns if its rows are the ranks, or --kind scores if higher is better."
         )
+        error = row.source.error(cause, code="ambiguous_columns")
+        raise offering(error, {"kind": "rankings"}, {"layout": "rank-columns"}, {"kind": "scores"})
     return None
 
 
 def _add_rankings(
-    name: str, cells: GridAnswers, responses: Sequence[Response], ranks_in: str, collector: Collector
+    name: str, cells: GridAnswers, responses: Sequence[SurveyResponse], ranks_in: str, form: Form
 ) -> None:
-    question = collector.question(name, "rankings")
+    question = form.question(name, "rankings")
     for response, given in zip(responses, cells, strict=True):
         ranks: dict[str, float] = {}
         for place, (row, cell) in enumerate(given.items(), 1):
@@ -208,6 +238,4 @@ def _add_rankings(
                 # Someone who names an item for two ranks is taken at the better one.
                 question.dropped["ranked twice"] += cell in ranks
                 ranks[cell] = min(ranks.get(cell, math.inf), rank_named(row) or parse_number(row) or place)
-        tiers = [[item for item in ranks if ranks[item] == rank] for rank in sorted(set(ranks.values()))]
-        question.dropped["blank"] += not tiers
-        question.add_ranking(response.rater, tiers, task=response.task)
+        form.add_ranking(name, response.origin, ranks)

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from peerrank.data.judgements import Judgements
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
+from peerrank.io.platforms.common.account import accounted
 from peerrank.io.platforms.common.identity import identify
-from peerrank.io.platforms.common.records import refuse
-from peerrank.io.platforms.label_studio.annotations import flat_annotations, full_annotations, is_flat, is_full
+from peerrank.io.platforms.common.records import records_of, refuse
+from peerrank.io.platforms.label_studio.annotations import full_annotations, is_full
+from peerrank.io.platforms.label_studio.flat import flat_annotations, is_flat
 from peerrank.io.platforms.label_studio.results import collect_results
 from peerrank.io.source import Source, file_names
+
+ROLES = {"annotations": "value", "completions": "value", "result": "value", "ground_truth": "gold"}
+ROLES |= {"data": "title", "updated_at": "time", "was_cancelled": "context"}
 
 
 def detect(source: Source) -> bool:
@@ -27,4 +32,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         if not is_flat(source):
             annotations += full_annotations(source, names[source.path], collector)
     collect_results(identify(annotations, collector), collector)
-    return collector.finish()
+    tasks = [task.fields for source in sources if not is_flat(source) for task in records_of(source, "task")]
+    fields = [*tasks, *(one.record.fields for one in annotations), *(one.data for one in annotations)]
+    questions = {result.question: result.question for one in annotations for result in one.results}
+    return accounted(collector, fields, ROLES, questions.get)

@@ -6,49 +6,54 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
-from peerrank.data.questions import DEFAULT_TASK, Kind, Span
+from peerrank.data.questions import Kind, Span
+from peerrank.errors import InputError
 from peerrank.io.collect import Collector
 from peerrank.io.options import FILE_NAME
 from peerrank.io.platforms.common.answers import (
+    UNSUPPORTED,
     Form,
-    Outcome,
+    Origin,
+    Side,
     Value,
-    add_pair,
-    is_offset,
-    located,
-    span_of,
+    ranks_of,
     title_among,
 )
 from peerrank.io.platforms.common.identity import ID_LIKE, OneOffRaters
-from peerrank.io.platforms.common.records import Record, field_named, plain
-from peerrank.io.platforms.label_studio.annotations import ADDRESS, Annotation, ControlResult
+from peerrank.io.platforms.common.records import Record, field_named, offering, plain
+from peerrank.io.platforms.common.spans import keep_text, located, span_of
+from peerrank.io.platforms.label_studio.annotations import ADDRESS, SPANS, Annotation, shown_of
 from peerrank.wording import counted, listed, quoted
 
 KIND_OF_CONTROL: dict[str, Kind | None] = {
     "": None,
     "choices": None,
+    "taxonomy": None,
     "rating": "scores",
     "number": "scores",
     "textarea": "text",
-    "spans": "spans",
+    SPANS: "spans",
 }
+LEFT_AND_RIGHT = ((r"(?<!\d)1$", "2"), ("left", "right"), ("Left", "Right"), (r"(?<=[\W_])a$|^a$", "b"), ("A$", "B"))
+UNPLACED = "_"
 
 
 def collect_results(annotations: Sequence[Annotation], collector: Collector) -> None:
     one_off = OneOffRaters()
     for annotation in annotations:
         annotation.rater = one_off.name(annotation.rater, annotation.item)
-    anonymous = one_off.conclude(collector, f"If each file is one person's, use --rater {FILE_NAME}.")
+    remedy = f"If each file is one person's, use --rater {FILE_NAME}."
+    form = Form(collector, anonymous=one_off.conclude(collector, remedy))
     _assign_tasks(annotations, collector)
 
-    controls = _controls(annotations, collector)
-    form = Form(collector)
+    controls = _controls(annotations, form)
     astray: list[str] = []
     for name, control in controls.items():
         if control in KIND_OF_CONTROL:
-            form[name].kind = KIND_OF_CONTROL[control]
+            form[name].kind, form[name].chosen = KIND_OF_CONTROL[control], control != ""
+    indexed = {one.question for annotation in annotations for one in annotation.results if one.index is not None}
     for annotation in annotations:
-        answered = _add_answers(annotation, controls, form, astray)
+        answered = _add_answers(annotation, controls, indexed, form, astray)
         if not answered and not annotation.results:
             collector.dropped["blank"] += 1
         if answered and (title := title_among(annotation.shown)):
@@ -62,123 +67,124 @@ def collect_results(annotations: Sequence[Annotation], collector: Collector) -> 
 
     for name, control in controls.items():
         if control == "pairwise":
-            collect_pairs(name, annotations, collector, anonymous, alone=len(controls) == 1)
+            _add_pairs(name, annotations, form)
         elif control == "ranker":
-            collect_rankers(name, annotations, form, anonymous)
-    form.settle(anonymous=anonymous)
+            _add_rankers(name, annotations, form)
+    form.settle()
 
 
 def _assign_tasks(annotations: Sequence[Annotation], collector: Collector) -> None:
     wanted = collector.options.task
-    name = None
-    if wanted not in (None, FILE_NAME) and annotations:
-        name = field_named([{"id": ""}, *(annotation.shown for annotation in annotations)], wanted, "--task")
+    if wanted is None or not annotations:
+        return
+    name = (
+        wanted if wanted == FILE_NAME else field_named([["id"], *(one.shown for one in annotations)], wanted, "--task")
+    )
     for annotation in annotations:
-        if name is None:
-            annotation.task = annotation.file if wanted == FILE_NAME else DEFAULT_TASK
-        else:
-            annotation.task = annotation.item if name == "id" else annotation.shown.get(name, "")
+        annotation.task = {**annotation.shown, "id": annotation.item, FILE_NAME: annotation.file}.get(str(name), "")
 
 
-def _control(result: ControlResult) -> str:
-    """What a result is read as. Labels and choices on a stretch of text are both spans."""
-    value = result.value
-    if not any(key in value for key in ("start", "x", "points", "ranges")):
-        return result.type if result.type not in ("labels", "spans") else "labels without a span"
-    on_text = is_offset(value.get("start")) and is_offset(value.get("end")) and "channel" not in value
-    if on_text and result.type in ("labels", "choices"):
-        return "spans"
-    return f"{result.type} on a region"
-
-
-def _controls(annotations: Sequence[Annotation], collector: Collector) -> dict[str, str]:
+def _controls(annotations: Sequence[Annotation], form: Form) -> dict[str, str]:
     """The control behind each question that can be read. Results of other types are counted."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for annotation in annotations:
         for result in annotation.results:
-            found[result.question][_control(result)] += 1
-    controls, unread = {}, []
+            found[result.question][result.control] += 1
+    controls = {}
     for name, counts in found.items():
         types = sorted(set(counts) - {""}) or [""]
-        if not set(types) <= {*KIND_OF_CONTROL, "pairwise", "ranker"}:
-            collector.dropped["unsupported type"] += counts.total()
-            unread.append(f"{name} ({', '.join(types)})")
-        elif len(types) > 1:
-            raise annotations[0].record.source.error(f"{name!r} holds {listed(types)} results, which cannot be pooled.")
-        else:
+        if len(types) == 1 and types[0] in (*KIND_OF_CONTROL, "pairwise", "ranker"):
             controls[name] = types[0]
-    if unread:
-        collector.warn(
-            "results_not_read", f"Results of these types cannot be compared and were left out: {listed(unread)}."
-        )
+        else:
+            text = f"{quoted(name)} was left out, as its results ({', '.join(types)}) cannot be compared."
+            form.leave_out(name, InputError(text, code="results_not_read"), UNSUPPORTED, counts.total())
     return controls
 
 
-def _add_answers(annotation: Annotation, controls: dict[str, str], form: Form, astray: list[str]) -> bool:
-    """Add what this annotation says on each question about the task as a whole, and say if there was anything."""
-    empty = form.collector.options.empty
-    answered = False
+def _add_answers(
+    annotation: Annotation, controls: dict[str, str], indexed: set[str], form: Form, astray: list[str]
+) -> bool:
+    """Add what this annotation says on each question, and say if there was anything.
+
+    An `indexed` question is asked of each of the task's several images or pages.
+    """
+    collector, answered = form.collector, False
     for name, replies in form.items():
         control = controls[name]
-        given = [result.value for result in annotation.results if result.question == name]
-        value: Value
-        if control == "spans":
-            value = tuple(span for entry in given for span in _spans(entry, annotation, astray))
-            if not value and empty == "missing":
-                value = ""
-        elif not given and not (control == "choices" and empty == "none"):
-            continue
-        elif control in ("rating", "number"):
-            value = given[-1].score(control)
-            # No star is lit until one is chosen, and that state is stored as 0.
-            value = "" if control == "rating" and value == 0 else value
-        else:
-            key = "text" if control == "textarea" else "choices"
-            value = tuple(word for entry in given for word in entry.strings(key))
-            if not value and not (key == "choices" and empty == "none"):
-                value = ""
-        replies.add(annotation.item, annotation.rater, value, time=annotation.time, task=annotation.task)
-        if annotation.ground_truth:
-            replies.add_gold(annotation.item, value, task=annotation.task, rater=annotation.rater)
-        answered = True
+        by_index: dict[int | None, list[Record]] = {} if name in indexed else {None: []}
+        for result in annotation.results:
+            if result.question == name:
+                by_index.setdefault(result.index, []).append(result.value)
+        for index, given in by_index.items():
+            origin = annotation.origin
+            if index is not None:
+                origin = origin._replace(item=f"{origin.item}, item {index + 1}")
+                parts = next(
+                    (one for one in annotation.data.values() if isinstance(one, list) and len(one) > index >= 0), None
+                )
+                collector.add_title(origin.item, shown_of({"": parts[index]})[""] if parts else "", task=origin.task)
+            value: Value
+            if control == SPANS:
+                value = tuple(span for entry in given for span in _spans(entry, annotation, origin, collector, astray))
+                value = value or ("" if collector.options.empty == "missing" else ())
+            elif given or (control in ("choices", "taxonomy") and collector.options.empty == "none"):
+                value = _value(control, given, none_apply=collector.options.empty == "none")
+            else:
+                continue
+            replies.add(origin, value)
+            if annotation.ground_truth:
+                replies.add_gold(origin, value)
+            answered = True
     return answered
 
 
-def _spans(value: Record, annotation: Annotation, astray: list[str]) -> list[Span]:
+def _value(control: str, given: Sequence[Record], *, none_apply: bool) -> Value:
+    if control in ("rating", "number"):
+        score = given[-1].score(control)
+        # No star is lit until one is chosen, and that state is stored as 0.
+        return "" if control == "rating" and score == 0 else score
+    if control == "textarea":
+        return tuple(text for entry in given for text in entry.strings("text")) or ""
+    return tuple(label for entry in given for label in _labels(entry)) or (() if none_apply else "")
+
+
+def _labels(value: Record) -> list[str]:
+    """A choice in a taxonomy, or among nested choices, is the path that leads to it."""
+    entries = value.entries(next((key for key in ("labels", "taxonomy") if key in value), "choices"))
+    paths = (value.holding({"choice": entry if isinstance(entry, list) else [entry]}) for entry in entries)
+    return [label for path in paths if (label := " > ".join(path.strings("choice")))]
+
+
+def _spans(
+    value: Record, annotation: Annotation, origin: Origin, collector: Collector, astray: list[str]
+) -> list[Span]:
     if "start" not in value:
         raise value.error(f"{listed(value.strings('text'))} stands where spans should be.")
     start, end, quote = int(value.fields["start"]), int(value.fields["end"]), value.get("text")
-    if isinstance(quote, str):
-        texts = [text for text in annotation.data.values() if isinstance(text, str)]
-        found = located(texts, start, end, quote)
-        if found is None and any(ADDRESS.match(text) for text in texts):
-            # The text lives elsewhere, so the quote is all there is to go by.
-            found = (start, max(start, end - len(quote) + len(quote.rstrip())))
-        if found is None:
-            astray.append(annotation.item)
-        start, end = found or (start, end)
-    labels = value.strings("labels" if "labels" in value else "choices")
-    return [span_of(value, label, start, end) for label in labels or ["(unlabelled)"]]
+    texts = [text for text in annotation.data.values() if isinstance(text, str)]
+    found = located(texts, start, end, quote) if isinstance(quote, str) else None
+    elsewhere = any(map(ADDRESS.match, texts))
+    if found:
+        collector.texts[origin.task, origin.item], start, end = found
+    elif isinstance(quote, str) and elsewhere:
+        end = max(start, end - len(quote) + len(quote.rstrip()))  # The quote is all there is to go by.
+    elif isinstance(quote, str):
+        astray.append(annotation.item)
+    spans = [span_of(value, label, start, end) for label in _labels(value) or ["(unlabelled)"]]
+    if not found and not elsewhere and (origin.task, origin.item) not in collector.texts:
+        keep_text(collector, origin, [tuple(spans)], annotation.data)
+    return spans
 
 
-LEFT_AND_RIGHT = ((r"(?<!\d)1$", "2"), ("left", "right"), ("Left", "Right"), (r"(?<=[\W_])a$|^a$", "b"), ("A$", "B"))
-UNPLACED = "_"
-
-
-def collect_pairs(
-    name: str, annotations: Sequence[Annotation], collector: Collector, anonymous: bool, *, alone: bool
-) -> None:
-    """`alone` says that the export has no other question, so that it is useless without the sides."""
-    choices = list(_values(name, annotations))
+def _add_pairs(name: str, annotations: Sequence[Annotation], form: Form) -> None:
+    collector, choices = form.collector, list(_values(name, annotations))
     sides = _sides(name, [annotation for annotation, _ in choices], collector)
     if sides is None:
-        fields = listed(choices[0][0].shown, 20)
+        fields = list(choices[0][0].shown)
         cause = f"{quoted(name)} compares two things, but the export does not say which. Name the left and right one "
-        cause += f"with --sides LEFT,RIGHT; the fields are {fields}."
-        if alone:
-            raise choices[0][1].source.error(cause)
-        collector.warn("sides_unknown", cause)
-        collector.dropped["pair without sides"] += len(choices)
+        cause += f"with --sides LEFT,RIGHT; the fields are {listed(fields, 20)}."
+        error = offering(InputError(cause, code="sides_unknown"), *([{"sides": fields}] if len(fields) == 2 else []))
+        form.leave_out(name, error, "pair without sides", len(choices))
         return
     for annotation, value in choices:
         selected = value.text("selected").lower()
@@ -190,43 +196,53 @@ def collect_pairs(
         elif not (left and right):
             raise value.error(f"one of {listed(sides)} is empty. Name the two sides with --sides.")
         else:
-            where: dict[str, Any] = {"unit": annotation.item, "task": annotation.task, "time": annotation.time}
-            add_pair(
-                collector, name, annotation.rater, (left, right), cast(Outcome, selected), anonymous=anonymous, **where
-            )
+            # A rating given with the choice, such as a confidence, describes the pair.
+            beside = {
+                one.question: one.value.get(one.control)
+                for one in annotation.results
+                if one.control in ("rating", "number")
+            }
+            origin = annotation.origin._replace(context={**annotation.context, **beside})
+            form.add_pair(name, origin, left, right, cast(Side, selected))
 
 
-def collect_rankers(name: str, annotations: Sequence[Annotation], form: Form, anonymous: bool) -> None:
-    """One list is a ranking. Several buckets have no order of their own, so they are labels of the things in them."""
+def _add_rankers(name: str, annotations: Sequence[Annotation], form: Form) -> None:
+    """A list under the control's own name is a ranking. Buckets have no order, and are labels of the things in them."""
     collector = form.collector
     answers = [(annotation, value.child("ranker")) for annotation, value in _values(name, annotations)]
-    buckets = sorted({bucket for _, lists in answers for bucket in lists.fields} - {UNPLACED})
-    untouched = []
+    buckets = {bucket for _, lists in answers for bucket in lists.fields} - {UNPLACED}
+    is_ranking = buckets == {name} or (len(buckets) == 1 and collector.options.kind == "rankings")
+    keep_unplaced = collector.options.empty == "none" and not is_ranking
+    untouched, unplaced = [], 0
     for annotation, lists in answers:
-        collector.dropped["unplaced"] += len(lists.entries(UNPLACED))
-        if len(buckets) != 1:
-            for bucket in buckets:
+        unplaced += 0 if keep_unplaced else len(lists.entries(UNPLACED))
+        if not is_ranking:
+            for bucket in sorted(buckets) + [UNPLACED] * keep_unplaced:
                 for item in lists.strings(bucket):
-                    where = f"{annotation.item}: {item}"
-                    form[name].add(where, annotation.rater, bucket, time=annotation.time, task=annotation.task)
+                    origin = annotation.origin._replace(item=f"{annotation.item}: {item}")
+                    form[name].add(origin, "(unplaced)" if bucket == UNPLACED else bucket)
             continue
-        order = lists.strings(buckets[0])
+        order = lists.strings(min(buckets))
         if len(set(order)) < len(order):
             raise lists.error("the ranking holds an item twice.")
-        if not order:
-            collector.dropped["blank"] += 1
-        question = collector.question(name, "rankings", anonymous=anonymous)
-        question.add_ranking(annotation.rater, [[item] for item in order], task=annotation.task)
+        form.add_ranking(name, annotation.origin, ranks_of(order))
         if len(order) > 1 and order in ([plain(thing["id"]) for thing in things] for things in _lists(annotation)):
             untouched.append(f"{annotation.rater} on {annotation.item}")
+    collector.dropped["unplaced"] += unplaced
     if untouched:
         collector.warn(
             "untouched_rankings",
             f"{quoted(name)}: {counted(len(untouched), 'ranking')} kept the order shown ({listed(untouched)}) and may "
             "have been submitted untouched. All were read.",
         )
-    if len(buckets) == 1:
+    if is_ranking:
         _describe_things(name, [annotation for annotation, _ in answers], collector)
+    elif len(buckets) == 1 and not keep_unplaced:
+        collector.warn(
+            "empty_answers",
+            f"{quoted(name)} has the one bucket {listed(buckets)}, on which raters cannot but agree. To count what "
+            "they left outside it as an answer, use --empty none; if the order in it matters, --kind rankings.",
+        )
 
 
 def _values(name: str, annotations: Sequence[Annotation]) -> Iterator[tuple[Annotation, Record]]:
