@@ -93,9 +93,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             continue
         form[name].kind = kind
         for response in given:
-            value, fields = _value(name, response, kind), response.origin.context
+            value, context = _value(name, response, kind), response.origin.context
             form[name].add(response.origin, value)
-            marked = {"text": fields.get(settings.text("field"))} if "field" in settings else fields
+            marked = {"text": context.get(settings.text("field"))} if "field" in settings else context
             keep_text(collector, response.origin, [value], marked)
     form.settle(numbers_are_names=True)
     questions = {name + suffix: name for name in responses for suffix in (".responses", USERS, ".responses.status")}

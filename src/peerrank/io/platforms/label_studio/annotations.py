@@ -36,7 +36,7 @@ class ControlResult(NamedTuple):
     control: str
     """Label Studio's name for it, SPANS for any label on plain text, or "" for a bare string in a flat export."""
     value: Record
-    index: int | None = None
+    item_index: int | None = None
     """Which of the task's several images or pages it is about."""
 
 

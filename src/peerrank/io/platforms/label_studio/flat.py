@@ -104,9 +104,9 @@ def _task_key(records: Sequence[Record], fields: Sequence[str], collector: Colle
     shared = len({task for _, task in visits}) < len(visits) - repeats
     for name in fields if repeats else ():
         cells = [(plain(record.get(name)), task, _annotator(record)) for record, task in visits]
-        values, tasks, work = ({cell[:size] for cell in cells} for size in (1, 2, 3))
-        texts = Counter(text for (text,) in values)
-        names_items = ID_LIKE.search(name) or is_prose(texts) or all(map(ADDRESS.match, map(str, texts)))
+        tasks, work = {cell[:2] for cell in cells}, set(cells)
+        texts = Counter({text for text, _ in tasks})
+        names_items = ID_LIKE.search(name) or is_prose(texts) or all(map(ADDRESS.match, texts))
         # What the raters of a task were shown is the same for all of them, unlike what they typed.
         if (
             names_items

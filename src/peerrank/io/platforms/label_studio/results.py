@@ -51,7 +51,7 @@ def collect_results(annotations: Sequence[Annotation], collector: Collector) -> 
     for name, control in controls.items():
         if control in KIND_OF_CONTROL:
             form[name].kind, form[name].chosen = KIND_OF_CONTROL[control], control != ""
-    indexed = {one.question for annotation in annotations for one in annotation.results if one.index is not None}
+    indexed = {one.question for annotation in annotations for one in annotation.results if one.item_index is not None}
     for annotation in annotations:
         answered = _add_answers(annotation, controls, indexed, form, astray)
         if not answered and not annotation.results:
@@ -114,7 +114,7 @@ def _add_answers(
         by_index: dict[int | None, list[Record]] = {} if name in indexed else {None: []}
         for result in annotation.results:
             if result.question == name:
-                by_index.setdefault(result.index, []).append(result.value)
+                by_index.setdefault(result.item_index, []).append(result.value)
         for index, given in by_index.items():
             origin = annotation.origin
             if index is not None:
