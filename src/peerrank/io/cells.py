@@ -18,12 +18,12 @@ from peerrank.io.options import ReadOptions
 
 
 def is_list(cell: Any) -> bool:
-    return _as_list(cell) is not None
+    return as_list(cell) is not None
 
 
 def members_of(cell: Any, kind: str, split: str | None = None) -> tuple[Any, ...] | None:
     """The labels, texts or spans in a cell, or None if it is blank. A cell that holds no spans raises ValueError."""
-    listed = _as_list(cell)
+    listed = as_list(cell)
     if listed is None:
         if cell is None or not clean_id(cell):
             return None
@@ -61,7 +61,7 @@ def answer_of(question: Question, options: ReadOptions) -> Callable[[Any], Any]:
     return label if question.kind == "labels" else collection if isinstance(question, Answers) else score
 
 
-def _as_list(cell: Any) -> list[Any] | None:
+def as_list(cell: Any) -> list[Any] | None:
     """A list, whether it is one, or is written as JSON or as Python prints one."""
     if isinstance(cell, list | tuple | set | frozenset):
         return list(cell)
