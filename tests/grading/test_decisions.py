@@ -1,6 +1,11 @@
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
+import pytest
+from scipy.stats import norm, rankdata
 
+import peerrank
+from bench.decisions import papers_with_confidence
+from bench.simulate import simulate_class
 from peerrank.grading.decisions import rank_draws
 from peerrank.stats.numeric import ranks_within
 
@@ -20,3 +25,61 @@ def test_intervals_and_chances_match_plain_simulation():
     draws = rank_draws(score, se, np.zeros(20, dtype=np.int64), seed=0)
     np.testing.assert_allclose(draws.chance_of_top(5), (plain <= 5).mean(axis=0), atol=0.02)
     np.testing.assert_allclose(draws.interval(0.9), np.quantile(plain, [0.05, 0.95], axis=0), atol=1)
+
+
+@pytest.mark.parametrize("cutoff", [{"A": 7, "B": 5}, ["B=5", "A=7"], "A=7,B=5"])
+def test_each_item_has_its_band_and_the_normal_chance_of_it(cutoff):
+    items = peerrank.grade(simulate_class(40, 5).scores, method="scavg", cutoff=cutoff).items
+    edges = np.array([-np.inf, 5, 7, np.inf])
+    band = np.searchsorted(edges, items["score"], side="right")
+    assert items["band"].tolist() == np.array(["", "below B", "B", "A"])[band].tolist()
+    error = norm(items["score"], items["se"])
+    np.testing.assert_allclose(items["p_band"], error.cdf(edges[band]) - error.cdf(edges[band - 1]), atol=1e-4)
+
+
+def test_bands_follow_a_scale_that_runs_downwards_and_the_last_may_be_named():
+    table = pd.DataFrame({"rater": [*"ababab"], "item": [*"xxyyzz"], "score": [1, 2, 3, 3, 5, 4]})
+    result = peerrank.grade(
+        table, method="scavg", lower_is_better=True, cutoff=["accept=2", "discuss=3", "reject"], regrade=1
+    )
+    assert result.items["band"].tolist() == ["accept", "discuss", "reject"]
+    assert "other side of a cutoff" in result.regrade["reason"][0]
+    assert "accept 1, discuss 1, reject 1" in str(result)
+
+
+@pytest.mark.parametrize("cutoff", ["high", "A=", "nan", "5,5", ["A=5", "B=5"], ["A=5", "A=6"], ["A=5", "x", "y"]])
+def test_a_wrong_cutoff_is_refused(cutoff):
+    with pytest.raises(peerrank.InputError, match="--cutoff"):
+        peerrank.grade("never read", cutoff=cutoff)
+
+
+def test_the_top_is_that_of_each_track():
+    table = simulate_class(30, 4, tasks=2).scores.rename(columns={"task": "track"})
+    result = peerrank.grade(table, top=3)
+    np.testing.assert_allclose(result.items.groupby("task")["p_top"].sum(), [3, 3], atol=0.01)
+    assert str(result).count("safely in the top 3 of") == 2
+
+
+@pytest.mark.parametrize(("informative", "ratio"), [(True, 0.92), (False, 1.02)])
+def test_confidence_helps_where_it_means_something_and_does_no_harm_elsewhere(informative, ratio):
+    table, truth = papers_with_confidence(0, informative)
+    without, given = (
+        peerrank.grade(table, value="score", confidence=name).items.set_index("item")["score"] - truth
+        for name in (None, "confidence")
+    )
+    assert given.std() < ratio * without.std()
+
+
+def test_confidence_may_be_worded_and_reaches_a_total():
+    table, _ = papers_with_confidence(0, True)
+    words = table["confidence"].map({1: "very low", 2: "Low", 3: "medium", 4: "high", 5: "expert"})
+    rubric = pd.DataFrame({"criterion": ["score"], "max": [10]})
+    plain = peerrank.grade(table, confidence="confidence", scale=(0, 10)).items.set_index("item")["score"]
+    items = peerrank.grade(table.assign(confidence=words), confidence="confidence", rubric=rubric).items
+    assert (items[items["question"] == "total"].set_index("item")["score"] / 10 - plain).abs().max() < 1e-3
+
+
+def test_confidence_in_an_export_is_no_question(root):
+    result = peerrank.grade(root / "formats/cmt-reviews.xls", value="Overall score", confidence="Confidence")
+    assert len(result.questions) == 1
+    assert "most confident reviews count" in str(result)

@@ -1,6 +1,7 @@
 """One call to `grade`, from the input to the result."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +9,25 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.judgements import Judgements
-from peerrank.errors import Notice
+from peerrank.data.questions import ItemKey, Scores
+from peerrank.data.vocabulary import QUESTION
+from peerrank.errors import InputError, Notice
 from peerrank.grading.fitting import fit_question
+from peerrank.grading.friends import find_friends
+from peerrank.grading.gradebook import gradebook_of, read_enrolment
 from peerrank.grading.options import GradeOptions
-from peerrank.grading.questions import Gradable, as_evidence, gradable_questions, without_self_reviews
+from peerrank.grading.questions import Gradable, as_evidence, choose_questions, likely_authors, without_self_reviews
+from peerrank.grading.regrade import regrade_list
 from peerrank.grading.report.camps import camp_warnings
-from peerrank.grading.report.feedback import comment_questions, comments_of
+from peerrank.grading.report.feedback import Feedback, comment_questions, comments_of
+from peerrank.grading.report.friends import friends_notice
 from peerrank.grading.report.notices import notices
 from peerrank.grading.result import GradeResult
+from peerrank.grading.rubric import Marks, Rubric, read_rubric
 from peerrank.grading.tables import QuestionResult, tabulated
 from peerrank.io.api import Input, as_judgements
+from peerrank.io.gold_and_weights import read_gold, read_weights
+from peerrank.io.table import read_table
 from peerrank.options import takes
 from peerrank.report.result import paths_among, stacked
 from peerrank.stats.arrays import Floats
@@ -38,65 +48,99 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     >>> int(result.items["p_top"].sum().round())
     5
     """
-    judgements = as_judgements(data, options)
+    rubric = None if options.rubric is None else read_rubric(options.rubric)
+    judgements = _read(data, options, rubric)
     warnings: list[Notice] = [*judgements.warnings, *options.ignored()]
     # A comment can give its writer away, so only those that were asked for by name are handed out.
     remarks = comment_questions(judgements) if options.feedback and options.value else []
-    comments, scale_given = {one.name for one in remarks}, options.scale is not None
-    questions = gradable_questions(judgements, options, comments, warnings, scale_given=scale_given)
-    enrolment = None
+    questions, marks, parts = choose_questions(judgements, options, rubric, {one.name for one in remarks}, warnings)
+    authors, credited, enrolment = judgements.authors, judgements.authors, None
     if options.roster is not None:
-        from peerrank.grading.gradebook import read_enrolment
-
         enrolment = read_enrolment(
-            options.roster, options.student, options.group, questions, judgements.authors, warnings
+            options.roster, options.student, options.group, questions, authors, warnings, judgements.people
         )
-    authors = judgements.authors if enrolment is None else enrolment.authors
-    questions = [as_evidence(without_self_reviews(one, authors, warnings), options, warnings) for one in questions]
+        authors, credited = enrolment.authors, enrolment.students | dict(authors)
+    peers = [without_self_reviews(one, authors, warnings) for one in questions]
+    questions = [as_evidence(one, options, warnings) for one in peers]
 
-    graded = []
-    for question, anchors in zip(questions, _anchors(questions, judgements, options.gold, warnings), strict=True):
-        weights = _weights(question, options.reliability_from, options, warnings)
-        fitted = fit_question(question, options, anchors, weights)
-        graded.append(tabulated(fitted, options, judgements.titles))
+    graded, headlines = [], 1 if marks else len(questions)
+    for number, anchors in enumerate(_anchors(questions, marks, judgements, options.gold, warnings)):
+        question, own = questions[number], options if number < headlines else options.for_a_criterion()
+        fitted = fit_question(question, own, anchors, _weights(question, options.reliability_from, own, warnings))
+        graded.append(tabulated(fitted, own, judgements.titles, credited))
         warnings += notices(fitted.fit.caveats) + camp_warnings(graded[-1], named=len(questions) > 1)
 
-    gradebook = None
-    if enrolment is not None:
-        from peerrank.grading.gradebook import gradebook_of
-
-        gradebook = gradebook_of(graded, enrolment.owners, enrolment.roster, warnings)
+    friends = _friends(peers[:headlines], authors) if options.reliability else None
+    warnings += friends_notice(friends)
+    gradebook = enrolment and gradebook_of(graded[:headlines], enrolment.owners, enrolment.roster, warnings)
+    counts = replace(judgements, questions=tuple(questions)).counts
+    counts["judgements"] -= len(questions[0]) if marks else 0
+    feedback = None
+    if options.feedback:
+        feedback = Feedback(comments_of(remarks), [without_self_reviews(one, authors, []) for one in parts])
+    read = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}
     return GradeResult(
         items=stacked([one.items for one in graded]),
-        regrade=_regrade_list(graded, options),
+        regrade=_regrade_list(graded[:headlines], options),
         gradebook=gradebook,
-        counts=replace(judgements, questions=tuple(questions)).counts,
+        friends=friends,
+        counts=counts,
         warnings=list(dict.fromkeys(warnings)),
-        settings=options.settings()
-        | {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
-        _inputs=paths_among(data, options.gold, options.roster, options.reliability_from),
+        settings=options.settings() | read | ({"rubric": [one._asdict() for one in rubric]} if rubric else {}),
+        _inputs=paths_among(data, options.gold, options.roster, options.reliability_from, options.rubric),
         _graded=graded,
-        _comments=comments_of(remarks) if options.feedback else None,
+        _feedback=feedback,
     )
 
 
+def _read(data: Input, options: GradeOptions, rubric: Rubric | None) -> Judgements:
+    """A rubric says which columns are scores, unless it also has rows for tasks that this input may lack."""
+    if rubric is None or isinstance(data, Judgements) or any(one.task for one in rubric):
+        return as_judgements(data, options, options.context_columns)
+    value = tuple(dict.fromkeys([*(one.name for one in rubric), *options.value]))
+    try:
+        return as_judgements(data, replace(options, value=value), options.context_columns)
+    except InputError as error:
+        if not options.value:
+            error.args = (re.sub(r"--value(?= '.*' matches)", "the rubric's criterion", str(error)),)
+        raise
+
+
 def _anchors(
-    questions: Sequence[Gradable], judgements: Judgements, gold: Any, warnings: list[Notice]
+    questions: Sequence[Gradable], marks: Marks | None, judgements: Judgements, gold: Any, warnings: list[Notice]
 ) -> list[Floats | None]:
     """For each question, its staff grades by item: those in the export, and over them those of `gold`."""
-    anchors: list[Floats | None] = []
-    for question in questions:
-        known = {} if gold is False else dict(question.gold)
-        if gold is not None and gold is not False:
-            from peerrank.io.gold_and_weights import read_gold
+    known = [{} if gold is False else dict(question.gold) for question in questions]
+    if gold is not None and gold is not False:
+        names = [one.name for one in (questions if marks else judgements.questions)]
+        of_total = marks is not None and not _names_any(gold, names[1:])
+        for number, question in enumerate(questions[:1] if of_total else questions):
+            given, notes = read_gold(gold, question, rivals=names, by_name=len(questions) > 1 and not of_total)
+            known[number] |= given
+            warnings += [
+                note for note in notes if not (marks and number == 0 and not of_total and note.code == "no_gold")
+            ]
+        if marks:
+            known[0] = marks.total_of(known[1:]) | known[0]
+    grades = (
+        np.array([own.get(key, np.nan) for key in question.item_keys()] if own else [], dtype=np.float64)
+        for question, own in zip(questions, known, strict=True)
+    )
+    return [None if np.isnan(one).all() else one for one in grades]
 
-            rivals = [one.name for one in judgements.questions]
-            given, notes = read_gold(gold, question, rivals=rivals, by_name=len(questions) > 1)
-            known |= given
-            warnings += notes
-        grades = np.array([known.get(key, np.nan) for key in question.item_keys()] if known else [], dtype=np.float64)
-        anchors.append(None if np.isnan(grades).all() else grades)
-    return anchors
+
+def _names_any(gold: Any, criteria: Sequence[str]) -> bool:
+    """Whether a table of staff grades gives criteria, as columns or as rows."""
+    return not isinstance(gold, Mapping | pd.Series) and read_table(gold).find(*criteria, *QUESTION) is not None
+
+
+def _friends(questions: Sequence[Gradable], authors: Mapping[ItemKey, frozenset[str]]) -> pd.DataFrame | None:
+    """Several questions of one review would each get a chance to name a pair, so the first with scores is searched."""
+    scores = next((one for one in questions if isinstance(one, Scores)), None)
+    if scores is None or not (authors := likely_authors(scores, authors)):
+        return None
+    friends = find_friends(scores, authors)
+    return friends.assign(question=scores.name) if len(friends) else None
 
 
 def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: list[Notice]) -> Floats | None:
@@ -109,8 +153,6 @@ def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: 
             )
         )
         return None
-    from peerrank.io.gold_and_weights import read_weights
-
     weights, notes = read_weights(earlier, question.raters, unknown=np.nan, question=question.name)
     warnings += notes
     return weights
@@ -119,6 +161,4 @@ def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: 
 def _regrade_list(graded: Sequence[QuestionResult], options: GradeOptions) -> pd.DataFrame | None:
     if options.regrade is None:
         return None
-    from peerrank.grading.regrade import regrade_list
-
     return stacked([regrade_list(one.items, one.reviews, options.regrade, options.top) for one in graded])

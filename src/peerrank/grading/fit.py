@@ -22,6 +22,8 @@ class Settings:
     """By rater: the prior mean of the reliability, NaN for the usual 1."""
     anchors: Floats | None = None
     """By item: the staff grade, NaN for none. For rankings, higher is better."""
+    confidence: Floats | None = None
+    """By score: what its rater said, NaN for nothing."""
     model_ties: bool = False
     adjacent_pairs: bool = False
     borda: bool = False
@@ -88,6 +90,8 @@ class Fit:
     """The probability that a rater's judgements have nothing to do with the items."""
     p_reversed: Floats | None = None
     """The probability that a rater read the scale the wrong way round."""
+    score_weight: Floats | None = None
+    """By score: a factor on its weight, for its rater's confidence."""
     camps: Camps | None = None
 
     converged: bool = True

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from peerrank.data.convert import scores_of
+from peerrank.data.names import folded
 from peerrank.data.questions import Rankings, Scores
 from peerrank.errors import FitError, InputError
 from peerrank.grading.anchors import MIN_ANCHORS, on_grade_scale
@@ -19,6 +20,16 @@ from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.stats.numeric import mean_by
 from peerrank.wording import quoted
 
+_CONFIDENCE_WORDS = {
+    "none": 0,
+    "very low": 1,
+    "low": 2,
+    "medium": 3,
+    "moderate": 3,
+    "high": 4,
+    "very high": 5,
+    "expert": 5,
+}
 _NOTABLE_SHIFT = 0.1  # In standard deviations of the scores.
 
 
@@ -51,6 +62,7 @@ def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | No
         level=options.level,
         prior_weights=weights,
         anchors=None if anchors is None else sign * anchors,
+        confidence=_confidence(question, options),
         time_limit=options.time_limit,
         **options.heeded_switches(),
     )
@@ -71,12 +83,14 @@ def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | No
 
             fit = beside_camps(fit, fit.camps, settings.anchors, question.item_task)
     caveats = (_outliers(question, options.method) if isinstance(question, Scores) else {}) | fit.caveats
+    if options.confidence is not None and settings.confidence is None:
+        caveats["confidence_unused"] = {}
     if not fit.converged:
         caveats["not_converged"] = {"method": options.chosen.title}
     fit = stretched(fit, sign) if sign < 0 else fit
     if anchors is not None and isinstance(question, Scores):
         caveats |= _moved_by_few_anchors(question, fit, anchors)
-    if options.cutoff is not None and not has_grades and options.curve is None:
+    if options.cutoffs and not has_grades and options.curve is None:
         caveats["relative_cutoff"] = {}
     if options.curve is not None:
         fit = curved(fit, question.item_task, *options.curve)
@@ -93,6 +107,16 @@ def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | No
         anchors=anchors,
         flags=flags,
     )
+
+
+def _confidence(question: Gradable, options: GradeOptions) -> Floats | None:
+    """By score, from numbers or the usual words. None where it does not apply, or tells no reviews apart."""
+    if options.confidence is None or options.method != "auto" or not isinstance(question, Scores):
+        return None
+    codes, answers = question.context.coded(str(options.confidence))
+    words = [_CONFIDENCE_WORDS.get(folded(answer).strip("()")) for answer in answers]
+    given = question.context.numbers(str(options.confidence)) if None in words else np.array([*words, np.nan])[codes]
+    return given if len(np.unique(given[~np.isnan(given)])) > 1 else None
 
 
 def _within(value: float, scale: tuple[float, float]) -> bool:

@@ -29,6 +29,11 @@ class Enrolment(NamedTuple):
     authors: dict[ItemKey, frozenset[str]]
     """The export's authors, and the owners under the ids that they have as raters."""
 
+    @property
+    def students(self) -> dict[ItemKey, frozenset[str]]:
+        """The owners under their ids on the roster."""
+        return {key: frozenset(self.roster.students[row] for row in rows) for key, rows in self.owners.items()}
+
 
 def read_enrolment(
     data: TableInput,
@@ -37,23 +42,28 @@ def read_enrolment(
     questions: Sequence[Question],
     authors: Mapping[ItemKey, frozenset[str]],
     warnings: list[Notice],
+    people: Mapping[str, Mapping[str, str]] | None = None,
 ) -> Enrolment:
+    """With `people`, they go by a platform's own numbers, and an item's number says nothing of its author."""
     keys = sorted({key for question in questions for key in question.item_keys()})
     raters = {rater for question in questions if not question.anonymous for rater in question.raters}
-    names = raters.union(*(authors.get(key) or [key[1]] for key in keys))
-    roster = read_roster(data, student=student, group=group, matching=names)
+    names = raters.union(*(authors.get(key) or ([] if people else [key[1]]) for key in keys))
+    roster = read_roster(data, student=student, group=group, matching=names, people=people)
     if filed := _submissions(roster, {item for _, item in keys}):
         # The items' ids are then no clue to which column names the students.
-        roster = read_roster(data, student=student, group=group, matching=raters.union(*authors.values()))
+        roster = read_roster(
+            data, student=student, group=group, matching=raters.union(*authors.values()), people=people
+        )
         authors = {key: authors.get(key) or frozenset(roster.students[row] for row in filed[key[1]]) for key in keys}
     warnings += roster.warnings
-    names_of = {key: sorted(authors.get(key) or ([] if filed else [key[1]])) for key in keys}
+    names_of = {key: sorted(authors.get(key) or ([] if filed or people else [key[1]])) for key in keys}
     owners = owners_of(names_of, roster, warnings)
     if not any(owners.values()):
         raise InputError(
             f"No item belongs to anyone on the roster: the items are {listed(item for _, item in keys)} and the "
             f"students {listed(roster.students)}. Name the export's column of authors with --author, or the roster's "
-            "column of matching ids with --student or --group."
+            "column of matching ids with --student or --group.",
+            code="roster_unmatched",
         )
     as_rater: dict[int, list[str]] = defaultdict(list)
     for rater in raters:
@@ -85,7 +95,8 @@ def owners_of(names: Mapping[ItemKey, Sequence[str]], roster: Roster, warnings: 
     as_groups = {name: members.get(folded(name), []) for name in distinct}
     as_students = {name: student_rows(roster, name) for name in distinct}
     first, second = sorted((as_groups, as_students), key=lambda rows: -sum(map(bool, rows.values())))
-    owners = {key: sorted({row for name in names[key] for row in first[name] or second[name]}) for key in names}
+    rows_of = {name: first[name] or ([] if name.isdecimal() else second[name]) for name in distinct}
+    owners = {key: sorted({row for name in names[key] for row in rows_of[name]}) for key in names}
     return _for_whole_groups(owners, roster, members, warnings)
 
 
@@ -145,6 +156,11 @@ def gradebook_of(
         )
     columns["reviews_done"] = _reviews_done(graded, roster, notes, warnings)
     columns["note"] = ["; ".join(dict.fromkeys(note)) for note in notes]
+    work: list[list[str]] = [[] for _ in notes]
+    for (_, item), rows in owners.items():
+        for row in rows:
+            work[row].append(item)
+    columns["item"] = ["; ".join(dict.fromkeys(items)) for items in work]
 
     names = list(roster.cells.columns)
     kept = [*roster.id_columns, *([names.index(roster.group_column)] if roster.group_column in names else [])]
@@ -169,6 +185,7 @@ def _grade_columns(graded: QuestionResult, owners: Owners, notes: list[list[str]
             notes[row].append(f"no reviewed submission{where}")
         single = rows[~several].set_index("row").reindex(range(len(notes)))
         columns |= {name + suffix: single[source].to_numpy() for name, source in _GRADE_COLUMNS.items()}
+        columns |= {name + suffix: single[name].to_numpy() for name in ("band",) if name in single}
         columns["reviews_received" + suffix] = np.bincount(rows["row"], rows["reviews"], len(notes)).astype(np.int64)
     return columns
 

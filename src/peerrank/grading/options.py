@@ -1,15 +1,16 @@
 """The options of `grade`, checked before any file is read."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 from peerrank.errors import Notice, OptionError
 from peerrank.grading.methods import METHODS, SWITCHES, Method
 from peerrank.io.options import ReadOptions
 from peerrank.options import Column, IntervalOption, Lookup, ProgressOption, SeedOption, Table, option
+from peerrank.wording import quoted
 
 _staff = partial(option, group="staff time")
 _handing_out = partial(option, group="handing out the grades")
@@ -22,12 +23,34 @@ def _switch(name: str) -> Any:
     return _classic(False, f"for {takers}: {SWITCHES[name]}", cli={"aliases": [as_in_peergrader]})
 
 
+class Cutoff(NamedTuple):
+    name: str
+    score: float | None
+    """None for the band that takes whatever reaches no other."""
+
+
+def _cutoffs(given: float | str | Mapping[str, float]) -> list[Cutoff]:
+    if isinstance(given, Mapping):
+        return [Cutoff(name, score) for name, score in given.items()]
+    if not isinstance(given, str):
+        return [Cutoff("", given)]
+    if given.count("=") > 1 and "," in given:
+        return [cutoff for part in given.split(",") for cutoff in _cutoffs(part)]
+    name, equals, number = given.rpartition("=")
+    try:
+        return [Cutoff(name.strip(), float(number))]
+    except ValueError:
+        return [Cutoff(name, math.nan) if equals or not number[:1].isalpha() else Cutoff(number.strip(), None)]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     method: str = option("auto", "the model to fit", choices=METHODS, convert=lambda name: str(name).lower())
     use: Literal["scores", "order"] | None = option(None, "where the method could take either (default scores)")
     criteria: Literal["each", "sum"] = option("each", "grade rubric criteria one by one, or their sum")
-    top: int | None = option(None, "give each item's probability of being in the top K", "K", least=1)
+    rubric: Table | None = option(None, "criterion,max,weight: grade these columns, and their total out of 100", "FILE")
+    confidence: Column | None = option(None, "the raters' own confidence: surer reviews count for more", "COLUMN")
+    top: int | None = option(None, "give each item's probability of being in the top K of its task", "K", least=1)
     reliability_from: Lookup | None = option(None, "an earlier raters.csv, as what is known of the raters", "FILE")
     reliability: bool = option(True, "treat all raters alike")
     intervals: bool = option(True, "leave out the intervals")
@@ -40,7 +63,12 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     )
     curve: Sequence[float] | None = _staff(None, "give each task's results this mean and standard deviation", "MEAN,SD")
     regrade: int | None = _staff(None, "list the N items that staff should grade next", "N", least=1)
-    cutoff: float | None = _staff(None, "a pass mark: give each item's probability of reaching it", "SCORE")
+    cutoff: tuple[float | str | Mapping[str, float], ...] | None = _staff(
+        None,
+        "a pass mark, or one of several such as A=70: give each item's band and its chance",
+        "[NAME=]SCORE",
+        repeats=True,
+    )
 
     roster: Table | None = _handing_out(None, "the students and their groups: write gradebook.csv", "FILE")
     student: Column | None = _handing_out(None, "the roster's ids (default: detected)", "COLUMN")
@@ -61,14 +89,36 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
             raise OptionError(f"--method {self.method} needs scores, so it cannot go with --use order.")
         if not self.time_limit > 0:
             raise OptionError(f"--time-limit must be a positive number of seconds, not {self.time_limit}.")
-        if self.cutoff is not None and not math.isfinite(self.cutoff):
-            raise OptionError(f"--cutoff must be a number, not {self.cutoff}.")
+        self._check_cutoffs()
+        if self.rubric is not None and self.criteria == "sum":
+            raise OptionError("--rubric gives a total of its own, so it cannot go with --criteria sum.")
         curve = self.curve
         if curve is not None and not (len(curve) == 2 and math.isfinite(curve[0]) and 0 < curve[1] < math.inf):
             raise OptionError("--curve takes a mean and a standard deviation above 0, such as 70,10.")
         for name in ("top", "cutoff", "regrade"):
             if getattr(self, name) is not None and not self.intervals:
                 raise OptionError(f"--{name} rests on the intervals, so it cannot go with --no-intervals.")
+
+    def _check_cutoffs(self) -> None:
+        scores, names = [one.score for one in self.cutoffs], [one.name for one in self.cutoffs if one.name]
+        if scores == [None] or not all(score is None or math.isfinite(score) for score in scores):
+            given = quoted(", ".join(map(str, self.cutoff or ())))
+            raise OptionError(f"--cutoff must be a number, or a name and a number such as A=70, not {given}.")
+        if len(set(scores)) < len(scores) or len(set(names)) < len(names):
+            raise OptionError("Each --cutoff needs a score and a name of its own. Only the last band may lack a score.")
+
+    @cached_property
+    def cutoffs(self) -> list[Cutoff]:
+        return [cutoff for given in self.cutoff or () for cutoff in _cutoffs(given)]
+
+    @property
+    def context_columns(self) -> list[Column]:
+        """The columns that describe a judgement, and are no questions."""
+        return [] if self.confidence is None else [self.confidence]
+
+    def for_a_criterion(self) -> "GradeOptions":
+        """Without what concerns only a rubric's total."""
+        return replace(self, top=None, cutoff=None, curve=None, regrade=None)
 
     @property
     def chosen(self) -> Method:
@@ -95,4 +145,6 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
         """The choices that a result records. These keys are public."""
         names = "method use criteria reliability intervals interval seed iterations time_limit top cutoff curve regrade"
         chosen = {name: getattr(self, name) for name in names.split()}
+        named = {one.name or f"{one.score:g}": one.score for one in self.cutoffs}
+        chosen["cutoff"] = self.cutoffs[0].score if len(named) == 1 and not self.cutoffs[0].name else named or None
         return chosen | self.heeded_switches() | {"method_title": self.chosen.title}

@@ -1,6 +1,8 @@
 """Which questions of an export are graded, and in what form."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +13,36 @@ from peerrank.data.names import folded
 from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores
 from peerrank.errors import InputError, Notice
 from peerrank.grading.options import GradeOptions
+from peerrank.grading.rubric import Marks, Rubric, marked, summed
 from peerrank.stats.arrays import Bools, Ints
 from peerrank.wording import counted, listed, quoted
 
 Gradable = Scores | Rankings
 
 
-def gradable_questions(
-    judgements: Judgements, options: GradeOptions, comments: set[str], warnings: list[Notice], *, scale_given: bool
-) -> list[Gradable]:
-    """Every question that holds scores, rankings or pairs, with rubric criteria summed if that was asked for."""
-    candidates = [question for question in judgements.questions if not question.aside] or list(judgements.questions)
+class Chosen(NamedTuple):
+    questions: list[Gradable]
+    marks: Marks | None = None
+    """With a rubric. Its total is the first question."""
+    parts: Sequence[Scores] = ()
+    """The criteria behind a plain sum, which are not graded themselves."""
+
+
+def choose_questions(
+    judgements: Judgements, options: GradeOptions, rubric: Rubric | None, comments: set[str], warnings: list[Notice]
+) -> Chosen:
+    """A rubric's total and criteria; else every question that holds scores, rankings or pairs, summed if asked."""
+    context = [str(name) for name in options.context_columns]
+    if rubric is not None:
+        marks = marked(judgements.questions, rubric, warnings, context)
+        used = {one.name for one in marks.criteria} | comments
+        if others := [one.name for one in judgements.questions if one.name not in used and isinstance(one, Scores)]:
+            warnings.append(Notice("not_graded", f"Not graded, as the rubric does not list them: {listed(others)}."))
+        return Chosen([marks.total, *marks.criteria], marks)
+
+    candidates = [question for question in judgements.questions if not question.aside]
+    if not candidates and judgements.format == "table":
+        candidates = list(judgements.questions)
     usable = [found for question in candidates if (found := _gradable(question)) is not None]
     if options.chosen.takes == "scores":
         usable = [question for question in usable if question.score is not None] or usable
@@ -30,22 +51,16 @@ def gradable_questions(
     names = {question.name for question in usable}
     if skipped := [question for question in judgements.questions if question.name not in names | comments]:
         worded = ", and --order ranks worded answers" if any(one.kind == "labels" for one in skipped) else ""
-        warnings.append(
-            Notice(
-                "not_graded", f"Not graded: {listed(one.name for one in skipped)}. --value chooses a question{worded}."
-            )
-        )
+        text = f"Not graded: {listed(one.name for one in skipped)}. --value chooses a question{worded}."
+        warnings.append(Notice("not_graded", text))
     criteria = [question for question in usable if isinstance(question, Scores)]
     if options.criteria == "each":
-        return usable
+        return Chosen(usable)
     if len(criteria) < 2:
         warnings.append(Notice("option_ignored", "--criteria sum found no two columns of scores to add; ignored."))
-        return usable
-    from peerrank.grading.rubric import summed
-
-    total, notes = summed(criteria, scale_given=scale_given)
-    warnings += notes
-    return [total, *(question for question in usable if isinstance(question, Rankings))]
+        return Chosen(usable)
+    total, parts = summed(criteria, warnings, context, scale_given=options.scale is not None)
+    return Chosen([total, *(question for question in usable if isinstance(question, Rankings))], parts=parts)
 
 
 def without_self_reviews(
@@ -56,15 +71,8 @@ def without_self_reviews(
     if not authors:
         warnings += _likely_self_reviews(question)
         return question
-    code = {folded(rater): number for number, rater in enumerate(question.raters)}
-    code |= {rater: number for number, rater in enumerate(question.raters)}
-    own = [
-        item * len(question.raters) + rater
-        for item, key in enumerate(question.item_keys())
-        for author in authors.get(key, ())
-        if (rater := code.get(author, code.get(folded(author)))) is not None
-    ]
-    keep = ~np.isin(question.item * len(question.raters) + _rater_of(question), own)
+    item, author = author_codes(question, authors)
+    keep = ~np.isin(question.item * len(question.raters) + _rater_of(question), item * len(question.raters) + author)
     if keep.all():
         return question
     if not keep.any():
@@ -74,10 +82,35 @@ def without_self_reviews(
     return with_dropped(kept, "self-review", int((~keep).sum()))
 
 
-def _likely_self_reviews(question: Gradable) -> list[Notice]:
-    """Raters who judged an item that bears their own id. Short numbers coincide by chance."""
+def likely_authors(question: Gradable, authors: Mapping[ItemKey, frozenset[str]]) -> Mapping[ItemKey, frozenset[str]]:
+    """The known authors; without any, the raters after whom items are named."""
+    if authors or not (shared := namesakes(question)):
+        return authors
+    return {key: frozenset([key[1]]) for key in question.item_keys() if key[1] in shared}
+
+
+def author_codes(question: Gradable, authors: Mapping[ItemKey, Iterable[str]]) -> tuple[Ints, Ints]:
+    """An item and a rater for each author who is also a rater, by item."""
+    code = {folded(rater): number for number, rater in enumerate(question.raters)}
+    code |= {rater: number for number, rater in enumerate(question.raters)}
+    own = [
+        (item, rater)
+        for item, key in enumerate(question.item_keys())
+        for author in authors.get(key, ())
+        if (rater := code[author] if author in code else code.get(folded(author))) is not None
+    ]
+    item, rater_ = np.array(own, dtype=np.int64).reshape(-1, 2).T
+    return item, rater_
+
+
+def namesakes(question: Gradable) -> set[str]:
+    """The ids that both a rater and an item bear. Short numbers coincide by chance."""
     shared = set(question.raters.tolist()).intersection(question.items.tolist())
-    shared = {name for name in shared if not name.isdecimal() or len(name) > 5}
+    return {name for name in shared if not name.isdecimal() or len(name) > 5}
+
+
+def _likely_self_reviews(question: Gradable) -> list[Notice]:
+    shared = namesakes(question)
     if not shared:
         return []
     code = {rater: number for number, rater in enumerate(question.raters.tolist()) if rater in shared}
@@ -144,15 +177,18 @@ def _gradable(question: Question) -> Gradable | None:
 
 
 def _nothing_to_grade(judgements: Judgements, candidates: list[Question]) -> InputError:
-    labels = [question for question in candidates if isinstance(question, Answers) and question.kind == "labels"]
-    found = ", ".join(f"{quoted(question.name)} holds {question.kind}" for question in candidates[:5])
-    advice = (
-        f"If {listed(labels[0].values, 10)} are grades, give them from lowest to highest with --order. "
-        if labels
-        else ""
-    )
+    found = [f"{quoted(question.name)} holds {question.kind}" for question in candidates[:5]]
+    advice = []
+    for one in [one for one in candidates if isinstance(one, Answers) and one.kind == "labels"][:1]:
+        chosen = f"--value {shlex.quote(one.name)} " * (len(judgements.questions) > 1)
+        advice.append(f"If {listed(one.values, 10)} are grades, give them from lowest to highest with {chosen}--order.")
+    for aside in [one for one in judgements.questions if one.aside and _gradable(one) is not None][:1]:
+        found.append(f"{quoted(aside.name)} describes the review, not the item")
+        advice.append(f"To grade {quoted(aside.name)} all the same, give --value {shlex.quote(aside.name)}.")
     return InputError(
-        f"{judgements.source} has no scores, rankings or pairs: {found}. {advice}For annotations, use `peerrank agree`."
+        f"{judgements.source} has no scores, rankings or pairs: {', '.join(found)}. "
+        + " ".join([*advice, "For annotations, use `peerrank agree`."]),
+        code="nothing_to_grade",
     )
 
 

@@ -15,13 +15,14 @@ def regrade_list(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top: in
     A staff grade removes an item's whole error, which is expected to be in proportion to its standard error. With a
     cutoff, or else a top K, the items that may well be on the wrong side of that line come first, likeliest first.
     """
-    line = next((name for name in ("p_cutoff", "p_top") if name in items), None)
+    line = next((name for name in ("p_cutoff", "p_band", "p_top") if name in items), None)
     open_items = items[~items["staff_graded"]] if "staff_graded" in items else items
-    crossing = np.minimum(open_items[line], 1 - open_items[line]) if line else 0 * open_items["se"]
+    crossing = 1 - open_items[line] if line else 0 * open_items["se"]
+    crossing = crossing if line == "p_band" else np.minimum(crossing, 1 - crossing)
     urgency = pd.DataFrame({"crossing": crossing.where(crossing >= _COULD_CROSS, 0), "se": open_items["se"]})
     urgency = urgency.sort_values(["crossing", "se"], ascending=False, kind="stable").head(count)
 
-    line_name = "the cutoff" if line == "p_cutoff" else f"the top-{top} line"
+    line_name = {"p_cutoff": "the cutoff", "p_band": "a cutoff"}.get(line or "", f"the top-{top} line")
     usual = items["reviews"].median()
     own_reviews = reviews[reviews["item"].isin(urgency.index)]
     doubts = _doubts(own_reviews, usual, reviews["score"].std() if "score" in reviews else np.inf)

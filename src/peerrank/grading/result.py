@@ -3,23 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from peerrank.grading.report.feedback import Feedback, feedback_pages
 from peerrank.grading.report.sentences import findings, scale_in_words, what_was_done
 from peerrank.grading.tables import QuestionResult
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
 from peerrank.report.result import Result, stacked
 
-if TYPE_CHECKING:
-    from peerrank.grading.report.feedback import Comments
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class GradeResult(Result):
-    """Each table is saved as the CSV file of its name."""
+    """What `grade` returns. Each table is saved as the CSV file of its name.
+
+    Examples
+    --------
+    >>> result = peerrank.grade("examples/class/reviews.csv")
+    >>> list(result.items.columns[:5])
+    ['task', 'item', 'score', 'low', 'high']
+    """
 
     items: pd.DataFrame
     """Best first within each question and task."""
@@ -27,10 +32,12 @@ class GradeResult(Result):
     """The items for staff to grade next, if `regrade` was asked for."""
     gradebook: pd.DataFrame | None
     """A row for every student, if there was a `roster`."""
+    friends: pd.DataFrame | None
+    """The pairs of raters who mark each other up, if there are any."""
     _graded: Sequence[QuestionResult]
-    _comments: "Comments | None"
+    _feedback: Feedback | None
     """None unless feedback pages were asked for."""
-    _sometimes_saved = ("gradebook.csv", "regrade.csv", "camps.csv", "feedback")
+    _sometimes_saved = ("gradebook.csv", "regrade.csv", "camps.csv", "friends.csv", "feedback")
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -54,7 +61,11 @@ class GradeResult(Result):
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {"items": self.items, "raters": self.raters, "regrade": self.regrade, "gradebook": self.gradebook}
-        return {name: table for name, table in (tables | {"camps": self.camps}).items() if table is not None}
+        return {
+            name: table
+            for name, table in (tables | {"camps": self.camps, "friends": self.friends}).items()
+            if table is not None
+        }
 
     def _extras(self) -> dict[str, Any]:
         return {"questions": self.questions}
@@ -62,12 +73,12 @@ class GradeResult(Result):
     def _overview(self) -> list[Block]:
         from peerrank.grading.report.overview import overview
 
-        return overview(self._graded, self.regrade, self.counts, self.settings)
+        return overview(self)
 
     def _page(self) -> Page:
         from peerrank.grading.report.page import page
 
-        return page(self._graded, self.regrade, self.gradebook, self.counts, self.settings, self.warnings)
+        return page(self)
 
     def _files(self) -> dict[str, Content]:
         from peerrank.report.reading import reading_summary
@@ -79,9 +90,7 @@ class GradeResult(Result):
         sheets = {**self._tables(), "about": pd.DataFrame({"About these results": [*about, *self.warnings]})}
         files = super()._files()
         files["results.xlsx"] = lambda: workbook_bytes(sheets)
-        if self._comments is not None:
-            from peerrank.grading.report.feedback import feedback_pages
-
-            pages = feedback_pages(self._graded, self._comments, self.settings)
+        if self._feedback is not None:
+            pages = feedback_pages(self._graded, self._feedback, self.settings)
             files |= {f"feedback/{name}": text for name, text in pages.items()}
         return files

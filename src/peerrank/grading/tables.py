@@ -1,7 +1,7 @@
 """A fit as the tables that users get: items, raters, and the reviews behind each item."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from peerrank.grading.fitting import Fitted
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import all_pairs
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.numeric import median_by, ranks_within, z_of
+from peerrank.stats.numeric import median_by, ranks_within
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
 
@@ -64,6 +64,11 @@ class QuestionResult:
         """Each camp's own scores, best first within each camp and task."""
         return self.fit.camps and _camps(self.fitted.question, self.fit.camps)
 
+    @cached_property
+    def shown(self) -> pd.DataFrame:
+        """The items rounded once for every page, so that an explanation adds up to the figure beside it."""
+        return self.items.round({"score": self.decimals, "mean": self.decimals})
+
     @property
     def has_intervals(self) -> bool:
         return "se" in self.items
@@ -75,10 +80,15 @@ class QuestionResult:
         return 2 if width <= 0 else min(max(2, 2 - math.ceil(math.log10(width))), 8)
 
 
-def tabulated(fitted: Fitted, options: GradeOptions, titles: Mapping[ItemKey, str]) -> QuestionResult:
+def tabulated(
+    fitted: Fitted, options: GradeOptions, titles: Mapping[ItemKey, str], authors: Mapping[ItemKey, Iterable[str]]
+) -> QuestionResult:
     columns, order = _item_columns(fitted, options)
     if titles:
         columns["title"] = np.array([titles.get(key, "") for key in fitted.question.item_keys()], dtype=object)
+    if authors:
+        names = ["; ".join(sorted(authors.get(key, ()))) for key in fitted.question.item_keys()]
+        columns["author"] = np.array(names, dtype=object)
     return QuestionResult(fitted, _in_order(columns | {"question": fitted.question.name}, order), order)
 
 
@@ -156,6 +166,8 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
     if isinstance(question, Scores):
         rater = question.rater
         columns["score"] = question.score
+        if fitted.fit.score_weight is not None:
+            columns["confidence"] = fitted.fit.score_weight
     else:
         rater, owner = question.place_rater, question.place_list
         place = ranks_within(-question.tier.astype(np.float64), owner)
@@ -200,9 +212,7 @@ def _chances(
     fitted: Fitted, options: GradeOptions, merit: Floats, se: Floats, league: Ints, rank: Ints
 ) -> dict[str, Any]:
     """`merit` is the score, turned so that higher is better."""
-    from scipy.special import ndtr
-
-    from peerrank.grading.decisions import rank_draws
+    from peerrank.grading.decisions import band_columns, rank_draws
 
     draws = rank_draws(merit, se, league, options.seed)
     low, high = draws.interval(options.interval)
@@ -211,14 +221,13 @@ def _chances(
         if isinstance(fitted.question, Rankings) and fitted.group.max() > 1:
             draws = rank_draws(merit, se, fitted.question.item_task, options.seed)
         columns["p_top"] = draws.chance_of_top(options.top).round(4)
-    if options.cutoff is not None:
-        ahead = merit - (-options.cutoff if fitted.lower_is_better else options.cutoff)
-        if (bounds := fitted.fit.bounds) is not None:
-            # The interval also holds the error that all items share, which moves no rank but can cross a cutoff.
-            score = fitted.fit.score
-            reach = np.where(score > options.cutoff, score - bounds.low, bounds.high - score)
-            se = np.maximum(se, reach / z_of(options.interval)) * (se > 0)
-        columns["p_cutoff"] = np.where(se > 0, ndtr(ahead / np.maximum(se, 1e-300)), ahead >= 0).round(4)
+    if options.cutoffs and fitted.fit.bounds is not None:
+        sign = -1.0 if fitted.lower_is_better else 1.0
+        scale = fitted.question.scale if fitted.units == "grades" else None
+        worst = scale[sign < 0] if scale else -sign * np.inf
+        columns |= band_columns(
+            sign * merit, se, fitted.fit.bounds, options.cutoffs, sign=sign, level=options.interval, worst=worst
+        )
     return columns
 
 

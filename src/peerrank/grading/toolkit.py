@@ -65,10 +65,10 @@ def _read(path: Path, format: str | None, columns: Mapping[str, Any]) -> Judgeme
     if columns and (format == "pgf" or (format is None and pgf.detect(Source(path, ReadOptions())))):
         columns = {}
     try:
-        return read(path, format=format, **columns)
+        return read(path, format=format, header=1, **columns)
     except ColumnsNotRecognised:
         numbers = _OLD_COLUMNS | dict(columns)
-        judgements = read(path, format=format, **numbers)
+        judgements = read(path, format=format, header=1, **numbers)
     note = "The header was not recognised, so columns {item}, {rater} and {value} are taken as item, grader and value."
     return replace(judgements, warnings=(Notice("columns_by_place", note.format(**numbers)), *judgements.warnings))
 

@@ -30,7 +30,7 @@ def test_the_page_is_offline_escaped_and_the_same_every_time(tmp_path):
     first, second = (report_of(tmp_path, hostile_class(), regrade=2)[1].read_text(encoding="utf-8") for _ in range(2))
     assert first == second
     assert "<script>alert" not in first
-    assert "<img" not in first
+    assert "<img src=x" not in first
     assert not re.search(r'(src|href)="(?!#|data:)', first)
 
 
@@ -38,7 +38,38 @@ def test_each_item_s_explanation_adds_up_from_its_mean_to_its_score():
     result = peerrank.grade(simulate_class(40, 5).scores)
     notes = result._page().sections[1].blocks[-1].details.notes
     for note, score in zip(notes, result.items["score"], strict=True):
-        assert sum(map(float, re.findall(r"[+-]?\d+\.\d+", note))) == pytest.approx(score, abs=0.021)
+        assert sum(map(float, re.findall(r"[+-]?\d+\.\d+", note))) == pytest.approx(round(score, 2), abs=1e-9)
+
+
+def test_a_rater_s_reviews_open_and_each_flag_stands_by_its_names():
+    result = peerrank.grade(simulate_class(60, 12, careless=0.15).scores)
+    table = next(block for block in result._page().sections[2].blocks if hasattr(block, "details"))
+    first = table.frame.iloc[0]
+    assert table.details.frame["rater"][table.details.owner == 0].tolist() == [first["rater"]] * 12
+    assert f"{first['flag']}: {first['rater']!r}" in str(result)
+
+
+def test_biases_fit_the_scale_and_the_summary_names_the_best_by_title(root):
+    result = peerrank.grade(root / "formats/cmt-reviews.xls", value=["Overall score", "Confidence"])
+    assert result.raters["bias"].abs().max() <= 1
+    assert "'1: Trains & boats, part 1' is at the top of 'Main'" in str(result)
+
+
+def test_many_questions_print_one_short_table():
+    scores = simulate_class(20, 4).scores
+    wide = pd.concat(scores.assign(question=f"q{number}") for number in range(30))
+    assert len(str(peerrank.grade(wide, method="scavg", reliability=False, intervals=False)).splitlines()) < 30
+
+
+def test_feedback_keeps_words_and_criteria_and_does_not_repeat_itself(root):
+    def pages(data, **options):
+        files = peerrank.grade(data, feedback=True, **options)._files()
+        return "".join(text for name, text in files.items() if name.startswith("feedback/"))
+
+    worded = pd.DataFrame({"rater": [*"abab"], "item": [*"xxyy"], "score": ["Poor", "Good", "Good", "Good"]})
+    assert "gave it: Poor, Good." in pages(worded, order=["Poor", "Fair", "Good"])
+    assert "<dt>Argument</dt>" in pages(root / "formats/tables/rubric.csv", criteria="sum")
+    assert "place 1 of 2" not in pages(root / "formats/tables/pairs.csv")
 
 
 @pytest.mark.browser

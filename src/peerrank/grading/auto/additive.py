@@ -35,9 +35,19 @@ class AdditiveFit(NamedTuple):
 
 
 def fit_additive(
-    score: Floats, item: Ints, rater: Ints, *, biased: bool, rater_weight: Floats, known: Floats | None = None
+    score: Floats,
+    item: Ints,
+    rater: Ints,
+    *,
+    biased: bool,
+    rater_weight: Floats,
+    known: Floats | None = None,
+    precision: Floats | float = 1.0,
 ) -> AdditiveFit:
-    """`score` is standardised. `known` is by item: its quality where that is known, else NaN."""
+    """`score` is standardised. `known` is by item: its quality where that is known, else NaN.
+
+    `precision` is by score: a factor on the inverse of its noise variance.
+    """
     count, raters = np.bincount(item), int(rater.max()) + 1
     known = np.full(len(count), np.nan) if known is None else known
     compared = ((count > 1) | ~np.isnan(known))[item]
@@ -49,17 +59,20 @@ def fit_additive(
     # A score is corrected by what its rater did on other items, so that no score confirms itself.
     corrected = score - (total[rater] - residual) / (reviews[rater] - compared + ridge)
 
-    weight = rater_weight[rater]
+    weight = rater_weight[rater] * precision
     weights, sums = np.bincount(item, weight), np.bincount(item, weight * corrected)
     mean = sums / weights
-    squares = (corrected - mean[item]) ** 2
+    squares = precision * (corrected - mean[item]) ** 2
     noise = (squares.sum() + PRIOR_DF * PRIOR_NOISE_VARIANCE) / (len(score) - len(count) + PRIOR_DF)
     own = (np.bincount(item, squares) + POOLING * noise) / (count - 1 + POOLING)
     others = np.where(count[item] > 1, weights[item] - weight, np.nan)
     freedom = sum_by(rater, 1 - 1 / count[item])
     return AdditiveFit(
         mean=mean,
-        variance=own * np.bincount(item, weight**2) / weights**2 * (1 + 2 / (count + POOLING - 1)),  # As Student's t.
+        variance=own
+        * np.bincount(item, weight**2 / precision)
+        / weights**2
+        * (1 + 2 / (count + POOLING - 1)),  # As Student's t.
         shared_variance=between / _panel_sizes(item, rater, raters),
         held_out=(sums[item] - weight * corrected) / others,
         bias=total / (reviews + ridge),

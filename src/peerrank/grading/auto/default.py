@@ -67,6 +67,7 @@ def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> 
 def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
     model: Callable[..., Fit] = fit_scores if isinstance(question, Scores) else fit_rankings
     given = {name: getattr(settings, name) for name in ("anchors", "level", "prior_weights")}
+    given |= {"confidence": settings.confidence} if isinstance(question, Scores) else {}
     return model(question, reliability=settings.fits_reliability, **given, **settings.stopping)
 
 
@@ -77,7 +78,8 @@ def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _S
     else:
         own = take_places(question, kept := members[question.place_rater])
     weights = None if settings.prior_weights is None else settings.prior_weights[members]
-    fit = _fit(own, replace(settings, anchors=None, prior_weights=weights))
+    confidence = None if settings.confidence is None else settings.confidence[kept]
+    fit = _fit(own, replace(settings, anchors=None, prior_weights=weights, confidence=confidence))
     score = np.full(len(question.items), np.nan)
     score[np.unique(question.item[kept])] = fit.score
     return _Side(members, fit, score)

@@ -153,7 +153,10 @@ class ScoreModel:
     converged = False
     steps = 0
 
-    def __init__(self, scores: Scores, scaler: Scaler, population: Population, min_noise: float) -> None:
+    def __init__(
+        self, scores: Scores, scaler: Scaler, population: Population, min_noise: float, precision: Floats | None = None
+    ) -> None:
+        """`precision` is by score: a factor on the inverse of its noise variance, with few distinct values."""
         self.order = order = np.argsort(scores.rater, kind="stable")
         self.scaler, self.population, self.item_task = scaler, population, scores.item_task
         self.min_noise = min_noise
@@ -164,7 +167,10 @@ class ScoreModel:
         count, raters, kinds = len(scores), len(scores.raters), len(population.kinds(PRIOR_MEAN).slope)
         self.row, self.sites = initial_sites(self.side, kinds)
         tasks = len(scaler.unit)
-        shapes = [count], [count], [raters, kinds], [raters, kinds], [raters], [raters], [tasks, 2]
+        # The kernel looks a score's noise up by its cell, which is its task and its level of precision.
+        self.levels, level = np.unique(np.ones(count) if precision is None else precision[order], return_inverse=True)
+        self.cell = self.task * len(self.levels) + level
+        shapes = [count], [count], [raters, kinds], [raters, kinds], [raters], [raters], [tasks * len(self.levels), 2]
         self.evidence = ScoreEvidence(*map(np.zeros, shapes))
         self.staff = Gaussians(*np.zeros((2, len(scores.items))))
         learnt = PRIOR_MEAN, np.log([0.15]), np.zeros(tasks), np.zeros(tasks)
@@ -234,9 +240,10 @@ class ScoreModel:
         return np.where(at_an_end, 1e-6, bias_variance + CONSTANT_BIAS * (kinds.family == Family.CONSTANT))
 
     def noise_variances(self, kinds: Kinds, state: _State) -> Floats:
-        """By task and kind."""
+        """By cell and kind."""
         scaled = np.isin(kinds.family, (Family.USUAL, Family.MIRRORED))
-        return np.maximum(kinds.noise**2 * np.exp(np.outer(state.log_noise_scale, scaled)), self.min_noise**2)
+        log_scale = (state.log_noise_scale[:, None] - np.log(self.levels)).ravel()
+        return np.maximum(kinds.noise**2 * np.exp(np.outer(log_scale, scaled)), self.min_noise**2)
 
     def intercepts(self, kinds: Kinds, centre: Floats) -> Floats:
         """By task and kind: the score that it gives an average item, less that item's quality, `centre`."""
@@ -276,8 +283,8 @@ class ScoreModel:
             kinds.slope,
             self.noise_variances(kinds, state),
             self.bias_priors(kinds, bias),
-            self.intercepts(kinds, quality.centre),
-            self.task,
+            np.repeat(self.intercepts(kinds, quality.centre), len(self.levels), axis=0),
+            self.cell,
             population.log_prior(state.hyper, self.quality_sd),
             population.group,
             thorough,
@@ -304,7 +311,7 @@ class ScoreModel:
 
     def _log_noise_scale(self, state: _State) -> Floats:
         """MacKay's update, with the mean held at 0."""
-        seen, expected = self.evidence.noise_moments.T
+        seen, expected = self.evidence.noise_moments.reshape(-1, len(self.levels), 2).sum(axis=1).T
         seen = seen * np.exp(state.log_noise_scale)
         usual = (seen.sum() + 1e-9) / (expected.sum() + 1e-9)
         log_scale = np.log((seen / usual + NOISE_POOLING) / (expected + NOISE_POOLING))

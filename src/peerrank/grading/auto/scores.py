@@ -9,6 +9,7 @@ from scipy.special import softmax
 from peerrank.data.questions import Scores
 from peerrank.grading.auto import shared_error
 from peerrank.grading.auto.additive import AdditiveFit, fit_additive
+from peerrank.grading.auto.confidence import confidence_weights
 from peerrank.grading.auto.population import Alike, described, mixed
 from peerrank.grading.auto.propagation import MAX_ITER, TOL, Gaussians
 from peerrank.grading.auto.scaler import scaler_of, task_ranges, winsorize
@@ -47,6 +48,7 @@ def fit_scores(
     level: float | None = 0.95,
     reliability: bool = True,
     prior_weights: Floats | None = None,
+    confidence: Floats | None = None,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
 ) -> Fit:
@@ -57,9 +59,9 @@ def fit_scores(
         score, se = np.full(len(anchors), scores.score[0]), np.zeros(len(anchors))
         fit = Fit(score=score, se=se, bounds=Bounds(score, score), caveats={"all_scores_equal": {}})
     else:
-        fit = _Blend(scores, level or 0.95, reliability and not scores.anonymous, prior_weights, (max_iter, tol)).fit(
-            anchors
-        )
+        fit = _Blend(
+            scores, level or 0.95, reliability and not scores.anonymous, prior_weights, confidence, (max_iter, tol)
+        ).fit(anchors)
 
     assert fit.bounds is not None and fit.se is not None
     score, low, high = np.where(known, anchors, [fit.score, *fit.bounds])
@@ -72,7 +74,13 @@ class _Blend:
     """Both models of one question. `full` is None where it has nothing to explain, failed, or was refuted."""
 
     def __init__(
-        self, scores: Scores, level: float, differ: bool, prior_weights: Floats | None, stopping: tuple[int, float]
+        self,
+        scores: Scores,
+        level: float,
+        differ: bool,
+        prior_weights: Floats | None,
+        confidence: Floats | None,
+        stopping: tuple[int, float],
     ) -> None:
         self.caveats: Caveats = {}
         self.ends = task_ranges(scores)[:2]
@@ -83,7 +91,11 @@ class _Blend:
         self.standard = scaler.standard(scores.score, self.task[scores.item])
         earlier = np.ones(len(scores.raters)) if prior_weights is None or not differ else prior_weights
         self.earlier = np.clip(np.nan_to_num(earlier, nan=1), MIN_WEIGHT, 1 / MIN_WEIGHT)
-        self.simple = fit_additive(self.standard, scores.item, scores.rater, biased=differ, rater_weight=self.earlier)
+        self.precision: Floats | None = None
+        self._fit_simple()
+        if confidence is not None:
+            self.precision = confidence_weights(self.standard - self.simple.bias[scores.rater], scores.item, confidence)
+            self._fit_simple()
         self.line = Calibration.identity(len(scores.tasks))
         self.df, self.stopping = len(scores) - len(scores.items), stopping
         self.full: ScoreModel | None = None
@@ -93,7 +105,11 @@ class _Blend:
             kinds = kinds_of_scorer(least, float(np.median((scaler.high - scaler.low) / scaler.unit)))
             raters = len(scores.raters)
             self.full = ScoreModel(
-                scores, scaler, mixed(kinds, raters, prior_weights) if differ else Alike.of(raters, least), least
+                scores,
+                scaler,
+                mixed(kinds, raters, prior_weights) if differ else Alike.of(raters, least),
+                least,
+                self.precision,
             )
             self._fit_full()
 
@@ -118,9 +134,16 @@ class _Blend:
             bounds=Bounds(grades.low, grades.high),
             converged=self.full.converged if self.full and weight else True,
             learnt={"model": model, "full_model_weight": weight, **learnt},
+            score_weight=self.precision,
             caveats=self.caveats,
         )
         return self._with_raters(fit, weight, moved)
+
+    def _fit_simple(self, known: Floats | None = None) -> None:
+        item, rater, precision = self.scores.item, self.scores.rater, 1.0 if self.precision is None else self.precision
+        self.simple = fit_additive(
+            self.standard, item, rater, biased=self.differ, rater_weight=self.earlier, known=known, precision=precision
+        )
 
     def _fit_full(self) -> None:
         if self.full and not self.full.fit(*self.stopping):
@@ -239,9 +262,7 @@ class _Blend:
         )
         known = np.full(len(self.task), np.nan)
         known[used] = line.to_peers(scaler.standard(staff, task), task)
-        self.simple = fit_additive(
-            self.standard, scores.item, scores.rater, biased=self.differ, rater_weight=self.earlier, known=known
-        )
+        self._fit_simple(known)
         if self.full and weight:
             quality, variance = scaler.quality(scaler.grade_of(known[used], task), self.full.scatter[task], task)
             precision = 1 / ((line.disagreement / line.slope)[task] ** 2 + variance)

@@ -1,11 +1,13 @@
 """The ranking with its intervals, and the raters by bias and reliability."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from peerrank.grading.flags import DOUBTED
+from peerrank.grading.report.sentences import names_of
 from peerrank.grading.tables import QuestionResult
 from peerrank.report.charts import ACCENT, ACCENT_LIGHT, ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Chart
@@ -15,11 +17,11 @@ if TYPE_CHECKING:
 
 _MAX_NAMED = 60
 _MAX_MARKS = 300
-_MAX_RATERS = 2000
+_MAX_RATERS = 1000
 
 
 def ranking_chart(
-    items: pd.DataFrame, graded: QuestionResult, title: str, cutoff: float | None, interval: float
+    items: pd.DataFrame, graded: QuestionResult, title: str, cutoffs: Mapping[str, float], interval: float
 ) -> Chart:
     """Of one task: a named row an item where they are few, else an even sample of them from best to worst."""
     named = len(items) <= _MAX_NAMED
@@ -51,10 +53,14 @@ def ranking_chart(
                 label="plain mean",
             )
         dots(shown["score"], marker="o", markersize=5 if named else 2.5, color=ACCENT, label="score")
-        if cutoff is not None:
-            (axes.axvline if named else axes.axhline)(cutoff, color=ALERT, linewidth=1, linestyle="--", label="cutoff")
+        for name, cutoff in cutoffs.items():
+            (axes.axvline if named else axes.axhline)(cutoff, color=ALERT, linewidth=1, linestyle="--")
+            at, along = (
+                ((cutoff, 0.005), axes.get_xaxis_transform()) if named else ((0.01, cutoff), axes.get_yaxis_transform())
+            )
+            axes.text(*at, f" {tick_label(name, 12)}", color=ALERT, fontsize=8, va="bottom", transform=along)
         if named:
-            axes.set_yticks(position + 1, [tick_label(item) for item in shown["item"]])
+            axes.set_yticks(position + 1, [tick_label(item) for item in names_of(shown)])
             axes.set(ylim=(len(shown) + 0.7, 0.3), xlabel="Score")
         else:
             axes.set(xlabel="Items, from best to worst", ylabel="Score", xmargin=0.01)
@@ -64,7 +70,7 @@ def ranking_chart(
 
     caption = "Each dot is an item's score" + (", and its bar is the likely range." if graded.has_intervals else ".")
     if len(shown) < len(items):
-        caption += f" {len(shown)} of the {len(items):,} items are drawn, evenly spaced; the table has them all."
+        caption += f" {len(shown)} of the {len(items):,} items are drawn, evenly spaced."
     if items["group"].max() > 1 and graded.evidence != "scores":
         caption += " Groups that were never compared are drawn one after another."
     return Chart(draw, caption, height=1.1 + (0.21 if len(shown) < 20 else 0.18) * len(shown) if named else 3.6)
@@ -92,7 +98,7 @@ def raters_chart(graded: QuestionResult) -> Chart:
         if biased:
             axes.axvline(0, color=MUTED, linewidth=0.7, linestyle=":")
             ends = ("lenient", "harsh") if graded.fitted.lower_is_better else ("harsh", "lenient")
-            axes.set_xlabel(f"← {ends[0]}  ·  Bias: what the rater adds to a score  ·  {ends[1]} →")
+            axes.set_xlabel(f"← {ends[0]}  ·  Bias  ·  {ends[1]} →")
         else:
             axes.set_xlabel("Reviews done")
             axes.locator_params(axis="x", integer=True, min_n_ticks=1)
@@ -102,5 +108,5 @@ def raters_chart(graded: QuestionResult) -> Chart:
 
     caption = "Each mark is a rater. A weight of 1 is typical, and a rater at 0 adds nothing."
     if len(raters) < len(graded.raters):
-        caption += f" {len(raters):,} of the {len(graded.raters):,} raters are drawn; the table has them all."
+        caption += f" {len(raters):,} of the {len(graded.raters):,} raters are drawn."
     return Chart(draw, caption, height=3.4)

@@ -4,13 +4,14 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from peerrank.data.convert import as_collections, is_numeric
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import Answers, ItemKey
+from peerrank.data.questions import Answers, ItemKey, Question, Scores
 from peerrank.grading.report.sentences import explanations
 from peerrank.grading.tables import QuestionResult
 from peerrank.report.html import templates
@@ -20,6 +21,14 @@ Comments = Mapping[tuple[str, str], Mapping[str, Sequence[str]]]
 """By (task, item), then by question."""
 
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+class Feedback(NamedTuple):
+    """What the pages show besides the results."""
+
+    comments: Comments
+    criteria: Sequence[Question]
+    """Those behind a plain sum."""
 
 
 def comment_questions(judgements: Judgements) -> list[Answers]:
@@ -45,37 +54,82 @@ def _unsigned(text: str, rater: str) -> str:
     return re.sub(rf"(?<!\w){re.escape(rater)}(?!\w)", "[reviewer]", text, flags=re.IGNORECASE)
 
 
-def feedback_pages(graded: Sequence[QuestionResult], comments: Comments, settings: Mapping[str, Any]) -> dict[str, str]:
+def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, settings: Mapping[str, Any]) -> dict[str, str]:
     """The pages by file name."""
-    parts: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    parts: dict[ItemKey, list[dict[str, Any]]] = defaultdict(list)
     for one in graded:
-        given = _reviews_in_words(one)
-        rows = zip(one.items.index, one.items.to_dict("records"), explanations(one, settings["method"]), strict=True)
-        for code, row, why in rows:
-            parts[row["task"], row["item"]].append({"graded": one, "row": row, "why": why, "reviews": given[code]})
+        question, given = one.fitted.question, _reviews_in_words(one)
+        grades = one.fitted.units == "grades"
+        common = {"name": one.name, "places": one.decimals, "relative": one.fitted.units == "relative"}
+        scales = _scales_in_words(question) if isinstance(question, Scores) else {}
+        out_of = (
+            question.scale[1]
+            if grades and question.scale and not question.lower_is_better and not _words(question)
+            else None
+        )
+        for at, (row, why) in enumerate(
+            zip(one.shown.to_dict("records"), explanations(one, settings["method"]), strict=True)
+        ):
+            own = {"row": row, "why": why, "reviews": given[at], "scale": scales.get(row["task"], ""), "out_of": out_of}
+            parts[row["task"], row["item"]].append(common | own)
+    criteria = {
+        one.name: (_scores_by_item(one), _scales_in_words(one)) for one in feedback.criteria if isinstance(one, Scores)
+    }
     several_tasks = len({task for task, _ in parts}) > 1
     template = templates().get_template("feedback.html")
     return {
         name: template.render(
-            task=task if several_tasks else "",
-            item=item,
-            parts=parts[task, item],
-            comments=comments.get((task, item), {}),
+            task=key[0] if several_tasks else "",
+            item=key[1],
+            parts=parts[key],
+            criteria={title: (given[key], scale[key[0]]) for title, (given, scale) in criteria.items() if key in given},
+            comments=feedback.comments.get(key, {}),
             interval=settings["interval"],
         )
-        for (task, item), name in zip(parts, file_names(list(parts), several_tasks), strict=True)
+        for key, name in zip(parts, file_names(list(parts), several_tasks), strict=True)
     }
 
 
-def _reviews_in_words(graded: QuestionResult) -> dict[int, list[str]]:
+def _words(question: Question) -> tuple[str, ...]:
+    return question.words if isinstance(question, Scores) else ()
+
+
+def _scales_in_words(scores: Scores) -> dict[str, str]:
+    """By task. Without a declared scale, all that is known is the range of the class's reviews."""
+    direction = " Lower is better." * scores.lower_is_better
+    if scores.words:
+        text = "The scale is " + ", ".join(f"{word} ({at})" for at, word in enumerate(scores.words, 1)) + "."
+        return dict.fromkeys(scores.tasks, text + direction)
+    if scores.scale:
+        return dict.fromkeys(scores.tasks, "The scale runs from {:g} to {:g}.".format(*scores.scale) + direction)
+    seen = pd.Series(scores.score).groupby(scores.tasks[scores.item_task[scores.item]]).agg(["min", "max"])
+    return {
+        task: f"Across the class, reviews ran from {low:g} to {high:g}.{direction}"
+        for task, low, high in seen.itertuples()
+    }
+
+
+def _scores_by_item(scores: Scores) -> dict[ItemKey, str]:
     """In order of value, so that a review's position says nothing about who wrote it."""
-    reviews = graded.reviews
-    if graded.evidence == "scores":
-        words = [f"{score:g}" for score in reviews["score"]]
-    else:
-        places = zip(reviews["place"], reviews["of"], reviews["tied"], strict=True)
-        words = [f"place {place} of {length}" + " (tied)" * bool(tied) for place, length, tied in places]
-    return dict(pd.Series(words, dtype=object).groupby(reviews["item"]).agg(list))
+    words = dict(enumerate(scores.words, 1))
+    given = np.split(scores.score[np.lexsort((scores.score, scores.item))], np.cumsum(np.bincount(scores.item))[:-1])
+    texts = (", ".join(words.get(score) or f"{round(score, 2):g}" for score in own.tolist()) for own in given)
+    return dict(zip(scores.item_keys(), texts, strict=True))
+
+
+def _reviews_in_words(graded: QuestionResult) -> list[str]:
+    """For each row of the items. Of pairs, the explanation's wins and losses say it all."""
+    question, reviews = graded.fitted.question, graded.reviews
+    if isinstance(question, Scores):
+        given = list(_scores_by_item(question).values())
+        return [given[code] for code in graded.order]
+    places: list[Counter[str]] = [Counter() for _ in graded.order]
+    if graded.evidence == "rankings":
+        for row, place, length, tied in reviews[["item", "place", "of", "tied"]].itertuples(index=False):
+            places[row][f"place {place} of {length}" + " (tied)" * bool(tied)] += 1
+    return [
+        ", ".join(f"{text} ({times} times)" if times > 1 else text for text, times in own.items()) for own in places
+    ]
 
 
 def file_names(keys: Sequence[tuple[str, str]], with_task: bool) -> list[str]:

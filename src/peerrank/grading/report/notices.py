@@ -62,6 +62,9 @@ _WORDING: dict[str, str | Callable[..., str]] = {
         "that total {cost:,.1f}, and no ranking can go below {bound:,.1f}. See --time-limit."
     ),
     "relative_cutoff": "--cutoff is compared with relative scores. For a pass mark, add --gold or --curve MEAN,SD.",
+    "confidence_unused": (
+        "--confidence changed nothing. It needs scores, the default method, and reviews that differ in confidence."
+    ),
     "rough_scale": "Only {count} staff grades put the rankings on the grade scale, so the scale is rough.",
     "staff_one_end": lambda upper: (
         f"The staff grades come from the {'upper' if upper else 'lower'} part of the ranking, so the other grades are "

@@ -1,18 +1,37 @@
 """The content of the grading report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.camps import camp_blocks
 from peerrank.grading.report.charts import ranking_chart, raters_chart
-from peerrank.grading.report.sentences import explanations, findings, scale_in_words, typical_margin, what_was_done
-from peerrank.grading.report.tables import items_table, raters_table, regrade_table, review_headings
+from peerrank.grading.report.friends import friends_blocks
+from peerrank.grading.report.overview import MANY
+from peerrank.grading.report.sentences import (
+    cutoff_lines,
+    explanations,
+    findings,
+    scale_in_words,
+    typical_margin,
+    what_was_done,
+)
+from peerrank.grading.report.tables import (
+    items_table,
+    own_reviews,
+    questions_table,
+    raters_table,
+    regrade_table,
+    review_headings,
+)
 from peerrank.grading.tables import QuestionResult
-from peerrank.report.content import Block, Details, Facts, Page, Section, Table
+from peerrank.report.content import MAX_ROWS, Block, Details, Facts, Page, Section, Table
 from peerrank.report.reading import reading_facts
+
+if TYPE_CHECKING:
+    from peerrank.grading.result import GradeResult
 
 _MAX_CHARTS = 6
 _FLAGS = {
@@ -23,40 +42,61 @@ _FLAGS = {
     "lenient": "They mark clearly above the other raters. That is no fault in itself.",
     "too few reviews to tell": "Too little of their work can be set beside other raters'.",
 }
+_TERMS = {
+    "score": ("Score", "The best estimate of the item's result, from all the reviews."),
+    "se": (
+        "Low, High, margin",
+        "The interval: the range in which the result likely lies. The margin is half its width.",
+    ),
+    "rank_low": ("Best and worst rank", "The places that the item could well hold. 'Safely' means at least 9 to 1."),
+    "p_careless": ("Reliability", "How closely a rater follows the quality of the work: 1 is perfectly, 0 not at all."),
+    "weight": ("Weight", "How much a rater's reviews count: 1 is typical, and 0 adds nothing."),
+    "bias": ("Bias", "What a rater tends to add to a score, beside other raters of the same work."),
+}
 
 
-def page(
-    graded: Sequence[QuestionResult],
-    regrade: pd.DataFrame | None,
-    gradebook: pd.DataFrame | None,
-    counts: Mapping[str, Any],
-    settings: Mapping[str, Any],
-    warnings: Sequence[str],
-) -> Page:
-    several = len(graded) > 1
-    summary = [f"{one.name}: " * several + what_was_done(one, settings) for one in graded]
+def page(result: "GradeResult") -> Page:
+    graded, counts, settings = result._graded, result.counts, result.settings
+    several, headline = len(graded) > 1, len(graded) == 1 or "rubric" in settings
+    summary = [f"{one.name}: " * several + what_was_done(one, settings) for one in graded[: 1 if headline else MANY]]
     scales = {f"Scale of {one.name}" if several else "Scale": scale_in_words(one) for one in graded}
-    sections = [Section("What was read", [Facts({**reading_facts(counts, settings), **scales})])]
+    read: list[Block] = [Facts({**reading_facts(counts, settings), **scales})]
+    if "rubric" in settings:
+        rubric = pd.DataFrame(settings["rubric"])
+        headings = {"task": "Task"} if rubric["task"].any() else {}
+        read.append(
+            Table(rubric, headings | {"name": "Criterion", "maximum": "Out of", "weight": "Weight"}, "The rubric")
+        )
+    sections = [Section("What was read", read)]
+    if several:
+        sections.append(Section("Questions", [questions_table(graded)]))
     for number, one in enumerate(graded):
         charts = max(_MAX_CHARTS // len(graded), number < _MAX_CHARTS)
-        lead: list[Block] = [*findings(one, settings)] if several else []
+        lead: list[Block] = [] if headline and number == 0 else [*findings(one, settings)]
+        of = f" of {one.name}" * several
         sections.append(Section(one.name if several else "Ranking", lead + _ranking(one, settings, charts)))
         if one.camps is not None:
-            sections.append(Section(f"Camps of {one.name}" if several else "Camps", camp_blocks(one)))
+            sections.append(Section(f"Camps{of}", camp_blocks(one)))
         if len(one.raters):
-            sections.append(Section(f"Raters of {one.name}" if several else "Raters", _raters(one, charted=charts > 0)))
-    if regrade is not None:
+            sections.append(Section(f"Raters{of}", _raters(one, charted=charts > 0)))
+    if result.friends is not None:
+        sections.append(Section("Raters who mark each other up", friends_blocks(result.friends)))
+    if result.regrade is not None:
         advice = "Grading these by hand should remove the most error. Give the grades back with --gold."
-        sections.append(Section("For staff to grade next", [advice, regrade_table(regrade)]))
-    if gradebook is not None:
-        sections.append(Section("Gradebook", [Table(gradebook.loc[:, ~gradebook.columns.duplicated()])]))
+        sections.append(Section("For staff to grade next", [advice, regrade_table(result.regrade)]))
+    if result.gradebook is not None:
+        book = result.gradebook.loc[:, ~result.gradebook.columns.duplicated()]
+        headings = {name: str(name)[:1].upper() + str(name)[1:].replace("_", " ") for name in book}
+        sections.append(Section("Gradebook", [Table(book, headings)]))
+    used = {name for one in graded for table in (one.items, one.raters) for name in table if table[name].notna().any()}
+    terms = {term: meaning for name, (term, meaning) in _TERMS.items() if name in used}
     return Page(
         title="Grading report",
         subtitle=settings["source"],
-        summary=summary if several else summary + findings(graded[0], settings),
-        figures=_figures(graded, counts),
-        warnings=warnings,
-        sections=sections,
+        summary=summary + findings(graded[0], settings) if headline else summary,
+        figures=_figures(graded[:1] if headline else graded, counts),
+        warnings=result.warnings,
+        sections=[*sections, Section("What the terms mean", [Facts(terms)])],
     )
 
 
@@ -81,14 +121,16 @@ def _ranking(graded: QuestionResult, settings: Mapping[str, Any], most_charts: i
             items[items["task"] == task],
             graded,
             task if len(sizes) > 1 else "",
-            settings["cutoff"],
+            cutoff_lines(settings) if "p_cutoff" in items or "band" in items else {},
             settings["interval"],
         )
         for task in charted
     ]
     if 0 < len(charted) < len(sizes):
-        blocks.append(f"The largest {len(charted)} of the {len(sizes):,} tasks are drawn; the table has them all.")
-    details = Details(reviews, reviews["item"], review_headings(graded), explanations(graded, settings["method"]))
+        blocks.append(f"The largest {len(charted)} of the {len(sizes):,} tasks are drawn.")
+    details = Details(
+        reviews, reviews["item"], review_headings(graded), explanations(graded, settings["method"], MAX_ROWS)
+    )
     return [
         *blocks,
         "Click a row for the reviews behind its score, or a heading to sort.",
@@ -100,12 +142,17 @@ def _raters(graded: QuestionResult, *, charted: bool) -> list[Block]:
     raters = graded.raters
     measure = raters["measure"].iloc[0]
     if measure == "not estimated":
-        return ["Reliabilities were not estimated.", raters_table(raters.drop(columns="reliability"))]
+        return [
+            "Reliabilities were not estimated.",
+            raters_table(raters.drop(columns="reliability"), details=own_reviews(graded, raters)),
+        ]
+    raters = raters[::-1].sort_values("flag", key=lambda flag: ~flag.isin(DOUBTED), kind="stable")
     meanings = {flag: meaning for flag, meaning in _FLAGS.items() if (raters["flag"] == flag).any()}
     charted &= graded.camps is None or raters["weight"].nunique() > 1  # Camps that count alike draw a flat line.
     return [
         *([raters_chart(graded)] if charted else []),
-        f"Reliability is the method's own figure ({measure}), higher for better raters. The least reliable come first.",
-        raters_table(raters[::-1]),
+        f"Reliability is the method's own figure ({measure}), higher for better raters. Those worth a look come "
+        "first, then the least reliable. Click a row for that rater's reviews.",
+        raters_table(raters, details=own_reviews(graded, raters)),
         *([Facts(meanings)] if meanings else []),
     ]

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from peerrank.data.questions import Rankings
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.tables import QuestionResult
 from peerrank.stats.numeric import mean_by
-from peerrank.wording import counted, listed
+from peerrank.wording import counted, listed, quoted
 
 _NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
+_MAX_TASKS, _SAFE = 3, 0.9
 _UNITS = {
     "curve": "The results were put on a curve, so they tell where an item stands in its class, not how good it is.",
     "relative": "The scores are relative: higher is better, and only the differences within a task mean anything.",
@@ -44,13 +46,56 @@ def scale_in_words(graded: QuestionResult) -> str:
 
 def findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
     sentences = [
-        _model(graded),
-        _UNITS.get(graded.fitted.units),
+        _best(graded, settings),
+        _cutoffs(graded, settings),
         _certainty(graded, settings),
+        _UNITS.get(graded.fitted.units),
+        _model(graded),
         _change(graded),
+        _confidence(graded),
         _raters(graded),
+        "The ranking was proved optimal." if graded.learnt.get("proved_optimal") else None,
     ]
-    return [sentence for sentence in (*sentences, _cutoff(graded, settings), _proof(graded)) if sentence]
+    return [sentence for sentence in sentences if sentence]
+
+
+def names_of(items: pd.DataFrame) -> pd.Series:
+    """Each item's id, with its title where it has one."""
+    return (items["item"] + ": " + items["title"]).str.removesuffix(": ") if "title" in items else items["item"]
+
+
+def _best(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
+    """Who is on top, and how safely, in the first few tasks."""
+    items = graded.items
+    if "p_top" not in items and graded.evidence != "scores" and items["group"].max() > 1:
+        return None
+    tasks = items["task"].unique()
+    texts = []
+    for task in tasks[:_MAX_TASKS]:
+        own, where = items[items["task"] == task], f" of {quoted(task)}" * (len(tasks) > 1)
+        if "p_top" in own:
+            safe, close = own[own["p_top"] >= _SAFE], int(own["p_top"].between(1 - _SAFE, _SAFE, "neither").sum())
+            verb = "is" if len(safe) == 1 else "are"
+            text = f"{listed(names_of(safe)) or 'No items'} {verb} safely in the top {settings['top']}{where}"
+            texts.append(text + f", and {close:,} {'more ' * bool(len(safe))}could be" * bool(close) + ".")
+            continue
+        first = own[own["rank"] == 1]
+        rivals = int((own["rank_low"] == 1).sum()) - len(first) if graded.has_intervals else 0
+        text = f"{listed(names_of(first), 3)} {'is' if len(first) == 1 else 'are level'} at the top{where}"
+        sure = ", and safely so" * (graded.has_intervals and len(first) == 1)
+        texts.append(text + (f", but {counted(rivals, 'other item')} could be." if rivals else f"{sure}."))
+    return " ".join(texts) + (
+        f" {counted(len(tasks) - _MAX_TASKS, 'more task')}: see the table." * (len(tasks) > _MAX_TASKS)
+    )
+
+
+def _confidence(graded: QuestionResult) -> str | None:
+    if (weight := graded.fit.score_weight) is None:
+        return None
+    return (
+        f"The most confident reviews count {weight.max() / weight.min():.1f} times as much as the least, going by how "
+        "much better confident reviews agree."
+    )
 
 
 def _model(graded: QuestionResult) -> str | None:
@@ -63,7 +108,7 @@ def _model(graded: QuestionResult) -> str | None:
     if share == 0:
         return f"The simple model was used: {simple}. These reviews give no ground for more."
     if share == 1:
-        return f"The full model was used, {full}: it best predicted held-out reviews."
+        return f"The full model was used, {full}: it best predicted each review from the others."
     return f"A blend was used: {share:.0%} the full model, {full}, and {1 - share:.0%} the simple one, {simple}."
 
 
@@ -98,52 +143,61 @@ def _raters(graded: QuestionResult) -> str | None:
     if "p_careless" not in graded.raters:
         return None
     flags = graded.raters["flag"]
-    doubted = graded.raters.loc[flags.isin(DOUBTED), "rater"]
+    doubted = graded.raters[flags.isin(DOUBTED)][::-1]
     if len(doubted):
-        kinds = ", ".join(f"{count:,} {flag}" for flag, count in flags[doubted.index].value_counts().items())
-        text = (
-            f"The reviews of {counted(len(doubted), 'rater')} are worth a look ({kinds}): {listed(doubted[::-1], 3)}."
-        )
+        kinds = "; ".join(f"{flag}: {listed(names, 3)}" for flag, names in doubted.groupby("flag", sort=False)["rater"])
+        text = f"The reviews of {counted(len(doubted), 'rater')} are worth a look ({kinds})."
     else:
         text = "No rater is clearly careless."
     others = flags[~flags.isin([*DOUBTED, ""])].value_counts()
     return text + (f" Other flags: {', '.join(f'{n:,} {flag}' for flag, n in others.items())}." if len(others) else "")
 
 
-def _cutoff(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
-    if "p_cutoff" not in graded.items:
+def cutoff_lines(settings: Mapping[str, Any]) -> dict[str, float]:
+    given = settings["cutoff"]
+    named = given if isinstance(given, dict) else {"cutoff": given}
+    return {name: score for name, score in named.items() if score is not None}
+
+
+def _cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
+    items = graded.items
+    if "band" in items:
+        bands = items.sort_values("score", ascending=graded.fitted.lower_is_better)["band"].value_counts(sort=False)
+        return (
+            f"Items in each band: {', '.join(f'{band} {count:,}' for band, count in bands.items())}. For "
+            f"{int((items['p_band'] <= _SAFE).sum()):,}, the chance of belonging in another is at least one in ten."
+        )
+    if "p_cutoff" not in items:
         return None
-    score, chance, cutoff = graded.items["score"], graded.items["p_cutoff"], settings["cutoff"]
+    score, cutoff = items["score"], settings["cutoff"]
     reached = int((score <= cutoff if graded.fitted.lower_is_better else score >= cutoff).sum())
-    close = int(chance.between(0.1, 0.9).sum())
     return (
-        f"The cutoff of {cutoff:g} is reached by {counted(reached, 'item')}. For {close:,}, above or below it, "
-        "the chance of being on the wrong side is at least one in ten."
+        f"The cutoff of {cutoff:g} is reached by {counted(reached, 'item')}. For "
+        f"{int(items['p_cutoff'].between(0.1, 0.9).sum()):,}, above or below it, the chance of being on the wrong side "
+        "is at least one in ten."
     )
 
 
-def _proof(graded: QuestionResult) -> str | None:
-    return "The ranking was proved optimal." if graded.learnt.get("proved_optimal") else None
-
-
-def explanations(graded: QuestionResult, method: str) -> list[str]:
-    """For each row of the items, why its score is what it is."""
-    items = graded.items
+def explanations(graded: QuestionResult, method: str, rows: int | None = None) -> list[str]:
+    """For each row of the items, or for the first `rows`, why its score is what it is."""
+    items = graded.shown[:rows]
     if graded.evidence != "scores":
-        notes = _placings(graded)
+        notes = _placings(graded, rows)
     elif graded.fitted.units == "curve":
         notes = [f"Its reviews average {mean:.{graded.decimals}f}, before the curve." for mean in items["mean"]]
     else:
-        notes = _adjustments(graded, modelled=method != "scavg")
+        notes = _adjustments(graded, rows, modelled=method != "scavg")
     staff = items["staff_graded"].tolist() if "staff_graded" in items else [False] * len(items)
     return [
         "Staff graded this item, and their grade stands." if fixed else n for n, fixed in zip(notes, staff, strict=True)
     ]
 
 
-def _placings(graded: QuestionResult) -> list[str]:
+def _placings(graded: QuestionResult, rows: int | None) -> list[str]:
     reviews = graded.reviews
-    record = [np.bincount(reviews["item"], reviews[name]).astype(int).tolist() for name in ("won", "tied", "lost")]
+    record = [
+        np.bincount(reviews["item"], reviews[name])[:rows].astype(int).tolist() for name in ("won", "tied", "lost")
+    ]
     return [
         f"Against its rivals it won {won:,}, tied {tied:,} and lost {lost:,}. Its score allows for their strength."
         if won or tied or lost
@@ -152,25 +206,34 @@ def _placings(graded: QuestionResult) -> list[str]:
     ]
 
 
-def _adjustments(graded: QuestionResult, *, modelled: bool) -> list[str]:
+def _adjustments(graded: QuestionResult, rows: int | None, *, modelled: bool) -> list[str]:
     """The step from the mean to the score, split into the raters' biases, their weights, and the rest."""
-    reviews, items, places = graded.reviews, graded.items, graded.decimals
+    reviews, items, places = graded.reviews, graded.shown, graded.decimals
     item, given = reviews["item"].to_numpy(), reviews["score"].to_numpy()
     bias = np.nan_to_num(reviews["bias"].to_numpy()) if "bias" in reviews and modelled else np.zeros(len(item))
     weight = reviews["weight"].to_numpy() + 1e-9 if "weight" in reviews and modelled else np.ones(len(item))
+    weight = weight * np.asarray(reviews.get("confidence", 1))
     unbiased = mean_by(item, given - bias)
     weighted = np.bincount(item, weight * (given - bias)) / np.bincount(item, weight)
     mean, score = items["mean"].to_numpy(), items["score"].to_numpy()
-    steps = np.column_stack((unbiased - mean, weighted - unbiased, score - weighted)).round(places).tolist()
+    # The running totals are rounded, not the steps, so that the steps add up. Rounding error alone makes no step.
+    exact = graded.items["mean"].to_numpy()
+    totals = [
+        mean,
+        *(np.where(np.abs(total - exact) < 1e-6, mean, total.round(places)) for total in (unbiased, weighted)),
+        score,
+    ]
+    steps = np.diff(totals, axis=0).T[:rows].round(places).tolist()
+    trusted = "for trusting reliable" + " and confident" * ("confidence" in reviews) + " raters more"
     lenient = -1 if graded.fitted.lower_is_better else 1
     rest = "allowing for the rest of the class" + (" and the staff grades" if "staff_graded" in items else "")
 
     def note(average: float, biases: float, weights: float, remainder: float) -> str:
         habit = "lenient" if biases * lenient < 0 else "harsh"
-        causes = ((biases, f"for {habit} raters"), (weights, "for trusting reliable raters more"), (remainder, rest))
+        causes = ((biases, f"for {habit} raters"), (weights, trusted), (remainder, rest))
         parts = [f"{step:+.{places}f} {cause}" for step, cause in causes if step]
         return f"Its reviews average {average:.{places}f}" + (
             f". Then {', '.join(parts)}." if parts else ", its score."
         )
 
-    return [note(average, *step) for average, step in zip(mean.tolist(), steps, strict=True)]
+    return [note(average, *step) for average, step in zip(mean[:rows].tolist(), steps, strict=True)]
