@@ -12,7 +12,7 @@ from peerrank.errors import InputError, Notice
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.wording import counted, quoted
 
-Duplicates = Literal["last", "mean", "error"]
+Duplicates = Literal["last", "mean", "error"] | None
 Times = Floats | Callable[[], Floats] | None
 """Each row's time in epoch seconds. A function is called only if there are repeats to settle."""
 Rows = TypeVar("Rows", bound=Scores | Answers)

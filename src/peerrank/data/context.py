@@ -16,6 +16,7 @@ from peerrank.wording import quoted
 
 TIME = "@time"
 """The name of each judgement's time, whatever the export calls it."""
+WEIGHT = "@weight"
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,8 +92,17 @@ CRITERIA = _words(
 )
 WON = _words("winner winners win wins won winning chosen preferred selected picked better best victor")
 LOST = _words("loser losers lose loses lost losing loss rejected unchosen unselected dispreferred worse worst")
-SIDE_MARKS = (("1", "2"), ("0", "1"), ("a", "b"), ("x", "y"), ("i", "j"), ("l", "r"), ("left", "right"), ("one", "two"))
-SIDE_MARKS_OF_GAMES = (("first", "second"), ("home", "away"), ("home", "visitor"), ("white", "black"))
+SIDE_MARKS: tuple[tuple[str, str], ...] = (
+    ("1", "2"),
+    ("0", "1"),
+    ("a", "b"),
+    ("x", "y"),
+    ("i", "j"),
+    ("l", "r"),
+    ("left", "right"),
+    ("one", "two"),
+)
+SIDE_MARKS += (("first", "second"), ("home", "away"), ("home", "visitor"), ("white", "black"))
 _UPKEEP = _words(
     "time timer timestamp duration seconds secs sec minutes mins hours ms elapsed latency rt late days date submit "
     "ip browser useragent created updated submitted started finished wordcount"

@@ -18,8 +18,10 @@ from peerrank.io.declared import apply_declarations
 from peerrank.io.inputs import sources_of
 from peerrank.io.options import FORMATS, ReadOptions
 from peerrank.io.parsing import FALLBACK
+from peerrank.io.ranks import with_ranks_found
 from peerrank.io.source import Source
 from peerrank.io.table import TableInput
+from peerrank.io.weights import weighted
 from peerrank.options import Column, Frame, takes
 from peerrank.progress import report
 from peerrank.wording import counted, listed
@@ -28,6 +30,7 @@ One: TypeAlias = TableInput | Frame | np.ndarray | bytes | IO[Any] | Mapping[Any
 Readable: TypeAlias = One | Sequence[One]
 Input: TypeAlias = Judgements | Readable
 
+_FOR_TABLES = ("question", "ignore", "levels", "outcomes")
 _FOR_JUDGEMENTS = {"value", "kind", "scale", "order", "lower_is_better", "unranked", "context"}
 
 
@@ -71,12 +74,21 @@ def read_sources(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
 def _read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     judgements = _by_format(sources, options)
+    if judgements.format != "table" and (unread := [name for name in _FOR_TABLES if getattr(options, name)]):
+        text = f"--{unread[0]} applies only to plain tables, and this is {judgements.format}. See --format table."
+        judgements = replace(judgements, warnings=(*judgements.warnings, Notice("option_ignored", text)))
     if not judgements.questions:
         left_out = ", ".join(f"{count:,} {reason}" for reason, count in judgements.counts["dropped"].items())
         raise InputError(
             f"{judgements.source} holds no judgements{left_out and f' (left out: {left_out})'}.", code="no_judgements"
         )
-    return apply_declarations(with_context(judgements, options.context, options.value), options)
+    if options.weight is not None and all(use.role != "weight" for use in judgements.columns):
+        judgements = with_context(judgements, [*options.context, options.weight], options.value)
+        questions = tuple(weighted(question, str(options.weight)) for question in judgements.questions)
+        judgements = replace(judgements, questions=questions)
+    else:
+        judgements = with_context(judgements, options.context, options.value)
+    return apply_declarations(with_ranks_found(judgements, options), options)
 
 
 def as_judgements(data: Input, options: ReadOptions, context: Sequence[Column] = ()) -> Judgements:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.build import judged_values
-from peerrank.data.context import TIME, Context
+from peerrank.data.context import TIME, WEIGHT, Context
 from peerrank.data.ids import Factorized, cells_of, constant
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import pick
@@ -25,7 +25,7 @@ def with_context(judgements: Judgements, names: Sequence[Column], keep: Sequence
         return judgements
     asked = {question.name: question for question in judgements.questions}
     known = [name for question in judgements.questions for name in question.context]
-    known = list(dict.fromkeys([*(name for name in known if name != TIME), *asked]))
+    known = list(dict.fromkeys([*(name for name in known if name not in (TIME, WEIGHT)), *asked]))
     try:
         found = {
             str(name): TIME if name == TIME else known[pick(known, name, "column", "the column")] for name in names

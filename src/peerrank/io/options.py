@@ -107,7 +107,9 @@ class ReadOptions(FileOptions):
     )
     order: tuple[str, ...] = option((), "worded categories, from lowest to highest", "WORD,...", convert=_words)
     lower_is_better: bool = option(False, "the lowest score is the best")
-    duplicates: Literal["last", "mean", "error"] = option("last", "for a rater's repeats on an item")
+    duplicates: Literal["last", "mean", "error"] | None = option(
+        None, "for a rater's repeats on an item (default last)"
+    )
     layout: Layout | None = option(None, "what the rows and columns of a table stand for")
     header: int | None = option(None, "how many rows name the columns: 0, 1 or 2 (default: detected)", "N", least=0)
     levels: tuple[Literal["rater", "item", "question"], ...] = option(

@@ -52,7 +52,18 @@ def check_line_lengths(text: str) -> None:
 
 
 FALLBACK = "windows-1252"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
+_ENCODINGS = (
+    "ascii",
+    "cp1252",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+)
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:

@@ -1,22 +1,25 @@
 """Plain tables of judgements: long, wide or pairs; one file or many.
 
-`roles` finds what each column holds, `parts` reshapes any layout to a row per judgement, and `assemble` joins the parts
-of all tables into questions.
+`weighing` chooses between the reading that `layouts` finds by names and those that `proposals` finds in the cells.
+`parts` reshapes any layout to a row per judgement, `assemble` joins the parts of all tables into questions, and
+`account` tells what was decided.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import parse_number
 from peerrank.errors import Notice
 from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.io.plain.assemble import assemble
-from peerrank.io.plain.layouts import find_layout
+from peerrank.io.plain.nested import flat_tables
 from peerrank.io.plain.parts import Placed
 from peerrank.io.plain.roles import ColumnsNotRecognised
-from peerrank.io.plain.slots import one_review_a_row
+from peerrank.io.plain.weighing import Unsettled, best_reading
 from peerrank.io.source import Source, file_names
+from peerrank.io.table.model import RawTable
 from peerrank.wording import listed, quoted
 
 
@@ -36,23 +39,27 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
 def _chosen_tables(source: Source, name: str, several: bool, warnings: list[Notice]) -> list[Placed]:
     """The first sheet whose columns are recognised, or all of them if sheets are raters or tasks."""
-    if not source.tables:
+    tables, options = flat_tables(source), source.options
+    if not tables:
         raise source.error(
-            "the file is empty." if not source.data.strip() else "there is no table of judgements in it.",
+            "the file is empty."
+            if source.is_text and not source.data.strip()
+            else "there is no table of judgements in it.",
             code="no_judgements",
         )
-    options = source.options
-    visible = [table for table in source.tables if not table.hidden] or source.tables
-    visible = list(map(one_review_a_row, visible))
+    visible = [table for table in tables if not table.hidden] or tables
     found, failures = [], []
     for table in visible:
         try:
-            found.append(Placed(table, find_layout(table, several), name))
-        except ColumnsNotRecognised as failure:
+            found.append(Placed(*best_reading(table, several, partial(_reloaded, source, table.sheet)), name))
+        except (ColumnsNotRecognised, Unsettled) as failure:
             failures.append(failure)
-    if not found:
-        others = [table.sheet for table in source.tables[1:]]
-        raise ColumnsNotRecognised(f"{failures[0]}" + (f" --sheet chooses among {listed(others)}." if others else ""))
+    # A sheet that needs settling is likelier to hold the judgements than one that is read by guess.
+    unsettled = [failure for failure in failures if isinstance(failure, Unsettled)]
+    if not found or (unsettled and min(placed.roles.doubt for placed in found) > 1):
+        first, others = (unsettled or failures)[0], [table.sheet for table in tables[1:]]
+        text = f"{first}" + (f" --sheet chooses among {listed(others)}." if others else "")
+        raise type(first)(text, suggestions=first.suggestions)
 
     chosen = [min(found, key=lambda placed: placed.roles.doubt)]
     alike = [placed for placed in found if placed.table.columns == chosen[0].table.columns]
@@ -60,7 +67,7 @@ def _chosen_tables(source: Source, name: str, several: bool, warnings: list[Noti
         chosen = [placed for placed in found if placed.roles.doubt == chosen[0].roles.doubt]
     elif len(alike) > 1 and not several and options.rater is None and chosen[0].roles.rater == FILE_NAME:
         chosen = [placed._replace(roles=replace(placed.roles, rater=SHEET_NAME)) for placed in alike]
-    unread = [table.sheet for table in visible if all(table is not placed.table for placed in chosen)]
+    unread = [table.sheet for table in visible if all(table.sheet != placed.table.sheet for placed in chosen)]
     if unread:
         read_sheets = listed(placed.table.sheet for placed in chosen)
         hint = f", and --task {SHEET_NAME} reads each as a task" if len(alike) > len(chosen) else ""
@@ -77,6 +84,10 @@ def _chosen_tables(source: Source, name: str, several: bool, warnings: list[Noti
             )
         )
     return [_with_first_row(placed, warnings) for placed in chosen]
+
+
+def _reloaded(source: Source, sheet: str, options: ReadOptions) -> RawTable:
+    return next(table for table in source.with_options(options).tables if table.sheet == sheet)
 
 
 def _with_first_row(placed: Placed, warnings: list[Notice]) -> Placed:

@@ -1,34 +1,42 @@
-"""Joining the parts of all tables into Judgements, with an account of what was decided."""
+"""Joining the parts of all tables into Judgements."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from peerrank.data.context import TIME, Context
+from peerrank.data.context import TIME, WEIGHT, Context
 from peerrank.data.ids import Coded, Factorized, cells_of, code_cells, constant, stacked
 from peerrank.data.judgements import Judgements
-from peerrank.data.names import folded, header_key, unify_spelling
+from peerrank.data.names import folded, unify_spelling
 from peerrank.data.questions import ItemKey, Question, Scores
-from peerrank.data.vocabulary import FULL_MARKS, OCCASION, RATER, TOTAL_IDS
+from peerrank.data.vocabulary import TOTAL_IDS
 from peerrank.errors import InputError, Notice
 from peerrank.io.context import with_context
-from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
-from peerrank.io.plain.contents import above_the_rest
+from peerrank.io.options import FILE_NAME, ReadOptions
+from peerrank.io.plain.account import account
+from peerrank.io.plain.contents import is_numeric
+from peerrank.io.plain.counts import square_names
 from peerrank.io.plain.orderings import pairs_question, ranks_question
 from peerrank.io.plain.parts import Entries, Part, Placed, parts_of, task_cells
-from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Header, Roles
+from peerrank.io.plain.roles import ROW_NUMBER
 from peerrank.io.plain.values import rated_question
 from peerrank.io.table.model import RawTable
+from peerrank.io.weights import weighted
+from peerrank.stats.arrays import Floats
 from peerrank.wording import counted, listed, quoted
+
+_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+\d\d$", re.MULTILINE)
 
 
 def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
     groups = _grouped([part for table in placed for part in parts_of(table)])
-    reading, warnings = account(placed)
+    reading, columns, warnings = account(placed)
     dropped: Counter[str] = sum((Counter(table.table.dropped) for table in placed), Counter())
     if not groups:
         return Judgements(questions=(), dropped=dict(dropped))
@@ -42,7 +50,7 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
         context = replace(records, record=np.concatenate([part.rows + first_row[part.placed.table] for part in parts]))
         own = {role: ids[role].take(rows) for role in roles}
         gathered.append(Entries(name, parts, own, options, warnings, context))
-        question = _question(gathered[-1])
+        question = _counted(_question(gathered[-1]), parts)
         if len(question):
             questions.append(question)
         else:
@@ -58,7 +66,10 @@ def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:
     judgements = Judgements(
         questions=tuple(questions),
         reading=reading,
-        authors=_authors(gathered, ids["rater"], options),
+        columns=columns,
+        index=_index(placed),
+        texts=_texts(gathered[0]) if gathered[0].holds == "spans" else {},
+        authors=_authors(gathered, ids["rater"], options) or _own_work(placed, questions),
         titles={key: min(titles) for key, titles in _per_item(gathered[:1], "title").items()},
         dropped=dict(dropped),
         warnings=tuple(dict.fromkeys(warnings)),
@@ -76,6 +87,8 @@ def _records(placed: Sequence[Placed]) -> tuple[Context, dict[RawTable, int]]:
     for own, (table, roles, _) in zip(named, placed, strict=True):
         if "time" in roles.extras:
             own[TIME] = table.data[roles.extras["time"]]
+        if any("weight" in one.roles.extras for one in placed):
+            own[WEIGHT] = _weights(table, roles.extras.get("weight"))
 
     def cells(column: Any, rows: int) -> Factorized:
         return constant("", rows) if column is None else column if isinstance(column, Factorized) else cells_of(column)
@@ -87,6 +100,52 @@ def _records(placed: Sequence[Placed]) -> tuple[Context, dict[RawTable, int]]:
         }
     starts = accumulate(map(len, tables), initial=0)
     return Context(columns, decimal=tables[0].options.decimal), dict(zip(tables, starts, strict=False))
+
+
+def _weights(table: RawTable, column: int | None) -> Floats:
+    weights = np.ones(len(table)) if column is None else table.numbers(column)
+    if (faulty := ~(weights >= 0) | (weights % 1 != 0)).any():
+        cause = "a weight says how many times the row counts, and must be a whole number of 0 or more."
+        raise table.error(cause, int(np.argmax(faulty)), column, code="bad_weight")
+    return weights
+
+
+def _counted(question: Question, parts: list[Part]) -> Question:
+    table, roles, _ = parts[0].placed
+    if "cluster" in roles.extras:
+        question = replace(question, cluster=table.names()[roles.extras["cluster"]])
+    if WEIGHT not in question.context or not len(question):
+        return question
+    return weighted(question, WEIGHT, rows_are_items=roles.layout in ("rater-columns", "review-columns"))
+
+
+def _index(placed: Sequence[Placed]) -> dict[str, Any]:
+    table, roles, _ = placed[0]
+    while table.parent is not None:
+        table = table.parent
+    is_frame = len(placed) == 1 and isinstance(table.lines, pd.Index) and roles.shape != "cross-table"
+    is_numbered = roles.item == ROW_NUMBER or (roles.shape == "counts" and not placed[0].table.made_of[0])
+    return dict(zip(table.row_numbers(), table.lines.tolist(), strict=True)) if is_frame and is_numbered else {}
+
+
+def _texts(entries: Entries) -> dict[ItemKey, str]:
+    """As written, since offsets point into them. A text that differs between an item's rows is each span's own."""
+    if not entries.has("title"):
+        return {}
+    cells = entries.cells("title")
+    found = list(entries.by_item(Coded(cells.codes, np.array(cells.values, dtype=object))))
+    return {key: text for key, text in found if isinstance(text, str)} if len(dict(found)) == len(found) else {}
+
+
+def _own_work(placed: Sequence[Placed], questions: Sequence[Question]) -> dict[ItemKey, frozenset[str]]:
+    """In a square of people who rate each other, each item is the work of the rater of that name."""
+    table, roles, _ = placed[0]
+    names = square_names(table) if roles.layout in ("rater-columns", "item-columns") else None
+    if names is None or is_numeric(table, names):
+        return {}
+    raters = {folded(rater): rater for question in questions for rater in question.raters}
+    keys = (key for question in questions for key in question.item_keys())
+    return {key: frozenset([raters.get(folded(key[1]), key[1])]) for key in keys}
 
 
 def _grouped(parts: list[Part]) -> dict[str, list[Part]]:
@@ -125,6 +184,13 @@ def _coded_ids(parts: list[Part], options: ReadOptions, warnings: list[Notice]) 
     if any("task" in part.cells for part in parts):
         columns["task"] = list(map(task_cells, parts))
     ids = {role: code_cells(stacked(cells)) for role, cells in columns.items()}
+    for role, column in () if options.exact_ids else ids.items():
+        if rounded := _ROUNDED.search("\n".join(column.ids.tolist())):
+            raise parts[0].placed.table.error(
+                f"the {role} {quoted(rounded[0])} is a long number that a spreadsheet has rounded, so different {role}s "
+                "may now share an id. Export the file again, with that column formatted as text.",
+                code="ids_rounded",
+            )
     for role in () if options.exact_ids else tuple(ids):
         ids[role], notes = unify_spelling(ids[role], role, ids["rater"] if role == "item" else None)
         warnings += notes
@@ -182,86 +248,3 @@ def _warn_of_shared_items(entries: Entries) -> None:
             f"The files have {counted(int(shared), 'item id')} in common, each taken to be one item. "
             f"If each file is a separate task, give --task {FILE_NAME}.",
         )
-
-
-_ORIGINS = {FILE_NAME: "the file's name", SHEET_NAME: "the sheet's name", ROW_NUMBER: "one a row", NOBODY: "not given"}
-_LAYOUTS = {
-    "rater-columns": "a column per rater",
-    "item-columns": "a column per item",
-    "rank-columns": "a column per rank",
-    "orders": "a ranking per cell",
-}
-
-
-def account(placed: Sequence[Placed]) -> tuple[dict[str, str], list[Notice]]:
-    """The `reading` of the judgements, and warnings about guesses that would matter if they were wrong."""
-    choices: dict[str, dict[str, None]] = {}
-    warnings: list[Notice] = []
-    for table, roles, _ in placed:
-        names = [name or f"column {column + 1}" for column, name in enumerate(table.columns)]
-        found = {"sheet": table.sheet, "layout": _LAYOUTS.get(roles.layout, "")}
-        for role, origin in {"task": roles.task, "rater": roles.rater, "item": roles.item, **roles.extras}.items():
-            found[role] = names[origin] if isinstance(origin, int) else _ORIGINS.get(origin or "", "")
-        if roles.sides:
-            found["sides" if roles.values else "winner and loser"] = ", ".join(names[side] for side in roles.sides)
-        found["value" if roles.layout in ("long", "pairs", "orders") else "columns"] = _some(
-            [names[column] for column in roles.values]
-        )
-        taken = roles.taken()
-        found["not used"] = _some([name for column, name in enumerate(names) if column not in taken])
-        for role, text in found.items():
-            if text:
-                choices.setdefault(role, {})[text] = None
-
-        warnings += _overlooked(table, roles)
-        if roles.anonymous:
-            warnings.append(
-                Notice(
-                    "anonymous_raters",
-                    f"{table.name} has no column of raters, so they are anonymous. If it has one, give --rater.",
-                )
-            )
-        guessed = roles.layout == "rater-columns" and roles.doubt > 1 and table.options.layout is None
-        if guessed and not all(names[column].casefold().startswith(RATER) for column in roles.values):
-            raters = listed(names[column] for column in roles.values)
-            warnings.append(
-                Notice(
-                    "layout_guessed",
-                    f"{table.name}: the columns {raters} were read as raters. If that is wrong, give --layout.",
-                )
-            )
-        chosen_for_them = roles.layout == "rater-columns" and not roles.values_given
-        if chosen_for_them and (odd := above_the_rest(table, roles.values)) is not None:
-            warnings.append(
-                Notice(
-                    "rater_off_scale",
-                    f"{table.name}: {quoted(names[odd])} was read as a rater, but its numbers are well above the "
-                    "others'. If it is none, name the raters' columns with --value and give --layout rater-columns.",
-                )
-            )
-    return {role: _some(list(texts)) for role, texts in choices.items()}, warnings
-
-
-def _overlooked(table: RawTable, roles: Roles) -> Iterator[Notice]:
-    """Columns that were not used, although their cells would change what the judgements mean."""
-    taken = roles.taken() | Header(table).context
-    for column, name in enumerate(table.columns):
-        key = header_key(name)
-        if column in taken or key not in FULL_MARKS + OCCASION or len(table.coded(column).ids) < 2:
-            continue
-        if key in FULL_MARKS:
-            yield Notice(
-                "full_marks_vary",
-                f"{table.name}: {quoted(name)} varies, but scores are taken as they stand, not as a share of it.",
-            )
-        elif roles.task is None:
-            yield Notice(
-                "possible_tasks",
-                f"{table.name}: an item is the same item whatever {quoted(name)} says. "
-                f"If each is separate work, give --task {quoted(name)}.",
-            )
-
-
-def _some(names: list[str], most: int = 8) -> str:
-    shown = ", ".join(name if len(name) <= 200 else name[:197] + "..." for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

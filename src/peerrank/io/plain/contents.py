@@ -1,12 +1,17 @@
-"""What the cells of a column say about its role, where its name does not."""
+"""What the cells of a column say about its role: the evidence on which readings are proposed and weighed."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from peerrank.data import vocabulary as words
+from peerrank.data.ids import clean_id
 from peerrank.data.names import header_key
+from peerrank.data.numbers import NO_NUMBER, parse_numbers
+from peerrank.io.cells import as_list
 from peerrank.io.plain.roles import Header, Origin
 from peerrank.io.table.model import RawTable
 from peerrank.stats.arrays import Floats
@@ -17,7 +22,12 @@ _NO_JUDGEMENTS = frozenset(
 _ABOUT_IDS = frozenset((*words.RATER, *words.ITEM, *words.AUTHOR))
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _RANK_NAME = re.compile(r"(?:rank|choice|place|position)#?(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)(?:choice|place)?")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|\d{1,4}[/.]\d\d?[/.]\d{2,4}(?: .*)?|1[5-9]\d{8}(?:\d{3}|\.\d+)?")
 _SAMPLE = 2000
+ENOUGH_ROWS = 6
+"""Fewer rows show most patterns by accident."""
+_SURELY_DESCRIBES = 20
+"""A column that repeats itself within items or raters this often does so by no accident."""
 
 
 def rank_named(name: str) -> int:
@@ -29,17 +39,40 @@ def rank_named(name: str) -> int:
     return _ORDINALS.index(word) + 1 if word in _ORDINALS else 0
 
 
+def names_a_rater(name: str) -> bool:
+    """Such as `Annotator 2`, `R1` or `judge_ana`, unlike `Reviewer` alone or `Reviewer 1 comments`."""
+    found = words.words_in(name)
+    if len(found) == 2 and found[0] in ("r", "j", "ann", "rev", "obs", "expert", "reader") and found[1].isdecimal():
+        return True
+    about = words.meaning(name)[0] in words.RATER or words.mentions(name, (*words.REMARK, *words.ASIDE))
+    return len(found) > 1 and words.mentions(name, words.RATER) and not about and not words.is_bookkeeping(name)
+
+
+def hints_at_raters(table: RawTable, column: int) -> bool:
+    """Whether a column's name or values hint at people, as `Panelist ID` and `judge7` do."""
+    name = table.columns[column]
+    rest = set(words.words_in(name)) - {"id", "name", "no", "number", "code", "hash", "anon", "anonymous"}
+    return (bool(rest) and rest <= set(words.RATER_HINTS)) or common_word(table, column) in words.RATER
+
+
+def no_judgement(table: RawTable, column: int) -> str:
+    """Why a column can hold no judgements in any layout; empty if it can."""
+    name = table.columns[column]
+    stem = words.meaning(name)[0]
+    if words.mentions(name, words.REMARK):
+        return "remarks"
+    if stem in _NO_JUDGEMENTS or stem in _ABOUT_IDS or stem.removesuffix("title") in _ABOUT_IDS:
+        return "bookkeeping" if stem in words.CLERICAL + words.TIME else "describes the item or rater"
+    if words.is_bookkeeping(name) or not (name or column):
+        return "bookkeeping"
+    if not (cells := filled(table, column)):
+        return "empty"
+    return "times" if all(map(_MOMENT.fullmatch, cells[:20])) else ""
+
+
 def candidates(header: Header) -> list[int]:
     """The free columns that may hold judgements: not names, times, remarks or the text that was judged."""
-    table = header.table
-    found = []
-    for column in header.free():
-        stem, name = header.stems[column], table.columns[column]
-        remark = any(word in words.REMARK for word in re.findall(r"[a-z]+", name.casefold()))
-        clerical = stem in _NO_JUDGEMENTS or stem in _ABOUT_IDS or stem.removesuffix("title") in _ABOUT_IDS
-        if (name or column) and not (remark or clerical) and _filled(table, column):
-            found.append(column)
-    return found
+    return [column for column in header.free() if not no_judgement(header.table, column)]
 
 
 def question_columns(header: Header) -> list[int]:
@@ -47,40 +80,86 @@ def question_columns(header: Header) -> list[int]:
     table, roles = header.table, header.roles
     found = [column for column in candidates(header) if table.columns[column]]
     if len(found) > 1 and table.options.kind != "text":
-        found = [column for column in found if not _is_prose(table, column)] or found
+        found = [column for column in found if not is_prose(table, column)] or found
     if len(found) > 1:
-        # A column that never varies within an item or a rater, such as a class or an age, describes that.
-        asides = [column for column in found if words.is_aside(table.columns[column])]
-        varying = [c for c in found if not (_describes(table, c, roles.item) or _describes(table, c, roles.rater))]
-        found = sorted({*varying, *asides}) if varying else found
-    return found
+        found = [column for column in found if not numbers_rows(table, column)] or found
+    if len(found) < 2:
+        return found
+    # A column that never varies within an item or a rater, such as a class or an age, describes that. But in a small
+    # table, one that is of a kind with the others may well be a question on which the raters agree.
+    fixed = {column: max(fixed_within(table, column, owner) for owner in (roles.item, roles.rater)) for column in found}
+    kinds = {is_numeric(table, column) for column in found if not fixed[column]}
+
+    def is_question(column: int) -> bool:
+        if not fixed[column] or words.is_aside(table.columns[column]):
+            return True
+        of_items = not fixed_within(table, column, roles.rater) and len(filled(table, column)) < count(
+            table, roles.item
+        )
+        return fixed[column] < _SURELY_DESCRIBES and (is_numeric(table, column) or (False in kinds and of_items))
+
+    return list(filter(is_question, found)) or found
+
+
+def rater_columns(header: Header) -> list[int]:
+    """The columns that are named as one rater each, if there are several."""
+    table = header.table
+    named = [column for column in header.free() if names_a_rater(table.columns[column]) and filled(table, column)]
+    return named if len(named) > 1 else []
 
 
 def grid_columns(header: Header) -> list[int]:
-    """The raters or items of a wide table, without the columns that sum them up."""
+    """The raters or items of a wide table, without the columns that sum them up or hold another kind of value."""
     table = header.table
     totals = {column for column, name in enumerate(table.columns) if words.sums_up(name)}
     extremes = words.EXTREMES if totals and len(header.named(words.EXTREMES)) > 1 else ()
     found = [c for c in candidates(header) if c not in totals and header.stems[c] not in words.VERDICT + extremes]
     if table.options.kind == "text":
         return found
-    return [column for column in found if not _is_prose(table, column)] or found
+    found = [column for column in found if not is_prose(table, column)] or found
+    groups, named = value_groups(table, found), set(rater_columns(header))
+    if len(named.intersection(found)) > 1:
+        return sorted(column for group in groups if named.intersection(group) for column in group)
+    several = [group for group in groups if len(group) > 1]
+    return several[0] if len(several) == 1 and len(table) > 3 and not table.options.split else found
+
+
+def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = False) -> list[list[int]]:
+    """The columns in groups that are linked by shared values. Unless `as_written`, all numbers count as shared."""
+    groups: list[tuple[set[object], list[int]]] = []
+    for column in columns:
+        cells = filled(table, column)
+        values: set[object] = {cell.casefold() for cell in cells} - NO_NUMBER
+        if is_numeric(table, column) and not as_written:
+            values = {float}
+        elif cells and as_list(cells[0]) is not None:
+            values = {list}
+        linked = [group for group in groups if not values.isdisjoint(group[0])]
+        groups = [group for group in groups if values.isdisjoint(group[0])]
+        groups.append((values.union(*(own for own, _ in linked)), [column, *(c for _, own in linked for c in own)]))
+    return sorted(sorted(own) for _, own in groups)
 
 
 def order_column(header: Header) -> int | None:
-    """A column whose cells are whole rankings, such as `a > b > c`."""
-    table = header.table
-    for column in header.roles.values or header.named((*words.RANK, "order", "ordering")):
-        cells = _filled(table, column)
-        if table.options.kind == "rankings" or table.options.split or any(re.search("[>;]", cell) for cell in cells):
+    """A column whose cells are whole rankings, such as `a > b > c` or `["a", "b", "c"]`."""
+    table, options = header.table, header.table.options
+    ranking = (*words.RANK, "order", "ordering", "ranked", "rankings", "preferences")
+    named = [column for column in header.free() if words.mentions(table.columns[column], ranking)]
+    for column in header.roles.values or named:
+        cells = filled(table, column)
+        marked = sum(re.search(r"[>;]|^\[|\D,.|,.*,", cell) is not None for cell in cells)
+        told = options.kind == "rankings" or options.split
+        if (told and header.roles.item is None) or (column in named and 2 * marked > len(cells)):
             return column
-    return None
+    ordered = (c for c in header.roles.values or header.free() if _all_match(table, c, r"[^<>]{1,80}(?:>[^<>]{1,80})+"))
+    return next(ordered, None) if header.roles.item is None else None
 
 
 def lists_questions(header: Header, column: int) -> bool:
     """Whether a column names the questions, as against holding each item's own wording."""
-    count = len(header.table.distinct(column).values)
-    return count == 1 or not _describes(header.table, column, header.roles.item) or count <= 2
+    table = header.table
+    fixed = fixed_within(table, column, header.roles.item)
+    return count(table, column) <= 2 or not fixed or (fixed < _SURELY_DESCRIBES and is_numeric(table, column))
 
 
 def score_is_beside(header: Header, rank: int, score: int) -> bool:
@@ -92,18 +171,35 @@ def score_is_beside(header: Header, rank: int, score: int) -> bool:
 
 def rows_differ(table: RawTable, columns: Sequence[Origin], *, mostly: bool = False) -> bool:
     """Whether these columns tell all the rows apart or, with `mostly`, two in three."""
-    real = [column for column in columns if isinstance(column, int)]
-    if not real:
+    if not any(isinstance(column, int) for column in columns):
         return True
-    distinct = _combinations(table, real)
+    distinct = count(table, *columns)
     return distinct == len(table) or (mostly and 3 * distinct > 2 * len(table))
+
+
+def count(table: RawTable, *columns: Origin) -> int:
+    """How many different combinations of values the rows have in these columns."""
+    key, size = np.zeros(len(table), dtype=np.int64), 1
+    for cells in (table.distinct(column) for column in columns if isinstance(column, int)):
+        if size * (len(cells.values) + 1) > 2**62:
+            key, size = pd.factorize(key)[0], len(table)
+        key, size = key * (len(cells.values) + 1) + cells.codes + 1, size * (len(cells.values) + 1)
+    return int(np.count_nonzero(np.diff(np.sort(key), prepend=-1)))
+
+
+def fixed_within(table: RawTable, column: int, owner: Origin) -> int:
+    """If the column is constant for each id of `owner`: how many rows repeat an id, and so bear that out. Else 0."""
+    if not isinstance(owner, int):
+        return 0
+    owners = count(table, owner)
+    return len(table) - owners if count(table, owner, column) == owners else 0
 
 
 def one_kind(table: RawTable, columns: Sequence[int]) -> bool:
     """Whether the columns are alike in holding numbers or words, as the cells of a grid are."""
     kinds = set()
     for column in columns:
-        numbers = table.parse_numbers(_filled(table, column))
+        numbers = table.parse_numbers(filled(table, column))
         read, unread = int((~np.isnan(numbers.values)).sum()), int(numbers.unread.sum())
         kinds |= {"numbers"} if read and not unread else {"words"} if unread and not read else set()
     return len(kinds) < 2
@@ -133,41 +229,75 @@ def above_the_rest(table: RawTable, columns: Sequence[int]) -> int | None:
 
 def share_values(table: RawTable, columns: Sequence[int]) -> bool:
     """Whether most values of the first column occur in the others too."""
-    first, *rest = ({cell.casefold() for cell in _filled(table, column)} for column in columns)
+    first, *rest = ({cell.casefold() for cell in filled(table, column)} for column in columns)
     return 2 * len(first & set().union(*rest)) > len(first)
 
 
-def _filled(table: RawTable, column: int) -> list[str]:
+def filled(table: RawTable, column: int) -> list[str]:
     """A sample of the distinct values, as text."""
-    return [text for value in table.distinct(column).values[:_SAMPLE] if (text := str(value).strip())]
+    return [text for value in table.distinct(column).values[:_SAMPLE] if (text := clean_id(value))]
+
+
+def first_texts(table: RawTable, column: int) -> np.ndarray:
+    """The cells of the first rows, as text in lower case."""
+    cells = table.distinct(column)
+    texts = [clean_id(cells.values[code]).casefold() if code >= 0 else "" for code in cells.codes[:_SAMPLE].tolist()]
+    return np.array(texts, dtype=object)
+
+
+def number_grid(table: RawTable, columns: Sequence[int]) -> Floats | None:
+    """The first rows of these columns, with NaN for what is missing. None unless they hold only numbers."""
+    absent = parse_numbers(table.options.missing or ()).values
+    grid = []
+    for column in columns:
+        cells = table.distinct(column).take(np.arange(min(len(table), _SAMPLE)))
+        if (numbers := table.parse_numbers(cells.values)).unread.any():
+            return None
+        grid.append(cells.spread(np.where(np.isin(numbers.values, absent), np.nan, numbers.values), np.nan))
+    return np.column_stack(grid) if grid else None
+
+
+def are_counts(table: RawTable, columns: Sequence[int], step: float = 1) -> bool:
+    grid = number_grid(table, columns)
+    if grid is None or np.isnan(grid).all():
+        return False
+    return bool(((grid >= 0) & (grid % step == 0) | np.isnan(grid)).all())
+
+
+def is_numeric(table: RawTable, column: int) -> bool:
+    """Whether numbers outnumber words among the column's values."""
+    numbers = table.parse_numbers(filled(table, column)[:200])
+    return bool(np.count_nonzero(~np.isnan(numbers.values)) >= max(numbers.unread.sum(), 1))
+
+
+def numbers_rows(table: RawTable, column: int) -> bool:
+    """Whether the column counts up from row to row, as no rater does."""
+    if len(table) < 2 * ENOUGH_ROWS or len(table.distinct(column).values) < len(table):
+        return False
+    return are_counts(table, [column]) and bool((np.diff(number_grid(table, [column]), axis=0) > 0).all())  # type: ignore[arg-type]
+
+
+def is_prose(table: RawTable, column: int) -> bool:
+    cells = filled(table, column)
+    if sum(len(cell.split()) for cell in cells) <= 4 * len(cells):
+        return False
+    rows = min(int((table.coded(column).codes >= 0).sum()), _SAMPLE)
+    return 2 * len(cells) > rows and bool(table.parse_numbers(cells).unread.any())
+
+
+def common_word(table: RawTable, column: int) -> str:
+    """The word that most of a column's values start with, such as `rater` in `rater1` and `rater2`."""
+    cells = filled(table, column)[:50]
+    starts = Counter(found[0] for cell in cells if len(found := words.words_in(cell)) == 2)
+    return next((word for word, times in starts.items() if 2 * times > len(cells)), "")
+
+
+def _all_match(table: RawTable, column: int, pattern: str) -> bool:
+    cells = filled(table, column)[:50]
+    return bool(cells) and all(re.fullmatch(pattern, cell) for cell in cells)
 
 
 def _numbers(table: RawTable, columns: Sequence[int]) -> dict[int, Floats]:
     """The numbers in that sample, for each column that has any."""
-    parsed = {column: table.parse_numbers(_filled(table, column)).values for column in columns}
+    parsed = {column: table.parse_numbers(filled(table, column)).values for column in columns}
     return {column: own[~np.isnan(own)] for column, own in parsed.items() if not np.isnan(own).all()}
-
-
-def _is_prose(table: RawTable, column: int) -> bool:
-    cells = _filled(table, column)
-    wordy = sum(len(cell.split()) for cell in cells) > 4 * len(cells)
-    rows = min(int((table.coded(column).codes >= 0).sum()), _SAMPLE)
-    return wordy and 2 * len(cells) > rows and bool(table.parse_numbers(cells).unread.any())
-
-
-def _describes(table: RawTable, column: int, owner: Origin) -> bool:
-    """Whether the column is constant for each id of `owner`, over enough rows for that to be no accident."""
-    if not isinstance(owner, int):
-        return False
-    owners = _combinations(table, [owner])
-    if len(table) - owners < 1 or _combinations(table, [owner, column]) > owners:
-        return False
-    return len(table) - owners >= 20 or bool(table.parse_numbers(_filled(table, column)).unread.any())
-
-
-def _combinations(table: RawTable, columns: Sequence[int]) -> int:
-    key = np.zeros(len(table), dtype=np.int64)
-    for column in columns:
-        cells = table.distinct(column)
-        key = np.unique(key * (len(cells.values) + 1) + cells.codes + 1, return_inverse=True)[1]
-    return int(key.max(initial=-1)) + 1

@@ -3,7 +3,6 @@
 import numpy as np
 
 from peerrank import limits
-from peerrank.data import vocabulary as words
 from peerrank.data.build import build_rankings, tiers_of
 from peerrank.data.convert import label_numbers
 from peerrank.data.ids import Coded, code_cells
@@ -11,15 +10,12 @@ from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Rankings
 from peerrank.io.plain.contents import rank_named
 from peerrank.io.plain.parts import Entries
-from peerrank.io.plain.values import numbers_of
+from peerrank.io.plain.sides import BLANK, LEFT, NO, RIGHT, TIE, UNKNOWN, YES, outcomes_of, possible_outcomes
+from peerrank.io.plain.values import no_answer, numbers_of
 from peerrank.stats.arrays import Ints
 from peerrank.wording import counted, quoted
 
-_UNKNOWN, _LEFT, _RIGHT, _TIE, _BLANK = range(5)
-_SIDE_WORDS = dict.fromkeys(("left", "a", "first", "1", "l", ">", "preferredover"), _LEFT)
-_SIDE_WORDS |= dict.fromkeys(("right", "b", "second", "2", "r", "<"), _RIGHT)
-_SIDE_WORDS |= dict.fromkeys((*words.TIE, "=", "tie(bothbad)"), _TIE)
-_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "x", "tie"), _TIE) | dict.fromkeys(("0", "false", "no", "n"), _LEFT)
+_FLAGS = dict.fromkeys((*YES, "tie"), TIE) | dict.fromkeys(NO, LEFT)
 
 
 def ranks_question(entries: Entries) -> Rankings:
@@ -59,7 +55,7 @@ def pairs_question(entries: Entries) -> Rankings:
     """Every row counts, since a rater may well meet the same pair again."""
     left, right = entries.ids["item"].codes, entries.ids["other"].codes
     outcome = _outcomes(entries) if entries.has("value") or entries.has("tie") else None
-    chosen = entries.usable(None if outcome is None else outcome != _BLANK)
+    chosen = entries.usable(None if outcome is None else outcome != BLANK)
     alone = left[chosen] == right[chosen]
     if alone.any():
         entries.dropped["item against itself"] += int(alone.sum())
@@ -69,10 +65,10 @@ def pairs_question(entries: Entries) -> Rankings:
     tier[1::2] = 1
     left_place = None
     if outcome is not None:
-        tied, lost = outcome[chosen] == _TIE, outcome[chosen] == _RIGHT
+        tied, lost = outcome[chosen] == TIE, outcome[chosen] == RIGHT
         # If the first side never loses, the table has been put in order, and does not say what was shown where.
         swap = lost | (tied & (left > right) & lost.any())
-        left_place = swap.astype(np.int64) if lost.any() else None
+        left_place = swap.astype(np.int64) if lost.any() and entries.parts[0].placed.roles.shown_in_order else None
         left, right, tier[1::2] = np.where(swap, right, left), np.where(swap, left, right), ~tied
     items = Coded(np.column_stack([left, right]).ravel(), entries.ids["item"].ids)
     fields = {**entries.fields(chosen), "item": items, "left_place": left_place}
@@ -120,28 +116,35 @@ def _outcomes(entries: Entries) -> Ints:
     for part in entries.parts:
         rows = slice(start, start := start + len(part))
         if "value" not in part.cells and "tie" not in part.cells:
-            outcomes.append(np.full(len(part), _LEFT))
+            outcomes.append(np.full(len(part), LEFT))
             continue
         said = code_cells(part.cells.get("value") or part.cells["tie"])
         table, roles, _ = part.placed
-        sides = {header_key(table.columns[column]): side for side, column in enumerate(roles.sides or (), _LEFT)}
-        meanings = _SIDE_WORDS | sides if "value" in part.cells else _FLAGS
-        meanings = meanings | dict.fromkeys(map(header_key, entries.options.missing or ()), _BLANK)
-        keys = [name if name.startswith("-") else header_key(name) for name in said.ids]
-        blank = _BLANK if "value" in part.cells else _LEFT
-        outcome = np.array([*(meanings.get(key, _UNKNOWN) for key in keys), blank])[said.codes]
+        values = said.ids.tolist()
         if "value" in part.cells:
+            column = part.columns if isinstance(part.columns, int) else roles.values[0]
+            sides = [table.columns[side] for side in roles.sides or ()]
+            meanings = outcomes_of(values, table.columns[column], sides, table.options.outcomes)
+        else:
+            meanings = [_FLAGS.get(header_key(value), UNKNOWN) for value in values]
+        absent = set(map(folded, entries.options.missing or ()))
+        meanings = [BLANK if folded(value) in absent else one for value, one in zip(values, meanings, strict=True)]
+        outcome = np.array([*meanings, BLANK if "value" in part.cells else LEFT])[said.codes]
+        if "value" in part.cells and not table.options.outcomes:
             winner = np.array([*(places.get(name, places.get(folded(name), -2)) for name in said.ids), -2])[said.codes]
-            neither = np.where(outcome >= _TIE, outcome, _UNKNOWN)
-            named = np.select([winner == item.codes[rows], winner == other.codes[rows]], [_LEFT, _RIGHT], neither)
-            if np.count_nonzero(named == _UNKNOWN) <= np.count_nonzero(outcome == _UNKNOWN):
+            neither = np.where(outcome >= TIE, outcome, UNKNOWN)
+            named = np.select([winner == item.codes[rows], winner == other.codes[rows]], [LEFT, RIGHT], neither)
+            if np.count_nonzero(named == UNKNOWN) <= np.count_nonzero(outcome == UNKNOWN):
                 outcome = named
-        if (unknown := outcome == _UNKNOWN).any():
+        if (unknown := outcome == UNKNOWN).any():
             entry = int(np.argmax(unknown))
             allowed = "left, right, tie, or one of the two items" if "value" in part.cells else "yes or no, for a tie"
             cause = (
                 f"{quoted(said.ids[said.codes[entry]])} is not {allowed} ({counted(int(unknown.sum()), 'such row')})."
             )
-            raise part.error(cause, entry)
+            error = part.error(cause, entry, code="unknown_outcome")
+            error.suggestions = possible_outcomes(values, meanings) if "value" in part.cells else []
+            error.suggestions.append(no_answer(said.ids[np.unique(said.codes[unknown])].tolist(), entries.options))
+            raise error
         outcomes.append(outcome)
     return np.concatenate(outcomes)

@@ -12,9 +12,10 @@ import pandas as pd
 from peerrank import limits
 from peerrank.data import vocabulary as words
 from peerrank.data.context import Context
-from peerrank.data.ids import Coded, Factorized, constant, stacked
-from peerrank.data.questions import DEFAULT_TASK, ItemKey
+from peerrank.data.ids import Coded, Factorized, clean_id, constant, stacked
+from peerrank.data.questions import DEFAULT_TASK, ItemKey, Span
 from peerrank.errors import InputError, Notice
+from peerrank.io.cells import as_list
 from peerrank.io.options import FILE_NAME, SHEET_NAME, ReadOptions
 from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Origin, Roles
 from peerrank.io.table.model import RawTable
@@ -64,11 +65,17 @@ def parts_of(placed: Placed) -> list[Part]:
     origins = {"task": roles.task, "rater": roles.rater, "item": roles.item, **roles.extras}
     if roles.sides:
         origins["item"], origins["other"] = roles.sides
-    origins = {role: origin for role, origin in origins.items() if origin is not None and role != "time"}
-    cells = {role: _cells(placed, origin) for role, origin in origins.items()}
+    origins = {
+        role: origin
+        for role, origin in origins.items()
+        if origin is not None and role not in ("time", "weight", "cluster")
+    }
+    cells = {role: _cells(placed, origin, role) for role, origin in origins.items()}
     base = Part("", "", placed, cells, np.arange(len(table)), None)
-    if roles.layout == "orders":
-        return [_orders(base)]
+    if roles.layout == "ranking-cells":
+        return [_orders(base, column) for column in roles.values]
+    if "start" in cells:
+        return [_spans(base)]
     if roles.layout not in ("long", "pairs"):
         return [_unpivoted(base)]
     parts = [replace(base, holds="pairs")] if not roles.values else []
@@ -86,12 +93,14 @@ def task_cells(part: Part) -> Factorized:
     return part.cells.get("task") or constant(DEFAULT_TASK, len(part))
 
 
-def _cells(placed: Placed, origin: Origin) -> Factorized:
+def _cells(placed: Placed, origin: Origin, role: str) -> Factorized:
     table = placed.table
     if isinstance(origin, int):
         return table.distinct(origin)
+    if origin == ROW_NUMBER and (role == "item" or table.options.levels):
+        return Factorized(np.arange(len(table)), table.row_numbers())
     if origin == ROW_NUMBER:
-        prefix = f"{placed.file}:" if placed.roles.anonymous and table.from_file else ""
+        prefix = f"{placed.file}:" if table.from_file else ""
         return Factorized(np.arange(len(table)), [f"{prefix}{row + 1}" for row in range(len(table))])
     names = {FILE_NAME: placed.file, SHEET_NAME: table.sheet, NOBODY: "anonymous"}
     return constant(names[str(origin)], len(table))
@@ -145,37 +154,63 @@ def _unpivoted(base: Part) -> Part:
         ranks = Factorized(position, list(range(1, len(names) + 1)))
         lists = Factorized(part.rows, base.rows.tolist())
         return replace(part, holds="ranks", cells={**part.cells, "item": grid, "value": ranks, "list": lists})
+    if roles.layout == "review-columns":
+        raters = [f"{base.placed.file}:{review}" for review in range(1, len(part) + 1)]
+        return replace(part, cells={**part.cells, "rater": Factorized(np.arange(len(part)), raters), "value": grid})
     if len(set(names)) < len(names):
         raise table.error("two columns have this name. Rename one.", column=max(names, key=names.count))
     across = "rater" if roles.layout == "rater-columns" else "item"
     holds = "ranks" if all(map(words.names_ranks, names)) else ""
+    if roles.anonymous:
+        part.cells["list"] = part.cells["rater"]
     return replace(part, holds=holds, cells={**part.cells, across: Factorized(position, names), "value": grid})
 
 
-def _orders(base: Part) -> Part:
-    """Cells such as `a > b = c` or `a;b;c`, best first."""
+def _spans(base: Part) -> Part:
+    """A row whose offsets are blank says that the rater marked nothing."""
+    table, roles, _ = base.placed
+    labels = table.texts(roles.values[0]) if roles.values else ["span"] * len(table)
+    starts, ends = (table.numbers(roles.extras[end]) for end in ("start", "end"))
+    spans = []
+    for row, (start, end, label) in enumerate(zip(starts.tolist(), ends.tolist(), labels, strict=True)):
+        is_blank = np.isnan(start) and np.isnan(end)
+        if not (is_blank or (label and 0 <= start <= end < 2**31 and start % 1 == end % 1 == 0)):
+            raise table.error("a span needs a label, and whole numbers for its start and its end, in that order.", row)
+        spans.append(() if is_blank else (Span(label, ((int(start), int(end)),)),))
+    return replace(base, name="spans", holds="spans", cells={**base.cells, "value": Factorized(base.rows, spans)})
+
+
+def _orders(base: Part, column: int) -> Part:
+    """Cells such as `a > b = c`, `a;b;c` or `["a", "b"]`, best first. In a list, an inner list is a tie."""
     table, roles, _ = base.placed
     places: list[tuple[int, str, int | None]] = []
-    for row, cell in enumerate(table.texts(roles.values[0])):
-        mark = table.options.split or next((mark for mark in ">;" if mark in cell), ">")
+    cells = table.texts(column)
+    marks = ">;" if any(">" in cell or ";" in cell for cell in cells) else ","
+    for row, cell in enumerate(cells):
+        mark = table.options.split or next((mark for mark in marks if mark in cell), ">")
         tiers = [re.split("[=?]", tier) if mark == ">" else [tier] for tier in cell.split(mark)]
+        if (listed := as_list(cell)) is not None:
+            tiers = [
+                list(map(clean_id, tier if isinstance(tier, list) else [tier])) for tier in listed if tier is not None
+            ]
         if len(tiers) > limits.LIST_ITEMS:
             raise table.error(
                 f"the ranking is over the limit of {limits.LIST_ITEMS:,} items.",
                 row,
-                roles.values[0],
+                column,
                 code="over_limit",
             )
         found = [(row, item, rank) for rank, tier in enumerate(tiers, 1) for item in tier if item.strip()]
         places += found or [(row, "", None)]
     rows, items, ranks = zip(*places, strict=True) if places else ((), (), ())
     part, each = base.take(np.array(rows, dtype=np.int64)), np.arange(len(rows))
-    cells = {
+    ranked = {
         "item": Factorized(each, list(items)),
         "value": Factorized(each, list(ranks)),
         "list": Factorized(each, list(rows)),
     }
-    return replace(part, holds="ranks", columns=roles.values[0], cells={**part.cells, **cells})
+    name = table.columns[column] if len(roles.values) > 1 else ""
+    return replace(part, name=name, holds="ranks", columns=column, cells={**part.cells, **ranked})
 
 
 @dataclass(eq=False)

@@ -4,10 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from peerrank.data import vocabulary as words
 from peerrank.errors import InputError
+from peerrank.io.advice import suggestion
 from peerrank.io.options import FILE_NAME, SHEET_NAME, Layout
-from peerrank.io.table.model import RawTable
+from peerrank.io.table.model import NewColumn, RawTable
 from peerrank.wording import listed
 
 ROW_NUMBER = "@row"
@@ -17,6 +20,8 @@ NOBODY = "@nobody"
 NAME_THEM = "Name them with --item, --rater and --value, or give --layout if each rater or item has a column"
 
 _SURE_IDS = (*words.TASK, *words.RATER, *words.ITEM, *words.QUESTION, *words.TIME)
+
+VALUES = (*words.SCORE, *words.RANK, *words.LABEL, *words.VALUE, *words.COLLECTIONS)
 
 Origin = int | str | None
 """A column, or FILE_NAME, SHEET_NAME, ROW_NUMBER or NOBODY."""
@@ -30,7 +35,9 @@ class ColumnsNotRecognised(InputError):
 
 @dataclass(kw_only=True)
 class Roles:
-    layout: Layout | Literal["pairs", "orders"] = "long"
+    layout: Layout | Literal["pairs"] = "long"
+    shape: Layout | None = None
+    """The layout of counts that the table had, before it was reshaped to this one."""
     task: Origin = None
     rater: Origin = None
     item: Origin = None
@@ -41,9 +48,13 @@ class Roles:
     sides: tuple[int, int] | None = None
     """The two items of a pair. With no outcome column, the first is the winner."""
     extras: dict[str, int] = field(default_factory=dict)
-    """The columns for "author", "question", "list", "time", "gold", "title", "tie" and the "score" beside a rank."""
+    """The columns for "author", "question", "list", "time", "gold", "title", "tie", "weight", "cluster", the
+    "start" and "end" of a span, and the "score" beside a rank."""
     doubt: int = 0
     """How many roles were told from the cells, because the header did not name them."""
+    header_guessed: bool = False
+    shown_in_order: bool = True
+    """The first of the `sides` was shown on the left, which a row that sums up many meetings does not say."""
 
     @property
     def anonymous(self) -> bool:
@@ -63,13 +74,17 @@ class Header:
         self.stems = [stem for stem, _ in meanings]
         self._sureness = [sureness for _, sureness in meanings]
         self._take_options()
+        self.ignored = {table.pick(name, "--ignore") for name in table.options.ignore}
+        item = self.roles.item
+        self.parts_of_item = set(table.made_of[item]) if table.parent and item == len(table.parent.columns) else set()
         self.context = set()
         for name in table.options.context:
             with suppress(InputError):  # It may be a question that a column lists.
                 self.context.add(table.pick(name, "the column"))
 
     def free(self) -> list[int]:
-        taken = self.roles.taken() | {column for column in self.context if self.stems[column] not in _SURE_IDS}
+        taken = self.roles.taken() | self.ignored | self.parts_of_item
+        taken |= {column for column in self.context if self.stems[column] not in _SURE_IDS}
         return [column for column in range(len(self.stems)) if column not in taken]
 
     def named(self, names: tuple[str, ...]) -> list[int]:
@@ -89,9 +104,10 @@ class Header:
         rivals += [column for column in found[1:] if self.table.columns[column] == self.table.columns[found[0]]]
         if rivals:
             both = listed(self.table.columns[column] for column in (found[0], *rivals))
-            raise self.table.error(
-                f"the columns {both} could each be the {names[0]}. Choose by number with {option}.",
+            raise InputError(
+                f"{self.table.place()}: the columns {both} could each be the {names[0]}. Choose with {option}.",
                 code="ambiguous_columns",
+                suggestions=[suggestion("", **{option[2:]: self.table.reference(one)}) for one in (found[0], *rivals)],
             )
         return found[0] if found else None
 
@@ -106,7 +122,7 @@ class Header:
     def _take_options(self) -> None:
         table, roles, options = self.table, self.roles, self.table.options
         given = []
-        for role in ("task", "rater", "item", "author"):
+        for role in ("task", "rater", "item", "author", "question", "weight"):
             wanted = getattr(options, role)
             if wanted is None:
                 continue
@@ -114,8 +130,8 @@ class Header:
                 if not (table.sheet if wanted == SHEET_NAME else table.name not in ("DataFrame", "records", "array")):
                     raise table.error(f"--{role} {wanted} does not apply, as there is no such name.")
                 setattr(roles, role, wanted)
-            elif role == "author":
-                roles.extras[role] = table.pick(wanted, "--author")
+            elif role in ("author", "question", "weight"):
+                roles.extras[role] = table.pick(wanted, f"--{role}")
             else:
                 given.append(table.pick(wanted, f"--{role}"))
                 setattr(roles, role, given[-1])
@@ -124,3 +140,16 @@ class Header:
             given += roles.sides
         if len(set(given)) < len(given):
             raise table.error("one column cannot have two roles.", column=max(given, key=given.count))
+
+
+def with_joined_item(table: RawTable) -> RawTable:
+    """Where `--item` names several columns, as `A+B` or `A,B`, the table with one more that joins them."""
+    wanted = table.options.item
+    if not isinstance(wanted, str) or any(wanted.casefold() in name.casefold() for name in table.columns):
+        return table
+    names = wanted.split("+") if "+" in wanted else wanted.split(",")
+    if len(names) < 2:
+        return table
+    columns = [table.pick(name.strip(), "--item") for name in names]
+    ids = [" / ".join(parts) if all(parts) else "" for parts in zip(*map(table.texts, columns), strict=True)]
+    return table.reshaped(slice(None), [*table.kept(), NewColumn(wanted, np.array(ids, dtype=object), columns)])

@@ -2,12 +2,11 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
 from peerrank.data import vocabulary as words
-from peerrank.io.table.model import RawTable
+from peerrank.io.table.model import NewColumn, RawTable
 
 _NUMBERED = re.compile(r"(\D*?)[ _#-]*(\d{1,3})(?!\d)[ _:-]*(.*)")
 _JUDGEMENTS = (*words.SCORE, *words.RANK, *words.LABEL)
@@ -22,13 +21,15 @@ def one_review_a_row(table: RawTable) -> RawTable:
     used = np.column_stack([np.any([table.coded(column).codes >= 0 for column in slot], axis=0) for slot in slots])
     rows, slot_of_row = np.nonzero(used)
     shared = [column for column in range(len(table.columns)) if all(column not in slot for slot in slots)]
-    data = [_cells(table, column)[rows] for column in shared]
-    data += [np.stack([_cells(table, column) for column in own])[slot_of_row, rows] for own in groups.values()]
     # A plain `Grade` beside `Score 1` and `Score 2` is the item's result, and no reviewer's.
-    names = [table.columns[column] for column in shared]
-    names = [f"{name} of the row" if words.meaning(name)[0] in _JUDGEMENTS else name for name in names]
+    columns = [
+        one._replace(name=f"{one.name} of the row") if words.meaning(one.name)[0] in _JUDGEMENTS else one
+        for one in table.kept(rows, shared)
+    ]
+    for name, own in groups.items():
+        columns.append(NewColumn(name, np.stack(list(map(table.objects, own)))[slot_of_row, rows], own))
     dropped = {**table.dropped, "blank": used.size - len(rows)} if len(rows) < used.size else table.dropped
-    return replace(table, columns=(*names, *groups), data=data, lines=np.asarray(table.lines)[rows], dropped=dropped)
+    return table.reshaped(rows, columns, dropped)
 
 
 def _may_reshape(table: RawTable) -> bool:
@@ -55,7 +56,3 @@ def _groups(table: RawTable) -> dict[str, list[int]]:
     if len(wanted) < 2 or any(numbers[name] != wanted for name in (*raters, *judgements)):
         return {}
     return {name: [column for _, column in sorted(own)] for name, own in numbered.items() if numbers[name] == wanted}
-
-
-def _cells(table: RawTable, column: int) -> np.ndarray:
-    return np.fromiter(table.data[column].tolist(), dtype=object, count=len(table))

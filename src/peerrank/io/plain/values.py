@@ -10,13 +10,17 @@ from peerrank.data.build import build_answers, build_scores
 from peerrank.data.convert import label_numbers, no_score
 from peerrank.data.ids import Coded, code_cells, code_ids, code_names
 from peerrank.data.names import folded, unify_spelling
-from peerrank.data.numbers import NOT_AVAILABLE, number_text, parse_numbers
+from peerrank.data.numbers import NOT_AVAILABLE, is_date, number_text, parse_numbers
 from peerrank.data.questions import AnswerKind, Answers, Scores
 from peerrank.data.vocabulary import is_aside
+from peerrank.io.advice import as_flags, suggestion
 from peerrank.io.cells import answer_of, is_list, members_of
+from peerrank.io.options import ReadOptions
 from peerrank.io.plain.parts import Entries
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.wording import counted, listed, quoted
+
+_MOST_MISSING = 4
 
 
 def rated_question(entries: Entries) -> Scores | Answers:
@@ -36,6 +40,12 @@ def rated_question(entries: Entries) -> Scores | Answers:
         question = _labels(entries) if scores is None else _scores(entries, scores)
     aside = is_aside(entries.name) and not options.value
     return replace(question, aside=aside, gold=_gold(entries, question) if entries.has("gold") else {})
+
+
+def no_answer(cells: list[str], options: ReadOptions) -> dict[str, Any]:
+    return suggestion(
+        f"{listed(cells[:_MOST_MISSING])} is no answer", missing=[*(options.missing or ()), *cells[:_MOST_MISSING]]
+    )
 
 
 def numbers_of(entries: Entries, role: str, *, required: bool) -> Floats | None:
@@ -59,17 +69,20 @@ def numbers_of(entries: Entries, role: str, *, required: bool) -> Floats | None:
         cell = column.values[column.codes[entry]]
         if read == 0:
             raise entries.error(no_score(sorted(map(str, np.array(column.values, dtype=object)[unread])), ()), entry)
-        remedy = (
-            "a spreadsheet may have turned it into a date"
-            if hasattr(cell, "year")
-            else "if it means no answer, give it to --missing"
-        )
-        remedy += "" if required else "; if these are categories, give --kind labels or --order"
-        raise entries.error(f"{quoted(cell)} is not a number; {remedy}.", entry, role)
+        if is_date(cell):
+            cause = "is not a number; a spreadsheet may have turned it into a date, as it does to 8.5 and 8/10"
+            raise entries.error(f"{quoted(cell)} {cause}. Correct it, in a column formatted as text.", entry, role)
+        error = entries.error(f"{quoted(cell)} is not a number.", entry, role, code="not_a_number")
+        strange = sorted(map(str, np.array(column.values, dtype=object)[unread]))
+        error.suggestions = [no_answer(strange, table.options)]
+        error.suggestions += [] if required else [suggestion("the values are categories", kind="labels")]
+        raise error
     offset = 0
     for numbers in each:
         if numbers.doubt:
-            raise entries.error(numbers.doubt[1], int(np.argmax(column.codes == offset + numbers.doubt[0])), role)
+            error = entries.error(numbers.doubt[1], int(np.argmax(column.codes == offset + numbers.doubt[0])), role)
+            error.suggestions = [suggestion(f"decimals follow {mark!r}", decimal=mark) for mark in ".,"]
+            raise error
         offset += len(numbers.values)
     if table.options.missing:
         scores[np.isin(scores, parse_numbers(table.options.missing).values)] = np.nan
@@ -115,7 +128,8 @@ def _without_missing(entries: Entries, labels: Coded) -> Coded:
     if given is None and not entries.options.order and (numbers.unread.any() or np.isnan(numbers.values).all()):
         if entries.parts[0].placed.roles.layout == "long":
             entries.warn(
-                "missing_as_label", f"{listed(found)} was read as a label. If it means no answer, give it to --missing."
+                "missing_as_label",
+                f"{listed(found)} was read as a label. If it means no answer, give {as_flags({'missing': found})}.",
             )
             return labels
         entries.warn(
@@ -162,7 +176,7 @@ def gathered_question(entries: Entries, kind: str) -> Answers:
     rows = np.arange(len(answered))[entries.usable(answered)]
     given: list[Any] = [answers[code] for code in cells.codes[rows].tolist()]
 
-    if not any(map(is_list, cells.values)):
+    if entries.has("start") or not any(map(is_list, cells.values)):
         owners = zip(*(column.codes[rows].tolist() for column in entries.ids.values()), strict=True)
         united: dict[tuple[int, ...], set[Any]] = defaultdict(set)
         last = {}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,20 @@ from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import check_table_size
 from peerrank.options import Column
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ids, Ints
 from peerrank.wording import listed, quoted
 
 # What our own CSV files put before text that a spreadsheet would run as a formula.
 _GUARDED = re.compile(r"'+[=+\-@\t\r]")
 # Excel's way to keep leading zeros in a CSV file.
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
+
+
+class NewColumn(NamedTuple):
+    name: str
+    cells: np.ndarray
+    made_of: Sequence[int] = ()
+    """The columns of the table before it was reshaped whose cells it holds."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,6 +61,10 @@ class RawTable:
     from_file: bool = True
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Rows that were left out (totals, repeats of the header), by reason. Blank rows are no records."""
+    parent: "RawTable | None" = None
+    """The table that this one was reshaped from."""
+    made_of: tuple[Sequence[int], ...] = ()
+    """For each column, the columns of `parent` that it came from."""
     _distinct: dict[int, Factorized] = field(default_factory=dict, init=False, repr=False)
     _coded: dict[int, Coded] = field(default_factory=dict, init=False, repr=False)
 
@@ -91,6 +102,40 @@ class RawTable:
             return pick(self.columns, wanted, "column", option)
         except InputError as error:
             raise self.error(str(error), code=error.code) from None
+
+    def reference(self, column: int) -> Column:
+        """How an option names the column: by its name or, if that is blank or shared, its number."""
+        name = self.columns[column]
+        return name if name and self.columns.count(name) == 1 else column + 1
+
+    def references(self, columns: Sequence[int]) -> list[Column]:
+        return list(map(self.reference, columns))
+
+    def row_numbers(self) -> list[str]:
+        return list(map(str, range(1, len(self) + 1) if self.ordinals is None else self.ordinals.tolist()))
+
+    def objects(self, column: int) -> Ids:
+        cells = self.data[column]
+        return cells if isinstance(cells, np.ndarray) else np.fromiter(cells.tolist(), dtype=object, count=len(self))
+
+    def kept(self, rows: Ints | Bools | slice = slice(None), columns: Sequence[int] | None = None) -> list[NewColumn]:
+        """These rows of some columns, or of all, for `reshaped`."""
+        columns = range(len(self.columns)) if columns is None else columns
+        return [NewColumn(self.columns[column], self.objects(column)[rows], [column]) for column in columns]
+
+    def reshaped(
+        self, rows: Ints | slice, columns: Sequence[NewColumn], dropped: Mapping[str, int] | None = None
+    ) -> "RawTable":
+        """A table of new columns, each of whose rows comes from one of this table's `rows`."""
+        names, data, made_of = zip(*columns, strict=True)
+        ordinals = np.arange(1, len(self) + 1) if self.ordinals is None else self.ordinals
+        places = {"lines": np.asarray(self.lines)[rows], "ordinals": ordinals[rows], "parent": self, "made_of": made_of}
+        return replace(self, columns=names, data=data, levels=(), dropped=dropped or self.dropped, **places)
+
+    def rows(self, chosen: Ints | Bools) -> "RawTable":
+        """Some of the rows, to gather evidence from."""
+        data = [getattr(cells, "iloc", cells)[chosen] for cells in self.data]
+        return replace(self, data=data, lines=np.asarray(self.lines)[chosen], ordinals=None)
 
     def distinct(self, column: int | str) -> Factorized:
         """The column's values as they were read, each held once."""
