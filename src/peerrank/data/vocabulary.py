@@ -111,7 +111,7 @@ _BESIDE_UPKEEP = _words(
     "active start end begin finish spent taken total work in on of at page task response reaction lead load view "
     "address button utc s min day submission review completion decision last"
 )
-_ID_ENDINGS = _words("id ids uid uuid guid idx index hash")
+_ID_ENDINGS = _words("id ids uid uuid guid idx hash")
 
 # From the surest way to tell people or items apart to the least.
 _ENDINGS = ("", "email", "emailaddress", "id", "username", "name", "no", "nr", "number", "#")
@@ -168,7 +168,7 @@ def mentions(name: str, known: tuple[str, ...]) -> bool:
 
 
 def names_an_id(name: str) -> bool:
-    """Such as `FormID` or `row index`."""
+    """Such as `FormID` or `row_idx`."""
     found = words_in(name)
     return bool(found) and found[-1] in _ID_ENDINGS
 

@@ -19,7 +19,7 @@ MOST_COUNTED = 10_000_000
 def weighted(question: Question, column: str, *, rows_are_items: bool = False) -> Question:
     """The question with each judgement as often as this column of its context says.
 
-    A rater may give the same list again. A score or an answer needs a rater of its own or, if `rows_are_items`, an item.
+    A rater may give the same list again. A score or answer gets a new rater or, if `rows_are_items`, a new item.
     """
     weights = question.context.numbers(column)
     if (faulty := ~(weights >= 0) | (weights % 1 != 0)).any():

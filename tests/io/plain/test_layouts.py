@@ -95,7 +95,7 @@ def test_layouts(tmp_path, text, options, expected):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("grader,reviewer,item,score\na,b,x,1", {}, "could each be the rater. Choose by number with --rater"),
+        ("grader,reviewer,item,score\na,b,x,1", {}, "could each be the rater. Choose with --rater"),
         ("rater,item,score\na,x,1\nb,x,7", {"scale": (1, 5)}, "line 3, column 'score': 7 is outside --scale 1,5"),
         ("rater,item,label\na,x,7", {"scale": (1, 5)}, "rater 'a' gave item 'x' 7"),
         (

@@ -1,4 +1,4 @@
-"""Telling what was decided: the role of every column or why it has none, and warnings where a wrong guess would matter."""
+"""Telling what was decided: the role of every column or why it has none, and the guesses that would matter."""
 
 from collections.abc import Iterator, Sequence
 
@@ -151,7 +151,7 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
                 advice = f" If it says how often, give {as_flags({'weight': table.reference(column)})}."
                 can_weigh = contents.are_counts(table, [column])
                 yield Notice("possible_weights", f"{said} was not used, so each row counts once.{advice * can_weigh}")
-        elif not table.options.value and _could_be_judged(table, roles, column, reason):
+        elif roles.detected and not table.options.value and _could_be_judged(table, roles, column, reason):
             unread.append(column)
     if unread:
         names, both = listed(table.columns[column] for column in unread), sorted([*roles.values, *unread])

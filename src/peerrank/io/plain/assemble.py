@@ -187,8 +187,8 @@ def _coded_ids(parts: list[Part], options: ReadOptions, warnings: list[Notice]) 
     for role, column in () if options.exact_ids else ids.items():
         if rounded := _ROUNDED.search("\n".join(column.ids.tolist())):
             raise parts[0].placed.table.error(
-                f"the {role} {quoted(rounded[0])} is a long number that a spreadsheet has rounded, so different {role}s "
-                "may now share an id. Export the file again, with that column formatted as text.",
+                f"the {role} {quoted(rounded[0])} is a long number that a spreadsheet has rounded, so "
+                f"different {role}s may now share an id. Export the file again, with that column formatted as text.",
                 code="ids_rounded",
             )
     for role in () if options.exact_ids else tuple(ids):

@@ -23,6 +23,11 @@ _ABOUT_IDS = frozenset((*words.RATER, *words.ITEM, *words.AUTHOR))
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _RANK_NAME = re.compile(r"(?:rank|choice|place|position)#?(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)(?:choice|place)?")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|\d{1,4}[/.]\d\d?[/.]\d{2,4}(?: .*)?|1[5-9]\d{8}(?:\d{3}|\.\d+)?")
+_CODED = (
+    *(word for word in words.LABEL if word not in ("annotation", "response", "judgement", "judgment")),
+    *words.CRITERIA,
+)
+"""Beside these, `id` is the number of a category."""
 _SAMPLE = 2000
 ENOUGH_ROWS = 6
 """Fewer rows show most patterns by accident."""
@@ -63,7 +68,7 @@ def no_judgement(table: RawTable, column: int) -> str:
         return "remarks"
     if stem in _NO_JUDGEMENTS or stem in _ABOUT_IDS or stem.removesuffix("title") in _ABOUT_IDS:
         return "bookkeeping" if stem in words.CLERICAL + words.TIME else "describes the item or rater"
-    if words.is_bookkeeping(name) or not (name or column):
+    if (words.is_bookkeeping(name) and not words.mentions(name, _CODED)) or not (name or column):
         return "bookkeeping"
     if not (cells := filled(table, column)):
         return "empty"
@@ -79,11 +84,13 @@ def question_columns(header: Header) -> list[int]:
     """The questions of a long table, such as a rubric's criteria."""
     table, roles = header.table, header.roles
     found = [column for column in candidates(header) if table.columns[column]]
+    if table.options.levels:
+        found = [column for column in found if len(table.made_of[column]) > 1]
     if len(found) > 1 and table.options.kind != "text":
         found = [column for column in found if not is_prose(table, column)] or found
     if len(found) > 1:
         found = [column for column in found if not numbers_rows(table, column)] or found
-    if len(found) < 2:
+    if len(found) < 2 or table.options.levels:
         return found
     # A column that never varies within an item or a rater, such as a class or an age, describes that. But in a small
     # table, one that is of a kind with the others may well be a question on which the raters agree.
@@ -121,7 +128,15 @@ def grid_columns(header: Header) -> list[int]:
     if len(named.intersection(found)) > 1:
         return sorted(column for group in groups if named.intersection(group) for column in group)
     several = [group for group in groups if len(group) > 1]
-    return several[0] if len(several) == 1 and len(table) > 3 and not table.options.split else found
+    is_clear = len(groups) > len(several) == 1 and len(table) > 3 and not table.options.split
+    return several[0] if is_clear and _on_one_scale(table, several[0]) else found
+
+
+def _on_one_scale(table: RawTable, columns: Sequence[int]) -> bool:
+    if ranges := [(own.min(), own.max()) for own in _numbers(table, columns).values()]:
+        lows, highs = zip(*ranges, strict=True)
+        return bool(max(lows) <= min(highs))
+    return all(share_values(table, [column, *set(columns) - {column}]) for column in columns)
 
 
 def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = False) -> list[list[int]]:

@@ -56,7 +56,7 @@ def _cross_table(header: Header) -> Reshaped:
     first, second = corner if len(corner) == len(set(corner) - {""}) == 2 else ("rows", "columns")
     new = [NewColumn(first, table.objects(names)[rows], [names]), NewColumn(second, _names(table, columns)[places])]
     roles = Roles(layout="rater-columns", item=ROW_NUMBER, values=[0, 1], values_given=True, extras={"weight": 2})
-    return table.reshaped(rows, [*new, weight._replace(made_of=columns)]), roles
+    return replace(table.reshaped(rows, [*new, weight._replace(made_of=columns)]), ordinals=None), roles
 
 
 def _win_matrix(header: Header) -> Reshaped:

@@ -19,6 +19,7 @@ def find_layout(table: RawTable, several: bool) -> Roles:
     """`several` says that other files come with this one, so that each may be one rater's."""
     header = Header(table)
     roles, layout = header.roles, table.options.layout
+    roles.detected = True
     _take_values(header)
     if layout in (None, "long", "winner-loser") and _find_pairs(header):
         find_pairs_rest(header, several)
@@ -282,7 +283,7 @@ def _find_spans(header: Header) -> None:
 
 def _find_values(header: Header) -> None:
     roles, kind = header.roles, header.table.options.kind
-    known = sorted(header.named(VALUES))
+    known = [] if header.table.options.levels else sorted(header.named(VALUES))
     ranks, scores = header.named(words.RANK), header.named(words.SCORE)
     if ranks and scores and kind in (None, "rankings") and contents.score_is_beside(header, ranks[0], scores[0]):
         known.remove(scores[0])

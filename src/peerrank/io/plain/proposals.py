@@ -196,12 +196,20 @@ def _grid(header: Header, named: Roles | None) -> Iterator[Proposal]:
     if named and 2 * sum(words.mentions(name, words.CRITERIA) for name in names) >= len(names):
         yield _proposal(Support.RIVAL, "the columns are questions, and raters are not named", layout="long")
     if named and named.item == ROW_NUMBER and (table.options.header == 0 or table.name == "array"):
+        # Only the way that they are written tells scores from the confidences beside them.
+        blocks = contents.value_groups(table, columns, as_written=True)
+        for block in blocks[:2] if len(blocks) > 1 and min(map(len, blocks)) > 1 else ():
+            meaning = f"the columns {listed(table.references(block), 3)} are raters"
+            yield _proposal(Support.RIVAL, meaning, layout="rater-columns", value=table.references(block))
         yield _proposal(Support.RIVAL, "each row is a rater, and each column an item", layout="item-columns")
 
 
 def _pairs(header: Header, named: Roles | None) -> Iterator[Proposal]:
     table = header.table
     for left, right in [header.roles.sides] if header.roles.sides else _side_columns(header)[:3]:
+        # Items that never meet again cannot be ranked, so a table that reads well as it is stays so.
+        if named and (len(table) < 4 or (left != right and not _are_one_pool(table, left, right, 0.01))):
+            continue
         for support, meaning, options in _outcomes(header, left, right):
             # A grid of raters could hold two such columns, but not under names that tell of a contest.
             is_told = any(sides.says_who_won(name) for name in table.columns) or named is None or named.layout == "long"
@@ -224,9 +232,10 @@ def _side_columns(header: Header) -> list[tuple[int, int]]:
     for left, right in combinations(free, 2):
         names = table.columns[left], table.columns[right]
         is_named = bool(sides.marks_of(*names)) or sides.says_who_won(names[0]) * sides.says_who_won(names[1]) < 0
-        shared = len(pools[left] & pools[right]) / max(min(len(pools[left]), len(pools[right])), 1)
-        is_pool = len(pools[left] | pools[right]) > 2 and shared >= 0.5 and len(table) >= ENOUGH_ROWS
-        if (is_named or is_pool) and np.mean(cells[left] == cells[right]) <= 0.1:
+        if np.mean(cells[left] == cells[right]) > 0.1:
+            continue
+        is_pool = len(table) >= ENOUGH_ROWS and _are_one_pool(table, left, right, 0.5)
+        if is_named or is_pool:
             is_tally = sides.says_who_won(names[0]) == sides.says_who_won(names[1]) == 1
             found += [] if is_tally else [((not is_named, not is_pool, contents.is_prose(table, left)), (left, right))]
     for column in free:
@@ -236,11 +245,17 @@ def _side_columns(header: Header) -> list[tuple[int, int]]:
     return [pair for _, pair in sorted(found)]
 
 
+def _are_one_pool(table: RawTable, left: int, right: int, share: float) -> bool:
+    first, second = (set(table.coded(column).ids) for column in (left, right))
+    return len(first | second) > 2 and len(first & second) >= share * min(len(first), len(second)) > 0
+
+
 def _outcomes(header: Header, left: int, right: int) -> Iterator[Proposal]:
     """How the table may say which of these two sides won."""
     table = header.table
     names = [table.columns[left], table.columns[right]]
-    rest = [column for column in header.free() if column not in (left, right)][: 4 * _MOST_COLUMNS]
+    rest = [c for c in header.free() if c not in (left, right) and header.stems[c] not in words.RATER]
+    rest = rest[: 4 * _MOST_COLUMNS]
     lead = sides.says_who_won(names[0]) - sides.says_who_won(names[1])
     if abs(lead) == 2:
         yield _proposal(Support.SURE, "pairs, with the winner first", layout="winner-loser", turned=lead < 0)
@@ -284,6 +299,8 @@ def _outcomes(header: Header, left: int, right: int) -> Iterator[Proposal]:
             yield _proposal(
                 support, "pairs, won by the higher score", layout="side-scores", value=table.references([first, second])
             )
+    if not (table.options.sides or sides.marks_of(*names)) and sum(contents.is_numeric(table, c) for c in rest) > 1:
+        return
     for turned in (False, True) if left != right and not table.options.sides else (False,):
         yield _proposal(
             Support.POSSIBLE, f"{quoted(names[turned])} won each pair", layout="winner-loser", turned=turned
@@ -424,14 +441,16 @@ def _last_resorts(header: Header) -> Iterator[Proposal]:
     table, roles = header.table, header.roles
     columns = [column for column in contents.candidates(header) if not contents.is_prose(table, column)]
     blocks = [group for group in contents.value_groups(table, columns) if len(group) > 1]
-    if table.options.header == 0:  # Nothing else tells a score from the confidence beside it.
-        blocks = [group for group in contents.value_groups(table, columns, as_written=True) if len(group) > 1]
     layouts = {"rater-columns": "raters", "item-columns": "items"} if len(blocks) < 2 else {"rater-columns": "raters"}
     for block in [[]] if table.options.value else blocks:
         for layout, noun in layouts.items():
             chosen = {"value": table.references(block)} if len(block) < len(columns) and block else {}
             which = listed((table.columns[column] for column in block), 3) if chosen else "the columns"
             yield _proposal(Support.POSSIBLE, f"{which} are {noun}", layout=layout, **chosen)
+    for column in header.free()[::-1][:_MOST_COLUMNS] if not (columns or header.named(VALUES)) else ():
+        if contents.filled(table, column) and header.stems[column] not in (*words.RATER, *words.ITEM):
+            meaning = f"{quoted(table.columns[column])} holds the judgements"
+            yield _proposal(Support.POSSIBLE, meaning, value=[table.reference(column)])
     if roles.rater is None:
         yield _proposal(Support.POSSIBLE, "each row is a judgement by a rater who is not named", layout="long")
 

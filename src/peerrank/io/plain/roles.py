@@ -52,6 +52,8 @@ class Roles:
     "start" and "end" of a span, and the "score" beside a rank."""
     doubt: int = 0
     """How many roles were told from the cells, because the header did not name them."""
+    detected: bool = False
+    """They were found in a plain table, and not laid down by a format."""
     header_guessed: bool = False
     shown_in_order: bool = True
     """The first of the `sides` was shown on the left, which a row that sums up many meetings does not say."""

@@ -1,6 +1,6 @@
 """Choosing how to read a table. Names propose one reading and the cells others, and all are weighed here.
 
-A reading is taken only if the cells bear it out and no other stands beside it. Otherwise reading stops, and offers them.
+A reading is taken only if the cells bear it out and no other stands beside it. Otherwise a stop offers them.
 """
 
 from collections.abc import Callable
@@ -48,7 +48,9 @@ def best_reading(table: RawTable, several: bool, reload: Callable[[ReadOptions],
         reading = _weighed(reload(table.options.changed({"header": header})), several)
     except (ColumnsNotRecognised, Unsettled) as error:
         offers = [{**one, "options": {"header": header, **one["options"]}} for one in error.suggestions]
-        error.suggestions = [*offers, suggestion("the first row names the columns", header=1)]
+        error.suggestions = (
+            offers if len(offers) > 1 else [*offers, suggestion("the first row is the header", header=1)]
+        )
         raise
     return reading._replace(roles=replace(reading.roles, header_guessed=header == 0))
 
@@ -82,7 +84,8 @@ def _weighed(table: RawTable, several: bool) -> Reading:
     failure = failure or Unsettled(f"{table.place()} can be read in more than one way.")
     own = [_spelt_out(named)] if named and stands else failure.suggestions
     # What the names say is never crowded out.
-    failure.suggestions = [*offers[:2], *own, *offers[2:]] if named else [*own, *offers]
+    before = min(2, sum(map(bool, supports))) if stands else 2 if named else 0
+    failure.suggestions = [*offers[:before], *own, *offers[before:]]
     raise failure
 
 
@@ -176,7 +179,8 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
     if 2 * kept >= rows and not telling:
         return None
     names = [quoted(table.columns[one]) if isinstance(one, int) else "the file" for one in (roles.rater, roles.item)]
-    cause = f"with {names[0]} as the rater and {names[1]} as the item, {rows - kept:,} of {counted(rows, 'row')} would be dropped as repeats"
+    cause = f"with {names[0]} as the rater and {names[1]} as the item, "
+    cause += f"{rows - kept:,} of {counted(rows, 'row')} would be dropped as repeats"
     cause += (
         f", although {listed(table.columns[column] for column in telling[:1])} tells them apart." if telling else "."
     )
