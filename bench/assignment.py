@@ -55,5 +55,23 @@ def spread(_: Path) -> None:
     print_table("1,000 students, a fifth of them careless", header, rows)
 
 
+def bids(_: Path) -> None:
+    rng, rows = np.random.default_rng(0), []
+    for papers, people in [(300, 100), (3_000, 1_000), (10_000, 4_000)]:
+        appeal = rng.gamma(1, 1, papers)
+        wishes = pd.DataFrame({"reviewer": np.repeat(np.arange(people), 30)}).astype(str).radd("r")
+        wishes["paper"] = rng.choice(papers, len(wishes), p=appeal / appeal.sum())
+        wishes["bid"] = rng.choice(["yes", "maybe", "no"], len(wishes), p=[0.4, 0.4, 0.2])
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            wishes[["reviewer"]].drop_duplicates().to_csv(folder / "reviewers.csv", index=False)
+            pd.DataFrame({"paper": range(papers)}).to_csv(folder / "papers.csv", index=False)
+            wishes.drop_duplicates(["reviewer", "paper"]).to_csv(folder / "bids.csv", index=False)
+            options = ["--reviews", 3, "--items", "papers.csv", "--bids", "bids.csv", "--cap", 10, "--out", "out"]
+            usage = process_usage([script("peerrank"), "assign", "reviewers.csv", *options], cwd=folder)
+        rows.append([f"{papers:,}", f"{people:,}", usage.seconds, round(usage.megabytes)])
+    print_table("The whole command, with 30 bids a reviewer", ["papers", "reviewers", "seconds", "MB"], rows)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {"scale": scale, "spread": spread})
+    run_parts(__doc__, {"scale": scale, "spread": spread, "bids": bids})

@@ -1,0 +1,45 @@
+"""`peerrank course`."""
+
+import argparse
+import json
+import shlex
+from importlib.resources import files
+from pathlib import Path
+
+import peerrank
+from peerrank.cli.arguments import add_options, keywords
+from peerrank.cli.output import add_output_options, deliver
+from peerrank.courses.options import CourseOptions
+from peerrank.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        default=Path("course.toml"),
+        metavar="FILE",
+        help="the term's policy (default course.toml)",
+    )
+    parser.add_argument("--init", action="store_true", help="write FILE, with comments, to start from")
+    add_output_options(parser)
+    add_options(parser, CourseOptions)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.init:
+        _init(args.file, as_json=args.json)
+    else:
+        deliver(peerrank.course(args.file, **keywords(args, CourseOptions)), args)
+    return 0
+
+
+def _init(path: Path, *, as_json: bool) -> None:
+    from peerrank.report.files import write_files
+
+    if path.exists():
+        raise InputError(f"{path} is there already, and is never written over. Give another name.", code="file_exists")
+    write_files({path: files("peerrank.courses").joinpath("template.toml").read_bytes()})
+    command = shlex.join(["peerrank", "course", str(path), "--out", "grades"])
+    print(json.dumps({"file": str(path)}) if as_json else f"Wrote {path}. Name your files in it, then run: {command}")

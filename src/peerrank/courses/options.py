@@ -1,0 +1,10 @@
+"""The options of `course`. All that decides a grade is in the course file, so that one command gives it again."""
+
+from dataclasses import dataclass
+
+from peerrank.options import ProgressOption, option
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CourseOptions(ProgressOption):
+    pages: bool = option(True, "leave out the page for each student")

@@ -1,0 +1,1 @@
+"""A graded term in plain words, for its staff and for each student."""

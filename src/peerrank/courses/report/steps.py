@@ -1,0 +1,53 @@
+"""The steps from reviews to grade, in words that staff and students both see."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from peerrank.courses.policy import Assignment
+from peerrank.courses.term import Term
+from peerrank.wording import counted
+
+
+def worded_steps(term: Term) -> pd.DataFrame:
+    """Every ledger's steps, by student and then assignment."""
+    frames = []
+    for one in term.assignments:
+        marks = list(one.marks.itertuples())
+        steps = zip(one.steps["row"].tolist(), one.steps["kind"].tolist(), one.steps["reason"].tolist(), strict=True)
+        words = [_step(kind, reason, marks[row], one.policy) for row, kind, reason in steps]
+        frames.append(one.steps.assign(assignment=one.policy.name, step=pd.Series(words, dtype=object)))
+    table = pd.concat(frames).sort_values("row", kind="stable", ignore_index=True)
+    return table.assign(student=np.array(term.roster.students, dtype=object)[table["row"]])
+
+
+def _step(kind: str, reason: str, marks: Any, policy: Assignment) -> str:
+    match kind:
+        case "mean":
+            return f"Mean of {counted(int(marks.reviews), 'review')}"
+        case "work":
+            return _work(marks, policy)
+        case "factor":
+            share = policy.contribution_share * 100
+            return f"Part in the team's work: a factor of {marks.factor:g} on {share:g}% of the mark"
+        case "cap":
+            return "No mark passes 100"
+        case "share":
+            return f"The work counts for {100 - policy.review_share * 100:g}%"
+        case "reviewing":
+            return f"Reviewing, marked {marks.reviewing:g}, counts for {policy.review_share * 100:g}%"
+        case "released":
+            return "Kept as it was released"
+    return f"{'Excused' if kind == 'excused' else 'Changed'} by staff: {reason}"
+
+
+def _work(marks: Any, policy: Assignment) -> str:
+    if marks.zeroed:
+        return "No work was found, which counts as 0"
+    if marks.by_staff:
+        return "Mark from staff" if np.isnan(marks.mean) else "Replaced by a mark from staff"
+    if np.isnan(marks.mean):
+        return "Mark for the work, from its reviews"
+    allowance = "Allowing for harsh, lenient and unreliable reviewers"
+    return allowance + (", as it stood when the grade was released" if not np.isnan(marks.released) else "")

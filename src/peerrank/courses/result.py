@@ -1,0 +1,75 @@
+"""The result of `peerrank.course`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from peerrank.courses.report.staff import overview, page
+from peerrank.courses.report.steps import worded_steps
+from peerrank.courses.report.students import student_pages
+from peerrank.courses.term import Term
+from peerrank.report.content import Block, Page
+from peerrank.report.files import Content
+from peerrank.report.result import Result
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CourseResult(Result):
+    """Each table is saved as the CSV file of its name. Marks are out of 100."""
+
+    upload: pd.DataFrame
+    """The roster's id columns, and the `column` of each assignment that names one, in its own points."""
+    friends: pd.DataFrame | None
+    """Pairs who seem to mark each other up over the term; None if there are none. It changes no grade."""
+    _term: Term
+    _sometimes_saved = ("teams.csv", "changes.csv", "friends.csv", "students")
+
+    @cached_property
+    def grades(self) -> pd.DataFrame:
+        """`student,assignment,work,reviewing,factor,grade,note`, for every student and assignment."""
+        columns = ["student", "assignment", "work", "reviewing", "factor", "grade", "note"]
+        return self._term.marks[columns].reset_index(drop=True)
+
+    @property
+    def totals(self) -> pd.DataFrame:
+        """`student,total,so_far,note`. The weighted `total` is blank while a grade is missing."""
+        return self._term.totals
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        """`student,assignment,step,points`. The points add up to the grade."""
+        return self._steps[["student", "assignment", "step", "points"]]
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        """Each student's reviewing over the term, with the `weight` that `reliability_from` takes."""
+        return self._term.raters
+
+    @cached_property
+    def teams(self) -> pd.DataFrame | None:
+        """Each member's `factor`, and the `gap` between what they gave themselves and what their `peers` gave them."""
+        return self._term.teams
+
+    @cached_property
+    def changes(self) -> pd.DataFrame | None:
+        """The frozen grades that would otherwise move, before any override; None if nothing is frozen."""
+        return self._term.changes
+
+    @cached_property
+    def _steps(self) -> pd.DataFrame:
+        return worded_steps(self._term)
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        names = ("grades", "totals", "upload", "steps", "raters", "teams", "changes", "friends")
+        return {name: table for name in names if (table := getattr(self, name)) is not None}
+
+    def _overview(self) -> list[Block]:
+        return overview(self._term)
+
+    def _page(self) -> Page:
+        return page(self._term, self._steps, self.friends, self.warnings)
+
+    def _files(self) -> dict[str, Content]:
+        pages = student_pages(self._term, self._steps) if self.settings["pages"] else {}
+        return super()._files() | {f"students/{name}": content for name, content in pages.items()}

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from peerrank.courses.webpa import webpa
+from peerrank.errors import InputError
+
+
+def factors(ratings, **keywords):
+    rater, ratee = np.nonzero(~np.isnan(ratings))
+    return webpa(rater, ratee, ratings[rater, ratee], np.zeros(len(ratings), dtype=int), **keywords)
+
+
+@pytest.mark.parametrize("answered", [5, 4, 1])
+def test_the_factor_is_webpas(answered):
+    ratings = np.random.default_rng(answered).integers(1, 6, (5, 5)).astype(float)
+    ratings[answered:] = np.nan
+    expected = np.nansum(ratings / ratings.sum(axis=1, keepdims=True), axis=0) * 5 / answered
+    assert factors(ratings).factor == pytest.approx(expected)
+
+
+def test_without_self_ratings():
+    ratings = np.random.default_rng(0).integers(1, 6, (4, 4)).astype(float)
+    others = ratings * ~np.eye(4, dtype=bool)
+    assert factors(ratings, self_ratings=False).factor == pytest.approx(
+        (others / others.sum(axis=1)[:, None]).sum(axis=0)
+    )
+
+
+@pytest.mark.parametrize("self_ratings", [True, False])
+def test_an_equal_team_gets_1_each_whoever_answers(self_ratings):
+    ratings = np.array([[3.0] * 4, [5, 5, np.nan, 5], [0] * 4, [np.nan] * 4])
+    assert factors(ratings, self_ratings=self_ratings).factor == pytest.approx(1)
+
+
+@pytest.fixture
+def project(small):
+    return small.write(
+        course='roster = "roster.csv" / [[assignment]] / name = "P" / marks = "marks.csv" / contributions = "c.csv"',
+        roster="student,group / a,Red / b,Red / c,Red / d,Blue / e,Blue / f,",
+        marks="group,grade / red,90 / BLUE,60 / Green,70",
+        c="rater,reviewee,score / a,a,5 / a,b,3 / a,c,2 / b,a,5 / b,b,4 / b,c,1 / a,d,1 / gone,a,1",
+    )
+
+
+def test_a_teams_mark_is_shared_out(project):
+    result = project.run()
+    grades, teams = result.grades.set_index("student"), result.teams.set_index("student")
+    assert grades["factor"].tolist()[:5] == [1.5, 1.05, 0.45, 1, 1]
+    assert grades["grade"].tolist()[:5] == [100, 92.25, 65.25, 60, 60] and np.isnan(grades.loc["f", "grade"])
+    assert teams.loc["b", ["self", "peers", "gap"]].tolist() == [1.2, 0.9, 0.3]
+    assert "did not rate the team" in grades.loc["c", "note"] and not teams.loc["c", "answered"]
+    assert {"not_on_roster", "rated_outside_team", "team_not_rated", "missing_work"} <= {
+        one.code for one in result.warnings
+    }
+    project.edit('"c.csv"', '"c.csv"\ncap = 1.1\ncontribution_share = 1')
+    assert project.grades()["grade"].tolist()[:3] == [99, 94.5, 40.5]
+
+
+def test_teams_come_from_their_own_file_where_the_roster_has_none(project):
+    project.write(teams=project.read("roster"), roster="student / a / b / c / d / e / f")
+    with pytest.raises(InputError, match=r"key 'marks'.*give the key 'groups'"):
+        project.run()
+    assert project.edit('"c.csv"', '"c.csv"\ngroups = "teams.csv"').grades().loc["b", "grade"] == 92.25
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"marks": "group,grade / Red,120"}, "line 2: 120 is not from 0 to 100"),
+        ({"marks": "group,grade / Red,80 / red,70"}, "two different marks"),
+        ({"marks": "group,grade / Red,B+"}, "is not a number"),
+        ({"c": "team,rater,reviewee,score / Red,a,b,3 / Blue,d,b,4"}, "'b' is in several teams"),
+        ({"c": "rater,reviewee,score / a,b,3 / a,c,-4"}, "cannot be negative"),
+    ],
+)
+def test_bad_marks_and_ratings_stop(project, files, message):
+    with pytest.raises(InputError, match=message):
+        project.write(**files).run()
