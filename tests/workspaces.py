@@ -1,5 +1,6 @@
 """Small adjudication jobs, and a review server in a process of its own."""
 
+import json
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -53,3 +54,42 @@ def serving(work, *options):
             yield process, links
         finally:
             process.kill()
+
+
+MERGER = "🏦 On 14 March, Acme Holdings Ltd said that Jordan Lee would move to Jordan for Bank of Washington."
+
+
+def span(words, label):
+    start = MERGER.rindex(words)
+    return {"start": start, "end": start + len(words), "label": label}
+
+
+def write_spans(path):
+    """A Prodigy export of one text. Its three annotators agree on one span, and differ in three places."""
+    lee, acme, jordan = span("Jordan Lee", "PER"), span("Acme Holdings Ltd", "ORG"), span("Jordan", "LOC")
+    marked = {
+        "ana": [lee, acme, jordan, span("Bank of Washington", "ORG")],
+        "ben": [lee, span("Acme Holdings", "ORG"), span("Jordan", "PER"), span("Washington", "LOC")],
+        "cho": [lee, acme, jordan],
+    }
+    task = {"text": MERGER, "_input_hash": 1, "_task_hash": 2, "answer": "accept", "_view_id": "ner_manual"}
+    lines = (json.dumps(task | {"spans": spans, "_annotator_id": name}) for name, spans in marked.items())
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def write_transcripts(folder, document, scan, **texts):
+    """As `transcribe` leaves them. Each line has a box, and on each page the lines start 0.05 apart, from 0.1."""
+    for name, text in texts.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        (folder / name / f"{document}.txt").write_text(text, encoding="utf-8")
+        pages = [
+            [
+                {"text": line, "box": [0.1, 0.1 + n / 20, 0.1 + len(line) / 100, 0.11 + n / 20]}
+                for n, line in enumerate(page.strip().split("\n"))
+            ]
+            for page in text.split("\f")
+        ]
+        positions = {"scan": f"../{scan}", "pages": [{"words": words} for words in pages]}
+        (folder / name / f"{document}.words.json").write_text(json.dumps(positions), encoding="utf-8")
+    return [folder / name for name in texts]

@@ -1,4 +1,6 @@
 import json
+import pickle
+import shlex
 
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ import pytest
 import peerrank
 from peerrank import InputError, Triangle
 from peerrank.errors import OptionError
-from tests.workspaces import answers_of, pool, versions
+from tests.workspaces import FOLDERS, answers_of, pool, versions
 
 PAIR = versions(a="x", b="y")
 
@@ -49,9 +51,56 @@ def test_what_counts_as_agreement(options, agreed):
     assert found["value"].tolist() == first
 
 
-def test_numbers_that_normalising_confuses_are_pointed_out():
-    assert "'1.5' and '15'" in pool(a=["1.5", "-3"], b=["15", "3"]).result().warnings[0]
-    assert not pool(a=["1.5", "12."], b=["1,5", "12"]).result().warnings
+@pytest.mark.parametrize("options", [{}, {"soft": lambda a, b: 1.0}], ids=["normalised", "soft"])
+def test_numbers_that_differ_never_agree(options):
+    differing = [
+        *[("£1.10", "£11.0"), ("1-2", "12"), ("1 1/2 à 3", "1 12 à 3"), ("-3", "3"), ("- 3", "3"), (".5", "5")],
+        *[("1,000", "1.000"), ("£5", "$5"), ("5%", "5"), ("<5", ">5"), ("9:30", "930"), ("1e-5", "1e5")],
+        *[("-£5", "£5"), ("1.2.3", "1.23"), ("1/2", "1-2")],
+    ]
+    same = [("1,5", "1.5"), ("12.", "12"), ("1–2", "1-2"), ("No. 5,", "no 5"), ("−3", "-3"), ("B-52", "B52")]
+    first, second = zip(*differing, *same, strict=True)
+    found = answers_of(pool(options, a=first, b=second).result()).set_index("document")["source"]
+    assert [found[f"d{n}"] for n in range(len(first))] == ["undecided"] * len(differing) + ["agreement"] * len(same)
+
+
+def test_a_result_pickles_and_its_warnings_have_codes(tmp_path):
+    Triangle.init(tmp_path, pool=versions(a=["A+", "x"], b=["A-"]), reviewer="a").close()
+    with Triangle(tmp_path) as job:
+        result = pickle.loads(pickle.dumps(job.result()))
+    assert result.to_dict()["warning_codes"] == ["documents_missing", "symbols_ignored", "not_independent"]
+    assert result.final["d0"]["answer"].tolist() == ["A+"]
+
+
+def test_the_summary_explains_its_numbers():
+    job = Triangle.init(None, pool=FOLDERS[:3], audit=15)
+    text = " ".join(str(job.result()).split())
+    assert "scored on the 150 fields, and on 5 more in rows" in text
+    assert "The audit of 15 random fields will" in text and "--audit" not in text
+    job.adjust(audit=0)
+    assert "--audit N" in str(job.result())
+
+
+def test_a_reviewer_who_never_comes_is_named_and_can_be_removed(cli, tmp_path):
+    work = tmp_path / "my work"
+    with Triangle.init(work, pool=versions(a="xx" * 9, b="xx" * 9, c="xy" * 9), reviewer=["ana", "bne"]) as job:
+        result = job.run({"ana": lambda case: "z"})
+    assert result.awaited == ["bne"] and "waiting for 'bne'" in str(result)
+    (advice,) = [one.split("`")[1] for one in result.warnings if one.code == "reviewer_absent"]
+    assert "No case is open" in cli(*shlex.split(advice)[1:]).out
+    assert "Its reviewers are 'ana'" in cli(*shlex.split(advice)[1:]).err
+    with Triangle(work) as job:
+        job.adjust(remove_reviewer="ana")
+        assert job.result().fields["value"].tolist() == result.fields["value"].tolist()
+        assert job.result().raters["role"].iloc[-1] == "jury"
+
+
+def test_removed_rows_are_listed(tmp_path):
+    result = pool(a="xx", b="xy").run({"ana": lambda case: Triangle.NO_ROW})
+    assert result.removed.to_numpy().tolist() == [["d1", 1, "a long key, number 1 | x", "a; b", "ana"]]
+    assert "People removed 1 row" in str(result)
+    result.save(tmp_path)
+    assert "Rows removed" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -168,7 +217,7 @@ def test_an_export_warns_of_formulas_and_of_another_job_s_documents(tmp_path):
 
 
 def test_different_symbols_do_not_agree_silently():
-    result = pool(a=["A+", "<5", "✓", "St. Ives"], b=["A-", ">5", "", "St Ives"]).result()
+    result = pool(a=["A+", "<a", "✓", "St. Ives"], b=["A-", ">a", "", "St Ives"]).result()
     assert "In 3 fields, texts such as 'A+' and 'A-' count as agreeing" in result.warnings[0]
 
 

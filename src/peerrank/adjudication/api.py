@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from peerrank.adjudication.options import (
+    AddOptions,
     AdjustOptions,
     InitOptions,
     QueueOptions,
@@ -21,7 +22,7 @@ from peerrank.adjudication.review.juries import Special, as_judges, work_through
 from peerrank.adjudication.review.sheets import Delivery, submit_sheets, write_sheets
 from peerrank.adjudication.workspace import start, store
 from peerrank.adjudication.workspace.dealing import Workspace
-from peerrank.adjudication.workspace.reviewers import named_or_all, role_warnings
+from peerrank.adjudication.workspace.reviewers import named_or_all, remove, role_warnings
 from peerrank.io.table import TableInput
 from peerrank.options import IntervalOption, Location, takes
 from peerrank.report.result import paths_among
@@ -75,9 +76,31 @@ class Triangle:
         triangle._workspace = start.create(None if work is None else Path(work), options)
         return triangle
 
+    @takes(AddOptions)
+    def add(self, options: AddOptions) -> TriangleResult:
+        """Add further documents, or further items of an export, to a job that may be under way.
+
+        They are read and compared as at `init`, and the votes are weighed again. Every decision, link and sheet stays
+        good. With no `annotators` or `data`, the folders or files given at `init` are read again.
+
+        Parameters
+        ----------
+        {options}
+
+        Examples
+        --------
+        >>> job = peerrank.Triangle.init(None, text=True, pool={"a": {"may": "All well."}, "b": {"may": "All well."}})
+        >>> job.add({"a": {"june": "We sail."}, "b": {"june": "We sail."}}).final
+        {'may': 'All well.\\n', 'june': 'We sail.\\n'}
+        """
+        warnings = start.add(self._workspace, options)
+        result = self.result()
+        result.warnings += warnings
+        return result
+
     @takes(AdjustOptions)
     def adjust(self, options: AdjustOptions) -> None:
-        """Change how much goes to people. A budget replaces a target, and a target a budget.
+        """Change how much goes to people, and to whom. A budget replaces a target, and a target a budget.
 
         Parameters
         ----------
@@ -95,6 +118,7 @@ class Triangle:
         changes: dict[str, Any] = {} if options.audit is None else {"audit": options.audit}
         if options.budget is not None or options.target_error is not None:
             changes |= {"budget": options.budget, "target_error": options.target_error}
+        remove(self._workspace, options.remove_reviewer)
         self._workspace.change(**changes)
 
     @takes(RunOptions)

@@ -21,17 +21,8 @@ _limit = partial(option, None, group="how much goes to people")
 
 
 def _people(purpose: str, metavar: str = "NAME[=ROLE]", *, positional: bool = False) -> Any:
-    several = {"nargs": "+", "action": "extend"}
-    as_text = partial(map, str)
-    return option(
-        (),
-        purpose,
-        metavar,
-        positional=positional,
-        repeats=True,
-        convert=lambda names: tuple(as_text(names)),
-        cli=several,
-    )
+    details = {"convert": lambda names: tuple(map(str, names)), "cli": {"nargs": "+", "action": "extend"}}
+    return option((), purpose, metavar, positional=positional, repeats=True, **details)
 
 
 _reviewer = partial(_people, "a person; with two systems, with the role jury1, jury2 or expert")
@@ -89,6 +80,7 @@ class InitOptions(LimitOptions, SeedOption, VersionOptions):
         "NAME",
         cli={"nargs": 2, "action": "append", "type": str},
     )
+    text: bool = _annotators(False, "the documents are running text, and a field is a word")
     match: Literal["normalised", "exact"] = _annotators("normalised", "whether to ignore case and punctuation")
     similarity: float | None = _annotators(None, "needed to agree by --soft (default: the measure's)", "SCORE")
     reliability_from: Lookup | None = _annotators(None, "annotators' and jurors' weights: a raters.csv", "FILE")
@@ -103,6 +95,8 @@ class InitOptions(LimitOptions, SeedOption, VersionOptions):
             self.check_suits_systems()
             if self.reliability_from is not None:
                 raise OptionError("--reliability-from needs --pool. With --system, no vote is weighed.")
+        if self.text and self.columns:
+            raise OptionError("--text and --columns exclude each other: running text has no columns.")
         _check_share("--similarity", self.similarity)
         if self.similarity is not None and not self.soft:
             raise OptionError("--similarity needs --soft.")
@@ -115,11 +109,24 @@ class InitOptions(LimitOptions, SeedOption, VersionOptions):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class AddOptions(VersionOptions):
+    annotators: Team | None = _annotators(
+        None,
+        "the job's annotators, with new documents (default: the folders given at init)",
+        "[NAME=]DIR",
+        positional=True,
+        cli={"nargs": "+", "type": str},
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class AdjustOptions(LimitOptions):
+    remove_reviewer: tuple[str, ...] = _people("wait for this person no longer; their answers stand", "NAME")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.given():
-            raise OptionError("Give --budget, --target-error or --audit.")
+            raise OptionError("Give --budget, --target-error, --audit or --remove-reviewer.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -19,10 +19,23 @@ from peerrank.wording import counted, listed
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TriangleResult(Result):
+    """Where an adjudication job stands: its data so far, the effort spent, and the error that may be left.
+
+    Examples
+    --------
+    >>> result = peerrank.Triangle.init(None, data="examples/tickets/labels.csv", pool=[]).result()
+    >>> sorted(set(result.fields["source"]))
+    ['agreement', 'undecided']
+    """
+
     raters: pd.DataFrame
     """Annotators and reviewers, with their accuracy."""
     layers: pd.DataFrame
     """The showings, effort and open cases of each layer."""
+    removed: pd.DataFrame
+    """The rows that a person took out, with the `annotators` who had them."""
+    awaited: list[str]
+    """The reviewers who could answer a case that is open now."""
     accepted: float
     """The share of the final fields that were accepted without a person."""
     effort: float
@@ -34,9 +47,9 @@ class TriangleResult(Result):
     _snapshot: tables.Snapshot
 
     @cached_property
-    def final(self) -> dict[str, pd.DataFrame]:
-        """The data by document. An undecided field starts with "[undecided]"."""
-        return tables.final_tables(self._snapshot)
+    def final(self) -> dict[str, Any]:
+        """By document, a DataFrame, or running text as a string. An undecided field starts with "[undecided]"."""
+        return tables.final_data(self._snapshot)
 
     @cached_property
     def fields(self) -> pd.DataFrame:
@@ -54,15 +67,32 @@ class TriangleResult(Result):
         return tables.curve_table(self._snapshot)
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Export into `folder`, all or none, and never among the inputs. It may add to `warnings`."""
+        """Export into `folder`, all or none, and never among the inputs. It may add to `warnings`.
+
+        Parameters
+        ----------
+        folder : a path
+            For `final/`, the tables, the summary and the report.
+
+        Examples
+        --------
+        >>> result = peerrank.Triangle.init(None, data="examples/tickets/labels.csv", pool=[]).result()
+        >>> result.save("adjudicated")[0].name
+        'task1.tsv'
+        """
         final = Path(folder, "final")
         written = {Path(folder, name) for name in self._final_files}
         targets = {path.parent.resolve() for path in written}
         for given in filter(Path.is_dir, self._inputs):
             if any(target.is_relative_to(given.resolve()) for target in targets):
-                raise InputError(f"{given} is an input, and is never written to. Give another folder as --out.")
-        found = list(formula_warnings(self.final))
-        if old := sorted(path.relative_to(final).as_posix() for path in {*final.rglob("*.tsv")} - written):
+                raise InputError(
+                    f"{given} is an input, and is never written to. Give another folder as --out.",
+                    code="output_is_input",
+                )
+        found = [] if self.settings["text"] else list(formula_warnings(self.final))
+        if old := sorted(
+            path.relative_to(final).as_posix() for path in {*final.rglob("*.tsv"), *final.rglob("*.txt")} - written
+        ):
             found.append(
                 Notice(
                     "stale_files", f"{final} also holds {counted(len(old), 'file')} not from this job: {listed(old)}."
@@ -72,15 +102,18 @@ class TriangleResult(Result):
         return super().save(folder)
 
     @property
-    def _final_files(self) -> dict[str, pd.DataFrame]:
-        names = safe_names(list(self.final))
-        return {f"final/{name}.tsv": table for name, table in zip(names, self.final.values(), strict=True)}
+    def _final_files(self) -> dict[str, Content]:
+        named = zip(safe_names(list(self.final)), self.final.values(), strict=True)
+        if self.settings["text"]:
+            return {f"final/{name}.txt": text for name, text in named}
+        return {f"final/{name}.tsv": partial(tsv_text, table) for name, table in named}
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"raters": self.raters, "layers": self.layers}
 
     def _extras(self) -> dict[str, Any]:
         return {
+            "awaited": self.awaited,
             "accepted": self.accepted,
             "effort": self.effort,
             "estimated_error": self.estimated_error,
@@ -88,17 +121,12 @@ class TriangleResult(Result):
         }
 
     def _files(self) -> dict[str, Content]:
-        files: dict[str, Content] = {name: partial(tsv_text, table) for name, table in self._final_files.items()}
+        files: dict[str, Content] = self._final_files
         files |= {f"{name}.csv": partial(csv_text, getattr(self, name)) for name in LONG_TABLES}
         return files | super()._files()
 
     def _overview(self) -> list[Block]:
-        return page.overview(self._standing)
+        return page.overview(self)
 
     def _page(self) -> Page:
-        return page.page(self._standing, self.curve, self.fields, self.warnings)
-
-    @property
-    def _standing(self) -> page.Standing:
-        figures = (self.accepted, self.effort, self.estimated_error, self.scores)
-        return page.Standing(self.counts, self.settings, self.raters, self.layers, *figures)
+        return page.page(self)

@@ -14,11 +14,12 @@ from peerrank.wording import counted
 
 _STEPS: dict[str, tuple[str, type[Options]]] = {
     "init": ("line up the annotators' versions and make a workspace", options.InitOptions),
+    "add": ("add further documents to a workspace", options.AddOptions),
     "serve": ("serve the review page", options.ServeOptions),
     "queue": ("write the open cases as sheets, for people offline", options.QueueOptions),
     "submit": ("record the answers on filled-in sheets", options.SubmitOptions),
     "status": ("show where the work stands", IntervalOption),
-    "adjust": ("change the budget, the target or the audit", options.AdjustOptions),
+    "adjust": ("change the budget, the target, the audit or the reviewers", options.AdjustOptions),
     "export": ("write the final data, its provenance and the report", IntervalOption),
     "replay": ("finish a copy with gold in place of people, and score it", options.ReplayOptions),
 }
@@ -51,8 +52,8 @@ def run(args: argparse.Namespace) -> int:
             _print_queued(*job.queue(**given))
         elif args.step == "submit":
             _print_submitted(*job.submit(*args.sheets, **given), job.result().counts)
-        elif args.step == "replay":
-            deliver(job.replay(**given), args)
+        elif args.step in ("add", "replay"):
+            deliver(getattr(job, args.step)(**given), args)
         else:
             if args.step == "adjust":
                 job.adjust(**given)

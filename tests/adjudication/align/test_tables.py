@@ -17,7 +17,7 @@ def lined_up(version, columns=None, reference=GOLD[PAGE]):
     grid = next(
         line_up({"a": {PAGE: Annotation(reference)} | rest, "b": {PAGE: Annotation(version)} | rest}, columns, tally)
     )
-    assert list(grid.columns) == COLUMNS
+    assert list(grid.document.columns) == COLUMNS
     return [slot.versions.get(1, "no vote") for slot in grid.slots], tally
 
 

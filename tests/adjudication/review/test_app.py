@@ -3,6 +3,7 @@
 import sys
 from datetime import timedelta
 
+import pandas as pd
 import pytest
 
 from peerrank import Triangle
@@ -112,6 +113,46 @@ def test_nothing_outside_the_sources_is_served(tmp_path):
         ana.post("skip", case=case["id"])
     assert served == {"../outside": None, "inside": ("<b>inside</b>", "text/plain"), "linked": None}
     assert ana.client.get("/assets/../app.py").status_code == 404
+
+
+def test_an_undo_that_is_sent_twice_counts_once(job):
+    ana = Visitor(job, "ana")
+    assert ana.post("undo", decision=None).json["notice"] == "There is nothing to undo."
+    first = ana.post("answer", case=ana.case()["id"], text="x").json
+    second = ana.post("answer", case=first["case"]["id"], text="x").json
+    assert "out of date" in ana.post("undo", decision=first["latest"]).json["notice"]
+    assert [ana.post("undo", decision=second["latest"]).json["own"] for _ in range(2)] == [1, 1]
+
+
+def test_the_context_holds_one_s_own_answers_and_nothing_of_the_other_system():
+    def version(ship, cargo, *more):
+        return {"log": [{"key": "a long and steady key", "ship": ship, "cargo": cargo}, *more]}
+
+    theirs = version("Theirs", "theirs", {"key": "another row", "ship": "Theirs", "cargo": "theirs"})
+    systems = [{"a": version("Hope", "coal"), "b": version("Hone", "coat")}, {"c": theirs, "d": theirs}]
+    ana = Visitor(Triangle.init(None, system=systems), "ana")
+    reply = ana.post("next")
+    assert "heirs" not in reply.text
+    case = ana.post("answer", case=reply.json["case"]["id"], text="Hopeful").json["case"]
+    assert case["context"] == [["a long and steady key", "Hopeful", ""]]
+
+
+def test_skipped_cases_return_on_a_sheet_when_the_budget_is_spent(tmp_path):
+    job = Triangle.init(None, pool=versions(a="x" * 10, b="y" * 10), budget=0.1)
+    job.queue(tmp_path / "ana.csv", "ana")
+    job.submit(pd.read_csv(tmp_path / "ana.csv").assign(choice="skip"))
+    assert list(job.queue(tmp_path / "again.csv", "ana", skipped=True).cases.values()) == [2]
+    job.submit(pd.read_csv(tmp_path / "again.csv").assign(choice=1))
+    assert job.result().decisions["action"].tolist() == ["pick", "pick"]
+
+
+def test_having_nothing_to_read_is_a_warning(root, tmp_path):
+    ballots = Triangle.init(None, data=root / "examples/tickets/labels.csv", pool=[])._workspace.job.ballots
+    (warning,) = Sources(None).warnings(ballots)
+    assert "nothing to read" in warning and "--sources" in warning
+    for item in ballots.row_item[1:]:
+        (tmp_path / f"{item}.txt").write_text("A ticket.", encoding="utf-8")
+    assert Sources(tmp_path).warnings(ballots) == [f"{tmp_path} has no image, PDF or text for 1 item: 'T001'."]
 
 
 def test_differences_are_marked():

@@ -66,11 +66,11 @@ def test_one_job_through_juries_expert_and_export(page, cli, tmp_path):
         document, row = re.match(r"(.*) · row (\d+)", page.inner_text("#place")).groups()
         right = right_answer(document, int(row), re.search("“(.*)”", page.inner_text("#question"))[1])
         shown = page.locator("#candidates button > :last-child").all_inner_texts()
-        if right is not None and (right or "(empty)") not in shown:
+        if right and right not in shown:
             page.keyboard.press("e")
             page.keyboard.type(right)
             return press("Enter")
-        return press("x" if right is None else str(shown.index(right or "(empty)") + 1))
+        return press("x" if right is None else str(shown.index(right) + 1 if right else 0))
 
     assert cli("triangle", "init", work, "--system", *SYSTEMS[0], "--system", *SYSTEMS[1]).status == 0
     with serving(work, "--sources", EXAMPLE / "scans") as (_, links):

@@ -9,6 +9,7 @@ import pytest
 
 from peerrank import InputError, Triangle
 from peerrank.adjudication.workspace.store import FILE_NAME
+from tests.adjudication.workspace import version2
 from tests.workspaces import pool, versions
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -26,9 +27,10 @@ def execute(work, statement):
         return database.execute(statement).fetchall()
 
 
-def test_the_database_itself_refuses_changes(work):
+def test_the_database_itself_refuses_changes(tmp_path):
+    work = shutil.copytree(FIXTURES / "version2-text" / "work", tmp_path / "work")
     tables = [name for (name,) in execute(work, "SELECT name FROM sqlite_master WHERE type = 'table'")]
-    assert len(tables) == 9
+    assert len(tables) == 12
     for table in tables:
         for change in (
             f"UPDATE {table} SET id = id + 99",
@@ -37,6 +39,9 @@ def test_the_database_itself_refuses_changes(work):
         ):
             with pytest.raises(sqlite3.IntegrityError, match="cannot be changed"):
                 execute(work, change)
+
+
+def test_an_answer_stays_text(work):
     assert execute(work, "SELECT action, text FROM decisions") == [("type", "'); DROP TABLE decisions; --")]
 
 
@@ -50,7 +55,7 @@ def test_init_never_overwrites(work):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda work: execute(work, "PRAGMA user_version = 2"), "format version 2, but this peerrank reads up to 1"),
+        (lambda work: execute(work, "PRAGMA user_version = 3"), "format version 3, but this peerrank reads up to 2"),
         (lambda work: execute(work, "PRAGMA application_id = 7"), "is not a peerrank workspace"),
         (lambda work: (work / FILE_NAME).write_bytes(b"not a database" * 20), "Cannot use the workspace"),
         (
@@ -79,6 +84,18 @@ def test_version_1_still_opens_and_means_the_same(protocol, tmp_path):
         job.queue(tmp_path / "sheets", [f"new={role}" for role in roles], take_over=True)
         sheets = [pd.read_csv(path).assign(choice=1) for path in (tmp_path / "sheets").iterdir()]
         assert sum(job.submit(*sheets).cases.values()) > 0
+
+
+@pytest.mark.parametrize("name", version2.JOBS)
+def test_version_2_still_opens_and_means_the_same(name, tmp_path):
+    """Never regenerate these files either."""
+    kept = FIXTURES / f"version2-{name}"
+    version2.meaning(shutil.copytree(kept / "work", tmp_path / "work"), tmp_path)
+    for path in kept.glob("*.csv"):
+        old = pd.read_csv(path)
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / path.name)[old.columns], old)
+    for path in (kept / "final").iterdir():
+        assert (tmp_path / "final" / path.name).read_bytes() == path.read_bytes()
 
 
 def test_several_people_at_once_never_get_the_same_case(tmp_path):

@@ -1,4 +1,4 @@
-"""An annotator's versions of documents: a folder of tables, or the same in memory.
+"""An annotator's versions of documents: a folder of tables or texts, or the same in memory.
 
 Models and OCR write these, so nothing is refused for being untidy. Rows may be ragged, and prose or code fences may
 surround the table or stand in its place. What is left out is counted.
@@ -8,27 +8,33 @@ import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeGuard
 
 import pandas as pd
 
 from peerrank.data.ids import clean_id
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
 from peerrank.progress import report
-from peerrank.wording import quoted
+from peerrank.wording import counted, listed, quoted
 
 SUFFIXES = (".tsv", ".csv", ".json", ".jsonl", ".txt")
+_TEXT_SUFFIXES = (".txt", ".md")
+_POSITIONS = ".words.json"
 
 _NOT_A_ROW = "line that is not a table row"
 _FENCE = re.compile(r"^ *(?:```|~~~)[^\t\n]*$", re.MULTILINE)
 _MARKDOWN_RULE = re.compile(r"^[ :-]*\|[ :|-]*-{3}[ :|-]*$", re.MULTILINE)
 _SENTENCE = re.compile(r"\S+ (?:[^,;]|[,;] )*[.:!?…] *")
+_SENTENCE_END = re.compile(r"(?:\b[^\W\dA-Z_]{2,}[.!?]|[。！？])\W*$")
+_BARE_DELIMITER = re.compile(r"[^\s\d][,;]\w|\w[,;][^\s\d\"”'’]|\"[,;]\"")
+_PHRASE = 4
+"""A cell or a heading seldom has more words."""
 # A spreadsheet quotes a cell of a TSV file that holds a quotation mark or a line break. Models quote nothing.
 _TAB_CELL = re.compile(r'(?:"((?:[^"\t]|"")*)"|([^\t\n]*))(\t|\n|\Z)')
 
@@ -41,6 +47,10 @@ class Annotation:
     """The column names, where the format sets them apart, as JSON does."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Lines that were left out, by reason."""
+    prose: str | None = None
+    """The text, if it was asked for as running text, or reads as such."""
+    positions: Path | None = None
+    """The file that says where its words stand on the scan."""
 
 
 Annotations = Mapping[str, Annotation]
@@ -48,31 +58,63 @@ Annotations = Mapping[str, Annotation]
 
 
 def read_folder(
-    folder: Path, options: ReadOptions, dropped: Counter[str], warnings: list[str]
+    folder: Path, options: ReadOptions, dropped: Counter[str], warnings: list[str], *, is_text: bool = False
 ) -> dict[str, Annotation]:
-    """The tables at any depth, each named by its path without the suffix."""
+    """The documents at any depth, each named by its path without the suffix."""
     annotations: dict[str, Annotation] = {}
     members = dict(Source(folder, options).members)
+    beside = {
+        name.removesuffix(_POSITIONS): members.pop(name).path for name in list(members) if name.endswith(_POSITIONS)
+    }
+    suffixes, kinds = (_TEXT_SUFFIXES, ".txt or .md") if is_text else (SUFFIXES, "TSV, CSV or JSON")
     for done, name in enumerate(names := list(members)):
         report(f"Reading {folder.name}", done, len(names))
         path, source = PurePosixPath(name), members.pop(name)
-        document = clean_id(path.with_suffix(""))
-        if path.suffix.lower() not in SUFFIXES:
-            dropped["file that is not TSV, CSV or JSON"] += 1
-        elif document in annotations:
+        stem, suffix = str(path.with_suffix("")), path.suffix.lower()
+        if suffix not in suffixes:
+            dropped[f"file that is not {kinds}"] += 1
+        elif (document := clean_id(stem)) in annotations:
             raise InputError(f"{folder} has two files for the document {quoted(document)}. Remove one.")
         else:
-            annotations[document] = parse_text(source.text, is_tsv=path.suffix.lower() == ".tsv")
+            if suffix in _TEXT_SUFFIXES:
+                read = as_annotation(source.text, name, is_text=is_text)
+            else:
+                read = parse_text(source.text, is_tsv=suffix == ".tsv")
+            annotations[document] = replace(read, positions=beside.get(stem))
             warnings += source.warnings
     if not annotations:
-        raise InputError(f"{folder} holds no TSV, CSV or JSON file. If it is an export, name it with --data.")
+        way = "For tables, leave out --text." if is_text else "For an export, use --data; for running text, --text."
+        raise InputError(f"{folder} holds no {kinds} file. {way}", code="no_documents")
     return annotations
 
 
-def as_annotation(table: Any, where: str) -> Annotation:
-    """From text, a DataFrame, a list of records or of rows, or one record. None is a table that was not delivered."""
+def absences(
+    annotators: Sequence[str], documents: Sequence[str], voters: Mapping[str, set[int]], noun: str
+) -> Iterator[Notice]:
+    """Who has no `noun`, a table or a text, for which documents."""
+    if empty := [name for name in documents if name not in voters]:
+        text = f"No annotator has a {noun} for {counted(len(empty), 'document')}, left out: {listed(empty)}."
+        yield Notice("documents_empty", text)
+    for number, annotator in enumerate(annotators):
+        if missed := [name for name, present in voters.items() if number not in present]:
+            text = f"{quoted(annotator)} has no {noun}, and so no vote, for {counted(len(missed), 'document')}"
+            yield Notice("documents_missing", f"{text}: {listed(missed)}.")
+
+
+def as_annotation(table: Any, where: str, *, is_text: bool = False) -> Annotation:
+    """From text, a DataFrame, a list of records or of rows, or one record. None is a version that was not delivered."""
     if table is None or isinstance(table, str):
-        return parse_text(table or "")
+        text = (table or "").encode(errors="replace").decode()
+        body, outside = _unfenced(text)
+        if is_text:
+            # A model's code fence holds its answer, but a document may have a fenced passage of its own.
+            is_wrapped = len(outside) < min(len(body), 200)
+            dropped = {"line outside the code fence": is_wrapped * len(_lines(outside))}
+            return Annotation([], None, dropped, body if is_wrapped else _FENCE.sub("", "\n".join(text.splitlines())))
+        annotation = parse_text(text)
+        return replace(annotation, prose=body) if not annotation.header and _is_prose(body) else annotation
+    if is_text:
+        raise InputError(f"{where} is not a string, as --text needs.")
     if isinstance(table, pd.DataFrame):
         rows = [[_text(cell) for cell in row] for row in table.astype(object).itertuples(index=False)]
         return Annotation(rows, tuple(map(str, table.columns)))
@@ -83,12 +125,8 @@ def as_annotation(table: Any, where: str) -> Annotation:
 
 
 def parse_text(text: str, *, is_tsv: bool = False) -> Annotation:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    parts = _FENCE.split(text)
-    inside = [part for part in parts[1::2] if part.strip()]
-    # A fence that only closes has the table before it.
-    body, outside = ("".join(inside), "".join(parts[::2])) if inside else ("".join(parts), "")
-    dropped = Counter({_NOT_A_ROW: sum(1 for line in outside.split("\n") if line.strip())})
+    body, outside = _unfenced(text)
+    dropped = Counter({_NOT_A_ROW: len(_lines(outside))})
     if annotation := _from_json(body):
         return Annotation(annotation.rows, annotation.header, dropped + Counter(annotation.dropped))
     rows = [row for row in _split(body, is_tsv) if "".join(row).strip()]
@@ -97,8 +135,36 @@ def parse_text(text: str, *, is_tsv: bool = False) -> Annotation:
     return Annotation([[cell.strip() for cell in row] for row in table], None, dropped)
 
 
+def _unfenced(text: str) -> tuple[str, str]:
+    """What stands inside code fences, and what outside. A fence that only closes has the content before it."""
+    parts = _FENCE.split(text.replace("\r\n", "\n").replace("\r", "\n"))
+    inside = [part for part in parts[1::2] if part.strip()]
+    return ("".join(inside), "".join(parts[::2])) if inside else ("".join(parts), "")
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.strip()]
+
+
+def _is_prose(text: str) -> bool:
+    """Sentences have commas too, but not in the same number on every line, nor without a space behind."""
+    lines = [line.strip() for line in _lines(text)]
+    if not lines or 2 * sum("\t" in line for line in lines) > len(lines) or _MARKDOWN_RULE.search(text):
+        return False
+    header = next((line for line in lines if not _SENTENCE.fullmatch(line)), lines[0])
+    if "\t" in header or _BARE_DELIMITER.search(header):
+        return False
+    cells = [re.split("[,;]", line) for line in lines]
+    names = re.split("[,;]", header)
+    sentences = sum(bool(_SENTENCE_END.search(line)) for line in lines)
+    is_even = len(names) > 1 and sum(len(row) == len(names) for row in cells) >= 0.8 * len(lines)
+    if is_even and all(0 < len(name.split()) <= _PHRASE for name in names) and 4 * sentences < len(lines):
+        return False
+    return 5 * sentences >= len(lines) or len(text.split()) > _PHRASE * sum(map(len, cells)) - len(lines)
+
+
 def _split(text: str, is_tsv: bool) -> list[list[str]]:
-    lines = [line for line in text.split("\n") if line.strip()]
+    lines = _lines(text)
     if _MARKDOWN_RULE.search(text):
         cells = (
             re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
@@ -145,7 +211,7 @@ def _from_json(text: str) -> Annotation | None:
             value, end = decoder.raw_decode(text, following.end())
             values.append(value)
     annotation = _from_values(values[0] if len(values) == 1 else values) if values else None
-    left_over = sum(1 for line in (text[: opening.start()] + text[end:]).split("\n") if line.strip())
+    left_over = len(_lines(text[: opening.start()] + text[end:]))
     if annotation is None:
         return Annotation([], None, {"file that is not a JSON table": 1})
     return Annotation(annotation.rows, annotation.header, {_NOT_A_ROW: left_over})

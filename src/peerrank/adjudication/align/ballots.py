@@ -5,7 +5,6 @@ two sides: those who have it and those who lack it.
 """
 
 import dataclasses
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.adjudication.align.text import normalised
+from peerrank.adjudication.align.text import comparable, normalised, numbers_in
 from peerrank.errors import Notice
 from peerrank.stats.arrays import Bools, Ints
 from peerrank.wording import counted, quoted
@@ -27,10 +26,12 @@ Row = list[str | None]
 Group = tuple[int, ...]
 """Annotators, in order."""
 
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the page."""
+
+TABLE, TEXT = "table", "text"
 NOBODY = 0
 """The number of the empty group."""
-
-_NUMBER = re.compile(r"\s*([-−]?)\d*([.,]\d+)?\s*")
 
 
 class Slot(NamedTuple):
@@ -42,34 +43,65 @@ class Slot(NamedTuple):
     """The item's id, where rows come from an export and need no lining up."""
     title: str | None = None
     """The item's text, where the export has it."""
-
-
-class Grid(NamedTuple):
-    name: str
-    columns: tuple[str, ...]
-    slots: list[Slot]
-    exact: frozenset[int] = frozenset()
-    """Columns of labels or numbers, in which every character counts."""
+    gap: str = " "
+    """In running text, what stands before the word."""
 
 
 @dataclass
 class Tally:
-    """What had to be left out or mended on the way."""
+    """What was left out, mended or found on the way."""
 
     dropped: Counter[str] = dataclasses.field(default_factory=Counter)
     repaired: int = 0
     warnings: list[str] = dataclasses.field(default_factory=list)
+    spots: dict[int, "Spot"] = dataclasses.field(default_factory=dict)
+    """By field."""
+
+
+class Rule(NamedTuple):
+    """What the answers to one question of an export look like."""
+
+    kind: str
+    labels: Sequence[str] = ()
+    scale: Sequence[float] = ()
+    is_declared: bool = False
+    """Whether the labels or the scale are all that is possible, and not just what the annotators used."""
 
 
 class Document(NamedTuple):
+    """An export's task may come in several parts of one name: its spans, and items that were added later."""
+
     name: str
     columns: tuple[str, ...]
     exact: frozenset[int]
     """The columns whose texts are compared as they stand."""
+    form: str | None = None
+    """TABLE or TEXT. None in a version 1 workspace, where marks inside numbers do not count."""
+    rules: tuple[Rule, ...] = ()
+    """By column, for an export."""
+    scan: str | None = None
 
     def key(self, column: int, text: str) -> str:
         """Two texts of a column agree if their keys are equal."""
-        return text if column in self.exact else normalised(text)
+        return text if column in self.exact else comparable(text) if self.form else normalised(text)
+
+    @property
+    def has_spans(self) -> bool:
+        return bool(self.rules) and self.rules[0].kind == "spans"
+
+
+class Spot(NamedTuple):
+    """Where a field stands on the scan."""
+
+    page: int
+    boxes: list[Box]
+
+
+class Grid(NamedTuple):
+    document: Document
+    slots: list[Slot]
+    spots: Mapping[int, Spot] = {}
+    """By field, counted within the document."""
 
 
 class Place(NamedTuple):
@@ -93,6 +125,17 @@ class Ballots:
     """The candidates of field f are `start[f]:start[f + 1]`, in order of their first backer. There is at least one."""
     texts: list[str]
     backers: Ints
+    gaps: Mapping[int, str]
+    """By row of running text, what stands before it, unless that is a space."""
+
+    @property
+    def is_text(self) -> bool:
+        return self.documents[0].form == TEXT
+
+    @property
+    def has_items(self) -> bool:
+        """Whether the job was made from an export."""
+        return self.row_item[0] is not None
 
     @property
     def fields(self) -> int:
@@ -137,6 +180,28 @@ class Ballots:
     def fields_of(self, row: int) -> range:
         return range(self.row_start[row], self.row_start[row + 1])
 
+    def rows_of(self, document: int) -> range:
+        return range(*self.document_start[document : document + 2])
+
+    def texts_of(self, field: int) -> list[str]:
+        return self.texts[self.start[field] : self.start[field + 1]]
+
+    def followed_by(self, more: "Ballots") -> "Ballots":
+        """`more` must have been collected with these groups."""
+        return Ballots(
+            documents=self.documents + more.documents,
+            groups=more.groups,
+            row_document=np.append(self.row_document, more.row_document + len(self.documents)),
+            row_item=self.row_item + more.row_item,
+            row_title=self.row_title + more.row_title,
+            row_having=np.append(self.row_having, more.row_having),
+            row_lacking=np.append(self.row_lacking, more.row_lacking),
+            start=np.append(self.start, more.start[1:] + len(self.texts)),
+            texts=self.texts + more.texts,
+            backers=np.append(self.backers, more.backers),
+            gaps={**self.gaps, **{self.rows + row: gap for row, gap in more.gaps.items()}},
+        )
+
     def place(self, field: int) -> Place:
         row = self.field_row[field]
         document = self.row_document[row]
@@ -151,19 +216,25 @@ class _Numbering(dict[Group, int]):
         return number
 
 
-def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
+def collect(grids: Iterable[Grid], exact: bool, tally: Tally, earlier: Sequence[Group] = ((),)) -> Ballots:
     """Count equal texts as one candidate, spelt as most of its backers spell it."""
-    groups = _Numbering({(): NOBODY})
+    groups = _Numbering({group: number for number, group in enumerate(earlier)})
     documents: list[Document] = []
     rows: list[tuple[int, int, int]] = []
     items, titles, texts, backers, start = [], [], [], [], [0]
     blurred: list[tuple[str, ...]] = []
+    gaps = {}
     for grid in grids:
-        document = Document(grid.name, grid.columns, frozenset(range(len(grid.columns))) if exact else grid.exact)
+        document = (
+            grid.document._replace(exact=frozenset(range(len(grid.document.columns)))) if exact else grid.document
+        )
+        tally.spots |= {len(start) - 1 + field: spot for field, spot in grid.spots.items()}
         for slot in grid.slots:
             having = {who: row for who, row in slot.versions.items() if row is not None}
             lacking = tuple(who for who in slot.versions if who not in having)
             voters = tuple(having)
+            if slot.gap != " ":
+                gaps[len(rows)] = slot.gap
             rows.append((len(documents), groups[voters], groups[lacking]))
             items.append(slot.item)
             titles.append(slot.title)
@@ -182,7 +253,7 @@ def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
                 "--match exact.",
             )
         )
-    row_document, row_having, row_lacking = np.array(rows, dtype=np.int64).T
+    row_document, row_having, row_lacking = np.array(rows, dtype=np.int64).reshape(-1, 3).T
     return Ballots(
         documents=documents,
         groups=list(groups),
@@ -194,13 +265,14 @@ def collect(grids: Iterable[Grid], exact: bool, tally: Tally) -> Ballots:
         start=np.array(start),
         texts=texts,
         backers=np.array(backers),
+        gaps=gaps,
     )
 
 
 def _candidates(
     document: Document, column: int, voters: Group, cells: Sequence[str | None], blurred: list[tuple[str, ...]]
 ) -> list[tuple[Group, str]]:
-    """Of one field. Different numbers or symbols that count as one are added to `blurred`."""
+    """Of one field. Different symbols that count as one are added to `blurred`."""
     if cells[0] is not None and cells.count(cells[0]) == len(cells):
         return [(voters, cells[0])]
     camps: dict[str, dict[int, str]] = {}
@@ -208,18 +280,12 @@ def _candidates(
         if text is not None:
             camps.setdefault(document.key(column, text), {})[who] = text
     found = []
-    for key, camp in camps.items():
+    for camp in camps.values():
         spellings = list(camp.values())
-        if (key.isdecimal() and _are_other_numbers(spellings)) or _have_other_symbols(spellings):
+        if document.form != TEXT and _have_other_symbols(spellings):
             blurred.append(tuple(dict.fromkeys(spellings)))
         found.append((tuple(camp), max(spellings, key=spellings.count)))
     return found or [((), "")]
-
-
-def _are_other_numbers(spellings: Sequence[str]) -> bool:
-    """Whether they differ in sign or in the place of the decimal mark."""
-    numbers = filter(None, map(_NUMBER.fullmatch, spellings))
-    return len({(bool(number[1]), len(number[2] or "")) for number in numbers}) > 1
 
 
 def _have_other_symbols(spellings: Sequence[str]) -> bool:
@@ -236,6 +302,8 @@ def merge_alike(ballots: Ballots, alike: Callable[[list[str], list[str]], Sequen
         document, _, column = ballots.place(field)
         if column not in document.exact:
             pairs += combinations([c for c in ballots.candidates(field) if normalised(ballots.texts[c])], 2)
+    # However alike two texts are, they do not agree if their numbers differ.
+    pairs = [pair for pair in pairs if len({numbers_in(ballots.texts[c]) for c in pair} - {""}) < 2]
     verdicts = alike([ballots.texts[a] for a, _ in pairs], [ballots.texts[b] for _, b in pairs]) if pairs else []
     same = {pair for pair, verdict in zip(pairs, verdicts, strict=True) if verdict}
     groups = _Numbering({group: number for number, group in enumerate(ballots.groups)})

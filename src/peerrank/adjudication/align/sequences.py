@@ -3,7 +3,8 @@
 Two rows are as similar as 1 - edit distance / longer length. The matching keeps the order of both sides and has the
 largest sum of (similarity - 0.5) over positive terms. Versions join one at a time; a slot, which is one row as
 everybody has it, is scored by its most similar member. Rows left over between two matches get a second chance, in
-which the order of their words does not count.
+which the order of their words does not count. In running text a row is a word, and with `pair_up` those left over are
+paired however unlike they are.
 """
 
 from bisect import bisect_left
@@ -32,12 +33,12 @@ _ANCHOR_THRESHOLD = 0.75
 _WINDOW = 200
 
 
-def align(versions: Sequence[Sequence[str]]) -> list[list[int | None]]:
+def align(versions: Sequence[Sequence[str]], *, pair_up: bool = False) -> list[list[int | None]]:
     """For each slot, the number of its row in each version. A version is the flattened text of its rows."""
     slots: list[list[int | None]] = []
     members: list[list[str]] = []
     for joined, rows in enumerate(versions):
-        pairs = attach(members, rows)
+        pairs = attach(members, rows, pair_up=pair_up)
         slots = [[*([None] * joined if slot is None else slots[slot]), row] for slot, row in pairs]
         members = [[] if slot is None else members[slot] for slot, _ in pairs]
         for texts, (_, row) in zip(members, pairs, strict=True):
@@ -46,10 +47,11 @@ def align(versions: Sequence[Sequence[str]]) -> list[list[int | None]]:
     return slots
 
 
-def attach(slots: Sequence[Sequence[str]], rows: Sequence[str]) -> list[Pair]:
+def attach(slots: Sequence[Sequence[str]], rows: Sequence[str], *, pair_up: bool = False) -> list[Pair]:
     """Every slot and every row, in order, paired where they match. A slot is the texts of its members."""
     anchors = _cut(_cut([], slots, rows, lambda text: [text]), slots, rows, str.split)
-    matches = _fill_in(_fill_in(anchors, slots, rows, _spelling_gains), slots, rows, _word_gains)
+    matches = _fill_in(anchors, slots, rows, _spelling_gains)
+    matches = _fill_in(matches, slots, rows, _any_gains if pair_up else _word_gains)
     pairs: list[Pair] = []
     next_slot = next_row = 0
     for slot, row in [*matches, (len(slots), len(rows))]:
@@ -67,6 +69,10 @@ def _spelling_gains(texts: Sequence[str], rows: Sequence[str]) -> Floats:
 
 def _word_gains(texts: Sequence[str], rows: Sequence[str]) -> Floats:
     return cdist(texts, rows, scorer=token_set_ratio, dtype=np.float64) / 100 - _WORD_THRESHOLD
+
+
+def _any_gains(texts: Sequence[str], rows: Sequence[str]) -> Floats:
+    return cdist(texts, rows, scorer=Levenshtein.normalized_similarity, dtype=np.float64) + _THRESHOLD
 
 
 def _fill_in(anchors: _Matches, slots: Sequence[Sequence[str]], rows: Sequence[str], gains: _Gains) -> _Matches:

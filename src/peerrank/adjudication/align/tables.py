@@ -5,20 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from peerrank.adjudication.align.annotations import Annotation, Annotations
-from peerrank.adjudication.align.ballots import Grid, Row, Slot, Tally
+from peerrank.adjudication.align.annotations import Annotation, Annotations, absences
+from peerrank.adjudication.align.ballots import TABLE, Document, Grid, Row, Slot, Tally
 from peerrank.adjudication.align.sequences import align
 from peerrank.adjudication.align.shifts import Profiles, repaired
 from peerrank.adjudication.align.text import flattened, normalised
 from peerrank.errors import InputError, Notice
 from peerrank.progress import report
-from peerrank.wording import counted, listed, quoted
+from peerrank.wording import counted, listed
 
 _SAME_HEADER = 0.8
 
 
 def line_up(annotators: Mapping[str, Annotations], columns: Sequence[str] | None, tally: Tally) -> Iterator[Grid]:
     """A grid for each document that anybody has rows for, in order of name."""
+    annotators = annotators if columns else _without_prose(annotators, tally)
     headers, profiles = Headers(list(annotators.values()), columns), Profiles()
     names = sorted({name for annotations in annotators.values() for name in annotations})
     tables = {}
@@ -33,7 +34,8 @@ def line_up(annotators: Mapping[str, Annotations], columns: Sequence[str] | None
             tables[name] = found, {number: rows for number, rows in bodies.items() if rows}
     if not tables:
         raise InputError(f"No annotator has a table with a row under its header: {listed(annotators)}.")
-    tally.warnings += _gaps(list(annotators), names, {name: set(bodies) for name, (_, bodies) in tables.items()})
+    voters = {name: set(bodies) for name, (_, bodies) in tables.items()}
+    tally.warnings += absences(list(annotators), names, voters, "table")
     if not columns and len(tables) > 1 and len({found for found, _ in tables.values()}) == len(tables):
         tally.warnings.append(
             Notice(
@@ -45,7 +47,30 @@ def line_up(annotators: Mapping[str, Annotations], columns: Sequence[str] | None
     for done, name in enumerate(list(tables)):
         report("Lining up the documents", done, len(names))
         found, bodies = tables.pop(name)
-        yield Grid(name, found, list(_slots(found, bodies, profiles, tally)))
+        yield Grid(Document(name, found, frozenset(), TABLE), list(_slots(found, bodies, profiles, tally)))
+
+
+def _without_prose(annotators: Mapping[str, Annotations], tally: Tally) -> Mapping[str, Annotations]:
+    """Read as a table, running text would lose every line that has another number of commas than its first."""
+    is_prose: dict[str, bool] = {}
+    for own in annotators.values():
+        for name, annotation in own.items():
+            if annotation.rows:
+                is_prose[name] = is_prose.get(name, True) and annotation.prose is not None
+    prose = sorted(name for name, found in is_prose.items() if found)
+    if not prose:
+        return annotators
+    found = f"Running text stands in place of a table in {counted(len(prose), 'document')}: {listed(prose)}."
+    if 2 * len(prose) > len(is_prose):
+        raise InputError(
+            f"{found} To compare it word by word, give --text. If these are tables, name their --columns.",
+            code="running_text",
+            suggestions=[{"options": {"text": True}, "counts": {"documents": len(is_prose)}}],
+        )
+    tally.warnings.append(
+        Notice("running_text", f"{found} It is left out; a workspace made with --text would take it.")
+    )
+    return {who: {name: one for name, one in own.items() if not is_prose.get(name)} for who, own in annotators.items()}
 
 
 def _slots(
@@ -58,20 +83,6 @@ def _slots(
         mended = repaired(list(found.values()), columns, profiles)
         tally.repaired += sum(new is not old for new, old in zip(mended, found.values(), strict=True))
         yield Slot(dict.fromkeys(bodies) | dict(zip(found, mended, strict=True)))
-
-
-def _gaps(annotators: Sequence[str], documents: Sequence[str], voters: Mapping[str, set[int]]) -> Iterator[str]:
-    if empty := [name for name in documents if name not in voters]:
-        yield Notice(
-            "documents_empty",
-            f"No annotator has any rows for {counted(len(empty), 'document')}, left out: {listed(empty)}.",
-        )
-    for number, annotator in enumerate(annotators):
-        if missed := [name for name, present in voters.items() if number not in present]:
-            documents_missed = f"{counted(len(missed), 'document')}: {listed(missed)}"
-            yield Notice(
-                "documents_missing", f"{quoted(annotator)} has no table, and so no vote, for {documents_missed}."
-            )
 
 
 class Headers:

@@ -1,8 +1,9 @@
-"""Everything about a job that is fixed when it is set up, and what its owner may change later."""
+"""What a job is made of, and what its owner may change later."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from peerrank.adjudication.align.ballots import Ballots
 from peerrank.adjudication.protocol.weights import Patterns, find_patterns
 from peerrank.data.names import folded
+from peerrank.errors import Notice
 from peerrank.stats.arrays import Floats, Ints
 
 JURY, JURIES, EXPERT = "jury", ("jury1", "jury2"), "expert"
@@ -41,6 +43,21 @@ class Settings:
     dropped: Mapping[str, int] = field(default_factory=dict)
     repaired: int = 0
     warnings: tuple[str, ...] = ()
+    # Since version 2:
+    warning_codes: Sequence[str] = ()
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords with which `add` finds and reads further documents."""
+    additions: Sequence[int] = ()
+    """The number of fields before each addition."""
+    weighing: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """Every annotator's `weight` and every group's `worth`, as estimated at the latest addition."""
+    unsampled: Sequence[int] = ()
+    """Audited fields that an addition has pushed out of the audit's random sample."""
+
+    @property
+    def notices(self) -> list[Notice]:
+        """Version 1 kept no codes."""
+        return list(map(Notice, self.warning_codes or ["at_init"] * len(self.warnings), self.warnings))
 
     def weights_of(self, names: Iterable[str]) -> dict[str, float]:
         """The given weights of those who have one, whatever the case and spacing of their names."""
@@ -55,6 +72,7 @@ class Job:
     worth: Floats
     """The log-odds that each group lends to its candidate."""
     seed: int
+    additions: Sequence[int] = ()
 
     @property
     def systems(self) -> int:
@@ -76,8 +94,14 @@ class Job:
 
     @cached_property
     def audit_order(self) -> Ints:
-        """All fields in another random order. An audit takes the first of those that no person was asked about."""
-        return np.random.default_rng([self.seed, 1]).permutation(self.ballots.fields)
+        """All fields in another random order. An audit takes the first of those that no person was asked about.
+
+        Each addition is shuffled by itself and spread evenly among the rest, which keep their order.
+        """
+        draw, ends = np.random.default_rng([self.seed, 1]), [0, *self.additions, self.ballots.fields]
+        shuffled = [first + draw.permutation(last - first) for first, last in pairwise(ends)]
+        rank = np.concatenate([(np.arange(len(fields)) + 0.5) / len(fields) for fields in shuffled])
+        return np.concatenate(shuffled)[np.argsort(rank, kind="stable")]
 
     @cached_property
     def size(self) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.job import EXPERT, JURIES, Job, Settings
-from peerrank.adjudication.protocol.outcome import Offer, Outcome, Work, audit_queue, audited, own_words
+from peerrank.adjudication.protocol.outcome import Offer, Outcome, Work, audit_queue, own_words, sampled
 from peerrank.adjudication.protocol.posterior import infer
 from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NO_ROW, Answer, Reviewer, Showing
 from peerrank.stats.arrays import Bools, Ints
@@ -35,7 +35,7 @@ class Layers:
             if len(results) == 1
             else self._settle(EXPERT, results[0], results[1], work, source, by.BY_EXPERT)
         )
-        checked = audited(work)
+        checked = sampled(work, settings)
         before = final[checked]
         self._apply([one for one in work.answers if one.showing.purpose == AUDIT], final, source, by.BY_AUDIT)
         gone = np.logical_or.reduceat(final == NO_ROW, ballots.row_start[:-1])[ballots.field_row]

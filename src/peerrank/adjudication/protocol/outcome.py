@@ -42,7 +42,7 @@ class Outcome:
     p_error: Floats
     """The probability that the field is wrong, as far as the votes and answers tell."""
     audit_found: Bools
-    """For each field that was audited, whether it had been wrong."""
+    """For each field of the audit's sample, whether it had been wrong."""
 
     def text(self, job: Job, field: int) -> str | None:
         choice = self.choice[field]
@@ -78,9 +78,14 @@ def audited(work: Work) -> Ints:
     return np.array(sorted({one.showing.field for one in work.answers if one.showing.purpose == AUDIT}), dtype=np.int64)
 
 
+def sampled(work: Work, settings: Settings) -> Ints:
+    """The audited fields that count towards the estimate."""
+    return np.setdiff1d(audited(work), np.array(settings.unsampled, dtype=np.int64))
+
+
 def audit_queue(job: Job, settings: Settings, work: Work, eligible: Bools) -> Ints:
     """The fields that the audit still has to see. One that was skipped makes way for another."""
-    wanted = settings.audit - len(audited(work))
+    wanted = settings.audit - len(sampled(work, settings))
     if wanted <= 0:
         return np.zeros(0, dtype=np.int64)
     eligible = eligible.copy()

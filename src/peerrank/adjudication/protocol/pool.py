@@ -15,7 +15,7 @@ from peerrank.adjudication.align.ballots import NOBODY, Ballots
 from peerrank.adjudication.align.text import normalised
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.job import JURY, Job, Settings
-from peerrank.adjudication.protocol.outcome import Offer, Outcome, Work, audit_queue, audited, own_words
+from peerrank.adjudication.protocol.outcome import Offer, Outcome, Work, audit_queue, audited, own_words, sampled
 from peerrank.adjudication.protocol.posterior import Posterior, infer, juror_prior
 from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NEIGHBOUR, NO_ROW, SECOND_OPINION, Reviewer, Showing
 from peerrank.adjudication.protocol.weights import leaders
@@ -53,7 +53,9 @@ class Pool:
     def __init__(self, job: Job, settings: Settings, work: Work) -> None:
         self._job, self._work = job, work
         ballots, fields = job.ballots, job.ballots.fields
-        weights = settings.weights_of(name for name, _ in work.reviewers)
+        weights = settings.weights_of(
+            {name for name, _ in [*work.reviewers, *(one.showing.reviewer for one in work.answers)]}
+        )
         self._posterior = posterior = infer(job, work.answers, weights)
         self.accuracy = {name: juror_prior(weights.get(name, 1.0)) for name, _ in work.reviewers} | posterior.accuracy
         self._typed = own_words(job, work.answers)
@@ -66,12 +68,12 @@ class Pool:
         self._p_error = self._error_probabilities(kept, blank)
         self._routing = Routing(job, settings, work, posterior, self._p_error)
 
-        checked = audited(work)
+        checked = sampled(work, settings)
         choice = np.where(kept, posterior.choice[:fields], NO_ROW)
         source = np.where(ballots.unanimous & kept, by.AGREEMENT, by.VOTE)
         source[blank] = by.NO_ANNOTATOR
         source[np.where(kept, posterior.answered[:fields], posterior.answered[fields:][ballots.field_row])] = by.BY_JURY
-        source[checked] = by.BY_AUDIT
+        source[audited(work)] = by.BY_AUDIT
         source[self._undecided(kept)] = by.UNDECIDED
         self.outcome = Outcome(
             choice=choice,
@@ -225,7 +227,7 @@ class Routing:
     def _within_budget(self, ranked: Ints, live: Bools) -> Bools:
         """Room is kept for the audit, and for the second opinions that are expected."""
         has_others, audit = len(self._names) > 1, self._settings.audit
-        owed = audit - len(audited(self._work))
+        owed = audit - len(sampled(self._work, self._settings))
         room = self.left - (owed + has_others * ceil(2 * _SLIPS * audit) if owed > 0 else 0)
         cost = live * (1 + has_others * (np.minimum(self._worth[ranked], _LIKELY_WRONG) + _SLIPS))
         return np.cumsum(cost) - cost < room

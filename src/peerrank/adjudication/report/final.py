@@ -1,4 +1,4 @@
-"""The final data: one TSV file for each document."""
+"""The final data: one file for each document."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

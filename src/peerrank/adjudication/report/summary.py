@@ -1,22 +1,27 @@
 """From a workspace to its result: the headline figures, and what its owner should be warned of."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
+from peerrank.adjudication.align.ballots import Ballots
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.estimate import Estimate, annotator_errors, remaining_error
 from peerrank.adjudication.protocol.posterior import infer
 from peerrank.adjudication.protocol.weights import Errors
 from peerrank.adjudication.report.page import percent
-from peerrank.adjudication.report.tables import Snapshot, layer_table, rater_table
+from peerrank.adjudication.report.tables import Snapshot, layer_table, rater_table, removed_table
 from peerrank.adjudication.result import TriangleResult
+from peerrank.adjudication.review.checks import checked
 from peerrank.adjudication.review.gold import Gold
 from peerrank.adjudication.workspace.dealing import Workspace
-from peerrank.adjudication.workspace.reviewers import role_warnings
+from peerrank.adjudication.workspace.reviewers import awaited, role_warnings
 from peerrank.data.names import folded
-from peerrank.errors import Notice
+from peerrank.errors import InputError, Notice
 from peerrank.report.result import paths_among
+from peerrank.stats.arrays import Bools
 from peerrank.stats.proportion import proportion
 from peerrank.wording import counted, listed, quoted
 
@@ -36,19 +41,22 @@ def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -
             standing=dict(record.standing),
             gold=gold,
         )
+        waiting = awaited(workspace)
     job, settings, outcome = snapshot.job, snapshot.settings, snapshot.state.outcome
     errors, estimate = annotator_errors(job, outcome), remaining_error(job, outcome, interval)
-    layers, kept = layer_table(snapshot), outcome.choice >= 0
+    layers, removed, kept = layer_table(snapshot), removed_table(snapshot), outcome.choice >= 0
     undecided = int((outcome.source == by.UNDECIDED).sum())
     sources = np.bincount(outcome.source[kept | (outcome.source == by.UNDECIDED)], minlength=len(by.SOURCES))
     return TriangleResult(
         counts={
             "judgements": int(job.ballots.voters.sum()),
-            "items": int(kept[job.ballots.row_start[:-1]].sum()),
+            "items": _items(job.ballots, kept[job.ballots.row_start[:-1]]),
             "raters": len(job.annotators),
             "dropped": dict(settings.dropped),
-            "documents": len(job.ballots.documents),
+            "documents": len({document.name for document in job.ballots.documents}),
             "fields": job.size,
+            "fields_left_out": max(0, job.ballots.fields - job.size),
+            "removed_rows": len(removed),
             "repaired_rows": settings.repaired,
             "showings": len(snapshot.seen),
             "open": int(layers["open"].sum()),
@@ -56,14 +64,17 @@ def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -
             "sources": dict(zip(by.SOURCES, sources.tolist(), strict=True)),
         },
         warnings=[
-            *settings.warnings,
+            *settings.notices,
             *role_warnings(job, snapshot.work.reviewers),
             *_shared_error_warnings(snapshot, errors, estimate),
+            *_answer_warnings(snapshot),
+            *_absence_warnings(snapshot, waiting, workspace.folder),
             *_work_warnings(snapshot, estimate, int(layers["open"].sum())),
         ],
         settings={
             "protocol": ("pool", "one system", "two systems")[job.systems],
             "annotators": [annotator.name for annotator in job.annotators],
+            "text": job.ballots.is_text,
             **settings.matching,
             **{name: getattr(settings, name) for name in ("budget", "target_error", "audit")},
             "seed": job.seed,
@@ -71,6 +82,8 @@ def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -
         },
         raters=rater_table(snapshot, errors, interval),
         layers=layers,
+        removed=removed,
+        awaited=waiting,
         accepted=int(outcome.accepted.sum()) / max(1, int(sources.sum())),
         effort=len(snapshot.seen) / job.size,
         estimated_error=estimate._asdict() | {"optimistic": not estimate.audited},
@@ -78,6 +91,39 @@ def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -
         _inputs=paths_among(settings.inputs),
         _snapshot=snapshot,
     )
+
+
+def _items(ballots: Ballots, kept: Bools) -> int:
+    """Rows, except that the rows of one item's spans count once."""
+    if not ballots.has_items:
+        return int(kept.sum())
+    return len(
+        {(ballots.documents[ballots.row_document[row]].name, ballots.row_item[row]) for row in np.flatnonzero(kept)}
+    )
+
+
+def _answer_warnings(snapshot: Snapshot) -> Iterator[str]:
+    """A function's answers are not checked, and a person may insist."""
+    odd = []
+    for field, text in snapshot.state.outcome.spelling.items():
+        try:
+            checked(snapshot.job.ballots, field, text)
+        except InputError:
+            odd.append(text)
+    if odd:
+        found = f"{counted(len(odd), 'answer')} unlike any that the annotators gave: {listed(dict.fromkeys(odd))}"
+        yield Notice("unusual_answers", f"The final data holds {found}.")
+
+
+def _absence_warnings(snapshot: Snapshot, waiting: Sequence[str], folder: Path | None) -> Iterator[str]:
+    """Once everybody else is done, a name that was mistyped would hold the work up for ever."""
+    came = {showing.reviewer.name for showing in snapshot.seen}
+    if came and waiting and came.isdisjoint(waiting) and not snapshot.job.systems:
+        command = shlex.join(["peerrank", "triangle", "adjust", str(folder or "WORK"), "--remove-reviewer", *waiting])
+        text = (
+            f"The open cases wait for {listed(waiting)}, who never decided one. To go on without them, run `{command}`."
+        )
+        yield Notice("reviewer_absent", text)
 
 
 def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: Estimate) -> Iterator[str]:

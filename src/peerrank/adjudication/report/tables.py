@@ -1,23 +1,37 @@
 """The tables of a result, made from a snapshot of the workspace."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from peerrank.adjudication.align import spans
+from peerrank.adjudication.align.ballots import Group
+from peerrank.adjudication.align.words import running_text
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.estimate import expected_error
 from peerrank.adjudication.protocol.job import Job, Settings
 from peerrank.adjudication.protocol.outcome import SOURCES, State, Work
-from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NEIGHBOUR, SECOND_OPINION, UNDO, Decision, Showing
+from peerrank.adjudication.protocol.record import (
+    AUDIT,
+    DISPUTE,
+    NEIGHBOUR,
+    NO_ROW,
+    SECOND_OPINION,
+    UNDO,
+    Decision,
+    Showing,
+)
 from peerrank.adjudication.protocol.weights import Errors
 from peerrank.adjudication.report.final import UNDECIDED_MARK
-from peerrank.adjudication.review.cases import row_context
+from peerrank.adjudication.review.cases import Perspective
 from peerrank.adjudication.review.gold import Gold
 from peerrank.adjudication.workspace.dealing import apply_protocol
 from peerrank.stats.arrays import Ids
@@ -47,29 +61,72 @@ class Snapshot:
         values[outcome.choice < 0] = ""
         # A row that may yet stay shows what it would hold.
         for row in np.unique(ballots.field_row[(outcome.choice < 0) & (outcome.source == by.UNDECIDED)]).tolist():
-            values[ballots.fields_of(row)] = row_context(self.job, row)
+            values[ballots.fields_of(row)] = Perspective(self.job).row(row)
         return values
 
 
-def final_tables(snapshot: Snapshot) -> dict[str, pd.DataFrame]:
+def final_data(snapshot: Snapshot) -> dict[str, Any]:
+    """By document, a DataFrame, or running text as a string."""
     ballots, outcome = snapshot.job.ballots, snapshot.state.outcome
     values, undecided = snapshot.values.copy(), outcome.source == by.UNDECIDED
     values[undecided] = [f"{UNDECIDED_MARK} {value}".strip() for value in values[undecided]]
     kept = np.logical_or.reduceat((outcome.choice >= 0) | undecided, ballots.row_start[:-1])
-    tables = {}
-    for number, (name, columns, _) in enumerate(ballots.documents):
-        first, last = ballots.document_start[number : number + 2]
-        cells = values[ballots.row_start[first] : ballots.row_start[last]].reshape(-1, len(columns))
-        tables[name] = pd.DataFrame(cells[kept[first:last]], columns=list(columns))
-        if ballots.row_item[first] is not None:
-            items = np.array(ballots.row_item[first:last], dtype=object)[kept[first:last]]
-            tables[name].insert(0, "item", items, allow_duplicates=True)
-    return tables
+    final: dict[str, Any] = {}
+    for number, document in enumerate(ballots.documents):
+        rows = ballots.rows_of(number)
+        part, fields = slice(rows.start, rows.stop), slice(*ballots.row_start[[rows.start, rows.stop]])
+        if ballots.is_text:
+            table: Any = running_text((ballots.gaps.get(row, " "), values[row]) for row in rows) + "\n"
+        elif document.has_spans:
+            table = _span_table(snapshot, document.columns[0], rows)
+        else:
+            table = pd.DataFrame(values[fields].reshape(len(rows), -1)[kept[part]], columns=list(document.columns))
+            if ballots.has_items:
+                table.insert(
+                    0, "item", np.array(ballots.row_item[part], dtype=object)[kept[part]], allow_duplicates=True
+                )
+        final[document.name] = _joined(final[document.name], table) if document.name in final else table
+    return final
+
+
+def _span_table(snapshot: Snapshot, question: str, rows: range) -> pd.DataFrame:
+    """A row for each item, with all its spans, and beside them their words."""
+    ballots, found = snapshot.job.ballots, []
+    for item, group in groupby(rows, key=ballots.row_item.__getitem__):
+        own = list(group)
+        fields, source = ballots.row_start[own], ballots.row_title[own[0]]
+        text = spans.spelt({span for value in snapshot.values[fields] for span in spans.parsed(value) or ()})
+        mark = UNDECIDED_MARK if (snapshot.state.outcome.source[fields] == by.UNDECIDED).any() else ""
+        found.append((item, f"{mark} {text}".strip(), spans.worded(text, source)))
+    return pd.DataFrame(found, columns=["item", question, f"{question} words"])
+
+
+def _joined(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Two parts of one task: they hold other questions, or other items."""
+    return pd.concat([first, second]).groupby("item", sort=False, as_index=False).first().fillna("")
+
+
+def removed_table(snapshot: Snapshot) -> pd.DataFrame:
+    """The rows that are not in the final data because a person said that the source has no such row."""
+    ballots, outcome, people = snapshot.job.ballots, snapshot.state.outcome, defaultdict(list)
+    for showing, _, choice in snapshot.work.answers:
+        if choice == NO_ROW and outcome.choice[showing.field] < 0 and outcome.source[showing.field] != by.UNDECIDED:
+            people[int(ballots.field_row[showing.field])].append(showing.reviewer.name)
+    rows, votes = sorted(people), Perspective(snapshot.job)
+    return (
+        _places(snapshot.job, ballots.row_start[rows])
+        .drop(columns="column")
+        .assign(
+            text=[" | ".join(votes.row(row) or ()) for row in rows],
+            annotators=[_names(snapshot.job, ballots.groups[ballots.row_having[row]]) for row in rows],
+            reviewers=["; ".join(dict.fromkeys(people[row])) for row in rows],
+        )
+    )
 
 
 def field_table(snapshot: Snapshot) -> pd.DataFrame:
     job, ballots, outcome = snapshot.job, snapshot.job.ballots, snapshot.state.outcome
-    names = np.array(["; ".join(job.annotators[who].name for who in group) for group in ballots.groups], dtype=object)
+    names = np.array([_names(job, group) for group in ballots.groups], dtype=object)
     backers = np.append(ballots.backers, 0).take(outcome.choice, mode="clip")
     reviewers = np.full(ballots.fields, "", dtype=object)
     for showing, *_ in snapshot.work.answers:
@@ -79,7 +136,7 @@ def field_table(snapshot: Snapshot) -> pd.DataFrame:
     final_row = (kept_before[1:] - kept_before[ballots.document_start[ballots.row_document]])[ballots.field_row]
     # The layers keep no account of how sure a person is.
     is_rated = ~np.isin(outcome.source, [by.BY_JURY, by.BY_EXPERT, by.BY_AUDIT]) | (not job.systems)
-    return _places(job, np.arange(ballots.fields)).assign(
+    table = _places(job, np.arange(ballots.fields)).assign(
         final_row=pd.Series(final_row, dtype="Int64").where(kept),
         value=snapshot.values,
         source=np.array(SOURCES, dtype=object)[outcome.source],
@@ -87,6 +144,14 @@ def field_table(snapshot: Snapshot) -> pd.DataFrame:
         annotators=names[np.where(outcome.choice < 0, ballots.row_lacking[ballots.field_row], backers)],
         reviewers=reviewers,
     )
+    if any(document.has_spans for document in ballots.documents):
+        table["words"] = [
+            spans.worded(value, ballots.row_title[row])
+            if ballots.documents[ballots.row_document[row]].has_spans
+            else ""
+            for value, row in zip(snapshot.values, ballots.field_row.tolist(), strict=True)
+        ]
+    return table
 
 
 def decision_table(snapshot: Snapshot) -> pd.DataFrame:
@@ -143,8 +208,9 @@ def rater_table(snapshot: Snapshot, errors: Errors, interval: float) -> pd.DataF
         flag = "errs with others" if who in together else "" if votes else "never compared"
         rows.append((annotator.name, "annotator", *proportion(votes - errors.wrong[who], votes, interval), votes, flag))
     answers = Counter(answer.showing.reviewer.name for answer in snapshot.work.answers)
+    people = dict.fromkeys([*snapshot.work.reviewers, *(answer.showing.reviewer for answer in snapshot.work.answers)])
     for name, count in sorted(answers.items()):
-        role = ", ".join(one.role for one in snapshot.work.reviewers if one.name == name)
+        role = ", ".join(one.role for one in people if one.name == name)
         if (accuracy := snapshot.state.accuracy.get(name)) is None:
             rows.append((name, role, np.nan, np.nan, np.nan, count, "not checked by anybody"))
         else:
@@ -155,6 +221,10 @@ def rater_table(snapshot: Snapshot, errors: Errors, interval: float) -> pd.DataF
     typical = odds.groupby(table["role"] == "annotator").transform("median").clip(lower=0.1)
     table = table.assign(measure="accuracy", weight=(odds / typical).fillna(1.0), question="fields")
     return table[["rater", "reliability", "low", "high", "measure", "weight", "reviews", "flag", "role", "question"]]
+
+
+def _names(job: Job, group: Group) -> str:
+    return "; ".join(job.annotators[who].name for who in group)
 
 
 def _places(job: Job, fields: np.ndarray) -> pd.DataFrame:
@@ -169,4 +239,4 @@ def _places(job: Job, fields: np.ndarray) -> pd.DataFrame:
         "item": np.array(ballots.row_item, dtype=object)[row],
         "column": columns[first_column[document] + fields - ballots.row_start[row]],
     }
-    return pd.DataFrame({name: cells for name, cells in places.items() if name != "item" or ballots.row_item[0]})
+    return pd.DataFrame({name: cells for name, cells in places.items() if name != "item" or ballots.has_items})

@@ -4,6 +4,7 @@ import random
 import string
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,11 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from peerrank.adjudication.align import spans
 from peerrank.adjudication.align.annotations import Annotation, as_annotation, read_folder
-from peerrank.adjudication.align.ballots import Ballots, Document, Row
+from peerrank.adjudication.align.ballots import Ballots, Row
 from peerrank.adjudication.align.sequences import attach
 from peerrank.adjudication.align.tables import Headers
 from peerrank.adjudication.align.text import flattened
+from peerrank.adjudication.align.words import fields_of_words, running_text, words_of
 from peerrank.adjudication.protocol.job import JURY, Job
 from peerrank.adjudication.protocol.outcome import Outcome
 from peerrank.adjudication.protocol.record import SKIP, Reviewer, Showing
@@ -31,11 +34,14 @@ from peerrank.wording import counted, listed, quoted
 _SIMULATED_JURORS = 3
 
 
-class GoldTable(NamedTuple):
-    rows: Sequence[Row]
-    """Each has a cell for every column; None where the answer is not known."""
-    items: Sequence[str] | None = None
-    """Each row's item, for a job made from an export."""
+class _Known(NamedTuple):
+    """The gold of one document."""
+
+    truth: dict[int, str | None]
+    """By field, for those that the gold covers. None: there is no such row."""
+    fields: int
+    """With those that every annotator missed."""
+    text: str
 
 
 class ErrorRates(NamedTuple):
@@ -47,22 +53,10 @@ class ErrorRates(NamedTuple):
 class Gold:
     """Gold rows are attached to the finished alignment, which they never change."""
 
-    def __init__(self, job: Job, tables: Mapping[str, GoldTable]) -> None:
-        self._job, ballots = job, job.ballots
-        self.truth: dict[int, str | None] = {}
-        """By field, for those that the gold covers. None: there is no such row."""
-        self.fields = sum(cell is not None for table in tables.values() for row in table.rows for cell in row)
-        self._texts = {name: flattened(cell for row in table.rows for cell in row) for name, table in tables.items()}
-        self._covered: dict[str, list[int]] = {name: [] for name in tables}
-        for number, document in enumerate(ballots.documents):
-            if (table := tables.get(document.name)) is None:
-                continue
-            rows = range(*ballots.document_start[number : number + 2])
-            for row, cells in _paired(ballots, rows, table).items():
-                for column, field in enumerate(ballots.fields_of(row)):
-                    if cells is None or cells[column] is not None:
-                        self.truth[field] = None if cells is None else cells[column]
-                        self._covered[document.name].append(field)
+    def __init__(self, job: Job, documents: Sequence[_Known]) -> None:
+        self._job, self._documents, ballots = job, documents, job.ballots
+        self.truth = {field: text for document in documents for field, text in document.truth.items()}
+        self.fields = sum(document.fields for document in documents)
         self._missed = self.fields - sum(text is not None for text in self.truth.values())
         self._keys = {field: self._key(field, text) for field, text in self.truth.items()}
         self._right = np.array(
@@ -84,8 +78,8 @@ class Gold:
     def scores(self, outcome: Outcome) -> ErrorRates:
         """WER and CER are edit distances between whole documents, normalised and flattened."""
         edits, lengths = np.zeros(2), np.zeros(2)
-        for name, wanted in self._texts.items():
-            found = flattened(outcome.text(self._job, field) for field in self._covered[name])
+        for truth, _, wanted in self._documents:
+            found = flattened(outcome.text(self._job, field) for field in truth)
             # The hint lets rapidfuzz search a narrow band first, which keeps a long document quick.
             edits += [
                 Levenshtein.distance(a, b, score_hint=32) for a, b in [(found.split(), wanted.split()), (found, wanted)]
@@ -123,15 +117,6 @@ class Gold:
         return None if text is None else document.key(column, text)
 
 
-def _paired(ballots: Ballots, rows: range, table: GoldTable) -> dict[int, Row | None]:
-    """The gold row of each row of a document, or None for one that the gold does not have."""
-    if table.items is not None:
-        known = dict(zip(table.items, table.rows, strict=True))
-        return {row: known[item] for row in rows if (item := ballots.row_item[row]) in known}
-    pairs = attach([_versions(ballots, row) for row in rows], [flattened(row) for row in table.rows])
-    return {rows[slot]: None if row is None else table.rows[row] for slot, row in pairs if slot is not None}
-
-
 def _versions(ballots: Ballots, row: int) -> list[str]:
     """The row as each annotator has it, flattened."""
     cells: dict[int, list[str]] = {who: [] for who in ballots.groups[ballots.row_having[row]]}
@@ -142,20 +127,25 @@ def _versions(ballots: Ballots, row: int) -> list[str]:
 
 
 def read_gold(gold: Any, job: Job, warnings: list[str]) -> Gold:
-    """From a folder or a dict of tables by document; for a job made from an export, also from one table of items."""
-    ballots = job.ballots
-    documents = {document.name: document for document in ballots.documents}
-    has_items = ballots.row_item[0] is not None
+    """From a folder or a dict by document; for a job made from an export, also from one table of items.
+
+    Its rows are taken as they stand: nothing is repaired.
+    """
+    ballots, is_text = job.ballots, job.ballots.is_text
+    documents: dict[str, list[int]] = {}
+    for number, document in enumerate(ballots.documents):
+        documents.setdefault(document.name, []).append(number)
     if isinstance(gold, Mapping):
         annotations = {
-            clean_id(name): as_annotation(table, f"The gold of {quoted(name)}") for name, table in gold.items()
+            clean_id(name): as_annotation(table, f"The gold of {quoted(name)}", is_text=is_text)
+            for name, table in gold.items()
         }
     elif isinstance(gold, str | PathLike) and Path(gold).is_dir():
-        annotations = read_folder(Path(gold), ReadOptions(), Counter(), warnings)
-    elif has_items:
+        annotations = read_folder(Path(gold), ReadOptions(), Counter(), warnings, is_text=is_text)
+    elif ballots.has_items:
         annotations = _by_task(gold, list(documents))
     else:
-        raise InputError(f"--gold {gold} is not a folder. It should hold one table for each document.")
+        raise InputError(f"--gold {gold} is not a folder. It should hold one file for each document.")
     if not annotations.keys() & documents.keys():
         raise InputError(
             f"The gold has none of the job's documents: it has {listed(annotations)}, not {listed(documents)}."
@@ -171,19 +161,69 @@ def read_gold(gold: Any, job: Job, warnings: list[str]) -> Gold:
         warnings.append(
             Notice("gold_unused", f"The job lacks {counted(len(extra), 'gold document')}, not scored: {listed(extra)}.")
         )
-    headers = Headers([annotations])
-    tables = {}
-    for name in annotations.keys() & documents.keys():
-        columns = documents[name].columns
-        if has_items:
-            tables[name] = _keyed(annotations[name], documents[name])
+    headers, known = Headers([annotations]), []
+    for name in sorted(annotations.keys() & documents.keys()):
+        number, annotation = documents[name][0], annotations[name]
+        if ballots.has_items:
+            known.append(_of_items(ballots, documents[name], annotation))
+        elif is_text:
+            known.append(_of_text(ballots, ballots.rows_of(number), annotation.prose or ""))
         else:
-            tables[name] = GoldTable(
-                [_fitted(row, len(columns)) for row in headers.body(annotations[name], columns, Counter())]
-            )
-    if not any(cell is not None for table in tables.values() for row in table.rows for cell in row):
+            columns = ballots.documents[number].columns
+            rows = [_fitted(row, len(columns)) for row in headers.body(annotation, columns, Counter())]
+            known.append(_of_table(ballots, ballots.rows_of(number), rows))
+    if not any(document.text or document.fields for document in known):
         raise InputError("The gold has no rows for the job's documents.")
-    return Gold(job, tables)
+    return Gold(job, known)
+
+
+def _of_table(ballots: Ballots, rows: range, gold: Sequence[Row]) -> _Known:
+    truth: dict[int, str | None] = {}
+    for slot, match in attach([_versions(ballots, row) for row in rows], [flattened(row) for row in gold]):
+        for column, field in enumerate(() if slot is None else ballots.fields_of(rows[slot])):
+            if match is None or gold[match][column] is not None:
+                truth[field] = None if match is None else gold[match][column]
+    cells = [cell for row in gold for cell in row if cell is not None]
+    return _Known(truth, len(cells), flattened(cells))
+
+
+def _of_text(ballots: Ballots, fields: range, gold: str) -> _Known:
+    """Words that nobody has go to the field beside them; to one in dispute if possible, where a person would type."""
+    words = words_of(gold)
+    shares: dict[int, list[tuple[str, str]]] = {field: [] for field in fields}
+    homes = fields_of_words([ballots.texts_of(field) for field in fields], [word.text for word in words])
+    field = fields[0]
+    for (text, gap), home in zip(words, homes, strict=True):
+        if home is not None:
+            field = fields[home]
+        elif field + 1 in fields and ballots.unanimous[field] and not ballots.unanimous[field + 1]:
+            field += 1
+        shares[field].append((" " if gap else "", text))
+    truth: dict[int, str | None] = {field: running_text(share) for field, share in shares.items()}
+    return _Known(truth, len(truth), flattened(truth.values()))
+
+
+def _of_items(ballots: Ballots, parts: Sequence[int], annotation: Annotation) -> _Known:
+    documents = [ballots.documents[number] for number in parts]
+    columns = list(dict.fromkeys(name for document in documents for name in document.columns))
+    gold = _keyed(annotation, documents[0].name, columns)
+    truth: dict[int, str | None] = {}
+    found_spans: dict[tuple[str, str], list[str]] = {}
+    for number, document in zip(parts, documents, strict=True):
+        for item, rows in groupby(ballots.rows_of(number), key=ballots.row_item.__getitem__):
+            fields = [field for row in rows for field in ballots.fields_of(row)]
+            cells = [gold[item][name] for name in document.columns] if item in gold else []
+            if item and document.has_spans and cells and cells[0] is not None:
+                shares = spans.shared_out(cells[0], [ballots.texts_of(field) for field in fields])
+                truth |= dict(zip(fields, shares, strict=False))
+                found_spans[item, document.columns[0]] = shares
+            elif not document.has_spans:
+                truth |= {field: cell for field, cell in zip(fields, cells, strict=False) if cell is not None}
+    whole = [
+        cell for item, row in gold.items() for name, cell in row.items() if cell and (item, name) not in found_spans
+    ]
+    whole += [share for shares in found_spans.values() for share in shares]
+    return _Known(truth, len(whole), flattened(whole))
 
 
 def _fitted(row: Row, width: int) -> Row:
@@ -206,7 +246,7 @@ def _by_task(gold: Any, tasks: Sequence[str]) -> dict[str, Annotation]:
     return {name: Annotation(found, tuple(table.columns[column] for column in others)) for name, found in rows.items()}
 
 
-def _keyed(annotation: Annotation, document: Document) -> GoldTable:
+def _keyed(annotation: Annotation, document: str, columns: Sequence[str]) -> dict[str, dict[str, str | None]]:
     """The item stands in the column of that name, or the first. A blank answer is not known."""
     header, rows = (
         (annotation.header, annotation.rows)
@@ -215,14 +255,14 @@ def _keyed(annotation: Annotation, document: Document) -> GoldTable:
     )
     keys = [header_key(name) for name in header]
     item = keys.index("item") if "item" in keys else 0
-    places = [keys.index(key) if key in keys else None for key in map(header_key, document.columns)]
+    places = [keys.index(key) if key in keys else None for key in map(header_key, columns)]
     if places == [None] and len(keys) == 2:
         places = [1 - item]
     if set(places) == {None}:
-        raise InputError(f"The gold of {quoted(document.name)} has no column for {listed(document.columns)}.")
+        raise InputError(f"The gold of {quoted(document)} has no column for {listed(columns)}.")
     answers: dict[str, list[str | None]] = {}
     for row in (_fitted(list(row), len(keys)) for row in rows):
         name, given = clean_id(row[item]), [None if place is None else row[place] or None for place in places]
         if name and answers.setdefault(name, given) != given:
-            raise InputError(f"The gold of {quoted(document.name)} has different rows for the item {quoted(name)}.")
-    return GoldTable(list(answers.values()), list(answers))
+            raise InputError(f"The gold of {quoted(document)} has different rows for the item {quoted(name)}.")
+    return {item: dict(zip(columns, row, strict=True)) for item, row in answers.items()}

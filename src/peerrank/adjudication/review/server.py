@@ -3,6 +3,7 @@
 import hmac
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,15 +15,15 @@ from peerrank import hosting
 from peerrank.adjudication.options import ServeOptions
 from peerrank.adjudication.protocol.job import JURY
 from peerrank.adjudication.protocol.record import PAGE, SKIP, Reviewer, Showing
-from peerrank.adjudication.review.cases import case_of
-from peerrank.adjudication.review.sources import MEDIA, Sources
+from peerrank.adjudication.review.checks import UNUSUAL, checked
+from peerrank.adjudication.review.sources import MEDIA, Sources, page_count, page_jpeg
 from peerrank.adjudication.review.view import view_of
 from peerrank.adjudication.workspace.dealing import Verdict, Workspace
 from peerrank.adjudication.workspace.start import sources_folder
-from peerrank.errors import Notice, OptionError, PeerrankError
+from peerrank.errors import InputError, Notice, OptionError, PeerrankError
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
-from peerrank.wording import counted, listed, quoted
+from peerrank.wording import quoted
 
 _HEADERS = hosting.HEADERS | {
     "Content-Security-Policy": (
@@ -50,7 +51,7 @@ class ReviewServer:
             one.name if one.role in (one.name, JURY) else "=".join(one): f"{origins[0]}/r/{workspace.secrets[one]}/"
             for one in reviewers
         }
-        self.warnings = _source_warnings(workspace, files, sources)
+        self.warnings = files.warnings(workspace.job.ballots)
         if not hosting.is_loopback(listener) and not origins[0].startswith("https:"):
             self.warnings.append(
                 Notice(
@@ -76,25 +77,6 @@ def _public_origin(url: str | None) -> str | None:
     return f"{scheme}://{host.removesuffix(':443' if scheme == 'https' else ':80')}"
 
 
-def _source_warnings(workspace: Workspace, files: Sources, folder: str | None) -> list[str]:
-    ballots = workspace.job.ballots
-    if ballots.row_item[0] is not None:
-        return []
-    if folder is None:
-        return [
-            Notice("no_sources", "Without --sources, reviewers see the candidates but not what they were made from.")
-        ]
-    lacking = [document.name for document in ballots.documents if not files.find(document.name)]
-    if not lacking:
-        return []
-    return [
-        Notice(
-            "sources_missing",
-            f"{folder} has no image, PDF or text for {counted(len(lacking), 'document')}: {listed(lacking)}.",
-        )
-    ]
-
-
 def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -> Flask:
     app = Flask(__name__, static_folder="assets")
     app.config["MAX_CONTENT_LENGTH"] = _LONGEST_REQUEST
@@ -107,7 +89,8 @@ def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -
         abort(404, "This link is not valid. Ask for your own.")
 
     def showing_of(reviewer: Reviewer, number: Any) -> Showing:
-        showing = workspace.record.showings.get(number) if type(number) is int else None
+        with workspace.current():
+            showing = workspace.record.showings.get(number) if type(number) is int else None
         if showing is None or showing.reviewer != reviewer or showing.channel != PAGE:
             abort(404, "You were not shown this case.")
         return showing
@@ -138,37 +121,69 @@ def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -
         reviewer_of(secret)
         return app.send_static_file("review.html")
 
+    def source_of(secret: str, number: int) -> Path:
+        field, ballots = showing_of(reviewer_of(secret), number).field, workspace.job.ballots
+        path = sources.find(ballots.place(field).document, ballots.row_item[ballots.field_row[field]])
+        return path or abort(404, "There is no source for this document.")
+
     @app.post("/r/<secret>/<any(next, answer, skip, undo):action>")
     def step(secret: str, action: str) -> dict[str, Any]:
-        reviewer, body, notice = reviewer_of(secret), request.get_json(), ""
+        reviewer, body = reviewer_of(secret), request.get_json()
         if not isinstance(body, dict):
             abort(400, "Send a JSON object.")
+        reply, after = {"notice": ""}, 0
         if action == "undo":
-            notice = "Your last decision is undone." if workspace.undo(reviewer) else "There is nothing to undo."
+            reply["notice"] = _undo(workspace, reviewer, body)
         elif action != "next":
             showing = showing_of(reviewer, body.get("case"))
-            verdict = Verdict(showing.id, SKIP) if action == "skip" else Verdict.on(showing, _text(body))
-            notice = "".join(f"That was not recorded: {why}." for why in workspace.decide([verdict]).stale.values())
-        return view_of(workspace, sources, reviewer, body.get("skipped") is True) | {"notice": notice}
+            verdict = Verdict(showing.id, SKIP) if action == "skip" else _verdict(workspace, showing, body)
+            stale, after = workspace.decide([verdict]).stale, showing.id
+            reply["notice"] = "".join(f"That was not recorded: {why}." for why in stale.values())
+        return view_of(workspace, sources, reviewer, body.get("skipped") is True, after) | reply
 
     @app.get("/r/<secret>/source/<int:number>")
     def source(secret: str, number: int) -> Response:
-        case = case_of(workspace.job, showing_of(reviewer_of(secret), number))
-        path = sources.find(case.document, case.item)
-        if path is None:
-            abort(404, "There is no source for this document.")
+        path = source_of(secret, number)
         media = MEDIA[path.suffix.lower()]
-        return (
-            Response(Source(path, ReadOptions()).text, mimetype=media)
-            if media == "text/plain"
-            else send_file(path, media)
-        )
+        if media == "text/plain":
+            return Response(Source(path, ReadOptions()).text, mimetype=media)
+        return send_file(path, media)
+
+    @app.get("/r/<secret>/source/<int:number>/page/<int:page>")
+    def source_page(secret: str, number: int, page: int) -> Response:
+        path = source_of(secret, number)
+        if page >= (page_count(path) or 0):
+            abort(404, "The source has no such page.")
+        return Response(page_jpeg(path, page), mimetype="image/jpeg")
 
     return app
 
 
-def _text(body: dict[str, Any]) -> str | None:
+def _verdict(workspace: Workspace, showing: Showing, body: dict[str, Any]) -> Verdict:
+    """A value that is only unusual is refused with 409, and taken if it comes again with `anyway`."""
     text = body.get("text", False)
     if text is not None and not isinstance(text, str):
         abort(400, "`text` must be a text, or null for no such row.")
-    return None if text is None else text.encode(errors="replace").decode()
+    if text is None or text in showing.candidates:
+        return Verdict.on(showing, text)
+    try:
+        typed = text.encode(errors="replace").decode()
+        return Verdict.on(
+            showing, checked(workspace.job.ballots, showing.field, typed, allow_unusual=body.get("anyway") is True)
+        )
+    except InputError as error:
+        abort(409 if error.code == UNUSUAL else 422, str(error))
+
+
+def _undo(workspace: Workspace, reviewer: Reviewer, body: dict[str, Any]) -> str:
+    """The page names the decision, or sends null if it knows of none."""
+    decision = body.get("decision")
+    if (decision is not None or "decision" not in body) and workspace.undo(reviewer, decision):
+        return "Your last decision is undone."
+    with workspace.current():
+        is_behind = workspace.latest(reviewer) is not None
+    return (
+        "Nothing was undone, because this page was out of date. Try again."
+        if is_behind
+        else "There is nothing to undo."
+    )

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from peerrank.adjudication.align.spans import worded
 from peerrank.adjudication.options import QueueOptions
 from peerrank.adjudication.protocol.record import SHEET, SKIP, Reviewer, Showing
 from peerrank.adjudication.report.final import CSV_FILES, safe_names
 from peerrank.adjudication.review.cases import case_of
+from peerrank.adjudication.review.checks import UNUSUAL, checked
 from peerrank.adjudication.workspace.dealing import Verdict, Workspace
 from peerrank.adjudication.workspace.reviewers import role_warnings
 from peerrank.errors import InputError, Notice, OptionError
@@ -49,7 +51,8 @@ def write_sheets(workspace: Workspace, reviewers: Sequence[Reviewer], options: Q
     workspace.enrol(reviewers)
     with workspace.current():
         state, sharing = workspace.state, Counter(one.role for one in reviewers)
-        shares = {one: ceil(state.remaining(one.role) / sharing[one.role]) for one in reviewers}
+        again = {one: len(workspace.passed_over(one)) if options.skipped else 0 for one in reviewers}
+        shares = {one: ceil(state.remaining(one.role) / sharing[one.role]) + again[one] for one in reviewers}
     # The most reliable juror draws first, and so gets the hardest cases.
     order = sorted(reviewers, key=lambda one: -state.accuracy.get(one.name, 0))
     hands = workspace.deal(
@@ -136,15 +139,21 @@ def _id(workspace: Workspace, showing: Showing) -> str:
 
 def _sheet(workspace: Workspace, showings: Sequence[Showing]) -> str:
     """In document order, which is how a person reads the sources."""
-    rows = []
+    rows, ballots = [], workspace.job.ballots
     for showing in sorted(showings, key=lambda one: one.field):
         case = case_of(workspace.job, showing)
         row: dict[str, Any] = {"case": _id(workspace, showing), "document": case.document}
         row |= {"row": case.row} if case.item is None else {"item": case.item, "text": case.title}
-        row["context"] = " | ".join(f"{name}: {text}" for name, text in case.context.items() if text)
+        if ballots.is_text:
+            row["context"] = " [?] ".join(case.context.values()).strip()
+        else:
+            row["context"] = " | ".join(f"{name}: {text}" for name, text in case.context.items() if text)
         row["column"] = case.column
         row["note"] = f"If the source has no such row, choose: {_NO_ROW}" if case.row_in_doubt else ""
-        rows.append(row | {f"option {n}": text or _EMPTY_OPTION for n, text in enumerate(case.candidates, 1)})
+        options = [text or _EMPTY_OPTION for text in case.candidates]
+        if ballots.place(showing.field).document.has_spans:
+            options = [f"{text} ({words})" if (words := worded(text, case.title)) else text for text in options]
+        rows.append(row | {f"option {n}": text for n, text in enumerate(options, 1)})
     return sheet_text(pd.DataFrame(rows), ["choice", "correction"])
 
 
@@ -172,7 +181,15 @@ def _verdicts(workspace: Workspace, sheet: TableInput) -> tuple[dict[str, Verdic
             verdicts[case] = Verdict(showing.id, SKIP)
         else:
             texts = {None: answer.get("correction"), _EMPTY: "", _NO_ROW: None}
-            verdicts[case] = Verdict.on(showing, options[choice - 1] if isinstance(choice, int) else texts[choice])
+            text = options[choice - 1] if isinstance(choice, int) else texts[choice]
+            try:
+                is_typed = choice is None and text not in options
+                verdicts[case] = Verdict.on(
+                    showing, checked(workspace.job.ballots, showing.field, word) if is_typed else text
+                )
+            except InputError as error:
+                way = " If it is right all the same, type it on the review page." * (error.code == UNUSUAL)
+                raise filled.error(case, f"{error}{way} Nothing was recorded.") from None
     return verdicts, filled
 
 

@@ -17,12 +17,27 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from peerrank.adjudication.align.ballots import Spot
 from peerrank.adjudication.protocol.job import Job, Settings
 from peerrank.adjudication.protocol.layers import Layers
-from peerrank.adjudication.protocol.outcome import Offer, State, Work
+from peerrank.adjudication.protocol.outcome import Offer, State, Work, audited
 from peerrank.adjudication.protocol.pool import Pool
-from peerrank.adjudication.protocol.record import PAGE, PICK, SKIP, TYPE, UNDO, Decision, Record, Reviewer, Showing
+from peerrank.adjudication.protocol.record import (
+    AUDIT,
+    PAGE,
+    PICK,
+    SKIP,
+    TYPE,
+    UNDO,
+    Decision,
+    Record,
+    Reviewer,
+    Showing,
+)
 from peerrank.adjudication.workspace import store
+from peerrank.errors import InputError
 from peerrank.wording import quoted
 
 
@@ -63,10 +78,11 @@ class Workspace:
         self._state: State | None = None
         self.settings = Settings(id="")
         self.secrets: dict[Reviewer, str] = {}
-        with store.explained(folder):
+        """Of everybody who is enrolled."""
+        with store.explained(folder), database:
+            database.execute("BEGIN")
             self._read_settings()
-            self.job = job or store.load_job(database, self.settings.seed)
-        self.record = Record(self.job.ballots)
+            self._start(job or store.load_job(database, self.settings))
 
     def close(self) -> None:
         self._database.close()
@@ -105,20 +121,52 @@ class Workspace:
         with self.current(writing=True):
             store.append_settings(self._database, settings)
 
+    def extend(self, old: Job, new: Job, spots: Mapping[int, Spot], **settings: Any) -> None:
+        """Grow from the job `old` to `new`, which has further documents."""
+        with self.current(writing=True):
+            if self.job is not old:
+                raise InputError(
+                    "Other documents were added in the meantime. Run this again.", code="workspace_changed"
+                )
+            # The audit must stay a random sample of everything, so some of its places pass to the new documents.
+            checked = audited(self.work)
+            eligible = apply_protocol(new, self.settings, self._work_on(new)).outcome.accepted
+            eligible[checked] = True
+            sample = new.audit_order[eligible[new.audit_order]][: self.settings.audit]
+            weighing = {"weight": [one.weight for one in new.annotators], "worth": new.worth.tolist()}
+            settings |= {"additions": new.additions, "unsampled": np.setdiff1d(checked, sample).tolist()}
+            store.extend(self._database, new, spots)
+            store.append_settings(self._database, settings | {"weighing": weighing})
+
+    def spots(self, fields: range) -> dict[int, Spot]:
+        with self._lock, store.explained(self.folder):
+            return store.spots_among(self._database, fields)
+
+    def dismiss(self, reviewers: Sequence[Reviewer]) -> None:
+        with self.current(writing=True):
+            store.append(self._database, "reviewers", [(*one, "") for one in reviewers])
+
     def enrol(self, reviewers: Sequence[Reviewer], *, new_secrets: bool = False) -> None:
         with self.current(writing=True):
             new = [one for one in dict.fromkeys(reviewers) if new_secrets or one not in self.secrets]
             store.append(self._database, "reviewers", [(*one, secrets.token_urlsafe(24)) for one in new])
 
     def deal(
-        self, shares: Mapping[Reviewer, int | None], channel: str, *, take_over: bool = False, skipped: bool = False
+        self,
+        shares: Mapping[Reviewer, int | None],
+        channel: str,
+        *,
+        take_over: bool = False,
+        skipped: bool = False,
+        after: int = 0,
     ) -> dict[Reviewer, list[Showing]]:
         """Up to so many cases for each reviewer, starting with those that they already hold.
 
-        `take_over` ignores what others hold, and `skipped` brings back what the reviewer has skipped.
+        `take_over` ignores what others hold, and `skipped` brings back what the reviewer has skipped, from the
+        showing that follows `after`. A second look at one showing takes nothing more from the budget.
         """
         with self.current(writing=True):
-            state, held = self.state, self.record.held(datetime.now(UTC))
+            state, held = self.state, self._held()
             hands: dict[Reviewer, list[Showing]] = {reviewer: [] for reviewer in shares}
             taken: dict[str, set[int]] = {role: set() for role in self.job.roles}
             # On the page, a case that was just undone comes back first.
@@ -132,8 +180,15 @@ class Workspace:
             entries = []
             first = self._read["showings"] + 1
             for reviewer, share in shares.items():
-                hands[reviewer] = hands[reviewer][:share]
-                avoid = {skip.field for skip in self.record.skips() if skip.reviewer == reviewer and not skipped}
+                own = [skip for skip in self.record.skips() if skip.reviewer == reviewer]
+                avoid = {skip.field for skip in own if not skipped or skip.channel == channel}
+                again = (
+                    [one for one in self.passed_over(reviewer) if one.channel == channel and one.id > after]
+                    if skipped
+                    else []
+                )
+                taken[reviewer.role].update(one.field for one in again)
+                hands[reviewer] = [*hands[reviewer], *again][:share]
                 offers = state.offers(reviewer, taken[reviewer.role], avoid)
                 for offer in list(islice(offers, None if share is None else share - len(hands[reviewer]))):
                     taken[reviewer.role].add(offer.field)
@@ -144,11 +199,17 @@ class Workspace:
             hands[self.record.showings[number].reviewer].append(self.record.showings[number])
         return hands
 
+    def passed_over(self, reviewer: Reviewer) -> list[Showing]:
+        """The reviewer's skipped cases that an answer would still settle, in the order first shown."""
+        record = self.record
+        skips = {one.field: one for one in record.skips() if one.reviewer == reviewer and one.purpose != AUDIT}
+        return sorted(one for one in skips.values() if self.state.is_open(one) and not record.overtaken_by(one))
+
     def decide(self, verdicts: Sequence[Verdict], *, despite_stale: bool = False) -> Receipt:
         """Record the verdicts: none of them if any is stale, unless `despite_stale`. On return they are on disk."""
         with self.current(writing=True):
             record, allowance = self.record, self.job.allowance(self.settings)
-            held = {showing.id for showing in record.held(datetime.now(UTC))} - record.seen
+            held = {showing.id for showing in self._held()} - record.seen
             room = len(verdicts) if allowance is None else allowance - len(record.seen) - len(held)
             fresh, stale, cases = [], {}, set()
             for verdict in verdicts:
@@ -157,7 +218,8 @@ class Workspace:
                     (showing.field, showing.reviewer.role),
                     showing.id not in held and showing.id not in record.seen,
                 )
-                if verdict.repeats(earlier):
+                # A second skip on the page is a step of its own, so that an undo takes back that one.
+                if verdict.repeats(earlier) and (verdict.action, showing.channel) != (SKIP, PAGE):
                     continue
                 if earlier and earlier.action != SKIP:
                     stale[showing.id] = "it was already answered differently"
@@ -176,24 +238,50 @@ class Workspace:
             store.append(self._database, "decisions", fresh)
         return Receipt([verdict.showing for verdict in fresh], repeated, stale)
 
-    def undo(self, reviewer: Reviewer) -> bool:
-        """Take back the reviewer's latest decision on the page, if there is one."""
+    def latest(self, reviewer: Reviewer) -> Decision | None:
+        """The reviewer's latest decision on the page that still stands."""
+        showings = (self.record.showings[number] for number in reversed(self.record.standing))
+        last = next((one for one in showings if one.reviewer == reviewer and one.channel == PAGE), None)
+        return last and self.record.standing[last.id]
+
+    def undo(self, reviewer: Reviewer, decision: int | None = None) -> bool:
+        """Take back the reviewer's latest decision. A request that names it can safely be repeated."""
         with self.current(writing=True):
-            showings = (self.record.showings[number] for number in reversed(self.record.standing))
-            last = next((one for one in showings if one.reviewer == reviewer and one.channel == PAGE), None)
-            store.append(self._database, "decisions", [Verdict(last.id, UNDO)] if last else [])
-        return last is not None
+            last = self.latest(reviewer)
+            if last and decision in (None, last.id):
+                store.append(self._database, "decisions", [Verdict(last.showing, UNDO)])
+                return True
+            return decision is not None and all(one.id != decision for one in self.record.standing.values())
 
     def _shuffled(self, offer: Offer, reviewer: Reviewer) -> list[str | None]:
         """In an order that says nothing about who wrote what."""
         draw = random.Random(f"{self.job.seed} {offer.field} {reviewer.name} {reviewer.role}")
         return sorted(offer.candidates, key=lambda _: draw.random())
 
+    def _held(self) -> list[Showing]:
+        return [one for one in self.record.held(datetime.now(UTC)) if one.reviewer in self.secrets]
+
+    def _work_on(self, job: Job) -> Work:
+        """Texts that people typed are numbered after the candidates, of which a grown job has more."""
+        record = Record(job.ballots)
+        answers = [
+            one._replace(choice=record.choice(one.showing.field, one.decision.text)) for one in self.work.answers
+        ]
+        return self.work._replace(answers=answers)
+
+    def _start(self, job: Job) -> None:
+        self.job, self.record = job, Record(job.ballots)
+        self._read |= {"showings": 0, "decisions": 0}
+
     def _catch_up(self) -> None:
         before = {**self._read, "showings": None}
         self._read_settings()
+        if len(self.settings.additions) != len(self.job.additions):
+            self._start(store.load_job(self._database, self.settings))
         for _, _, name, role, secret in self._new("reviewers"):
             self.secrets[Reviewer(name, role)] = secret
+            if not secret:
+                del self.secrets[Reviewer(name, role)]
         # Showings and decisions are replayed in the order in which they were made.
         entries: list[tuple[tuple[int, int, int], Showing | Decision]] = []
         for number, at, name, role, field, purpose, channel, shown, after in self._new("showings"):

@@ -19,6 +19,23 @@ def named_or_all(workspace: Workspace, given: Sequence[str]) -> list[Reviewer]:
     return parse_reviewers(given, roles, known) or known + vacant
 
 
+def remove(workspace: Workspace, names: Sequence[str]) -> None:
+    with workspace.current():
+        known = list(workspace.secrets)
+    wanted = set(map(clean_id, names))
+    if unknown := sorted(wanted - {one.name for one in known} - {"=".join(one) for one in known}):
+        others = listed(dict.fromkeys(one.name for one in known), 30) or "none"
+        raise OptionError(f"This job has no reviewer {listed(unknown)}. Its reviewers are {others}.")
+    workspace.dismiss([one for one in known if wanted & {one.name, "=".join(one)}])
+
+
+def awaited(workspace: Workspace) -> list[str]:
+    """Those who could answer a case that is open now."""
+    skips, state = workspace.record.skips(), workspace.state
+    avoid = {one: {skip.field for skip in skips if skip.reviewer == one} for one in workspace.secrets}
+    return list(dict.fromkeys(one.name for one in avoid if next(state.offers(one, (), avoid[one]), None)))
+
+
 def parse_reviewers(given: Sequence[str], roles: Sequence[str], known: Sequence[Reviewer]) -> list[Reviewer]:
     """Each is NAME or NAME=ROLE. The role may be left out if the job has only one, or the name already has some."""
     found = []

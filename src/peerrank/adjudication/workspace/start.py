@@ -1,14 +1,15 @@
-"""Setting a job up: reading, lining up, weighing the votes, and writing the workspace."""
+"""Setting a job up, and adding to it: reading, lining up, weighing the votes, and writing the workspace."""
 
 import secrets
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from peerrank.adjudication.align.annotators import gather
+from peerrank.adjudication.align.annotators import gather, gather_more
 from peerrank.adjudication.align.ballots import Ballots, Tally, collect, merge_alike
-from peerrank.adjudication.options import InitOptions
+from peerrank.adjudication.options import AddOptions, InitOptions
 from peerrank.adjudication.protocol.job import Annotator, Job, Settings
 from peerrank.adjudication.protocol.weights import estimate, find_patterns
 from peerrank.adjudication.workspace import store
@@ -16,10 +17,11 @@ from peerrank.adjudication.workspace.dealing import Workspace
 from peerrank.adjudication.workspace.reviewers import parse_reviewers
 from peerrank.errors import InputError, Notice, OptionError
 from peerrank.io.gold_and_weights import read_all_weights
-from peerrank.options import Location
+from peerrank.io.options import ReadOptions
+from peerrank.options import Location, declared
 from peerrank.progress import report
 from peerrank.report.result import paths_among
-from peerrank.similarity.options import MeasureOptions
+from peerrank.similarity.options import MEASURES, MeasureOptions
 from peerrank.wording import counted, listed
 
 
@@ -39,7 +41,7 @@ def create(folder: Path | None, options: InitOptions) -> Workspace:
         inputs=list(map(str, inputs)),
     )
     tally = Tally()
-    teams, grids = gather(options.teams, options, tally)
+    teams, grids, paths = gather(options, tally)
     if not options.system and len(teams[0]) < 2:
         raise OptionError("--pool needs at least two annotators.")
     if options.system and (len(teams) > 2 or any(len(team) != 2 for team in teams)):
@@ -49,16 +51,73 @@ def create(folder: Path | None, options: InitOptions) -> Workspace:
     members = [(name, system if options.system else None) for system, team in enumerate(teams, 1) for name in team]
     job = _weighed(members, ballots, settings, tally)
     reviewers = parse_reviewers(options.reviewer, job.roles, ())
+    columns = {"columns": options.columns} if options.columns else {}
     settings = replace(
         settings,
         matching={"match": options.match} | measure,
-        dropped=dict(sorted((+tally.dropped).items())),
-        repaired=tally.repaired,
-        warnings=tuple(dict.fromkeys(tally.warnings)),
+        origin=paths | columns | options.given(ReadOptions),
+        **_noted(settings, tally),
     )
-    workspace = Workspace(store.create(folder, job, settings), folder, job)
+    workspace = Workspace(store.create(folder, job, settings, tally.spots), folder, job)
     workspace.enrol(reviewers)
     return workspace
+
+
+def add(workspace: Workspace, options: AddOptions) -> list[Notice]:
+    """Add the documents that the workspace lacks, and weigh the votes again on all. Returns passing warnings."""
+    with workspace.current():
+        old, settings = workspace.job, workspace.settings
+    options, tally = _as_at_init(options, settings), Tally()
+    is_exact = settings.matching.get("match") == "exact"
+    grids = gather_more([one.name for one in old.annotators], old.ballots, is_exact, options, tally)
+    more = collect(grids, is_exact, tally, old.ballots.groups)
+    if not more.documents:
+        noun = "item" if old.ballots.has_items else "document"
+        raise InputError(
+            f"The workspace already has every {noun} that was given. Nothing has changed.", code="nothing_new"
+        )
+    more = _match_softly(more, options, settings.matching.get("similarity"), tally)[0]
+    new = _weighed([one[:2] for one in old.annotators], old.ballots.followed_by(more), settings, tally)
+    passing = [one for one in tally.warnings if isinstance(one, Notice) and one.code == "documents_known"]
+    tally.warnings = [one for one in tally.warnings if one not in passing]
+    given = options.annotators
+    inputs = paths_among(options.data, list(given.values()) if isinstance(given, Mapping) else given)
+    workspace.extend(
+        old,
+        replace(new, additions=[*old.additions, old.ballots.fields]),
+        {old.ballots.fields + field: spot for field, spot in tally.spots.items()},
+        inputs=list(dict.fromkeys([*settings.inputs, *map(str, inputs)])),
+        **_noted(settings, tally),
+    )
+    return passing
+
+
+def _as_at_init(options: AddOptions, settings: Settings) -> AddOptions:
+    """What is not given again is what the job was made with."""
+    kept = dict(settings.origin)
+    if options.annotators is not None or options.data is not None:
+        kept |= {"annotators": None, "data": None}
+    measure = settings.matching.get("soft")
+    if measure in MEASURES:
+        kept |= {
+            one.name: settings.matching[one.name] for one in declared(MeasureOptions) if one.name in settings.matching
+        }
+    options = replace(options, **kept | options.given())
+    if options.soft != measure and not (measure and callable(options.soft)):
+        way = f"by {measure}, so give that as `soft`" if measure else "without --soft, and so must new documents be"
+        raise OptionError(f"This job's texts are compared {way}.")
+    return options
+
+
+def _noted(settings: Settings, tally: Tally) -> dict[str, Any]:
+    """The settings that keep the tally, on top of what they hold."""
+    warnings = list(dict.fromkeys([*settings.notices, *tally.warnings]))
+    return {
+        "dropped": dict(sorted((Counter(settings.dropped) + tally.dropped).items())),
+        "repaired": settings.repaired + tally.repaired,
+        "warnings": tuple(map(str, warnings)),
+        "warning_codes": [getattr(one, "code", "at_init") for one in warnings],
+    }
 
 
 def sources_folder(sources: Location | None) -> str | None:
