@@ -44,3 +44,25 @@ def test_the_table_variant(read, write):
 def test_an_unknown_winner_is_named(read, write):
     with pytest.raises(InputError, match=r"b.jsonl, line 2: the winner is 'error'"):
         read(write("b.jsonl", [battle("A", "B", "tie"), battle("A", "B", "error")]))
+
+
+def test_a_rare_unknown_winner_is_counted(read, write):
+    data = read(write("b.jsonl", [battle("A", "B", "tie")] * 30 + [battle("A", "B", "error")]))
+    assert data.dropped == {"unsupported type": 1} and "line 31" in data.warnings
+
+
+def test_sides_prompts_and_lengths_are_kept(read, write, cases):
+    said = {"conversation_a": [{"role": "user", "content": "hey"}, {"role": "assistant", "content": "hello"}]}
+    battles = [battle("B", "A", side, meta={"tokens": 7}, conversation_b=[], **said) for side in ("model_a", "model_b")]
+    pairs = read(write("b.jsonl", battles), context=["length_a", "tokens"]).questions["winner"]
+    assert pairs.items[pairs.left].tolist() == ["B", "B"] and pairs.cluster == "question_id"
+    assert (pairs.context.numbers("length_a").tolist(), pairs.context["tokens"].tolist()) == ([5, 5], ["7", "7"])
+    votes = read(cases / "arena-one-hot.csv")
+    assert [order for _, order in votes["winner"][:4]] == ["owl>fox", "fox>elk", "owl>elk", "fox=owl"]
+    assert votes.questions["winner"].cluster == "prompt"
+
+
+def test_files_of_both_forms_and_winners_by_name(read, write):
+    table = write("t.csv", [["Model A", "Model B", "Winner", "Judge"], ["a", "b", "b", "k"], ["b", "a", "b", "k"]])
+    assert read(table)["winner"] == [("k", "b>a")] * 2
+    assert len(read(write("b.jsonl", [battle("a", "b", "tie")]), table)["winner"]) == 3

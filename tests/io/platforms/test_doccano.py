@@ -83,3 +83,9 @@ def test_an_id_overwritten_by_metadata_is_caught(read, project):
     with pytest.raises(InputError, match=r"ana.jsonl, line 2.*--item text"):
         read(path)
     assert len(read(path, item="text")["label"]) == 2
+
+
+def test_boxes_on_images_are_counted(read, project):
+    boxes = {"id": 1, "filename": "a.jpg", "bbox": [{"x": 1, "y": 2, "label": "car"}], "Comments": []}
+    with pytest.raises(InputError, match="2 unsupported type"):
+        read(project("p", {"ana.jsonl": [boxes], "ben.jsonl": [boxes]}))

@@ -165,3 +165,17 @@ def test_a_malformed_annotation_is_named(read, write):
     path = write("bad.json", [task(7, by(1, result("stars", "rating", {"rating": "many"}), id=70))])
     with pytest.raises(InputError, match=r"bad.json, task 7, annotation 70.*'rating' should be a number"):
         read(path)
+
+
+def test_a_choice_on_any_kind_of_region_is_left_out(read, write):
+    mask = [result("mask", "newlabels", {"shape": 1}, "r"), result("dim", "choices", {"choices": ["yes"]}, "r")]
+    sound = {**result("turn", "labels", {"start": 0, "end": 5, "labels": ["A"]}, "s"), "original_length": 9.5}
+    data = read(write("r.json", [task(1, by(1, *mask, sound, choice("a")))]))
+    assert list(data.questions) == ["tone"] and data.dropped == {"unsupported type": 3}
+
+
+def test_flat_answers_for_each_image_and_spans_that_came_with_the_data(read, write):
+    given = '[{"start": 0, "end": 2, "labels": ["X"]}]'
+    rows = [[n * 2 + r, r, n, 1, '["torn", "clean"]' if r else "torn", given] for n in range(3) for r in (0, 1)]
+    data = read(write("f.csv", [[*FLAT, "state", "given"], *rows]))
+    assert "'state' was left out" in data.warnings and "ever differ on 'given'" in data.warnings

@@ -55,3 +55,17 @@ def test_task_answers_and_sides(read, batch):
     assert read(path, sides=("x", "y"))["best.label"] == [("W1", "p>q"), ("W2", "q>p")]
     with pytest.raises(InputError, match=r"batch.csv, line 2: Answer.taskAnswers"):
         read(batch(["Answer.taskAnswers"], ['[{"cut']))
+
+
+def test_what_the_page_posts_is_no_answer(read, batch):
+    drawn = json.dumps([{"result": {"boundingBoxes": [], "inputImageProperties": {"height": 4}}}])
+    columns = ["Input.doc", "Answer.doc", "Answer.best_id", "Answer.assignmentId", "Answer.taskAnswers"]
+    data = read(batch(columns, *(["d", "d", best, f"A{n}", drawn] for n, best in enumerate("xxy"))), item="HITId")
+    assert list(data.questions) == ["best_id"] and data.dropped == {"unsupported type": 3}
+
+
+def test_a_bar_in_typed_text_and_a_column_added_by_hand(read, batch):
+    rows = [["one long summary of it all | and then some more", "", 1], ["a second long summary of it", "spam", 2]]
+    data = read(batch(["Answer.summary", "Reject", "weight"], *rows))
+    assert data.questions["summary"].kind == "text"
+    assert [warning.code for warning in data.data.warnings] == ["columns_not_read", "rejections_pending"]

@@ -47,3 +47,12 @@ def test_a_venue_with_its_own_names(read, write):
 def test_notes_without_reviews(read, write):
     with pytest.raises(InputError, match="no reviews, only 'Official_Comment'"):
         read(write("n.json", [note("1", "Official_Comment", comment="Hello")]))
+
+
+def test_a_papers_track_and_a_reviewers_declarations(read, write):
+    reviews = [note(str(n), forum=f"f{n}", rating=n, code_of_conduct="Yes", flags=["None."]) for n in (1, 2)]
+    papers = [{"id": f"f{n}", "forum": f"f{n}", "content": {"track": f"t{n}"}} for n in (1, 2)]
+    path = write("n.json", [*reviews, *papers])
+    assert list(read(path).questions) == ["rating"]
+    assert read(path, task="track").questions["rating"].tasks.tolist() == ["t1", "t2"]
+    assert read(path, context="track").questions["rating"].context["track"].tolist() == ["t1", "t2"]

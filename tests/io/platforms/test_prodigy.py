@@ -73,3 +73,37 @@ def test_a_reviewed_line_is_gold_and_its_versions_are_judgements(read, write):
 def test_a_malformed_line_is_named(read, write):
     with pytest.raises(InputError, match=r"b.jsonl, line 2: the answer is 'maybe'"):
         read(write("b.jsonl", [line("x"), line("y", "maybe")]))
+
+
+def test_a_comment_box_does_not_turn_no_into_a_rejected_task(read, write):
+    task = {"label": "BAD", "_view_id": "blocks"}
+    lines = [line("x", "reject", user_input="odd one", **task), line("y", **task), line("z", **task)]
+    data = read(write("b.jsonl", lines))
+    assert list(data.questions) == ["BAD"] and data.by_item("BAD") == [("-1", "no"), ("-1", "yes"), ("-1", "yes")]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"_view_id": "image_manual", "spans": [{"label": "A", "points": [[1, 2]]}]},
+        {"_view_id": "audio_manual", "audio_spans": []},
+        {"_view_id": "blocks"},
+    ],
+)
+def test_merely_submitting_is_no_agreement(read, write, more):
+    with pytest.raises(InputError, match="2 unsupported type"):
+        read(write("u.jsonl", [line("x", **more), line("y", **more)]))
+
+
+def test_custom_fields_and_several_outputs_for_one_input(read, write):
+    lines = [line(rater, _view_id="blocks", slider=n, time_spent=n + 0.5) for n, rater in enumerate("xy")]
+    data = read(write("s.jsonl", lines))
+    assert list(data.questions) == ["slider"] and data.by_item("slider") == [("-1", 0), ("-1", 1)]
+    lines = [line(rater, verdict, _task_hash=n) for rater in "xy" for n, verdict in enumerate(["accept", "reject"])]
+    assert read(write("o.jsonl", lines)).by_item("answer") == [("-1:0", "yes")] * 2 + [("-1:1", "no")] * 2
+
+
+def test_a_comparison_is_about_the_outputs_and_not_their_sides(read, write):
+    sides = [{"A": "accept", "B": "reject"}, {"B": "accept", "A": "reject"}]
+    lines = [line(rater, _view_id="compare", mapping=mapping) for rater, mapping in zip("xy", sides, strict=True)]
+    assert read(write("c.jsonl", lines))["answer"] == {("-1", "x"): "A", ("-1", "y"): "B"}

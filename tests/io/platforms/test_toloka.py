@@ -38,3 +38,17 @@ def test_a_file_that_went_through_pandas_and_a_spreadsheet(read, write):
     text = ",INPUT:a,OUTPUT:tone,ASSIGNMENT:worker_id\n0,x,pos,v\n1,,,\n2,x,Pos ,w\n3,y,pos,w\n"
     data = read(write("r.csv", text))
     assert data.by_item("tone") == [("x", "pos"), ("x", "pos"), ("y", "pos")] and "--exact-ids" in data.warnings
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["3,5", "4", "5"], "scores"),
+        (["Yes, mostly", "No", "No"], "labels"),
+        (["so,it was a good day", "it was not a good day", "what a day it was"], "text"),
+        (["1,2,3", "4", "5"], "sets"),
+    ],
+)
+def test_a_comma_does_not_always_part_an_array(read, write, cells, kind):
+    text = "INPUT:a\tOUTPUT:b\tASSIGNMENT:worker_id\n" + "".join(f"x\t{cell}\tw{n}\n" for n, cell in enumerate(cells))
+    assert read(write("r.tsv", text)).questions["b"].kind == kind

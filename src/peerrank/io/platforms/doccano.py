@@ -29,7 +29,7 @@ from peerrank.io.source import Source, file_names
 from peerrank.wording import counted, listed, quoted
 
 TEXTS = ("text", "data", "filename")
-QUESTIONS = ("label", "cats", "entities")
+QUESTIONS = ("label", "cats", "entities", "bbox", "segmentation")
 NOT_SHOWN = ("id", *QUESTIONS, "relations", "annotations", "Comments", "annotation_approver")
 SUFFIXES = (".jsonl", ".json", ".csv")
 

@@ -1,7 +1,7 @@
 """Amazon Mechanical Turk's batch results: a row for each assignment."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +11,7 @@ from peerrank.errors import InputError, OptionError
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.account import accounted, warn_of_added
-from peerrank.io.platforms.common.answers import Form, Value, embedded_json
+from peerrank.io.platforms.common.answers import Form, Unsupported, Value, embedded_json, is_prose
 from peerrank.io.platforms.common.crowd import Submitted, collect_crowd, prefixed, value_of
 from peerrank.io.platforms.common.identity import content_names, content_of
 from peerrank.io.platforms.common.records import Record, has_columns, plain, refuse, rows_of, starting
@@ -43,12 +43,12 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             "They were read; delete those rows to leave them out.",
         )
     cells = [_answer_cells(row) for row in rows]
-    boxes = _boxes(cells)
+    boxes, joined = _boxes(cells), _joined(cells, options)
     work = [
         Submitted(
             row,
             {name: plain(cell) for name, cell in prefixed(row, INPUT).items()},
-            _answers(given, boxes, options),
+            _answers(given, boxes, joined, options),
             {},
             row.time("SubmitTime"),
         )
@@ -96,7 +96,12 @@ def _answer_cells(row: Record) -> dict[str, Value]:
             given |= packed
         elif packed:
             raise row.error(f"Answer.{name} should be a JSON array of one object, but is {quoted(cell)}.")
-    return dict(_flattened(row, given))
+    answers = dict(_flattened(row, given))
+    # A widget for drawing on an image also posts its size and its colours, on which all workers would agree.
+    for widget in {name.partition(".")[0] for name in answers if ".inputImageProperties." in name}:
+        answers = {name: value for name, value in answers.items() if not name.startswith(f"{widget}.")}
+        answers[widget] = Unsupported("regions of an image")
+    return answers
 
 
 def _flattened(row: Record, given: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Value]]:
@@ -127,8 +132,18 @@ def _boxes(cells: Sequence[Mapping[str, Value]]) -> dict[str, tuple[str, str]]:
     }
 
 
+def _joined(cells: Sequence[Mapping[str, Value]], options: ReadOptions) -> set[str]:
+    """The questions in which a bar parts several choices. In typed text it is only a bar."""
+    parts: dict[str, Counter[str]] = defaultdict(Counter)
+    for given in cells:
+        for name, value in given.items():
+            parts[name].update(filter(None, value.split("|")) if isinstance(value, str) else ())
+    told = options.split or options.kind == "sets"
+    return {name for name, words in parts.items() if options.kind != "text" and (told or not is_prose(words))}
+
+
 def _answers(
-    given: Mapping[str, Value], boxes: Mapping[str, tuple[str, str]], options: ReadOptions
+    given: Mapping[str, Value], boxes: Mapping[str, tuple[str, str]], joined: set[str], options: ReadOptions
 ) -> dict[str, Value]:
     answers: dict[str, Value] = {}
     ticked: dict[str, list[str]] = {}
@@ -136,7 +151,7 @@ def _answers(
         if name in boxes:
             question, option = boxes[name]
             ticked.setdefault(question, []).extend([option] if value == "true" else [])
-        elif isinstance(value, str) and options.kind != "text" and (mark := options.split or "|") in value:
+        elif name in joined and isinstance(value, str) and (mark := options.split or "|") in value:
             answers[name] = tuple(part.strip() for part in value.split(mark) if part.strip())
         else:
             answers[name] = value

@@ -23,7 +23,7 @@ LEADING_NUMBER = re.compile(r"([+\-−]?\d{1,6}(?:\.\d+)?)\s*(?:$|[:=(/]|\s[^\W\
 ALIAS = re.compile(r"/(?:Anon)?Reviewer[^/]*$")
 NOT_REVIEWS = re.compile("meta|decision|comment|ethic|rebuttal|approval|acknowledg|confirm", re.IGNORECASE)
 # With few reviews, short prose looks like a choice, so the usual names of text boxes are known.
-PROSE = re.compile("^(main_)?review$|title|summary|strengths|weaknesses|questions|limitations|justif|details|changes")
+PROSE = re.compile("^(main_)?review$|title|summary|strength|weakness|questions|limitations|justif|details|changes")
 DECLARATION = re.compile("conduct|acknowledg|confirm|first_time|consent|ethic")
 MAX_CHOICES = 12
 ROLES = {"content": "value", "title": "title", "authorids": "author", "tmdate": "time"}

@@ -272,6 +272,8 @@ def _answers(line: Record, view: View, form: Form, several_menus: bool) -> Itera
             yield name, Unsupported()
         elif isinstance(cell, list):
             yield declared(name, "sets"), tuple(line.strings(name))
+        elif type(cell) in (int, float) and name != "user_input":
+            yield declared(name, "scores"), line.score(name)
         else:
             typed = name == "user_input" or (isinstance(cell, str) and " " in cell.strip())
             yield declared(name, "text") if typed and not form.collector.options.kind else name, plain(cell)

@@ -122,7 +122,7 @@ def _is_posted(name: str, rows: Sequence[tuple[Origin, Value]], work: Sequence[S
         return len(values) == len(rows) or any(len(pairs) == len(dict(pairs)) for pairs in (by_item, by_rater))
     namesakes = [key for key in work[0].inputs if header_key(key) == header_key(name)]
     copied = any(all(one.answers.get(name, "") in ("", one.inputs.get(key)) for one in work) for key in namesakes)
-    return copied or is_bookkeeping(name)
+    return copied or is_bookkeeping(name) or header_key(name) in ("useragent", "browser", "ip", "ipaddress")
 
 
 def _side(value: Value) -> Side | None:

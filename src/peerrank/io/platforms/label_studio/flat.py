@@ -190,7 +190,7 @@ def _answer_fields(records: Sequence[Record], fields: Sequence[str], key: str, c
     shared = [task for task in tasks if len(task) > 1]
     untouched = [record for record in records if not _is_annotated(record)]
 
-    evident, likely = [], []
+    evident, shaped, likely = [], [], []
     for name in fields:
         cells = [cell for record in records if (cell := record.get(name)) not in ("", None)]
         if name.startswith("_data_") or any(record.get(name) not in ("", None) for record in untouched):
@@ -203,15 +203,21 @@ def _answer_fields(records: Sequence[Record], fields: Sequence[str], key: str, c
             for one in (cell if isinstance(cell, list) else [cell])
             if isinstance(one, dict)
         )
-        if any(control != UNKNOWN for control in written) or any(
-            record.get(name) != task[0].get(name) for task in shared for record in task
-        ):
+        if any(record.get(name) != task[0].get(name) for task in shared for record in task):
             evident.append(name)
+        elif any(control != UNKNOWN for control in written):
+            shaped.append(name)
         elif _holds_categories([task[0] for task in tasks], name):
             likely.append(name)
-    if shared and evident:
+    if shared and (evident or shaped):
         # Where raters do differ on other fields, one on which they never do is most likely the task's metadata.
         likely = []
+    if shaped and len(shared) > 2 and not options.value:
+        collector.warn(
+            "questions_guessed",
+            f"No two raters of a task ever differ on {listed(shaped)}. If that came with the tasks' data, and is no "
+            "answer, name the real questions with --value.",
+        )
     if likely and not options.value:
         collector.warn(
             "questions_guessed",
@@ -219,7 +225,7 @@ def _answer_fields(records: Sequence[Record], fields: Sequence[str], key: str, c
             "that includes the tasks' data, name the real questions with --value.",
         )
 
-    answers = [name for name in fields if name in evident or name in likely or is_named(name, options)]
+    answers = [name for name in fields if name in (*evident, *shaped, *likely) or is_named(name, options)]
     if tasks and not answers:
         cause = f"cannot tell which of {listed(fields, 20)} are answers. Name them with --value."
         raise records[0].source.error(cause, code="ambiguous_columns")
