@@ -160,3 +160,8 @@ def test_numbers_that_may_overlap_by_chance(saved):
         read_roster(saved("ID number\n1\n2\n3\n4\n5\n"), matching=ids)
     assert read_roster(saved("ID number\n1\n2\n3\n4\n5\n"), matching=ids, student="ID number").students[0] == "1"
     assert "as well as" in read_roster(saved("id,user id\n3,4\n4,5\n5,3\n"), matching=ids).warnings[0]
+
+
+def test_canvas_rows_are_known_wherever_the_columns_stand(saved):
+    table = pd.read_csv(saved(CANVAS), dtype=str, keep_default_na=False)
+    assert read_roster(table.iloc[:, ::-1]).students == ["101", "102", "103"]

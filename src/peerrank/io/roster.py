@@ -38,9 +38,8 @@ _NOT_IDS = re.compile(r"(cap|capacity|max.*|quota|load|tracks?|section|.*(score|
 # The headings under which a platform's internal numbers may stand. An `ID number` or `SIS User ID` is the school's.
 _INTERNAL_IDS = re.compile(r"(student|rater|reviewer|grader|author|participant|user|)(id)?$|moodle|canvas")
 # Canvas puts these rows among the students.
-_POINTS_ROW = "points possible"
-_TEST_STUDENT = {"student, test", "test student", "test, student"}
-_POSTING_MARKS = ("manual posting", "muted")
+_POINTS_ROW, _POSTING_ROW = "points possible", "manual posting"
+_TEST_STUDENT = {"student, test", "test student"}
 
 People = Mapping[str, Mapping[str, str]]
 """What an export knows of each person who goes by an internal number: `email`, `username`, `id number` and `name`."""
@@ -193,8 +192,12 @@ def _is_canvas(table: RawTable) -> bool:
 
 
 def _is_preamble(cells: Sequence[str]) -> bool:
-    posting = not cells[0] and all(folded(cell).startswith(_POSTING_MARKS) for cell in cells if cell)
-    return posting or folded(cells[0]) == _POINTS_ROW
+    words = [folded(cell) for cell in cells if cell]
+    return (
+        not words
+        or any(word == _POINTS_ROW or word.startswith(_POSTING_ROW) for word in words)
+        or set(words) == {"muted"}
+    )
 
 
 def _points_possible(preamble: pd.DataFrame) -> dict[str, float]:
@@ -229,9 +232,10 @@ def _student_rows(
 ) -> tuple[list[int], list[list[str]], Counter[str]]:
     """The first row of each student, and their conflicts, which may be listed a row each."""
     found: dict[tuple[str, ...], tuple[int, list[str]]] = {}
-    dropped = Counter[str]()
+    dropped, split = Counter[str](), _is_canvas(table) and not table.has("Student")
+    names = [table.find("LastName"), table.find("FirstName")] if split else [table.find("Student") or 0]
     for row, cells in enumerate(zip(*texts, strict=True)):
-        name = ", ".join(cells[:2]) if table.find("LastName") == 0 else cells[0]
+        name = ", ".join(cells[place] for place in names if place is not None)
         if _is_preamble(cells) or folded(name) in _TEST_STUDENT:
             dropped["no student"] += 1
             continue

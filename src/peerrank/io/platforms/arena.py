@@ -14,7 +14,7 @@ from peerrank.data.build import build_answers, build_rankings
 from peerrank.data.context import TIME, Context, Fields
 from peerrank.data.ids import Coded, Factorized, code_cells, code_ids, constant, stacked
 from peerrank.data.judgements import Judgements
-from peerrank.data.names import folded, header_key
+from peerrank.data.names import folded, header_key, unify_spelling
 from peerrank.data.questions import Question
 from peerrank.errors import InputError
 from peerrank.io.collect import Collector
@@ -100,7 +100,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     used |= {"anony": "context"} | ({"turn": "context"} if options.kind == "labels" else {})
     collector.columns |= {name: (used[name], "") if name in used else (NOT_USED, NO_JUDGEMENT) for name in fields}
 
-    both, models = code_cells(stacked([battles.columns.cells(side) for side in sides]))
+    named = code_cells(stacked([battles.columns.cells(side) for side in sides]))
+    (both, models), warnings = (named, []) if options.exact_ids else unify_spelling(named, "item")
+    collector.warnings += warnings
     left, right = np.split(both, 2)
     outcome = _outcomes(battles, left, right, models.tolist(), collector)
     voted = outcome < BLANK

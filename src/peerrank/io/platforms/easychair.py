@@ -66,7 +66,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
         for line in lines:
             if not (found := SCORE.fullmatch(line.strip())):
                 raise row.error(f"{quoted(line)} in the scores should be a criterion, a colon and a number.")
-            form[found[1].strip()].add(Origin(item, rater, task, _time(row), row.fields), found[2].strip())
+            form[found[1].strip().replace("’", "'")].add(
+                Origin(item, rater, task, _time(row), row.fields), found[2].strip()
+            )
     if options.rater is None and (delegated := sum(bool(row.text(*SUBREVIEWER)) for row in rows)):
         collector.reading["subreviews"] = f"{delegated:,}, credited to the member (see --rater subreviewer)"
     form.settle(prose_is_comment=True)

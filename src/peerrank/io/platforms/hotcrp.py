@@ -80,10 +80,14 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
 
 def _own_columns(source: Source) -> list[str]:
-    """HotCRP writes its own in lower case, and leaves `Decision` or `Status` free for a field of the form."""
+    """HotCRP's own come first and in lower case, which leaves `Decision` or `Status` free for a field of the form."""
     table = table_with(source, MARKS)
-    untouched = table is not None and not {"paper", "pid"}.isdisjoint(table.columns)
-    return [name for name in NOT_FIELDS if not (table and untouched) or name in table.columns]
+    if table is None:
+        return []
+    last = max(table.find(name) or 0 for name in ("review", "reviewername", "email", "vtag"))
+    last += table.has("vtag") and table.find("status") == last + 1
+    narrow = ("field", "format", "data") if table.has("vtag", "field", "data") else ()
+    return [name for name in NOT_FIELDS if name in (*table.columns, *narrow) or (table.find(name) or 0) <= last]
 
 
 def _fields(row: Record) -> dict[str, str]:

@@ -18,6 +18,7 @@ from peerrank.io.platforms.common.answers import (
     split_choices,
 )
 from peerrank.io.platforms.common.crowd import Submitted, collect_crowd, prefixed, value_of
+from peerrank.io.platforms.common.identity import content_of
 from peerrank.io.platforms.common.records import Record, has_columns, refuse, rows_of, starting
 from peerrank.io.source import Source
 from peerrank.wording import listed, quoted
@@ -85,8 +86,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 def _joined_inputs(one: Submitted) -> str:
     if not any(one.inputs.values()):
         raise one.row.error(f"the row has neither {TASK} nor any input.")
-    # Saving the file again may change the line ends or spaces inside a text, which must not make it another item.
-    return " | ".join("\n".join(cell.replace("\xa0", " ").splitlines()) for _, cell in sorted(one.inputs.items()))
+    return " | ".join(text for _, text in content_of(one.inputs))
 
 
 def _arrays(rows: Sequence[Record], collector: Collector) -> dict[str, dict[str, tuple[str, ...]]]:

@@ -119,7 +119,9 @@ def _is_posted(name: str, rows: Sequence[tuple[Origin, Value]], work: Sequence[S
     if names_an_id(name):  # Unless it goes with the item, the worker or the visit, it is the id of a thing chosen.
         values = {value for _, value in rows}
         by_item, by_rater = ({(origin[role], value) for origin, value in rows} for role in (0, 1))
-        return len(values) == len(rows) or any(len(dict(pairs)) == len(pairs) < len(rows) for pairs in (by_item, by_rater))
+        return len(values) == len(rows) or any(
+            len(dict(pairs)) == len(pairs) < len(rows) for pairs in (by_item, by_rater)
+        )
     namesakes = [key for key in work[0].inputs if header_key(key) == header_key(name)]
     copied = any(all(one.answers.get(name, "") in ("", one.inputs.get(key)) for one in work) for key in namesakes)
     return copied or is_bookkeeping(name) or header_key(name) in ("useragent", "browser", "ip", "ipaddress")

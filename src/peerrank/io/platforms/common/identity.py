@@ -37,8 +37,13 @@ class Visit:
 SomeVisit = TypeVar("SomeVisit", bound=Visit)
 
 
+def comparable(text: str) -> str:
+    """Saving a file again may change the line ends or spaces in a text, which must not make it another."""
+    return "\n".join(text.replace("\xa0", " ").strip().splitlines())
+
+
 def content_of(shown: Mapping[str, str]) -> Content:
-    return tuple(sorted(shown.items()))
+    return tuple(sorted((name, comparable(text)) for name, text in shown.items()))
 
 
 def content_names(contents: Iterable[Content]) -> tuple[dict[Content, str], list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 from peerrank.io.collect import Collector
 from peerrank.io.platforms.common.account import not_used
 from peerrank.io.platforms.common.answers import embedded_json, is_named, is_prose
-from peerrank.io.platforms.common.identity import ID_LIKE
+from peerrank.io.platforms.common.identity import ID_LIKE, comparable
 from peerrank.io.platforms.common.records import (
     Record,
     field_named,
@@ -203,7 +203,7 @@ def _answer_fields(records: Sequence[Record], fields: Sequence[str], key: str, c
             for one in (cell if isinstance(cell, list) else [cell])
             if isinstance(one, dict)
         )
-        if any(record.get(name) != task[0].get(name) for task in shared for record in task):
+        if any(_differ(record.get(name), task[0].get(name)) for task in shared for record in task):
             evident.append(name)
         elif any(control != UNKNOWN for control in written):
             shaped.append(name)
@@ -233,6 +233,12 @@ def _answer_fields(records: Sequence[Record], fields: Sequence[str], key: str, c
         collector.reading["taken for task data"] = listed(data, 10)
         not_used(collector, data, "taken for the task's data; read if --value names it")
     return answers
+
+
+def _differ(one: Any, other: Any) -> bool:
+    return one != other and not (
+        isinstance(one, str) and isinstance(other, str) and comparable(one) == comparable(other)
+    )
 
 
 def _tasks(records: Sequence[Record], key: str) -> list[list[Record]]:
