@@ -280,14 +280,17 @@ def _find_people(
         cells = {name: name if kind == "internal" else about.get(kind, "") for name, about in people.items()}
         for places, ids in columns.items():
             heading = header_key(table.columns[places[0]])
-            if kind == "internal" and not (
-                _INTERNAL_IDS.match(heading) or (places == (told,) and (bare or heading != "idnumber"))
+            rows = _rows_of(cells, ids)
+            if rows and (
+                not any(_is_short_number(cells[name]) for name in rows) or (kind, heading) == ("id number", "idnumber")
             ):
-                continue
-            if rows := _rows_of(cells, ids):
-                doubtful = any(_is_short_number(cells[name]) for name in rows)
-                own_column = (kind, heading) == ("id number", "idnumber")
-                (by_number if doubtful and not own_column else by_text).append((places, rows))
+                by_text.append((places, rows))
+            elif rows and (
+                kind != "internal"
+                or _INTERNAL_IDS.match(heading)
+                or (places == (told,) and (bare or heading != "idnumber"))
+            ):
+                by_number.append((places, rows))
     readings = by_text + [one for one in by_number if not any(_contradicts(one[1], rows) for _, rows in by_text)]
     if not readings:
         raise table.error(
@@ -295,7 +298,7 @@ def _find_people(
             f"({listed(people)})"
             + (", which no column here is known to hold. " if bare else ", and their other ids match no column. ")
             + ("For Moodle, give the whole backup (.mbz), which names them. " if bare else "")
-            + "For Canvas, give the gradebook's export, with its ID column.",
+            + "For Canvas, give the gradebook's export, with its ID column. If a column does hold them, give --student.",
             code="roster_mismatch",
         )
     best = max(readings, key=lambda reading: len(reading[1]))

@@ -23,6 +23,16 @@ FILES = [
 ]
 
 
+PAIR = {"completed_by": 1, "result": [{"from_name": "p", "type": "pairwise", "value": {"selected": "left"}}]}
+STOPS = {
+    "ranks.csv": "Timestamp,Rank [A],Rank [B]\n2025-03-04,1,2\n2025-03-05,2,1\n",
+    "one.csv": "ID,Start time,Completion time,Email,Team,Mark\n1,,,a@x,Red,3\n2,,,b@x,Red,4\n",
+    "lists.json": [{"id": "r", "q.responses": [["a", "b"], ["a", "b"]], "q.responses.users": ["u", "v"]}],
+    "pair.json": [{"id": 1, "data": {"old": "x", "new": "y"}, "annotations": [PAIR]}],
+    "ana.jsonl": [{"id": 1, "text": text, "label": ["a"], "Comments": []} for text in "pq"],
+}
+
+
 def records_in(path):
     with path.open(encoding="utf-8-sig", newline="") as stream:
         if path.suffix == ".jsonl":
@@ -118,9 +128,18 @@ def test_the_text_of_spans_is_kept(root, path):
 
 @pytest.mark.parametrize(
     ("name", "options", "readings"),
-    [("label-studio-one-id", [], ["--rater @file", "--rater annotator"]), ("google-quiz-no-grid.csv", [], ["--item"])],
+    [
+        ("label-studio-one-id", [], ["--rater @file", "--rater annotator"]),
+        ("google-quiz-no-grid.csv", [], ["--item"]),
+        ("ranks.csv", [], ["--kind rankings", "--layout rank-columns", "--kind scores"]),
+        ("one.csv", [], ["--item Team"]),
+        ("lists.json", [], ["--value q --kind sets"]),
+        ("pair.json", [], ["--sides old,new"]),
+        ("ana.jsonl", [], ["--item text"]),
+    ],
 )
-def test_the_advice_of_a_stop_works(cli, cases, name, options, readings):
+def test_the_advice_of_a_stop_works(cli, cases, write, name, options, readings):
+    cases = write(name, STOPS[name]).parent if name in STOPS else cases
     stop = json.loads(cli("inspect", cases / name, *options, "--json").out)["error"]
     for reading, suggestion in zip(readings, stop["suggestions"], strict=False):
         flags = as_flags(suggestion["options"])

@@ -39,6 +39,10 @@ ROLES |= {"text": "title", "_timestamp": "time", "_view_id": "context", **dict.f
 class Example(NamedTuple):
     record: Record
     origin: Origin
+    view: tuple[str, bool]
+    """The interface, and whether it has options."""
+    asked: Hashable
+    """The same for all who were asked one thing about one input."""
 
 
 class View(NamedTuple):
@@ -60,16 +64,16 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     lines = [line for source in sources for line in records_of(source, "record")]
     originals, versions, reviews = _examples(lines, collector)
     everything = [*originals, *versions, *reviews]
-    views = {key: _view(examples, collector) for key, examples in _grouped(everything, _view_key).items()}
+    views = {key: _view(examples, collector) for key, examples in _grouped(everything, lambda one: one.view).items()}
     part_of = _parts([*originals, *versions], views)
-    several_menus = any(len({_menu(one.record) for one in same}) > 1 for same in _grouped(everything, _asked).values())
+    several_menus = any(len({_menu(one.record) for one in same}) > 1 for same in _grouped(everything).values())
 
     def answers(example: Example) -> Iterator[tuple[str, Origin, Value]]:
-        record, origin = example
-        collector.add_title(origin.item + part_of(example), record.text("text"), task=origin.task)
-        for name, value in _answers(record, views[_view_key(example)], form, several_menus):
-            keep_text(collector, about := origin._replace(item=origin.item + part_of(example)), [value], record.fields)
-            yield name, about, value
+        record, origin = example.record, example.origin._replace(item=example.origin.item + part_of(example))
+        collector.add_title(origin.item, record.text("text"), task=origin.task)
+        for name, value in _answers(record, views[example.view], form, several_menus):
+            keep_text(collector, origin, [value], record.fields)
+            yield name, origin, value
 
     # A reviewed line is the adjudicated answer. Its versions stand in for the originals, unless those are here too.
     given = set()
@@ -102,7 +106,10 @@ def _examples(lines: Sequence[Record], collector: Collector) -> tuple[list[Examp
     def example(record: Record, line: Record, item: str, rater: str) -> Example:
         context = {name: cell for name, cell in record.fields.items() if name not in ("tokens", "versions", "options")}
         rater = rater.removeprefix(prefix) or rater
-        return Example(record, Origin(item, rater, ids.task(line), record.time("_timestamp"), context))
+        task, view = ids.task(line), record.text("_view_id")
+        key = record.text("view_id") if view == "review" else view, "options" in record
+        origin = Origin(item, rater, task, record.time("_timestamp"), context)
+        return Example(record, origin, key, (task, item, record.text("label"), key))
 
     originals = [
         example(line, line, ids.item(line, HASH), ids.rater(line, *RATERS) or ids.files[line.source.path])
@@ -111,7 +118,7 @@ def _examples(lines: Sequence[Record], collector: Collector) -> tuple[list[Examp
     ]
     # The review step hashes its inputs afresh.
     items = defaultdict(set)
-    for record, origin in originals:
+    for record, origin, *_ in originals:
         items[_input(record)].add(origin.item)
     versions, reviews = [], []
     for line in (line for line in lines if "versions" in line):
@@ -126,7 +133,9 @@ def _examples(lines: Sequence[Record], collector: Collector) -> tuple[list[Examp
     return originals, versions, reviews
 
 
-def _grouped(examples: Sequence[Example], key: Callable[[Example], Hashable]) -> dict[Hashable, list[Example]]:
+def _grouped(
+    examples: Sequence[Example], key: Callable[[Example], Hashable] = lambda one: one.asked
+) -> dict[Hashable, list[Example]]:
     groups = defaultdict(list)
     for example in examples:
         groups[key(example)].append(example)
@@ -135,15 +144,6 @@ def _grouped(examples: Sequence[Example], key: Callable[[Example], Hashable]) ->
 
 def _input(record: Record) -> str:
     return repr([record.get(name) for name in INPUTS])
-
-
-def _view_key(example: Example) -> tuple[str, bool]:
-    view = example.record.text("_view_id")
-    return example.record.text("view_id") if view == "review" else view, "options" in example.record
-
-
-def _asked(example: Example) -> tuple[Hashable, ...]:
-    return example.origin.task, example.origin.item, example.record.text("label"), _view_key(example)
 
 
 def _menu(line: Record) -> tuple[str, ...]:
@@ -158,9 +158,9 @@ def _offsets(line: Record) -> str:
 def _raters_differ(examples: Sequence[Example], value: Callable[[Record], object]) -> bool | None:
     """Whether two raters of one input ever have different values. None if no two share an input."""
     met = None
-    for same in _grouped(examples, _asked).values():
+    for same in _grouped(examples).values():
         seen = defaultdict(set)
-        for record, origin in same:
+        for record, origin, *_ in same:
             seen[origin.rater].add(repr(value(record)))
         # An input may be shown in several tasks, of which a rater did only some.
         if any(
@@ -172,7 +172,7 @@ def _raters_differ(examples: Sequence[Example], value: Callable[[Record], object
 
 
 def _view(examples: Sequence[Example], collector: Collector) -> View:
-    view, has_options = _view_key(examples[0])
+    view, has_options = examples[0].view
     options = collector.options
     answered = [example for example in examples if example.record.text("answer").lower() != "ignore"]
     records = [example.record for example in answered]
@@ -211,19 +211,19 @@ def _view(examples: Sequence[Example], collector: Collector) -> View:
 def _parts(examples: Sequence[Example], views: dict[Hashable, View]) -> Callable[[Example], str]:
     """What tells apart the tasks that show one input, such as a text with one highlighted span or another."""
     by_offsets, by_hash = set(), set()
-    for key, same in _grouped(examples, lambda example: (_asked(example), _menu(example.record))).items():
+    for key, same in _grouped(examples, lambda example: (example.asked, _menu(example.record))).items():
         raters = defaultdict(set)
-        for record, origin in same:
+        for record, origin, *_ in same:
             if "sessions" not in record:  # The review step gives each version a hash of its own.
                 raters[record.text("_task_hash")].add(origin.rater)
-        if not views[_view_key(same[0])].spans and len({_offsets(record) for record, _ in same}) > 1:
+        if not views[same[0].view].spans and len({_offsets(one.record) for one in same}) > 1:
             by_offsets.add(key)
         # A hash may be made anew from the answer, so two count only if the same raters did both.
         elif any(len(one & other) > 1 for one, other in combinations(raters.values(), 2)):
             by_hash.add(key)
 
     def part(example: Example) -> str:
-        key = _asked(example), _menu(example.record)
+        key = example.asked, _menu(example.record)
         if key in by_offsets or _suggested_span(example.record):
             return f":{_offsets(example.record)}"
         return f":{example.record.text('_task_hash')}" if key in by_hash else ""
@@ -232,8 +232,8 @@ def _parts(examples: Sequence[Example], views: dict[Hashable, View]) -> Callable
 
 
 def _suggested_span(line: Record) -> Record | None:
-    marks = line.children("spans", "span")
-    return marks[0] if len(marks) == 1 and {line.text("_view_id"), line.text("view_id")} & {"ner", "pos"} else None
+    marks = line.children("spans", "span") if line.text("view_id", "_view_id") in ("ner", "pos") else []
+    return marks[0] if len(marks) == 1 else None
 
 
 def _answers(line: Record, view: View, form: Form, several_menus: bool) -> Iterator[tuple[str, Value]]:

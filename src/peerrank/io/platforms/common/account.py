@@ -49,5 +49,5 @@ def accounted(
 def warn_of_added(collector: Collector, columns: Iterable[str]) -> None:
     """Of columns that are not the platform's, those named as if they should count."""
     if added := [name for name in columns if meaning(name)[0] in (*SCORE, *LABEL, *GOLD, "weight", "exclude")]:
-        text = f"The export's own columns were read, and {listed(added)} not. To read those, use --format table."
+        text = f"Only the platform's own columns were read. {listed(added)} changed nothing."
         collector.warn("columns_not_read", text)

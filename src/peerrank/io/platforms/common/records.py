@@ -32,6 +32,8 @@ def plain(value: Any) -> str:
     """A single value as clean text. Null, lists and objects have none."""
     if type(value) is str and value.isascii():
         return value.strip()
+    if type(value) is int:
+        return str(value)
     if value is None or isinstance(value, _NESTED) or value != value:
         return ""
     return str(value).lower() if isinstance(value, bool) else clean_id(value)
@@ -58,7 +60,8 @@ class Record:
     def text(self, *keys: str) -> str:
         """The first of these fields that is filled, or ""."""
         for key in keys:
-            value = self.fields.get(key)
+            if (value := self.fields.get(key)) is None:
+                continue
             if text := plain(value):
                 return text
             if value and isinstance(value, _NESTED):

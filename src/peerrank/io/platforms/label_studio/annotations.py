@@ -41,7 +41,7 @@ class ControlResult(NamedTuple):
 
 
 @dataclass(kw_only=True)
-class Annotation(Visit):
+class TaskAnnotation(Visit):
     results: list[ControlResult]
     time: float
     context: Mapping[str, Any]
@@ -102,7 +102,7 @@ def is_full(source: Source) -> bool:
     return isinstance(task.get("data"), dict) and ("annotations" in task or "completions" in task)
 
 
-def full_annotations(source: Source, file: str, collector: Collector) -> list[Annotation]:
+def full_annotations(source: Source, file: str, collector: Collector) -> list[TaskAnnotation]:
     annotations, rejected = [], 0
     for task in records_of(source, "task"):
         collector.dropped["draft"] += len(task.entries("drafts"))
@@ -119,7 +119,7 @@ def full_annotations(source: Source, file: str, collector: Collector) -> list[An
                 for review in record.entries("reviews")[-1:]
             )
             annotations.append(
-                Annotation(
+                TaskAnnotation(
                     record=record,
                     file=file,
                     rater=_rater(record),

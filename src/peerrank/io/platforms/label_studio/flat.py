@@ -23,7 +23,7 @@ from peerrank.io.platforms.label_studio.annotations import (
     CLASSIFICATIONS,
     REGION_KEYS,
     SPANS,
-    Annotation,
+    TaskAnnotation,
     ControlResult,
     note_untouched,
     result_of,
@@ -43,7 +43,9 @@ def is_flat(source: Source) -> bool:
     return all(name in first_record(source) for name in MARKS) or has_columns(source, MARKS)
 
 
-def flat_annotations(sources: Sequence[Source], names: Mapping[Path, str], collector: Collector) -> list[Annotation]:
+def flat_annotations(
+    sources: Sequence[Source], names: Mapping[Path, str], collector: Collector
+) -> list[TaskAnnotation]:
     records = [record for source in sources for record in _records(source, collector)]
     if not records:
         return []
@@ -63,7 +65,7 @@ def flat_annotations(sources: Sequence[Source], names: Mapping[Path, str], colle
         context = {name: value for name, value in record.fields.items() if name not in questions}
         data = {name: value for name, value in context.items() if name not in BOOKKEEPING}
         annotations.append(
-            Annotation(
+            TaskAnnotation(
                 record=record,
                 file=names[record.source.path],
                 rater=_annotator(record),

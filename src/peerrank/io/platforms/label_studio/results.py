@@ -22,7 +22,7 @@ from peerrank.io.platforms.common.answers import (
 from peerrank.io.platforms.common.identity import ID_LIKE, OneOffRaters
 from peerrank.io.platforms.common.records import Record, field_named, offering, plain
 from peerrank.io.platforms.common.spans import keep_text, located, span_of
-from peerrank.io.platforms.label_studio.annotations import ADDRESS, SPANS, Annotation, shown_of
+from peerrank.io.platforms.label_studio.annotations import ADDRESS, SPANS, TaskAnnotation, shown_of
 from peerrank.wording import counted, listed, quoted
 
 KIND_OF_CONTROL: dict[str, Kind | None] = {
@@ -38,7 +38,7 @@ LEFT_AND_RIGHT = ((r"(?<!\d)1$", "2"), ("left", "right"), ("Left", "Right"), (r"
 UNPLACED = "_"
 
 
-def collect_results(annotations: Sequence[Annotation], collector: Collector) -> None:
+def collect_results(annotations: Sequence[TaskAnnotation], collector: Collector) -> None:
     one_off = OneOffRaters()
     for annotation in annotations:
         annotation.rater = one_off.name(annotation.rater, annotation.item)
@@ -73,7 +73,7 @@ def collect_results(annotations: Sequence[Annotation], collector: Collector) -> 
     form.settle()
 
 
-def _assign_tasks(annotations: Sequence[Annotation], collector: Collector) -> None:
+def _assign_tasks(annotations: Sequence[TaskAnnotation], collector: Collector) -> None:
     wanted = collector.options.task
     if wanted is None or not annotations:
         return
@@ -84,7 +84,7 @@ def _assign_tasks(annotations: Sequence[Annotation], collector: Collector) -> No
         annotation.task = {**annotation.shown, "id": annotation.item, FILE_NAME: annotation.file}.get(str(name), "")
 
 
-def _controls(annotations: Sequence[Annotation], form: Form) -> dict[str, str]:
+def _controls(annotations: Sequence[TaskAnnotation], form: Form) -> dict[str, str]:
     """The control behind each question that can be read. Results of other types are counted."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for annotation in annotations:
@@ -102,7 +102,7 @@ def _controls(annotations: Sequence[Annotation], form: Form) -> dict[str, str]:
 
 
 def _add_answers(
-    annotation: Annotation, controls: dict[str, str], indexed: set[str], form: Form, astray: list[str]
+    annotation: TaskAnnotation, controls: dict[str, str], indexed: set[str], form: Form, astray: list[str]
 ) -> bool:
     """Add what this annotation says on each question, and say if there was anything.
 
@@ -150,13 +150,15 @@ def _value(control: str, given: Sequence[Record], *, none_apply: bool) -> Value:
 
 def _labels(value: Record) -> list[str]:
     """A choice in a taxonomy, or among nested choices, is the path that leads to it."""
-    entries = value.entries(next((key for key in ("labels", "taxonomy") if key in value), "choices"))
-    paths = (value.holding({"choice": entry if isinstance(entry, list) else [entry]}) for entry in entries)
-    return [label for path in paths if (label := " > ".join(path.strings("choice")))]
+    key = "labels" if "labels" in value else "taxonomy" if "taxonomy" in value else "choices"
+    if not any(isinstance(entry, list) for entry in value.entries(key)):
+        return value.strings(key)
+    paths = (value.holding({key: entry if isinstance(entry, list) else [entry]}) for entry in value.entries(key))
+    return [label for path in paths if (label := " > ".join(path.strings(key)))]
 
 
 def _spans(
-    value: Record, annotation: Annotation, origin: Origin, collector: Collector, astray: list[str]
+    value: Record, annotation: TaskAnnotation, origin: Origin, collector: Collector, astray: list[str]
 ) -> list[Span]:
     if "start" not in value:
         raise value.error(f"{listed(value.strings('text'))} stands where spans should be.")
@@ -176,7 +178,7 @@ def _spans(
     return spans
 
 
-def _add_pairs(name: str, annotations: Sequence[Annotation], form: Form) -> None:
+def _add_pairs(name: str, annotations: Sequence[TaskAnnotation], form: Form) -> None:
     collector, choices = form.collector, list(_values(name, annotations))
     sides = _sides(name, [annotation for annotation, _ in choices], collector)
     if sides is None:
@@ -206,7 +208,7 @@ def _add_pairs(name: str, annotations: Sequence[Annotation], form: Form) -> None
             form.add_pair(name, origin, left, right, cast(Side, selected))
 
 
-def _add_rankers(name: str, annotations: Sequence[Annotation], form: Form) -> None:
+def _add_rankers(name: str, annotations: Sequence[TaskAnnotation], form: Form) -> None:
     """A list under the control's own name is a ranking. Buckets have no order, and are labels of the things in them."""
     collector = form.collector
     answers = [(annotation, value.child("ranker")) for annotation, value in _values(name, annotations)]
@@ -245,7 +247,7 @@ def _add_rankers(name: str, annotations: Sequence[Annotation], form: Form) -> No
         )
 
 
-def _values(name: str, annotations: Sequence[Annotation]) -> Iterator[tuple[Annotation, Record]]:
+def _values(name: str, annotations: Sequence[TaskAnnotation]) -> Iterator[tuple[TaskAnnotation, Record]]:
     return (
         (annotation, result.value)
         for annotation in annotations
@@ -254,7 +256,7 @@ def _values(name: str, annotations: Sequence[Annotation]) -> Iterator[tuple[Anno
     )
 
 
-def _sides(name: str, annotations: Sequence[Annotation], collector: Collector) -> tuple[str, str] | None:
+def _sides(name: str, annotations: Sequence[TaskAnnotation], collector: Collector) -> tuple[str, str] | None:
     """The fields named by `--sides`, or the only pair of fields whose names say left and right."""
     shown = [annotation.shown for annotation in annotations]
     if collector.options.sides:
@@ -281,7 +283,7 @@ def _sides(name: str, annotations: Sequence[Annotation], collector: Collector) -
     return left, right
 
 
-def _lists(annotation: Annotation) -> list[list[dict[str, Any]]]:
+def _lists(annotation: TaskAnnotation) -> list[list[dict[str, Any]]]:
     """The lists of things with ids in a task's data."""
     return [
         value
@@ -290,7 +292,7 @@ def _lists(annotation: Annotation) -> list[list[dict[str, Any]]]:
     ]
 
 
-def _describe_things(name: str, annotations: Sequence[Annotation], collector: Collector) -> None:
+def _describe_things(name: str, annotations: Sequence[TaskAnnotation], collector: Collector) -> None:
     versions = defaultdict(set)
     for annotation in annotations:
         for thing in (thing for things in _lists(annotation) for thing in things):
