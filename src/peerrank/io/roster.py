@@ -298,7 +298,7 @@ def _find_people(
             f"({listed(people)})"
             + (", which no column here is known to hold. " if bare else ", and their other ids match no column. ")
             + ("For Moodle, give the whole backup (.mbz), which names them. " if bare else "")
-            + "For Canvas, give the gradebook's export, with its ID column. If a column does hold them, give --student.",
+            + "For Canvas, give the gradebook's export. If a column does hold them, name it with --student.",
             code="roster_mismatch",
         )
     best = max(readings, key=lambda reading: len(reading[1]))
