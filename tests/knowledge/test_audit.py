@@ -78,3 +78,10 @@ def test_relations_that_differ_only_in_their_humps_are_two_cases():
 def test_each_expert_may_delete_the_others_columns(filled):
     copies = [filled.drop(columns=FIRST), filled.drop(columns=SECOND)]
     assert peerrank.triples(FRAME, audited=copies).agreement.equals(peerrank.triples(FRAME, audited=filled).agreement)
+
+
+def test_a_sheet_still_counts_when_its_triple_has_been_turned_round():
+    passive = {"head": "b", "relation": "inhibited by", "tail": "a", "confidence": 0.9}
+    sheet = peerrank.triples([passive], audit=5).audit.assign(accuracy_1="no")
+    result = peerrank.triples([passive, ("a", "inhibits", "b")], audited=sheet)
+    assert result.precision.loc[0, ["precision", "judged"]].tolist() == [0, 1]

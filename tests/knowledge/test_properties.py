@@ -3,44 +3,44 @@ import random
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import peerrank
 
 # Few names, many of them alike, so that merges, ties and chains of conflicts are the rule.
-SCORE = st.sampled_from([None, 0, 0.55, 0.7, 0.8, 0.8, 0.9, 1])
-RECORD = st.fixed_dictionaries(
-    {
-        "head": st.sampled_from(["aspirin", "Aspirin ", "ASA", "asprin", "asprine"]),
-        "relation": st.sampled_from(["inhibit", "Inhibited", "activates", "does not inhibit", "boosts", "boosted"]),
-        "tail": st.sampled_from(["COX", "cox", "2.0"]),
-        "confidence": SCORE,
-        "clarity": SCORE,
-        "relevance": st.just(0.9),
-    },
-    optional={
-        "source": st.sampled_from(["p1", "p2"]),
-        "context": st.sampled_from(["mice", "Mice", "men"]),
-        "domain": st.sampled_from(["x", "X", "y"]),
-        "note": st.integers(0, 1),
-    },
-)
-BATCH = st.dictionaries(st.sampled_from("abcd"), st.lists(RECORD, min_size=2, max_size=8), min_size=1)
-GRAPH = st.none() | st.lists(RECORD, max_size=4)
-OPTIONS = st.sampled_from([{}, {"soft": "levenshtein"}]).map(
-    lambda soft: soft | {"aliases": {"ASA": "aspirin"}, "opposed": [("boosts", "inhibits")], "audit": 2}
-)
+NAMES = ["aspirin", "Aspirin ", "ASA", "asprin", "asprine"], ["COX", "cox", "2.0"]
+RELATIONS = ["inhibit", "Inhibited", "activates", "does not inhibit", "boosts", "inhibited by", "binds", "not bind"]
+SCORES = [None, 0, 0.55, 0.7, 0.8, 0.8, 0.9, 1]
+OPTIONAL = {"source": ["p1", "p2"], "context": ["mice", "Mice", "men"], "domain": ["x", "X", "y"], "note": [0, 1]}
+
+
+def drawn(seed):
+    """A batch, a graph or none, and options. A call costs the same at any size, so each holds many small tangles."""
+    rng = random.Random(seed)
+
+    def records(low, high):
+        return [
+            dict(zip(rng.sample(["head", "tail"], 2), (f"{rng.choice(side)} {tangle}" for side in NAMES), strict=True))
+            | {"relation": rng.choice(RELATIONS), "confidence": rng.choice(SCORES), "clarity": rng.choice(SCORES)}
+            | {name: rng.choice(values) for name, values in OPTIONAL.items() if rng.random() < 0.5}
+            for tangle in range(30)
+            for _ in range(rng.randint(low, high))
+        ]
+
+    options = {"aliases": {f"ASA {tangle}": f"aspirin {tangle}" for tangle in range(30)}, "audit": 2}
+    options |= {"opposed": [("boosts", "inhibits")], "soft": "levenshtein" if seed % 2 else None}
+    return {name: records(2, 8) for name in "abcd"[: 1 + seed % 4]}, records(0, 4) if seed % 3 else None, options
 
 
 def facts(graph):
     return {(record["head"], record["relation"], record["tail"]) for record in graph}
 
 
-@given(BATCH, GRAPH, OPTIONS, st.randoms(use_true_random=False))
-def test_the_order_of_files_and_rows_never_matters(batch, graph, options, random):
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_files_and_rows_never_matters(seed):
+    batch, graph, options = drawn(seed)
+
     def shuffled(things):
-        return things and random.sample(list(things), len(things))
+        return things and random.Random(seed).sample(list(things), len(things))
 
     one = peerrank.triples(batch, graph=graph, **options)
     other = peerrank.triples(
@@ -50,8 +50,9 @@ def test_the_order_of_files_and_rows_never_matters(batch, graph, options, random
     pd.testing.assert_frame_equal(one.audit, other.audit)
 
 
-@given(BATCH, GRAPH, OPTIONS)
-def test_feeding_the_output_back_adds_no_triple(batch, graph, options):
+@pytest.mark.parametrize("seed", range(4, 8))
+def test_feeding_the_output_back_adds_no_triple(seed):
+    batch, graph, options = drawn(seed)
     first = peerrank.triples(batch, graph=graph, **options)
     again = peerrank.triples(batch, graph=first.graph, **options)
     assert facts(again.graph) == facts(first.graph) and again.counts["graph"]["added"] == 0

@@ -6,7 +6,7 @@ import pytest
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.knowledge.reading.batch import read_batch
-from peerrank.knowledge.reading.pairs import read_aliases
+from peerrank.knowledge.reading.pairs import alias_table
 
 RECORDS = [
     {"head": "007", "relation": "treats", "tail": "NA", "confidence": 0, "clarity": 0.85, "source": "p1"},
@@ -100,4 +100,19 @@ def test_refusals_name_the_place(saved, name, text, message):
     ],
 )
 def test_alias_tables(saved, text):
-    assert [pair[:2] for pair in read_aliases(saved("aliases", text), ReadOptions())] == [("ASA", "aspirin")]
+    assert alias_table(saved("aliases", text), ReadOptions()) == {"asa": "aspirin"}
+
+
+def test_folders(saved, tmp_path):
+    def read(data, **options):
+        rows = read_batch(data, ReadOptions(**options)).rows
+        return sorted(set(rows["rater"] + ":" + rows["source"]))
+
+    for name in ("x/p1.json", "x/p2.json", "y/p1.json"):
+        saved(name, '[["a", "binds", "b"]]')
+    saved("x/notes.md", "")
+    x, y = tmp_path / "x", tmp_path / "y"
+    assert read(x) == ["p1:", "p2:"] and "'notes.md'" in read_batch(x, ReadOptions()).warnings[0]
+    assert read([x, y]) == read(tmp_path) == ["x:p1", "x:p2", "y:p1"]
+    assert read(x, rater="@folder") == ["x:p1", "x:p2"]
+    assert len(read([x, y], rater="@file")) == 3

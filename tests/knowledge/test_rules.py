@@ -138,7 +138,7 @@ def test_the_poor_overconfident_extractor_is_found_and_outweighed():
         ({"weights": (1, float("nan"), 1)}, OptionError, "three numbers"),
         ({"similarity": 0.9}, OptionError, "needs --soft"),
         ({"judge": "llm"}, OptionError, "--endpoint"),
-        ({"treshold": 0.5}, TypeError, "treshold"),
+        ({"treshold": 0.5}, OptionError, "treshold"),
         ({"aliases": [("a", "b"), ("A", "c")]}, InputError, "alias of both"),
         ({"aliases": {"a": "b", "b": "a"}}, InputError, "circle"),
         ({"opposed": [("binds", "bound")]}, InputError, "one relation"),
@@ -176,3 +176,54 @@ def test_the_graphs_own_fields_outlast_a_more_confident_instance():
     merged = peerrank.triples(batch, graph=graph).graph
     assert [merged[0][name] for name in ("confidence", "id", "page")] == [0.9, "E1", 3]
     assert peerrank.triples(batch, graph=merged).graph == merged
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "merged"),
+    [
+        ("inhibits", "is inhibited by", True),
+        ("may cause", "may be caused by", True),
+        ("does not activate", "not activated by", True),
+        ("interacts with", "interacted_with", True),
+        ("is not associated with", "not associated with", True),
+        ("pairs with", "pairs with", True),
+        ("inhibits", "inhibits", False),
+        ("treats", "treated with", False),
+        ("inhibits", "not inhibited by", False),
+        ("associated with risk of", "associated with risk of", False),
+    ],
+)
+def test_a_triple_the_other_way_round(one, other, merged):
+    result = peerrank.triples({"a": [fact(one)], "b": [fact(other, head="b", tail="a")]}, symmetric="pair with")
+    assert result.triples["support"].tolist() == ([2] if merged else [1, 1])
+    assert result.triples["head"][0] == "A"
+
+
+def test_the_graph_keeps_its_direction_and_a_symmetric_denial_conflicts():
+    old = [fact("inhibited by", head="B", tail="A"), fact("interacts with", head="B", tail="A")]
+    result = peerrank.triples([fact(), fact("does not interact with", 0.6)], graph=old)
+    assert [(one["head"], one["relation"]) for one in result.graph] == [("B", "inhibited by"), ("B", "interacts with")]
+    assert result.conflicts["outcome"].tolist() == ["keep old"]
+
+
+def test_names_that_differ_in_a_hyphen_are_pointed_out():
+    result = peerrank.triples([fact(tail=name) for name in ("COX-2", "COX2", "1-2", "12")])
+    assert len(result.triples) == 4 and ": 'COX-2 / COX2'. " in result.warnings[-1]
+
+
+def test_precision_and_recall_against_a_reference():
+    batch = {"a": [fact(), fact("binds"), fact("causes", 0, tail="C")], "b": [fact(), fact("treats", tail="D")]}
+    truth = [("b", "inhibited by", "alpha"), ("A", "inhibit", "B"), ("B", "binds", "A"), ("A", "causes", "C")]
+    result = peerrank.triples(batch, reference=[*truth, ("E", "is", "F")], aliases={"alpha": "A"})
+    table = result.reference.set_index("of")[["precision", "recall", "f1"]]
+    assert table.index.tolist() == ["(accepted)", "(all extracted)", "a", "b"]
+    expected = [[2 / 3, 2 / 4, 4 / 7], [3 / 4, 3 / 4, 3 / 4], [1, 3 / 4, 6 / 7], [1 / 2, 1 / 4, 1 / 3]]
+    assert table.to_numpy() == pytest.approx(np.array(expected))
+    assert result.missed[["head", "status"]].values.tolist() == [["A", "rejected"], ["E", "not extracted"]]
+    assert "66.7% of the accepted triples (precision)" in str(result)
+
+
+def test_a_wide_lead_that_is_for_review_is_not_called_close():
+    modest = [fact(confidence=0.55, clarity=0.5, relevance=0.5)]
+    text = str(peerrank.triples({"a": modest, "b": modest, "c": modest, "d": [fact("activates", 0.99)]}))
+    assert "scored under the threshold" in text and "close call" not in text.lower()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from peerrank.errors import InputError, OptionError
 from peerrank.similarity.choose import make_measure
-from peerrank.similarity.options import MEASURES, MeasureOptions, split_measure_options
+from peerrank.similarity.options import MEASURES, MeasureOptions
 
 STRINGS = MEASURES[:6]
 texts = st.text("ab c", max_size=8).map(lambda text: " ".join(text.split()))
@@ -89,4 +89,4 @@ def test_a_function_must_return_a_score(answer):
 )
 def test_bad_options(keywords, message):
     with pytest.raises(OptionError, match=message):
-        split_measure_options(keywords)
+        MeasureOptions(**keywords)

@@ -78,11 +78,6 @@ class Chat:
         self._count(cached=known)
         return value
 
-    def close(self) -> None:
-        """Threads that an interrupted caller left behind must send no more."""
-        self.failure = self.failure or ServerFailed("The run was stopped.")
-        self.server.close()
-
     def _reply(self, messages: Messages, max_tokens: int, parameters: dict[str, Any]) -> Reply:
         if self._dry_run:
             self._rehearse(messages)
@@ -190,12 +185,20 @@ def concurrently(
     """The result of each job, with progress and the tokens so far. The first exception ends them all."""
     results: dict[int, Any] = {}
     report(stage, 0, len(jobs))
-    # This pool's threads are daemons, so Ctrl-C need not wait for a slow server.
-    with ThreadPool(options.concurrency or 4) as pool:
-        for place, result in pool.imap_unordered(lambda place: (place, work(jobs[place])), range(len(jobs))):
-            results[place] = result
-            tokens = sum(chat.usage[name] for chat in chats for name in USAGE[2:])
-            report(f"{stage} ({tokens:,} tokens)" if tokens else stage, len(results), len(jobs))
+    try:
+        # This pool's threads are daemons, so Ctrl-C need not wait for a slow server.
+        with ThreadPool(options.concurrency or 4) as pool:
+            for place, result in pool.imap_unordered(lambda place: (place, work(jobs[place])), range(len(jobs))):
+                results[place] = result
+                tokens = sum(chat.usage[name] for chat in chats for name in USAGE[2:])
+                report(f"{stage} ({tokens:,} tokens)" if tokens else stage, len(results), len(jobs))
+    except BaseException:
+        for chat in chats:  # The threads that are left behind must send no more.
+            chat.failure = chat.failure or ServerFailed("The run was stopped.")
+        raise
+    finally:
+        for chat in chats:
+            chat.server.close()
     return [results[place] for place in range(len(jobs))]
 
 

@@ -40,22 +40,17 @@ class Judge:
         new = [question for question in dict.fromkeys(questions) if question not in self._verdicts]
         try:
             # The first question goes alone, so that a wrong key or address costs one request.
-            verdicts = [
-                *map(self._answer, new[:1]),
-                *concurrently(self._answer, new[1:], self._options, stage, [self.chat]),
-            ]
-        except BaseException as error:
-            self.chat.close()
-            if isinstance(error, RequestFailed) and self.chat.cache.path and self.chat.usage["requests"]:
+            runs = [concurrently(self._answer, some, self._options, stage, [self.chat]) for some in (new[:1], new[1:])]
+        except RequestFailed as error:
+            if self.chat.cache.path and self.chat.usage["requests"]:
                 error.args = (f"{error} Verdicts so far are cached, so the same command resumes.",)
             raise
-        self.chat.server.close()
         if self.chat.example:
             raise NotSent(
                 f"Dry run: {dry_run_sentence(self.chat)} Later steps may ask more. "
                 f"One request is:\n\n{self.chat.example}"
             )
-        self._verdicts.update(zip(new, verdicts, strict=True))
+        self._verdicts.update(zip(new, runs[0] + runs[1], strict=True))
         return np.array([self._verdicts[question] for question in questions], dtype=np.float64)
 
     def warnings(self) -> list[Notice]:

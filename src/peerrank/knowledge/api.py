@@ -1,135 +1,142 @@
-"""The steps of `triples`, from files to result."""
+"""One call to `triples`, from files to result."""
 
-from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from peerrank.backends.judge import Judge
-from peerrank.errors import OptionError
+from peerrank.backends.options import parse_annotator
+from peerrank.errors import Notice
 from peerrank.io.gold_and_weights import read_weights
 from peerrank.io.options import ReadOptions
-from peerrank.io.table import TableInput
+from peerrank.knowledge import tables
 from peerrank.knowledge.audit import audit_sample, read_audit
 from peerrank.knowledge.close_calls import decide_close_calls
 from peerrank.knowledge.entities import Likeness
+from peerrank.knowledge.evaluation import against_reference, check_independent, verify
 from peerrank.knowledge.graph import graph_text
 from peerrank.knowledge.merge import evidence
-from peerrank.knowledge.options import alias_table, as_list, check_share, model_options, opposed_table, score_weights
-from peerrank.knowledge.reading.batch import BatchInput, named_inputs, read_batch
-from peerrank.knowledge.reading.extractions import TriplesInput, read_extractions
-from peerrank.knowledge.reading.pairs import PairsInput
+from peerrank.knowledge.options import TriplesOptions
+from peerrank.knowledge.reading.batch import BatchInput, read_batch
+from peerrank.knowledge.reading.extractions import read_extractions
+from peerrank.knowledge.reading.pairs import alias_table, opposed_table
+from peerrank.knowledge.relations import symmetric_relations
 from peerrank.knowledge.result import TriplesResult
-from peerrank.knowledge.tally import counts_of, warnings_of
-from peerrank.knowledge.verdicts import conflict_table, statuses, triple_table
-from peerrank.knowledge.vet import score_correlations, vet
-from peerrank.options import Column, check_count, check_interval
-from peerrank.progress import Progress, reporting_to
+from peerrank.knowledge.vet import Vocabulary, score_correlations, vet
+from peerrank.options import takes
 from peerrank.report.result import paths_among
 from peerrank.similarity.choose import make_measure
 
 
-def triples(
-    data: BatchInput,
-    *,
-    graph: TriplesInput | None = None,
-    aliases: PairsInput | None = None,
-    opposed: PairsInput | None = None,
-    weights: Sequence[float] = (0.5, 0.25, 0.25),
-    threshold: float = 0.6,
-    margin: float = 0.1,
-    reliability: bool = True,
-    reliability_from: TableInput | Mapping[str, float] | None = None,
-    workspace: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    judge: str | None = None,
-    soft: str | Callable[[str, str], float] | None = None,
-    similarity: float | None = None,
-    audit: int | None = None,
-    audited: TableInput | Sequence[TableInput] | None = None,
-    rater: Column | None = None,
-    sheet: Column | None = None,
-    encoding: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    interval: float = 0.95,
-    seed: int = 0,
-    progress: Progress | None = None,
-    **model: Any,
-) -> TriplesResult:
+@takes(TriplesOptions)
+def triples(data: BatchInput, options: TriplesOptions) -> TriplesResult:
     """Merge several extractors' triples, reject the weak ones and settle their conflicts, also with `graph`.
 
-    `data` is a path, a DataFrame or a list of records; a list of those; or a mapping from extractors' names to them.
-    A triple is accepted if the sum of its confidence, clarity and relevance, by `weights`, reaches `threshold`. Of two
-    opposed triples the one with more evidence stays. Within `margin` both are for review: people decide in the
-    Triangle `workspace`, or a model does with `judge="llm"`. The other keywords, `model`, `endpoint`, `template`,
-    `cache`, `verdict`, `concurrency` and `timeout`, set up that judge and the measure `soft`, as they do for `agree`.
+    A triple is accepted if the sum of its confidence, clarity and relevance, by `weights`, reaches `threshold`, as in
+    KARMA (Lu and Wang 2025). Of two opposed triples the one with more evidence stays. Within `margin` both are for
+    review: people decide in the `workspace`, or the `judge` does.
+
+    Parameters
+    ----------
+    data : a file, a folder, a DataFrame or a list of records; a list of those; or a dict of them by extractor
+    {options}
+
+    Examples
+    --------
+    >>> one = [{"head": "Zorvanib", "relation": "inhibits", "tail": "KRX1", "confidence": 0.9}]
+    >>> two = [{"head": "KRX1", "relation": "is inhibited by", "tail": "zorvanib", "confidence": 0.8}]
+    >>> peerrank.triples({"one": one, "two": two}).triples[["head", "relation", "tail", "support"]].values.tolist()
+    [['Zorvanib', 'inhibits', 'KRX1', 2]]
     """
-    shares = score_weights(weights)
-    check_share("--threshold", threshold)
-    check_share("--margin", margin)
-    check_count("--audit", audit)
-    check_count("--seed", seed, least=0)
-    check_interval(interval)
-    for_measure, for_judge = model_options(soft, similarity, judge, model)
-    if reliability_from is not None and not reliability:
-        raise OptionError("--reliability-from and --no-reliability cannot be used together.")
-    measure = make_measure(for_measure) if for_measure else None
-    referee = Judge(for_judge) if for_judge else None
-    likeness = Likeness(measure.scores, measure.threshold if similarity is None else similarity) if measure else None
-    sheets, folders = as_list(audited), [Path(folder) for folder in as_list(workspace)]
-    reading = ReadOptions(encoding=encoding, decimal=decimal)
+    measure = make_measure(own) if (own := options.measure) else None
+    likeness = None
+    if measure:
+        likeness = Likeness(measure.scores, measure.threshold if options.similarity is None else options.similarity)
+    judge = Judge(options) if options.judge else None
+    verifier = Judge(options, parse_annotator(options.verifier)) if options.verifier else None
 
-    with reporting_to(progress):
-        alias_names, opposites = alias_table(aliases, reading), opposed_table(opposed, reading)
-        batch = read_batch(data, ReadOptions(rater=rater, sheet=sheet, encoding=encoding, decimal=decimal))
-        existing = None if graph is None else read_extractions(graph, None, reading)
-        rows = [batch.rows.assign(old=False), *([] if existing is None else [existing.rows.assign(old=True)])]
-        instances = pd.concat([part for part in rows if len(part)], ignore_index=True)
-        merged, conflicts, raters, names = vet(
-            instances, aliases=alias_names, opposed=opposites, likeness=likeness, weights=shares, interval=interval
+    reading = ReadOptions(encoding=options.encoding, decimal=options.decimal)
+    vocabulary = Vocabulary(
+        alias_table(options.aliases, reading),
+        opposed_table(options.opposed, reading),
+        symmetric_relations(options.symmetric),
+    )
+    batch = read_batch(data, ReadOptions(rater=options.rater, sheet=options.sheet, **reading.given()))
+    existing, reference = (
+        None if given is None else read_extractions(given, None, reading)
+        for given in (options.graph, options.reference)
+    )
+    if verifier:
+        check_independent(verifier.chat.model, batch.rows)
+    rows = [batch.rows.assign(old=False), *([existing.rows.assign(old=True)] if existing else [])]
+    instances = pd.concat([part for part in rows if len(part)], ignore_index=True)
+    vetted = vet(instances, vocabulary, likeness, options.shares, options.interval)
+    conflicts, raters = vetted.conflicts, vetted.raters
+
+    warnings = [warning for read in (batch, existing, reference) if read for warning in read.warnings]
+    if options.reliability_from is not None:
+        raters["weight"], unmatched = read_weights(options.reliability_from, raters["rater"].to_numpy(dtype=object))
+        warnings += unmatched
+    elif not options.reliability:
+        raters["weight"] = 1.0
+    table = vetted.merged.triples.assign(evidence=evidence(vetted.merged, raters.set_index("rater")["weight"]))
+    resolution, decisions, remarks = decide_close_calls(table, conflicts, options, judge)
+    table["status"], table["reason"] = tables.statuses(table, conflicts, resolution, options.threshold)
+    table["in_graph"] = (table["status"] == "accepted") | (table["old"] & resolution.kept)
+    table["contradicted"] = table.index.isin(conflicts[["first", "second"]].to_numpy().ravel())
+    warnings += [*tables.warnings_of(table, conflicts, instances), *remarks]
+
+    accepted = table[table["new"] & (table["status"] == "accepted")]
+    checks: dict[str, Any] = {}
+    if reference:
+        table["in_reference"], checks["reference"], checks["missed"] = against_reference(
+            table, vetted, reference.rows, vocabulary
         )
-        warnings = [*batch.warnings, *(existing.warnings if existing else ()), *(measure.warnings() if measure else ())]
-        if reliability_from is not None:
-            raters["weight"], unmatched = read_weights(reliability_from, raters["rater"].to_numpy(dtype=object))
-            warnings += unmatched
-        elif not reliability:
-            raters["weight"] = 1.0
-
-        table = merged.triples.assign(evidence=evidence(merged, raters.set_index("rater")["weight"]))
-        settlement, decisions, remarks = decide_close_calls(table, conflicts, threshold, margin, folders, referee)
-        table["status"], table["reason"] = statuses(table, conflicts, settlement, threshold)
-        table["in_graph"] = (table["status"] == "accepted") | (table["old"] & settlement.kept)
-        table["contradicted"] = table.index.isin(conflicts[["first", "second"]].to_numpy().ravel())
-        accepted = table[table["new"] & (table["status"] == "accepted")]
-        checked = read_audit(sheets, accepted, interval) if sheets else None
-        if audit is not None and accepted.empty:
-            warnings.append("No triple was accepted, so the audit's sheet is empty.")
-
-        inputs = [*named_inputs(data).values(), graph, aliases, opposed, reliability_from, *sheets]
-        counts = counts_of(table, instances, len(raters), [batch, *([existing] if existing else [])])
-        settings = {"weights": shares, "threshold": threshold, "margin": margin, "opposed": opposites}
-        settings |= {"reliability": "given" if reliability_from is not None else "estimated" if reliability else "off"}
-        settings |= {"graph": graph is not None, "workspace": folders, "judge": referee and referee.settings()}
-        settings |= {**measure.settings(), "similarity": likeness.threshold} if measure and likeness else {"soft": None}
-        return TriplesResult(
-            triples=triple_table(table),
-            raters=raters,
-            conflicts=conflict_table(table, conflicts, settlement, decisions),
-            conflict_rate=float(table.loc[table["new"], "contradicted"].mean()),
-            correlations=score_correlations(merged.instances),
-            names=names,
-            audit=None if audit is None else audit_sample(accepted, audit, seed),
-            precision=checked and checked.precision,
-            agreement=checked and checked.agreement,
-            counts=counts | {"conflicts": len(conflicts), "close_calls": int(settlement.open.sum())},
-            warnings=[
-                *warnings,
-                *warnings_of(table, conflicts, instances),
-                *remarks,
-                *(checked.warnings if checked else ()),
-            ],
-            settings=settings | {"audit": audit, "interval": interval, "seed": seed},
-            _graph_text=graph_text(table[table["in_graph"]], existing or batch),
-            _inputs=paths_among(inputs),
+    if verifier:
+        table["verdict"], checks["verification"] = verify(accepted, verifier, options.interval)
+    if options.audit is not None:
+        checks["audit"] = audit_sample(accepted, options.audit, options.seed)
+        warnings += [Notice("audit_empty", "No triple was accepted, so the audit's sheet is empty.")] * accepted.empty
+    models = [model for model in (measure, judge, verifier) if model]
+    warnings += [warning for model in models for warning in model.warnings()]
+    if options.audited:
+        checks["precision"], checks["agreement"], notes = read_audit(
+            options.audited, accepted, vetted.turned, options.interval
         )
+        warnings += notes
+
+    counts = tables.counts_of(table, instances, len(raters), [batch, *([existing] if existing else [])])
+    settings = _settings(options, vocabulary) | {"judge": judge and judge.settings()}
+    settings |= {"verifier": verifier and verifier.settings()}
+    settings |= {**measure.settings(), "similarity": likeness.threshold} if measure and likeness else {"soft": None}
+    used = [usage for model in models if (usage := model.usage())]
+    inputs = [options.graph, options.aliases, options.opposed, options.reliability_from, options.reference]
+    return TriplesResult(
+        triples=tables.triple_table(table),
+        raters=raters,
+        conflicts=tables.conflict_table(table, conflicts, resolution, decisions),
+        conflict_rate=float(table.loc[table["new"], "contradicted"].mean()),
+        correlations=score_correlations(vetted.merged.instances),
+        names=vetted.names,
+        **checks,
+        usage=pd.DataFrame(used).sum().to_dict() or None,
+        counts=counts | {"conflicts": len(conflicts), "close_calls": int(resolution.open.sum())},
+        warnings=list(warnings),
+        settings=settings,
+        _graph_text=graph_text(table[table["in_graph"]], existing or batch),
+        _inputs=(*batch.paths, *paths_among(inputs, options.audited)),
+    )
+
+
+def _settings(options: TriplesOptions, vocabulary: Vocabulary) -> dict[str, Any]:
+    weighting = "given" if options.reliability_from is not None else "estimated" if options.reliability else "off"
+    return {
+        "weights": options.shares,
+        "opposed": vocabulary.opposed,
+        "symmetric": list(options.symmetric),
+        "reliability": weighting,
+        "graph": options.graph is not None,
+        "workspace": [Path(folder) for folder in options.workspace or ()],
+        **{name: getattr(options, name) for name in ("threshold", "margin", "audit", "interval", "seed")},
+    }

@@ -1,30 +1,31 @@
 """The sheet on which two experts judge a sample of the accepted triples, and what their answers show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from peerrank.data.names import folded
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.io.sheets import YES_NO, case_id, read_sheet
 from peerrank.io.table import TableInput, read_table
 from peerrank.knowledge.extractions import PARTS
 from peerrank.knowledge.merge import lasting_names
 from peerrank.knowledge.sampling import CRITERIA, draw, precision_table
-from peerrank.knowledge.verdicts import joined
+from peerrank.knowledge.tables import joined, quotes
+from peerrank.knowledge.vet import Triple
 from peerrank.wording import counted, listed
 
 EXPERTS = (1, 2)
 ANSWER_COLUMNS = tuple(f"{criterion}_{expert}" for expert in EXPERTS for criterion in CRITERIA)
 _NO_DOMAIN = "(none)"
-_ENOUGH_JUDGED = 30
+_MIN_JUDGED = 30
 
 
 class Audited(NamedTuple):
     precision: pd.DataFrame
     agreement: pd.DataFrame
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def audit_sample(accepted: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
@@ -34,18 +35,24 @@ def audit_sample(accepted: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
     sample = accepted.iloc[places]
     shown = {"case": _cases(sample), "domain": domains.iloc[places].tolist()}
     shown |= {part: sample[part].tolist() for part in PARTS}
-    return pd.DataFrame(shown | {"stated_context": joined(sample["contexts"]), "sources": joined(sample["sources"])})
+    shown |= {"stated_context": joined(sample["contexts"]), "sources": joined(sample["sources"])}
+    return pd.DataFrame(shown | ({"quote": quoted} if any(quoted := quotes(sample)) else {}))
 
 
-def read_audit(sheets: Sequence[TableInput], accepted: pd.DataFrame, interval: float) -> Audited:
+def read_audit(
+    sheets: Sequence[TableInput], accepted: pd.DataFrame, turned: Mapping[Triple, Triple], interval: float
+) -> Audited:
     """The experts may fill in one copy or a copy each. A triple passes if every expert who judged it says yes."""
     domain = pd.Series(_domains(accepted).to_numpy(), index=_cases(accepted))
+    # A sheet may show a triple the other way round from how it is written now.
+    was, now = (_cases(pd.DataFrame(list(side), columns=list(PARTS))) for side in (turned, turned.values()))
+    current = {old: new for old, new in zip(was, now, strict=True) if new in domain.index}
     answers: dict[str, dict[str, bool]] = {}
     warnings = []
     for sheet in sheets:
         # An expert with a copy of their own may well delete the other's columns.
         columns = list(filter(read_table(sheet).has, ANSWER_COLUMNS)) or ANSWER_COLUMNS
-        filled = read_sheet(sheet, domain.index, dict.fromkeys(columns, YES_NO))
+        filled = read_sheet(sheet, {*domain.index, *current}, dict.fromkeys(columns, YES_NO))
         warnings += filled.warnings
         for case, given in filled.answers.items():
             earlier = answers.setdefault(case, {})
@@ -56,16 +63,20 @@ def read_audit(sheets: Sequence[TableInput], accepted: pd.DataFrame, interval: f
     if not answers:
         raise InputError(f"--audited holds no answers. Write yes or no under {listed(ANSWER_COLUMNS, 6)}.")
 
-    table = pd.DataFrame.from_dict(answers, orient="index").reindex(columns=ANSWER_COLUMNS).astype(float).sort_index()
+    table = pd.DataFrame.from_dict(answers, orient="index").reindex(columns=ANSWER_COLUMNS).astype(float)
+    table = table.groupby(lambda case: current.get(case, case)).min()
     pairs = {criterion: table[[f"{criterion}_{expert}" for expert in EXPERTS]] for criterion in CRITERIA}
     marks = pd.DataFrame({criterion: both.min(axis=1) for criterion, both in pairs.items()}).assign(domain=domain)
     population = domain.value_counts().to_dict()
     if alone := sum(int((both.count(axis=1) == 1).sum()) for both in pairs.values()):
-        warnings.append(f"Only one expert gave {counted(alone, 'answer')}: precision uses them, and kappa cannot.")
+        text = f"Only one expert gave {counted(alone, 'answer')}: precision uses them, and kappa cannot."
+        warnings.append(Notice("audit_one_expert", text))
     if unjudged := sorted(population.keys() - set(marks["domain"])):
-        warnings.append(f"The precision says nothing of domains with no judged triple: {listed(unjudged)}.")
-    if len(marks) < min(_ENOUGH_JUDGED, len(accepted)):
-        warnings.append(f"The precision rests on only {counted(len(marks), 'triple')}: go by its interval.")
+        text = f"The precision says nothing of domains with no judged triple: {listed(unjudged)}."
+        warnings.append(Notice("audit_domains_unjudged", text))
+    if len(marks) < min(_MIN_JUDGED, len(accepted)):
+        text = f"The precision rests on only {counted(len(marks), 'triple')}: go by its interval."
+        warnings.append(Notice("audit_small", text))
     agreement = pd.DataFrame([_kappa(criterion, both.dropna(), interval) for criterion, both in pairs.items()])
     return Audited(precision_table(marks, population, interval), agreement, warnings)
 

@@ -1,7 +1,7 @@
 """Finding the triples that contradict each other, and deciding which of them stay."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from peerrank.adjudication.align.text import normalised
 from peerrank.knowledge.merge import tidy
-from peerrank.knowledge.relations import contradictions
+from peerrank.knowledge.relations import Relation, contradictions
 from peerrank.stats.arrays import Bools
 
 
@@ -27,7 +27,7 @@ class Loss(NamedTuple):
     """Who decided; empty if the evidence did."""
 
 
-class Settlement(NamedTuple):
+class Resolution(NamedTuple):
     weak: Bools
     """By triple: new, and under the threshold."""
     kept: Bools
@@ -37,10 +37,13 @@ class Settlement(NamedTuple):
     losses: dict[int, Loss]
 
 
-def find_conflicts(triples: pd.DataFrame, opposed: Iterable[tuple[str, str]]) -> pd.DataFrame:
+def find_conflicts(
+    triples: pd.DataFrame, opposed: Iterable[tuple[str, str]], symmetric: Collection[Relation]
+) -> pd.DataFrame:
     """Pairs of triples, `first` before `second`, and whether they are `apart`: stated in different contexts."""
     against = pd.DataFrame(
-        sorted(contradictions(triples["relation"].unique(), opposed)), columns=["relation", "opposite", "turned"]
+        sorted(contradictions(triples["relation"].unique(), opposed, symmetric)),
+        columns=["relation", "opposite", "turned"],
     ).astype({"relation": object, "opposite": object, "turned": bool})
     stated = triples[["head", "relation", "tail"]].astype(object).assign(first=triples.index)
     sought = stated.merge(against, on="relation")
@@ -66,9 +69,9 @@ def with_partial(conflicts: pd.DataFrame, in_batch: pd.DataFrame) -> pd.DataFram
     return conflicts.assign(partial=apart.eq(True) & ~conflicts["apart"])
 
 
-def settle(
+def resolve(
     triples: pd.DataFrame, conflicts: pd.DataFrame, threshold: float, margin: float, decisions: Mapping[int, Decision]
-) -> Settlement:
+) -> Resolution:
     """Decisions come first. Then, from the most evidence down, a triple falls to an opponent that still stands.
 
     A fallen triple has no say in any other conflict, so the result is the same when it is no longer in the graph.
@@ -104,7 +107,7 @@ def settle(
     # Evidence over confidence is the weight behind a triple; the tolerance is for the rounding of evidence.
     better_backed = evidence[ahead] * stated[behind] > evidence[behind] * stated[ahead] + 1e-3
     outvoted = clear & weak[ahead] & ~old[behind] & better_backed
-    return Settlement(weak, kept, live & kept[behind] & (kept[ahead] | outvoted), losses)
+    return Resolution(weak, kept, live & kept[behind] & (kept[ahead] | outvoted), losses)
 
 
 def _apart(first: tuple[str, ...], second: tuple[str, ...]) -> bool:

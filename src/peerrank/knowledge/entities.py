@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from peerrank.data.names import folded
 from peerrank.stats.arrays import Floats, Ints
 
 _NEIGHBOURS = 4
-_MOST_ROTATIONS = 8
+_MAX_ROTATIONS = 8
+_INNER_BREAK = re.compile(r"(?<=[^\W\d])[-‐–\s](?=\w)")
 # What tells siblings apart, however alike the rest is: IL-6 and IL-8, hepatitis A and B, hyper- and hypotension.
 _MARKS = re.compile(
     r"\d+|[+α-ω]|(?<!['’])\b[a-z]\b|\b(?:[ivx]+|alpha|beta|gamma|delta|kappa|not?)\b|\b(?:hyper|hypo|anti|non)"
@@ -59,6 +60,19 @@ def entity_names(
     return pd.DataFrame({"name": spellings, "written_as": entity, "how": how}, dtype=object)
 
 
+def marks(key: str) -> str:
+    """Names that differ in these are never taken for one entity."""
+    return " ".join(_MARKS.findall(key))
+
+
+def hyphen_variants(names: Iterable[str]) -> list[list[str]]:
+    """Groups such as COX-2 and COX2. They are often one entity, but `re-cover` is not `recover`."""
+    groups = defaultdict(list)
+    for name in sorted(names):
+        groups[_INNER_BREAK.sub("", entity_key(name))].append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
 def candidate_pairs(keys: Sequence[str]) -> Ints:
     """The pairs worth comparing, a bounded number for each name: its neighbours in a sorted index.
 
@@ -66,11 +80,11 @@ def candidate_pairs(keys: Sequence[str]) -> Ints:
     """
     entries = []
     for place, key in enumerate(keys):
-        marks, words = " ".join(_MARKS.findall(key)), key.replace("-", " ").split()
-        forms = [" ".join(words[start:] + words[:start]) for start in range(min(len(words), _MOST_ROTATIONS))]
-        entries += [(marks, form, place) for form in [*forms, " " + key[::-1]]]
+        own, words = marks(key), key.replace("-", " ").split()
+        forms = [" ".join(words[start:] + words[:start]) for start in range(min(len(words), _MAX_ROTATIONS))]
+        entries += [(own, form, place) for form in [*forms, " " + key[::-1]]]
     entries.sort()
-    block = pd.factorize(np.array([marks for marks, _, _ in entries], dtype=object))[0]
+    block = pd.factorize(np.array([own for own, _, _ in entries], dtype=object))[0]
     owner = np.array([place for _, _, place in entries], dtype=np.int64)
     pairs = []
     for step in range(1, _NEIGHBOURS + 1):

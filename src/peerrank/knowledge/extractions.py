@@ -1,14 +1,18 @@
 """Extracted (head, relation, tail) facts, as they were read."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from peerrank.errors import Notice
 
 PARTS = ("head", "relation", "tail")
 SCORES = ("confidence", "clarity", "relevance")
 MISSING_SCORE = 0.5
 STATUSES = ("accepted", "rejected", "review")
+WRAPPERS = ("triplets", "triples")
 
 TEXTS = ("rater", "source", "context", "domain")
 LISTS = ("raters", "sources", "contexts")
@@ -25,8 +29,17 @@ class Extractions:
     wrapper: str | None = None
     """The key under which the triples stood in a JSON object. None for a list or a table."""
     beside: dict[str, Any] = field(default_factory=dict)
-    """The other keys of that object."""
+    """The other keys of that object. Of a list of `entities`, only those that none of its triples names."""
     part_names: tuple[str, ...] = PARTS
     """What the input calls the three parts."""
+    karma: str | None = None
+    """Which of KARMA's files it is, if any."""
     dropped: dict[str, int] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    paths: tuple[Path, ...] = ()
+
+
+def wrapper_of(document: Any) -> str | None:
+    """The key under which a JSON object lists its triples."""
+    keys = document if isinstance(document, dict) else ()
+    return next((key for key in keys if str(key).lower() in WRAPPERS and isinstance(document[key], list)), None)

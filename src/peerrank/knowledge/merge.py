@@ -1,6 +1,6 @@
 """Merging the instances of each triple, once their names are normalised.
 
-Instances are the rows of `readers.triples`, with `old` marking those of the existing graph.
+Instances are the rows of `Extractions`, with `old` marking those of the existing graph.
 """
 
 import json

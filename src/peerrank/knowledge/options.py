@@ -1,93 +1,96 @@
-"""Turning the options of `triples` into what its steps take."""
+"""What a user can say about vetting triples."""
 
 import math
-from collections.abc import Mapping, Sequence
-from numbers import Real
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
-from peerrank.errors import InputError, OptionError
-from peerrank.io.options import ReadOptions
-from peerrank.knowledge.entities import entity_key
-from peerrank.knowledge.reading.pairs import Pair, PairsInput, read_aliases, read_opposed
-from peerrank.knowledge.relations import OPPOSED, parse_relation
-from peerrank.options import check_choice
-from peerrank.similarity.options import MEASURE_KEYWORDS, MeasureOptions, split_measure_options
-from peerrank.wording import quoted
+from peerrank.backends.options import parse_annotator
+from peerrank.errors import OptionError
+from peerrank.io.options import FileOptions
+from peerrank.io.options import option as input_option
+from peerrank.options import Column, IntervalOption, Location, Lookup, ProgressOption, SeedOption, Table, option
+from peerrank.similarity.options import APPLIES_TO, MeasureOptions, Soft, model_option, soft_option
 
-_JUDGE_ONLY = ("endpoint", "verdict", "concurrency", "timeout", "model")
+FOLDER_NAME = "@folder"
+"""As `rater`: each folder is an extractor, and each file in it a paper."""
 
+Records: TypeAlias = Table | Sequence[Any] | Mapping[Any, Any]
+"""A file, a DataFrame, or the values that a JSON file would hold."""
 
-def as_list(given: Any) -> list[Any]:
-    """An option that takes one value or several."""
-    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
-
-
-def check_share(option: str, value: object) -> None:
-    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-        raise OptionError(f"{option} must be a number from 0 to 1, not {value}.")
+_file = partial(option, None, metavar="FILE", cli={"type": Path})
+_CONFLICTS, _CHECKS = "conflicts", "checking the result"
 
 
-def score_weights(weights: Sequence[float]) -> list[float]:
-    """Scaled to add up to 1, so that a score stays on the scale of the threshold."""
-    numbers = [float(weight) for weight in weights if isinstance(weight, Real)] if hasattr(weights, "__len__") else []
-    if not (len(numbers) == 3 == len(weights) and min(numbers) >= 0 and 0 < sum(numbers) < math.inf):
-        raise OptionError(
-            f"--weights takes three numbers, for confidence, clarity and relevance, none negative and not all zero, "
-            f"such as 0.5,0.25,0.25; not {weights}."
-        )
-    return [number / math.fsum(numbers) for number in numbers]
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TriplesOptions(MeasureOptions, FileOptions, IntervalOption, SeedOption, ProgressOption):
+    graph: Records | None = _file("an existing graph to add to; its file never changes")
+    aliases: Records | None = _file("a table of alias and entity")
+    symmetric: tuple[str, ...] = option((), "further relations that read the same both ways", "RELATION,...")
+    weights: Sequence[float] = option((0.5, 0.25, 0.25), "of confidence, clarity and relevance in the score", "C,L,R")
+    threshold: float = option(0.6, "the score from which a triple is accepted", "SCORE")
 
+    opposed: Records | None = _file("a table of further opposed relations", group=_CONFLICTS)
+    margin: float = option(0.1, "the lead in evidence up to which a call is close", "LEAD", group=_CONFLICTS)
+    reliability: bool = option(True, "give every extractor the same weight", group=_CONFLICTS)
+    reliability_from: Lookup | None = _file("weights from an earlier raters.csv", group=_CONFLICTS)
+    workspace: Sequence[Location] | None = option(
+        None, "send close calls to this triangle workspace, and read its answers", "DIR", repeats=True, group=_CONFLICTS
+    )
+    judge: Literal["llm"] | None = option(None, "put close calls to the --model at --endpoint", group=_CONFLICTS)
 
-def model_options(
-    soft: Any, similarity: float | None, judge: str | None, keywords: Mapping[str, Any]
-) -> tuple[MeasureOptions | None, MeasureOptions | None]:
-    """Those of the measure for entities, and of the judge of close calls, which takes `--model` if there is one."""
-    if unknown := sorted(keywords.keys() - set(MEASURE_KEYWORDS)):
-        raise TypeError(f"triples() got an unexpected keyword argument {unknown[0]!r}")
-    if similarity is not None:
-        check_share("--similarity", similarity)
-        if soft is None:
-            raise OptionError("--similarity needs --soft.")
-    given = {**dict.fromkeys(MEASURE_KEYWORDS), **keywords, "soft": soft}
-    if judge is None:
-        if given["soft"] is None and given["endpoint"] is not None:
+    reference: Records | None = _file("a true graph, for precision and recall", group=_CHECKS)
+    verifier: str | None = option(
+        None, "[NAME=]MODEL@URL: a model that extracted none of them judges the accepted triples", "SPEC", group=_CHECKS
+    )
+    audit: int | None = option(None, "write N accepted triples a domain for two experts", "N", least=1, group=_CHECKS)
+    audited: Sequence[Table] | None = _file(
+        "the experts' sheet, or a copy each", repeats=True, group=_CHECKS, cli={"nargs": "+", "action": "extend"}
+    )
+
+    soft: Soft = soft_option("also merge entities that are alike by")
+    similarity: float | None = model_option("needed to merge (default: the measure's)", "SCORE")
+
+    rater: Column | None = input_option(None, "names the extractor; or @file, or @folder (default: detected)", "COLUMN")
+    decimal: Literal[".", ","] | None = input_option(None, "the decimal mark, . or , (default: detected)", "MARK")
+
+    def __post_init__(self) -> None:
+        if self.endpoint is not None and self.judge is None and self.soft is None:
             raise OptionError("--endpoint needs --judge llm or --soft llm.")
-        return split_measure_options(given)[0], None
-    check_choice("--judge", judge, ["llm"])
-    for_judge = MeasureOptions(soft="llm", **{name: given[name] for name in (*_JUDGE_ONLY, "cache")})
-    if given["soft"] != "llm":
-        taken = _JUDGE_ONLY if given["soft"] in ("embedding", "nli") else (*_JUDGE_ONLY, "cache")
-        given = {name: value for name, value in given.items() if name not in taken}
-    return split_measure_options(given)[0], for_judge
-
-
-def alias_table(aliases: PairsInput | None, options: ReadOptions) -> dict[str, str]:
-    """From each alias's key to the name at the end of its chain."""
-    step: dict[str, Pair] = {}
-    names = {}
-    for pair in sorted(read_aliases(aliases, options) if aliases is not None else []):
-        alias, entity = entity_key(pair.first), entity_key(pair.second)
-        if alias == entity:
-            names[alias] = pair.second
-        elif entity_key((earlier := step.setdefault(alias, pair)).second) != entity:
-            raise InputError(
-                f"{pair.place}: {quoted(pair.first)} cannot be an alias of both {quoted(pair.second)} and "
-                f"{quoted(earlier.second)} ({earlier.place}). The alias comes first, and its entity second."
+        super().__post_init__()
+        for name in ("threshold", "margin", "similarity"):
+            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
+                raise OptionError(f"--{name} must be a number from 0 to 1, not {value}.")
+        if not (len(self.weights) == 3 and min(self.weights) >= 0 and 0 < sum(self.weights) < math.inf):
+            raise OptionError(
+                "--weights takes three numbers, for confidence, clarity and relevance, none negative and not all zero, "
+                f"such as 0.5,0.25,0.25; not {self.weights}."
             )
-    for alias, pair in step.items():
-        seen, name = {alias}, pair.second
-        while (key := entity_key(name)) in step:
-            if key in seen:
-                raise InputError(f"{pair.place}: the aliases of {quoted(pair.first)} run in a circle. Remove one.")
-            seen.add(key)
-            name = step[key].second
-        names[alias] = name
-    return names
+        if self.similarity is not None and self.soft is None:
+            raise OptionError("--similarity needs --soft.")
+        if self.reliability_from is not None and not self.reliability:
+            raise OptionError("--reliability-from and --no-reliability cannot be used together.")
+        if self.judge:
+            self.check_judge()
+        if self.verifier is not None and parse_annotator(self.verifier, "--verifier").engine:
+            raise OptionError("--verifier takes a language model, as [NAME=]MODEL@URL, and no OCR engine.")
 
+    def used_otherwise(self) -> Collection[str]:
+        of_judges = {name for name, measures in APPLIES_TO.items() if "llm" in measures}
+        return of_judges if self.judge else of_judges - {"model", "endpoint"} if self.verifier else ()
 
-def opposed_table(opposed: PairsInput | None, options: ReadOptions) -> list[tuple[str, str]]:
-    added = read_opposed(opposed, options) if opposed is not None else []
-    for first, second, place in added:
-        if parse_relation(first) == parse_relation(second):
-            raise InputError(f"{place}: {quoted(first)} and {quoted(second)} are one relation, so cannot be opposed.")
-    return [*OPPOSED, *sorted({(first, second) for first, second, _ in added} - set(OPPOSED))]
+    @property
+    def measure(self) -> MeasureOptions | None:
+        """The options of `soft`. With a judge, `model` is the judge's."""
+        given = self.given(MeasureOptions)
+        own = {name: value for name, value in given.items() if self.soft in APPLIES_TO.get(name, [self.soft])}
+        if self.judge and self.soft != "llm":
+            own.pop("model", None)
+        return None if self.soft is None else MeasureOptions(**own)
+
+    @property
+    def shares(self) -> list[float]:
+        """The weights, scaled to add up to 1, so that a score stays on the scale of the threshold."""
+        return [weight / math.fsum(self.weights) for weight in self.weights]

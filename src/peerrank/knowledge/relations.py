@@ -1,11 +1,9 @@
-"""Relations: one form for each, and which of them contradict each other."""
+"""English relation names: one form for each, which say the same the other way round, and which contradict."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
-
-from peerrank.knowledge.verbs import is_participle, is_past, progressive_stem, stem
 
 OPPOSED = (
     ("treats", "causes"),
@@ -13,6 +11,66 @@ OPPOSED = (
     ("increases", "decreases"),
     ("upregulates", "downregulates"),
 )
+SYMMETRIC = (
+    *("interacts with", "associated with", "associates with", "correlates with", "binds", "binds to", "binds with"),
+    *("co-occurs with", "co-expressed with", "co-localizes with", "coexists with", "forms complex with", "resembles"),
+    *("related to", "similar to", "equivalent to", "same as", "synonym of", "adjacent to", "borders", "overlaps with"),
+    *("married to", "spouse of", "sibling of", "collaborates with", "competes with"),
+)
+
+_IRREGULAR = {
+    "bound": "bind", "built": "build", "driven": "drive", "gave": "give", "given": "give", "had": "have", "has": "have",
+    "held": "hold", "hidden": "hide", "led": "lead", "made": "make", "sold": "sell", "taken": "take", "taught": "teach",
+    "took": "take", "won": "win", "written": "write", "wrote": "write",
+}  # fmt: skip
+# As a bare word these name a role, and point the other way from the verb: (book, author, ana), (ana, authored, book).
+_ROLES = frozenset(
+    {"author", "captain", "chair", "coach", "father", "head", "host", "mentor", "mother", "parent", "sponsor"}
+)
+_OWN_PARTICIPLE = frozenset({"broadcast", "cut", "hit", "put", "read", "run", "set", "shed", "split", "spread"})
+_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiouy][^aeiouwxy]")
+
+
+def stem(word: str) -> str:
+    """What the plain, -s and -ed forms of a verb share, after steps 1 and 5 of Porter's algorithm.
+
+    A full stemmer would go too far: it joins `employer` with `employs`.
+    """
+    if word in _ROLES:
+        return word + " (role)"
+    word = _IRREGULAR.get(word, word)
+    if re.fullmatch(r"..+ie[sd]", word):
+        word = word[:-3] + "y"
+    elif re.fullmatch(r".+[^isu]s", word):
+        word = word[:-1]
+    elif is_past(word):
+        word = _restored(word[:-2])
+    # The e of `hope` tells it from `hop`; that of `activate` and `passe(s)` tells nothing.
+    if word.endswith("e") and not _SHORT_SYLLABLE.fullmatch(word[:-1]):
+        word = word[:-1]
+    return re.sub(r"(?<=[aeiou][^aeiou])(.*[aeiou]l)l$", r"\1", word)
+
+
+def progressive_stem(word: str) -> str:
+    """The stem of an -ing form."""
+    return stem(_restored(word[:-3]))
+
+
+def is_past(word: str) -> bool:
+    return bool(re.fullmatch(r".*[aeiouy].*(?<!e)ed", word)) or (word in _IRREGULAR and word != "has")
+
+
+def is_participle(word: str) -> bool:
+    """Whether the word could make a passive: `is read from` is not `reads from`."""
+    return is_past(word) or word in _OWN_PARTICIPLE
+
+
+def _restored(root: str) -> str:
+    """The verb whose ending was cut off: `stopp` is stop, and `hop` is hope."""
+    if re.search(r"..([bdgmnprt])\1$", root):
+        return root[:-1]
+    return root + "e" if _SHORT_SYLLABLE.fullmatch(root) else root
+
 
 # These are written in this form even if no extractor used it.
 _USUAL_FORMS = {stem(verb): verb for pair in OPPOSED for verb in pair}
@@ -84,17 +142,33 @@ def relation_names(uses: Mapping[str, int], established: Mapping[str, int]) -> d
     return names
 
 
-def contradictions(names: Iterable[str], opposed: Iterable[tuple[str, str]]) -> set[tuple[str, str, bool]]:
+def symmetric_relations(further: Iterable[str] = ()) -> set[Relation]:
+    return {_bare(parse_relation(name)) for name in (*SYMMETRIC, *further)}
+
+
+def claim(head: str, relation: Relation, tail: str, symmetric: Collection[Relation]) -> tuple[str, Relation, str]:
+    """What two triples share if they say the same: the active voice, and a symmetric relation's ends in order."""
+    if relation.passive and relation.after == ("by",):
+        head, relation, tail = tail, relation._replace(passive=False, after=()), head
+    return (tail, relation, head) if tail < head and _bare(relation) in symmetric else (head, relation, tail)
+
+
+def contradictions(
+    names: Iterable[str], opposed: Iterable[tuple[str, str]], symmetric: Collection[Relation] = ()
+) -> set[tuple[str, str, bool]]:
     """Each pair of these relations that cannot both hold, and whether the second has head and tail exchanged."""
     named = {parse_relation(name): name for name in names}
     table = _both_ways(opposed)
     return {
-        (name, named[other], turned != turned_again)
+        (name, named[other], exchanged)
         for relation, name in named.items()
         for form, turned in _voices(relation)
         for opposite in (*_opposites(form, table), *_denial(form))
         for other, turned_again in _voices(opposite)
         if other in named
+        for exchanged in (
+            {True, False} if _bare(form) in symmetric or _bare(opposite) in symmetric else {turned != turned_again}
+        )
     }
 
 
@@ -139,6 +213,11 @@ def _tidied(text: str, relation: Relation) -> str:
     joined = "_".join(text.split())
     wordy = re.fullmatch(r"([^\W\d]|['’-])+", joined) and parse_relation(joined.lower()) == relation
     return joined.lower() if wordy else joined
+
+
+def _bare(relation: Relation) -> Relation:
+    """A hedge or a negation leaves a symmetric relation symmetric."""
+    return relation._replace(before=(), negated=False)
 
 
 def _is_plain_verb(relation: Relation) -> bool:

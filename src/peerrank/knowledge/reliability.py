@@ -1,7 +1,7 @@
 """How often each extractor takes the right side, estimated without any truth.
 
 A question has two sides: the two triples of a conflict, or a triple that several extractors state and its unstated
-opposite. Each extractor picks the right side with its own probability (the one-coin form of Dawid and Skene's model),
+opposite. Each extractor picks the right side with its own probability (the one-coin form of Dawid and Skene 1979),
 fitted by EM. Stated confidence plays no part, so that it can be held against the result.
 """
 
@@ -18,10 +18,9 @@ from peerrank.stats.numeric import mean_by
 from peerrank.stats.proportion import proportion
 
 _PRIOR_ACCURACY, _PRIOR_ANSWERS = 0.8, 4.0
-_MOST_ROUNDS, _TOLERANCE = 500, 1e-7
 _OVERCONFIDENT_BY = 0.1
 # Among more extractors than this, the errors in the others' accuracies average out.
-_MOST_JOINTLY = 200
+_MAX_JOINTLY = 200
 
 
 def extractor_table(
@@ -34,10 +33,10 @@ def extractor_table(
     rater, size = answers["rater"].to_numpy(), len(raters)
     checked = np.bincount(rater, minlength=size)
     question, side = pd.factorize(answers["question"])[0], answers["side"].to_numpy()
-    right, log_odds = _fit(question, rater, side, size)
+    right, log_odds = one_coin_em(question, rater, side, size)
     accuracy = divided(right, checked)
-    worth = _worth_in_known_answers(question, rater, side, log_odds, _with_prior(right, checked))
-    bounds = np.array([proportion(share * n, n, interval)[1:] for share, n in zip(accuracy, worth, strict=True)])
+    effective = _effective_answers(question, rater, side, log_odds, _with_prior(right, checked))
+    bounds = np.array([proportion(share * n, n, interval)[1:] for share, n in zip(accuracy, effective, strict=True)])
     table = pd.DataFrame({"rater": raters, "reliability": accuracy})
     table[["low", "high"]] = np.where(checked[:, None] > 0, bounds, np.nan)
     table["measure"] = "accuracy"
@@ -64,15 +63,17 @@ def _answers(stated: pd.DataFrame, conflicts: pd.DataFrame, opposable: Ints) -> 
     return answers[answers.duplicated("question", keep=False)]
 
 
-def _fit(question: Ints, rater: Ints, side: Floats, raters: int) -> tuple[Floats, Floats]:
+def one_coin_em(
+    question: Ints, rater: Ints, side: Floats, raters: int, *, max_iter: int = 500, tol: float = 1e-7
+) -> tuple[Floats, Floats]:
     """Each rater's expected number of right answers, and each question's log-odds for side 1."""
     answered = np.bincount(rater, minlength=raters)
     accuracy = np.full(raters, _PRIOR_ACCURACY)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(max_iter):
         log_odds = sums(question, side * np.log(accuracy / (1 - accuracy))[rater])
         right = sums(rater, (1 + np.tanh(side * log_odds[question] / 2)) / 2, raters)
         before, accuracy = accuracy, _with_prior(right, answered)
-        if np.abs(accuracy - before).max() < _TOLERANCE:
+        if np.abs(accuracy - before).max() < tol:
             break
     return right, log_odds
 
@@ -81,17 +82,17 @@ def _with_prior(right: Floats, answered: Ints) -> Floats:
     return (right + _PRIOR_ACCURACY * _PRIOR_ANSWERS) / (answered + _PRIOR_ANSWERS)
 
 
-def _worth_in_known_answers(question: Ints, rater: Ints, side: Floats, log_odds: Floats, accuracy: Floats) -> Floats:
+def _effective_answers(question: Ints, rater: Ints, side: Floats, log_odds: Floats, accuracy: Floats) -> Floats:
     """How many answers checked against the truth would tell as much of each rater, by Louis's (1982) information."""
     from scipy.sparse import csr_array
 
     answered, variance = np.bincount(rater, minlength=len(accuracy)), accuracy * (1 - accuracy)
-    doubt = side * np.sqrt(1 - np.tanh(log_odds / 2) ** 2)[question] / 2
+    posterior_sd = side * np.sqrt(1 - np.tanh(log_odds / 2) ** 2)[question] / 2
     complete = (answered + _PRIOR_ANSWERS) * variance
-    if len(accuracy) > _MOST_JOINTLY:
-        information = complete - sums(rater, doubt**2, len(accuracy))
+    if len(accuracy) > _MAX_JOINTLY:
+        information = complete - sums(rater, posterior_sd**2, len(accuracy))
     else:
-        missing = csr_array((doubt, (question, rater)), shape=(len(log_odds), len(accuracy)))
+        missing = csr_array((posterior_sd, (question, rater)), shape=(len(log_odds), len(accuracy)))
         information = 1 / np.linalg.pinv(np.diag(complete) - (missing.T @ missing).toarray()).diagonal()
     return np.clip(information / variance - _PRIOR_ANSWERS, np.minimum(answered, 1), answered)
 

@@ -1,18 +1,28 @@
 """From extractions to merged triples with their evidence and conflicts: all that comes before any verdict."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import pandas as pd
 
 from peerrank.knowledge.conflicts import find_conflicts, with_partial
 from peerrank.knowledge.entities import Likeness, entity_names
-from peerrank.knowledge.extractions import SCORES
+from peerrank.knowledge.extractions import PARTS, SCORES
 from peerrank.knowledge.merge import Merged, batch_alone, merge
-from peerrank.knowledge.relations import opposable, relation_names
+from peerrank.knowledge.relations import Relation, claim, opposable, parse_relation, relation_names
 from peerrank.knowledge.reliability import extractor_table
 from peerrank.progress import report
+
+Triple = tuple[str, str, str]
+
+
+class Vocabulary(NamedTuple):
+    aliases: Mapping[str, str]
+    """From an entity's key to the name to use."""
+    opposed: Sequence[tuple[str, str]]
+    symmetric: Collection[Relation]
 
 
 class Vetted(NamedTuple):
@@ -21,29 +31,34 @@ class Vetted(NamedTuple):
     raters: pd.DataFrame
     names: pd.DataFrame
     """Each spelling that was changed: its `kind`, `name`, what it is `written_as`, and `how`."""
+    turned: dict[Triple, Triple]
+    """Each triple that was merged into one that says the same the other way round."""
 
 
 def vet(
     instances: pd.DataFrame,
-    *,
-    aliases: Mapping[str, str],
-    opposed: Sequence[tuple[str, str]],
+    vocabulary: Vocabulary,
     likeness: Likeness | None,
     weights: Sequence[float],
     interval: float,
 ) -> Vetted:
+    aliases, opposed, symmetric = vocabulary
     report("Normalising the names")
     instances, names = _normalised(instances, aliases, likeness)
+    instances, turned = _one_way_round(instances, symmetric)
+    if turned:
+        rows = [("triple", " ".join(old), " ".join(new), "direction") for old, new in sorted(turned.items())]
+        names = pd.concat([names, pd.DataFrame(rows, columns=names.columns, dtype=object)], ignore_index=True)
     report("Merging the triples")
     merged = merge(instances, weights)
     report("Finding the conflicts")
-    conflicts = find_conflicts(merged.triples, opposed)
-    in_batch = find_conflicts(batch_alone(merged), opposed) if merged.triples["old"].any() else conflicts
+    conflicts = find_conflicts(merged.triples, opposed, symmetric)
+    in_batch = find_conflicts(batch_alone(merged), opposed, symmetric) if merged.triples["old"].any() else conflicts
     conflicts = with_partial(conflicts, in_batch)
     raters = sorted(set(instances.loc[~instances["old"], "rater"]))
     with_opposite = opposable(merged.triples["relation"].unique(), opposed)
     # Weights that depended on the graph would move when the output is fed back, and settle some conflicts anew.
-    return Vetted(merged, conflicts, extractor_table(merged, in_batch, with_opposite, raters, interval), names)
+    return Vetted(merged, conflicts, extractor_table(merged, in_batch, with_opposite, raters, interval), names, turned)
 
 
 def score_correlations(instances: pd.DataFrame) -> pd.DataFrame:
@@ -56,6 +71,26 @@ def score_correlations(instances: pd.DataFrame) -> pd.DataFrame:
         values = [float("nan") if note else both.corr(method).iat[0, 1] for method in ("pearson", "spearman")]
         rows.append((first, second, *values, len(both), note and f"undefined: {note}"))
     return pd.DataFrame(rows, columns=["first", "second", "pearson", "spearman", "triples", "note"])
+
+
+def _one_way_round(
+    instances: pd.DataFrame, symmetric: Collection[Relation]
+) -> tuple[pd.DataFrame, dict[Triple, Triple]]:
+    """Triples that make one claim take one form: the graph's, else the active voice, else the commonest."""
+    stated = list(zip(*(instances[part].tolist() for part in PARTS), strict=True))
+    uses, established = Counter(stated), set(compress(stated, instances["old"].tolist()))
+    parsed = {name: parse_relation(name) for name in set(instances["relation"])}
+    forms = defaultdict(list)
+    for head, name, tail in uses:
+        forms[claim(head, parsed[name], tail, symmetric)].append((head, name, tail))
+    turned = {}
+    for alike in (alike for alike in forms.values() if len(alike) > 1):
+        best = min(alike, key=lambda one: (one not in established, parsed[one[1]].passive, -uses[one], one))
+        turned |= {one: best for one in alike if one != best}
+    if turned:
+        parts = pd.DataFrame([turned.get(one, one) for one in stated], instances.index, list(PARTS), dtype=object)
+        instances = instances.assign(**parts)
+    return instances, turned
 
 
 def _normalised(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from peerrank.backends.chat import USAGE, Chat, dry_run_sentence, usage_sentence
 from peerrank.backends.options import AnnotatorOptions
-from peerrank.errors import Notice, PeerrankError
+from peerrank.errors import InputError, Notice, PeerrankError
 from peerrank.report.content import Block, Table
 from peerrank.report.files import Content, write_files
 from peerrank.report.result import Result
@@ -34,8 +34,22 @@ class AnnotatorsResult(Result):
     """What a dry run says."""
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the annotators' files into `folder`, and nothing else. A dry run writes none."""
-        return [] if self._rehearsal else write_files(self._outputs(Path(folder)))
+        """Write the annotators' files into `folder`, and nothing else. A dry run writes none.
+
+        Parameters
+        ----------
+        folder : a path
+
+        Examples
+        --------
+        >>> peerrank.extract("examples/papers", annotator="m@http://127.0.0.1:8080/v1", dry_run=True).save("out")
+        []
+        """
+        files = {} if self._rehearsal else self._outputs(Path(folder))
+        for given in self._inputs:
+            if any(path.exists() and path.samefile(given) for path in files):
+                raise InputError(f"{given} is an input, and is never written over.", code="output_is_input")
+        return write_files(files)
 
     @abstractmethod
     def _outputs(self, folder: Path) -> dict[Path, Content]: ...

@@ -1,6 +1,6 @@
 """What a user can say about a measure. The options of every task that compares texts inherit these."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,6 @@ from peerrank.backends.options import ModelOptions, model_option
 from peerrank.errors import OptionError
 
 MEASURES = ("exact", "jaccard", "masi", "levenshtein", "indel", "lcs", "embedding", "nli", "llm")
-VERDICTS = ("probabilities", "json")
 
 MODEL_MEASURES = ("embedding", "nli", "llm")
 """Those that load or call a model."""
@@ -47,13 +46,3 @@ class MeasureOptions(ModelOptions):
     def used_otherwise(self) -> Collection[str]:
         """The options that need not suit the measure, as the task has another use for them."""
         return ()
-
-
-MEASURE_KEYWORDS = ("soft", "model", "template", "cache", "endpoint", "verdict", "concurrency", "timeout")
-
-
-def split_measure_options(keywords: Mapping[str, Any]) -> tuple[MeasureOptions | None, dict[str, Any]]:
-    """The measure among a function's keywords (None without `soft`), and the other keywords."""
-    given = {name: keywords[name] for name in MEASURE_KEYWORDS if keywords.get(name) is not None}
-    rest = {name: value for name, value in keywords.items() if name not in MEASURE_KEYWORDS}
-    return MeasureOptions(**given) if given else None, rest

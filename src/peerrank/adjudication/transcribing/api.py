@@ -5,7 +5,6 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,16 +84,13 @@ def transcribe(scans: Location | Sequence[Location], options: TranscribeOptions)
 
     working = [one for one in annotators if one.model or not options.dry_run]
     jobs = [(document, number, one) for document, count in counts.items() for number in range(count) for one in working]
-    with ExitStack() as stack:
-        for chat in chats.values():
-            stack.enter_context(closing(chat))
-        read_pages = concurrently(read, jobs, options, "Reading the pages", list(chats.values()))
-        pages: dict[str, dict[str, list[_Page]]] = {one.name: defaultdict(list) for one in annotators}
-        for (document, _, one), page in zip(jobs, read_pages, strict=True):
-            if (one.name, document) not in failed and not options.dry_run:
-                pages[one.name][document].append(page)
-        warnings += [*_found_nothing(pages), *(one for engine in engines.values() for one in engine.cache.warnings)]
-        common = account(options, chats, documents, failed, warnings)
+    read_pages = concurrently(read, jobs, options, "Reading the pages", list(chats.values()))
+    pages: dict[str, dict[str, list[_Page]]] = {one.name: defaultdict(list) for one in annotators}
+    for (document, _, one), page in zip(jobs, read_pages, strict=True):
+        if (one.name, document) not in failed and not options.dry_run:
+            pages[one.name][document].append(page)
+    warnings += [*_found_nothing(pages), *(one for engine in engines.values() for one in engine.cache.warnings)]
+    common = account(options, chats, documents, failed, warnings)
 
     unit, size = ("rows", len) if options.columns else ("words", lambda text: len(text.split()))
     common["annotators"][unit] = [

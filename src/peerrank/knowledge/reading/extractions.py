@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,26 @@ import pandas as pd
 from peerrank.data.ids import clean_id, clean_ids
 from peerrank.data.names import folded
 from peerrank.data.numbers import NO_NUMBER
-from peerrank.errors import InputError, OptionError
+from peerrank.errors import InputError, Notice, OptionError
 from peerrank.io.options import FILE_NAME, ReadOptions
 from peerrank.io.source import Source
-from peerrank.io.table import RawTable, TableInput, read_table
+from peerrank.io.table import RawTable, read_table
 from peerrank.io.table.model import json_tables
-from peerrank.knowledge.extractions import LIST_SEPARATOR, LISTS, PARTS, SCORES, STATUSES, TEXTS, Extractions
+from peerrank.knowledge import karma
+from peerrank.knowledge.extractions import (
+    LIST_SEPARATOR,
+    LISTS,
+    PARTS,
+    SCORES,
+    STATUSES,
+    TEXTS,
+    Extractions,
+    wrapper_of,
+)
+from peerrank.options import Frame
 from peerrank.stats.arrays import Floats, Ids
 from peerrank.wording import counted, listed, quoted
 
-TriplesInput: TypeAlias = TableInput | Sequence[Mapping[str, Any]] | Mapping[str, Any]
-
-WRAPPERS = ("triplets", "triples")
 _NAMES = {
     "head": ("head", "subject", "head entity"),
     "relation": ("relation", "predicate", "relationship"),
@@ -37,38 +45,41 @@ _NOTHING = NO_NUMBER | {"unknown", "unspecified", "not specified", "not stated",
 _OUT_OF = re.compile(r"(%)|(?:/|of) ?(\d+(?:\.\d+)?)")
 
 
-def read_extractions(data: TriplesInput, rater: str | None, options: ReadOptions) -> Extractions:
+def read_extractions(data: Any, rater: str | None, options: ReadOptions) -> Extractions:
     """`rater` made the records that name no extractor. It is None for an existing graph, which none did."""
-    name, warnings, table = rater or "the graph", [], None
-    if isinstance(data, pd.DataFrame):
-        table = read_table(data, options)
-    elif isinstance(data, str | PathLike):
+    name, table, document, lines = rater or "the graph", None, None, None
+    warnings: list[Notice] = []
+    if isinstance(data, str | PathLike):
         source = Source(Path(data), options)
         name, document, lines = source.name, source.json, source.json_lines
+        if document is None and source.path.suffix == ".jsonl" and not source.text.strip():
+            document = []
         if document is None:
             table, *ignored = source.tables or [read_table(data, options)]  # Which says why there is none.
-            warnings += [f"{name}: only the sheet {quoted(table.sheet)} was read; see --sheet."] * bool(ignored)
+            only = f"{name}: only the sheet {quoted(table.sheet)} was read; see --sheet."
+            warnings += [Notice("sheets_left_out", only)] * bool(ignored)
         warnings += source.warnings
     elif isinstance(data, Mapping | Sequence):
-        document, lines = dict(data) if isinstance(data, Mapping) else list(data), None
+        document = dict(data) if isinstance(data, Mapping) else list(data)
+    elif isinstance(data, Frame):
+        table = read_table(data, options)
     else:
         raise OptionError(f"Triples must be a path, a DataFrame or a list of records, not {type(data).__name__}.")
 
-    shape: dict[str, Any] = {}
+    kind, document = karma.unpack(document)
+    beside = {}
+    if wrapper := wrapper_of(document):
+        beside, document = {key: value for key, value in document.items() if key != wrapper}, document[wrapper]
     if table is None:
-        if wrapper := _wrapper(document):
-            shape = {"wrapper": wrapper, "beside": {key: value for key, value in document.items() if key != wrapper}}
-            document = document[wrapper]
         table = _record_table(name, document if isinstance(document, list) else [document], lines, options)
-    read = _from_table(table, rater)
+    elif all(map(table.has, karma.BOOKKEEPING[:2])):
+        kind = karma.FILES[1]
+    read = _from_table(table, rater, karma.BOOKKEEPING if kind else ())
+    if isinstance(entities := beside.get("entities"), list) and all(isinstance(one, str) for one in entities):
+        beside["entities"] = sorted(set(map(clean_id, entities)) - {*read.rows["head"], *read.rows["tail"]})
     if read.rows.empty and rater is not None:
-        warnings.append(f"{name} holds no triples.")
-    return replace(read, warnings=(*warnings, *read.warnings), **shape)
-
-
-def _wrapper(document: Any) -> str | None:
-    keys = document if isinstance(document, dict) else ()
-    return next((key for key in keys if str(key).lower() in WRAPPERS and isinstance(document[key], list)), None)
+        warnings.append(Notice("no_triples", f"{name} holds no triples."))
+    return replace(read, wrapper=wrapper, beside=beside, karma=kind, warnings=(*warnings, *read.warnings))
 
 
 def _record_table(name: str, entries: list[Any], lines: list[int] | None, options: ReadOptions) -> RawTable:
@@ -78,7 +89,7 @@ def _record_table(name: str, entries: list[Any], lines: list[int] | None, option
     for place, entry in zip(lines or range(1, len(entries) + 1), entries, strict=True):
         inner: list[tuple[Any, Any]] = [(place, entry)]
         shared = {}
-        if wrapper := _wrapper(entry):
+        if wrapper := wrapper_of(entry):
             inner = [(f"{place}, triple {number}", record) for number, record in enumerate(entry[wrapper], 1)]
             shared = {key: entry[key] for key in (*TEXTS, "extractor") if key in entry}
         for spot, record in inner:
@@ -93,7 +104,7 @@ def _record_table(name: str, entries: list[Any], lines: list[int] | None, option
     return replace(json_tables(name, records, lines, options)[0], lines=places)
 
 
-def _from_table(table: RawTable, rater: str | None) -> Extractions:
+def _from_table(table: RawTable, rater: str | None, ignored: Sequence[str]) -> Extractions:
     fields = (*PARTS, *SCORES, *TEXTS, *LISTS, "evidence_weight")
     column = {name: table.find(*_NAMES.get(name, (name,))) for name in fields}
     if rater is None or table.options.rater == FILE_NAME:
@@ -121,17 +132,20 @@ def _from_table(table: RawTable, rater: str | None) -> Extractions:
     _refuse_nested(table, parts, values)
 
     left_out = {"no head, relation or tail": np.any([values[part] == "" for part in PARTS], axis=0)}
-    used, status = set(column.values()), _texts(table, table.find("status"))
+    used, status = {*column.values(), *map(table.find, ignored)}, _texts(table, table.find("status"))
     if rater is None and set(map(folded, status)) <= set(STATUSES):  # An earlier triples.csv.
         left_out["not accepted"] = np.array([folded(text) != "accepted" for text in status], bool)
         used |= {table.find("status"), table.find("reason")}
+    if rater is None and ignored and (passed := table.find("passed_integration")) is not None:
+        left_out["not accepted"] = _texts(table, passed) == "NO"
     values["extra"] = _extras(table, [place for place, name in enumerate(table.columns) if name and place not in used])
 
     keep, dropped, warnings = np.ones(len(table), dtype=bool), dict(table.dropped), []
     for reason, rows in left_out.items():
         if (rows := rows & keep).any():
             dropped[reason] = int(rows.sum())
-            warnings.append(f"Left out {counted(dropped[reason], 'triple')} ({reason}) of {table.name}.")
+            text = f"Left out {counted(dropped[reason], 'triple')} ({reason}) of {table.name}."
+            warnings.append(Notice("triples_left_out", text))
         keep &= ~rows
     frame = pd.DataFrame({name: pd.Series(cells[keep], dtype=cells.dtype) for name, cells in values.items()})
     names = tuple(folded(table.columns[place]) if table.from_file else table.columns[place] for place in parts)

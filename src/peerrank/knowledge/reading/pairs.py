@@ -1,21 +1,21 @@
 """The two-column tables that a user adds: aliases of entities, and opposed relations."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
-
-import pandas as pd
+from typing import Any, NamedTuple
 
 from peerrank.data.ids import clean_id
 from peerrank.data.names import header_key
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
-from peerrank.io.table import TableInput, read_table
+from peerrank.io.table import read_table
+from peerrank.knowledge.entities import entity_key
+from peerrank.knowledge.options import Records
+from peerrank.knowledge.relations import OPPOSED, parse_relation
+from peerrank.options import Frame
 from peerrank.wording import quoted
-
-PairsInput: TypeAlias = TableInput | Mapping[str, Any] | Iterable[tuple[str, str]]
 
 _ALIAS = ("alias", "aliases", "synonym", "synonyms", "variant", "from")
 _ENTITY = ("entity", "canonical", "canonical name", "name", "preferred", "to")
@@ -29,13 +29,36 @@ class Pair(NamedTuple):
     place: str
 
 
-def read_aliases(data: PairsInput, options: ReadOptions) -> list[Pair]:
-    """Each alias with its entity. In a mapping, a list holds the aliases of its key."""
-    return _read_pairs(data, options, "--aliases", _ALIAS, _ENTITY)
+def alias_table(aliases: Records | None, options: ReadOptions) -> dict[str, str]:
+    """From each alias's key to the name at the end of its chain. In a mapping, a list holds its key's aliases."""
+    step: dict[str, Pair] = {}
+    names = {}
+    for pair in sorted(_read_pairs(aliases, options, "--aliases", _ALIAS, _ENTITY) if aliases is not None else []):
+        alias, entity = entity_key(pair.first), entity_key(pair.second)
+        if alias == entity:
+            names[alias] = pair.second
+        elif entity_key((earlier := step.setdefault(alias, pair)).second) != entity:
+            raise InputError(
+                f"{pair.place}: {quoted(pair.first)} cannot be an alias of both {quoted(pair.second)} and "
+                f"{quoted(earlier.second)} ({earlier.place}). The alias comes first, and its entity second."
+            )
+    for alias, pair in step.items():
+        seen, name = {alias}, pair.second
+        while (key := entity_key(name)) in step:
+            if key in seen:
+                raise InputError(f"{pair.place}: the aliases of {quoted(pair.first)} run in a circle. Remove one.")
+            seen.add(key)
+            name = step[key].second
+        names[alias] = name
+    return names
 
 
-def read_opposed(data: PairsInput, options: ReadOptions) -> list[Pair]:
-    return _read_pairs(data, options, "--opposed", _RELATION, _OPPOSITE)
+def opposed_table(opposed: Records | None, options: ReadOptions) -> list[tuple[str, str]]:
+    added = _read_pairs(opposed, options, "--opposed", _RELATION, _OPPOSITE) if opposed is not None else []
+    for first, second, place in added:
+        if parse_relation(first) == parse_relation(second):
+            raise InputError(f"{place}: {quoted(first)} and {quoted(second)} are one relation, so cannot be opposed.")
+    return [*OPPOSED, *sorted({(first, second) for first, second, _ in added} - set(OPPOSED))]
 
 
 def _read_pairs(
@@ -52,7 +75,7 @@ def _read_pairs(
             for key, value in data.items()
             for pair in ([(alias, key) for alias in value] if isinstance(value, list | tuple) else [(key, value)])
         ]
-    if not isinstance(data, str | PathLike | pd.DataFrame):
+    if not isinstance(data, str | PathLike | Frame):
         return [_pair(cells, f"{name}, pair {number}") for number, cells in enumerate(data, 1)]
 
     table = read_table(data, options)

@@ -1,0 +1,32 @@
+"""What `extract` returns."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from peerrank.report.annotating import AnnotatorsResult
+from peerrank.report.files import Content
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ExtractResult(AnnotatorsResult):
+    triples: dict[str, list[dict[str, Any]]]
+    """Each annotator's records, as `peerrank.triples` takes them."""
+    unsupported: pd.DataFrame
+    """What a model stated and was left out, with the `cause`: mostly a quote that is not in the paper."""
+
+    @property
+    def _sometimes_saved(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(f"{name}.jsonl" for name in self.annotators["annotator"])
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return super()._tables() | {"unsupported": self.unsupported}
+
+    def _outputs(self, folder: Path) -> dict[Path, Content]:
+        return {
+            folder / f"{name}.jsonl": "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+            for name, records in self.triples.items()
+        }
