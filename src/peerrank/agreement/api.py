@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from peerrank.agreement.analysis import analysed, comparable, compare_groups, compare_two, measure_models
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.gold import with_gold
-from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.options import PERIODS, AgreeOptions
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.notices import notices
 from peerrank.agreement.result import AgreeResult, joined_tables
-from peerrank.agreement.single import single_answers
-from peerrank.data.build import without_repeats
+from peerrank.data.build import take, without_repeats
+from peerrank.data.context import TIME
 from peerrank.data.convert import scores_of
 from peerrank.data.judgements import Judgements
+from peerrank.data.names import folded
 from peerrank.data.questions import NO_IDENTITY, Answers, Question, Rankings, Scores
 from peerrank.errors import InputError, Notice
 from peerrank.io.api import Input, as_judgements
@@ -41,31 +44,47 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     >>> result.raters.query("flag == 'at chance'")["rater"].tolist()
     ['gus']
     """
-    as_text = options.soft and not options.kind and not isinstance(data, Judgements)
-    judgements = as_judgements(data, replace(options, kind="text") if as_text else options)
+    judgements, grouping = _read(data, options)
     warnings: list[str] = list(judgements.warnings)
-    questions = _questions(judgements, warnings)
-    names = [question.name for question in questions]
-    questions = [with_gold(question, options.gold, names, warnings) for question in questions]
-    settings, sheet, done = options.settings(), None, {}
+    everyone = _questions(judgements, warnings)
+    names = [question.name for question in everyone]
+    everyone = [with_gold(question, options.gold, names, warnings) for question in everyone]
+    models = _named_raters(everyone, options.model_raters, "--model-raters")
+    pair = _named_raters(everyone, options.pair, "--pair")
+    everyone = _with_people(everyone, models, warnings)
+    questions = [take(one, ~np.isin(one.raters, models)[one.rater]) if models else one for one in everyone]
+
+    settings, sheet, measure, done = options.settings(), None, None, {}
     if options.soft:
-        from peerrank.agreement.soft.run import soft_agreement
-        from peerrank.similarity.choose import make_measure
+        from peerrank.agreement.soft.run import by_each_measure
 
-        measure = make_measure(options)
-        by_meaning, sheet = soft_agreement(_texts(questions), measure, options, warnings)
-        done = {one.question.name: one for one in by_meaning}
-        settings |= measure.settings() | {"matching": options.matching or "hungarian", "seed": options.seed}
-        settings |= {"audit": options.audit} if options.audit else {}
-        warnings += measure.warnings()
-    results = [done.get(one.name) or _analysed(one, options, _weights(one, options, warnings)) for one in questions]
+        done, sheet, measure, used = by_each_measure(_texts(questions), options, warnings)
+        settings |= used
+    results = [done.get(one.name) or analysed(one, options, _weights(one, options, warnings)) for one in questions]
+    for whole, found in zip(everyone, results, strict=True):
+        whole = comparable(whole, models, found, warnings)
+        compare_two(found, whole, pair, options)
+        if models:
+            measure_models(found, whole, models, options, judgements, measure)
+        if grouping:
+            compare_groups(found, *grouping, options, measure)
+        if options.raters and options.everything and found.question.earlier is not None:
+            from peerrank.agreement.repeats import retest_table
 
-    counts = replace(judgements, questions=tuple(questions)).counts
-    warnings += notices(results, counts["items"])
+            if len(retest := retest_table(found.question, found.level, options.coverage)):
+                found.tables["retest"] = retest
+    queue = None
+    if options.relabel:
+        from peerrank.agreement.relabel import relabel_queue
+
+        queue = relabel_queue(results, options.relabel)
+
+    counts = replace(judgements, questions=tuple(everyone)).counts
+    warnings += notices(results, counts["items"], options)
     if options.raters and any(one.anonymous for one in questions) and not any(NO_IDENTITY in one for one in warnings):
         warnings.append(Notice("no_identity", NO_IDENTITY))
     return AgreeResult(
-        **joined_tables(results),
+        **joined_tables(results, judgements, queue),
         failures=[text for one in results if (text := _failure(one, options.fail_under))],
         counts=counts,
         warnings=list(dict.fromkeys(warnings)),
@@ -76,6 +95,31 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
         _judgements=judgements,
         _audit_sheet=sheet,
     )
+
+
+def _read(data: Input, options: AgreeOptions) -> tuple[Judgements, tuple[str, str | None] | None]:
+    """The judgements, and the column and period of --by. A column named "week" comes before the export's times."""
+    if options.soft and not options.kind and not isinstance(data, Judgements):
+        options = replace(options, kind="text")
+    context = [] if options.confidence is None else [options.confidence]
+    if options.by is None:
+        return as_judgements(data, options, context), None
+    column, _, period = str(options.by).rpartition(":")
+    if column and period in PERIODS:
+        return as_judgements(data, options, [*context, column]), (column, period)
+    inputs = data if isinstance(data, list | tuple) else [data]
+    read_once = any(hasattr(one, "read") or (isinstance(one, str | Path) and str(one) == "-") for one in inputs)
+    if not (options.by in PERIODS and read_once):
+        try:
+            judgements = as_judgements(data, options, [*context, options.by])
+        except InputError as error:
+            if options.by not in PERIODS or error.code != "column_not_found":
+                raise
+        else:
+            from peerrank.agreement.groups import with_rounds_apart
+
+            return with_rounds_apart(judgements, str(options.by)), (str(options.by), None)
+    return as_judgements(data, options, [*context, TIME]), (TIME, period)
 
 
 def _questions(judgements: Judgements, warnings: list[str]) -> list[Scores | Answers]:
@@ -122,6 +166,31 @@ def _texts(questions: Sequence[Scores | Answers]) -> list[Answers]:
     return [question for question in worded if question.kind == "text"] or worded
 
 
+def _named_raters(questions: Sequence[Question], names: Sequence[str] | None, flag: str) -> list[str]:
+    """As the export spells them."""
+    if not names:
+        return []
+    known = sorted({rater for question in questions if not question.anonymous for rater in question.raters})
+    spelling = {folded(rater): rater for rater in known} | {rater: rater for rater in known}
+    if unknown := [name for name in names if name not in spelling and folded(name) not in spelling]:
+        there = f"The raters are {listed(known, 30)}." if known else "The export does not name its raters."
+        raise InputError(f"{flag} names {listed(unknown)}, who gave no judgement. {there}", code="rater_not_found")
+    return list(dict.fromkeys(spelling.get(name) or spelling[folded(name)] for name in names))
+
+
+def _with_people(questions: list[Scores | Answers], models: list[str], warnings: list[str]) -> list[Scores | Answers]:
+    alone = [question.name for question in questions if models and set(question.raters) <= set(models)]
+    if len(alone) == len(questions):
+        raise InputError(
+            "Every rater is a model, so there are no people to test them against. Add people's answers to some of the "
+            "items, or leave out --model-raters to compare the models with each other.",
+            code="no_people",
+        )
+    if alone:
+        warnings.append(Notice("question_left_out", f"Left out {listed(alone)}, which only the models answered."))
+    return [question for question in questions if question.name not in alone]
+
+
 def _weights(question: Question, options: AgreeOptions, warnings: list[str]) -> Floats | None:
     if options.reliability_from is None:
         return None
@@ -133,14 +202,6 @@ def _weights(question: Question, options: AgreeOptions, warnings: list[str]) -> 
     weights, notes = read_weights(options.reliability_from, question.raters, question=question.name)
     warnings += notes
     return weights
-
-
-def _analysed(question: Scores | Answers, options: AgreeOptions, weights: Floats | None) -> QuestionResult:
-    if isinstance(question, Answers) and question.kind in ("sets", "spans"):
-        from peerrank.agreement.several import several_answers
-
-        return several_answers(question, options, weights)
-    return single_answers(question, options, weights)
 
 
 def _failure(found: QuestionResult, least: float | None) -> str:

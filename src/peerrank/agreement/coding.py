@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from peerrank.agreement.coefficients.distances import Nominal, Squared
+from peerrank.agreement.coefficients.pool import Pool
 from peerrank.agreement.gold import known_answers
 from peerrank.data.numbers import number_text, parse_numbers
 from peerrank.data.questions import Answers, Question, Scores, Span
@@ -56,12 +58,23 @@ def code_question(question: Scores | Answers, level: str | None) -> Coding:
     return _code_scores(question, numbers.values[question.code], gold, level)
 
 
+def coded_pool(question: Scores | Answers, level: str) -> tuple[Coding, Pool]:
+    """Any kind of question under its usual distance: squared for scores, MASI for sets, Dice for spans, else exact."""
+    if isinstance(question, Answers) and level in ("sets", "spans"):
+        from peerrank.agreement.coefficients.sets import DICE, MASI, SetDistance, members_of
+
+        coding = _code_labels(question, {}, None)
+        return coding, Pool(coding.ratings, SetDistance(members_of(question.values), MASI if level == "sets" else DICE))
+    coding = code_question(question, "nominal" if level == "text" else level)
+    return coding, Pool(coding.ratings, Nominal() if coding.position is None else Squared(coding.position))
+
+
 def _code_labels(question: Answers, known: dict[int, Any], level: str | None) -> Coding:
     place = {value: code for code, value in enumerate(question.values)}
     gold = {item: place.setdefault(value, len(place)) for item, value in known.items()}
     names = np.array([answer_name(value) for value in place], dtype=object)
     if question.kind == "text":
-        reason = "texts are compared exactly; --soft compares their meaning"
+        reason = "texts are compared exactly; --soft gives credit for texts that are alike"
     elif level:
         reason = "as set"
     else:
@@ -120,6 +133,17 @@ def answer_name(answer: Any) -> str:
     if isinstance(answer, Span):
         return f"{answer.label} {','.join(f'{start}-{end}' for start, end in answer.pieces)}"
     return "; ".join(map(answer_name, answer)) or NONE
+
+
+def words_of(spans: Sequence[Span], text: str | None, separator: str = "; ") -> str:
+    """Spans in reading order, as the words that they mark. Without the text, their offsets have to do."""
+
+    def words(span: Span) -> str:
+        if not text or span.pieces[-1][1] > len(text):
+            return answer_name(span)
+        return f"{span.label} “{' … '.join(text[start:end] for start, end in span.pieces)}”"
+
+    return separator.join(map(words, sorted(spans, key=lambda span: span.pieces))) or NONE
 
 
 def score_name(score: float, words: Sequence[str]) -> str:

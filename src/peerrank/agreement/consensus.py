@@ -1,5 +1,6 @@
 """The consensus on each item of a question of labels or scores."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -23,8 +24,8 @@ _MAX_TIED_SHOWN = 8
 class Consensus:
     method: str
     items: pd.DataFrame
-    code: Ints
-    """Each item's category, or -1 where there is none."""
+    names: Sequence[str | None]
+    """Each item's category, or None on a tie. Measurements have none."""
     settings: dict[str, Any] = field(default_factory=dict)
     """What the summary records of the fit."""
     gold_matched: int | None = None
@@ -33,7 +34,7 @@ class Consensus:
 def consensus_of(study: Study) -> Consensus:
     coding, method = study.coding, _method(study)
     if coding.names is None:
-        return Consensus("mean", measured_items(study), np.full(coding.ratings.items, -1))
+        return Consensus("mean", measured_items(study), ())
     names, known = coding.names, coding.known
     more: dict[str, Any] = {}
     if method == "mean":
@@ -61,7 +62,7 @@ def consensus_of(study: Study) -> Consensus:
     items = item_table(
         study.question, _labels(names, decision), decision.confidence, tie=decision.tie, alternative=alternative, **more
     )
-    return Consensus(method, items, np.where(decision.tie, -1, decision.code), _fit_facts(fit), matched)
+    return Consensus(method, items, _labels(names, decision).tolist(), _fit_facts(fit), matched)
 
 
 def _method(study: Study) -> str:

@@ -65,7 +65,7 @@ def _unused(question: Answers, gold: Collection[Any]) -> list[str]:
     """Known answers in other words than the raters' would fail every rater, and rename the whole consensus."""
     if question.kind == "text":
         return []
-    given, known = _labels_in(question.values), _labels_in(gold)
+    given, known = labels_in(question.values), labels_in(gold)
     unused = sorted(known - given)
     if not unused:
         return []
@@ -80,7 +80,7 @@ def _unused(question: Answers, gold: Collection[Any]) -> list[str]:
     ]
 
 
-def _labels_in(answers: Collection[Any]) -> set[str]:
+def labels_in(answers: Collection[Any]) -> set[str]:
     members = (member for answer in answers for member in (answer if isinstance(answer, tuple) else [answer]))
     return {member.label if isinstance(member, Span) else member for member in members}
 

@@ -12,12 +12,14 @@ from peerrank.agreement.coefficients.labels import label_alphas
 from peerrank.agreement.coefficients.names import ICC_FORMS, corrects_for_chance, meaning_of
 from peerrank.data.questions import Answers, Question, Scores
 from peerrank.data.ratings import Cells, Ratings, rated_twice, sums
-from peerrank.stats.arrays import Ids
+from peerrank.stats.arrays import Floats, Ids
 from peerrank.wording import counted
 
 if TYPE_CHECKING:
     from peerrank.aggregation.outliers import Outliers
 
+EVERYONE = "(all)"
+"""In a column of groups or raters."""
 ANONYMOUS = "withheld: the export does not say which judgements came from the same rater"
 
 Offered = dict[str, Callable[[], Estimate]]
@@ -66,17 +68,40 @@ class QuestionResult:
     all_pairs: bool = True
     """Whether every pair of raters who share items was compared."""
     texts: TextFacts | None = None
+    decided: Sequence[Any] = ()
+    """Each item's consensus: a label's name, or None on a tie; for sets and spans, the members that won and tied."""
+    paired: tuple[Floats, Floats] | None = None
+    """Two raters' scores of the items that they share."""
+    groups: dict[str, "QuestionResult"] = field(default_factory=dict)
+    ordered: bool = False
+    """Whether the groups follow one another."""
+    ungrouped: int = 0
+    rejudged: int = 0
+    """Superseded judgements that stand in a group of their own."""
+    measures: dict[str, "QuestionResult"] = field(default_factory=dict)
+    """By the measures of text after the first."""
+    unlike_sample: Sequence[str] = ()
+    """In what the items that people judged differ from the models' others."""
 
     def agreement(self) -> pd.DataFrame | None:
         """A row a coefficient, the leading one first."""
         if not self.coefficients:
             return None
         ordered = sorted(self.coefficients.items(), key=lambda entry: entry[0] != self.lead)
-        rows = [(name, row.value, row.low, row.high, row.note or meaning_of(name), self.level) for name, row in ordered]
-        table = pd.DataFrame(rows, columns=["coefficient", "value", "low", "high", "note", "level"])
+        rows = [
+            (name, row.value, row.low, row.high, row.note or meaning_of(name), self.level, row.se)
+            for name, row in ordered
+        ]
+        table = pd.DataFrame(rows, columns=["coefficient", "value", "low", "high", "note", "level", "se"])
         if any(name in ICC_FORMS for name in self.coefficients):
             table[["cautious_low", "cautious_high"]] = [(row.cautious_low, row.cautious_high) for _, row in ordered]
         return table
+
+    def items_needed(self, margin: float) -> int | None:
+        """Items rated twice or more, in this design, for the leading interval to reach only `margin` each way."""
+        lead = self.coefficients.get(self.lead or "", Estimate())
+        needed = rated_twice(self.question.item) * ((lead.high - lead.low) / 2 / margin) ** 2
+        return int(np.ceil(needed)) if needed > 0 else None
 
 
 def computed(question: Question, level: str, offered: Offered, names: Sequence[str]) -> dict[str, Estimate]:

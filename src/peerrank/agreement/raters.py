@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.aggregation.votes import MIN_TO_FLAG, vote_weights
+from peerrank.agreement.coefficients.distances import total_over
 from peerrank.agreement.coefficients.estimates import Estimates
 from peerrank.agreement.coefficients.pool import Pool
 from peerrank.agreement.coefficients.raters import RaterKappas, kappas_against_rest, rater_kappas
@@ -16,6 +17,7 @@ from peerrank.agreement.question import QuestionResult
 from peerrank.data.questions import Question
 from peerrank.data.ratings import Ratings, cells_of, divided, median, rated_twice, sums
 from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import z_of
 
 if TYPE_CHECKING:
     from peerrank.agreement.coefficients.pairs import Pairs
@@ -24,6 +26,7 @@ ONE_LABEL = "one label only"
 MIN_TO_JUDGE = 5
 """No rater is given an accuracy on fewer judgements that can be checked."""
 _MIN_SHARED = 20
+_NEAR_CHANCE = 0.1
 
 
 def judged_raters(
@@ -59,6 +62,35 @@ def judged_raters(
     return table
 
 
+def with_guessers(kappas: RaterKappas, pool: Pool) -> RaterKappas:
+    """Where most raters guess, the typical one is no yardstick. Those who are shown to agree take that place."""
+    ratings = pool.ratings
+    if not kappas.typical < _NEAR_CHANCE or ratings.raters < 4:
+        return kappas
+    from peerrank.agreement.coefficients.pairs import compare_pairs
+
+    def shown(kappa: Estimates, items: Ints, least: float) -> Bools:
+        """By chance, kappa has a standard deviation of about one over the root of the items."""
+        return (kappa.low > least) & (kappa.value * np.sqrt(items) > z_of(1 - 0.01 / max(len(items), 1)))
+
+    pairs = compare_pairs({"kappa": pool}, 0.95)
+    close = shown(pairs.kappa["kappa"], pairs.shared, 2 * _NEAR_CHANCE)
+    core = np.isin(np.arange(ratings.raters), [pairs.first[close], pairs.second[close]])
+    core |= shown(kappas.cautious, kappas.compared, 0.0)
+    vote = core[ratings.rater] * 1.0
+    others = sums(ratings.item, vote)[ratings.item] - vote
+    if not (met := others > 0).any():
+        return kappas
+    votes = cells_of(ratings.item, ratings.items, ratings.code, ratings.values, vote)
+    observed = pool.distance.total(votes, votes.weight)[votes.of_row][met] / others[met]
+    expected = total_over(pool.distance, sums(ratings.code, vote / vote.sum(), ratings.values))[ratings.code[met]]
+    against = kappas_against_rest(
+        ratings.rater[met], ratings.raters, observed, expected, 0.95, slip=pool.slip, rare=pool.slip
+    )
+    against = replace(against, typical=median(against.kappa.value, against.compared * core))
+    return replace(kappas, guessing=against.at_chance & ~core & (against.typical > 3 * _NEAR_CHANCE))
+
+
 def lone_raters(question: Question, gold: Mapping[str, Any]) -> pd.DataFrame:
     """The rater table where no two raters share an item."""
     nothing = np.empty(0)
@@ -83,7 +115,7 @@ def _rater_table(
     idle = kappas.at_chance
     if skill is not None:
         # A good rater whose items were shared with guessers has a low kappa too; the model of the truth sees that.
-        idle = idle & (skill < median(skill, kappas.compared) / 2)
+        idle = idle & (skill < median(skill, kappas.compared) / 2) | kappas.guessing
     weight = vote_weights(kappas.skill if skill is None else skill, kappas.compared, kappas.prior)
     if kappas.all_guess and "gold_items" not in more:
         weight = np.ones(count)
@@ -163,7 +195,8 @@ def near_copies(pool: Pool, pairs: "Pairs") -> Ints:
         alike = pairs.disagreement <= pool.expected * np.where(np.isnan(among_rest), 0.02, 0.12)
         foreseen = shared * pool.expected * (1 - np.clip(with_rest**2 / np.maximum(rest, 0.01), 0.0, 1.0))
         surprise = foreseen - differing - differing * np.log(foreseen / np.maximum(differing, 1e-9))  # Poisson.
-    tested = shared >= _MIN_SHARED
+    # Beside raters who all guess, two who agree are the only ones doing the task.
+    tested = (shared >= _MIN_SHARED) & (np.isnan(among_rest) | (np.maximum(rest, with_rest) >= _NEAR_CHANCE))
     varied = next(iter(pairs.kappa.values())).value > 0.8
     copied = tested & varied & alike & (differing < foreseen / 3) & (surprise > np.log(200 * max(tested.sum(), 1)))
 

@@ -1,6 +1,7 @@
 """A question whose answers are collections: sets of labels, or spans."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.aggregation.votes import judgement_weights
-from peerrank.agreement.coding import NONE, answer_name, ratings_of
+from peerrank.agreement.coding import answer_name, ratings_of
 from peerrank.agreement.coefficients import sets
 from peerrank.agreement.coefficients.distances import Nominal
 from peerrank.agreement.coefficients.estimates import Estimate
@@ -17,10 +18,11 @@ from peerrank.agreement.coefficients.pool import Pool, krippendorff_alpha, perce
 from peerrank.agreement.coefficients.raters import alpha_without_each, rater_kappas
 from peerrank.agreement.coefficients.sets import Members, SetDistance
 from peerrank.agreement.coefficients.spans import Matches, match_spans
+from peerrank.agreement.confusions import add_confusions, confusion_table
 from peerrank.agreement.gold import gold_columns, known_answers, own_gold
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import Offered, QuestionResult, computed, item_table, label_table, leading
-from peerrank.agreement.raters import add_pairs, judged_raters, lone_raters
+from peerrank.agreement.raters import add_pairs, judged_raters, lone_raters, with_guessers
 from peerrank.data.questions import Answers
 from peerrank.data.ratings import Ratings
 from peerrank.progress import report
@@ -51,6 +53,9 @@ def several_answers(question: Answers, options: AgreeOptions, weights: Floats | 
             votes, names = sets.member_votes(ratings, members), np.array(members.names, dtype=object)
             found.tables["labels"] = label_table(ratings, votes, names, options.coverage)
 
+    if options.consensus:
+        found.items, found.decided = _consensus(question, pool, members, weights)
+        found.settings["consensus"] = "majority"
     if options.raters and not question.anonymous:
         report("Assessing the raters")
         more = _gold_columns(question, ratings)
@@ -59,12 +64,13 @@ def several_answers(question: Answers, options: AgreeOptions, weights: Floats | 
             add_pairs(found, pairs)
             more["alpha_without"] = alpha_without_each(pool)
             more |= {f"f1_{rule}": matches().rater_f1(rule) for rule in _RULES if spans}
-            found.raters = judged_raters(question, options, rater_kappas(pool, options.interval), pool, pairs, more)
+            kappas = with_guessers(rater_kappas(pool, options.interval), pool)
+            found.raters = judged_raters(question, options, kappas, pool, pairs, more)
+            checked = ratings.where((ratings.others > 0) & ~own_gold(question))
+            decided = found.decided or _consensus(question, pool, members, weights)[1]
+            add_confusions(found, confusion_table(question, checked, None, decided))
         else:
             found.raters = lone_raters(question, more)
-    if options.consensus:
-        found.items = _consensus(question, pool, members, weights)
-        found.settings["consensus"] = "majority"
     return found
 
 
@@ -94,7 +100,7 @@ def _span_coefficients(dice: Pool, matches: Callable[[], Matches], options: Agre
 def _alpha(pool: Pool, options: AgreeOptions, note: str) -> Estimate:
     alpha = krippendorff_alpha(pool, options.coverage).only()
     sampled = "; chance is from a sample of the answers" if pool.ratings.values > sets.MAX_EXACT else ""
-    return Estimate(alpha.value, alpha.low, alpha.high, note + sampled)
+    return replace(alpha, note=note + sampled)
 
 
 def _span_labels(matches: Matches, options: AgreeOptions) -> pd.DataFrame:
@@ -120,26 +126,25 @@ def _gold_columns(question: Answers, ratings: Ratings) -> dict[str, Any]:
     return gold_columns(ratings.where(~own_gold(question)), known)
 
 
-def _consensus(question: Answers, pool: Pool, members: Members, weights: Floats | None) -> pd.DataFrame:
+def _consensus(
+    question: Answers, pool: Pool, members: Members, weights: Floats | None
+) -> tuple[pd.DataFrame, list[Any]]:
     """The members that more than half of the vote chose. Those with exactly half are the item's `alternative`."""
-    ratings = pool.ratings
+    ratings, gold = pool.ratings, known_answers(question)
     votes, outcome, confidence = sets.member_consensus(ratings, members, judgement_weights(ratings, weights))
-    names = [answer_name(member) for member in members.names]
-    order = np.arange(len(outcome))
+    order = np.flatnonzero(outcome >= 0)
     if question.kind == "spans":
-        starts: Floats = np.array([span.pieces[0][0] for span in members.names], dtype=np.float64)
-        order = np.lexsort((starts[votes.code], votes.group))
-    won: list[list[str]] = [[] for _ in range(ratings.items)]
-    tied: list[list[str]] = [[] for _ in range(ratings.items)]
-    order = order[outcome[order] >= 0]
-    for item, member, result in zip(
-        *(part[order].tolist() for part in (votes.group, votes.code, outcome)), strict=True
-    ):
-        (won if result else tied)[item].append(names[member])
+        starts = np.array([span.pieces[0][0] for span in members.names], dtype=np.int64)
+        order = order[np.argsort(starts[votes.code[order]], kind="stable")]
+    won: list[tuple[Any, ...]] = [()] * ratings.items
+    tied = won.copy()
+    for item, member, wins in zip(*(part[order].tolist() for part in (votes.group, votes.code, outcome)), strict=True):
+        (won if wins else tied)[item] += (members.names[member],)
     more: dict[str, Any] = {"agreement": 1 - pool.item_disagreement}
-    if gold := known_answers(question):
+    if gold:
         more["gold"] = np.isin(np.arange(ratings.items), list(gold))
         for item, answer in gold.items():
-            won[item], tied[item], confidence[item] = [answer_name(member) for member in sorted(answer)], [], 1.0
-    label, alternative = ["; ".join(chosen) or NONE for chosen in won], [" | ".join(open_) for open_ in tied]
-    return item_table(question, label, confidence, tie=list(map(bool, tied)), alternative=alternative, **more)
+            won[item], tied[item], confidence[item] = tuple(sorted(answer)), (), 1.0
+    label, alternative = list(map(answer_name, won)), [" | ".join(map(answer_name, one)) for one in tied]
+    items = item_table(question, label, confidence, tie=list(map(bool, tied)), alternative=alternative, **more)
+    return items, list(zip(won, tied, strict=True))

@@ -7,9 +7,10 @@ import pandas as pd
 
 from peerrank.agreement.coding import code_question
 from peerrank.agreement.coefficients.estimates import Estimates
-from peerrank.agreement.coefficients.labels import coincidences, rater_confusions
+from peerrank.agreement.coefficients.labels import coincidences
 from peerrank.agreement.coefficients.raters import alpha_without_each, ordinal_alpha_without_each, rater_accuracy
-from peerrank.agreement.consensus import Consensus, consensus_of, leniency_of
+from peerrank.agreement.confusions import add_confusions, confusion_table
+from peerrank.agreement.consensus import consensus_of, leniency_of
 from peerrank.agreement.gold import gold_columns, own_gold
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult, label_table, leading
@@ -40,11 +41,17 @@ def single_answers(question: Scores | Answers, options: AgreeOptions, weights: F
         share = count / np.bincount(label, count)[label] if len(label) else count
         columns = {"label": coding.names[label], "other": coding.names[other], "count": count, "share": share}
         found.tables["confusions"] = pd.DataFrame(columns)
+    if options.everything and study.items_twice > 1 and coding.position is not None:
+        from peerrank.agreement.coefficients.icc import measurement_errors
+
+        errors = measurement_errors(study.two_way[0], not question.anonymous, options.interval)
+        rows = [(name, one.value, one.low, one.high) for name, one in errors.items()]
+        found.tables["measurement"] = pd.DataFrame(rows, columns=["statistic", "value", "low", "high"])
 
     consensus = None
     if options.consensus:
         consensus = consensus_of(study)
-        found.items, found.gold_matched = consensus.items, consensus.gold_matched
+        found.items, found.decided, found.gold_matched = consensus.items, consensus.names, consensus.gold_matched
         found.settings |= {"consensus": consensus.method, **consensus.settings}
     if (options.everything or options.raters or consensus) and study.screened is not study:
         found.outliers = study.outliers
@@ -54,11 +61,11 @@ def single_answers(question: Scores | Answers, options: AgreeOptions, weights: F
             add_pairs(found, study.pairs, exact=coding.names is not None)
         if options.raters:
             report("Assessing the raters")
-            _add_raters(found, study, consensus)
+            _add_raters(found, study)
     return found
 
 
-def _add_raters(found: QuestionResult, study: Study, consensus: Consensus | None) -> None:
+def _add_raters(found: QuestionResult, study: Study) -> None:
     question, coding, options = study.question, study.coding, study.options
     ratings = coding.ratings
     scored = ratings.where(~own_gold(question))
@@ -84,10 +91,8 @@ def _add_raters(found: QuestionResult, study: Study, consensus: Consensus | None
         found.raters.loc[gave, "note"] = "gave a stray score, which these figures leave out"
 
     if coding.names is not None:
-        decided = (consensus or consensus_of(study)).code
-        rater, true, given, count, share = rater_confusions(scored, decided)
-        columns = {"rater": question.raters[rater], "consensus": coding.names[true], "label": coding.names[given]}
-        found.tables["rater_confusions"] = pd.DataFrame(columns | {"count": count.astype(np.int64), "share": share})
+        decided = found.decided if options.consensus else consensus_of(study).names
+        add_confusions(found, confusion_table(question, scored, coding.names, decided))
 
 
 def _accuracy(study: Study, scored: Ratings) -> tuple[Estimates, Floats]:

@@ -17,7 +17,7 @@ from peerrank.agreement.coefficients.raters import RaterKappas, rater_kappas
 from peerrank.agreement.gold import own_gold
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import ANONYMOUS, Offered, computed
-from peerrank.agreement.raters import near_copies, vote_parts
+from peerrank.agreement.raters import near_copies, vote_parts, with_guessers
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import rated_twice
 from peerrank.stats.arrays import Floats, Ints
@@ -83,7 +83,7 @@ class Study:
 
     @cached_property
     def kappas(self) -> RaterKappas:
-        kappas = rater_kappas(self.screened.pool, self.options.interval)
+        kappas = with_guessers(rater_kappas(self.screened.pool, self.options.interval), self.screened.pool)
         return kappas if self.coding.position is None else replace(kappas, prior=_PRIOR_SCORES)
 
     @cached_property

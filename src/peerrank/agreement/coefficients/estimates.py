@@ -27,6 +27,7 @@ class Estimate:
     cautious_low: float = nan
     cautious_high: float = nan
     """A wider interval, where `low` and `high` are the conventional one and that can fall short."""
+    se: float = nan
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Estimates:
 
     def only(self) -> Estimate:
         value, low, high = float(self.value[0]), float(self.low[0]), float(self.high[0])
-        return Estimate(value, low, high, "no interval: it rests on one item" if value == value and low != low else "")
+        note = "no interval: it rests on one item" if value == value and low != low else ""
+        return Estimate(value, low, high, note, se=float(self.se[0]))
 
 
 def agreement_estimates(

@@ -17,13 +17,14 @@ from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.pool import Pool, krippendorff_alpha
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats
+from peerrank.stats.numeric import z_of
 
 
 class Square(NamedTuple):
     """A mean square, its degrees of freedom, and the multiple of its own variance component that it holds."""
 
     mean: float
-    freedom: float
+    df: float
     size: float = 1.0
 
 
@@ -41,7 +42,7 @@ class Anova:
     @property
     def two_way(self) -> bool:
         """Whether raters overlap enough to tell their leniency from noise."""
-        return min(self.items.freedom, self.raters.freedom, self.residual.freedom) > 0
+        return min(self.items.df, self.raters.df, self.residual.df) > 0
 
     @property
     def rater_variance(self) -> float:
@@ -66,8 +67,8 @@ def analyse(ratings: Ratings, position: Floats) -> tuple[Anova, Floats]:
     in_raters = squares(within(ratings.rater, ratings.raters, score))
     residual = squares(within(ratings.item, ratings.items, score - leniency[ratings.rater]))
 
-    def square(sum_of_squares: float, freedom: int, rows: float = 1.0) -> Square:
-        return Square(max(sum_of_squares, 0.0) / freedom, freedom, rows / freedom) if freedom > 0 else Square(nan, 0)
+    def square(sum_of_squares: float, df: int, rows: float = 1.0) -> Square:
+        return Square(max(sum_of_squares, 0.0) / df, df, rows / df) if df > 0 else Square(nan, 0)
 
     anova = Anova(
         between=square(around_mean - in_items, items - 1, total - float(reviews @ reviews) / total),
@@ -86,7 +87,7 @@ def intraclass(
 ) -> dict[str, Estimate]:
     """`icc_1_1` to `icc_3_k`. The mean of k ratings follows from the single rating by the Spearman-Brown formula.
 
-    `low` and `high` are the papers' F intervals, whatever the size of the data.
+    `low` and `high` are the papers' F intervals, whatever the size of the data. `se` is by the delta method.
     """
     single = {"1": _from_ratio(anova.between, anova.within, interval)}
     if anova.two_way:
@@ -111,17 +112,39 @@ def intraclass(
     }
 
 
+def measurement_errors(anova: Anova, identified: bool, interval: float) -> dict[str, Estimate]:
+    """The standard error of measurement in the scores' own units (de Vet et al. 2006), with chi-square intervals.
+
+    For agreement it counts the raters' leniency as error, and for consistency it does not.
+    """
+
+    def root(square: Square, times: float = 1.0) -> Estimate:
+        quantiles = np.append(square.df, chdtri(square.df, [(1 - interval) / 2, (1 + interval) / 2]))
+        return Estimate(*(times * np.sqrt(square.mean * square.df / quantiles)).tolist())
+
+    agreement, errors = anova.within, {}
+    if identified and anova.two_way:
+        agreement = residual = anova.residual
+        errors["sem_consistency"] = root(residual)
+        if anova.rater_variance > 0:  # With Satterthwaite's degrees of freedom.
+            total, of_raters = residual.mean + anova.rater_variance, anova.raters.mean / anova.raters.size
+            df = total**2 / (of_raters**2 / anova.raters.df + (total - of_raters) ** 2 / residual.df)
+            agreement = Square(total, df)
+    return {"sem_agreement": root(agreement), **errors, "detectable_change": root(agreement, z_of(interval) * sqrt(2))}
+
+
 def _from_ratio(items: Square, noise: Square, interval: float | None) -> Estimate:
     def icc(quantile: float) -> float:
-        spread = items.mean + (items.size - 1) * noise.mean * quantile
-        return (items.mean - noise.mean * quantile) / spread if spread > 0 else nan
+        denominator = items.mean + (items.size - 1) * noise.mean * quantile
+        return (items.mean - noise.mean * quantile) / denominator if denominator > 0 else nan
 
     if np.isnan(icc(1.0)):
         return Estimate(note="undefined: the items' scores do not vary")
     if interval is None:
         return Estimate(icc(1.0))
-    low, high = (icc(float(fdtri(items.freedom, noise.freedom, (1 + side) / 2))) for side in (interval, -interval))
-    return Estimate(icc(1.0), low, high)
+    low, high = (icc(float(fdtri(items.df, noise.df, (1 + side) / 2))) for side in (interval, -interval))
+    slope = (1 - icc(1.0)) * (1 + (items.size - 1) * icc(1.0)) / items.size  # Against the log of the F ratio.
+    return Estimate(icc(1.0), low, high, se=abs(slope) * sqrt(2 / items.df + 2 / noise.df))
 
 
 def _absolute(anova: Anova, interval: float | None) -> Estimate:
@@ -130,30 +153,33 @@ def _absolute(anova: Anova, interval: float | None) -> Estimate:
     k, n = items.size, raters.size
 
     def icc(item_square: float, rater_square: float = raters.mean) -> float:
-        spread = item_square + (k - 1) * residual.mean + k * (rater_square - residual.mean) / n
-        return (item_square - residual.mean) / spread if spread > 0 else nan
+        denominator = item_square + (k - 1) * residual.mean + k * (rater_square - residual.mean) / n
+        return (item_square - residual.mean) / denominator if denominator > 0 else nan
 
     value = icc(items.mean)
     if np.isnan(value):
         return Estimate(note="undefined: the items' scores do not vary")
     if interval is None or value >= 1:
-        return Estimate(value) if interval is None else Estimate(value, value, value)
+        return Estimate(value) if interval is None else Estimate(value, value, value, se=0.0)
     tails = (1 + interval) / 2, (1 - interval) / 2
     of_raters = k * value / (n * (1 - value)) * raters.mean
     of_residual = (1 + k * value * (n - 1) / (n * (1 - value))) * residual.mean
-    doubt = of_raters**2 / raters.freedom + of_residual**2 / residual.freedom
-    freedom = max((of_raters + of_residual) ** 2 / doubt if doubt > 0 else residual.freedom, 1.0)
-    usual = [icc(items.mean / fdtri(items.freedom, freedom, tail)) for tail in tails]
+    scatter = of_raters**2 / raters.df + of_residual**2 / residual.df
+    df = max((of_raters + of_residual) ** 2 / scatter if scatter > 0 else residual.df, 1.0)
+    usual = [icc(items.mean / fdtri(items.df, df, tail)) for tail in tails]
 
     # Recovered variances (Zou and Donner 2008): the margins due to the raters and to the residual, in quadrature.
     margins = [
         sqrt(
-            (icc(items.mean, raters.mean * raters.freedom / chdtri(raters.freedom, tail)) - value) ** 2
-            + (icc(items.mean / fdtri(items.freedom, residual.freedom, tail)) - value) ** 2
+            (icc(items.mean, raters.mean * raters.df / chdtri(raters.df, tail)) - value) ** 2
+            + (icc(items.mean / fdtri(items.df, residual.df, tail)) - value) ** 2
         )
         for tail in tails
     ]
-    return _widened(Estimate(value, float(usual[0]), float(usual[1])), *margins)
+    gradient = np.array([1 - value, -value * k / n, -1 - value * (k - 1 - k / n)])
+    gradient /= items.mean + (k - 1) * residual.mean + k * (raters.mean - residual.mean) / n
+    se = sqrt(gradient**2 @ [2 * one.mean**2 / one.df for one in (items, raters, residual)])
+    return _widened(Estimate(value, float(usual[0]), float(usual[1]), se=se), *margins)
 
 
 def _widened(icc: Estimate, below: float, above: float) -> Estimate:
@@ -176,4 +202,5 @@ def _averaged(icc: Estimate, k: float) -> Estimate:
         return Estimate(note="undefined: the items' mean scores do not vary")
     unbounded = not np.isnan(icc.low) and np.isnan(stepped_up(icc.low))
     value, low, high, *cautious = map(stepped_up, (icc.value, icc.low, icc.high, icc.cautious_low, icc.cautious_high))
-    return Estimate(value, low, high, "no lower limit" if unbounded else icc.note, *cautious)
+    se = icc.se * k / (1 + (k - 1) * icc.value) ** 2
+    return Estimate(value, low, high, "no lower limit" if unbounded else icc.note, cautious[0], cautious[1], se)

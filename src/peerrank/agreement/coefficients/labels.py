@@ -3,7 +3,7 @@
 import numpy as np
 
 from peerrank.agreement.coefficients.estimates import Estimates, agreement_estimates
-from peerrank.data.ratings import Cells, Ratings, cells_of, sums
+from peerrank.data.ratings import Cells, Ratings, sums
 from peerrank.stats.arrays import Floats, Ints
 
 MAX_CONFUSED_LABELS = 300
@@ -52,12 +52,3 @@ def coincidences(ratings: Ratings) -> tuple[Ints, Ints, Floats]:
     order = np.lexsort((met.col, met.row))
     order = order[count[order] > 1e-9]
     return met.row[order].astype(np.int64), met.col[order].astype(np.int64), count[order]
-
-
-def rater_confusions(ratings: Ratings, consensus: Ints) -> tuple[Ints, Ints, Ints, Floats, Floats]:
-    """Rater, consensus label (items with -1 are left out), label given, count, and share of that rater's row."""
-    decided = ratings.where(consensus[ratings.item] >= 0)
-    rows = cells_of(decided.rater, ratings.raters, consensus[decided.item], ratings.values)
-    cells = cells_of(rows.of_row, len(rows.group), decided.code, ratings.values)
-    row = cells.group
-    return rows.group[row], rows.code[row], cells.code, cells.weight, cells.weight / rows.weight[row]

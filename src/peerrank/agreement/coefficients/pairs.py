@@ -139,8 +139,8 @@ def mean_kappa(
     expected = count + (pull * count.sum() / observed.sum() if observed.any() else 0.0)
     size = count.mean()
     mean = agreement_estimates(observed, expected, interval, slip=size * slip, rare=size * rare).only()
-    if len(shared) == 1:
-        return mean
+    if len(shared) == 1:  # Fleiss, Cohen and Everitt's (1969) variance divides by the items, not by one less.
+        return replace(mean, se=mean.se * np.sqrt(1 - 1 / len(count)))
 
     # Each kappa falls short by about kappa (1 - kappa) / items, and averaging many does not take that away.
     shortfall = max(0.0, 1.5 * mean.value * (1 - mean.value)) * used.sum() / shared[used].sum()

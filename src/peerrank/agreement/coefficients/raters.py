@@ -31,6 +31,8 @@ class RaterKappas:
     """Kappa with the interval that flags rest on, whatever level the user asked to see."""
     prior: float = PRIOR_JUDGEMENTS
     """How many pseudo-judgements draw a rater's weight towards the typical one."""
+    guessing: Bools | bool = False
+    """At chance with the raters who agree among themselves, where those are too few to be typical."""
 
     @property
     def skill(self) -> Floats:
@@ -57,7 +59,7 @@ class RaterKappas:
         near_chance = (kappa.value < self.typical / 3) & ((kappa.low <= 0) | (kappa.value < 0.1))
         clearly_worse = kappa.high < self.typical
         guessing = near_chance & clearly_worse & (self.compared >= MIN_TO_FLAG) & (self.typical > 0.05)
-        return guessing | self.below_chance
+        return guessing | self.below_chance | self.guessing
 
 
 def kappas_against_rest(

@@ -1,27 +1,87 @@
 """The warnings that follow from a question's result."""
 
+import re
+import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult
 from peerrank.data.numbers import number_text
 from peerrank.data.ratings import rated_twice
 from peerrank.errors import Notice
+from peerrank.options import flags
 from peerrank.stats.arrays import Ints
-from peerrank.wording import counted, quoted
+from peerrank.wording import counted, listed, quoted
 
 _FEW_ITEMS = 20
 _MAX_NAMED = 5
+# Claude, Gemma and Bert are people's names too, so they count only with a version.
+_MODEL_NAME = re.compile(
+    r"(?<![a-z])(?:(?:chat)?gpt|gemini|llama|m[ia][sx]tral|qwen|deepseek|grok|llm|openai|anthropic|model(?![a-z])"
+    r"|(?:claude|gemma|phi|bert|sonnet|opus|haiku)[-_ .]?(?:\d|sonnet|opus|haiku|base|large)"
+    r"|o[134]-(?:mini|pro))(?![^@]*@)",
+    re.IGNORECASE,
+)
 
 
-def notices(results: Sequence[QuestionResult], all_items: int) -> list[Notice]:
-    """`all_items` counts those of every question."""
-    return [
-        Notice(code, text)
-        for found in results
-        for code, text in (*_design(found, all_items), *_outliers(found), *_limits(found))
-    ]
+def notices(results: Sequence[QuestionResult], all_items: int, options: AgreeOptions) -> list[Notice]:
+    """`all_items` counts those of every question. Of a warning that many questions draw, the first stands for all."""
+    by_code: dict[str, list[str]] = {}
+    for found in results:
+        for code, text in (*_design(found, all_items), *_outliers(found), *_limits(found), *_requests(found, options)):
+            by_code.setdefault(code, []).append(text)
+    for code, texts in by_code.items():
+        if len(texts) > _MAX_NAMED and "outlier" not in code:
+            by_code[code] = [f"{texts[0]} The like holds for {len(texts) - 1:,} more questions."]
+    return [Notice(code, text) for code, texts in by_code.items() for text in texts] + _likely_models(results, options)
+
+
+def _likely_models(results: Sequence[QuestionResult], options: AgreeOptions) -> list[Notice]:
+    raters = sorted({rater for found in results if not found.question.anonymous for rater in found.question.raters})
+    likely = [rater for rater in raters if _MODEL_NAME.search(rater)]
+    if not 0 < len(likely) < len(raters):
+        return []
+    advice = shlex.join(flags(AgreeOptions, {"model_raters": [*(options.model_raters or ()), *likely]}))
+    text = (
+        f"{listed(likely, 8)} {'looks like a model, and votes' if len(likely) == 1 else 'look like models, and vote'} "
+        f"as people do. To test models against the people, and give them no say, add: {advice}"
+    )
+    return [Notice("likely_models", text)]
+
+
+def _requests(found: QuestionResult, options: AgreeOptions) -> Iterator[tuple[str, str]]:
+    """What stands in the way of --model-raters, --by and --pair."""
+    name, models = quoted(found.question.name), found.tables.get("models")
+    if models is not None and len(thin := models[models["people"] < 3]):
+        yield (
+            "models_untested",
+            f"{name}: the test of {listed(thin['model'])} falls short: {thin['note'].iloc[0]}.",
+        )
+    if models is not None and "model_items" in found.tables and "rates" not in found.tables:
+        yield "no_rates", f"{name}: a corrected rate needs people's answers to 10 or more of a model's items."
+    if found.unlike_sample:
+        aspects = {"task": "their tasks", "agreement": "how often the models agree"}
+        differs = "; ".join(aspects.get(one, f"the {one}") for one in found.unlike_sample[:3])
+        yield (
+            "sample_not_random",
+            f"{name}: the items that people judged do not look like a random sample. They differ from the rest in "
+            f"{differs}. The models' figures and the corrected rates may not hold for the other items.",
+        )
+    if found.ungrouped:
+        yield (
+            "no_group",
+            f"{name}: {counted(found.ungrouped, 'judgement has', 'judgements have')} no value for --by, and no group.",
+        )
+    if found.rejudged:
+        yield (
+            "groups_share_items",
+            f"{name}: raters judged {counted(found.rejudged, 'item')} again in another group. Each group has its own "
+            "judgements, while the overall figures and the consensus take each rater's last.",
+        )
+    if options.pair and not {"cross_table", "bland_altman"} & found.tables.keys():
+        yield "no_pair", f"{name}: --pair needs labels or scores, and items that {listed(options.pair)} both judged."
 
 
 def _design(found: QuestionResult, all_items: int) -> Iterator[tuple[str, str]]:

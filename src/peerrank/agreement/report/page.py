@@ -5,18 +5,29 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.agreement.report import charts
-from peerrank.agreement.report.part import Part, present
-from peerrank.agreement.report.soft import match_sections
+from peerrank.agreement.coefficients.names import corrects_for_chance
+from peerrank.agreement.report import charts, groups, models, write_up
+from peerrank.agreement.report.columns import LIMITS, present
+from peerrank.agreement.report.confusions import by_label_blocks, confusion_matrices
+from peerrank.agreement.report.methods import methods_text
+from peerrank.agreement.report.part import Part, about_questions, question_table
+from peerrank.agreement.report.soft import match_sections, measure_table
 from peerrank.report.content import Block, Details, Facts, Page, Section, Table
 from peerrank.report.reading import reading_facts
 from peerrank.wording import counted
 
 _MAX_ITEMS = 2_000
-_MAX_LABELS_ACROSS = 12
-_LIMITS = {"low": "Low", "high": "High"}
+_MAX_IN_FULL = 8
+_HOW_TO_READ = (
+    "Agreement is counted beyond chance: 0 is what guessing would give, and 1 is perfect. Its interval is the range "
+    "that more items of this kind could still bear out."
+)
+_QUESTIONS = {
+    **{"question": "Question", "coefficient": "Coefficient", "value": "Value", **LIMITS, "items": "Items"},
+    **{"flagged": "Flagged raters", "passed": "Models that pass"},
+}
 _RATERS = {
-    **{"rater": "Rater", "reliability": "Reliability", **_LIMITS, "flag": "Flag", "weight": "Weight"},
+    **{"rater": "Rater", "reliability": "Reliability", **LIMITS, "flag": "Flag", "weight": "Weight"},
     **{
         "reviews": "Judgements",
         "agreement": "Agrees with the rest",
@@ -27,7 +38,7 @@ _RATERS = {
     **{"gold_error": "Error on gold", "note": "Note"},
 }
 _LABELS = {
-    **{"label": "Label", "count": "Times given", "share": "Share", "alpha": "Alpha", **_LIMITS},
+    **{"label": "Label", "count": "Times given", "share": "Share", "alpha": "Alpha", **LIMITS},
     **{
         "f1_exact": "F1, exact",
         "f1_exact_low": "Low",
@@ -49,23 +60,39 @@ _METHODS = {
     "dawid_skene": "The consensus is Dawid-Skene's, which allows for raters' habits; confidence is its probability.",
     "majority": "The consensus is the majority vote; confidence is the winning share.",
     "mean": "The consensus is a mean that favours reliable raters and allows for harsh and lenient ones.",
-    "medoid": "The consensus is the answer closest in meaning to the item's others.",
+    "medoid": "The consensus is the answer closest to the item's others.",
 }
 
 
 def page(
-    parts: Sequence[Part], counts: Mapping[str, Any], settings: Mapping[str, Any], warnings: Sequence[str]
+    parts: Sequence[Part],
+    counts: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    warnings: Sequence[str],
+    queue: pd.DataFrame | None,
 ) -> Page:
-    sections = []
-    for part in parts:
-        prefix = f"{part.name}: " if len(parts) > 1 else ""
-        sections += [Section(prefix + one.title, one.blocks) for one in _sections(part, len(parts) > 1) if one.blocks]
-    sections.append(Section("What was read", [Facts(reading_facts(counts, settings))]))
-    if len(parts) == 1:
-        summary, figures = list(parts[0].sentences), _figures(parts[0])
-    else:
+    sections, shown = [], parts
+    summary, figures = list(parts[0].sentences), _figures(parts[0])
+    if len(parts) > 1:
+        table = question_table(parts)
         summary = [f"{part.name}: {part.sentences[0]}" for part in parts if part.sentences]
         figures = {noun.title(): f"{counts[noun]:,}" for noun in ("judgements", "items", "raters")}
+        sections.append(Section("Questions", [Table(table, present(table, _QUESTIONS))]))
+        if len(parts) > _MAX_IN_FULL:
+            shown = [parts[place] for place in table.index[:_MAX_IN_FULL]]
+            summary = [
+                about_questions(parts),
+                f"The {len(shown)} weakest are shown in full. For another, name it with --value.",
+            ]
+    if summary and any(corrects_for_chance(part.found.lead or "") for part in parts):
+        summary.insert(1 if len(parts) == 1 else len(summary), _HOW_TO_READ)
+    if queue is not None:
+        sections.append(Section("Labels to get next", groups.queue_blocks(queue)))
+    for part in shown:
+        prefix = f"{part.name}: " if len(parts) > 1 else ""
+        sections += [Section(prefix + one.title, one.blocks) for one in _sections(part, len(parts) > 1) if one.blocks]
+    sections.append(Section("Methods, to paste", list(methods_text([part.found for part in shown], settings))))
+    sections.append(Section("What was read", [Facts(reading_facts(counts, settings))]))
     return Page("Agreement report", settings["source"], summary, sections, figures, warnings)
 
 
@@ -86,15 +113,27 @@ def _sections(part: Part, with_sentences: bool) -> Iterator[Section]:
     blocks: list[Block] = [part.design, *(part.sentences if with_sentences else ())]
     if part.agreement is not None:
         cautious = present(part.agreement, {"cautious_low": "Cautious low", "cautious_high": "Cautious high"})
-        headings = {"coefficient": "Coefficient", "value": "Value", **_LIMITS, **cautious, "note": "Note"}
+        headings = {
+            "coefficient": "Coefficient",
+            "value": "Value",
+            **LIMITS,
+            "se": "Standard error",
+            **cautious,
+            "note": "Note",
+        }
         blocks.append(Table(part.coefficients, headings, decimals=3))
         if cautious:
             blocks.append(
                 "An ICC's low and high are McGraw and Wong's interval, the one to report. The cautious interval "
                 "allows more for few raters, and for scores that are not normal."
             )
-    yield Section("Agreement", blocks)
+    yield Section("Models", list(models.model_blocks(part.found)))
+    yield Section("Agreement", [*blocks, *measure_table(part.found), *write_up.size_blocks(part.found)])
+    yield Section("Groups", list(groups.group_blocks(part.found)))
     yield Section("Raters", list(_raters(part)))
+    yield Section("Test and retest", list(groups.retest_blocks(part.found)))
+    yield Section("Two raters side by side", list(write_up.pair_blocks(part.found)))
+    yield Section("Error of measurement", list(write_up.measurement_blocks(part.found)))
     yield Section("Labels", list(_labels(part)))
     yield Section("Disputed items", list(_items(part)))
     if (texts := part.found.texts) and texts.matches is not None:
@@ -104,7 +143,7 @@ def _sections(part: Part, with_sentences: bool) -> Iterator[Section]:
 def _raters(part: Part) -> Iterator[Block]:
     if part.raters is not None:
         table = part.weakest_raters
-        details = _confusion_matrices(part, table)
+        details = confusion_matrices(part.tables.get("rater_confusions"), table["rater"])
         yield (
             f"{_MEASURES[table['measure'].iloc[0]]} Weight is the rater's vote: 0 adds nothing and 1 is typical."
             + (" Agreement with the rest leaves their own vote out." if "agreement" in table else "")
@@ -113,29 +152,11 @@ def _raters(part: Part) -> Iterator[Block]:
         yield Table(table, present(table, _RATERS), details=details)
         if table["reliability"].count() > 2:
             yield charts.reliability_chart(table)
+    if part.found.question.kind != "text":
+        yield from by_label_blocks(part.tables.get("rater_labels"))
     pairs = part.tables.get("pairs")
     if pairs is not None and pairs["kappa"].count():
         yield charts.pair_map(pairs, part.raters)
-
-
-def _confusion_matrices(part: Part, raters: pd.DataFrame) -> Details | None:
-    """A matrix for each rater or, with too many labels for one, their commonest departures from the consensus."""
-    cells = part.tables.get("rater_confusions")
-    if cells is None or cells.empty:
-        return None
-    cells = cells.assign(owner=pd.Index(raters["rater"]).get_indexer(cells["rater"]))
-    labels = list(part.tables["labels"]["label"]) if "labels" in part.tables else sorted(set(cells["label"]))
-    if len(labels) > _MAX_LABELS_ACROSS:
-        cells = cells[cells["label"] != cells["consensus"]].sort_values("count", ascending=False, kind="stable")
-        cells = cells.groupby("owner").head(10)
-        return Details(cells, cells["owner"].tolist(), {"consensus": "Consensus", "label": "Said", "count": "Times"})
-    rows = cells.groupby(["owner", "consensus"], sort=False).ngroup()
-    matrix = cells[~rows.duplicated()][["owner", "consensus"]]
-    headings = {"consensus": "Consensus"}
-    for place, label in enumerate(labels):
-        matrix[f"said {place}"] = cells["count"].where(cells["label"] == label, 0).groupby(rows).sum().to_numpy()
-        headings[f"said {place}"] = f"Said {label}"
-    return Details(matrix, matrix["owner"].tolist(), headings)
 
 
 def _labels(part: Part) -> Iterator[Block]:

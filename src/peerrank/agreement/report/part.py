@@ -1,18 +1,19 @@
 """One question's share of a report, and the views of it that the page and the terminal both show."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coding import answer_name, ratings_of, score_name
+from peerrank.agreement.coding import answer_name, ratings_of, score_name, words_of
 from peerrank.agreement.coefficients.distances import Nominal
+from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.coefficients.pool import Pool
 from peerrank.agreement.question import QuestionResult
-from peerrank.agreement.report.sentences import sentences
+from peerrank.agreement.report.sentences import RELIABLE, TENTATIVE, sentences
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Scores
 from peerrank.data.ratings import rated_twice, runs
@@ -52,6 +53,11 @@ class Part:
         owner, rows = runs(first, np.minimum(end - first, _MAX_ANSWERS))
         if isinstance(question, Scores):
             answers = [score_name(score, question.words) for score in question.score[rows].tolist()]
+        elif question.kind == "spans":
+            texts = self._texts(items)
+            answers = [
+                words_of(question.values[code], texts[at]) for code, at in zip(question.code[rows], owner, strict=True)
+            ]
         else:
             answers = [answer_name(question.values[code]) for code in question.code[rows].tolist()]
         return pd.DataFrame({"owner": owner, "rater": question.raters[question.rater[rows]], "answer": answers})
@@ -95,6 +101,11 @@ class Part:
         order = np.lexsort((table["confidence"], -dissent, -apart, ~tie))
         return order[((apart > 0).to_numpy() | tie)[order]]
 
+    def _texts(self, items: Ints) -> list[str | None]:
+        question = self.found.question
+        keys = zip(question.tasks[question.item_task[items]], question.items[items], strict=True)
+        return list(map(self.judgements.texts.get, keys))
+
     def item_rows(self, places: Ints, longest_title: int) -> pd.DataFrame:
         """These items with their texts, ties spelt out, and their tasks only if there are several."""
         assert self.items is not None
@@ -104,13 +115,36 @@ class Part:
             for key in zip(table["task"], table["item"], strict=True)
         ]
         table = table.assign(text=titles, label=table["label"].fillna("(tie)"))
+        if self.level == "spans":
+            spans = [
+                (*self.found.decided[place], text) for place, text in zip(places, self._texts(places), strict=True)
+            ]
+            table["label"] = [words_of(won, text) for won, _, text in spans]
+            table["alternative"] = [words_of(tied, text, " | ") if tied else "" for _, tied, text in spans]
         return table if self.items["task"].nunique() > 1 else table.drop(columns="task")
 
 
-def present(table: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, str]:
-    """The headings of the columns that the table has, and that hold something."""
-    return {
-        name: heading
-        for name, heading in headings.items()
-        if name in table and (table[name].notna() & (table[name] != "")).any()
-    }
+def question_table(parts: Sequence[Part]) -> pd.DataFrame:
+    """A row a question, the weakest first. The index is its place in `parts`."""
+    rows = []
+    for part in parts:
+        lead = part.found.coefficients.get(part.found.lead or "", Estimate())
+        row = {"question": part.name, "coefficient": part.found.lead and title_of(part.found.lead)}
+        row |= {"value": lead.value, "low": lead.low, "high": lead.high, "items": part.counts["items"]}
+        if part.raters is not None:
+            flagged = part.raters["rater"][part.raters["flag"] != ""].tolist()
+            row["flagged"] = ", ".join(flagged[:3] + ["..."] * (len(flagged) > 3))
+        if (models := part.tables.get("models")) is not None:
+            row["passed"] = ", ".join(models["model"][models["passed"].eq(True)]) or "none"
+        rows.append(row)
+    return pd.DataFrame(rows).sort_values("value", kind="stable")
+
+
+def about_questions(parts: Sequence[Part]) -> str:
+    values = np.array([part.found.coefficients.get(part.found.lead or "", Estimate()).value for part in parts])
+    undefined = f", and for {np.isnan(values).sum():,} it is undefined" * bool(np.isnan(values).any())
+    return (
+        f"Of {len(parts):,} questions, {np.sum(values >= RELIABLE):,} reach an agreement of {RELIABLE}, the usual bar "
+        f"for relying on one rater; {np.sum(values < TENTATIVE):,} are under {TENTATIVE}, the bar for even tentative "
+        f"conclusions{undefined}."
+    )

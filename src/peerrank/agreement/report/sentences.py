@@ -7,24 +7,35 @@ import numpy as np
 import pandas as pd
 
 from peerrank.aggregation.posterior import SLIGHT_RHO
+from peerrank.agreement.coding import NONE
 from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
 from peerrank.agreement.question import QuestionResult
+from peerrank.agreement.report.groups import about_groups, about_retest
+from peerrank.agreement.report.models import about_models
 from peerrank.agreement.report.soft import about_texts
+from peerrank.agreement.report.write_up import about_size
 from peerrank.data.questions import Scores
-from peerrank.wording import counted, listed, quoted
+from peerrank.wording import counted, quoted
 
 # Krippendorff's (2004) bars for relying on data, and for tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
 _NOTABLY_WIDER = 0.1
+_MAX_NAMED = 5
+_FLAGS = {"at chance": "no better than guessing", "below chance": "worse than guessing"}
 
 
 def sentences(found: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
     return [
         *about_lead(found, settings["interval"]),
+        *about_models(found),
+        *about_groups(found),
+        *about_size(found, settings.get("margin")),
         *_about_coefficients(found.coefficients, found.lead, found.tables),
         *_about_consensus(found, settings["consensus"] == "auto"),
         *about_texts(found, settings.get("audit")),
+        *_about_raters(found),
+        *about_retest(found),
         *_about_tables(found),
     ]
 
@@ -132,13 +143,47 @@ def _about_consensus(found: QuestionResult, left_open: bool) -> Iterator[str]:
         yield "With two raters and no known answers, the data cannot say which is right when they differ."
 
 
+def _about_raters(found: QuestionResult) -> Iterator[str]:
+    raters = found.raters
+    if raters is None:
+        return
+    flagged = raters[raters["flag"] != ""]
+    if len(flagged):
+        named = [
+            f"{quoted(one.rater)} ({_FLAGS.get(one.flag, one.flag)})" for one in flagged.head(_MAX_NAMED).itertuples()
+        ]
+        more = f" and {len(flagged) - len(named):,} more" * (len(flagged) > len(named))
+        yield f"{counted(len(flagged), 'rater')} flagged: {', '.join(named)}{more}."
+    elif len(raters) > 2 and raters["kappa"].max() < 0.1 and raters["reviews"].median() >= 20:
+        yield "No rater agrees with the others much beyond chance, so none can be singled out."
+    if raters["agreement"].count() and not raters["reliability"].count():
+        yield "The raters' shared items are too few, or too alike, to say how reliable each rater is."
+    if "rater_confusions" in found.tables and found.question.kind != "text" and len(raters) > 2:
+        yield from _own_confusions(found.tables["rater_confusions"], raters["rater"][raters["weight"] == 0])
+
+
+def _own_confusions(cells: pd.DataFrame, idle: pd.Series) -> Iterator[str]:
+    """The mistakes that a rater makes far more often than the others do: a binomial test, with Bonferroni's bar."""
+    from scipy.special import bdtrc
+
+    cells = cells[~cells["rater"].isin(idle) & (cells["consensus"] != NONE)]
+    count, due = cells["count"], (cells["count"] / cells["share"]).round().astype(np.int64)
+    others = count.groupby([cells["consensus"], cells["label"]]).transform("sum") - count
+    others_due = count.groupby(cells["consensus"]).transform("sum") - due
+    cells = cells.assign(usual=others / others_due, p=bdtrc(count - 1, due, (others + 1) / (others_due + 2)))
+    cells = cells[cells["label"] != cells["consensus"]]
+    clear = cells[(cells["p"] * len(cells) < 0.02) & (cells["share"] >= 2 * cells["usual"]) & (cells["count"] >= 5)]
+    for one in clear.sort_values("p", kind="stable").drop_duplicates("rater").head(2).itertuples():
+        slip = (
+            f"misses {quoted(one.consensus)}"
+            if one.label == NONE
+            else f"takes {quoted(one.consensus)} for {quoted(one.label)}"
+        )
+        yield f"{quoted(one.rater)} {slip} {one.share:.0%} of the time, and the others {one.usual:.0%}."
+
+
 def _about_tables(found: QuestionResult) -> list[str]:
-    """Who and what needs attention."""
     sentences = []
-    if found.raters is not None and (flagged := found.raters[found.raters["flag"] != ""]).size:
-        sentences.append(f"{counted(len(flagged), 'rater')} flagged: {listed(flagged['rater'])}.")
-    if found.raters is not None and found.raters["agreement"].count() and not found.raters["reliability"].count():
-        sentences.append("The raters' shared items are too few, or too alike, to say how reliable each rater is.")
     confusions = found.tables.get("confusions")
     if confusions is not None and confusions["label"].nunique() > 2 and found.question.kind != "text":
         apart = confusions[confusions["label"] != confusions["other"]]

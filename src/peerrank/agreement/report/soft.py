@@ -1,5 +1,6 @@
 """What a report says about free text: the matched pairs behind the number."""
 
+from collections.abc import Iterator
 from functools import partial
 from math import isnan
 from typing import TYPE_CHECKING
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.question import QuestionResult
 from peerrank.report.charts import ACCENT, ALERT
 from peerrank.report.content import Block, Chart, Section, Table
@@ -40,7 +43,7 @@ def _about_matches(found: QuestionResult, matches: pd.DataFrame, identical: floa
     sentences = [f"Two answers to an item are identical {identical:.0%} of the time."]
     if len(matches) and measure != "exact":
         same, total = matches["count"][matches["verdict"] == "same"].sum(), int(matches["count"].sum())
-        sentences[0] += f" Of {counted(total, 'pair')} of different texts, {measure} takes {same:,} to mean the same."
+        sentences[0] += f" Of {counted(total, 'pair')} of different texts, {measure} takes {same:,} to be alike."
     if "soft_kappa_audited" in defined:
         value, low, high = defined["soft_kappa_audited"]
         limits = "" if isnan(low) else f" ({low:z.2f} to {high:z.2f})"
@@ -68,7 +71,7 @@ def match_sections(matches: pd.DataFrame, threshold: float) -> list[Section]:
     if matches["score"].nunique() > 1:
         caption = "Scores of the matched pairs. A measure that suits the texts leaves few in the middle."
         blocks.append(Chart(partial(_draw_scores, same, different, threshold), caption, 2.4))
-    blocks += _listing(same.iloc[::-1], "Accepted paraphrases", "least certain first")
+    blocks += _listing(same.iloc[::-1], "Texts taken to be alike", "least certain first")
     blocks += _listing(different, "Near misses", "closest first")
     return [Section("Matched texts", blocks)]
 
@@ -95,3 +98,14 @@ def _draw_scores(same: pd.DataFrame, different: pd.DataFrame, threshold: float, 
     axes.set(xlim=(0, 1), xlabel="Score", ylabel="Pairs")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+
+
+def measure_table(found: QuestionResult) -> Iterator[Table]:
+    """Several measures side by side."""
+    if found.measures and found.texts and found.lead:
+        rows = []
+        for name, one in {found.texts.measure: found, **found.measures}.items():
+            lead = one.coefficients.get(found.lead, Estimate())
+            rest = {title_of(key): other.value for key, other in one.coefficients.items() if key != found.lead}
+            rows.append({"Measure": name, title_of(found.lead): lead.value, "Low": lead.low, "High": lead.high, **rest})
+        yield Table(pd.DataFrame(rows), title="By each measure; all else rests on the first", decimals=3)

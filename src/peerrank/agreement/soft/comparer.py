@@ -7,7 +7,7 @@ import numpy as np
 
 from peerrank.agreement.coefficients.sets import members_of
 from peerrank.data.ids import compact
-from peerrank.data.ratings import divided, runs, sums
+from peerrank.data.ratings import Cells, divided, runs, sums
 from peerrank.errors import InputError
 from peerrank.similarity.measure import Measure
 from peerrank.stats.arrays import Bools, Floats, Ints
@@ -52,6 +52,15 @@ class Comparer:
         scores, differ = np.ones(len(one)), one != other
         scores[differ] = self.compare(one[differ], other[differ]).score
         return scores
+
+    def between(self, first: Ints, second: Ints) -> Floats:
+        """With `total`, this makes it a `Distance`."""
+        return 1 - self.scores(first, second)
+
+    def total(self, cells: Cells, weight: Floats) -> Floats:
+        opens, end = (np.searchsorted(cells.group, cells.group, side) for side in ("left", "right"))
+        one, other = runs(opens, end - opens)
+        return sums(one, weight[other] * self.between(cells.code[one], cells.code[other]), len(weight))
 
     def compare(self, one: Ints, other: Ints) -> Compared:
         # In a fixed order, so that a tie in greedy matching falls the same way whoever came first.

@@ -1,6 +1,7 @@
-"""Soft agreement on every question of an export, with one measure and one audit sheet between them."""
+"""Soft agreement on every question of an export, with one audit sheet between them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,34 @@ from peerrank.agreement.soft.sheet import audit_sheet, read_marks
 from peerrank.agreement.soft.study import TextStudy
 from peerrank.data.questions import Answers
 from peerrank.errors import FitError
+from peerrank.similarity.choose import make_measure
 from peerrank.similarity.measure import Measure
 from peerrank.wording import quoted
 
 MAX_MATCHES = 50_000
+_GOES_BY = dict.fromkeys(["levenshtein", "indel", "lcs"], ", which goes by spelling, not meaning")
+_GOES_BY |= dict.fromkeys(["jaccard", "masi"], ", which goes by shared words, not meaning")
+
+
+def by_each_measure(
+    questions: Sequence[Answers], options: AgreeOptions, warnings: list[str]
+) -> tuple[dict[str, QuestionResult], str | None, Measure, dict[str, Any]]:
+    """The results by question, the audit's sheet, the first measure and the settings."""
+    first, *others = measures = [make_measure(one) for one in options.measures()]
+    results, sheet = soft_agreement(questions, first, options, warnings)
+    # The others give coefficients only.
+    bare = options.only(coefficients=options.coefficients, calibration=options.calibration, audited=options.audited)
+    names = [first.name]
+    for measure in others:
+        names.append(f"{measure.name} {len(names) + 1}" if measure.name in names else measure.name)
+        for found, other in zip(results, soft_agreement(questions, measure, bare, warnings)[0], strict=True):
+            found.measures[names[-1]] = other
+    warnings += [warning for measure in measures for warning in measure.warnings()]
+    settings = {name: value for measure in reversed(measures) for name, value in measure.settings().items()}
+    settings |= {"matching": options.matching or "hungarian", "seed": options.seed} | (
+        {"measures": names} if others else {}
+    )
+    return {found.question.name: found for found in results}, sheet, first, settings
 
 
 def soft_agreement(
@@ -76,7 +101,7 @@ def _result(study: TextStudy, facts: TextFacts) -> QuestionResult:
         level="text",
         coefficients=coefficients,
         lead=leading(coefficients, study.leads()),
-        settings={"level_reason": f"texts are compared by {facts.measure}"},
+        settings={"level_reason": f"texts are compared by {facts.measure}{_GOES_BY.get(facts.measure, '')}"},
         texts=facts,
     )
     weighted = options.consensus == "auto"

@@ -74,7 +74,8 @@ def kappa_of(split: Split, observed: Share, chance: Share, interval: float | Non
     variance, slope = np.array([agreement * (1 - agreement), 1 - 2 * agreement])[:, None] / (items + z * z)
     unknown = z * sqrt(observed.variance + (1 - kappa) ** 2 * chance.variance)
     below, above = (hypot(margin[0], unknown) / room for margin in score_margins(variance, slope, interval))
-    return Estimate(kappa, max(kappa - below, min(kappa, -1.0)), min(kappa + above, 1.0), note)
+    se = hypot(sqrt(variance[0]), unknown / z) / room
+    return Estimate(kappa, max(kappa - below, min(kappa, -1.0)), min(kappa + above, 1.0), note, se=se)
 
 
 def _open_pairs(comparer: Comparer, compared: Compared, one: Ints, other: Ints, weight: Floats) -> OpenPairs:

@@ -10,7 +10,7 @@ from peerrank.agreement.coefficients.pairs import compare_pairs
 from peerrank.agreement.coefficients.pool import Pool
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import item_table
-from peerrank.agreement.raters import judged_raters, lone_raters
+from peerrank.agreement.raters import judged_raters, lone_raters, with_guessers
 from peerrank.agreement.soft.panel import NOTHING_VARIES, Panel, RaterPairs
 from peerrank.data.questions import Answers
 from peerrank.data.ratings import divided, sums
@@ -32,7 +32,9 @@ def rater_table(question: Answers, panel: Panel, options: AgreeOptions) -> pd.Da
     if len(panel.score) == 0:
         return lone_raters(question, {})
     kappas, exact = panel.rater_kappas(options.interval), Pool(panel.ratings, Nominal())
-    table = judged_raters(question, options, kappas, exact, compare_pairs({"cohen_kappa": exact}, None), {})
+    table = judged_raters(
+        question, options, with_guessers(kappas, exact), exact, compare_pairs({"cohen_kappa": exact}, None), {}
+    )
     return table.assign(agreement=1 - kappas.disagreement)
 
 

@@ -1,0 +1,147 @@
+"""Models as raters, and running a pool: the published test results, coverage of corrected rates, relabelling, drift."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.labels import BARE, crowd_sets
+from bench.measure import print_table, run_parts
+from bench.pools import label_pool
+from peerrank.agreement.models.rates import corrected_rate
+
+Row = tuple[Any, ...]
+ITEMS, SAMPLE = 2_000, 150
+
+
+def _judges(data: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
+    """The labels, and which of them are people's."""
+    frame = pd.read_csv(data / "model-judges" / f"{name}.csv", dtype=str, keep_default_na=False)
+    return frame, frame["rater"].str.fullmatch(r"p\d+")
+
+
+def published(data: Path) -> None:
+    def rows() -> Iterator[Row]:
+        table = pd.read_csv(data / "model-judges/published.csv")
+        for (name, level, epsilon), theirs in table.groupby(["set", "level", "epsilon"]):
+            path, names = data / "model-judges" / f"{name}.csv", list(theirs["model"])
+            ours = peerrank.agree(path, model_raters=names, level=level, epsilon=epsilon, **BARE).details["models"]
+            gap = (
+                ours.set_index("model")[["winning_rate", "advantage"]]
+                - theirs.set_index("model")[["winning_rate", "advantage"]]
+            ).abs()
+            yield name, f"{(gap <= 0.005 + 1e-9).sum().sum()} of {gap.size}", f"{gap.max().max():.4f}"
+
+    print_table("The alternative annotator test", ["Data", "Figures that match", "Largest gap"], rows())
+
+
+def _coverage(rates: pd.DataFrame, truth: Any) -> str:
+    return f"{((rates['low'] <= truth) & (truth <= rates['high'])).mean():.1%}"
+
+
+def _widths(rates: pd.DataFrame) -> Row:
+    ratio = (rates["high"] - rates["low"]) / (rates["sample_high"] - rates["sample_low"])
+    return f"{ratio.mean():.2f}", f"{ratio.max():.2f}"
+
+
+def simulated_rates(_data: Path) -> None:
+    rng = np.random.default_rng(0)
+
+    def row(rate: float, recall: float, specificity: float) -> Row:
+        found, own = [], []
+        for _ in range(4_000):
+            truth = rng.random(ITEMS) < rate
+            model = rng.random(ITEMS) < np.where(truth, recall, 1 - specificity)
+            found.append(corrected_rate(np.where(np.arange(ITEMS) < SAMPLE, truth, np.nan), model * 1.0, 0.95))
+            own.append(truth.mean())
+        rates = pd.DataFrame(found)
+        return rate, recall, specificity, _coverage(rates, rate), _coverage(rates, np.array(own)), *_widths(rates)
+
+    designs = [(0.3, 0.5, 0.5), (0.3, 0.7, 0.7), (0.3, 0.9, 0.8), (0.5, 0.9, 0.9), (0.4, 0.95, 0.95), (0.3, 0.99, 0.99)]
+    designs += [(0.1, 0.8, 0.9), (0.1, 0.9, 0.98), (0.03, 0.8, 0.95)]
+    header = ["Rate", "Recall", "Specificity", "Covers the rate", "Covers these items'", "Width / sample's", "At most"]
+    print_table(f"Corrected rates, simulated: {SAMPLE} of {ITEMS:,} items", header, (row(*one) for one in designs))
+
+
+def real_rates(data: Path) -> None:
+    """Through `agree`. The truth is the rate of the people's majority on all 2,552 items."""
+    frame, people = _judges(data, "framing")
+    yes = (frame["label"] == "yes")[people].groupby(frame["item"]).mean() > 0.5
+    models, rng, found, warned = list(frame["rater"][~people].unique()), np.random.default_rng(0), [], []
+    for _ in range(300):
+        items = rng.choice(yes.index, ITEMS, replace=False)
+        shown = frame[frame["item"].isin(items[:SAMPLE]) | (frame["item"].isin(items) & ~people)]
+        result = peerrank.agree(shown, model_raters=models, **BARE | {"intervals": True})
+        found.append(result.details["rates"].query("label == 'yes'"))
+        warned.append("sample_not_random" in [one.code for one in result.warnings])
+    rows = (
+        (
+            model,
+            f"{rates['model_rate'].mean():.3f}",
+            f"{rates['rate'].mean():.3f}",
+            _coverage(rates, yes.mean()),
+            *_widths(rates),
+        )
+        for model, rates in pd.concat(found).groupby("model")
+    )
+    title = f"Corrected rates on framing (truth {yes.mean():.3f}; {np.mean(warned):.1%} of 300 random samples warned)"
+    print_table(title, ["Model", "Its own rate", "Corrected", "Coverage", "Width / sample's", "At most"], rows)
+
+
+def relabel(data: Path) -> None:
+    """Two labels an item are shown. A request gets the named rater's held-back label if there is one, else any."""
+
+    def accuracy(frame: pd.DataFrame, truth: pd.Series) -> float:
+        labels = peerrank.agree(frame, **BARE).items.set_index("item")["label"]
+        return float((labels.reindex(truth.index) == truth).mean())
+
+    def draw(frame: pd.DataFrame, truth: pd.Series, share: float, seed: int) -> Row:
+        frame = frame.sample(frac=1, random_state=seed)
+        turn = frame.groupby("item").cumcount()
+        start, held = frame[turn < 2], frame[turn >= 2]
+        budget = round(share * frame["item"].nunique())
+        even = held.iloc[np.argsort(turn[turn >= 2].to_numpy(), kind="stable")[:budget]]
+        queue = peerrank.agree(start, relabel=4 * budget).details["relabel"]
+        named = held.set_index(["item", "rater"]).index.isin(queue.head(budget).set_index(["item", "rater"]).index)
+        held = held.iloc[np.argsort(~named, kind="stable")]
+        queue, held = (one.assign(turn=one.groupby("item").cumcount()) for one in (queue[["item"]], held))
+        chosen = queue.merge(held).drop(columns="turn").head(budget)  # A request that the set cannot meet is skipped.
+        return tuple(accuracy(pd.concat([start, more]), truth) for more in (start[:0], even, chosen))
+
+    def rows() -> Iterator[Row]:
+        for name, (frame, truth) in crowd_sets(data).items():
+            frame = frame[frame.groupby("item")["label"].transform("size") >= 3]
+            truth = truth[truth.index.isin(frame["item"])]
+            for share in (0.25, 0.5):
+                start, even, queue = np.array([draw(frame, truth, share, seed) for seed in range(5)]).T
+                gain = f"{np.mean(queue - even):+.3f} ± {np.std(queue - even, ddof=1) / np.sqrt(len(even)):.3f}"
+                yield name, share, *(f"{one.mean():.3f}" for one in (start, even, queue)), gain
+
+    header = ["Data", "More labels an item", "Start", "Spread evenly", "The queue", "Gain ± SE"]
+    print_table("Relabelling: accuracy of the consensus over 5 draws", header, rows())
+
+
+def drift(_data: Path) -> None:
+    """Eight raters, three an item, over eight weeks of 100 items. One may guess on a share of the last three weeks'."""
+    rng = np.random.default_rng(0)
+
+    def row(guessed: float) -> Row:
+        named = []
+        for _ in range(100):
+            frame, _ = label_pool(rng, 800, 8, 3, skill=0.8)
+            frame["week"] = frame["item"] // 100
+            slips = (frame["rater"] == 0) & (frame["week"] >= 5) & (rng.random(len(frame)) < guessed)
+            frame.loc[slips, "label"] = rng.permutation(frame["label"])[: slips.sum()]
+            result = peerrank.agree(frame, by="week", coefficients=["percent_agreement"], consensus=None)
+            raters = set(result.details["drift"]["rater"])
+            named.append(("0" in raters, bool(raters - {"0"})))
+        return f"{guessed:.0%}", *(f"{share:.0%}" for share in np.mean(named, axis=0))
+
+    print_table("Drift, simulated", ["Guessed", "That rater is named", "Another is"], map(row, (0.0, 0.5, 1.0)))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {part.__name__: part for part in (published, simulated_rates, real_rates, relabel, drift)})
