@@ -53,7 +53,8 @@ def about_groups(found: QuestionResult) -> Iterator[str]:
 def group_table(found: QuestionResult) -> Iterator[Table]:
     if found.groups and found.lead:
         headings = {"group": "Group", "value": title_of(found.lead), **LIMITS, "items": "Items rated twice"}
-        yield Table(_leads(found), headings | {"raters": "Raters"}, decimals=3, most=12)
+        raters = {} if found.question.anonymous else {"raters": "Raters"}
+        yield Table(_leads(found), headings | raters, decimals=3, most=12)
 
 
 def group_blocks(found: QuestionResult) -> Iterator[Block]:

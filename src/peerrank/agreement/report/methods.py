@@ -73,10 +73,10 @@ _CONSENSUS = {
 
 
 def methods_text(results: Sequence[QuestionResult], settings: Mapping[str, Any]) -> list[str]:
-    """A paragraph a question, and then a line for each reference."""
+    """A paragraph a question, and then one of references."""
     paragraphs = [" ".join(_paragraph(found, settings)) for found in results]
     cited = [f"{key}. {title}." for key, title in _REFERENCES.items() if any(key in text for text in paragraphs)]
-    return [*paragraphs, *cited]
+    return [*paragraphs, " ".join(["References:", *cited])] if cited else paragraphs
 
 
 def _paragraph(found: QuestionResult, settings: Mapping[str, Any]) -> Iterator[str]:

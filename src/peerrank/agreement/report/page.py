@@ -103,7 +103,8 @@ def _figures(part: Part) -> dict[str, str]:
         for row in rows[(rows.index == 0) | (rows["coefficient"] == "Raw agreement")].itertuples():
             figures[row.coefficient] = f"{row.value:.0%}" if row.coefficient == "Raw agreement" else f"{row.value:z.2f}"
     figures["Items"] = f"{part.counts['items']:,}"
-    figures["Raters"] = f"{part.counts['raters']:,}"
+    noun = "judgements" if part.found.question.anonymous else "raters"
+    figures[noun.title()] = f"{part.counts[noun]:,}"
     if part.raters is not None:
         figures["Flagged raters"] = f"{(part.raters['flag'] != '').sum():,}"
     return figures

@@ -68,7 +68,8 @@ class Part:
         items = counted(counts["items"], "item")
         if counts["items_rated_twice"] < counts["items"]:
             items += f" ({counts['items_rated_twice']:,} rated twice or more)"
-        sizes = f"{counted(counts['judgements'], 'judgement')} of {items} by {counted(counts['raters'], 'rater')}"
+        raters = "unnamed raters" if self.found.question.anonymous else counted(counts["raters"], "rater")
+        sizes = f"{counted(counts['judgements'], 'judgement')} of {items} by {raters}"
         if "categories" in counts:
             sizes += f", in {counted(counts['categories'], 'category', 'categories')}"
         return f"{sizes}. Level: {self.level}" + (f" ({reason})." if reason else ".")

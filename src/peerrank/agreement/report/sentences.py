@@ -170,9 +170,9 @@ def _own_confusions(cells: pd.DataFrame, idle: pd.Series) -> Iterator[str]:
     count, due = cells["count"], (cells["count"] / cells["share"]).round().astype(np.int64)
     others = count.groupby([cells["consensus"], cells["label"]]).transform("sum") - count
     others_due = count.groupby(cells["consensus"]).transform("sum") - due
-    cells = cells.assign(usual=others / others_due, p=bdtrc(count - 1, due, (others + 1) / (others_due + 2)))
+    cells = cells.assign(due=due, usual=others / others_due, p=bdtrc(count - 1, due, (others + 1) / (others_due + 2)))
     cells = cells[cells["label"] != cells["consensus"]]
-    clear = cells[(cells["p"] * len(cells) < 0.02) & (cells["share"] >= 2 * cells["usual"]) & (cells["count"] >= 5)]
+    clear = cells[(cells["p"] * len(cells) < 0.02) & (cells["share"] >= 2 * cells["usual"]) & (cells["due"] >= 10)]
     for one in clear.sort_values("p", kind="stable").drop_duplicates("rater").head(2).itertuples():
         slip = (
             f"misses {quoted(one.consensus)}"

@@ -1,0 +1,57 @@
+"""The queue for relabelling. All data are simulated."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+import peerrank
+from bench.pools import label_pool
+
+
+def test_the_queue_asks_able_raters_who_have_not_met_the_item(root, tmp_path):
+    labels, gold = (root / f"examples/tickets/{name}.csv" for name in ("labels", "gold"))
+    result = peerrank.agree(labels, gold=gold, relabel=40)
+    queue = result.relabel
+    assert len(queue.drop_duplicates(["item", "rater"])) == 40
+    assert queue["priority"].is_monotonic_decreasing
+    assert queue.merge(pd.read_csv(labels), on=["item", "rater"]).empty
+    assert not set(queue["item"]) & set(pd.read_csv(gold)["item"])
+    assert not set(queue["rater"]) & {"gus", "eli", "hal"}
+    assert queue["rater"].value_counts().max() <= 16
+    first = queue.drop_duplicates("item")
+    assert "fay" not in set(first["rater"][first[["label", "alternative"]].isin(["billing", "refund"]).all(axis=1)][:5])
+
+    result.save(tmp_path)
+    tasks = json.loads((tmp_path / "relabel.json").read_text(encoding="utf-8"))
+    assert [[task["data"][key] for key in ("item", "assigned_to")] for task in tasks] == queue[
+        ["item", "rater"]
+    ].to_numpy().tolist()
+
+
+def test_with_nobody_left_to_ask_the_rater_is_blank(table):
+    result = peerrank.agree(table("a b a", "a a a"), relabel=1)
+    assert result.relabel[["item", "rater"]].to_numpy().tolist() == [["i001", ""]]
+    assert "ask someone new" in " ".join(str(result).split())
+
+
+def test_tasks_carry_the_items_text_and_an_item_is_asked_once_for_all_questions(root, tmp_path):
+    export = root / "formats/label-studio/export.json"
+    peerrank.agree(export, relabel=3).save(tmp_path)
+    tasks = [task["data"] for task in json.loads((tmp_path / "relabel.json").read_text(encoding="utf-8"))]
+    texts = {str(task["id"]): task["data"]["text"] for task in json.loads(export.read_text(encoding="utf-8"))}
+    assert [task["text"] for task in tasks] == [texts[task["item"]] for task in tasks]
+    assert len(tasks) == 3
+
+
+def test_the_queue_beats_an_even_spread():
+    frame, truth = label_pool(np.random.default_rng(0), 1500, 8, 8, skill=np.linspace(0.5, 0.9, 8))
+    turn = frame.groupby("item").cumcount()
+    start = frame[turn < 2]
+    queue = peerrank.agree(start, relabel=500).relabel[["item", "rater"]].astype(int)
+
+    def accuracy(more):
+        items = peerrank.agree(pd.concat([start, more]), raters=False).items
+        return np.mean(items["label"] == truth[items["item"].astype(int)].astype(str))
+
+    assert accuracy(queue.merge(frame)) > accuracy(frame[turn == 2][:500]) + 0.03
