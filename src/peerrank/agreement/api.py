@@ -54,7 +54,8 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     everyone = _with_people(everyone, models, warnings)
     questions = [take(one, ~np.isin(one.raters, models)[one.rater]) if models else one for one in everyone]
 
-    settings, sheet, measure, done = options.settings(), None, None, {}
+    settings, sheet, measure = options.settings(), None, None
+    done: dict[str, QuestionResult] = {}
     if options.soft:
         from peerrank.agreement.soft.run import by_each_measure
 

@@ -94,7 +94,8 @@ def groups_of(question: Scores | Answers, column: str, period: str | None) -> Gr
 
 def with_rounds_apart(judgements: Judgements, column: str) -> Judgements:
     """Where the same raters judged most items again in each group, as before and after training, each is a task."""
-    questions, renamed = list(judgements.questions), {}
+    questions = list(judgements.questions)
+    renamed: dict[ItemKey, ItemKey] = {}
     for place, question in enumerate(questions):
         if not isinstance(question, Scores | Answers) or question.earlier is None:
             continue

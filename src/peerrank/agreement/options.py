@@ -1,6 +1,6 @@
 """The options of `agree`, checked before any file is read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -104,8 +104,13 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
             self._refuse(("relabel",), "rests on the consensus, so it cannot go with --consensus none")
         if not self.intervals or self.coefficients == []:
             self._refuse(("margin",), "needs a coefficient and its interval")
+        self._check_soft()
 
-    def check_measure(self) -> None:
+    def used_otherwise(self) -> Collection[str]:
+        """`measures` checks each against its own measure."""
+        return APPLIES_TO
+
+    def _check_soft(self) -> None:
         if not self.soft:
             self._refuse(("matching", "calibration", "audit", "audited", *APPLIES_TO), "needs --soft")
             return
@@ -144,7 +149,7 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
     def only(self, **changes: Any) -> "AgreeOptions":
         """For a further analysis of judgements that were read already: nothing but what `changes` ask for."""
         kept = {name: getattr(self, name) for name in ("level", "interval", "intervals", "seed", "soft", "matching")}
-        bare = {"coefficients": [], "consensus": None, "raters": False}
+        bare: dict[str, Any] = {"coefficients": [], "consensus": None, "raters": False}
         return AgreeOptions(**self.given(MeasureOptions) | kept | bare | changes)
 
     @property

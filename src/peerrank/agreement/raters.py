@@ -77,7 +77,7 @@ def with_guessers(kappas: RaterKappas, pool: Pool) -> RaterKappas:
     close = shown(pairs.kappa["kappa"], pairs.shared, 2 * _NEAR_CHANCE)
     core = np.isin(np.arange(ratings.raters), [pairs.first[close], pairs.second[close]])
     core |= shown(kappas.cautious, kappas.compared, 0.0)
-    vote = core[ratings.rater] * 1.0
+    vote = core[ratings.rater].astype(np.float64)
     others = sums(ratings.item, vote)[ratings.item] - vote
     if not (met := others > 0).any():
         return kappas

@@ -31,7 +31,7 @@ def relabel_queue(results: Sequence[QuestionResult], budget: int) -> pd.DataFram
 
     names = pd.Index(sorted({name for found in results for name in found.question.raters}))
     skills = [_skill(found, names) for found in results]
-    able = np.count_nonzero(np.isfinite([skill(None, None) for skill in skills]).any(axis=0))
+    able = int(np.sum(np.isfinite([skill(None, None) for skill in skills]).any(axis=0)))
     room = np.full(len(names), np.ceil(_MAX_LOAD * len(wanted) / max(able, 1)))
     met: dict[tuple[str, str], list[int]] = {}
     chosen = []

@@ -7,7 +7,8 @@ import pytest
 import peerrank
 from peerrank.agreement.models.rates import corrected_rate
 
-# Items by (person, model): yes-yes, yes-no, no-yes, no-no, then the model's yes and no elsewhere. From ppi-python 0.2.3.
+# Items by (person, model): yes-yes, yes-no, no-yes, no-no, then the model's yes and no elsewhere.
+# The rate and its limits are from ppi-python 0.2.3.
 PPI = {
     (50, 10, 20, 70, 900, 950): (0.41075986, 0.34673229, 0.47478743),
     (40, 5, 5, 100, 600, 1250): (0.31818364, 0.27490157, 0.36146571),

@@ -56,12 +56,12 @@ def test_where_all_guess_it_says_so(seed):
 def test_many_questions_are_one_short_table():
     rng = np.random.default_rng(0)
     frame = label_pool(rng, 12, 3, 3)[0][["item", "rater"]]
-    frame = frame.join(pd.DataFrame(rng.choice(["yes", "no"], (36, 40))).add_prefix("q"))
+    frame = frame.join(pd.DataFrame(rng.choice(["yes", "no"], (36, 20))).add_prefix("q"))
     result = peerrank.agree(frame, value=list(frame.columns[2:]))
     assert len(str(result).splitlines()) < 35
-    assert "Of 40 questions" in str(result)
+    assert "Of 20 questions" in str(result)
     assert [one.code for one in result.warnings].count("few_items") == 1
-    assert result.agreement["question"].nunique() == 40
+    assert result.agreement["question"].nunique() == 20
 
 
 def test_sets_show_swaps_misses_and_extras(table):

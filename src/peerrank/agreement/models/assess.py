@@ -56,7 +56,7 @@ class Comparison:
     def decided(self) -> list[Any]:
         """Each item's consensus as in `QuestionResult.decided`, or its known answer; None without either."""
         decided: list[Any] = [None] * len(self.judged)
-        for item, answer in zip(np.flatnonzero(self.judged), self.found.decided, strict=False):
+        for item, answer in zip(np.flatnonzero(self.judged).tolist(), self.found.decided, strict=False):
             decided[item] = answer
         for item, answer in known_answers(self.question).items():
             names, known = self.coding.names, self.coding.known
@@ -146,7 +146,7 @@ def sample_differences(both: Comparison) -> list[str]:
     }
     features["agreement"] = np.where(answered, (both.said == both.said[0]).all(axis=0), -1)
     features["task"] = np.where((both.said >= 0).any(axis=0), both.question.item_task, -1)
-    sampled = both.judged | np.isin(np.arange(len(answered)), list(known_answers(both.question)))
+    sampled = both.judged | np.isin(np.arange(len(both.judged)), list(known_answers(both.question)))
     return [name for name, unlike in zip(features, unlike_the_rest(sampled, features.values()), strict=True) if unlike]
 
 
@@ -155,7 +155,7 @@ def _model_table(both: Comparison) -> pd.DataFrame:
     options, people, z = both.options, both.people.ratings, z_of(both.options.interval)
     tests = [alt_test(both.people, said, options.epsilon) for said in both.said]
     item = np.arange(people.items)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for model, test, near in zip(both.models, tests, both.closeness, strict=True):
         rate = float(test.replaced.mean()) if len(test.replaced) else np.nan
         advantage, se = mean_over_people(people.rater, people.item, test.wins)

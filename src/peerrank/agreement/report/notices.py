@@ -21,7 +21,7 @@ _MAX_NAMED = 5
 _MODEL_NAME = re.compile(
     r"(?<![a-z])(?:(?:chat)?gpt|gemini|llama|m[ia][sx]tral|qwen|deepseek|grok|llm|openai|anthropic|model(?![a-z])"
     r"|(?:claude|gemma|phi|bert|sonnet|opus|haiku)[-_ .]?(?:\d|sonnet|opus|haiku|base|large)"
-    r"|o[134]-(?:mini|pro))(?![^@]*@)",
+    r"|o[134]-(?:mini|pro))",
     re.IGNORECASE,
 )
 
@@ -40,7 +40,7 @@ def notices(results: Sequence[QuestionResult], all_items: int, options: AgreeOpt
 
 def _likely_models(results: Sequence[QuestionResult], options: AgreeOptions) -> list[Notice]:
     raters = sorted({rater for found in results if not found.question.anonymous for rater in found.question.raters})
-    likely = [rater for rater in raters if _MODEL_NAME.search(rater)]
+    likely = [rater for rater in raters if _MODEL_NAME.search(rater.partition("@")[0])]
     if not 0 < len(likely) < len(raters):
         return []
     advice = shlex.join(flags(AgreeOptions, {"model_raters": [*(options.model_raters or ()), *likely]}))

@@ -117,7 +117,7 @@ class Part:
         ]
         table = table.assign(text=titles, label=table["label"].fillna("(tie)"))
         if self.level == "spans":
-            spans = [
+            spans: list[Any] = [
                 (*self.found.decided[place], text) for place, text in zip(places, self._texts(places), strict=True)
             ]
             table["label"] = [words_of(won, text) for won, _, text in spans]
@@ -130,7 +130,7 @@ def question_table(parts: Sequence[Part]) -> pd.DataFrame:
     rows = []
     for part in parts:
         lead = part.found.coefficients.get(part.found.lead or "", Estimate())
-        row = {"question": part.name, "coefficient": part.found.lead and title_of(part.found.lead)}
+        row: dict[str, Any] = {"question": part.name, "coefficient": part.found.lead and title_of(part.found.lead)}
         row |= {"value": lead.value, "low": lead.low, "high": lead.high, "items": part.counts["items"]}
         if part.raters is not None:
             flagged = part.raters["rater"][part.raters["flag"] != ""].tolist()

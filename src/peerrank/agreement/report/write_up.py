@@ -90,8 +90,8 @@ def _bland_altman_chart(one: Floats, other: Floats, lines: pd.DataFrame) -> Char
     points, count = np.unique(np.column_stack([(one + other) / 2, one - other]), axis=0, return_counts=True)
 
     def draw(axes: "Axes") -> None:
-        size = 16 * count / max(1.0, count.max() / 25)
-        axes.scatter(*points.T, s=size, color=ACCENT, alpha=0.55, linewidths=0, rasterized=len(points) > _MAX_POINTS)
+        (mean, gap), size = points.T, 16 * count / max(1.0, count.max() / 25)
+        axes.scatter(mean, gap, s=size, color=ACCENT, alpha=0.55, linewidths=0, rasterized=len(points) > _MAX_POINTS)
         for line, colour, style in zip(lines.itertuples(), (INK, ALERT, ALERT), ("-", "--", "--"), strict=True):
             axes.axhspan(line.low, line.high, color=colour, alpha=0.08, linewidth=0)
             axes.axhline(line.value, color=colour, linestyle=style, linewidth=1)
