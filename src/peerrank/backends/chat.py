@@ -27,6 +27,7 @@ _CONCESSIONS: dict[str, list[Any]] = {
     "top_logprobs": [5, 2],
     "response_format": [{"type": "json_object"}, None],
 }
+_NOT_TAKEN = re.compile(r"max_completion_tokens|unsupported|not supported", re.I)
 _ABOUT_THE_CONTENT = re.compile(r"content.(filter|policy|management)|context.(length|size|window)|moderation", re.I)
 
 
@@ -123,9 +124,9 @@ class Chat:
 
     def _concede(self, refusal: Refused, sent: Mapping[str, Any]) -> bool:
         """Give way on the parameters that the refusal names, for all later requests too. False if there is none."""
-        if refusal.status not in (400, 422):
+        if refusal.status not in (400, 422) or _ABOUT_THE_CONTENT.search(refusal.body):
             return False
-        if renamed := "max_tokens" in sent and "max_tokens" in refusal.body:
+        if renamed := "max_tokens" in sent and "max_tokens" in refusal.body and _NOT_TAKEN.search(refusal.body):
             self._cap_name = "max_completion_tokens"
         named = refusal.body.replace("json_schema", "response_format")
         changes = {}
@@ -137,7 +138,7 @@ class Chat:
             ):
                 changes[name] = left[0]
         self._conceded = self._conceded | changes
-        return renamed or bool(changes)
+        return bool(renamed or changes)
 
     def _weighed(self, error: RequestFailed) -> RequestFailed:
         """Whether the fault lies with this request or with the server."""

@@ -97,7 +97,7 @@ class AnnotatorOptions(CallOptions):
 
     annotator: tuple[str, ...] = annotator_option("[NAME=]MODEL@URL")
     timeout: float = _call_option(300, "for each request", "SECONDS")
-    max_tokens: int = _call_option(8192, "of each reply, thinking included", "N", least=1)
+    max_tokens: int = _call_option(4096, "of each reply, thinking included", "N", least=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
