@@ -47,7 +47,7 @@ def test_the_steps_on_a_page_add_up_and_it_names_nobody_else(example, tmp_path):
     for student, grades in example.grades.groupby("student"):
         text = html.unescape((tmp_path / f"students/{student}.html").read_text(encoding="utf-8"))
         assert set(re.findall(r"\b(?:s|Student )(\d\d)\b", text)) == {student[1:]}
-        for section, grade in zip(text.split("<h2>")[1:], grades["grade"], strict=True):
+        for section, grade in zip(text.split("<h2>")[1:-1], grades["grade"], strict=True):
             hundredths = [int(points.replace(".", "")) for points in re.findall(r">([+-]\d+\.\d\d)<", section)]
             assert sum(hundredths) == round(100 * np.nan_to_num(grade))
 

@@ -133,9 +133,8 @@ def _committee(roster: Roster, options: AssignOptions, reading: ReadOptions) -> 
 
     def items_named(name: str) -> list[int]:
         """A paper, or else all those of an author."""
-        return item_named(name) or [
-            item for author in (folded(name), *pool.raters_named(name)) for item in written.get(author, ())
-        ]
+        authors: list[str | int] = [folded(name), *pool.raters_named(name)]
+        return item_named(name) or [item for author in authors for item in written.get(author, ())]
 
     for item, cell in enumerate(conflicts):
         pool.conflicts.update(product(_resolve(cell, pool.raters_named, pool.unknown), [item]))
@@ -276,7 +275,7 @@ def _column(table: RawTable, names: tuple[str, ...]) -> int | None:
 
 def _item_finder(pool: Pool) -> Finder:
     """By id as written, else by id or title in any case."""
-    exact, loose = {name: [item] for item, name in enumerate(pool.items["item"])}, defaultdict(list)
+    exact, loose = {name: [item] for item, name in enumerate(pool.items["item"])}, defaultdict[str, list[int]](list)
     for column in pool.items.columns.intersection(["item", "title"]):
         for item, name in enumerate(pool.items[column]):
             loose[folded(name)] += [item] * bool(name)

@@ -18,6 +18,7 @@ from peerrank.courses.teams import enter_marks, mark_contributions, read_marks, 
 from peerrank.courses.term import Marked, Term
 from peerrank.courses.upload import upload_of
 from peerrank.data.build import build_scores
+from peerrank.data.questions import ItemKey
 from peerrank.errors import OptionError
 from peerrank.grading.friends import find_friends
 from peerrank.grading.report.friends import friends_notice
@@ -114,7 +115,7 @@ def _marked(
 
 def _friends(term: Term) -> pd.DataFrame:
     """One assignment seldom shows a pair of friends, so the term's reviews are searched together."""
-    students, frames, authors = term.roster.students, [], {}
+    students, frames, authors = term.roster.students, [], dict[ItemKey, frozenset[str]]()
     for one in term.assignments:
         if one.reviews is None or one.reviews.question.anonymous:
             continue

@@ -27,7 +27,6 @@ class Ledger(NamedTuple):
 
 def settle(sheet: Sheet, release: pd.DataFrame | None, overrides: Sequence[Override]) -> Ledger:
     policy, marks = sheet.assignment, sheet.marks.round(_PARTS)
-    marks.loc[marks["in_doubt"], ["work", "mean"]] = np.nan
     absent = marks["work"].isna() & ~marks["in_doubt"]
     marks["zeroed"], marks["excused"] = absent & (policy.missing == "zero"), absent & (policy.missing == "excused")
     marks.loc[marks["zeroed"], "work"] = 0.0
@@ -38,7 +37,7 @@ def settle(sheet: Sheet, release: pd.DataFrame | None, overrides: Sequence[Overr
         marks.loc[kept & (release["reviewing"] != marks["reviewing"]), ["due", "done", "late", "agreement"]] = np.nan
         marks.loc[kept, list(_PARTS)] = release.loc[kept, list(_PARTS)]
         marks["zeroed"] &= marks["work"] == 0
-        marks["excused"] &= ~kept
+        marks.loc[kept, ["excused", "in_doubt"]] = False
     running = _running(marks, policy)
     running["released"] = marks["released"].fillna(running["reviewing"])
     grade = running["released"].to_numpy(copy=True)
@@ -78,7 +77,7 @@ def _running(marks: pd.DataFrame, policy: Assignment) -> pd.DataFrame:
         "cap": capped,
     }
     totals |= {"share": capped * (1 - share), "reviewing": capped * (1 - share) + share * marks["reviewing"].fillna(0)}
-    return pd.DataFrame(totals).round(2)
+    return pd.DataFrame(totals).round(2).mask(marks["in_doubt"], axis=0)
 
 
 def _override(sheet: Sheet, marks: pd.DataFrame, grade: Floats, overrides: Sequence[Override]) -> pd.DataFrame:
@@ -107,7 +106,8 @@ def _tell(
 ) -> None:
     policy, decided = sheet.assignment, marks.index.isin([one.row for one in overrides])
     lack = "no reviewed work" if policy.reviews else "no mark"
-    sheet.note(marks.index[absent], lack)
+    for row in marks.index[absent]:
+        sheet.notes[row].insert(int(decided[row]), lack)
     open_ = absent & ~decided & (marks["released"].isna() | marks["zeroed"])
     if policy.missing is not None:
         sheet.note(marks.index[open_], "counted as 0" if policy.missing == "zero" else "excused")

@@ -1,7 +1,6 @@
 """The mark for reviewing: what was done of what was due, on time, and how well it agrees with the other reviews."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
 from statistics import median_low
 
 import numpy as np
@@ -20,7 +19,7 @@ from peerrank.wording import counted, listed
 FOR_DOING = 0.5
 """The part of a review's credit that is earned by doing it. A few reviews cannot prove carelessness."""
 
-Duties = dict[int, set[Hashable]]
+Duties = dict[int, set[int | str]]
 """By student: the code of each item that they were to review, or its name if nobody reviewed it."""
 
 

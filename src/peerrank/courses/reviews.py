@@ -42,9 +42,11 @@ class Reviews:
     question: Gradable
     owners: list[list[int]]
     """The students whose work each item is."""
-    dropped: dict[str, int]
     writers: list[list[int]]
     """The student whom each rater is, or the members of a group that reviews as one."""
+    counts: dict[str, Any]
+    settings: dict[str, Any]
+    """These two are the fit's, and say what was read."""
 
 
 def mark_work(assignment: Assignment, cohort: Cohort, weights: dict[int, float]) -> tuple[Sheet, Reviews]:
@@ -99,15 +101,8 @@ def mark_work(assignment: Assignment, cohort: Cohort, weights: dict[int, float])
         table["score"] = scale.percent(table["score"].to_numpy())
     else:
         table["score"] = np.nan
-    return sheet, Reviews(
-        table,
-        shares,
-        maxima,
-        question,
-        own,
-        result.counts["dropped"],
-        [writers.get(one, []) for one in question.raters],
-    )
+    by_rater = [writers.get(one, []) for one in question.raters]
+    return sheet, Reviews(table, shares, maxima, question, own, by_rater, result.counts, result.settings)
 
 
 def _overall(
@@ -225,7 +220,9 @@ def _by_review(
         shares = (table[["score"]] - table["score"].min()) / (np.ptp(table["score"]) or 1)
 
     table["time"], table["comment"] = np.nan, ""
-    asked = [one for one in judgements.questions if isinstance(one, Scores | Rankings)] or list(judgements.questions)
+    asked: list[Any] = [one for one in judgements.questions if isinstance(one, Scores | Rankings)] or list(
+        judgements.questions
+    )
     if assignment.deadline is not None:
         times = pd.concat([_keyed(one, time=_by_place(one, one.context.times(TIME))) for one in asked])
         table["time"] = times["time"].groupby(level=_KEYS).max().reindex(table.index)

@@ -51,7 +51,8 @@ class Term:
     @cached_property
     def totals(self) -> pd.DataFrame:
         weights = np.array([one.policy.weight for one in self.assignments])
-        totals = totals_of(*map(self.by_assignment, ("grade", "excused", "zeroed")), weights=weights)
+        grades, excused, zeroed = map(self.by_assignment, ("grade", "excused", "zeroed"))
+        totals = totals_of(grades, excused, zeroed, weights)
         totals.insert(0, "student", self.roster.students)
         return totals
 
@@ -60,7 +61,7 @@ class Term:
         by_student = self.marks.groupby(level=0)
         table = by_student[["due", "done", "late"]].sum().astype(int)
         table.insert(0, "rater", self.roster.students)
-        table.insert(1, "weight", pd.Series(self.weights, dtype=float))
+        table.insert(1, "weight", pd.Series(self.weights, dtype=float).round(4))
         return table.join(by_student[["agreement", "reviewing"]].mean().round(2))
 
     @property
@@ -84,7 +85,7 @@ class Term:
     @property
     def counts(self) -> dict[str, Any]:
         reviews = [one.reviews for one in self.assignments if one.reviews is not None]
-        dropped = sum((Counter(one.dropped) for one in reviews), Counter(self.roster.dropped))
+        dropped = sum((Counter(one.counts["dropped"]) for one in reviews), Counter(self.roster.dropped))
         return {
             "judgements": sum(len(one.table) for one in reviews),
             "items": sum(len(one.owners) for one in reviews),

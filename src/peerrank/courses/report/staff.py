@@ -9,8 +9,9 @@ import pandas as pd
 from peerrank.courses.term import Term
 from peerrank.grading.report.friends import friends_blocks
 from peerrank.report.charts import ACCENT
-from peerrank.report.content import Block, Chart, Details, Page, Section, Table
-from peerrank.wording import counted
+from peerrank.report.content import Block, Chart, Details, Facts, Page, Section, Table
+from peerrank.report.reading import reading_summary
+from peerrank.wording import counted, quoted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +40,7 @@ def page(term: Term, steps: pd.DataFrame, friends: pd.DataFrame | None, warnings
         {"assignment": "Assignment", "step": "Step", "points": "Points", "total": "Grade so far"},
     )
     lacking = marks[marks["grade"].isna() & ~marks["excused"]]
-    overrides = steps[steps["reason"] != ""]
+    overrides = steps.assign(points=steps["points"].mask(steps["kind"] == "excused"))[steps["reason"] != ""]
     raters = term.raters.rename(columns={"rater": "student"}).sort_values("reviewing", kind="stable")
     teams, changes = term.teams, term.changes
 
@@ -60,7 +61,7 @@ def page(term: Term, steps: pd.DataFrame, friends: pd.DataFrame | None, warnings
     ]
     if len(overrides):
         sections["Overrides"] = [
-            "Each was applied after the fit, and changed nobody else. The student sees the reason.",
+            "Each came after the fit, and changed nobody else. No grade means excused. The student sees the reason.",
             table(overrides, {"assignment": "Assignment", "points": "Change", "total": "Grade", "reason": "Reason"}),
         ]
     if changes is not None:
@@ -109,6 +110,12 @@ def page(term: Term, steps: pd.DataFrame, friends: pd.DataFrame | None, warnings
         ]
     if friends is not None:
         sections["Friends"] = friends_blocks(friends)
+    read = {
+        one.policy.name: reading_summary(one.reviews.counts, one.reviews.settings)
+        for one in term.assignments
+        if one.reviews
+    }
+    sections["What was read"] = [Facts({"Roster": f"Students go by {quoted(term.roster.student_column)}.", **read})]
     figures = {
         "Students": f"{len(totals):,}",
         "Assignments": f"{len(term.assignments):,}",
@@ -148,7 +155,7 @@ def _assignments(term: Term) -> Table:
             "No grade": int((one.marks["grade"].isna() & ~one.marks["excused"]).sum()),
             "Overrides": int((one.steps["reason"] != "").sum()),
             "Mean work": one.marks["work"].mean(),
-            "Typical margin ±": ((one.marks["high"] - one.marks["low"]) / 2).dropna().median(),
+            "95% margin": ((one.marks["high"] - one.marks["low"]) / 2).dropna().median(),
             "Mean reviewing": one.marks["reviewing"].mean() if one.policy.review_share else np.nan,
             "Mean grade": one.marks["grade"].mean(),
         }
@@ -159,7 +166,7 @@ def _assignments(term: Term) -> Table:
 
 def _histogram(totals: pd.Series) -> Chart:
     def draw(axes: "Axes") -> None:
-        axes.hist(totals, np.arange(min(totals.min() // 10 * 10, 50), 101, 2.5), color=ACCENT, rwidth=0.9)
+        axes.hist(totals, np.arange(min(totals.min() // 10 * 10, 50), 101, 2.5).tolist(), color=ACCENT, rwidth=0.9)
         axes.set(xlabel="Total", ylabel="Students")
         axes.locator_params(axis="y", integer=True)
 
