@@ -68,3 +68,8 @@ def test_reviews_and_comparisons_together(reviews):
         ("Confidence", 16),
         ("comparisons", 5),
     ]
+
+
+def test_a_confidence_is_the_number_and_not_its_wording(root):
+    data = peerrank.read(root / "formats/cmt-reviews.xls", value="Overall score", context="Confidence")
+    assert set(data.questions[0].context.numbers("Confidence")) == {2, 3, 4}

@@ -60,7 +60,7 @@ def _is_comparisons(table: RawTable) -> bool:
 
 
 def _reviews(table: RawTable, file: str, sheet_is_track: bool) -> Placed:
-    """A scored question has a column of wording and then a Value column. Both bear the question's short name here."""
+    """A scored question has a column of wording and then a Value column. The one that is read bears its short name."""
     asked = {column: found for column, name in enumerate(table.columns) if (found := _QUESTION.fullmatch(name))}
     names = _short_names(table, asked)
     scored = [column for column, found in asked.items() if found[2]]
@@ -77,6 +77,9 @@ def _reviews(table: RawTable, file: str, sheet_is_track: bool) -> Placed:
         raise table.error(f"no question has a Value column. Choose among {questions} with --value, and give --order.")
     extras = {"time": table.find("Last Modified", "Created"), "title": table.find("Paper Title")}
     roles.extras |= {role: column for role, column in extras.items() if column is not None}
+    for column in asked:
+        if column + 1 in scored and names[column + 1] == names[column] and column not in roles.values:
+            names[column] += " (wording)"
     return Placed(replace(table, columns=tuple(names)), roles, file)
 
 

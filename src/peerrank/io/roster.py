@@ -1,9 +1,8 @@
 """A class list, plain or exported from a learning platform, and the conflicts of interest among its students."""
 
 import re
-import shlex
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -16,6 +15,7 @@ from peerrank.data.names import folded, header_key, spelling_key
 from peerrank.data.numbers import parse_number
 from peerrank.errors import Notice
 from peerrank.io.options import ReadOptions
+from peerrank.io.people import Columns, People, check_overlap, find_people, first_name_first, is_short_number
 from peerrank.io.table import RawTable, TableInput, read_table
 from peerrank.options import Column
 from peerrank.wording import counted, listed, quoted
@@ -35,16 +35,9 @@ _FIRST_NAMES, _LAST_NAMES = ("first name", "given name", "forename"), ("last nam
 _GROUPS = ("group", "team", "group name", "team name", "groups", "group id", "team id", "group number", "team number")
 _CONFLICTS = ("conflict", "avoid", "exclude", "coi", "cannotreview")
 _NOT_IDS = re.compile(r"(cap|capacity|max.*|quota|load|tracks?|section|.*(score|grade|points|\)))$")
-# The headings under which a platform's internal numbers may stand. An `ID number` or `SIS User ID` is the school's.
-_INTERNAL_IDS = re.compile(r"(student|rater|reviewer|grader|author|participant|user|)(id)?$|moodle|canvas")
 # Canvas puts these rows among the students.
 _POINTS_ROW, _POSTING_ROW = "points possible", "manual posting"
 _TEST_STUDENT = {"student, test", "test student"}
-
-People = Mapping[str, Mapping[str, str]]
-"""What an export knows of each person who goes by an internal number: `email`, `username`, `id number` and `name`."""
-Columns = dict[tuple[int, ...], list[str]]
-"""Ids, by the positions of the columns that they are made of."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +76,7 @@ class Roster:
         if self.internal_ids is not None and (name in self.internal_ids or name.isdecimal()):
             return self.internal_ids.get(name, [])
         row = self.row_of(name)
-        if row is None and _is_short_number(name) and self._is_numbered:
+        if row is None and is_short_number(name) and self._is_numbered:
             return []  # The id of someone who has left may well be another's number in another column.
         return [row] if row is not None else self.other_rows.get(folded(name), [])
 
@@ -150,14 +143,13 @@ def read_roster(
     candidates = ({} if told is None else {(told,): texts[told]}) | known | others
     internal_ids = None
     if people:
-        people = {name: about for name, about in people.items() if name in matching} or people
-        matched, found = _find_people(table, people, candidates, told)
+        matched, found = find_people(table, people, candidates, told)
         internal_ids = {name: [found[name]] if name in found else [] for name in people}
         matching = candidates[matched]
     chosen, students = _choose_ids(table, known, others, matching) if told is None else ((told,), texts[told])
     _check_ids(table, students, rows, chosen[0])
     if told is None and not people:
-        warnings += _check_overlap(table, chosen, known, students, matching)
+        warnings += check_overlap(table, chosen, known, students, matching)
 
     cells = pd.DataFrame({place: pd.Series(table.cells(place), dtype=object) for place in range(len(texts))})
     cells = cells.set_axis(list(table.columns), axis=1)
@@ -177,7 +169,7 @@ def read_roster(
         student_column=" and ".join(table.columns[place] for place in chosen),
         group_column=None if grouping is None else table.columns[grouping],
         other_ids=[ids for places, ids in known.items() if places != chosen]
-        + [turned for ids in known.values() if (turned := list(map(_first_name_first, ids))) != ids],
+        + [turned for ids in known.values() if (turned := list(map(first_name_first, ids))) != ids],
         internal_ids=internal_ids,
         preamble=preamble.reset_index(drop=True),
         points_possible=_points_possible(preamble),
@@ -258,96 +250,6 @@ def _known_ids(table: RawTable, texts: list[list[str]]) -> Columns:
         known[first, last] = [f"{given} {family}".strip() for given, family in names]
         known[last, first] = [f"{family}, {given}".strip(", ") for given, family in names]
     return known
-
-
-def _first_name_first(name: str) -> str:
-    family, comma, given = name.partition(", ")
-    return f"{given} {family}" if comma else name
-
-
-def _is_short_number(name: str) -> bool:
-    """Such ids of two systems coincide by chance."""
-    return name.isdecimal() and len(name) < 7
-
-
-def _find_people(
-    table: RawTable, people: People, columns: Columns, told: int | None
-) -> tuple[tuple[int, ...], dict[str, int]]:
-    """The column that finds most of these people, and their rows in it. Numbers must not contradict names."""
-    by_text: list[tuple[tuple[int, ...], dict[str, int]]] = []
-    by_number, bare = by_text.copy(), not any(people.values())
-    for kind in ("email", "username", "id number", "internal", "name"):
-        cells = {name: name if kind == "internal" else about.get(kind, "") for name, about in people.items()}
-        for places, ids in columns.items():
-            heading = header_key(table.columns[places[0]])
-            rows = _rows_of(cells, ids)
-            if rows and (
-                not any(_is_short_number(cells[name]) for name in rows) or (kind, heading) == ("id number", "idnumber")
-            ):
-                by_text.append((places, rows))
-            elif rows and (
-                kind != "internal"
-                or _INTERNAL_IDS.match(heading)
-                or (places == (told,) and (bare or heading != "idnumber"))
-            ):
-                by_number.append((places, rows))
-    readings = by_text + [one for one in by_number if not any(_contradicts(one[1], rows) for _, rows in by_text)]
-    if not readings:
-        raise table.error(
-            f"nobody in the export is on this roster. The export knows people by the platform's internal numbers "
-            f"({listed(people)})"
-            + (", which no column here is known to hold. " if bare else ", and their other ids match no column. ")
-            + ("For Moodle, give the whole backup (.mbz), which names them. " if bare else "")
-            + "For Canvas, give the gradebook's export. If a column does hold them, name it with --student.",
-            code="roster_mismatch",
-        )
-    best = max(readings, key=lambda reading: len(reading[1]))
-    if any(len(rows) == len(best[1]) and _contradicts(rows, best[1]) for _, rows in readings if not by_text):
-        raise table.error(
-            "its numbers fit the export's people in more than one way. Add a column of their email addresses.",
-            code="roster_mismatch",
-        )
-    return best
-
-
-def _rows_of(cells: Mapping[str, str], ids: list[str]) -> dict[str, int]:
-    """The row that holds each person's cell. One that two people or two rows share finds nobody."""
-    keys, wanted = ([folded(_first_name_first(name)) for name in names] for names in (ids, cells.values()))
-    in_roster, in_export, row = Counter(keys), Counter(wanted), {key: place for place, key in enumerate(keys)}
-    pairs = zip(cells, wanted, strict=True)
-    return {name: row[key] for name, key in pairs if key and in_roster[key] == in_export[key] == 1}
-
-
-def _contradicts(one: Mapping[str, int], other: Mapping[str, int]) -> bool:
-    shared = one.keys() & other.keys()
-    return 2 * sum(one[name] != other[name] for name in shared) > len(shared)
-
-
-def _check_overlap(
-    table: RawTable, chosen: tuple[int, ...], known: Columns, students: list[str], matching: Collection[str]
-) -> list[Notice]:
-    """Doubts about short numbers, where another column fits as well, or where many are left over on both sides."""
-    numbers, heading = set(filter(_is_short_number, matching)), table.columns[chosen[0]]
-    cells = {name: name for name in numbers}
-    if not (rows := _rows_of(cells, students)):
-        return []
-    doubts = [
-        f"the export's ids fit {quoted(table.columns[places[0]])} as well as {quoted(heading)}, for other students."
-        for places, ids in known.items()
-        if len(rival := _rows_of(cells, ids)) >= len(rows) and _contradicts(rival, rows)
-    ]
-    if len(rows) < 0.7 * min(len(numbers), len(students)):
-        doubts.append(
-            f"only {len(rows):,} of the export's {len(numbers):,} ids are among the {len(students):,} in "
-            f"{quoted(heading)}, so they may be another system's numbers that overlap by chance."
-        )
-    advice = f"If {quoted(heading)} is right, confirm it with --student {shlex.quote(heading)}."
-    if doubts and header_key(heading) == "idnumber":  # Moodle's tables never use it.
-        raise table.error(f"{doubts[0]} {advice}", code="roster_mismatch")
-    return [
-        Notice("roster_mismatch", f"{table.name}: {doubt} Students could get each other's grades. {advice}")
-        for doubt in doubts
-    ]
 
 
 def _choose_ids(

@@ -96,8 +96,9 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     roles = {"rater": judge or "none", "sides": ", ".join(sides), "prompt": prompt, "task": task}
     collector.reading |= {role: name.replace(FILE_NAME, "the file's name") for role, name in roles.items() if name}
     used: dict[str | None, str] = {judge: "rater", task: "task", prompt: "context", sides[0]: "left", sides[1]: "right"}
-    used |= dict.fromkeys(["winner"] if "winner" in fields else ONE_HOT, "winner") | {battles.first(TIMES): "time"}
-    used |= {"anony": "context"} | ({"turn": "context"} if options.kind == "labels" else {})
+    used |= dict.fromkeys(["winner"] if "winner" in fields else ONE_HOT, "winner")
+    used[battles.first(TIMES)], used["anony"] = "time", "context"
+    used |= {"turn": "context"} if options.kind == "labels" else {}
     collector.columns |= {name: (used[name], "") if name in used else (NOT_USED, NO_JUDGEMENT) for name in fields}
 
     named = code_cells(stacked([battles.columns.cells(side) for side in sides]))
