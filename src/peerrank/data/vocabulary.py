@@ -72,6 +72,8 @@ REMARK = _words("comment comments note notes feedback remark remarks reason rati
 CLERICAL = _words("id index row no # name firstname lastname email url status duration seconds timespent leadtime")
 CLERICAL += _words("prompt weight")
 COUNT = _words("count counts freq frequency n times votes voters ballots numvotes nvotes numvoters nvoters weight")
+TALLY = (*COUNT[:-1], *_words("num nvote ncodes annotators raters"))
+NO_CHOICE = ("undervote", "overvote", "skipped", "blank", "no preference", "no choice")
 START = _words("start begin startoffset startchar charstart startindex startidx startpos spanstart starttoken")
 END = _words("end stop endoffset endchar charend endindex endidx endpos spanend endtoken")
 PROMPT = _words("prompt promptid questionid")
@@ -81,10 +83,12 @@ EXCLUSION = _words("exclude excluded rejected skipped invalid valid cancelled ca
 RATER_HINTS = RATER + _words(
     "teacher tutor instructor examiner panelist panellist taster tester doctor physician clinician radiologist reader "
     "pathologist nurse listener juror critic expert respondent participant user appraiser inspector operator auditor "
-    "interviewer ann annot turker contributor volunteer member prolific by from who bewerter gutachter prüfer "
-    "évaluateur evaluateur correcteur juge evaluador revisor juez anotador avaliador"
+    "interviewer ann annot turker contributor volunteer member prolific subj dr your by from who bewerter gutachter "
+    "prüfer korrektor évaluateur evaluateur correcteur juge evaluador revisor juez anotador avaliador"
 )
 ITEM_HINTS = ITEM + MAYBE_ITEM + _words("task text file clip segment utterance review response slide scan part to")
+ITEM_HINTS += _words("system model topic query prompt condition student schüler élève alumno aluno")
+RESULT = _words("final consensus majority resolved adjudicated agreed conflict disagreement")
 CRITERIA = _words(
     "clarity originality novelty quality accuracy fluency adequacy coherence consistency relevance grammar content "
     "style structure organization organisation argument evidence creativity delivery impact feasibility overall "
@@ -105,11 +109,11 @@ SIDE_MARKS: tuple[tuple[str, str], ...] = (
 SIDE_MARKS += (("first", "second"), ("home", "away"), ("home", "visitor"), ("white", "black"))
 _UPKEEP = _words(
     "time timer timestamp duration seconds secs sec minutes mins hours ms elapsed latency rt late days date submit "
-    "ip browser useragent created updated submitted started finished wordcount"
+    "order ip browser useragent created updated submitted started finished wordcount"
 )
 _BESIDE_UPKEEP = _words(
     "active start end begin finish spent taken total work in on of at page task response reaction lead load view "
-    "address button utc s min day submission review completion decision last"
+    "serving presentation display address button utc s min day submission review completion decision last"
 )
 _ID_ENDINGS = _words("id ids uid uuid guid idx hash")
 
@@ -165,6 +169,11 @@ def words_in(name: str) -> tuple[str, ...]:
 
 def mentions(name: str, known: tuple[str, ...]) -> bool:
     return not set(words_in(name)).isdisjoint(known)
+
+
+def names_a_criterion(name: str) -> bool:
+    """Such as `Clarity`, or anything with its scale, such as `Pitch (1-5)`."""
+    return mentions(name, CRITERIA) or re.search(r"\((?:\d+ ?- ?|/|out of )?\d+(?: points)?\)$", name) is not None
 
 
 def names_an_id(name: str) -> bool:

@@ -32,6 +32,7 @@ Layout = Literal[
     "wins",
     "side-scores",
     "win-matrix",
+    "best-worst",
     "counts",
     "cross-table",
 ]

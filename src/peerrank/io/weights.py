@@ -66,7 +66,7 @@ def _copies(codes: Ints, ids: Ids, copy: Ints) -> tuple[Ints, Ids, Ints]:
 def _copied_raters(question: Question, copy: Ints) -> dict[str, Any]:
     codes, names, _ = _copies(question.rater, question.raters, copy)
     rater, raters = code_names(codes, names.tolist())
-    return {"rater": rater, "raters": raters}
+    return {"rater": rater, "raters": raters, "anonymous": question.anonymous or bool(copy.any())}
 
 
 def _copied_items(question: Question, copy: Ints) -> dict[str, Any]:

@@ -26,6 +26,7 @@ _LAYOUTS = {
     "counts": "counts of each category",
     "cross-table": "counts of one rater's labels against another's",
     "win-matrix": "wins of each row over each column",
+    "best-worst": "the best and worst of those shown",
     "wins": "each side's wins",
     "side-scores": "the better score wins",
 }
@@ -94,7 +95,7 @@ def _reason(table: RawTable, roles: Roles, column: int) -> str:
     name, is_long = table.columns[column], roles.layout == "long"
     if reason := contents.no_judgement(table, column):
         return reason
-    if words.sums_up(name) or (not is_long and words.meaning(name)[0] in words.VERDICT + words.EXTREMES):
+    if words.sums_up(name) or (not is_long and (contents.is_summary(name) or header_key(name) in words.EXTREMES)):
         return "sums up other columns"
     if contents.is_prose(table, column):
         return "running text"
@@ -174,7 +175,7 @@ def _could_be_judged(table: RawTable, roles: Roles, column: int, reason: str) ->
             contents.is_numeric(table, one) != contents.is_numeric(table, column) for one in roles.values
         )
         return is_guessed and contents.count(table, column) < contents.count(table, roles.item)
-    if reason == "sums up other columns":
+    if reason == _OTHER_VALUES and contents.is_numeric(table, column) != contents.is_numeric(table, roles.values[0]):
         return False
     is_few = contents.is_numeric(table, column) or contents.count(table, column) <= min(20, len(table) / 2)
     return reason in (_UNREAD_QUESTION, _OTHER_VALUES) and len(table) > 3 and is_few and not words.is_aside(name)
@@ -193,7 +194,9 @@ def _guesses(table: RawTable, roles: Roles) -> Iterator[Notice]:
     if roles.layout != "rater-columns" or roles.values_given:
         return
     is_guessed = roles.doubt > 1 and table.options.layout is None
-    if is_guessed and not all(name.casefold().startswith(words.RATER) for name in names):
+    if is_guessed and not all(
+        name.casefold().startswith(words.RATER) or contents.names_a_rater(name) for name in names
+    ):
         text = f"the columns {listed(names)} were read as raters. If they are items, give --layout item-columns."
         yield Notice("layout_guessed", f"{table.name}: {text}")
     if (odd := contents.above_the_rest(table, roles.values)) is not None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ _CODED = (
 )
 """Beside these, `id` is the number of a category."""
 _SAMPLE = 2000
+_FEW_COLUMNS = 40
 ENOUGH_ROWS = 6
 """Fewer rows show most patterns by accident."""
 _SURELY_DESCRIBES = 20
@@ -66,6 +68,8 @@ def no_judgement(table: RawTable, column: int) -> str:
     stem = words.meaning(name)[0]
     if words.mentions(name, words.REMARK):
         return "remarks"
+    if stem in ("week", "round", "session", "trial", "attempt") or name.startswith("_"):
+        return "bookkeeping"
     if stem in _NO_JUDGEMENTS or stem in _ABOUT_IDS or stem.removesuffix("title") in _ABOUT_IDS:
         return "bookkeeping" if stem in words.CLERICAL + words.TIME else "describes the item or rater"
     if (words.is_bookkeeping(name) and not words.mentions(name, _CODED)) or not (name or column):
@@ -103,6 +107,8 @@ def question_columns(header: Header) -> list[int]:
         of_items = not fixed_within(table, column, roles.rater) and len(filled(table, column)) < count(
             table, roles.item
         )
+        if fixed_within(table, column, roles.rater) >= 2 * ENOUGH_ROWS:
+            return False
         return fixed[column] < _SURELY_DESCRIBES and (is_numeric(table, column) or (False in kinds and of_items))
 
     return list(filter(is_question, found)) or found
@@ -124,9 +130,17 @@ def grid_columns(header: Header) -> list[int]:
     if table.options.kind == "text":
         return found
     found = [column for column in found if not is_prose(table, column)] or found
-    groups, named = value_groups(table, found), set(rater_columns(header))
-    if len(named.intersection(found)) > 1:
-        return sorted(column for group in groups if named.intersection(group) for column in group)
+    if header.roles.layout != "item-columns":
+        found = [column for column in found if not is_summary(table.columns[column])]
+        total = sum_among(table, found)
+        found = [column for column in found if column != total]
+    if len(named := set(rater_columns(header)).intersection(found)) > 1:
+        return sorted(column for group in scale_groups(table, found) if named.intersection(group) for column in group)
+    groups = value_groups(table, found)
+    blocks = [group for group in scale_groups(table, found) if len(group) > 1]
+    if len(blocks) == 1 and named_alike([table.columns[column] for column in blocks[0]]):
+        alike = [c for c in found if named_alike([table.columns[c], *(table.columns[one] for one in blocks[0])])]
+        return sorted({*blocks[0], *alike})
     several = [group for group in groups if len(group) > 1]
     is_clear = len(groups) > len(several) == 1 and len(table) > 3 and not table.options.split
     return several[0] if is_clear and _on_one_scale(table, several[0]) else found
@@ -153,6 +167,82 @@ def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = 
         groups = [group for group in groups if values.isdisjoint(group[0])]
         groups.append((values.union(*(own for own, _ in linked)), [column, *(c for _, own in linked for c in own)]))
     return sorted(sorted(own) for _, own in groups)
+
+
+def scale_groups(table: RawTable, columns: Sequence[int]) -> list[list[int]]:
+    """The columns in groups that use much the same values. A table too small or too wide to tell has them all alike."""
+    if len(table) < 4 or len(columns) > _FEW_COLUMNS:
+        return value_groups(table, columns)
+    ranges = {c: (own.min(), own.max()) for c, own in _numbers(table, columns).items() if is_numeric(table, c)}
+    labels = {column: {cell.casefold() for cell in filled(table, column)} - NO_NUMBER for column in columns}
+
+    def are_alike(first: int, second: int) -> bool:
+        if first in ranges and second in ranges:
+            lows, highs = zip(ranges[first], ranges[second], strict=True)
+            gap, sizes = max(lows) - min(highs), sorted(np.subtract(highs, lows))
+            return bool(gap <= sizes[1] / 2 and max(highs) - min(lows) <= 5 * max(sizes[0], abs(min(highs)), 1e-9) + 1)
+        shared = len(labels[first] & labels[second])
+        is_list = all(as_list(next(iter(labels[column]), "")) is not None for column in (first, second))
+        return is_list or (
+            first not in ranges
+            and second not in ranges
+            and 3 * shared >= min(len(labels[first]), len(labels[second]))
+            and shared > 0
+        )
+
+    groups: list[list[int]] = []
+    for column in columns:
+        linked = [group for group in groups if any(are_alike(column, other) for other in group)]
+        groups = [*(group for group in groups if group not in linked), sorted([column, *chain(*linked)])]
+    return sorted(groups)
+
+
+def named_alike(names: Sequence[str]) -> bool:
+    """Whether the names all start or end with one word, as `Dr Ito` and `Dr Roy` do."""
+    found = [words.words_in(name) for name in names]
+    return all(len(own) > 1 for own in found) and any(len({own[end] for own in found}) == 1 for end in (0, -1))
+
+
+def agree(table: RawTable, columns: Sequence[int]) -> bool:
+    """Whether the columns go together more than by chance, as raters do."""
+    if (grid := number_grid(table, columns)) is not None:
+        together = pd.DataFrame(grid).corr().to_numpy()[np.triu_indices(len(columns), 1)]
+        return bool(np.nan_to_num(together).mean() > 0.1)
+    cells = np.column_stack([first_texts(table, column) for column in columns])
+    return bool(
+        np.mean(cells[:, :-1] == cells[:, 1:]) > np.mean(cells[:, :-1] == np.roll(cells[:, 1:], len(cells) // 2, 0))
+    )
+
+
+def is_summary(name: str) -> bool:
+    """Whether a column beside those of raters is named as what came of them, like `Final decision`."""
+    is_result = words.mentions(name, words.RESULT) and not names_a_rater(name)
+    return is_result or words.sums_up(name) or words.meaning(name)[0] in (*words.VERDICT, "rank", "ranking")
+
+
+def sum_of(table: RawTable, columns: Sequence[int]) -> int | None:
+    """Another column that is the sum of these in every row."""
+    grid = number_grid(table, columns)
+    others = (column for column in range(min(len(table.columns), _FEW_COLUMNS)) if column not in columns)
+    sums = None if grid is None else np.nansum(grid, axis=1, keepdims=True)
+    return next((c for c in others if sums is not None and np.array_equal(number_grid(table, [c]), sums)), None)  # type: ignore[arg-type]
+
+
+def sum_among(table: RawTable, columns: Sequence[int]) -> int | None:
+    """The one of these columns that is the sum of the others, whatever it is called."""
+    grid = number_grid(table, columns) if len(columns) > 2 and len(table) >= ENOUGH_ROWS else None
+    if grid is None or np.nanmax(grid, initial=0) < 3:
+        return None
+    is_sum = np.isclose(2 * grid, np.nansum(grid, axis=1, keepdims=True)).all(axis=0)
+    return columns[int(np.argmax(is_sum))] if is_sum.sum() == 1 else None
+
+
+def row_names(header: Header, columns: Sequence[int]) -> int | None:
+    """Of these columns, the likeliest to name the rows: it differs in each, and is no measurement."""
+    table = header.table
+    once = [c for c in columns if rows_differ(table, [header.roles.task, c]) and not is_summary(table.columns[c])]
+    once = [column for column in once if not is_numeric(table, column) or are_counts(table, [column])]
+    return min(once, key=lambda column: (header.stems[column] not in words.ITEM, is_prose(table, column)), default=None)
 
 
 def order_column(header: Header) -> int | None:

@@ -1,5 +1,6 @@
-"""Tables whose cells are counts, reshaped to a row for each thing counted, with its count as the row's weight."""
+"""Tables whose cells are counts or results, reshaped to a row for each thing counted, with its count as a weight."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -26,12 +27,22 @@ def count_columns(header: Header) -> tuple[int | None, list[int]]:
     if names is None:
         about = (c for c in free if not table.columns[c] or words.names_an_id(table.columns[c]))
         names = next(about, None)
-    if names is None and free and (not contents.are_counts(table, free[:1]) or contents.numbers_rows(table, free[0])):
+    if (
+        names is None
+        and free
+        and (
+            not contents.are_counts(table, free[:1])
+            or contents.numbers_rows(table, free[0])
+            or contents.off_scale(table, free) == free[0]
+        )
+    ):
         names = free[0]
     # Here `no` is a category, and no row's number.
     free = [c for c in free if c != names and (header.stems[c] == "no" or not contents.no_judgement(table, c))]
     given = [table.pick(wanted, "--value") for wanted in table.options.value]
-    return names, given or [column for column in free if contents.is_numeric(table, column)]
+    numeric = [column for column in free if contents.is_numeric(table, column)]
+    total = contents.sum_among(table, numeric)
+    return names, given or [column for column in numeric if column != total]
 
 
 def _category_counts(header: Header) -> Reshaped:
@@ -97,11 +108,31 @@ def _side_scores(header: Header) -> Reshaped:
     return _with_outcomes(header, columns, rows, outcome, len(table) - len(rows))
 
 
+def _best_worst(header: Header) -> Reshaped:
+    """Of the items shown, the best beats all the others, and the worst loses to all."""
+    table, roles = header.table, header.roles
+    columns = _beside_sides(header, range(2, len(table.columns)), "the items that were shown")
+    assert roles.sides is not None
+    find_pairs_rest(header, several=False)
+    rankings = []
+    for best, worst, *shown in zip(*map(table.texts, [*roles.sides, *columns]), strict=True):
+        tiers = [[best], [item for item in shown if item not in (best, worst)], [worst]]
+        rankings.append(
+            json.dumps([items for tier in tiers if (items := list(filter(None, tier)))] if best != worst else [])
+        )
+    used = [*roles.sides, *columns]
+    kept = [one._replace(made_of=()) if one.made_of[0] in used else one for one in table.kept()]
+    reshaped = table.reshaped(slice(None), [*kept, NewColumn("ranking", np.array(rankings, dtype=object), used)])
+    rater = ROW_NUMBER if roles.rater == NOBODY else roles.rater
+    return reshaped, replace(roles, layout="ranking-cells", rater=rater, sides=None, values=[len(kept)])
+
+
 LAYOUTS: dict[str | None, Callable[[Header], Reshaped]] = {
     "counts": _category_counts,
     "cross-table": _cross_table,
     "win-matrix": _win_matrix,
     "wins": _wins,
+    "best-worst": _best_worst,
     "side-scores": _side_scores,
 }
 

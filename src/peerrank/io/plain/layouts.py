@@ -118,7 +118,7 @@ def _find_rater(header: Header) -> None:
         roles.rater = header.first(words.PERSON, words.MAYBE_RATER)
     if roles.rater is None:
         hinted = [column for column in header.free() if contents.hints_at_raters(header.table, column)]
-        roles.rater = hinted[0] if len(hinted) == 1 else None
+        roles.rater = hinted[0] if len(hinted) == 1 else header.first(("subj", "subject", "sub", "ppt", "pid"))
 
 
 def _find_ranking_cells(header: Header) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from peerrank.data import vocabulary as words
@@ -77,7 +78,21 @@ def _flat(table: RawTable) -> RawTable:
         return table
     found = [(line, one) for line, record in zip(table.lines, records, strict=True) for one in _rows(record, opened)]
     [flat] = json_tables(table.name, [one for _, one in found], None, table.options)
+    if opened and table.options.item is None and "rater" not in roles and "item" not in map(_role, flat.columns):
+        flat = flat.with_options(
+            table.options.changed(_record_is_item(table, flat, [names.index(one) for one in plain]))
+        )
     return replace(flat, lines=[line for line, _ in found], unit=table.unit, sheet=table.sheet, dropped=table.dropped)
+
+
+def _record_is_item(table: RawTable, flat: RawTable, columns: list[int]) -> dict[str, Any]:
+    """Options that say so, if one or two of its ids tell the records apart and its entries name no items."""
+    ids = [column for column in sorted(columns) if words.names_an_id(table.columns[column])]
+    keys = (key for size in (1, 2) for key in combinations(ids, size) if contents.rows_differ(table, key))
+    inner = [name for name in flat.columns if name not in table.columns]
+    if any(words.meaning(name)[0] in words.MAYBE_ITEM for name in inner) or (key := next(keys, None)) is None:
+        return {}
+    return {"item": [table.columns[column] for column in key], "layout": table.options.layout or "long"}
 
 
 def _is_nested(cell: Any) -> bool:

@@ -13,6 +13,8 @@ from peerrank import limits
 from peerrank.data import vocabulary as words
 from peerrank.data.context import Context
 from peerrank.data.ids import Coded, Factorized, clean_id, constant, stacked
+from peerrank.data.names import folded
+from peerrank.data.numbers import NO_NUMBER
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Span
 from peerrank.errors import InputError, Notice
 from peerrank.io.cells import as_list
@@ -139,7 +141,11 @@ def _by_question(parts: list[Part]) -> Iterator[Part]:
 
 def _unpivoted(base: Part) -> Part:
     table, roles, _ = base.placed
-    filled = [np.flatnonzero(table.coded(column).codes >= 0) for column in roles.values]
+    unranked = {*NO_NUMBER, *words.NO_CHOICE, *map(folded, table.options.missing or ())}
+    filled = []
+    for codes, ids in map(table.coded, roles.values):
+        blank = [folded(name) in unranked for name in ids] if roles.layout == "rank-columns" else [False] * len(ids)
+        filled.append(np.flatnonzero(~np.array([*blank, True])[codes]))
     if table.options.empty == "none":
         filled = [base.rows] * len(filled)
     grid = stacked([table.distinct(column).take(rows) for column, rows in zip(roles.values, filled, strict=True)])

@@ -15,9 +15,11 @@ from peerrank.io.advice import suggestion
 from peerrank.io.options import ReadOptions
 from peerrank.io.plain import contents, counts
 from peerrank.io.plain.contents import ENOUGH_ROWS, count
+from peerrank.io.plain.header_rows import has_two_header_rows, lacks_header
 from peerrank.io.plain.layouts import find_layout
 from peerrank.io.plain.levels import stacked, stacked_levels
-from peerrank.io.plain.proposals import Proposal, Support, has_two_header_rows, lacks_header, proposals
+from peerrank.io.plain.proposals import proposals
+from peerrank.io.plain.proposals.support import LIKELY, RIVAL, SURE, Proposal
 from peerrank.io.plain.roles import ColumnsNotRecognised, Header, Roles, with_joined_item
 from peerrank.io.plain.sides import with_sides_apart
 from peerrank.io.plain.slots import one_review_a_row
@@ -58,33 +60,29 @@ def best_reading(table: RawTable, several: bool, reload: Callable[[ReadOptions],
 def _weighed(table: RawTable, several: bool) -> Reading:
     if not len(table):
         raise ColumnsNotRecognised(f"{table.place()} holds no judgements: there is nothing below the header.")
+    table = with_joined_item(table)
     named, failure = _tried(table, {}, several)
-    stands = named is not None and failure is None
-    if stands and named and named.table.parent and not table.options.item:
-        return named
+    standing = None if failure else named
+    if standing and standing.table.columns != table.columns:
+        return standing
     viable: list[tuple[Proposal, Reading]] = []
-    for proposal in proposals(table, named.roles if named and stands else None):
+    for proposal in sorted(proposals(table, standing.roles if standing else None), key=lambda one: -one.support):
         reading, objection = _tried(table, proposal.options, several)
-        is_new = reading and not any(
-            _is_same(reading, other) for other in [stands and named, *(one for _, one in viable)]
-        )
-        if reading and is_new and (objection is None or not proposal.support):
+        known = [one for one in (standing, *(one for _, one in viable)) if one]
+        if reading and not objection and _identity(reading) not in map(_identity, known):
             viable.append((proposal, reading))
-    viable.sort(key=lambda one: -one[0].support)
-    supports = [proposal.support for proposal, _ in viable]
 
-    if supports.count(Support.SURE) == 1:
-        return viable[0][1]
-    if Support.SURE not in supports and Support.RIVAL not in supports:
-        if stands and named:
-            return named
-        if supports.count(Support.LIKELY) == 1:
-            return viable[0][1]
+    supports = [proposal.support for proposal, _ in viable]
+    is_contested = SURE in supports or RIVAL in supports
+    if standing and not is_contested:
+        return standing
+    if supports.count(SURE) == 1 or (supports.count(LIKELY) == 1 and not is_contested):
+        return _as_unaided(viable[0][1], table.options)
     offers = [suggestion(proposal.meaning, **proposal.options) for proposal, _ in viable]
     failure = failure or Unsettled(f"{table.place()} can be read in more than one way.")
-    own = [_spelt_out(named)] if named and stands else failure.suggestions
     # What the names say is never crowded out.
-    before = min(2, sum(map(bool, supports))) if stands else 2 if named else 0
+    own = [_spelt_out(standing)] if standing else failure.suggestions
+    before = min(2, sum(map(bool, supports))) if standing else 2 if named else 0
     failure.suggestions = [*offers[:before], *own, *offers[before:]]
     raise failure
 
@@ -93,20 +91,24 @@ def _tried(table: RawTable, options: dict[str, Any], several: bool) -> tuple[Rea
     """The reading that these further options give, if any, and what speaks against it. The user's own always hold."""
     given = table.options.given()
     try:
-        added = {name: value for name, value in options.items() if name not in given or _extends(value, given[name])}
+        added = {name: value for name, value in options.items() if name not in given}
         reading = _arranged(table.with_options(table.options.changed(added)) if added else table, several)
     except InputError as error:
         if not (options or error.code in ("columns_not_recognised", "ambiguous_columns")):
             raise
         return None, error
-    return reading, _objection(
-        reading,
-        table.options.changed({"duplicates": options.get("duplicates")}) if "duplicates" in options else table.options,
+    return reading, None if "duplicates" in options else _objection(reading, table.options, is_proposed=bool(options))
+
+
+def _as_unaided(reading: Reading, given: ReadOptions) -> Reading:
+    """A proposal's choice of columns is a guess, of which the user is told as of any other."""
+    table, roles = reading
+    options = table.options.changed({"value": given.value, "layout": given.layout})
+    doubt = max(roles.doubt, 2) if roles.layout == "rater-columns" else roles.doubt
+    is_guessed = not (given.value or roles.shape or "weight" in roles.extras)
+    return Reading(
+        table.with_options(options), replace(roles, doubt=doubt, values_given=not is_guessed and roles.values_given)
     )
-
-
-def _extends(proposed: Any, given: Any) -> bool:
-    return isinstance(proposed, str) and str(given) in proposed.split("+")[:2] and "+" in proposed
 
 
 def _arranged(table: RawTable, several: bool) -> Reading:
@@ -132,14 +134,16 @@ def _arranged(table: RawTable, several: bool) -> Reading:
     return Reading(table, find_layout(table, several))
 
 
-def _objection(reading: Reading, given: ReadOptions) -> InputError | None:
+def _objection(reading: Reading, given: ReadOptions, is_proposed: bool) -> InputError | None:
     """What makes a reading implausible, unless the user has asked for just that."""
     table, roles = reading
     if len(table) < ENOUGH_ROWS:
         return None
     if roles.layout == "long" and not (given.duplicates or (given.item and given.rater)):
         return _repeats(table, roles)
-    if roles.layout == "rater-columns" and not (given.layout or given.kind or given.split or roles.values_given):
+    if roles.layout == "rater-columns" and not (
+        is_proposed or given.layout or given.kind or given.split or roles.values_given
+    ):
         groups = contents.value_groups(table, roles.values)
         are_categories = all(2 * count(table, column) <= len(table) for column in roles.values)
         if (
@@ -154,7 +158,7 @@ def _objection(reading: Reading, given: ReadOptions) -> InputError | None:
 
 
 def _repeats(table: RawTable, roles: Roles) -> InputError | None:
-    """Most rows would be dropped as repeats; or many would, and a column that is not used tells them apart."""
+    """Most rows would be dropped as repeats; or many would, and another column tells them apart."""
     options, header = table.options, Header(table)
     stems = {header.stems[column] for column in roles.values}
     adds_up = options.kind in ("sets", "spans", "text") or options.split or "start" in roles.extras
@@ -168,12 +172,15 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
     rows, kept = len(answered), count(answered, *key)
     if kept > 0.7 * rows or count(answered, *key, *roles.values) == kept:
         return None
-    unused = [column for column in range(len(table.columns)) if column not in roles.taken() | header.ignored]
+    # A column that was only guessed to be a question may be a part of the item's name instead.
+    guessed = set(roles.values[:-1]) if roles.doubt and not roles.values_given else set()
+    unused = [c for c in range(len(table.columns)) if c in guessed or c not in roles.taken() | header.ignored]
     telling = [
         column
         for column in unused
         if count(answered, *key, column) == rows
         and count(answered, column) <= 0.85 * rows
+        and (column not in guessed or words.mentions(table.columns[column], words.ITEM_HINTS))
         and not words.mentions(table.columns[column], (*words.OCCASION, *words.REMARK, *words.TIME, *words.ASIDE))
     ]
     if 2 * kept >= rows and not telling:
@@ -189,22 +196,10 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
     )
 
 
-def _is_same(reading: Reading, other: Reading | bool | None) -> bool:
-    if not isinstance(other, Reading):
-        return False
-    first, second = (
-        (
-            one.table.columns,
-            one.table.options.missing,
-            one.table.options.outcomes,
-            one.table.options.duplicates,
-            replace(one.roles, doubt=0, values_given=False),
-        )
-        for one in (reading, other)
-    )
-    return first == second and (
-        reading.table.parent is None or reading.table.options.levels == other.table.options.levels
-    )
+def _identity(reading: Reading) -> tuple[Any, ...]:
+    table, roles = reading
+    told = (getattr(table.options, name) for name in ("missing", "outcomes", "duplicates", "levels"))
+    return table.columns, replace(roles, doubt=0, values_given=False), *told
 
 
 def _spelt_out(reading: Reading) -> dict[str, Any]:

@@ -1,0 +1,167 @@
+"""Long tables under any names: a rater and an item, which both repeat, together tell the rows apart."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.data import vocabulary as words
+from peerrank.io.plain import contents
+from peerrank.io.plain.contents import ENOUGH_ROWS, count
+from peerrank.io.plain.proposals.support import LIKELY, MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, Support, proposal
+from peerrank.io.plain.roles import VALUES, Header, Roles
+from peerrank.io.table.model import RawTable
+from peerrank.wording import quoted
+
+_SURPRISING = 3
+"""Columns that would repeat each other this often by chance, and do not, belong to the design."""
+
+
+class _Id(NamedTuple):
+    """A column that may hold ids. It is 2 `as_rater` or `as_item` if it is named so, and 1 if it hints at that."""
+
+    column: int
+    as_rater: int
+    as_item: int
+    repeat_chance: float
+    """That two rows hold the same value."""
+
+
+def may_be_long(table: RawTable, named: Roles | None) -> bool:
+    """Whether another rater and item are worth seeking: there are none, or the supposed item differs in every row."""
+    if named is None or table.options.item or len(table) < ENOUGH_ROWS:
+        return named is None
+    if named.layout == "rater-columns":
+        return named.doubt > 1 and not all(contents.names_a_rater(table.columns[column]) for column in named.values)
+    is_long = named.layout == "long" and isinstance(named.rater, int)
+    return is_long and isinstance(named.item, int) and len(table.distinct(named.item).values) == len(table)
+
+
+def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
+    table, roles = header.table, header.roles
+    ids = _possible_ids(header, named.values if named else [])
+    raters = [one for one in ids if roles.rater in (None, one.column) and one.as_rater >= min(one.as_item, 2)]
+    raters = [one for one in raters if one.as_rater] or ([] if named else raters)
+    items = [one for one in ids if one.as_rater < 2]
+    given = [one for one in items if roles.item in (None, one.column)]
+    found: list[tuple[_Id, ...]] = [(rater, item) for rater in raters for item in given if _is_key(header, rater, item)]
+    if not (found or named):
+        twos = [two for two in combinations(items, 2) if two[0] in given or two[1] in given]
+        found = [(rater, *two) for two in twos for rater in raters[:3] if _is_key(header, rater, *two)]
+    found = [key for key in found if not any(_is_alias(table, key, other) for other in found)]
+
+    def merit(key: tuple[_Id, ...]) -> tuple[int, bool]:
+        is_measure = any(contents.is_numeric(table, one.column) and not one.as_rater + one.as_item for one in key)
+        return key[0].as_rater + min(one.as_item for one in key[1:]), not is_measure
+
+    # There are usually more items than raters.
+    found.sort(key=lambda key: (merit(key), key[0].repeat_chance >= key[1].repeat_chance), reverse=True)
+    for place, (rater, *item) in enumerate(found[:4]):
+        is_clear = not place and len(table) >= ENOUGH_ROWS and all(merit(key) < merit(found[0]) for key in found[1:])
+        is_named = rater.as_rater and (len(item) == 1 or all(one.as_item for one in item))
+        support = LIKELY if is_clear and is_named else POSSIBLE
+        if named is None or (support and item[0].as_item):
+            columns = [one.column for one in sorted(item, key=lambda one: -one.as_item)]
+            yield from _readings(table, rater.column, columns, support if named is None else _against(header, named))
+
+
+def _against(header: Header, named: Roles) -> Support:
+    """How a named key stands against a reading in which each row is an item of its own."""
+    stem = header.stems[named.item] if isinstance(named.item, int) else ""
+    return SURE if stem in words.TIME or (named.layout == "long" and stem not in words.ITEM) else RIVAL
+
+
+def _possible_ids(header: Header, judged: list[int]) -> list[_Id]:
+    """The columns whose values repeat and are filled in throughout."""
+    table, roles = header.table, header.roles
+    given = [column for column in (roles.rater, roles.item) if isinstance(column, int)]
+    found = []
+    for column in [*given, *header.free()[: 4 * MOST_COLUMNS]]:
+        name, (codes, ids) = table.columns[column], table.coded(column)
+        is_other = header.stems[column] in (*VALUES, *words.GOLD, *words.TIME, *words.COUNT) or column in judged
+        is_other |= words.is_aside(name) or (words.is_bookkeeping(name) and not words.names_an_id(name))
+        is_other |= (
+            contents.is_numeric(table, column)
+            and not contents.are_counts(table, [column])
+            and not words.names_an_id(name)
+        )
+        if column in given or (not is_other and 1 < len(ids) <= 0.85 * len(table) and np.mean(codes < 0) < 0.1):
+            sizes = np.bincount(codes + 1)
+            chance = float(sizes @ (sizes - 1)) / max(len(table) * (len(table) - 1), 1)
+            as_rater = 2 if column == roles.rater else _affinity(table, column, words.RATER, words.RATER_HINTS)
+            as_item = 2 if column == roles.item else _affinity(table, column, words.ITEM, words.ITEM_HINTS)
+            found.append(_Id(column, 0 if column == roles.item else as_rater, as_item, chance))
+    return found[:MOST_COLUMNS]
+
+
+def _affinity(table: RawTable, column: int, sure: tuple[str, ...], hints: tuple[str, ...]) -> int:
+    name = table.columns[column]
+    if words.meaning(name)[0] in sure:
+        return 2
+    if words.mentions(name, (*words.SCORE, "label")) or (
+        sure is words.RATER and contents.names_a_rater(name) and words.words_in(name)[-1].isdecimal()
+    ):
+        return 0
+    is_any_id = sure is words.ITEM and words.names_an_id(name) and not words.mentions(name, words.RATER_HINTS)
+    return int(is_any_id or words.mentions(name, hints) or contents.common_word(table, column) in hints)
+
+
+def _is_key(header: Header, rater: _Id, *item: _Id) -> bool:
+    """The less the names say, the more surprising it must be that no two rows match in these columns."""
+    table, roles, own = header.table, header.roles, [rater.column, *(one.column for one in item)]
+    within = [roles.task or header.first(words.TASK[1:]), roles.extras.get("question", header.first(words.QUESTION))]
+    repeats = len(table) - count(table, *own, *within)
+    if len(set(own)) < len(own) or repeats > 0.1 * len(table):
+        return False
+    expected = len(table) * (len(table) - 1) / 2 * np.prod([one.repeat_chance for one in (rater, *item)])
+    unnamed = [one for one in (rater, *item) if not (one.as_rater if one is rater else one.as_item)]
+    measures = sum(contents.is_numeric(table, one.column) for one in unnamed)
+    return not unnamed or (4 * repeats <= expected and expected >= _SURPRISING * measures / 2)
+
+
+def _is_alias(table: RawTable, key: tuple[_Id, ...], other: tuple[_Id, ...]) -> bool:
+    """Whether `other` says the same through better columns, as an item's id does beside its text."""
+    changed = [(a.column, b.column) for a, b in zip(key, other, strict=True) if a != b]
+    own, better = ([(one.as_rater + one.as_item, -one.column) for one in ids] for ids in (key, other))
+    is_turned = {one.column for one in key} == {one.column for one in other}
+    return (
+        better > own
+        and not is_turned
+        and all(count(table, a, b) == count(table, a) == count(table, b) for a, b in changed)
+    )
+
+
+def _readings(table: RawTable, rater: int, item: list[int], support: Support) -> Iterator[Proposal]:
+    """A third column of a key may be a part of the item's name, a question, or an occasion."""
+    ids = {"rater": table.reference(rater), "item": table.reference(item[0])}
+    names = [quoted(table.columns[column]) for column in (rater, *item)]
+    if len(item) == 1:
+        yield proposal(support, f"{names[0]} judged {names[1]}", **ids)
+        return
+    third, cells = table.reference(item[1]), contents.filled(table, item[1])
+    as_task = proposal(POSSIBLE, f"each {names[2]} is a task of its own", **ids, task=third)
+    if words.mentions(table.columns[item[1]], words.OCCASION):
+        yield from [as_task, proposal(POSSIBLE, "a rater's repeats are averaged", **ids, duplicates="mean")]
+        return
+    are_criteria = 2 * sum(map(words.names_a_criterion, cells)) >= len(cells)
+    joined = {**ids, "item": "+".join(map(str, table.references(sorted(item))))}
+    yield Proposal(POSSIBLE if are_criteria else support, f"{names[1]} and {names[2]} together name the item", joined)
+    yield proposal(LIKELY if are_criteria else POSSIBLE, f"each {names[2]} is a question", **ids, question=third)
+    yield as_task
+
+
+def last_resorts(header: Header) -> Iterator[Proposal]:
+    """Judgements under a name that suggests none, and raters who are not named."""
+    table = header.table
+    if not (contents.candidates(header) or header.named(VALUES)):
+        for column in header.free()[::-1][:MOST_COLUMNS]:
+            if contents.filled(table, column) and header.stems[column] not in (*words.RATER, *words.ITEM):
+                meaning = f"{quoted(table.columns[column])} holds the judgements"
+                yield proposal(POSSIBLE, meaning, value=[table.reference(column)])
+    if header.roles.rater is None and header.first(words.RATER) is None:
+        yield proposal(POSSIBLE, "each row is a judgement by a rater who is not named", layout="long")
+        items = sorted(_possible_ids(header, []), key=lambda one: (-one.as_item, one.repeat_chance))
+        for one in items[:1] if header.roles.item is None else ():
+            meaning = f"each row is a judgement of {quoted(table.columns[one.column])} by a rater who is not named"
+            yield proposal(POSSIBLE, meaning, layout="long", item=table.reference(one.column))

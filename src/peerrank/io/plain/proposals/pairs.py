@@ -1,0 +1,149 @@
+"""Pairs under any names: two columns that draw on the same items, and something that says which of them won."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from peerrank.data import vocabulary as words
+from peerrank.io.plain import contents, sides
+from peerrank.io.plain.contents import ENOUGH_ROWS
+from peerrank.io.plain.proposals.support import LIKELY, MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, proposal
+from peerrank.io.plain.roles import Header, Roles
+from peerrank.io.table.model import RawTable
+from peerrank.wording import listed, quoted
+
+_ABOUT_SIDES = (*words.SCORE, *words.RATER, "goals", "votes", "wins", "length", "len", "rank", "elo")
+_OUTCOMES = (*words.OUTCOME, *words.WON, "decision", "answer", "response", "selection", "pick")
+
+
+def pairs(header: Header, named: Roles | None) -> Iterator[Proposal]:
+    table = header.table
+    # A grid of raters could hold two such columns, but not under names that tell of a contest.
+    is_told = any(map(sides.says_who_won, table.columns)) or named is None or named.layout == "long"
+    for left, right in [header.roles.sides] if header.roles.sides else _side_columns(header)[:3]:
+        # Items that never meet again cannot be ranked, so a table that reads well as it is stays so.
+        if named and (len(table) < 4 or (left != right and not _are_one_pool(table, left, right, 0.01))):
+            continue
+        found = list(_outcomes(header, left, right))
+        for support, meaning, options in found:
+            support = support if is_told and left != right else min(support, RIVAL)
+            yield Proposal(support, meaning, {"sides": table.references([left, right]), **options})
+        if any(one.support == SURE for one in found):
+            return
+
+
+def _side_columns(header: Header) -> list[tuple[int, int]]:
+    """Two columns that differ in nearly every row, or one that holds both. The likeliest come first."""
+    table = header.table
+    free = [c for c in header.free() if not words.mentions(table.columns[c], _ABOUT_SIDES)][: 2 * MOST_COLUMNS]
+    cells = {column: contents.first_texts(table, column) for column in free}
+    found = []
+    for left, right in combinations(free, 2):
+        names = table.columns[left], table.columns[right]
+        won = [sides.says_who_won(name) for name in names]
+        if won == [1, 1] or np.mean(cells[left] == cells[right]) > 0.1:
+            continue
+        is_opposed, are_twins = won[0] * won[1] < 0, bool(sides.marks_of(*names))
+        is_pool = len(table) >= ENOUGH_ROWS and _are_one_pool(table, left, right, 0.5)
+        if is_opposed or are_twins or is_pool:
+            merit = (is_opposed, are_twins, is_pool, not contents.is_prose(table, left), -left, -right)
+            found.append((merit, (right, left) if won[0] < won[1] else (left, right)))
+    for column in free:
+        halves = [sides.both_sides(cell) for cell in cells[column][:50] if cell]
+        items = {half for two in halves for half in two}
+        if halves and all(halves) and any(not items.isdisjoint(cells[other]) for other in free):
+            found.append(((False, True, True, True, 0, 0), (column, column)))
+    return [pair for _, pair in sorted(found, reverse=True)]
+
+
+def _are_one_pool(table: RawTable, left: int, right: int, share: float) -> bool:
+    first, second = (set(table.coded(column).ids) for column in (left, right))
+    return len(first | second) > 2 and len(first & second) >= share * min(len(first), len(second)) > 0
+
+
+def _outcomes(header: Header, left: int, right: int) -> Iterator[Proposal]:
+    """How the table may say which of these two sides won."""
+    table = header.table
+    names = [table.columns[left], table.columns[right]]
+    rest = [c for c in header.free() if c not in (left, right) and header.stems[c] not in words.RATER]
+    rest = rest[: 4 * MOST_COLUMNS]
+    if sides.says_who_won(names[0]) - sides.says_who_won(names[1]) == 2:
+        shown = [column for column in rest if _is_shown(table, column, left, right)]
+        if len(shown) > 2:
+            meaning = "the best and the worst of those shown"
+            yield proposal(SURE, meaning, layout="best-worst", value=table.references(shown))
+        else:
+            yield proposal(SURE, "pairs, with the winner first", layout="winner-loser")
+        return
+    twins = [two for two in combinations(rest, 2) if sides.marks_of(*(table.columns[column] for column in two))]
+    for two in twins:
+        tally = [*two, *(c for c in rest if words.mentions(table.columns[c], sides.TIES))][:3]
+        if words.mentions(table.columns[two[0]], words.WON + words.COUNT) and contents.are_counts(table, tally, 0.5):
+            yield proposal(SURE, "pairs, with each side's wins", layout="wins", value=table.references(tally))
+            return
+    voting = [table.pick(wanted, "--value") for wanted in table.options.value]
+    if voting := voting or [column for column in rest if _says_winner(table, column, left, right)]:
+        yield from _votes(header, voting, is_sure=bool(sides.marks_of(*names)) or len(table) >= ENOUGH_ROWS)
+    elif table.options.sides or _are_one_pool(table, left, right, 0.3):
+        yield from _unclear_outcomes(header, [left, right], rest, twins)
+
+
+def _votes(header: Header, voting: list[int], is_sure: bool) -> Iterator[Proposal]:
+    table = header.table
+    chosen = [column for column in voting if words.mentions(table.columns[column], _OUTCOMES)]
+    if len(voting) > 1 and len(chosen) != 1 and header.first(words.RATER) is None:
+        of_raters = all(contents.names_a_rater(table.columns[column]) for column in voting)
+        value = table.references(voting)
+        if not of_raters:
+            yield proposal(RIVAL, "pairs, with a column for each question", value=value)
+        meaning = "pairs, with a column for each rater's choice"
+        yield proposal(SURE if of_raters else RIVAL, meaning, layout="rater-columns", value=value)
+    else:
+        meaning = f"pairs, and {listed(table.columns[column] for column in chosen or voting)} says which won"
+        yield proposal(SURE if is_sure or chosen else RIVAL, meaning, value=table.references(chosen or voting))
+
+
+def _unclear_outcomes(
+    header: Header, pair: list[int], rest: list[int], twins: list[tuple[int, int]]
+) -> Iterator[Proposal]:
+    table = header.table
+    names = [table.columns[column] for column in pair]
+    marks = sides.marks_of(*names)
+    for column in rest:
+        said, name = contents.filled(table, column), table.columns[column]
+        if len(said) <= 3 and (words.mentions(name, _OUTCOMES) or (marks and contents.is_numeric(table, column))):
+            for one in sides.possible_outcomes(said, sides.outcomes_of(said, name, names, ())):
+                yield proposal(RIVAL, one["meaning"], value=[table.reference(column)], **one["options"])
+    for two in twins:
+        own = [table.columns[column] for column in two]
+        if words.mentions(own[0], (*words.SCORE, "goals", "runs", "pts")):
+            support = LIKELY if sides.marks_of(*own) == marks else POSSIBLE
+            yield proposal(support, "pairs, won by the higher score", layout="side-scores", value=table.references(two))
+    # Among columns of numbers, two that never match are no surprise.
+    is_odd = marks or not contents.is_numeric(table, pair[0]) or sum(contents.is_numeric(table, c) for c in rest) < 2
+    for order in [pair] if table.options.sides else [pair, pair[::-1]] if is_odd and pair[0] != pair[1] else []:
+        meaning = f"{quoted(table.columns[order[0]])} won each pair"
+        yield proposal(POSSIBLE, meaning, sides=table.references(order), layout="winner-loser")
+
+
+def _is_shown(table: RawTable, column: int, best: int, worst: int) -> bool:
+    """Whether the column is one of the numbered places from which the best and the worst were chosen."""
+    own, last = contents.first_texts(table, column), words.words_in(table.columns[column])[-1:]
+    is_chosen = any((own == contents.first_texts(table, side)).any() for side in (best, worst))
+    return is_chosen and len("".join(last)) == 1
+
+
+def _says_winner(table: RawTable, column: int, left: int, right: int) -> bool:
+    """Whether each cell is one of its row's two items, or names a side."""
+    name, said = table.columns[column], contents.first_texts(table, column)
+    distinct = sorted(set(said) - {""})
+    meanings = sides.outcomes_of(distinct, name, [table.columns[left], table.columns[right]], ())
+    tied = {cell for cell, meaning in zip(distinct, meanings, strict=True) if meaning == sides.TIE}
+    shown = zip(contents.first_texts(table, left), contents.first_texts(table, right), strict=True)
+    shown_apart = (sides.both_sides(two[0]) if left == right else two for two in shown)
+    is_item = [cell in two for cell, two in zip(said, shown_apart, strict=True) if cell and cell not in tied]
+    # Any column may hold 1 and 2, so these need a name as well.
+    is_telling = words.mentions(name, _OUTCOMES) or contents.names_a_rater(name)
+    is_telling |= not contents.is_numeric(table, column) and len(distinct) > 1
+    return bool(is_item) and (all(is_item) or (is_telling and sides.UNKNOWN not in meanings))
