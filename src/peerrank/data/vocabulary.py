@@ -64,8 +64,8 @@ TOTAL_IDS = sorted(
 EXTREMES = _words("n min max minimum maximum range")
 """These sum up only beside a total: alone, they may be names."""
 FULL_MARKS = _words("pointspossible maxpoints maxscore maxmarks maximumpoints maximumscore outof")
-OCCASION = _words("week round term semester session lab quiz exam milestone phase hw trial attempt repeat pass")
-OCCASION += _words("occasion wave visit replicate rep run")
+OCCASION = _words("week round term semester session lab quiz exam milestone phase hw")
+REPEAT = _words("trial attempt repeat pass occasion wave visit replicate rep run")
 VERDICT = _words("score label result final finalscore finallabel finalgrade adjudicated agreement")
 """In a wide table these sum up the raters, as totals do."""
 REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
@@ -87,8 +87,9 @@ RATER_HINTS = RATER + _words(
     "prüfer korrektor évaluateur evaluateur correcteur juge evaluador revisor juez anotador avaliador"
 )
 ITEM_HINTS = ITEM + MAYBE_ITEM + _words("task text file clip segment utterance review response slide scan part to")
-ITEM_HINTS += _words("system model topic query prompt condition student schüler élève alumno aluno")
-RESULT = _words("final consensus majority resolved adjudicated agreed conflict disagreement")
+ITEM_HINTS += _words("system model topic query prompt condition examinee student schüler élève alumno aluno")
+QUESTION_HINTS = QUESTION + _words("trait attribute metric measure skill competency")
+RESULT = _words("mean avg average final consensus majority resolved adjudicated agreed conflict disagreement")
 CRITERIA = _words(
     "clarity originality novelty quality accuracy fluency adequacy coherence consistency relevance grammar content "
     "style structure organization organisation argument evidence creativity delivery impact feasibility overall "

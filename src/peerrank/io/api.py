@@ -123,6 +123,8 @@ def _by_format(inputs: Sequence[Source], options: ReadOptions) -> Judgements:
     for one in distinct.values():
         for name, source in _recognised(one, warnings):
             found.setdefault(name, []).append(source)
+    if found.keys() == {"arena", "table"}:  # Battles are plain pairs too, and a later round may have other headers.
+        found = {"table": [*found["arena"], *found["table"]]}
     if len(found) > 1:
         examples = "; ".join(f"{sources[0].name} is {name}" for name, sources in found.items())
         raise InputError(

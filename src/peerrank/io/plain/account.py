@@ -134,7 +134,7 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
             continue
         key, said = header_key(name), f"{table.name}: {quoted(name)}"
         if (
-            key in (*words.FULL_MARKS, *words.OCCASION, *words.COUNT, *words.EXCLUSION)
+            key in (*words.FULL_MARKS, *words.OCCASION, *words.REPEAT, *words.COUNT, *words.EXCLUSION)
             and contents.count(table, column) > 1
         ):
             if key in words.FULL_MARKS:
@@ -143,7 +143,7 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
                 )
             elif key in words.EXCLUSION:
                 yield Notice("rows_not_filtered", f"{said} varies, but every row counts. Delete any that should not.")
-            elif key in words.OCCASION and roles.task is None:
+            elif roles.task is None and (key in words.OCCASION or (key in words.REPEAT and _has_repeats(table, roles))):
                 advice = f"If each is separate work, give {as_flags({'task': table.reference(column)})}."
                 yield Notice(
                     "possible_tasks", f"{table.name}: an item is the same item whatever {quoted(name)} says. {advice}"
@@ -152,6 +152,9 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
                 advice = f" If it says how often, give {as_flags({'weight': table.reference(column)})}."
                 can_weigh = contents.are_counts(table, [column])
                 yield Notice("possible_weights", f"{said} was not used, so each row counts once.{advice * can_weigh}")
+        elif key == "track" and roles.task is None and contents.count(table, column) > 1:
+            advice = f"To rank within each, give {as_flags({'task': table.reference(column)})}."
+            yield Notice("possible_tasks", f"{table.name}: items are ranked together whatever their {name}. {advice}")
         elif roles.detected and not table.options.value and _could_be_judged(table, roles, column, reason):
             unread.append(column)
     if unread:
@@ -159,6 +162,11 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
         can_add = roles.layout in ("long", "pairs") and roles.values and len(both) <= 8 and table.parent is None
         advice = f" To read them too, give {as_flags({'value': table.references(both)})}." if can_add else ""
         yield Notice("columns_not_used", f"{table.name}: {names} may hold judgements, but went unused.{advice}")
+
+
+def _has_repeats(table: RawTable, roles: Roles) -> bool:
+    key = [roles.rater, roles.item, roles.extras.get("question")]
+    return roles.layout == "long" and not roles.anonymous and not contents.rows_differ(table, key)
 
 
 def _could_be_judged(table: RawTable, roles: Roles, column: int, reason: str) -> bool:

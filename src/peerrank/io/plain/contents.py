@@ -237,12 +237,21 @@ def sum_among(table: RawTable, columns: Sequence[int]) -> int | None:
     return columns[int(np.argmax(is_sum))] if is_sum.sum() == 1 else None
 
 
-def row_names(header: Header, columns: Sequence[int]) -> int | None:
-    """Of these columns, the likeliest to name the rows: it differs in each, and is no measurement."""
+def row_names(header: Header, columns: Sequence[int]) -> list[int]:
+    """Of these columns, the likeliest one or two to name the rows: they differ in each, and are no measurements."""
     table = header.table
-    once = [c for c in columns if rows_differ(table, [header.roles.task, c]) and not is_summary(table.columns[c])]
-    once = [column for column in once if not is_numeric(table, column) or are_counts(table, [column])]
-    return min(once, key=lambda column: (header.stems[column] not in words.ITEM, is_prose(table, column)), default=None)
+    ids = [
+        c for c in columns if not is_summary(table.columns[c]) and (not is_numeric(table, c) or are_counts(table, [c]))
+    ]
+    ids.sort(key=lambda column: (header.stems[column] not in words.ITEM, is_prose(table, column)))
+    named = [c for c in ids if not is_numeric(table, c) or words.names_an_id(table.columns[c])]
+    keys = [*([column] for column in ids), named[:2]]
+    return next((key for key in keys if rows_differ(table, [header.roles.task, *key])), [])
+
+
+def holds_moments(table: RawTable, column: int) -> bool:
+    """Times of day mark when somebody answered. Dates alone may be what was judged."""
+    return _all_match(table, column, r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}[ T]\d\d?:\d\d.*")
 
 
 def order_column(header: Header) -> int | None:

@@ -11,7 +11,7 @@ from peerrank.data import vocabulary as words
 from peerrank.data.numbers import number_text
 from peerrank.io.plain import contents
 from peerrank.io.plain.layouts import find_pairs_rest
-from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Header, Roles
+from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, VALUES, Header, Roles
 from peerrank.io.table.model import NewColumn, RawTable
 from peerrank.stats.arrays import Floats, Ints
 
@@ -40,7 +40,7 @@ def count_columns(header: Header) -> tuple[int | None, list[int]]:
     # Here `no` is a category, and no row's number.
     free = [c for c in free if c != names and (header.stems[c] == "no" or not contents.no_judgement(table, c))]
     given = [table.pick(wanted, "--value") for wanted in table.options.value]
-    numeric = [column for column in free if contents.is_numeric(table, column)]
+    numeric = [column for column in free if contents.is_numeric(table, column) and header.stems[column] not in VALUES]
     total = contents.sum_among(table, numeric)
     return names, given or [column for column in numeric if column != total]
 

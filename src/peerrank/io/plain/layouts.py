@@ -302,7 +302,12 @@ def _unnamed_rater(header: Header, several: bool) -> str:
     roles.doubt += 1
     if several and roles.task != FILE_NAME:
         return FILE_NAME
-    if header.table.options.layout != "long" and contents.candidates(header):
+    table = header.table
+    ids = (column for column in header.free() if words.names_an_id(table.columns[column]))
+    may_be_raters = any(
+        1 < contents.count(table, c) < len(table) and not contents.fixed_within(table, c, roles.item) for c in ids
+    )
+    if table.options.layout != "long" and (contents.candidates(header) or may_be_raters):
         raise header.unrecognised(
             "no column is known to hold the raters",
             "Name it with --rater, or give --layout: rater-columns if each has a column, long if none is named",
@@ -368,7 +373,7 @@ def _row_ids(header: Header, role: str) -> int | str:
     """The column that names the rows of a wide table, or ROW_NUMBER if every column holds judgements."""
     table, free = header.table, header.free()
     unnamed = [column for column in free if not table.columns[column]]
-    named = header.first(words.PERSON, words.LAST_ITEM)
+    named = header.first(words.PERSON, words.LAST_ITEM, ("responseid",))
     if named is not None:
         return named
     if not free or "weight" in header.roles.extras:

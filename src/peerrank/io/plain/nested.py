@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from peerrank.data import vocabulary as words
 from peerrank.io.cells import as_list
 from peerrank.io.parsing import Fault
@@ -63,6 +65,7 @@ def _role(name: Any) -> str:
 
 def _flat(table: RawTable) -> RawTable:
     """A table that names its raters, items and judgements in single cells is left as it is."""
+    table = _with_lists_split(table)
     if not any(_is_nested(cell) for cells in table.data for cell in getattr(cells, "iloc", cells)[:_FIRST].tolist()):
         return table
     names = table.names()
@@ -95,6 +98,20 @@ def _record_is_item(table: RawTable, flat: RawTable, columns: list[int]) -> dict
     return {"item": [table.columns[column] for column in key], "layout": table.options.layout or "long"}
 
 
+def _with_lists_split(table: RawTable) -> RawTable:
+    """`ana,ben` under `annotators`, and whatever has as many parts beside it, as lists."""
+    raters = next((at for at, name in enumerate(table.columns) if _PLURALS.get(name.casefold()) in words.RATER), None)
+    mark = next((mark for mark in ";|," if raters is not None and mark in "".join(table.texts(raters))), "")
+    if raters is None or not mark or table.options.rater or any(map(_is_nested, table.cells(raters)[:_FIRST])):
+        return table
+    split = [[cell.split(mark) for cell in table.texts(column)] for column in range(len(table.columns))]
+    data = [
+        np.fromiter(own, object, len(own)) if list(map(len, own)) == list(map(len, split[raters])) else cells
+        for own, cells in zip(split, table.data, strict=True)
+    ]
+    return replace(table, data=data)
+
+
 def _is_nested(cell: Any) -> bool:
     return isinstance(_loaded(cell), list | dict)
 
@@ -118,8 +135,7 @@ def _to_open(records: list[Record], has_rater: bool) -> list[str]:
         repeats = any(len(set(map(str, entries))) < len(entries) for entries in own)
         of_values = words.mentions(name, (*_PLURALS, *_VALUES, *words.RATER))
         if _role(name) == "rater" or (of_values and (repeats or contents.names_a_rater(name))):
-            alike = [other for other, lengths in lists.items() if list(map(len, lengths)) == list(map(len, own))]
-            return alike
+            return [other for other, entries in lists.items() if list(map(len, entries)) == list(map(len, own))]
     return []
 
 

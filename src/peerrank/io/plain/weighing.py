@@ -181,7 +181,9 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
         if count(answered, *key, column) == rows
         and count(answered, column) <= 0.85 * rows
         and (column not in guessed or words.mentions(table.columns[column], words.ITEM_HINTS))
-        and not words.mentions(table.columns[column], (*words.OCCASION, *words.REMARK, *words.TIME, *words.ASIDE))
+        and not words.mentions(
+            table.columns[column], (*words.OCCASION, *words.REPEAT, *words.REMARK, *words.TIME, *words.ASIDE)
+        )
     ]
     if 2 * kept >= rows and not telling:
         return None

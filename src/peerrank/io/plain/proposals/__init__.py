@@ -22,9 +22,8 @@ def proposals(table: RawTable, named: Roles | None) -> Iterator[Proposal]:
         yield from grids.other_meanings(Header(table), named)
     if not (options.layout or options.item) and (is_wide or (named and layout == "long" and named.doubt)):
         yield from pairs.pairs(Header(table), named)
-    if is_open and named is None:
-        yield from grids.blocks(Header(table))
     if options.layout in (None, "long") and not options.sides and keys.may_be_long(table, named):
         yield from keys.keys(Header(table), named)
     if is_open and named is None:
+        yield from grids.blocks(Header(table))
         yield from keys.last_resorts(Header(table))

@@ -131,7 +131,11 @@ def _rows_as_raters(header: Header, named: Roles) -> Iterator[Proposal]:
         are_items = role_of({table.columns[column] for column in named.values}) == "item"
         if are_items or (ids is not None and contents.common_word(table, ids) in words.RATER):
             yield proposal(SURE, meaning, layout="item-columns")
-        elif ids is not None and (header.stems[ids] == "timestamp" or contents.hints_at_raters(table, ids)):
+        elif ids is not None and (
+            header.stems[ids] == "responseid"
+            or contents.holds_moments(table, ids)
+            or contents.hints_at_raters(table, ids)
+        ):
             yield proposal(RIVAL, meaning, layout="item-columns")
 
 
@@ -153,20 +157,20 @@ def blocks(header: Header) -> Iterator[Proposal]:
     table, roles = header.table, header.roles
     columns = [c for c in contents.candidates(header) if not contents.is_summary(table.columns[c])]
     found = [group for group in contents.scale_groups(table, columns) if len(group) > 1]
+    found = [group for group in found if contents.is_numeric(table, group[0]) or contents.agree(table, group)]
     rater = roles.rater if roles.rater is not None else header.first(words.RATER)
     for block in [[table.pick(one, "--value") for one in table.options.value]] if table.options.value else found[:2]:
         rest = [column for column in header.free() if column not in block and column != rater]
-        ids = roles.item if roles.item is not None else contents.row_names(header, rest)
-        if not contents.rows_differ(table, [roles.task, ids if rater is None else rater], mostly=True):
+        ids = [roles.item] if isinstance(roles.item, int) else contents.row_names(header, rest)
+        key = [rater] if rater is not None else ids or [header.first(words.ITEM, words.MAYBE_ITEM, words.LAST_ITEM)]
+        if not contents.rows_differ(table, [roles.task, *key], mostly=True):
             continue
-        names = [table.columns[column] for column in block]
-        chosen = {"value": table.references(block)}
-        if rater is None and ids is not None:
-            is_named = contents.named_alike(names) and 2 * sum(map(words.names_a_criterion, names)) < len(names)
-            is_clear = len(found) == 1 and len(table) > 3 and is_named and contents.agree(table, block)
-            item = {"item": table.reference(ids)} if isinstance(ids, int) else {}
-            meaning = f"{listed(names, 3)} are raters"
-            yield proposal(LIKELY if is_clear else POSSIBLE, meaning, layout="rater-columns", **item, **chosen)
-        elif rater is None:
-            yield proposal(POSSIBLE, f"{listed(names, 3)} are raters", layout="rater-columns", **chosen)
-        yield proposal(POSSIBLE, f"{listed(names, 3)} are items", layout="item-columns", **chosen)
+        names, value = [table.columns[column] for column in block], table.references(block)
+        if rater is None:
+            is_named = len(block) > 2 or contents.named_alike(names)
+            is_named &= 2 * sum(map(words.names_a_criterion, names)) < len(names)
+            is_clear = is_named and len(found) == 1 and len(table) > 3 and bool(ids) and contents.agree(table, block)
+            item = table.reference(ids[0]) if len(ids) == 1 else "+".join(map(str, table.references(ids)))
+            options = {"layout": "rater-columns", **({"item": item} if ids else {}), "value": value}
+            yield Proposal(LIKELY if is_clear else POSSIBLE, f"{listed(names, 3)} are raters", options)
+        yield proposal(POSSIBLE, f"{listed(names, 3)} are items", layout="item-columns", value=value)

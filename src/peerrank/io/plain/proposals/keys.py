@@ -11,6 +11,7 @@ from peerrank.io.plain import contents
 from peerrank.io.plain.contents import ENOUGH_ROWS, count
 from peerrank.io.plain.proposals.support import LIKELY, MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, Support, proposal
 from peerrank.io.plain.roles import VALUES, Header, Roles
+from peerrank.io.plain.sides import marks_of
 from peerrank.io.table.model import RawTable
 from peerrank.wording import quoted
 
@@ -29,13 +30,18 @@ class _Id(NamedTuple):
 
 
 def may_be_long(table: RawTable, named: Roles | None) -> bool:
-    """Whether another rater and item are worth seeking: there are none, or the supposed item differs in every row."""
+    """Whether another rater and item are worth seeking: there are none, or the item is a row's id or a person."""
     if named is None or table.options.item or len(table) < ENOUGH_ROWS:
         return named is None
     if named.layout == "rater-columns":
         return named.doubt > 1 and not all(contents.names_a_rater(table.columns[column]) for column in named.values)
-    is_long = named.layout == "long" and isinstance(named.rater, int)
-    return is_long and isinstance(named.item, int) and len(table.distinct(named.item).values) == len(table)
+    if not (named.layout == "long" and isinstance(named.rater, int) and isinstance(named.item, int)):
+        return False
+    return _is_person(table, named.item) or len(table.distinct(named.item).values) == len(table)
+
+
+def _is_person(table: RawTable, column: int) -> bool:
+    return words.meaning(table.columns[column])[0] in words.AUTHOR + words.PERSON
 
 
 def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
@@ -46,6 +52,10 @@ def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
     items = [one for one in ids if one.as_rater < 2]
     given = [one for one in items if roles.item in (None, one.column)]
     found: list[tuple[_Id, ...]] = [(rater, item) for rater in raters for item in given if _is_key(header, rater, item)]
+    if named and named.layout == "long" and count(table, named.item) < len(table):
+        # A person stands for their work only if they have one piece of it.
+        finer = (key for key in found if count(table, key[1].column) > count(table, named.item))
+        found = [key for key in finer if contents.fixed_within(table, named.item, key[1].column)]  # type: ignore[arg-type]
     if not (found or named):
         twos = [two for two in combinations(items, 2) if two[0] in given or two[1] in given]
         found = [(rater, *two) for two in twos for rater in raters[:3] if _is_key(header, rater, *two)]
@@ -112,7 +122,10 @@ def _is_key(header: Header, rater: _Id, *item: _Id) -> bool:
     table, roles, own = header.table, header.roles, [rater.column, *(one.column for one in item)]
     within = [roles.task or header.first(words.TASK[1:]), roles.extras.get("question", header.first(words.QUESTION))]
     repeats = len(table) - count(table, *own, *within)
-    if len(set(own)) < len(own) or repeats > 0.1 * len(table):
+    are_twins = marks_of(table.columns[own[0]], table.columns[own[1]]) or marks_of(
+        table.columns[own[1]], table.columns[own[0]]
+    )
+    if are_twins or len(set(own)) < len(own) or repeats > 0.1 * len(table):
         return False
     expected = len(table) * (len(table) - 1) / 2 * np.prod([one.repeat_chance for one in (rater, *item)])
     unnamed = [one for one in (rater, *item) if not (one.as_rater if one is rater else one.as_item)]
@@ -141,10 +154,11 @@ def _readings(table: RawTable, rater: int, item: list[int], support: Support) ->
         return
     third, cells = table.reference(item[1]), contents.filled(table, item[1])
     as_task = proposal(POSSIBLE, f"each {names[2]} is a task of its own", **ids, task=third)
-    if words.mentions(table.columns[item[1]], words.OCCASION):
+    if words.mentions(table.columns[item[1]], words.OCCASION + words.REPEAT):
         yield from [as_task, proposal(POSSIBLE, "a rater's repeats are averaged", **ids, duplicates="mean")]
         return
     are_criteria = 2 * sum(map(words.names_a_criterion, cells)) >= len(cells)
+    are_criteria |= words.mentions(table.columns[item[1]], words.QUESTION_HINTS)
     joined = {**ids, "item": "+".join(map(str, table.references(sorted(item))))}
     yield Proposal(POSSIBLE if are_criteria else support, f"{names[1]} and {names[2]} together name the item", joined)
     yield proposal(LIKELY if are_criteria else POSSIBLE, f"each {names[2]} is a question", **ids, question=third)

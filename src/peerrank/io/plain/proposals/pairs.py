@@ -120,8 +120,8 @@ def _unclear_outcomes(
         if words.mentions(own[0], (*words.SCORE, "goals", "runs", "pts")):
             support = LIKELY if sides.marks_of(*own) == marks else POSSIBLE
             yield proposal(support, "pairs, won by the higher score", layout="side-scores", value=table.references(two))
-    # Among columns of numbers, two that never match are no surprise.
-    is_odd = marks or not contents.is_numeric(table, pair[0]) or sum(contents.is_numeric(table, c) for c in rest) < 2
+    # Beside several columns of numbers, the two are likelier to name what those are about.
+    is_odd = sum(contents.is_numeric(table, c) for c in rest if not contents.no_judgement(table, c)) < 2
     for order in [pair] if table.options.sides else [pair, pair[::-1]] if is_odd and pair[0] != pair[1] else []:
         meaning = f"{quoted(table.columns[order[0]])} won each pair"
         yield proposal(POSSIBLE, meaning, sides=table.references(order), layout="winner-loser")
