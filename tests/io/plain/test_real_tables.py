@@ -186,7 +186,7 @@ def coefficients(data, **options):
     [
         ("fleiss-counts.csv", {"fleiss_kappa": 0.4472, "krippendorff_alpha": 0.4555}),
         ("cross-table.csv", {"cohen_kappa": 0.473}),
-        ("spans-rows.csv", {"span_f1": 0.533}),
+        ("spans-rows.csv", {"span_f1_exact": 0.533}),
     ],
 )
 def test_agreement(name, expected):

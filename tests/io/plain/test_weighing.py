@@ -44,10 +44,15 @@ TWICE = "".join(
         ("rater,left,right,left_won\na,x,y,0\na,x,z,1", {}, ["a: x > z", "a: y > x"]),
         ("rater,left,right,winner\na,x,y,B is better\na,x,z,A much better", {}, ["a: x > z", "a: y > x"]),
         ("left,right,result\nx,y,0\nx,z,0.5", {}, ["anonymous: x = z", "anonymous: y > x"]),
-        ("left,right,judge1,judge2\nx,y,x,y", {}, ["judge1: x > y", "judge2: y > x"]),
+        ("left,right,judge1,judge2\nx,y,x,y\ny,z,z,", {}, ["judge1: x > y", "judge1: z > y", "judge2: y > x"]),
         ('rater,ranking\na,"[[""x"", ""y""], ""z""]"\nb,"z, x"', {}, ["a: x = y > z", "b: z > x"]),
         ("rater,u,v,score\na,x,1,3", {"item": ["u", "v"]}, {("a", "x / 1"): 3}),
         ('"rater","item","score"\n"1","a","x",1\n"2","b","x",2', {}, {AX: 1, BX: 2}),
+        (
+            "paper,Reader 1,Mark 1,Reader 2,Mark 2\n" + "".join(f"{n},a,1,b,2\n" for n in "xyz"),
+            {},
+            {(r, n): s for n in "xyz" for r, s in (("a", 1), ("b", 2))},
+        ),
         ("item,a,b,c\nx,1,2,9", {"ignore": "c"}, {AX: 1, BX: 2}),
         ('{"item": ["x", "x"], "rater": ["a", "b"], "score": [1, 2]}', {}, {AX: 1, BX: 2}),
         ('{"item": {"0": "x"}, "rater": {"0": "a"}, "score": {"0": 1}}', {}, {AX: 1}),
@@ -107,7 +112,7 @@ WARNINGS = [
     "rater,item,score,track\na,x,1,AI\nb,y,2,HCI",
     "rater,item,label\na,x,NA\nb,x,yes",
     "item,a,b,pages\nx,1,2,9\ny,2,2,12\nz,3,1,14",
-    "essay,a,b\nx,1,2",
+    "name,a,b\nx,1,2",
 ]
 
 

@@ -205,7 +205,9 @@ def _guesses(table: RawTable, roles: Roles) -> Iterator[Notice]:
     if is_guessed and not all(
         name.casefold().startswith(words.RATER) or contents.names_a_rater(name) for name in names
     ):
-        text = f"the columns {listed(names)} were read as raters. If they are items, give --layout item-columns."
+        text = f"the columns {listed(names)} were read as raters."
+        can_turn = len(table.columns) <= len(names) + 1 and table.options.item is None
+        text += " If they are items, give --layout item-columns." * can_turn
         yield Notice("layout_guessed", f"{table.name}: {text}")
     if (odd := contents.above_the_rest(table, roles.values)) is not None:
         text = f"{quoted(table.columns[odd])} was read as a rater, but its numbers are well above the others'."

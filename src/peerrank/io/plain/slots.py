@@ -9,6 +9,7 @@ from peerrank.data import vocabulary as words
 from peerrank.io.table.model import NewColumn, RawTable
 
 _NUMBERED = re.compile(r"(\D*?)[ _#-]*(\d{1,3})(?!\d)[ _:-]*(.*)")
+_RATERS = (*words.RATER, "reader", "examiner", "teacher", "expert")
 _JUDGEMENTS = (*words.SCORE, *words.RANK, *words.LABEL)
 
 
@@ -46,10 +47,10 @@ def _groups(table: RawTable) -> dict[str, list[int]]:
         if found := _NUMBERED.fullmatch(name[:200]):
             before, number, after = found.groups()
             plain = f"{before} {after}".strip()
-            of_rater = words.meaning(before)[0] in words.RATER and words.meaning(plain)[0] not in words.RATER
+            of_rater = words.meaning(before)[0] in _RATERS and words.meaning(plain)[0] not in _RATERS
             numbered[after if of_rater else plain].append((int(number), column))
     numbers = {name: sorted(number for number, _ in own) for name, own in numbered.items()}
-    raters, judgements = ([n for n in numbers if words.meaning(n)[0] in known] for known in (words.RATER, _JUDGEMENTS))
+    raters, judgements = ([n for n in numbers if words.meaning(n)[0] in known] for known in (_RATERS, _JUDGEMENTS))
     if not (raters and judgements):
         return {}
     wanted = sorted(set(numbers[raters[0]]))

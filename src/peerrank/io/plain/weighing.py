@@ -65,6 +65,8 @@ def _weighed(table: RawTable, several: bool) -> Reading:
     standing = None if failure else named
     if standing and standing.table.columns != table.columns:
         return standing
+    if named is None and failure and (slots := one_review_a_row(table)) is not table:
+        return _weighed(slots, several)
     viable: list[tuple[Proposal, Reading]] = []
     for proposal in sorted(proposals(table, standing.roles if standing else None), key=lambda one: -one.support):
         reading, objection = _tried(table, proposal.options, several)
@@ -72,6 +74,9 @@ def _weighed(table: RawTable, several: bool) -> Reading:
         if reading and not objection and _identity(reading) not in map(_identity, known):
             viable.append((proposal, reading))
 
+    # Of two sure readings, the one that explains more of the columns stands.
+    most = max((_used(reading) for proposal, reading in viable if proposal.support == SURE), default=0)
+    viable = [(proposal, reading) for proposal, reading in viable if proposal.support < SURE or _used(reading) == most]
     supports = [proposal.support for proposal, _ in viable]
     is_contested = SURE in supports or RIVAL in supports
     if standing and not is_contested:
@@ -98,6 +103,12 @@ def _tried(table: RawTable, options: dict[str, Any], several: bool) -> tuple[Rea
             raise
         return None, error
     return reading, None if "duplicates" in options else _objection(reading, table.options, is_proposed=bool(options))
+
+
+def _used(reading: Reading) -> int:
+    table, roles = reading
+    columns = [column for column in roles.taken() if isinstance(column, int)]
+    return sum(len(table.made_of[column]) for column in columns) if table.parent else len(columns)
 
 
 def _as_unaided(reading: Reading, given: ReadOptions) -> Reading:

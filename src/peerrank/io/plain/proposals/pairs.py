@@ -8,8 +8,8 @@ import numpy as np
 from peerrank.data import vocabulary as words
 from peerrank.io.plain import contents, sides
 from peerrank.io.plain.contents import ENOUGH_ROWS
-from peerrank.io.plain.proposals.support import LIKELY, MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, proposal
-from peerrank.io.plain.roles import Header, Roles
+from peerrank.io.plain.proposals.support import MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, proposal
+from peerrank.io.plain.roles import VALUES, Header, Roles
 from peerrank.io.table.model import RawTable
 from peerrank.wording import listed, quoted
 
@@ -22,15 +22,23 @@ def pairs(header: Header, named: Roles | None) -> Iterator[Proposal]:
     # A grid of raters could hold two such columns, but not under names that tell of a contest.
     is_told = any(map(sides.says_who_won, table.columns)) or named is None or named.layout == "long"
     for left, right in [header.roles.sides] if header.roles.sides else _side_columns(header)[:3]:
-        # Items that never meet again cannot be ranked, so a table that reads well as it is stays so.
-        if named and (len(table) < 4 or (left != right and not _are_one_pool(table, left, right, 0.01))):
+        if named and not _outweighs_names(table, left, right):
             continue
-        found = list(_outcomes(header, left, right))
+        found, name = list(_outcomes(header, left, right)), table.columns[left]
+        are_things = not (contents.is_numeric(table, left) or words.mentions(name, VALUES + words.RATER_HINTS))
+        is_contest = is_told or (are_things and sides.marks_of(name, table.columns[right]))
         for support, meaning, options in found:
-            support = support if is_told and left != right else min(support, RIVAL)
+            support = support if is_contest and left != right else min(support, RIVAL)
             yield Proposal(support, meaning, {"sides": table.references([left, right]), **options})
         if any(one.support == SURE for one in found):
             return
+
+
+def _outweighs_names(table: RawTable, left: int, right: int) -> bool:
+    """Items that never meet again cannot be ranked, and a few small numbers may overlap by chance."""
+    if left == right or sides.says_who_won(table.columns[left]) - sides.says_who_won(table.columns[right]) == 2:
+        return True
+    return _are_one_pool(table, left, right, 0.01) and (len(table) > 3 or not contents.is_numeric(table, left))
 
 
 def _side_columns(header: Header) -> list[tuple[int, int]]:
@@ -118,7 +126,9 @@ def _unclear_outcomes(
     for two in twins:
         own = [table.columns[column] for column in two]
         if words.mentions(own[0], (*words.SCORE, "goals", "runs", "pts")):
-            support = LIKELY if sides.marks_of(*own) == marks else POSSIBLE
+            # Beside a paper, the two may as well be its reviewers.
+            is_contest = header.first(words.ITEM, words.MAYBE_ITEM) is None and not contents.is_numeric(table, pair[0])
+            support = SURE if is_contest and sides.marks_of(*own) == marks else RIVAL
             yield proposal(support, "pairs, won by the higher score", layout="side-scores", value=table.references(two))
     # Beside several columns of numbers, the two are likelier to name what those are about.
     is_odd = sum(contents.is_numeric(table, c) for c in rest if not contents.no_judgement(table, c)) < 2
