@@ -130,9 +130,27 @@ def test_every_piece_of_advice_works(tmp_path, capsys, text):
         assert json.loads(capsys.readouterr().out)["counts"]["judgements"]
 
 
-NAMES = (
-    "rater item judge essay score label clarity tone ana ben cho notes count week FormID seconds x1 x2 Total".split()
-)
+NAMES = [
+    "rater",
+    "item",
+    "judge",
+    "essay",
+    "score",
+    "label",
+    "clarity",
+    "tone",
+    "ana",
+    "ben",
+    "cho",
+    "notes",
+    "count",
+    "week",
+    "FormID",
+    "seconds",
+    "x1",
+    "x2",
+    "Total",
+]
 POOLS = ["abc", "pqrstuvw", "12345", ["1", "2", "3", ""], ["yes", "no", ""], ["7"], [""]]
 
 
