@@ -70,6 +70,7 @@ def test_prose_is_told_from_tables(text, is_prose):
             "All is well with us here.",
             "All is well with us here.",
         ),
+        ("Title\n~~~\nThe text of it.", "Title\nThe text of it.", "Title\n~~~\nThe text of it."),
         ("今天天气很好。", "今天天气很好。", "今天天气很好。"),
     ],
 )

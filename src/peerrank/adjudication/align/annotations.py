@@ -29,6 +29,8 @@ _POSITIONS = ".words.json"
 
 _NOT_A_ROW = "line that is not a table row"
 _FENCE = re.compile(r"^ *(?:```|~~~)[^\t\n]*$", re.MULTILINE)
+_TEXT_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+_LONGEST_PREAMBLE = 200
 _MARKDOWN_RULE = re.compile(r"^[ :-]*\|[ :|-]*-{3}[ :|-]*$", re.MULTILINE)
 _SENTENCE = re.compile(r"\S+ (?:[^,;]|[,;] )*[.:!?…] *")
 _SENTENCE_END = re.compile(r"(?:\b[^\W\dA-Z_]{2,}[.!?]|[。！？])\W*$")
@@ -105,13 +107,9 @@ def as_annotation(table: Any, where: str, *, is_text: bool = False) -> Annotatio
     """From text, a DataFrame, a list of records or of rows, or one record. None is a version that was not delivered."""
     if table is None or isinstance(table, str):
         text = (table or "").encode(errors="replace").decode()
-        body, outside = _unfenced(text)
         if is_text:
-            # A model's code fence holds its answer, but a document may have a fenced passage of its own.
-            is_wrapped = len(outside) < min(len(body), 200)
-            dropped = {"line outside the code fence": is_wrapped * len(_lines(outside))}
-            return Annotation([], None, dropped, body if is_wrapped else _FENCE.sub("", "\n".join(text.splitlines())))
-        annotation = parse_text(text)
+            return _running(text)
+        annotation, body = parse_text(text), _unfenced(text)[0]
         return replace(annotation, prose=body) if not annotation.header and _is_prose(body) else annotation
     if is_text:
         raise InputError(f"{where} is not a string, as --text needs.")
@@ -133,6 +131,15 @@ def parse_text(text: str, *, is_tsv: bool = False) -> Annotation:
     table = [row for row in rows if len(row) > 1] or rows
     dropped[_NOT_A_ROW] += len(rows) - len(table)
     return Annotation([[cell.strip() for cell in row] for row in table], None, dropped)
+
+
+def _running(text: str) -> Annotation:
+    """A model may put its answer in a code fence, with a sentence around it. Any other fence is part of the text."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    parts = _TEXT_FENCE.split(text)
+    if len(parts) == 3 and len(outside := parts[0] + parts[2]) < min(len(parts[1]), _LONGEST_PREAMBLE):
+        return Annotation([], None, {"line outside the code fence": len(_lines(outside))}, parts[1])
+    return Annotation([], prose=text)
 
 
 def _unfenced(text: str) -> tuple[str, str]:

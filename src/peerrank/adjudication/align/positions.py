@@ -45,9 +45,19 @@ def located(grid: Grid, files: Sequence[Path], tally: Tally) -> Grid:
         words, found = list(_words(positions)), dict[int, Spot]()
         for field, (_, spot) in zip(fields_of_words(fields, [text for text, _ in words]), words, strict=True):
             if field is not None and found.setdefault(field, Spot(spot.page, [])).page == spot.page:
-                found[field].boxes.extend(spot.boxes)
+                _extend(found[field].boxes, spot.boxes)
         spots = found | spots
     return Grid(grid.document._replace(scan=scan), grid.slots, spots)
+
+
+def _extend(boxes: list[Box], more: Sequence[Box]) -> None:
+    """Keep one box for each line."""
+    for left, top, right, bottom in more:
+        if boxes and left >= boxes[-1][0] and top < boxes[-1][3] and boxes[-1][1] < bottom:
+            last = boxes.pop()
+            boxes.append((min(left, last[0]), min(top, last[1]), max(right, last[2]), max(bottom, last[3])))
+        else:
+            boxes.append((left, top, right, bottom))
 
 
 def _words(positions: _Positions) -> Iterator[tuple[str, Spot]]:

@@ -54,7 +54,7 @@ class Answer(NamedTuple):
     """The candidate's number, or NO_ROW. Texts that only people gave are numbered after the annotators'."""
 
 
-class Record:
+class History:
     def __init__(self, ballots: Ballots) -> None:
         self._ballots = ballots
         self.showings: dict[int, Showing] = {}

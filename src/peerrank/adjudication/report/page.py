@@ -66,7 +66,7 @@ def page(result: "TriangleResult") -> Page:
         "effort": percent(result.effort),
         f"estimated error ({caveat})": percent(estimate["value"]),
         **({"field error against gold": percent(result.scores["field_error"])} if result.scores else {}),
-        "undecided fields": f"{counts['undecided']:,}",
+        f"undecided {_noun(result)}s": f"{counts['undecided']:,}",
     }
     sources = Facts(
         {_SOURCES[name]: counted(number, _noun(result)) for name, number in counts["sources"].items() if number}
@@ -151,7 +151,7 @@ def _summary(result: "TriangleResult") -> Iterator[str]:
     if len(removed := result.removed):
         places = (f"{document}, row {row}" for document, row in removed[["document", "row"]].to_numpy())
         yield f"People removed {counted(len(removed), 'row')} as not in the source: {listed(places, 3)}."
-    wrong = f"An estimated {percent(estimate['value'])} of the {noun}s are wrong"
+    wrong = f"Estimated error: {percent(estimate['value'])} of the {noun}s"
     if not estimate["optimistic"]:
         yield (
             f"{wrong} ({result.settings['interval']:.0%} interval {percent(estimate['low'])} to "
@@ -164,7 +164,7 @@ def _summary(result: "TriangleResult") -> Iterator[str]:
         yield f"{wrong}. This is optimistic, since no vote shows an error that all annotators make. {check} find those."
     if scores:
         yield (
-            f"Against the gold, {percent(scores['field_error'])} of the fields are wrong. The word error rate (WER) is "
+            f"Against the gold, {percent(scores['field_error'])} of the {noun}s are wrong. The word error rate (WER) is "
             f"{scores['wer']:.4f}, and the character error rate (CER) {scores['cer']:.4f}."
         )
     yield from _ranking(result.raters)

@@ -32,7 +32,7 @@ from peerrank.adjudication.protocol.record import (
     TYPE,
     UNDO,
     Decision,
-    Record,
+    History,
     Reviewer,
     Showing,
 )
@@ -263,14 +263,14 @@ class Workspace:
 
     def _work_on(self, job: Job) -> Work:
         """Texts that people typed are numbered after the candidates, of which a grown job has more."""
-        record = Record(job.ballots)
+        record = History(job.ballots)
         answers = [
             one._replace(choice=record.choice(one.showing.field, one.decision.text)) for one in self.work.answers
         ]
         return self.work._replace(answers=answers)
 
     def _start(self, job: Job) -> None:
-        self.job, self.record = job, Record(job.ballots)
+        self.job, self.record = job, History(job.ballots)
         self._read |= {"showings": 0, "decisions": 0}
 
     def _catch_up(self) -> None:

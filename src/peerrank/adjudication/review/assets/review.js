@@ -93,7 +93,7 @@ function show(view) {
 }
 
 const needsValue = () => ["labels", "scores"].includes(current.rule?.kind);
-const nothing = () => ({ text: "No word here", spans: "No span here" })[current.form] ?? "Nothing: it is empty";
+const nothing = () => ({ text: "No word here", spans: "No span here" })[current.form] ?? "It is empty";
 
 // A lone empty candidate is no choice, so the question asks what is really in doubt.
 function wording() {
@@ -120,7 +120,7 @@ function showCase() {
   $("context").replaceChildren(header, ...current.context.map(contextRow));
   const buttons = current.candidates.map(({ text, pieces, label }, place) => {
     const shown = element("span");
-    shown.append(...pieces.map(([piece, differs]) => (differs ? element("mark", piece) : piece)));
+    shown.append(...pieces.map(([piece, differs]) => (differs && !needsValue() ? element("mark", piece) : piece)));
     if (label) shown.append(element("b", `  →  ${label}`));
     return choice(place < 9 ? place + 1 : "·", text ? shown : element("em", blank), text);
   });

@@ -113,35 +113,35 @@ function showPage(number) {
   image.src = `source/${shown.id}${pages ? `/page/${page}` : ""}`;
   sheet.append(image);
   sheet.onclick = (event) => {
-    const frame = sheet.getBoundingClientRect();
-    const point = [(event.clientX - frame.left) / frame.width, (event.clientY - frame.top) / frame.height];
+    const { left, top, width, height } = sheet.getBoundingClientRect();
+    const point = [(event.clientX - left) / width, (event.clientY - top) / height];
     zoomTo(zoom > 1 ? 1 : Math.max(CLOSE, fitting()), point);
   };
 }
 
 const boxes = () => (shown.spot?.page === page ? shown.spot.boxes : []);
 
-// Left, top, right and bottom of the place's first line.
-function firstLine() {
-  const line = boxes().filter(([, top, , bottom], _, [first]) => top < first[3] && first[1] < bottom);
-  return [Math.min, Math.min, Math.max, Math.max].map((pick, side) => pick(...line.map((box) => box[side])));
+// The place's first line, and the left and right ends of all its lines.
+function frame() {
+  const [[, top, , bottom]] = boxes();
+  return [Math.min(...boxes().map((box) => box[0])), top, Math.max(...boxes().map((box) => box[2])), bottom];
 }
 
 // The zoom at which the marked place is easy to read, and all of it in view.
 function fitting() {
   const image = pane.querySelector("img");
   if (!boxes().length || !image?.naturalWidth) return 1;
-  const [left, top, right, bottom] = firstLine();
+  const [left, top, right, bottom] = frame();
   const height = ((bottom - top) * pane.clientWidth * image.naturalHeight) / image.naturalWidth;
-  const width = Math.max(...boxes().map((box) => box[2])) - Math.min(...boxes().map((box) => box[0]));
-  return Math.min(Math.max(WORD_PIXELS / height, 1.5), 0.92 / Math.max(width, right - left), MAX_ZOOM);
+  return Math.min(Math.max(WORD_PIXELS / height, 1.5), 0.92 / (right - left), MAX_ZOOM);
 }
 
 // Without positions, the rows are taken to be spread evenly over the pages, and the columns over the width.
 function target() {
-  const [left, top, right, bottom] = firstLine();
-  const across = boxes().flatMap((box) => [box[0], box[2]]);
-  if (across.length) return [(Math.min(left, ...across) + Math.max(right, ...across)) / 2, (top + bottom) / 2];
+  if (boxes().length) {
+    const [left, top, right, bottom] = frame();
+    return [(left + right) / 2, (top + bottom) / 2];
+  }
   const down = depth() * (shown.source.pages ?? 1) - page;
   return [shown.form === "table" ? (shown.column + 0.5) / shown.columns.length : 0.5, 0.05 + 0.9 * down];
 }
@@ -165,7 +165,7 @@ function zoomTo(next, [x, y]) {
   zoom = Math.min(Math.max(next, 1), MAX_ZOOM);
   sheet.style.width = `${100 * zoom}%`;
   sheet.classList.toggle("zoomed", zoom > 1);
-  $("zoom").lastChild.textContent = zoom > 1 ? "Whole width" : "Enlarge";
+  $("zoom").lastChild.textContent = zoom > 1 ? "Fit" : "Enlarge";
   pane.scrollTo(x * sheet.offsetWidth - pane.clientWidth / 2, y * sheet.offsetHeight - pane.clientHeight / 2);
 }
 
