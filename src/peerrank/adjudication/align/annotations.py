@@ -85,8 +85,10 @@ def read_folder(
             annotations[document] = replace(read, positions=beside.get(stem))
             warnings += source.warnings
     if not annotations:
+        has_text = any(name.lower().endswith(_TEXT_SUFFIXES) for name in names)
+        suggestions = [{"options": {"text": True}, "counts": {"documents": len(names)}}] * has_text
         way = "For tables, leave out --text." if is_text else "For an export, use --data; for running text, --text."
-        raise InputError(f"{folder} holds no {kinds} file. {way}", code="no_documents")
+        raise InputError(f"{folder} holds no {kinds} file. {way}", code="no_documents", suggestions=suggestions)
     return annotations
 
 
@@ -109,8 +111,8 @@ def as_annotation(table: Any, where: str, *, is_text: bool = False) -> Annotatio
         text = (table or "").encode(errors="replace").decode()
         if is_text:
             return _running(text)
-        annotation, body = parse_text(text), _unfenced(text)[0]
-        return replace(annotation, prose=body) if not annotation.header and _is_prose(body) else annotation
+        read, body = parse_text(text), _unfenced(text)[0]
+        return replace(read, prose=body) if not read.header and _is_prose(body) else read
     if is_text:
         raise InputError(f"{where} is not a string, as --text needs.")
     if isinstance(table, pd.DataFrame):

@@ -67,7 +67,7 @@ def gather_more(names: Sequence[str], old: Ballots, exact: bool, options: AddOpt
             text = f"Annotators are fixed at init, so the answers of {listed(strangers)} were left out."
             tally.warnings.append(Notice("raters_left_out", text))
         tasks = (old.documents[number].name for number in old.row_document.tolist())
-        return grids_of(judgements, names, tally, set(zip(tasks, old.row_item, strict=True)))
+        return grids_of(judgements, names, tally, set(zip(tasks, map(str, old.row_item), strict=True)))
     if options.data is not None or not options.annotators:
         raise OptionError(f"Name the folders of this job's annotators with --annotators: {listed(names, 30)}.")
     given = _by_name(list(_entries(options.annotators)))

@@ -33,21 +33,21 @@ _LONGEST_SPLIT = 3
 _MIN_AGREEMENT = 0.3
 
 
-class Word(NamedTuple):
+class Token(NamedTuple):
     text: str
     """With the punctuation around it."""
     gap: int
     """What stands before it, as a place in GAPS."""
 
 
-_Column = Mapping[int, Word | None]
+_Column = Mapping[int, Token | None]
 """One word as each annotator has it."""
 
 
-def words_of(text: str, compounds: Container[tuple[str, str]] = ()) -> list[Word]:
+def words_of(text: str, compounds: Container[tuple[str, str]] = ()) -> list[Token]:
     """A word that a line's end broke is joined. It keeps its hyphen if its halves are among `compounds`."""
-    words: list[Word] = []
-    opening: Word | None = None
+    words: list[Token] = []
+    opening: Token | None = None
     owed = _NONE  # The line break inside a joined word, which moves behind it.
     for space, token in _TOKEN.findall(text):
         gap = _PARAGRAPH if "\f" in space else min(_PARAGRAPH, bool(space) + space.count("\n"))
@@ -59,7 +59,7 @@ def words_of(text: str, compounds: Container[tuple[str, str]] = ()) -> list[Word
         ):
             words[-1] = words[-1]._replace(text=last + GAPS[gap] + token)
         else:
-            word = opening._replace(text=opening.text + GAPS[gap] + token) if opening else Word(token, max(gap, owed))
+            word = opening._replace(text=opening.text + GAPS[gap] + token) if opening else Token(token, max(gap, owed))
             opening, owed = None if normalised(token) else word, _NONE
             words += [] if opening else [word]
     if opening and words:
@@ -126,7 +126,7 @@ def _split(document: Document, column: _Column) -> list[int]:
     return [keys.index(key) for key in keys]
 
 
-def _gaps(columns: Sequence[_Column], versions: Mapping[int, Sequence[Word]]) -> list[int]:
+def _gaps(columns: Sequence[_Column], versions: Mapping[int, Sequence[Token]]) -> list[int]:
     """Before each word, the break that at least half have, of those who mark such breaks at all."""
     widest = {who: max(word.gap for word in words) for who, words in versions.items()}
     gaps = []

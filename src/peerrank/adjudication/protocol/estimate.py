@@ -7,13 +7,13 @@ import numpy as np
 from peerrank.adjudication.align.ballots import NOBODY
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.job import Job
-from peerrank.adjudication.protocol.outcome import Outcome
+from peerrank.adjudication.protocol.outcome import Resolution
 from peerrank.adjudication.protocol.weights import Errors, count_errors, membership, votes_together
 from peerrank.stats.arrays import Floats
 from peerrank.stats.proportion import proportion
 
 
-class Estimate(NamedTuple):
+class ErrorEstimate(NamedTuple):
     """The share of the final fields that are wrong. Without an audit it has no interval."""
 
     value: float
@@ -23,23 +23,23 @@ class Estimate(NamedTuple):
     found: int
 
 
-def expected_error(job: Job, outcome: Outcome) -> float:
+def expected_error(job: Job, outcome: Resolution) -> float:
     """By the votes and answers alone, which cannot show an error that everybody shares."""
     return min(1.0, float(outcome.p_error.sum()) / job.size)
 
 
-def remaining_error(job: Job, outcome: Outcome, interval: float) -> Estimate:
+def remaining_error(job: Job, outcome: Resolution, interval: float) -> ErrorEstimate:
     """The audit's rate stands for the fields that nobody saw; every other field counts with its own doubt."""
     audited, found = len(outcome.audit_found), int(outcome.audit_found.sum())
     if not audited:
-        return Estimate(expected_error(job, outcome), None, None, 0, 0)
+        return ErrorEstimate(expected_error(job, outcome), None, None, 0, 0)
     unseen, rest = int(outcome.accepted.sum()), float(outcome.p_error[~outcome.accepted].sum())
     value, low, high = (min(1.0, (rate * unseen + rest) / job.size) for rate in proportion(found, audited, interval))
     # People may be better than their doubt allows for, so the lower end rests on the audit alone.
-    return Estimate(value, max(0.0, low - rest / job.size), high, audited, found)
+    return ErrorEstimate(value, max(0.0, low - rest / job.size), high, audited, found)
 
 
-def annotator_errors(job: Job, outcome: Outcome) -> Errors:
+def annotator_errors(job: Job, outcome: Resolution) -> Errors:
     """Each annotator's fields, and how many differ from the result. An undecided field counts by its doubt."""
     ballots, groups = job.ballots, len(job.ballots.groups)
     field, lacking = ballots.candidate_field, ballots.row_lacking[ballots.field_row]

@@ -17,7 +17,7 @@ from peerrank.stats.arrays import Floats, Ints
 JURY, JURIES, EXPERT = "jury", ("jury1", "jury2"), "expert"
 
 
-class Annotator(NamedTuple):
+class Voter(NamedTuple):
     name: str
     system: int | None
     """1 or 2; None in a pool."""
@@ -26,7 +26,7 @@ class Annotator(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class JobSettings:
     """Each is stored under its name, as JSON."""
 
     id: str
@@ -67,7 +67,7 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    annotators: list[Annotator]
+    annotators: list[Voter]
     ballots: Ballots
     worth: Floats
     """The log-odds that each group lends to its candidate."""
@@ -109,7 +109,7 @@ class Job:
         kept = self.worth[self.ballots.row_having] >= self.worth[self.ballots.row_lacking]
         return max(1, int(kept[self.ballots.field_row].sum()))
 
-    def allowance(self, settings: Settings) -> int | None:
+    def allowance(self, settings: JobSettings) -> int | None:
         """The most showings that the budget allows. An audit is always made in full."""
         if settings.budget is None:
             return None

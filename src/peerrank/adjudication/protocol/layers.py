@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from peerrank.adjudication.protocol import outcome as by
-from peerrank.adjudication.protocol.job import EXPERT, JURIES, Job, Settings
-from peerrank.adjudication.protocol.outcome import Offer, Outcome, Work, audit_queue, own_words, sampled
+from peerrank.adjudication.protocol.job import EXPERT, JURIES, Job, JobSettings
+from peerrank.adjudication.protocol.outcome import Offer, Resolution, Work, audit_queue, own_words, sampled
 from peerrank.adjudication.protocol.posterior import infer
 from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NO_ROW, Answer, Reviewer, Showing
 from peerrank.stats.arrays import Bools, Ints
@@ -20,7 +20,7 @@ _SILENT, _OPEN = -2, -3
 
 
 class Layers:
-    def __init__(self, job: Job, settings: Settings, work: Work) -> None:
+    def __init__(self, job: Job, settings: JobSettings, work: Work) -> None:
         self._job, ballots = job, job.ballots
         self._typed = own_words(job, work.answers)
         self._sides: dict[str, tuple[Ints, Ints]] = {}
@@ -46,7 +46,7 @@ class Layers:
         prior = infer(job, [], {})
         choice = np.where(final < NO_ROW, prior.vote[: ballots.fields], final)
         p_error = np.where((source == by.AGREEMENT) | (source == by.UNDECIDED), prior.p_error[: ballots.fields], 0.0)
-        self.outcome = Outcome(
+        self.outcome = Resolution(
             choice=choice,
             spelling={field: text for (field, chosen), text in self._typed.items() if choice[field] == chosen},
             source=source,

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from peerrank.adjudication.protocol.job import Job, Settings
+from peerrank.adjudication.protocol.job import Job, JobSettings
 from peerrank.adjudication.protocol.record import AUDIT, TYPE, Answer, Reviewer, Showing
 from peerrank.stats.arrays import Bools, Floats, Ints
 
@@ -31,7 +31,7 @@ class Offer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Outcome:
+class Resolution:
     """Each array runs over fields. An undecided field holds the best guess."""
 
     choice: Ints
@@ -57,7 +57,7 @@ class Outcome:
 class State(Protocol):
     """A protocol applied to the work so far."""
 
-    outcome: Outcome
+    outcome: Resolution
     accuracy: dict[str, float]
     """By person, where it can be told."""
 
@@ -78,12 +78,12 @@ def audited(work: Work) -> Ints:
     return np.array(sorted({one.showing.field for one in work.answers if one.showing.purpose == AUDIT}), dtype=np.int64)
 
 
-def sampled(work: Work, settings: Settings) -> Ints:
+def sampled(work: Work, settings: JobSettings) -> Ints:
     """The audited fields that count towards the estimate."""
     return np.setdiff1d(audited(work), np.array(settings.unsampled, dtype=np.int64))
 
 
-def audit_queue(job: Job, settings: Settings, work: Work, eligible: Bools) -> Ints:
+def audit_queue(job: Job, settings: JobSettings, work: Work, eligible: Bools) -> Ints:
     """The fields that the audit still has to see. One that was skipped makes way for another."""
     wanted = settings.audit - len(sampled(work, settings))
     if wanted <= 0:

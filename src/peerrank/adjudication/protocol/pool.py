@@ -14,9 +14,9 @@ import numpy as np
 from peerrank.adjudication.align.ballots import NOBODY, Ballots
 from peerrank.adjudication.align.text import normalised
 from peerrank.adjudication.protocol import outcome as by
-from peerrank.adjudication.protocol.job import JURY, Job, Settings
-from peerrank.adjudication.protocol.outcome import Offer, Outcome, Work, audit_queue, audited, own_words, sampled
-from peerrank.adjudication.protocol.posterior import Posterior, infer, juror_prior
+from peerrank.adjudication.protocol.job import JURY, Job, JobSettings
+from peerrank.adjudication.protocol.outcome import Offer, Resolution, Work, audit_queue, audited, own_words, sampled
+from peerrank.adjudication.protocol.posterior import FieldPosterior, infer, juror_prior
 from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NEIGHBOUR, NO_ROW, SECOND_OPINION, Reviewer, Showing
 from peerrank.adjudication.protocol.weights import leaders
 from peerrank.stats.arrays import Bools, Floats, Ints
@@ -49,8 +49,8 @@ class ErrorProbabilities(NamedTuple):
     """Fields put in doubt by a change next door."""
 
 
-class Pool:
-    def __init__(self, job: Job, settings: Settings, work: Work) -> None:
+class WeightedPool:
+    def __init__(self, job: Job, settings: JobSettings, work: Work) -> None:
         self._job, self._work = job, work
         ballots, fields = job.ballots, job.ballots.fields
         weights = settings.weights_of(
@@ -75,7 +75,7 @@ class Pool:
         source[np.where(kept, posterior.answered[:fields], posterior.answered[fields:][ballots.field_row])] = by.BY_JURY
         source[audited(work)] = by.BY_AUDIT
         source[self._undecided(kept)] = by.UNDECIDED
-        self.outcome = Outcome(
+        self.outcome = Resolution(
             choice=choice,
             spelling={field: text for (field, chosen), text in self._typed.items() if choice[field] == chosen},
             source=source,
@@ -155,7 +155,7 @@ class Pool:
 
 class Routing:
     def __init__(
-        self, job: Job, settings: Settings, work: Work, posterior: Posterior, p_error: ErrorProbabilities
+        self, job: Job, settings: JobSettings, work: Work, posterior: FieldPosterior, p_error: ErrorProbabilities
     ) -> None:
         self._job, self._settings, self._work, self._p_error = job, settings, work, p_error
         ballots, fields = job.ballots, job.ballots.fields

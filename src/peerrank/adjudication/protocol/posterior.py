@@ -27,7 +27,7 @@ _NEW_JUROR_PRIOR, _RATED_JUROR_PRIOR = 20.0, 100.0
 _TYPED_ERRORS = 0.25
 
 
-class Posterior(NamedTuple):
+class FieldPosterior(NamedTuple):
     """The arrays run over questions: all fields, then all rows."""
 
     choice: Ints
@@ -47,7 +47,7 @@ def juror_prior(weight: float) -> float:
     return min(float(expit(weight * logit(TYPICAL_JUROR))), 0.99)
 
 
-def infer(job: Job, answers: Sequence[Answer], weights: Mapping[str, float], max_iter: int = 8) -> Posterior:
+def infer(job: Job, answers: Sequence[Answer], weights: Mapping[str, float], max_iter: int = 8) -> FieldPosterior:
     patterns, ballots = job.patterns, job.ballots
     softening = np.where(patterns.sides > 1, _IN_DISPUTE, 1.0)[patterns.cell_pattern]
     side_proba = softmax(job.worth[patterns.group] * softening, patterns.start)
@@ -67,7 +67,7 @@ def infer(job: Job, answers: Sequence[Answer], weights: Mapping[str, float], max
         best = evidence.winners(posterior)
         choice[evidence.questions], p_error[evidence.questions] = evidence.choice[best], 1 - posterior[best]
         answered[evidence.questions] = True
-    return Posterior(choice, p_error, vote, tied[patterns.of] & ~answered, answered, accuracy)
+    return FieldPosterior(choice, p_error, vote, tied[patterns.of] & ~answered, answered, accuracy)
 
 
 class _Evidence:

@@ -164,8 +164,8 @@ def _summary(result: "TriangleResult") -> Iterator[str]:
         yield f"{wrong}. This is optimistic, since no vote shows an error that all annotators make. {check} find those."
     if scores:
         yield (
-            f"Against the gold, {percent(scores['field_error'])} of the {noun}s are wrong. The word error rate (WER) is "
-            f"{scores['wer']:.4f}, and the character error rate (CER) {scores['cer']:.4f}."
+            f"Against the gold, {percent(scores['field_error'])} of the {noun}s are wrong. The word error rate (WER) "
+            f"is {scores['wer']:.4f}, and the character error rate (CER) {scores['cer']:.4f}."
         )
     yield from _ranking(result.raters)
 

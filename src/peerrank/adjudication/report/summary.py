@@ -8,7 +8,7 @@ import numpy as np
 
 from peerrank.adjudication.align.ballots import Ballots
 from peerrank.adjudication.protocol import outcome as by
-from peerrank.adjudication.protocol.estimate import Estimate, annotator_errors, remaining_error
+from peerrank.adjudication.protocol.estimate import ErrorEstimate, annotator_errors, remaining_error
 from peerrank.adjudication.protocol.posterior import infer
 from peerrank.adjudication.protocol.weights import Errors
 from peerrank.adjudication.report.page import percent
@@ -126,7 +126,7 @@ def _absence_warnings(snapshot: Snapshot, waiting: Sequence[str], folder: Path |
         yield Notice("reviewer_absent", text)
 
 
-def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: Estimate) -> Iterator[str]:
+def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: ErrorEstimate) -> Iterator[str]:
     annotators, outcome = snapshot.job.annotators, snapshot.state.outcome
     if errors.shared:
         worst = sorted(errors.shared, key=lambda pair: -pair.errors / pair.expected)
@@ -153,7 +153,7 @@ def _shared_error_warnings(snapshot: Snapshot, errors: Errors, estimate: Estimat
             )
 
 
-def _work_warnings(snapshot: Snapshot, estimate: Estimate, open_cases: int) -> Iterator[str]:
+def _work_warnings(snapshot: Snapshot, estimate: ErrorEstimate, open_cases: int) -> Iterator[str]:
     settings, outcome = snapshot.settings, snapshot.state.outcome
     names = {folded(name) for name, _ in snapshot.work.reviewers} | {
         folded(one.name) for one in snapshot.job.annotators

@@ -17,7 +17,7 @@ from peerrank.adjudication.align.ballots import Group
 from peerrank.adjudication.align.words import running_text
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.estimate import expected_error
-from peerrank.adjudication.protocol.job import Job, Settings
+from peerrank.adjudication.protocol.job import Job, JobSettings
 from peerrank.adjudication.protocol.outcome import SOURCES, State, Work
 from peerrank.adjudication.protocol.record import (
     AUDIT,
@@ -46,7 +46,7 @@ class Snapshot:
     """Unlike the workspace, it does not change while people go on working."""
 
     job: Job
-    settings: Settings
+    settings: JobSettings
     work: Work
     state: State
     seen: list[Showing]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from peerrank.adjudication.align.words import running_text
 from peerrank.adjudication.protocol.job import JURIES, Job
@@ -64,7 +65,7 @@ class Perspective:
             sides.append(running_text((ballots.gaps.get(one, " ") and " ", self.text(one)) for one in near))
         return dict(zip(("before", "after"), sides, strict=True))
 
-    def _worth(self, group: int) -> float:
+    def _worth(self, group: Any) -> float:
         """-1 if the reviewer may not see what the group wrote."""
         if self.role not in JURIES:
             return float(self.job.worth[group])

@@ -20,7 +20,7 @@ from peerrank.adjudication.align.tables import Headers
 from peerrank.adjudication.align.text import flattened
 from peerrank.adjudication.align.words import fields_of_words, running_text, words_of
 from peerrank.adjudication.protocol.job import JURY, Job
-from peerrank.adjudication.protocol.outcome import Outcome
+from peerrank.adjudication.protocol.outcome import Resolution
 from peerrank.adjudication.protocol.record import SKIP, Reviewer, Showing
 from peerrank.adjudication.review.juries import Judge
 from peerrank.adjudication.workspace.dealing import Verdict
@@ -68,14 +68,14 @@ class Gold:
         self._scored = np.isin(np.arange(ballots.fields), list(self.truth))
         self._absent = np.isin(np.arange(ballots.fields), [field for field, text in self.truth.items() if text is None])
 
-    def field_error(self, outcome: Outcome) -> float:
+    def field_error(self, outcome: Resolution) -> float:
         """Wrong fields over gold fields. A missed or invented row is wrong in every field."""
         right = np.where(outcome.choice < 0, self._absent, self._right.take(outcome.choice, mode="clip"))
         for field, text in outcome.spelling.items():
             right[field] = field in self._keys and self._key(field, text) == self._keys[field]
         return (int((self._scored & ~right).sum()) + self._missed) / self.fields
 
-    def scores(self, outcome: Outcome) -> ErrorRates:
+    def scores(self, outcome: Resolution) -> ErrorRates:
         """WER and CER are edit distances between whole documents, normalised and flattened."""
         edits, lengths = np.zeros(2), np.zeros(2)
         for truth, _, wanted in self._documents:

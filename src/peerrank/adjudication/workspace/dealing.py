@@ -20,10 +20,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from peerrank.adjudication.align.ballots import Spot
-from peerrank.adjudication.protocol.job import Job, Settings
+from peerrank.adjudication.protocol.job import Job, JobSettings
 from peerrank.adjudication.protocol.layers import Layers
 from peerrank.adjudication.protocol.outcome import Offer, State, Work, audited
-from peerrank.adjudication.protocol.pool import Pool
+from peerrank.adjudication.protocol.pool import WeightedPool
 from peerrank.adjudication.protocol.record import (
     AUDIT,
     PAGE,
@@ -66,8 +66,8 @@ class Receipt(NamedTuple):
     """Why each of these showings can no longer be answered."""
 
 
-def apply_protocol(job: Job, settings: Settings, work: Work) -> State:
-    return Layers(job, settings, work) if job.systems else Pool(job, settings, work)
+def apply_protocol(job: Job, settings: JobSettings, work: Work) -> State:
+    return Layers(job, settings, work) if job.systems else WeightedPool(job, settings, work)
 
 
 class Workspace:
@@ -76,7 +76,7 @@ class Workspace:
         self._lock = threading.RLock()
         self._read = dict.fromkeys(["settings", "reviewers", "showings", "decisions"], 0)
         self._state: State | None = None
-        self.settings = Settings(id="")
+        self.settings = JobSettings(id="")
         self.secrets: dict[Reviewer, str] = {}
         """Of everybody who is enrolled."""
         with store.explained(folder), database:
@@ -299,7 +299,7 @@ class Workspace:
             self._state = None
 
     def _read_settings(self) -> None:
-        known = {field.name for field in fields(Settings)}
+        known = {field.name for field in fields(JobSettings)}
         changes = {name: json.loads(value) for _, _, name, value in self._new("settings") if name in known}
         self.settings = replace(self.settings, **changes)
 

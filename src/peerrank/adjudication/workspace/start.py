@@ -10,7 +10,7 @@ from typing import Any
 from peerrank.adjudication.align.annotators import gather, gather_more
 from peerrank.adjudication.align.ballots import Ballots, Tally, collect, merge_alike
 from peerrank.adjudication.options import AddOptions, InitOptions
-from peerrank.adjudication.protocol.job import Annotator, Job, Settings
+from peerrank.adjudication.protocol.job import Job, JobSettings, Voter
 from peerrank.adjudication.protocol.weights import estimate, find_patterns
 from peerrank.adjudication.workspace import store
 from peerrank.adjudication.workspace.dealing import Workspace
@@ -30,7 +30,7 @@ def create(folder: Path | None, options: InitOptions) -> Workspace:
         store.refuse_existing(folder)
     named = [list(team.values()) if isinstance(team, Mapping) else team for team in options.teams]
     inputs = paths_among(*(named if options.data is None else [options.data]), options.reliability_from)
-    settings = Settings(
+    settings = JobSettings(
         id=secrets.token_hex(8),
         seed=options.seed,
         budget=options.budget,
@@ -80,6 +80,8 @@ def add(workspace: Workspace, options: AddOptions) -> list[Notice]:
     new = _weighed([one[:2] for one in old.annotators], old.ballots.followed_by(more), settings, tally)
     passing = [one for one in tally.warnings if isinstance(one, Notice) and one.code == "documents_known"]
     tally.warnings = [one for one in tally.warnings if one not in passing]
+    if old.ballots.has_items:  # A newer export repeats what was left out of the older one.
+        tally.dropped -= Counter(settings.dropped)
     given = options.annotators
     inputs = paths_among(options.data, list(given.values()) if isinstance(given, Mapping) else given)
     workspace.extend(
@@ -92,7 +94,7 @@ def add(workspace: Workspace, options: AddOptions) -> list[Notice]:
     return passing
 
 
-def _as_at_init(options: AddOptions, settings: Settings) -> AddOptions:
+def _as_at_init(options: AddOptions, settings: JobSettings) -> AddOptions:
     """What is not given again is what the job was made with."""
     kept = dict(settings.origin)
     if options.annotators is not None or options.data is not None:
@@ -109,7 +111,7 @@ def _as_at_init(options: AddOptions, settings: Settings) -> AddOptions:
     return options
 
 
-def _noted(settings: Settings, tally: Tally) -> dict[str, Any]:
+def _noted(settings: JobSettings, tally: Tally) -> dict[str, Any]:
     """The settings that keep the tally, on top of what they hold."""
     warnings = list(dict.fromkeys([*settings.notices, *tally.warnings]))
     return {
@@ -141,7 +143,7 @@ def _match_softly(
     return ballots, measure.settings() | {"similarity": least}
 
 
-def _weighed(members: Sequence[tuple[str, int | None]], ballots: Ballots, settings: Settings, tally: Tally) -> Job:
+def _weighed(members: Sequence[tuple[str, int | None]], ballots: Ballots, settings: JobSettings, tally: Tally) -> Job:
     report("Weighing the votes")
     names = [name for name, _ in members]
     by_name = settings.weights_of(names)
@@ -155,5 +157,5 @@ def _weighed(members: Sequence[tuple[str, int | None]], ballots: Ballots, settin
         )
         tally.warnings.append(Notice("weights_missing", text))
     weights, worth = estimate(find_patterns(ballots), ballots.groups, given, len(members))
-    annotators = [Annotator(*member, weight) for member, weight in zip(members, weights.tolist(), strict=True)]
+    annotators = [Voter(*member, weight) for member, weight in zip(members, weights.tolist(), strict=True)]
     return Job(annotators, ballots, worth, settings.seed)

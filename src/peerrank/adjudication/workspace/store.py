@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from peerrank.adjudication.align.ballots import Ballots, Document, Rule, Spot
-from peerrank.adjudication.protocol.job import Annotator, Job, Settings
+from peerrank.adjudication.protocol.job import Job, JobSettings, Voter
 from peerrank.errors import InputError, PeerrankError
 from peerrank.progress import report
 
@@ -71,7 +71,7 @@ def refuse_existing(folder: Path) -> None:
         raise InputError(f"{folder} is a file. A workspace needs a folder.")
 
 
-def create(folder: Path | None, job: Job, settings: Settings, spots: Mapping[int, Spot]) -> sqlite3.Connection:
+def create(folder: Path | None, job: Job, settings: JobSettings, spots: Mapping[int, Spot]) -> sqlite3.Connection:
     """A new workspace, which appears whole or not at all. Without a folder it is kept in memory."""
     report("Writing the workspace")
     if folder is None:
@@ -132,7 +132,7 @@ def explained(folder: Path | None) -> Iterator[None]:
         raise InputError(f"Cannot use the workspace {folder or 'in memory'}: {error}.") from error
 
 
-def load_job(database: sqlite3.Connection, settings: Settings) -> Job:
+def load_job(database: sqlite3.Connection, settings: JobSettings) -> Job:
     def columns(query: str) -> list[list[Any]]:
         cursor = database.execute(query + " ORDER BY id")
         found: list[list[Any]] = [[] for _ in cursor.description]
@@ -168,7 +168,7 @@ def load_job(database: sqlite3.Connection, settings: Settings) -> Job:
         gaps=dict(_since_version_2(database, "SELECT * FROM gaps")),
     )
     names, systems, weights = columns("SELECT name, system, weight FROM annotators")
-    annotators = list(map(Annotator, names, systems, settings.weighing.get("weight", weights)))
+    annotators = list(map(Voter, names, systems, settings.weighing.get("weight", weights)))
     return Job(annotators, ballots, np.array(settings.weighing.get("worth", worth)), settings.seed, settings.additions)
 
 
@@ -246,7 +246,7 @@ def _since_version_2(database: sqlite3.Connection, query: str, *values: int) -> 
     return database.execute(query, values).fetchall() if _version(database) > 1 else []
 
 
-def _fill(database: sqlite3.Connection, job: Job, settings: Settings, spots: Mapping[int, Spot]) -> None:
+def _fill(database: sqlite3.Connection, job: Job, settings: JobSettings, spots: Mapping[int, Spot]) -> None:
     database.executescript(f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = 1; BEGIN; {_SCHEMA}")
     annotators = [(number, *annotator) for number, annotator in enumerate(job.annotators)]
     database.executemany("INSERT INTO annotators VALUES (?, ?, ?, ?)", annotators)
