@@ -111,6 +111,15 @@ def test_a_right_jury_restores_a_text_that_one_annotator_has_right_at_every_plac
     assert word_error(result.final, {"d": plain_words(gold)}) == result.scores["wer"] == 0
 
 
+def test_a_long_text_of_few_words_is_not_lined_up_by_chance_misreadings():
+    draw = random.Random(0)
+    words = draw.choices([f"word{n}" for n in range(300)], k=6000)
+    texts = [" ".join(word + "x" * (draw.random() < 0.02) for word in words) for _ in range(2)]
+    counts = job_of(*texts).result().counts
+    assert counts["fields"] == 6000
+    assert counts["open"] == sum(a != b for a, b in zip(*map(str.split, texts), strict=True))
+
+
 def test_each_word_finds_its_place_on_the_scan(tmp_path):
     text = "Title\n\f\nthe im-\npregnable {}"
     folders = write_transcripts(tmp_path, "d", "d.pdf", a=text.format("fort"), b=text.format("foot"))

@@ -3,8 +3,10 @@
 Two rows are as similar as 1 - edit distance / longer length. The matching keeps the order of both sides and has the
 largest sum of (similarity - 0.5) over positive terms. Versions join one at a time; a slot, which is one row as
 everybody has it, is scored by its most similar member. Rows left over between two matches get a second chance, in
-which the order of their words does not count. In running text a row is a word, and with `pair_up` those left over are
-paired however unlike they are.
+which the order of their words does not count.
+
+With `by_word` a row is a word of running text. Runs of equal words are matched first, and the words left over at the
+end are paired however unlike they are.
 """
 
 from bisect import bisect_left
@@ -31,14 +33,15 @@ _WORD_THRESHOLD = 0.7
 _ANCHOR_THRESHOLD = 0.75
 # Up to this many rows a side the matching is exact. Longer stretches are cut up, to keep time and memory linear.
 _WINDOW = 200
+_SHORTEST_RUN = 3
 
 
-def align(versions: Sequence[Sequence[str]], *, pair_up: bool = False) -> list[list[int | None]]:
+def align(versions: Sequence[Sequence[str]], *, by_word: bool = False) -> list[list[int | None]]:
     """For each slot, the number of its row in each version. A version is the flattened text of its rows."""
     slots: list[list[int | None]] = []
     members: list[list[str]] = []
     for joined, rows in enumerate(versions):
-        pairs = attach(members, rows, pair_up=pair_up)
+        pairs = attach(members, rows, by_word=by_word)
         slots = [[*([None] * joined if slot is None else slots[slot]), row] for slot, row in pairs]
         members = [[] if slot is None else members[slot] for slot, _ in pairs]
         for texts, (_, row) in zip(members, pairs, strict=True):
@@ -47,11 +50,14 @@ def align(versions: Sequence[Sequence[str]], *, pair_up: bool = False) -> list[l
     return slots
 
 
-def attach(slots: Sequence[Sequence[str]], rows: Sequence[str], *, pair_up: bool = False) -> list[Pair]:
+def attach(slots: Sequence[Sequence[str]], rows: Sequence[str], *, by_word: bool = False) -> list[Pair]:
     """Every slot and every row, in order, paired where they match. A slot is the texts of its members."""
-    anchors = _cut(_cut([], slots, rows, lambda text: [text]), slots, rows, str.split)
+    if by_word:
+        anchors = _shared_runs([members[0] for members in slots], rows)
+    else:
+        anchors = _cut(_cut([], slots, rows, lambda text: [text]), slots, rows, str.split)
     matches = _fill_in(anchors, slots, rows, _spelling_gains)
-    matches = _fill_in(matches, slots, rows, _any_gains if pair_up else _word_gains)
+    matches = _fill_in(matches, slots, rows, _any_gains if by_word else _word_gains)
     pairs: list[Pair] = []
     next_slot = next_row = 0
     for slot, row in [*matches, (len(slots), len(rows))]:
@@ -96,6 +102,18 @@ def _fill_in(anchors: _Matches, slots: Sequence[Sequence[str]], rows: Sequence[s
         matches.append((last_slot, last_row))
         slot, row = last_slot + 1, last_row + 1
     return matches[:-1]
+
+
+def _shared_runs(first: Sequence[str], second: Sequence[str]) -> _Matches:
+    """The runs of equal words in a shortest edit script. A single word, even a rare one, proves too little."""
+    matches: _Matches = [(-1, -1)]
+    for slot, row, size in Levenshtein.opcodes(first, second, score_hint=32).as_matching_blocks():
+        if size >= _SHORTEST_RUN:
+            # At no extra cost, the script may have scattered a run's first words over a lost passage before it.
+            room = min(slot - matches[-1][0], row - matches[-1][1])
+            back = next((n for n in range(1, room) if first[slot - n] != second[row - n]), room) - 1
+            matches += [(slot + n, row + n) for n in range(-back, size)]
+    return matches[1:]
 
 
 def _cut(anchors: _Matches, slots: Sequence[Sequence[str]], rows: Sequence[str], keys: _Keys) -> _Matches:

@@ -97,7 +97,7 @@ def line_up_words(annotators: Mapping[str, Annotations], exact: bool, tally: Tal
         if versions := {who: words for who, text in texts.items() if (words := words_of(text, compounds))}:
             voters[name] = set(versions)
             document = Document(name, ("word",), frozenset([0] if exact else []), TEXT)
-            places = align([[normalised(word.text) for word in words] for words in versions.values()], pair_up=True)
+            places = align([[normalised(word.text) for word in words] for words in versions.values()], by_word=True)
             columns = [
                 {
                     who: None if at is None else words[at]
@@ -168,5 +168,5 @@ def fields_of_words(fields: Sequence[Iterable[str]], words: Sequence[str]) -> li
         for at in range(max(map(len, versions), default=0)):
             slots.append([own[at] for own in versions if at < len(own)])
             owners.append(field)
-    pairs = attach(slots, [normalised(word) for word in words], pair_up=True)
+    pairs = attach(slots, [normalised(word) for word in words], by_word=True)
     return [None if slot is None else owners[slot] for slot, word in pairs if word is not None]
