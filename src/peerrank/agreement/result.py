@@ -14,7 +14,7 @@ from peerrank.agreement.coding import words_of
 from peerrank.agreement.question import EVERYONE, QuestionResult
 from peerrank.agreement.report.methods import methods_text
 from peerrank.agreement.report.part import Part
-from peerrank.data.judgements import Judgements
+from peerrank.data.judgements import Judgements, with_index
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
 from peerrank.report.result import Result, stacked
@@ -130,7 +130,7 @@ def joined_tables(
             if table is not None and (len(table) or name not in _COLUMNS):
                 parts.setdefault(name, []).append(table.assign(question=found.question.name))
     tables = {name: _stacked(frames, _COLUMNS.get(name, [])) for name, frames in parts.items()}
-    tables["items"] = judgements.with_index(tables["items"])
+    tables["items"] = with_index(tables["items"], judgements)
     return {name: tables.pop(name) for name in _COLUMNS} | {"details": tables}
 
 

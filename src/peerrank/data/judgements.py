@@ -47,14 +47,21 @@ class Judgements:
     warnings: tuple[Notice, ...] = ()
 
     def select(self, names: Sequence[str | int]) -> "Judgements":
-        """Only the named questions. One that is named is no longer an aside."""
+        """Only the named questions. One that is named is no longer an aside.
+
+        Parameters
+        ----------
+        names : list of names or positions
+            The questions to keep, in the order wanted.
+
+        Examples
+        --------
+        >>> len(peerrank.read("examples/class/reviews.csv").select(["score"]).questions)
+        1
+        """
         known = [question.name for question in self.questions]
         places = dict.fromkeys(pick(known, name, "question", "--value") for name in names)
         return replace(self, questions=tuple(replace(self.questions[place], aside=False) for place in places))
-
-    def with_index(self, items: pd.DataFrame) -> pd.DataFrame:
-        """A table of results with the column `index`, by which it joins the DataFrame that was read."""
-        return items.assign(index=[self.index.get(item) for item in items["item"]]) if self.index else items
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -80,3 +87,9 @@ class Judgements:
     def __repr__(self) -> str:
         questions = ", ".join(f"{question.name!r}: {len(question):,} {question.kind}" for question in self.questions)
         return f"<Judgements from {self.source}: {questions}>"
+
+
+def with_index(items: pd.DataFrame, judgements: Judgements) -> pd.DataFrame:
+    """A table of results with the column `index`, by which it joins the DataFrame that was read."""
+    labels = judgements.index
+    return items.assign(index=[labels.get(item) for item in items["item"]]) if labels else items

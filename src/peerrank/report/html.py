@@ -44,7 +44,7 @@ def _details(details: Details, decimals: int) -> Markup:
     """Of as many of the table's first rows as fit whole. `opens` is their number."""
     headings = details.columns or {name: str(name) for name in details.frame.columns}
     owner = np.asarray(details.owner, dtype=int)
-    opens = np.count_nonzero(np.cumsum(np.bincount(owner, minlength=MAX_ROWS)[:MAX_ROWS]) <= MAX_DETAIL_ROWS)
+    opens = int(np.sum(np.cumsum(np.bincount(owner, minlength=MAX_ROWS)[:MAX_ROWS]) <= MAX_DETAIL_ROWS))
     kept = owner < opens
     return _embedded(
         columns=_columns(details.frame[kept], headings, decimals),
