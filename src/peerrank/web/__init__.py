@@ -1,0 +1,1 @@
+"""`peerrank serve`: the HTTP API, and the app for people who use no terminal."""

@@ -1,0 +1,56 @@
+"""Running the routes on waitress, over a pool of workers."""
+
+import logging
+
+import waitress
+
+from peerrank.errors import OptionError
+from peerrank.hosting import EVERY_ADDRESS, host_names, is_loopback, listen
+from peerrank.web import jobs
+from peerrank.web.app import create_app
+from peerrank.web.options import TOKEN_VARIABLE, ServeOptions
+from peerrank.web.pool import Pool
+
+MIN_TOKEN_CHARACTERS = 16
+_SPARE_THREADS = 4
+"""Beyond those that can wait for a worker, so that the page, /health and refusals are always answered."""
+
+
+class Server:
+    """It listens from the moment it is made, and answers while `run` runs."""
+
+    def __init__(self, options: ServeOptions, token: str | None) -> None:
+        listener = listen(options.host, options.port)
+        self.is_local = is_loopback(listener)
+        if (token or not self.is_local) and len(token or "") < MIN_TOKEN_CHARACTERS:
+            listener.close()
+            raise OptionError(
+                f"Set {TOKEN_VARIABLE} to a token of at least {MIN_TOKEN_CHARACTERS} characters. "
+                "Only a server on loopback may go without one.",
+                code="token_needed",
+            )
+        hosts = host_names("localhost" if options.host in EVERY_ADDRESS else options.host, listener)
+        self.url = f"http://{hosts[0]}/"
+        self._pool = Pool(
+            jobs.run, jobs.warm_up, size=options.workers, max_queue=options.max_queue, max_seconds=options.max_seconds
+        )
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is no news.
+        threads = options.workers + options.max_queue + _SPARE_THREADS
+        self._server = waitress.create_server(
+            create_app(self._pool, hosts, token, options.max_megabytes),
+            sockets=[listener],
+            ident="peerrank",
+            threads=threads,
+            connection_limit=100 + threads,
+            channel_request_lookahead=1,  # Lets a request see that its client has gone.
+            # waitress stores a body before we see it. Up to here the refusal is ours, in JSON.
+            max_request_body_size=2**30 + options.max_megabytes * 2**20,
+        )
+
+    def run(self) -> None:
+        """Until Ctrl-C."""
+        try:
+            self._server.run()
+        finally:
+            self._pool.close()
+            self._server.close()

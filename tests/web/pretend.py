@@ -1,0 +1,20 @@
+"""Work for a pool that needs no models. Worker processes import it."""
+
+import os
+import time
+
+from peerrank.progress import report
+from peerrank.web.jobs import Reply
+
+
+def warm_up():
+    pass
+
+
+def work(job):
+    if job.text == b"die":
+        os._exit(1)
+    while job.text == b"dawdle":
+        report("Dawdling", 1, 2)
+        time.sleep(0.05)
+    return Reply(str(os.getpid()))
