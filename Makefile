@@ -5,7 +5,7 @@ BIN := .venv/$(SCRIPTS)
 ALL := .venv-all/$(SCRIPTS)
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test test-all test-wheel lint
+.PHONY: demo test test-all test-wheel lint reference
 
 demo: .venv/has-peerrank
 	$(BIN)/peergrader -i examples/class150.pgf -m BT -o demo-output/class150
@@ -19,8 +19,12 @@ lint: .venv/has-test-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
-# Everything: also the installed wheel, the pages in a browser, and the real neural models.
+reference: .venv/has-peerrank
+	$(BIN)/python docs/build_reference.py
+
+# Everything: also the installed wheel, the pages in a browser, the OCR engines, and the real neural models.
 test-all: test test-wheel .venv-all/has-everything
 	$(ALL)/python -m pytest -q -m "browser or semantic or ocr"
 
@@ -39,6 +43,6 @@ test-wheel: .venv/has-test-tools
 	@echo done > $@
 
 .venv-all/has-everything: pyproject.toml .venv-all/pyvenv.cfg
-	$(ALL)/python -m pip install -q "$(TORCH)" -e ".[test,browser,semantic]"
+	$(ALL)/python -m pip install -q "$(TORCH)" -e ".[test,browser,semantic,ocr]"
 	$(ALL)/python tests/chromium.py
 	@echo done > $@

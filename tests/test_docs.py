@@ -3,7 +3,6 @@
 import re
 import runpy
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -20,13 +19,6 @@ ENTRIES = {"peerrank": main.main, "peergrader": peergrader.main}
 
 def named(pages):
     return pytest.mark.parametrize("path", pages, ids=[page.relative_to(ROOT).as_posix() for page in pages])
-
-
-@pytest.fixture
-def beside_examples(tmp_path, monkeypatch):
-    for name in ("examples", "formats"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    monkeypatch.chdir(tmp_path)
 
 
 @named([page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))])

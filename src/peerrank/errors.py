@@ -15,7 +15,13 @@ class PeerrankError(Exception):
         self.suggestions = list(suggestions)
 
     def to_dict(self) -> dict[str, Any]:
-        """What a failed command prints with `--json`."""
+        """What a failed command prints with `--json`.
+
+        Examples
+        --------
+        >>> peerrank.InputError("No such column.").to_dict()
+        {'error': {'code': 'bad_input', 'message': 'No such column.', 'suggestions': []}}
+        """
         return {"error": {"code": self.code, "message": str(self), "suggestions": self.suggestions}}
 
 

@@ -26,6 +26,9 @@ def run_guarded(command: Callable[[], int], *, quiet: bool, as_json: bool = Fals
         sys.stdout.flush()
         return status
     except PeerrankError as error:
+        if error.code == "dry_run":  # It stops a task where the first request would go, and is no failure.
+            print(json.dumps({"dry_run": [str(error)]}) if as_json else error)
+            return 0
         failure, status = error, 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
         failure, status = PeerrankError("Interrupted.", code="interrupted"), INTERRUPTED

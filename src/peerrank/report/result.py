@@ -31,11 +31,23 @@ class Result(ABC):
     """The files and folders that only some runs write, and that an earlier run may therefore have left behind."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary and every table as plain JSON values, with None for what is undefined."""
+        """The summary and every table as plain JSON values, with None for what is undefined.
+
+        Examples
+        --------
+        >>> peerrank.grade("examples/class/reviews.csv").to_dict()["counts"]["items"]
+        24
+        """
         return dict(json.loads(self.to_json()))
 
     def to_json(self) -> str:
-        """The text of `summary.json`."""
+        """The text of `summary.json`.
+
+        Examples
+        --------
+        >>> '"warning_codes"' in peerrank.grade("examples/class/reviews.csv").to_json()
+        True
+        """
         head = {"version": __version__, "counts": self.counts, "warnings": self.warnings}
         head |= {"warning_codes": [getattr(one, "code", "") for one in self.warnings], "settings": self.settings}
         parts = {name: json.dumps(_plain(value)) for name, value in (head | self._extras()).items()}
@@ -45,7 +57,18 @@ class Result(ABC):
         return "".join(["{\n", *pieces[1:], "\n}\n"])  # One join, so that a large table is copied once.
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the tables, the summary and the report into `folder`, all or none. Returns the paths written."""
+        """Write the tables, the summary and the report into `folder`, all or none. Returns the paths written.
+
+        Parameters
+        ----------
+        folder : a path
+            It is made if need be. Earlier results in it are replaced, but never an input.
+
+        Examples
+        --------
+        >>> [path.name for path in peerrank.grade("examples/class/reviews.csv").save("out")][:2]
+        ['items.csv', 'raters.csv']
+        """
         report("Writing the results")
         files = {Path(folder, name): content for name, content in self._files().items()}
         for given in filter(Path.is_file, self._inputs):
