@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import peerrank
@@ -80,3 +80,29 @@ def test_many_distinct_sets_sample_chance_closely(monkeypatch, coefficients):
     sampled = coefficients(frame).loc["krippendorff_alpha"]
     assert 0 < abs(sampled["value"] - exact["value"]) < 0.005
     assert "sample" in sampled["note"]
+
+
+ANSWERS = {
+    "labels": ["a", "b", "c"],
+    "scores": [1, 2, 4.5],
+    "sets": [["a"], ["a", "b"], ["c"]],
+    "text": ["abc", "abd", "x"],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=12)
+@pytest.mark.parametrize("kind", ANSWERS)
+@given(rows=st.lists(st.tuples(*(st.integers(0, most) for most in (5, 3, 2, 1))), max_size=30))
+def test_any_small_design_takes_every_request(kind, rows):
+    frame = pd.DataFrame([(0, 0, 0, 0), (0, 1, 1, 0), *rows], columns=["item", "rater", "value", "batch"])
+    frame["value"] = [ANSWERS[kind][code] for code in frame["value"]]
+    options = {"model_raters": "0", "by": "batch", "relabel": 3, "pair": "0,1", "margin": 0.1, "methods": True}
+    columns = {"item": "item", "rater": "rater", "value": "value", "kind": kind, "duplicates": "last"}
+    result = peerrank.agree(frame, soft="indel,exact" if kind == "text" else None, **columns, **options)
+    assert result.models["model"].tolist() == ["0"]
+    assert result.models["note"].all()
+    assert all(one.code for one in result.warnings)
+    assert "Models, best first" in str(result)
+    assert result.to_dict()["relabel"]
+    assert result._page().sections

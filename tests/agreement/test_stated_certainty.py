@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.inter_rater import fleiss_kappa
 
 import peerrank
 from bench.pools import label_pool, score_pool
@@ -137,3 +138,23 @@ def test_items_with_gold_are_ranked_by_the_raters_disagreement(tmp_path):
     export = label_studio(tmp_path / "export.json", ["a* a a a", "a* a a b", "a* a b b", "a* b c d", "a* a b c"])
     rows = str(peerrank.agree(export)).split("Most disputed items (4 in all)")[1].strip().splitlines()[1:]
     assert [row.split()[0] for row in rows] == ["4", "5", "3", "2"]
+
+
+def test_two_raters_get_no_accuracies_that_the_data_cannot_tell_apart():
+    counts = np.array([[21, 12, 0, 0], [4, 17, 1, 0], [3, 9, 15, 2], [0, 0, 0, 1]])
+    labels = ["normal", "benign", "suspected", "cancer"]
+    result = peerrank.agree(pd.DataFrame(counts, columns=labels).assign(first=labels)[["first", *labels]])
+    assert result.agreement["value"][0] == pytest.approx(0.473, abs=5e-4)
+    assert result.raters["reliability"].tolist() == pytest.approx([0.473] * 2, abs=5e-4)
+    assert (set(result.raters["measure"]), set(result.raters["weight"])) == ({"kappa"}, {1})
+    assert "cannot say which is right" in " ".join(str(result).split())
+
+
+def test_a_table_of_counts_has_no_raters():
+    counts = pd.DataFrame(
+        [[3, 0, 0], [2, 1, 0], [0, 3, 0], [0, 1, 2], [1, 1, 1], [0, 0, 3]], columns=["neg", "neu", "pos"]
+    )
+    result = peerrank.agree(counts.rename_axis("item").reset_index())
+    assert result.agreement.set_index("coefficient")["value"]["fleiss_kappa"] == pytest.approx(fleiss_kappa(counts))
+    assert (len(result.raters), result.pairs, result.rater_labels) == (0, None, None)
+    assert "by unnamed raters" in str(result)

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from peerrank.agreement.question import QuestionResult
 from peerrank.data.judgements import Judgements
+from peerrank.data.questions import ItemKey, Question
 from peerrank.stats.arrays import Floats
 
 _MAX_MORE = 4
@@ -52,13 +55,35 @@ def relabel_queue(results: Sequence[QuestionResult], budget: int) -> pd.DataFram
     ]
 
 
-def label_studio_tasks(queue: pd.DataFrame, judgements: Judgements) -> str:
+def label_studio_tasks(queue: pd.DataFrame, results: Sequence[QuestionResult], judgements: Judgements) -> str:
     """A task a row. They hold no earlier answer, so that the new one is independent."""
+    shown = {found.question.name: _task_data(found.question) for found in results}
     tasks = []
-    for task, item, rater in queue[["task", "item", "rater"]].itertuples(index=False):
+    for task, item, rater, question in queue[["task", "item", "rater", "question"]].itertuples(index=False):
         text = judgements.texts.get((task, item)) or judgements.titles.get((task, item)) or item
-        tasks.append({"data": {"text": text, "item": item, "task": task, "assigned_to": rater}})
-    return json.dumps(tasks, ensure_ascii=False, indent=1) + "\n"
+        data = shown[question]((task, item)) or {"text": text}
+        tasks.append({"data": {"item": item, "task": task, **data, "assigned_to": rater}})
+    return json.dumps(tasks, ensure_ascii=False, indent=1, default=str) + "\n"
+
+
+def _task_data(question: Question) -> Callable[[ItemKey], dict[str, Any]]:
+    """An item's own fields, which an export from Label Studio keeps under `data`."""
+    columns = {name: question.context.cells(name) for name in question.context if name.startswith("data.")}
+    row = dict(zip(question.item_keys(), np.flatnonzero(np.diff(question.item, prepend=-1)), strict=True))
+
+    def data(key: ItemKey) -> dict[str, Any]:
+        whole: dict[str, Any] = {}
+        for name, (codes, values) in columns.items():
+            if (code := codes[row[key]]) >= 0:
+                *path, last = name.split(".")
+                value = values[code]
+                if isinstance(value, str) and value.startswith("["):
+                    with suppress(ValueError):
+                        value = json.loads(value)
+                reduce(lambda outer, inner: outer.setdefault(inner, {}), path, whole)[last] = value
+        return dict(whole.get("data", {}))
+
+    return data
 
 
 def _wanted(found: QuestionResult, budget: int) -> pd.DataFrame:

@@ -110,7 +110,7 @@ class AgreeResult(Result):
         if self.relabel is not None:
             from peerrank.agreement.relabel import label_studio_tasks
 
-            files["relabel.json"] = partial(label_studio_tasks, self.relabel, self._judgements)
+            files["relabel.json"] = partial(label_studio_tasks, self.relabel, self._found, self._judgements)
         return files
 
     def _parts(self) -> list[Part]:

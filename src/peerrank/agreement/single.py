@@ -81,7 +81,8 @@ def _add_raters(found: QuestionResult, study: Study) -> None:
     if coding.position is not None:
         more["bias"] = leniency_of(study)
     accuracy = None
-    if coding.position is None and question.kind != "text":
+    # Nothing shows which of two raters is right, and a model's guess at it would pass for a finding.
+    if coding.position is None and question.kind != "text" and (ratings.raters > 2 or coding.known is not None):
         accuracy = _accuracy(study, scored)
     found.raters = judged_raters(question, options, kappas, study.exact, study.pairs, more | gold, accuracy)
     if study.screened is not study:

@@ -139,7 +139,7 @@ def _about_consensus(found: QuestionResult, left_open: bool) -> Iterator[str]:
         )
     raters = found.raters
     two = raters is not None and len(raters) == 2 and raters["reliability"].count() and "gold_items" not in raters
-    if raters is not None and two and raters["measure"].iloc[0] == "accuracy":
+    if two and found.level == "nominal" and question.kind != "text":
         yield "With two raters and no known answers, the data cannot say which is right when they differ."
 
 
