@@ -82,7 +82,7 @@ def test_many_distinct_sets_sample_chance_closely(monkeypatch, coefficients):
     assert "sample" in sampled["note"]
 
 
-ANSWERS = {
+CELLS = {
     "labels": ["a", "b", "c"],
     "scores": [1, 2, 4.5],
     "sets": [["a"], ["a", "b"], ["c"]],
@@ -92,11 +92,11 @@ ANSWERS = {
 
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=12)
-@pytest.mark.parametrize("kind", ANSWERS)
+@pytest.mark.parametrize("kind", CELLS)
 @given(rows=st.lists(st.tuples(*(st.integers(0, most) for most in (5, 3, 2, 1))), max_size=30))
 def test_any_small_design_takes_every_request(kind, rows):
     frame = pd.DataFrame([(0, 0, 0, 0), (0, 1, 1, 0), *rows], columns=["item", "rater", "value", "batch"])
-    frame["value"] = [ANSWERS[kind][code] for code in frame["value"]]
+    frame["value"] = [CELLS[kind][code] for code in frame["value"]]
     options = {"model_raters": "0", "by": "batch", "relabel": 3, "pair": "0,1", "margin": 0.1, "methods": True}
     columns = {"item": "item", "rater": "rater", "value": "value", "kind": kind, "duplicates": "last"}
     result = peerrank.agree(frame, soft="indel,exact" if kind == "text" else None, **columns, **options)

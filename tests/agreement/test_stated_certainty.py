@@ -146,7 +146,8 @@ def test_two_raters_get_no_accuracies_that_the_data_cannot_tell_apart():
     result = peerrank.agree(pd.DataFrame(counts, columns=labels).assign(first=labels)[["first", *labels]])
     assert result.agreement["value"][0] == pytest.approx(0.473, abs=5e-4)
     assert result.raters["reliability"].tolist() == pytest.approx([0.473] * 2, abs=5e-4)
-    assert (set(result.raters["measure"]), set(result.raters["weight"])) == ({"kappa"}, {1})
+    assert set(result.raters["measure"]) == {"kappa"}
+    assert result.raters["weight"].tolist() == pytest.approx([1, 1])
     assert "cannot say which is right" in " ".join(str(result).split())
 
 

@@ -45,6 +45,8 @@ def retest_table(question: Scores | Answers, level: str, interval: float | None)
     last = np.flatnonzero(is_latest(ratings.item, ratings.rater))
     first = np.append(0, last[:-1] + 1)
     first, last = first[first < last], last[first < last]
+    if len(first) < 2:
+        return pd.DataFrame()
     code = ratings.code[np.column_stack([first, last])]
 
     tables = []
@@ -57,4 +59,4 @@ def retest_table(question: Scores | Answers, level: str, interval: float | None)
         same = np.bincount(rater, code[:, 0] == code[:, 1])[who] / pairs.shared
         columns = {"rater": names[who], "items": pairs.shared, "agreement": same}
         tables.append(pd.DataFrame(columns | {"kappa": kappa.value, "low": kappa.low, "high": kappa.high}))
-    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    return pd.concat([table for table in tables if len(table)], ignore_index=True)
