@@ -9,14 +9,21 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import ItemKey, Scores
+from peerrank.data.questions import DEFAULT_TASK, ItemKey, Scores
 from peerrank.data.vocabulary import QUESTION
 from peerrank.errors import InputError, Notice
 from peerrank.grading.fitting import fit_question
 from peerrank.grading.friends import find_friends
 from peerrank.grading.gradebook import gradebook_of, read_enrolment
 from peerrank.grading.options import GradeOptions
-from peerrank.grading.questions import Gradable, as_evidence, choose_questions, likely_authors, without_self_reviews
+from peerrank.grading.questions import (
+    Gradable,
+    as_evidence,
+    author_codes,
+    choose_questions,
+    likely_authors,
+    without_self_reviews,
+)
 from peerrank.grading.regrade import regrade_list
 from peerrank.grading.report.camps import camp_warnings
 from peerrank.grading.report.feedback import Feedback, comment_questions, comments_of
@@ -72,6 +79,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
 
     friends = _friends(peers[:headlines], authors) if options.reliability else None
     warnings += friends_notice(friends)
+    next_pairs = _next_pairs(graded, authors, options.next_pairs, warnings)
     gradebook = enrolment and gradebook_of(graded[:headlines], enrolment.owners, enrolment.roster, warnings)
     counts = replace(judgements, questions=tuple(questions)).counts
     counts["judgements"] -= len(questions[0]) if marks else 0
@@ -84,6 +92,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
         regrade=_regrade_list(graded[:headlines], options),
         gradebook=gradebook,
         friends=friends,
+        next_pairs=next_pairs,
         counts=counts,
         warnings=list(dict.fromkeys(warnings)),
         settings=options.settings() | read | ({"rubric": [one._asdict() for one in rubric]} if rubric else {}),
@@ -141,6 +150,26 @@ def _friends(questions: Sequence[Gradable], authors: Mapping[ItemKey, frozenset[
         return None
     friends = find_friends(scores, authors)
     return friends.assign(question=scores.name) if len(friends) else None
+
+
+def _next_pairs(
+    graded: Sequence[QuestionResult],
+    authors: Mapping[ItemKey, frozenset[str]],
+    count: int | None,
+    warnings: list[Notice],
+) -> pd.DataFrame | None:
+    """For the first question that holds pairs: a judge answers every question about a pair at once."""
+    fitted = next((one.fitted for one in graded if one.fitted.pairs), None)
+    if count is None or fitted is None or fitted.pairs is None:
+        return None
+    own_work = author_codes(fitted.question, likely_authors(fitted.question, authors))
+    table = fitted.pairs.next_pairs(fitted.fit, fitted.group, own_work, lower_is_better=fitted.lower_is_better)
+    if len(table) < count:
+        text = (
+            f"Only {len(table):,} of the {count:,} next pairs were found: the judges have seen the rest, or made them."
+        )
+        warnings.append(Notice("too_few_pairs", text))
+    return table.drop(columns="task") if fitted.question.tasks.tolist() == [DEFAULT_TASK] else table
 
 
 def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: list[Notice]) -> Floats | None:

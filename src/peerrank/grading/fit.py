@@ -24,6 +24,8 @@ class Settings:
     """By item: the staff grade, NaN for none. For rankings, higher is better."""
     confidence: Floats | None = None
     """By score: what its rater said, NaN for nothing."""
+    advantage: Floats | None = None
+    """By pair: the log odds that its left item gains by standing there."""
     model_ties: bool = False
     adjacent_pairs: bool = False
     borda: bool = False

@@ -1,7 +1,7 @@
 """Fitting one question, and putting the result on the scale that the user asked for."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -11,14 +11,17 @@ from peerrank.data.questions import Rankings, Scores
 from peerrank.errors import FitError, InputError
 from peerrank.grading.anchors import MIN_ANCHORS, on_grade_scale
 from peerrank.grading.fit import Caveats, Fit, Settings, clipped, curved, pinned, stretched, with_bounds
-from peerrank.grading.flags import rater_flags
+from peerrank.grading.flags import ONE_SIDED, rater_flags
 from peerrank.grading.groups import comparison_groups, panel_groups
 from peerrank.grading.methods import METHODS
 from peerrank.grading.options import GradeOptions
-from peerrank.grading.questions import Gradable
+from peerrank.grading.questions import Gradable, all_pairs
 from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.stats.numeric import mean_by
 from peerrank.wording import quoted
+
+if TYPE_CHECKING:
+    from peerrank.grading.pairs.analysis import PairAnalysis
 
 _CONFIDENCE_WORDS = {
     "none": 0,
@@ -37,19 +40,21 @@ _NOTABLE_SHIFT = 0.1  # In standard deviations of the scores.
 class Fitted:
     question: Gradable
     fit: Fit
-    units: Literal["grades", "curve", "relative"]
+    units: Literal["grades", "curve", "elo", "relative"]
     lower_is_better: bool
     """Of the result, which for an order without staff grades always runs upwards."""
     group: Ints
     """Each item's group within its task, from 1."""
     anchors: Floats | None
     flags: Ids | None
+    pairs: "PairAnalysis | None"
 
 
 def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | None, weights: Floats | None) -> Fitted:
-    if anchors is not None and options.curve is not None:
+    if anchors is not None and (options.curve is not None or options.elo):
         raise InputError(
-            "Staff grades already fix the scale, so they cannot go with --curve. Leave it out, or give --no-gold.",
+            f"Staff grades already fix the scale, so they cannot go with --{'elo' if options.elo else 'curve'}. "
+            "Leave it out, or give --no-gold.",
             code="staff_grades_and_curve",
         )
     has_grades = isinstance(question, Scores) or anchors is not None
@@ -66,31 +71,46 @@ def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | No
         time_limit=options.time_limit,
         **options.heeded_switches(),
     )
-    fit = with_bounds(options.chosen.load()(question, settings), options.level)
+    bare = not (options.reliability and options.iterations != 1) and not options.intervals
+    pairs = _pair_analysis(question, options, bare=bare)
+    controlled = pairs is not None and bool(options.covariates)
+    settings = replace(settings, advantage=None if pairs is None else pairs.advantage)
+    fit = pairs.controlled_fit(settings) if pairs and controlled else options.chosen.load()(question, settings)
+    fit = with_bounds(fit, options.level)
     if not np.isfinite(fit.score).all():
         raise FitError(f"Fitting {options.chosen.title} to {quoted(question.name)} gave scores that are not finite.")
 
     flags = None
-    if options.method == "auto":
+    if options.method == "auto" and not controlled:
         flags = rater_flags(question, fit) if settings.fits_reliability else None
     else:
         if settings.anchors is not None and isinstance(question, Rankings):
             fit = on_grade_scale(fit, settings.anchors, question.item_task, settings.level)
-        if settings.fits_reliability and options.intervals:
+        if settings.fits_reliability and controlled:
+            from peerrank.grading.auto.default import camps_of
+
+            fit, flags = replace(fit, camps=camps_of(question, settings)), rater_flags(question, fit)
+        elif settings.fits_reliability and options.intervals:
             fit, flags = _judged_by_default_model(fit, question, replace(settings, anchors=anchors), options)
         if fit.camps is not None:
             from peerrank.grading.auto.default import beside_camps
 
             fit = beside_camps(fit, fit.camps, settings.anchors, question.item_task)
+    if pairs is not None:
+        fit = pairs.completed(fit, bare=bare)
+        flags = None if flags is None else np.where(pairs.one_sided, ONE_SIDED, flags)
+    elo = options.elo and pairs is not None
     caveats = (_outliers(question, options.method) if isinstance(question, Scores) else {}) | fit.caveats
     if options.confidence is not None and settings.confidence is None:
         caveats["confidence_unused"] = {}
+    if pairs is None and options.for_pairs:
+        caveats["pairs_only"] = {"options": options.for_pairs}
     if not fit.converged:
         caveats["not_converged"] = {"method": options.chosen.title}
     fit = stretched(fit, sign) if sign < 0 else fit
     if anchors is not None and isinstance(question, Scores):
         caveats |= _moved_by_few_anchors(question, fit, anchors)
-    if options.cutoffs and not has_grades and options.curve is None:
+    if options.cutoffs and not has_grades and options.curve is None and not elo:
         caveats["relative_cutoff"] = {}
     if options.curve is not None:
         fit = curved(fit, question.item_task, *options.curve)
@@ -101,12 +121,24 @@ def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | No
     return Fitted(
         question=question,
         fit=fit if anchors is None else pinned(fit, anchors),
-        units="curve" if options.curve is not None else "grades" if has_grades else "relative",
+        units="curve" if options.curve is not None else "grades" if has_grades else "elo" if elo else "relative",
         lower_is_better=has_grades and question.lower_is_better,
         group=group,
         anchors=anchors,
         flags=flags,
+        pairs=pairs,
     )
+
+
+def _pair_analysis(question: Gradable, options: GradeOptions, *, bare: bool) -> "PairAnalysis | None":
+    """None for what is not pairs, and for a classic method's bare fit, which has nothing to add."""
+    if (bare and options.method != "auto" and not options.for_pairs) or not isinstance(question, Rankings):
+        return None
+    if not all_pairs(question) or len(question.item) == len(question):
+        return None
+    from peerrank.grading.pairs.analysis import PairAnalysis
+
+    return PairAnalysis(question, options)
 
 
 def _confidence(question: Gradable, options: GradeOptions) -> Floats | None:

@@ -9,7 +9,8 @@ from peerrank.stats.numeric import mean_by
 
 CARELESS, SAME, REVERSED = "careless", "same score for everyone", "reversed"
 HARSH, LENIENT, TOO_FEW = "harsh", "lenient", "too few reviews to tell"
-DOUBTED = (CARELESS, SAME, REVERSED)
+ONE_SIDED = "favours one side"
+DOUBTED = (CARELESS, SAME, REVERSED, ONE_SIDED)
 """The flags of raters whose reviews say little about the work."""
 
 SURE = 0.9

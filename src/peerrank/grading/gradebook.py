@@ -134,7 +134,7 @@ def gradebook_of(
         warnings.append(
             Notice("items_unowned", f"Not in the gradebook, as nobody on the roster owns them: items {listed(strays)}.")
         )
-    if any(one.fitted.units == "relative" for one in graded):
+    if any(one.fitted.units in ("relative", "elo") for one in graded):
         warnings.append(
             Notice(
                 "relative_gradebook",

@@ -12,8 +12,11 @@ from peerrank.io.options import ReadOptions
 from peerrank.options import Column, IntervalOption, Lookup, ProgressOption, SeedOption, Table, option
 from peerrank.wording import quoted
 
+MAX_NEXT_PAIRS = 1_000_000
+
 _staff = partial(option, group="staff time")
 _handing_out = partial(option, group="handing out the grades")
+_pairs = partial(option, group="pairs: comparative judgement and leaderboards")
 _classic = partial(option, group="the classic methods")
 
 
@@ -75,6 +78,17 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     group: Column | None = _handing_out(None, "the roster's groups, or 'none' (default: detected)", "COLUMN")
     feedback: bool = _handing_out(False, "write a page for each submission, without reviewers' identities")
 
+    covariate: tuple[str | Sequence[Column], ...] = _pairs(
+        (),
+        "two columns that describe the sides, such as the answers' lengths: control for them",
+        "LEFT,RIGHT",
+        repeats=True,
+    )
+    cluster: Column | None = _pairs(None, "what votes share, such as a prompt (default: an arena export's)", "COLUMN")
+    elo: bool = _pairs(False, "give scores on the Elo scale: a mean of 1000, and 400 points for odds of 10 to 1")
+    next_pairs: int | None = _pairs(None, "write the N pairs to judge next, with their judges", "N", least=1)
+    target_reliability: float = _pairs(0.9, "forecast the further comparisons that this needs", "SSR")
+
     iterations: int | None = _classic(None, "rounds of fitting (default: to convergence)", "N", least=1)
     borda: bool = _switch("borda")
     kemen: bool = _switch("kemen")
@@ -90,14 +104,17 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
         if not self.time_limit > 0:
             raise OptionError(f"--time-limit must be a positive number of seconds, not {self.time_limit}.")
         self._check_cutoffs()
+        self._check_pairs()
         if self.rubric is not None and self.criteria == "sum":
             raise OptionError("--rubric gives a total of its own, so it cannot go with --criteria sum.")
         curve = self.curve
         if curve is not None and not (len(curve) == 2 and math.isfinite(curve[0]) and 0 < curve[1] < math.inf):
             raise OptionError("--curve takes a mean and a standard deviation above 0, such as 70,10.")
-        for name in ("top", "cutoff", "regrade"):
+        for name in ("top", "cutoff", "regrade", "cluster", "next_pairs"):
             if getattr(self, name) is not None and not self.intervals:
-                raise OptionError(f"--{name} rests on the intervals, so it cannot go with --no-intervals.")
+                raise OptionError(
+                    f"--{name.replace('_', '-')} rests on the intervals, so it cannot go with --no-intervals."
+                )
 
     def _check_cutoffs(self) -> None:
         scores, names = [one.score for one in self.cutoffs], [one.name for one in self.cutoffs if one.name]
@@ -107,6 +124,39 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
         if len(set(scores)) < len(scores) or len(set(names)) < len(names):
             raise OptionError("Each --cutoff needs a score and a name of its own. Only the last band may lack a score.")
 
+    def _check_pairs(self) -> None:
+        if any(len(set(sides) - {""}) != 2 or len(sides) != 2 for sides in self.covariates):
+            raise OptionError(
+                "--covariate takes two different columns, the left item's first, such as length_a,length_b."
+            )
+        if self.covariate and self.method not in ("auto", "bt"):
+            raise OptionError(
+                f"--covariate fits a Bradley-Terry regression, so it cannot go with --method {self.method}."
+            )
+        if self.elo and self.curve is not None:
+            raise OptionError("--elo and --curve are two different scales. Choose one.")
+        if not 0 < self.target_reliability < 1:
+            raise OptionError(f"--target-reliability must lie between 0 and 1, not {self.target_reliability}.")
+        if (self.next_pairs or 0) > MAX_NEXT_PAIRS:
+            raise OptionError(f"--next-pairs is limited to {MAX_NEXT_PAIRS:,} a round.", code="over_limit")
+
+    @cached_property
+    def covariates(self) -> list[tuple[str, ...]]:
+        """Two bare names, as in `covariate=("a", "b")`, are one covariate."""
+        given = [one.split(",") if isinstance(one, str) else one for one in self.covariate]
+        if len(given) == 2 and all(len(one) == 1 for one in given):
+            given = [[*given[0], *given[1]]]
+        return list(dict.fromkeys(tuple(str(name).strip() for name in one) for one in given))
+
+    @property
+    def for_pairs(self) -> list[str]:
+        """The flags given that only pairs have a use for."""
+        return [
+            f"--{name.replace('_', '-')}"
+            for name in ("covariate", "cluster", "elo", "next_pairs")
+            if getattr(self, name)
+        ]
+
     @cached_property
     def cutoffs(self) -> list[Cutoff]:
         return [cutoff for given in self.cutoff or () for cutoff in _cutoffs(given)]
@@ -114,7 +164,8 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     @property
     def context_columns(self) -> list[Column]:
         """The columns that describe a judgement, and are no questions."""
-        return [] if self.confidence is None else [self.confidence]
+        single = [name for name in (self.confidence, self.cluster) if name is not None]
+        return [*single, *(name for sides in self.covariates for name in sides)]
 
     def for_a_criterion(self) -> "GradeOptions":
         """Without what concerns only a rubric's total."""
@@ -145,6 +196,10 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
         """The choices that a result records. These keys are public."""
         names = "method use criteria reliability intervals interval seed iterations time_limit top cutoff curve regrade"
         chosen = {name: getattr(self, name) for name in names.split()}
+        chosen |= {
+            name: getattr(self, name) for name in ("confidence", "cluster", "elo", "next_pairs", "target_reliability")
+        }
+        chosen["covariate"] = [list(sides) for sides in self.covariates]
         named = {one.name or f"{one.score:g}": one.score for one in self.cutoffs}
         chosen["cutoff"] = self.cutoffs[0].score if len(named) == 1 and not self.cutoffs[0].name else named or None
         return chosen | self.heeded_switches() | {"method_title": self.chosen.title}

@@ -34,10 +34,20 @@ class GradeResult(Result):
     """A row for every student, if there was a `roster`."""
     friends: pd.DataFrame | None
     """The pairs of raters who mark each other up, if there are any."""
+    next_pairs: pd.DataFrame | None
+    """Who should judge which pairs next, if `next_pairs` was asked for."""
     _graded: Sequence[QuestionResult]
     _feedback: Feedback | None
     """None unless feedback pages were asked for."""
-    _sometimes_saved = ("gradebook.csv", "regrade.csv", "camps.csv", "friends.csv", "feedback")
+    _sometimes_saved = (
+        "gradebook.csv",
+        "regrade.csv",
+        "camps.csv",
+        "friends.csv",
+        "effects.csv",
+        "next_pairs.csv",
+        "feedback",
+    )
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -50,9 +60,18 @@ class GradeResult(Result):
         tables = [one.camps for one in self._graded if one.camps is not None]
         return stacked(tables) if tables else None
 
+    @cached_property
+    def effects(self) -> pd.DataFrame | None:
+        """For pairs: the effect of position and of each covariate, in log odds; None where there is neither."""
+        tables = [one.effects for one in self._graded if one.effects is not None]
+        return stacked(tables).drop(columns=["question"] * (len(self._graded) == 1)) if tables else None
+
     @property
     def questions(self) -> list[dict[str, Any]]:
-        """For each question: what was fitted, on what scale, whether the fit converged, and what the model learnt."""
+        """For each question: what was fitted, on what scale, whether the fit converged, and what the model learnt.
+
+        Pairs add `ssr`, `split_half`, `adaptive`, and `more_needed` for the `target_reliability`.
+        """
         return [
             {"question": one.name, "evidence": one.evidence, "units": one.fitted.units, "scale": scale_in_words(one)}
             | {"converged": one.fit.converged, **one.learnt}
@@ -60,12 +79,8 @@ class GradeResult(Result):
         ]
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"items": self.items, "raters": self.raters, "regrade": self.regrade, "gradebook": self.gradebook}
-        return {
-            name: table
-            for name, table in (tables | {"camps": self.camps, "friends": self.friends}).items()
-            if table is not None
-        }
+        names = ("items", "raters", "regrade", "gradebook", "camps", "friends", "effects", "next_pairs")
+        return {name: table for name in names if (table := getattr(self, name)) is not None}
 
     def _extras(self) -> dict[str, Any]:
         return {"questions": self.questions}

@@ -15,7 +15,7 @@ from peerrank.grading.fitting import Fitted
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import all_pairs
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.numeric import median_by, ranks_within
+from peerrank.stats.numeric import median_by, ranks_within, z_of
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
 
@@ -65,6 +65,14 @@ class QuestionResult:
         return self.fit.camps and _camps(self.fitted.question, self.fit.camps)
 
     @cached_property
+    def effects(self) -> pd.DataFrame | None:
+        if (pairs := self.fitted.pairs) is None or not pairs.effects:
+            return None
+        reach = z_of(pairs.options.interval)
+        rows = [(name, *_rounded(value + se * np.array([0, -reach, reach]))) for name, value, se, _ in pairs.effects]
+        return pd.DataFrame(rows, columns=["effect", "value", "low", "high"]).assign(question=self.name)
+
+    @cached_property
     def shown(self) -> pd.DataFrame:
         """The items rounded once for every page, so that an explanation adds up to the figure beside it."""
         return self.items.round({"score": self.decimals, "mean": self.decimals})
@@ -77,6 +85,8 @@ class QuestionResult:
     def decimals(self) -> int:
         """Two, or more where the scores are too close together for that."""
         width = float(self.items["score"].max() - self.items["score"].min())
+        if self.fitted.units == "elo":
+            return 0
         return 2 if width <= 0 else min(max(2, 2 - math.ceil(math.log10(width))), 8)
 
 
@@ -123,6 +133,8 @@ def _item_columns(fitted: Fitted, options: GradeOptions) -> tuple[dict[str, Any]
     if fitted.anchors is not None:
         columns["staff_graded"] = ~np.isnan(fitted.anchors)
     columns["group"] = fitted.group
+    if fitted.pairs and fitted.pairs.figures:
+        columns["infit"] = fitted.pairs.figures.item_infit.round(4)
     return columns, np.argsort(league * len(rank) + rank, kind="stable")
 
 
@@ -145,6 +157,15 @@ def _rater_columns(fitted: Fitted) -> dict[str, Any]:
     for name, chance in (("p_careless", fit.p_careless), ("p_reversed", fit.p_reversed)):
         if chance is not None:
             columns[name] = chance.round(4)
+    if (pairs := fitted.pairs) and pairs.figures:
+        columns["infit"] = pairs.figures.rater_infit.round(4)
+    if pairs and (position := pairs.rater_position):
+        value, reach = position[0], z_of(pairs.options.interval) * position[1]
+        columns |= {
+            "position": value.round(4),
+            "position_low": (value - reach).round(4),
+            "position_high": (value + reach).round(4),
+        }
     if fit.camps is not None:
         columns["camp"] = pd.array(fit.camps.camp, dtype="Int64")  # Whole numbers even beside a question without camps.
     return columns

@@ -48,9 +48,12 @@ def test_scores_against_gibbs_sampling():
 
 def test_rankings_against_rejection_sampling():
     lines = ["ana:a>b>c", "ben:a>d>c", "cy:b>d", "di:c>b"]
-    model = rankings._Model(rankings_from(*lines), mixed(rankings._grid(), 4, None))
+    model = rankings._Model(rankings_from(*lines), mixed(rankings.kinds_of_ranker(), 4, None))
     assert model.fit()
-    correlations, shares = rankings._grid().correlation(1), np.exp(model.population.log_prior(model.state.hyper, 1)[0])
+    correlations, shares = (
+        rankings.kinds_of_ranker().correlation(1),
+        np.exp(model.population.log_prior(model.state.hyper, 1)[0]),
+    )
 
     rng = np.random.default_rng(0)
     quality = rng.normal(size=(2_000_000, 4))

@@ -8,7 +8,7 @@ import numpy as np
 
 from peerrank.data.build import take, take_places
 from peerrank.data.questions import Rankings, Scores
-from peerrank.grading.auto.camps import find_camps
+from peerrank.grading.auto.camps import Split, find_camps
 from peerrank.grading.auto.rankings import fit_rankings
 from peerrank.grading.auto.scores import fit_scores
 from peerrank.grading.fit import Bounds, Camps, Fit, Settings
@@ -34,17 +34,10 @@ class _Side(NamedTuple):
 
 
 def fit_default(question: Scores | Rankings, settings: Settings) -> Fit:
-    split = find_camps(question) if settings.fits_reliability and not question.anonymous else None
-    if split is None:
+    if (division := _division(question, settings)) is None:
         return _fit(question, settings)
-    task = question.item_task
-    sides = [_side(question, split.camp == camp, settings) for camp in (1, 2)]
-    score = np.array([side.score for side in sides])
-    correlation = _correlation(score[0], score[1], task)
-    if correlation > MAX_CORRELATION:  # Shades of one taste, or panels that saw the items beside different rivals.
-        return _fit(question, settings)
-
-    camps = Camps(split.camp, score, correlation)
+    split, sides, camps = division
+    score, task = camps.score, question.item_task
     if isinstance(question, Scores):
         return beside_camps(_fit(question, settings), camps, settings.anchors, task)
     leader = _staff_side(score, settings.anchors, task)
@@ -52,9 +45,28 @@ def fit_default(question: Scores | Rankings, settings: Settings) -> Fit:
         fit = _fit(question, replace(settings, iterations=1))
     else:
         outside = split.camp != leader
-        fit = _fit((_reversed if split.agreement < MIRRORED else _silenced)(question, outside), settings)
+        fit = _fit(
+            (_reversed if split.agreement < MIRRORED else _silenced)(question, outside),
+            replace(settings, advantage=None),
+        )
         fit = replace(fit, weight=None if fit.weight is None else fit.weight * ~outside)
     return replace(_judged_within(fit, sides), camps=camps._replace(leader=leader, staff_side=leader))
+
+
+def camps_of(question: Scores | Rankings, settings: Settings) -> Camps | None:
+    division = _division(question, settings)
+    return division and division[2]
+
+
+def _division(question: Scores | Rankings, settings: Settings) -> tuple[Split, list[_Side], Camps] | None:
+    split = find_camps(question) if settings.fits_reliability and not question.anonymous else None
+    if split is None:
+        return None
+    sides = [_side(question, split.camp == camp, settings) for camp in (1, 2)]
+    score = np.array([side.score for side in sides])
+    correlation = _correlation(score[0], score[1], question.item_task)
+    # More is shades of one taste, or panels that saw the items beside different rivals.
+    return None if correlation > MAX_CORRELATION else (split, sides, Camps(split.camp, score, correlation))
 
 
 def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> Fit:
@@ -67,7 +79,7 @@ def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> 
 def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
     model: Callable[..., Fit] = fit_scores if isinstance(question, Scores) else fit_rankings
     given = {name: getattr(settings, name) for name in ("anchors", "level", "prior_weights")}
-    given |= {"confidence": settings.confidence} if isinstance(question, Scores) else {}
+    given |= {"confidence": settings.confidence} if isinstance(question, Scores) else {"advantage": settings.advantage}
     return model(question, reliability=settings.fits_reliability, **given, **settings.stopping)
 
 
@@ -78,8 +90,9 @@ def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _S
     else:
         own = take_places(question, kept := members[question.place_rater])
     weights = None if settings.prior_weights is None else settings.prior_weights[members]
+    advantage = None if settings.advantage is None else settings.advantage[members[question.rater]]
     confidence = None if settings.confidence is None else settings.confidence[kept]
-    fit = _fit(own, replace(settings, anchors=None, prior_weights=weights, confidence=confidence))
+    fit = _fit(own, replace(settings, anchors=None, prior_weights=weights, confidence=confidence, advantage=advantage))
     score = np.full(len(question.items), np.nan)
     score[np.unique(question.item[kept])] = fit.score
     return _Side(members, fit, score)

@@ -26,7 +26,8 @@ class Chains(NamedTuple):
     """Distances are in standard deviations of what a rater perceives."""
 
     item: Ints
-    """By place."""
+    shift: Floats
+    """These two are by place. What the item gains by where it was shown, in standard deviations of the noise."""
     tier_start: Ints
     """Tier g is `item[tier_start[g]:tier_start[g + 1]]`."""
     rater_start: Ints
@@ -41,7 +42,7 @@ class Chains(NamedTuple):
     """By tier: how far its items can lie from its level; 0 for a single item."""
 
 
-def chains_of(rankings: Rankings) -> Chains:
+def chains_of(rankings: Rankings, shift: Floats | None = None) -> Chains:
     lists = np.lexsort((_fingerprints(rankings), rankings.rater))
     owner = np.repeat(np.argsort(lists), rankings.lengths)
     order = np.lexsort((rankings.item, rankings.tier, owner))
@@ -68,6 +69,7 @@ def chains_of(rankings: Rankings) -> Chains:
     reach = band * (size - 1) / (size + 1)
     return Chains(
         item=rankings.item[order],
+        shift=np.zeros(len(order)) if shift is None else shift[order],
         tier_start=tier_start,
         rater_start=np.searchsorted(rater[bottom], np.arange(len(rankings.raters) + 1)),
         closes=last[bottom],
@@ -197,7 +199,7 @@ def _pool_tiers(
         for j in range(chains.tier_start[tier], chains.tier_start[tier + 1]):
             at, opens = sites.row[j], j == chains.tier_start[tier]
             for h in range(len(correlation)):
-                m = correlation[h] * mean[j] - bands[at, 0, h]
+                m = correlation[h] * mean[j] + math.sqrt(1 - correlation[h] ** 2) * chains.shift[j] - bands[at, 0, h]
                 v = 1 + correlation[h] ** 2 * (variance[j] - 1) + bands[at, 1, h]
                 if not opens:
                     both, apart = v + own[g, 1, h], own[g, 0, h] - m
@@ -263,7 +265,8 @@ def _return_to_places(
         for j in range(chains.tier_start[tier], chains.tier_start[tier + 1]):
             at = sites.row[j]
             for h in range(len(correlation)):
-                m, v = correlation[h] * mean[j], 1 + correlation[h] ** 2 * (variance[j] - 1)
+                m = correlation[h] * mean[j] + math.sqrt(1 - correlation[h] ** 2) * chains.shift[j]
+                v = 1 + correlation[h] ** 2 * (variance[j] - 1)
                 value, added = bands[at, 0, h], bands[at, 1, h]
                 weight = 1 / (v + added)
                 derivatives[j - first, 0, h] = correlation[h] * weight * (level[g, 0, h] + value - m)

@@ -6,7 +6,7 @@ normal within each task.
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -34,6 +34,8 @@ from peerrank.stats.numeric import mean_by
 NOISES = np.exp(np.linspace(-2.4, 1.6, 10))
 """In standard deviations of quality."""
 REVERSED_NOISES = NOISES[3:-1:3]
+LOG_ODDS_PER_SD = 1.702 / np.sqrt(2)
+"""Of one item's noise, in a pair: the logistic curve that is nearest to the normal one."""
 NOTABLE_TASTE = 0.02
 """The share of the variance that personal taste must make up to be worth a second fit."""
 
@@ -51,9 +53,20 @@ class _State(NamedTuple):
 class _Model:
     """The fit so far, with the working arrays that outlive a step."""
 
-    def __init__(self, rankings: Rankings, population: Population, max_iter: int = MAX_ITER, tol: float = TOL) -> None:
-        self.stopping: dict[str, Any] = {"max_iter": max_iter, "tol": tol}
-        self.chains, self.population, self.item_task = chains_of(rankings), population, rankings.item_task
+    def __init__(
+        self,
+        rankings: Rankings,
+        population: Population,
+        advantage: Floats | None = None,
+        max_iter: int = MAX_ITER,
+        tol: float = TOL,
+    ) -> None:
+        self.advantage, self.max_iter, self.tol = advantage, max_iter, tol
+        self.chains, self.population, self.item_task = (
+            chains_of(rankings, _shifts(rankings, advantage)),
+            population,
+            rankings.item_task,
+        )
         places, items, kinds = len(rankings.item), len(rankings.items), len(population.kinds(PRIOR_MEAN).slope)
         self.sites = initial_sites(self.chains, kinds)
         self.evidence = OrderEvidence(*np.zeros((2, places)), *np.zeros((2, len(rankings.raters), kinds)))
@@ -61,7 +74,7 @@ class _Model:
         self.state = _State(np.zeros(places), np.zeros(places), PRIOR_MEAN)
 
     def fit(self) -> bool:
-        self.state, converged = fixed_point(self._step, self.state, **self.stopping)
+        self.state, converged = fixed_point(self._step, self.state, max_iter=self.max_iter, tol=self.tol)
         return converged
 
     def _step(self, state: _State) -> tuple[_State, Gaussians]:
@@ -103,19 +116,32 @@ def fit_rankings(
     level: float | None = 0.95,
     reliability: bool = True,
     prior_weights: Floats | None = None,
+    advantage: Floats | None = None,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
 ) -> Fit:
-    """Posterior means of quality: in standard deviations or, with `anchors` (by item, NaN for none), as grades."""
+    """Posterior means of quality: in standard deviations or, with `anchors` (by item, NaN for none), as grades.
+
+    `advantage` is by pair: the log odds that its left item gains by standing there.
+    """
     if anchors is not None:
         require_two_grades(anchors)
     population: Population = _alike(rankings)
     if reliability and not rankings.anonymous:
-        population = mixed(_grid(), len(rankings.raters), prior_weights)
+        population = mixed(kinds_of_ranker(), len(rankings.raters), prior_weights)
     with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError, _Diverged):
-        return _posterior(_Model(rankings, population, max_iter, tol), rankings, anchors, level)
+        return _posterior(_Model(rankings, population, advantage, max_iter, tol), rankings, anchors, level)
     fit = _share_of_wins(rankings, level)
     return fit if anchors is None else on_grade_scale(fit, anchors, rankings.item_task, level)
+
+
+def _shifts(pairs: Rankings, advantage: Floats | None) -> Floats | None:
+    if advantage is None or pairs.left is None:
+        return None
+    # The log odds count a tie as half a win, which flattens them by the width of a tie's margin.
+    margin = ndtri(0.5 + 0.5 * min(np.mean(pairs.tier[pairs.start[1:] - 1] == 0), 0.9))
+    owner = pairs.place_list
+    return advantage[owner] * (pairs.item == pairs.left[owner]) * np.hypot(1, margin) / LOG_ODDS_PER_SD
 
 
 def _posterior(model: _Model, rankings: Rankings, anchors: Floats | None, level: float | None) -> Fit:
@@ -142,7 +168,7 @@ def _sampling_variance(model: _Model, rankings: Rankings) -> Floats:
     variance, personal = (effect - 1) * posterior.variance, 1 - 1 / effect
     if isinstance(model.population, Alike) or personal.mean() < NOTABLE_TASTE:
         return variance
-    alike = _Model(rankings, _alike(rankings), **model.stopping)
+    alike = _Model(rankings, _alike(rankings), model.advantage, model.max_iter, model.tol)
     alike.fit()
     return variance + personal * ((posterior.mean - alike.standardised().mean) / 2) ** 2
 
@@ -180,6 +206,6 @@ def _graded(
     return along_line(fit, line, model.posterior.mean, variance, anchors, task, level)
 
 
-def _grid() -> Kinds:
+def kinds_of_ranker() -> Kinds:
     slope = np.repeat([1.0, -1.0, 0.0], [len(NOISES), len(REVERSED_NOISES), 1])
     return Kinds(slope, np.concatenate([NOISES, REVERSED_NOISES, [1.0]]), np.zeros(len(slope)))

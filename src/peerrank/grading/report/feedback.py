@@ -60,7 +60,7 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
     for one in graded:
         question, given = one.fitted.question, _reviews_in_words(one)
         grades = one.fitted.units == "grades"
-        common = {"name": one.name, "places": one.decimals, "relative": one.fitted.units == "relative"}
+        common = {"name": one.name, "places": one.decimals, "relative": one.fitted.units in ("relative", "elo")}
         scales = _scales_in_words(question) if isinstance(question, Scores) else {}
         out_of = (
             question.scale[1]

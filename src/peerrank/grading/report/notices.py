@@ -1,5 +1,6 @@
 """The warnings about a fit, worded from the facts in its `caveats`."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from peerrank.errors import Notice
@@ -13,6 +14,11 @@ def notices(caveats: Caveats) -> list[Notice]:
         Notice(code, words.format(**caveats[code]) if isinstance(words, str) else words(**caveats[code]))
         for code, words in wordings.items()
     ]
+
+
+def favoured_side(log_odds: float) -> str:
+    side, chance = "left (shown first)" if log_odds > 0 else "right (shown second)", 1 / (1 + math.exp(-abs(log_odds)))
+    return f"between equal items the one on the {side} wins {chance:.0%} of the time"
 
 
 def _few_repeats(repeated: int, staff: bool) -> str:
@@ -64,6 +70,32 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "relative_cutoff": "--cutoff is compared with relative scores. For a pass mark, add --gold or --curve MEAN,SD.",
     "confidence_unused": (
         "--confidence changed nothing. It needs scores, the default method, and reviews that differ in confidence."
+    ),
+    "position_effect": lambda log_odds, corrected: (
+        f"The votes favour one side: {favoured_side(log_odds)}. "
+        + (
+            "The scores are corrected for it."
+            if corrected
+            else "This method does not correct for it; the default does."
+        )
+    ),
+    "effect_confounded": lambda effects: (
+        f"{listed(effects)} can hardly be told from the items themselves, or from another effect, so the scores and "
+        "the effect are both uncertain. It needs to vary between the votes on one item."
+    ),
+    "covariate_missing": lambda name, votes: (
+        f"--covariate {quoted(name)} is blank, or the sides are unknown, in {counted(votes, 'vote')}. There the two "
+        "items count as level on it."
+    ),
+    "few_clusters": lambda name, clusters: (
+        f"{quoted(name)} has only {counted(clusters, 'value')}, too few to tell well how much the results depend on it."
+    ),
+    "adaptive_pairs": (
+        "The pairs look adaptively chosen, as items mostly met others of like score. That inflates SSR: do not stop "
+        "on it, and report the split-half reliability beside it."
+    ),
+    "pairs_only": lambda options: (
+        f"{' and '.join(options)}: only for pairs, which this question does not hold; ignored."
     ),
     "rough_scale": "Only {count} staff grades put the rankings on the grade scale, so the scale is rough.",
     "staff_one_end": lambda upper: (

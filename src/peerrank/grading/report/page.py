@@ -10,6 +10,7 @@ from peerrank.grading.report.camps import camp_blocks
 from peerrank.grading.report.charts import ranking_chart, raters_chart
 from peerrank.grading.report.friends import friends_blocks
 from peerrank.grading.report.overview import MANY
+from peerrank.grading.report.pairs import TERMS, pair_blocks
 from peerrank.grading.report.sentences import (
     cutoff_lines,
     explanations,
@@ -38,6 +39,7 @@ _FLAGS = {
     "careless": "Their reviews show no sign of following the work. This is evidence, not proof: read them first.",
     "same score for everyone": "They gave one score throughout, to work that others told apart.",
     "reversed": "They seem to have read the scale the wrong way round.",
+    "favours one side": "They choose the left, or the right, far more often than the items explain.",
     "harsh": "They mark clearly below the other raters. That is no fault in itself.",
     "lenient": "They mark clearly above the other raters. That is no fault in itself.",
     "too few reviews to tell": "Too little of their work can be set beside other raters'.",
@@ -51,6 +53,10 @@ _TERMS = {
     "rank_low": ("Best and worst rank", "The places that the item could well hold. 'Safely' means at least 9 to 1."),
     "p_careless": ("Reliability", "How closely a rater follows the quality of the work: 1 is perfectly, 0 not at all."),
     "weight": ("Weight", "How much a rater's reviews count: 1 is typical, and 0 adds nothing."),
+    "position": (
+        "Lean to the left",
+        "In log odds: at 0.4 the left of two equals wins 60%, and at -0.4 the right does.",
+    ),
     "bias": ("Bias", "What a rater tends to add to a score, beside other raters of the same work."),
 }
 
@@ -77,6 +83,8 @@ def page(result: "GradeResult") -> Page:
         sections.append(Section(one.name if several else "Ranking", lead + _ranking(one, settings, charts)))
         if one.camps is not None:
             sections.append(Section(f"Camps{of}", camp_blocks(one)))
+        if blocks := pair_blocks(one):
+            sections.append(Section(f"Bias and fit{of}", blocks))
         if len(one.raters):
             sections.append(Section(f"Raters{of}", _raters(one, charted=charts > 0)))
     if result.friends is not None:
@@ -84,12 +92,18 @@ def page(result: "GradeResult") -> Page:
     if result.regrade is not None:
         advice = "Grading these by hand should remove the most error. Give the grades back with --gold."
         sections.append(Section("For staff to grade next", [advice, regrade_table(result.regrade)]))
+    if result.next_pairs is not None:
+        advice = "Add a column `winner` to next_pairs.csv as these are judged, and give it beside the earlier rounds."
+        sections.append(
+            Section("Pairs to judge next", [advice, Table(result.next_pairs.rename(columns=str.capitalize))])
+        )
     if result.gradebook is not None:
         book = result.gradebook.loc[:, ~result.gradebook.columns.duplicated()]
         headings = {name: str(name)[:1].upper() + str(name)[1:].replace("_", " ") for name in book}
         sections.append(Section("Gradebook", [Table(book, headings)]))
     used = {name for one in graded for table in (one.items, one.raters) for name in table if table[name].notna().any()}
     terms = {term: meaning for name, (term, meaning) in _TERMS.items() if name in used}
+    terms |= TERMS if "infit" in used else {}
     return Page(
         title="Grading report",
         subtitle=settings["source"],
@@ -148,7 +162,7 @@ def _raters(graded: QuestionResult, *, charted: bool) -> list[Block]:
         ]
     raters = raters[::-1].sort_values("flag", key=lambda flag: ~flag.isin(DOUBTED), kind="stable")
     meanings = {flag: meaning for flag, meaning in _FLAGS.items() if (raters["flag"] == flag).any()}
-    charted &= graded.camps is None or raters["weight"].nunique() > 1  # Camps that count alike draw a flat line.
+    charted &= raters["weight"].nunique() > 1 or raters["bias"].notna().any()  # Else it is a flat line.
     return [
         *([raters_chart(graded)] if charted else []),
         f"Reliability is the method's own figure ({measure}), higher for better raters. Those worth a look come "

@@ -8,6 +8,7 @@ import pandas as pd
 
 from peerrank.data.questions import Rankings
 from peerrank.grading.flags import DOUBTED
+from peerrank.grading.report.pairs import pair_findings
 from peerrank.grading.tables import QuestionResult
 from peerrank.stats.numeric import mean_by
 from peerrank.wording import counted, listed, quoted
@@ -15,6 +16,7 @@ from peerrank.wording import counted, listed, quoted
 _NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
 _MAX_TASKS, _SAFE = 3, 0.9
 _UNITS = {
+    "elo": "The scores are on the Elo scale: they average 1000, and a lead of 400 means odds of 10 to 1.",
     "curve": "The results were put on a curve, so they tell where an item stands in its class, not how good it is.",
     "relative": "The scores are relative: higher is better, and only the differences within a task mean anything.",
 }
@@ -23,14 +25,13 @@ _UNITS = {
 def what_was_done(graded: QuestionResult, settings: Mapping[str, Any]) -> str:
     items, tasks = graded.items, graded.items["task"].nunique()
     raters = counted(len(graded.raters), "rater") if len(graded.raters) else "unnamed raters"
+    controlled = graded.fitted.pairs and settings["covariate"]
+    method = "a Bradley-Terry regression, in which every vote counts alike" if controlled else settings["method_title"]
     given = counted(len(graded.fitted.question), _NOUNS[graded.evidence])
     where = f" in {tasks:,} tasks" if tasks > 1 else ""
     anchors = int(items["staff_graded"].sum()) if "staff_graded" in items else 0
     staff = f", with {counted(anchors, 'staff grade')} held fixed" if anchors else ""
-    return (
-        f"{counted(len(items), 'item')}{where} graded from {given} "
-        f"by {raters}, using {settings['method_title']}{staff}."
-    )
+    return f"{counted(len(items), 'item')}{where} graded from {given} by {raters}, using {method}{staff}."
 
 
 def scale_in_words(graded: QuestionResult) -> str:
@@ -50,6 +51,7 @@ def findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
         _cutoffs(graded, settings),
         _certainty(graded, settings),
         _UNITS.get(graded.fitted.units),
+        *pair_findings(graded, settings),
         _model(graded),
         _change(graded),
         _confidence(graded),

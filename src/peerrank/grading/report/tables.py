@@ -32,6 +32,7 @@ _ITEM_HEADINGS = {
     "median": "Median",
     "reviews": "Reviews",
     "staff_graded": "Staff grade",
+    "infit": "Infit",
 }
 _RATER_HEADINGS = {
     "rater": "Rater",
@@ -41,6 +42,8 @@ _RATER_HEADINGS = {
     "high": "High",
     "weight": "Weight",
     "bias": "Bias",
+    "position": "Lean to the left",
+    "infit": "Infit",
     "reviews": "Reviews",
     "flag": "Flag",
 }
@@ -49,9 +52,10 @@ _RATER_HEADINGS = {
 def items_table(graded: QuestionResult, settings: Mapping[str, Any], **details: Any) -> Table:
     chances = {"p_top": f"Chance of top {settings['top']}", "p_cutoff": "Chance of reaching the cutoff"}
     chances |= {"band": "Band", "p_band": "Chance of that band"}
-    return Table(
-        graded.shown, _informative(graded.items, _ITEM_HEADINGS | chances), decimals=graded.decimals, **details
-    )
+    shown = graded.shown
+    if not graded.decimals:  # Elo points are whole, and one table has one precision.
+        shown = shown.assign(**{name: shown[name].round().astype("Int64") for name in ("score", "low", "high")})
+    return Table(shown, _informative(graded.items, _ITEM_HEADINGS | chances), decimals=graded.decimals or 2, **details)
 
 
 def review_headings(graded: QuestionResult) -> dict[str, str]:
@@ -109,7 +113,7 @@ def _informative(frame: pd.DataFrame, headings: Mapping[str, str]) -> dict[str, 
     """Without the columns that are absent or empty, and without a task, group or question that is the only one."""
 
     def tells(name: str) -> bool:
-        if name in ("task", "group", "question"):
+        if name in ("task", "group", "question", "position"):
             return bool(frame[name].nunique() > 1)
         return bool((frame[name].notna() & (frame[name] != "")).any())
 
