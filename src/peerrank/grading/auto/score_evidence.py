@@ -65,18 +65,21 @@ def weigh_scores(
     """
     kinds = len(slope)
     precision, natural_mean, product = np.empty(kinds), np.empty(kinds), np.empty(kinds)
-    bias, bias_variance = np.empty(kinds), np.empty(kinds)
-    out.noise_moments[:] = 0
+    bias, bias_variance, errors, weights = np.empty(kinds), np.empty(kinds), np.empty(kinds), np.empty(kinds)
     for rater in range(len(start) - 1):
         first, last = start[rater], start[rater + 1]
         evidence, chance = out.log_likelihood[rater], out.chances[rater]
         for h in range(kinds):
             precision[h], natural_mean[h], evidence[h], product[h] = 1 / bias_prior[h], 0.0, 0.0, 1 / bias_prior[h]
+        # The loops over kinds have no branch and read no index from memory, so that the compiler vectorises them.
         for j in range(first, last):
-            at, y, m, v = row[j], score[j], mean[j], variance[j]
+            at, cell, y, m, v = row[j], task[j], score[j], mean[j], variance[j]
             for h in range(kinds):
-                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + sites[at, 1, h])
-                error = y - intercept[task[j], h] + sites[at, 0, h] - slope[h] * m
+                weights[h] = 1 / (slope[h] * slope[h] * v + noise[cell, h] + sites[at, 1, h])
+            for h in range(kinds):
+                errors[h] = y - intercept[cell, h] + sites[at, 0, h] - slope[h] * m
+            for h in range(kinds):
+                weight, error = weights[h], errors[h]
                 precision[h] += weight
                 natural_mean[h] += weight * error
                 evidence[h] -= 0.5 * weight * error * error
@@ -101,9 +104,9 @@ def weigh_scores(
                 distance, added = sites[at, 0, h], sites[at, 1, h]
                 weight = 1 / (own + added)
                 cavity_variance = bias_variance[h] / (1 - weight * bias_variance[h])
-                expected = (bias[h] / bias_variance[h] - weight * (error + distance)) * cavity_variance - error
+                cavity_mean = (bias[h] / bias_variance[h] - weight * (error + distance)) * cavity_variance - error
                 correction, new_distance, new_added = _refined(
-                    expected, own + cavity_variance, side[j], distance, added
+                    cavity_mean, own + cavity_variance, side[j], distance, added
                 )
                 evidence[h] += correction
                 sites[at, 0, h], sites[at, 1, h] = new_distance, new_added
@@ -127,19 +130,21 @@ def weigh_scores(
         out.bias[rater], out.bias_variance[rater] = centre, max(square - centre**2, 0.0)
 
         for j in range(first, last):
-            at, y, m, v = row[j], score[j], mean[j], variance[j]
-            gradient, curvature = 0.0, 0.0
+            at, cell, y, m, v = row[j], task[j], score[j], mean[j], variance[j]
             for h in range(kinds):
-                if chance[h] == 0:
-                    continue
-                weight = 1 / (slope[h] ** 2 * v + noise[task[j], h] + sites[at, 1, h])
-                push = weight * (y - intercept[task[j], h] + sites[at, 0, h] - slope[h] * m - bias[h])
-                expected = weight * (1 - weight * bias_variance[h])
-                gradient += chance[h] * slope[h] * push
-                curvature += chance[h] * slope[h] ** 2 * (expected - push * push)
-                share = chance[h] * noise[task[j], h] * (slope[h] != 0)
-                out.noise_moments[task[j], 0] += share * push * push
-                out.noise_moments[task[j], 1] += share * expected
+                weights[h] = 1 / (slope[h] * slope[h] * v + noise[cell, h] + sites[at, 1, h])
+            for h in range(kinds):
+                errors[h] = weights[h] * (y - intercept[cell, h] + sites[at, 0, h] - slope[h] * m - bias[h])
+            gradient, curvature, seen, due = 0.0, 0.0, 0.0, 0.0
+            for h in range(kinds):
+                square, usual = errors[h] * errors[h], weights[h] * (1 - weights[h] * bias_variance[h])
+                gradient += chance[h] * slope[h] * errors[h]
+                curvature += chance[h] * slope[h] * slope[h] * (usual - square)
+                share = chance[h] * noise[cell, h] * (slope[h] != 0)
+                seen += share * square
+                due += share * usual
+            out.noise_moments[cell, 0] += seen
+            out.noise_moments[cell, 1] += due
             out.gradient[j], out.curvature[j] = gradient, curvature + gradient * gradient
 
 

@@ -272,6 +272,7 @@ class ScoreModel:
         kinds, centre, bias = population.kinds(state.hyper), quality.centre[self.task], self.bias_variance(state)
         gain = np.exp(state.log_gain)[self.task]
         thorough = self.steps < 4 or self.steps % 5 == 0 or isinstance(population, Alike)
+        evidence.noise_moments[:] = 0
         weigh_scores(
             self.start,
             self.score - centre,
