@@ -39,10 +39,11 @@ def simulate_arena(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Votes and the true log odds. Some models are shown first more often, and some write more; both win votes.
 
-    With `prompts`, each model is better at some of them than at others.
+    With `prompts`, each model is better at some than at others. Their column is `batch`, which is not used unaided.
     """
     rng = np.random.default_rng(seed)
-    truth, shown_first, wordiness = rng.normal(size=(3, models)) * [[0.6], [1.2], [120]]
+    truth = rng.permutation(np.linspace(-1, 1, models))
+    shown_first, wordiness = rng.normal(size=(2, models)) * [[1.2], [100]]
     one = rng.integers(models, size=votes)
     other = (one + rng.integers(1, models, size=votes)) % models
     sides = np.where(
@@ -53,11 +54,12 @@ def simulate_arena(
     merit = truth[sides] + biased * 0.003 * length
     if prompts:
         merit += rng.normal(0, 0.7, (prompts, models))[prompt, sides]
+        truth = truth / np.sqrt(1 + 0.346 * 2 * 0.7**2)  # Averaging over prompts flattens the odds by this much.
     won = rng.random(votes) < expit(merit[0] - merit[1] + biased * 0.5)
     names = np.array([f"m{number}" for number in range(models)], dtype=object)
     columns = {"judge": rng.integers(judges, size=votes), "model_a": names[sides[0]], "model_b": names[sides[1]]}
     columns |= {"winner": np.where(won, "model_a", "model_b"), "length_a": length[0], "length_b": length[1]}
-    return pd.DataFrame(columns | {"prompt": prompt}), pd.Series(truth - truth.mean(), names)
+    return pd.DataFrame(columns | {"batch": prompt}), pd.Series(truth - truth.mean(), names)
 
 
 def judged(pairs: pd.DataFrame, truth: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
@@ -130,8 +132,8 @@ def biases(_: Path) -> None:
 
     cases: list[tuple[str, bool, dict[str, Any]]] = [
         ("The default", False, {}),
-        ("With --cluster", False, {"cluster": "prompt"}),
-        ("Biased votes, with --covariate and --cluster", True, {"cluster": "prompt", "covariate": LENGTH}),
+        ("With --cluster", False, {"cluster": "batch"}),
+        ("Biased votes, with --covariate and --cluster", True, {"cluster": "batch", "covariate": LENGTH}),
     ]
     print_table("40 reused prompts", ["Fit", "95% intervals cover"], (row(*case[:2], **case[2]) for case in cases))
 
@@ -179,7 +181,7 @@ def forecast(_: Path) -> None:
 
 def speed(_: Path) -> None:
     """ARENA_RANK_PYTHON names a Python that has arena-rank, which pins its own JAX."""
-    votes = simulate_arena(0, 100, 1_000_000, judges=50_000)[0].drop(columns="prompt")
+    votes = simulate_arena(0, 100, 1_000_000, judges=50_000)[0].drop(columns="batch")
     ways: dict[str, dict[str, Any]] = {"with --no-reliability": {"reliability": False}, "and judging 50,000 voters": {}}
     rows = [
         [f"peerrank, {name}", best_time(lambda way=way: peerrank.grade(votes, covariate=LENGTH, **way), 2)[0]]

@@ -13,7 +13,7 @@ from peerrank.progress import report
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import ranks_within, z_of
 
-_CELLS = 10_000_000
+_CELLS, _CELLS_AT_ONCE = 4_000_000, 4000
 _MIN_DRAWS, _MAX_DRAWS = 200, 4000
 
 
@@ -47,10 +47,12 @@ def rank_draws(score: Floats, se: Floats, group: Ints, seed: int) -> RankDraws:
     quantiles = ndtri((np.arange(draws) + 0.5) / draws)
     table = np.repeat(np.arange(draws, dtype=np.int32)[:, None], len(score), axis=1)
     np.random.default_rng(seed).permuted(table, axis=0, out=table)
-    for number, row in enumerate(table):
-        if number % 20 == 0:
-            report("Measuring how sure the ranks are", number, draws)
-        row[:] = ranks_within(score + se * quantiles[row], group)
+    rows = max(_CELLS_AT_ONCE // len(score), 1)
+    groups = (np.arange(rows)[:, None] * (group.max() + 1) + group).ravel()
+    for first in range(0, draws, rows):
+        report("Measuring how sure the ranks are", first, draws)
+        some = table[first : first + rows]
+        some[:] = ranks_within((score + se * quantiles[some]).ravel(), groups[: some.size]).reshape(some.shape)
     twin = np.unique(np.column_stack((group, score, se)), axis=0, return_inverse=True)[1].ravel()
     return RankDraws(table, twin)
 

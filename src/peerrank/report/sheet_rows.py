@@ -48,7 +48,9 @@ def _sheet(skeleton: str, frame: pd.DataFrame) -> Iterator[str]:
     for first in range(0, len(frame), _ROWS_AT_ONCE):
         some = frame.iloc[first : first + _ROWS_AT_ONCE]
         rows = list(map(str, range(first + 2, first + 2 + len(some))))
-        columns = [_cells(column, xl_col_to_name(at), rows, styles.get(at, "")) for at, (_, column) in enumerate(some.items())]
+        columns = [
+            _cells(column, xl_col_to_name(at), rows, styles.get(at, "")) for at, (_, column) in enumerate(some.items())
+        ]
         yield "".join(f'<row r="{row}">{"".join(cells)}</row>' for row, *cells in zip(rows, *columns, strict=True))
     yield end + tail
 
@@ -62,6 +64,8 @@ def _cells(column: pd.Series, letter: str, rows: list[str], style: str) -> list[
         for text in set(map(str, plain_cells(column)))
     }
     return [
-        f'<c r="{letter}{row}" t="inlineStr"><is><t xml:space="preserve">{texts[str(value)]}</t></is></c>' if value != "" else ""
+        f'<c r="{letter}{row}" t="inlineStr"><is><t xml:space="preserve">{texts[str(value)]}</t></is></c>'
+        if value != ""
+        else ""
         for row, value in values
     ]

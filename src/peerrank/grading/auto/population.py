@@ -9,6 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from peerrank.grading.fit import Bounds, Fit
 from peerrank.stats.arrays import Floats, Ints
@@ -75,6 +76,7 @@ PRIOR_SD = np.array(
 )
 """The means and standard deviations of the hyperparameters' Gaussian prior."""
 
+SAMPLED_RATERS = 4000
 MIN_SD = 0.08
 """Of log noise: below this, the grid could not follow the typical noise smoothly."""
 
@@ -137,6 +139,14 @@ class Mixed:
         information = by_rater.T @ by_rater + known + np.diag(PRIOR_SD**-2)
         step = np.linalg.solve(information, by_rater.sum(axis=0) - (hyper - PRIOR_MEAN) / PRIOR_SD**2)
         return hyper + step / max(1, 2 * np.abs(step).max())
+
+    def learnt_from_sample(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, rounds: int) -> Floats:
+        """Several steps on an even sample of the raters, with their likelihoods held still."""
+        sample = slice(None, None, 1 + len(self.group) // SAMPLED_RATERS)
+        for _ in range(rounds):
+            chances = softmax(log_likelihood[sample] + self.log_prior(hyper, quality_sd)[self.group[sample]], axis=1)
+            hyper = self.learn(hyper, quality_sd, log_likelihood[sample], chances)
+        return hyper
 
     def _log_shares(self, values: Floats, quality_sd: float) -> Floats:
         """By kind, for each row of hyperparameter `values`."""

@@ -41,6 +41,9 @@ PRIOR_BIAS_VARIANCE = 0.05
 CONSTANT_BIAS = 2.0
 """The variance of the one score that a constant rater gives."""
 MIN_TURNING_GRADES, MIN_TURNING_SHARE = 3, 0.2
+LARGE, LARGE_TOL, BURN_IN = 20_000, 8, range(1, 9)
+"""With this many scores a step is dear. The tolerance is then this much wider, and the hyperparameters, which set the
+pace, take several steps to each of the first few."""
 NEAR_END = 0.06
 """Raters who keep near an end of the scale lie this share of the scale from it, give or take as much."""
 
@@ -159,7 +162,7 @@ class ScoreModel:
         """`precision` is by score: a factor on the inverse of its noise variance, with few distinct values."""
         self.order = order = np.argsort(scores.rater, kind="stable")
         self.scaler, self.population, self.item_task = scaler, population, scores.item_task
-        self.min_noise = min_noise
+        self.min_noise, self.large = min_noise, len(scores) >= LARGE
         self.item, self.start = scores.item[order], np.append(0, np.cumsum(np.bincount(scores.rater)))
         self.task = scores.item_task[self.item]
         self.score, self.side = scaler.standardised(scores.score[order], self.task)
@@ -180,7 +183,9 @@ class ScoreModel:
         """Whether it gave a result. Scores that the model cannot describe may drive it to infinity."""
         try:
             with np.errstate(all="ignore"):
-                self.state, self.converged = fixed_point(self._step, self.state, max_iter=max_iter, tol=tol)
+                self.state, self.converged = fixed_point(
+                    self._step, self.state, max_iter=max_iter, tol=tol * (LARGE_TOL if self.large else 1)
+                )
         except np.linalg.LinAlgError:
             return False
         figures = np.concatenate([*self.state, *self.posterior, *self.cavity, self.evidence.bias])
@@ -292,6 +297,8 @@ class ScoreModel:
             evidence,
         )
         hyper = population.learn(state.hyper, self.quality_sd, evidence.log_likelihood, evidence.chances)
+        if self.large and self.steps in BURN_IN and not isinstance(population, Alike):
+            hyper = population.learnt_from_sample(hyper, self.quality_sd, evidence.log_likelihood, rounds=8)
         messages = moment_matched(mean, variance, gain * evidence.gradient, gain**2 * evidence.curvature)
         messages = self._levelled(messages, kinds)
         self.steps += 1

@@ -120,7 +120,7 @@ class PairAnalysis:
         if not settings.fits_reliability:
             return fit
         # The default model's kinds of rater, judged with the scores held where they are.
-        raters, kinds, hyper = len(self.question.raters), kinds_of_ranker(), PRIOR_MEAN
+        raters, kinds = len(self.question.raters), kinds_of_ranker()
         gap, offset, won = (
             part.astype(np.float32)
             for part in (votes.gap(score / (score.std() + 1e-12)), self.regression.offset, votes.won)
@@ -130,9 +130,8 @@ class PairAnalysis:
             log_odds = slope * gap + offset
             terms = won * log_odds - np.maximum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds)))
             log_likelihood[:, kind] = sum_by(votes.rater, terms, raters)
-        population, sample = mixed(kinds, raters, None), log_likelihood[:: 1 + raters // 5000]
-        for _ in range(25):
-            hyper = population.learn(hyper, 1, sample, softmax(sample + population.log_prior(hyper, 1), axis=1))
+        population = mixed(kinds, raters, None)
+        hyper = population.learnt_from_sample(PRIOR_MEAN, 1, log_likelihood, rounds=25)
         chances = softmax(log_likelihood + population.log_prior(hyper, 1), axis=1)
         return replace(described(fit, population, hyper, chances, 1, settings.level), weight=None)
 
@@ -156,7 +155,7 @@ class PairAnalysis:
                     else math.nan
                 )
             learnt = {"ssr": figures.ssr, "split_half": figures.split_half, "adaptive": figures.adaptive}
-            learnt["more_needed"] = more_needed(votes, reliability, options.target_reliability)
+            learnt["more_needed"] = more_needed(votes - len(task), reliability, options.target_reliability)
             fit = replace(fit, learnt={**(fit.learnt or {}), **learnt})
         if options.elo:
             slope = ELO_PER_LOG_ODDS * self._log_odds_per_point(fit)

@@ -53,11 +53,14 @@ def figures_of(votes: Votes, task: Ints, raters: int, *, anonymous: bool, seed: 
     )
 
 
-def more_needed(votes: int, reliability: float, wanted: float) -> int | None:
-    """The further judgements for the `wanted` reliability, by the Spearman-Brown formula. None if it is too early."""
-    if not reliability > 0.05:
+def more_needed(freedom: int, reliability: float, wanted: float) -> int | None:
+    """The further judgements for the `wanted` reliability, by the Spearman-Brown formula. None if it is too early.
+
+    What it lengthens is the `freedom`: the votes, less one for each item's score.
+    """
+    if not reliability > 0.05 or freedom <= 0:
         return None
-    return max(math.ceil(votes * (wanted / (1 - wanted) * (1 - reliability) / reliability - 1)), 0)
+    return max(math.ceil(freedom * (wanted / (1 - wanted) * (1 - reliability) / reliability - 1)), 0)
 
 
 def adjusted_fit(
