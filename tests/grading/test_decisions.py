@@ -55,7 +55,7 @@ def test_a_wrong_cutoff_is_refused(cutoff):
 
 def test_the_top_is_that_of_each_track():
     table = simulate_class(30, 4, tasks=2).scores.rename(columns={"task": "track"})
-    result = peerrank.grade(table, top=3)
+    result = peerrank.grade(table, task="track", top=3)
     np.testing.assert_allclose(result.items.groupby("task")["p_top"].sum(), [3, 3], atol=0.01)
     assert str(result).count("safely in the top 3 of") == 2
 
