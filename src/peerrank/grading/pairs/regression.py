@@ -149,12 +149,12 @@ def variances(
         sums = sparse.hstack([of_items, sparse.csr_array(of_effects.T)], "csr")
         squares = np.zeros(len(residual))
         squares[shared] = each**2
-        together, apart = (
-            np.asarray((influence @ meat * influence).sum(axis=1))
-            for meat in (sums.T @ sums, _hessian(votes, features, squares, 0 * own))
-        )
+        apart = (influence @ _hessian(votes, features, squares, 0 * own) * influence).sum(axis=1)
+        # One order of the product is items by items, the other items by clusters, and only that one stays sparse.
+        terms = influence @ (sums.T @ sums) * influence if items <= MAX_INVERTED else (influence @ sums.T) ** 2
+        together = terms.sum(axis=1)
         few = count / (count - 1) * (stdtrit(count - 1, (1 + level) / 2) / z_of(level)) ** 2
-        return np.maximum(few * together - apart, 0)
+        return np.asarray(np.maximum(few * together - apart, 0))
 
     # The judges' leans are part of their votes' error, when it comes to how the judges differ.
     plain = (
