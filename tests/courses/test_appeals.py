@@ -63,6 +63,10 @@ def test_frozen_grades_stay_and_say_what_would_have_changed(small):
     assert result.changes.to_numpy().tolist() == [["ana@x.org", "A", 80, 60, -20], ["ben@x.org", "A", 60, 70, 10]]
     assert "would now be 70.00" in result.grades["note"][1]
     assert result.steps.groupby("student")["points"].sum().tolist() == [85, 60, 91, 50, 70]
+    assert result.steps[:2][["step", "points"]].to_numpy().tolist() == [
+        ["Mean of 3 reviews", 60],
+        ["The work keeps its released mark", 20],
+    ]
     with pytest.raises(InputError, match="is an input"):
         result.save(small.path / "released")
     undone = with_overrides(small, "").run()
@@ -86,3 +90,15 @@ def test_missing_work_is_neither_a_silent_zero_nor_dropped(small, key, grade, to
     np.testing.assert_equal(result.totals["total"].tolist(), [total, 90, 60, 12.5])
     assert "no mark" in result.grades["note"][1] and result.totals["note"][0]
     assert [one for one in result.warnings if one.code == "missing_work" and "ana@x.org" in one]
+
+
+def test_a_mark_that_says_what_it_is_out_of_is_taken_so(small):
+    rows = "ana@x.org,A,45/50,,appeal / ben@x.org,A,,-1 out of 20,late / cho@x.org,A,85%,,appeal"
+    assert with_overrides(small, rows).grades()["grade"].tolist() == [90, 55, 85, 50]
+    small.write(
+        course='roster = "roster.csv" / [[assignment]] / name = "B" / marks = "b.csv"',
+        b="student,grade / Ana Ruiz,45/50 / Ben Ode,30/50",
+    )
+    assert small.grades()["grade"].tolist()[:2] == [90, 60]
+    with pytest.raises(InputError, match="out of 50, but the key 'scale' ends at 60"):
+        small.edit("marks =", "scale = [0, 60]\nmarks =").run()

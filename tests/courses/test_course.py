@@ -181,3 +181,43 @@ def test_one_file_may_hold_the_term_and_friends_are_found_across_it(small):
     assert {*result.friends.iloc[0][["rater", "friend"]]} == {"s0", "s1"}
     result.save(small.path / "out")
     assert "Friends" in (small.path / "out/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("deadline", "late", "early"),
+    [
+        ("2030-03-01T17:00:00", "2030-03-01 17:00:01", "2030-03-01 17:00:00"),
+        ("2030-03-01T17:00:00", "2030/03/01 5:30:00 PM EST", "2030/03/01 4:30:00 PM EST"),
+        ("2030-03-01T17:00:00", "2030/03/01 5:30:00 PM GMT+1", "2030/03/01 4:30:00 PM GMT+1"),
+        ("2030-03-01T17:00:00", "2030-03-01T17:30:00+02:00", "2030-03-01T16:30:00+02:00"),
+        ("2030-03-01T17:00:00-05:00", "2030-03-01 17:30", "2030-03-01 16:30"),
+        ("2030-03-01T17:00:00-05:00", "2030-03-01T22:30:00Z", "2030-03-01T21:30:00Z"),
+        ("2030-03-01T17:00:00-05:00", "1898634601", "1898632799"),
+        ("2030-03-04T12:00:00", "04/03/2030 12:30", "04/03/2030 11:30"),
+        ("2030-04-03T12:00:00", "04/03/2030 12:30 PM", "04/03/2030 11:30 AM"),
+    ],
+)
+def test_a_time_without_a_zone_is_on_the_clock_of_the_other(small, deadline, late, early):
+    small.write(a=small.read("a").assign(timestamp=[late, *[early] * 7]))
+    assert small.edit("scale =", f"deadline = {deadline}\nscale =").run().raters["late"].tolist() == [0, 1, 0, 0]
+
+
+def test_a_deadline_that_may_be_on_the_wrong_clock_is_queried(small):
+    small.write(a=small.read("a").assign(timestamp="2030-03-01T21:30:00Z"))
+    result = small.edit("scale =", "deadline = 2030-03-01T17:00:00\nscale =").run()
+    assert "17:00:00-05:00" in warned(result, "deadline_in_utc") and "100%" in warned(result, "mostly_late")
+
+
+def test_a_student_under_two_names_is_one_reviewer_and_one_author(small):
+    small.edit("dev@x.org,6", "dev@x.org,6\nBen Ode,ana@x.org,2\ndev@x.org,Ana Ruiz,5\nAna Ruiz,ana@x.org,10", "a.csv")
+    result = small.run()
+    assert result.grades["grade"].tolist() == [50, 60, 90, 50]
+    assert result.counts["dropped"] == {"superseded": 1, "self-review": 1}
+
+
+def test_an_export_with_decimal_commas_is_uploaded_with_points(small):
+    small.write(
+        roster="Student;ID;SIS Login ID;Section;A (1) / Points Possible;;;;12,50 / "
+        "Ana;1;ana@x.org;S; / Eli;5;eli@x.org;S;7,25"
+    )
+    assert small.edit("scale =", 'column = "A (1)"\nscale =').run().upload["A (1)"].tolist() == ["12.50", 10, "7.25"]

@@ -16,7 +16,7 @@ from peerrank.errors import InputError
         (
             "review_share = 0.2",
             "review_share = 20",
-            "key 'review_share': it should be less than or equal to 1, not '20'",
+            "key 'review_share': it should be less than or equal to 1, not 20",
         ),
         ("weight = 2", 'weight = "two"', "'Project', key 'weight': it should be a valid number"),
         ("weight = 2", "weight = nan", "key 'weight'"),
@@ -31,7 +31,9 @@ from peerrank.errors import InputError
         ('"Essay 2"', '"essay 1"', "two assignments have 'essay 1' as their 'name'"),
         ("essay1.csv", "esay1.csv", "key 'reviews': there is no file"),
         ("2030-02-15T17:00:00", '"Friday"', "key 'deadline': it should be a day or a time without quotes"),
-        ('"Essay 1"', "“Essay 1”", "cannot be read as TOML: Invalid value (at line 6"),
+        ('"Essay 1"', "“Essay 1”", "(at line 6, column 8). It says: name = “Essay 1”"),
+        ("weight = 2", 'weight = 2\nname = "Exam"', 'It says: name = "Exam"'),
+        ("Essay 1 (4411)", "Current Score", "Canvas works out 'Current Score' itself"),
         (
             "Essay 1 (4411)",
             "Essay 1",

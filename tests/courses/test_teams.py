@@ -76,3 +76,16 @@ def test_teams_come_from_their_own_file_where_the_roster_has_none(project):
 def test_bad_marks_and_ratings_stop(project, files, message):
     with pytest.raises(InputError, match=message):
         project.write(**files).run()
+
+
+def test_blanks_do_not_leave_a_member_to_rate_themselves(project):
+    result = project.write(c="rater,reviewee,score / a,a,5 / a,b,5 / b,a,5 / b,b,5 / c,a,1 / c,b,1 / c,c,8").run()
+    assert result.grades["factor"].tolist()[:3] == pytest.approx([2.3 / 3, 2.3 / 3, 4.4 / 3], abs=1e-4)
+    assert any("Not every teammate was rated by 'a', 'b'." in one for one in result.warnings)
+
+
+def test_the_readings_on_offer_are_given_as_lines_of_the_course_file(project):
+    with pytest.raises(InputError) as stop:
+        project.write(c="rater,a,b,c,d,e / a,4,4,2,, / b,5,3,2,, / d,,,,3,1 / e,,,,2,2").run()
+    line = next(line for line in str(stop.value).splitlines() if 'layout = "item-columns"' in line)
+    assert project.edit('"c.csv"', f'"c.csv"\n{line}').grades()["factor"].tolist()[:5] == [1.35, 1.05, 0.6, 1.25, 0.75]

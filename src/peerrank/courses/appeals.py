@@ -10,8 +10,10 @@ import pandas as pd
 
 from peerrank.courses.cohort import Cohort, Sheet
 from peerrank.courses.policy import naming, perhaps
+from peerrank.courses.scale import stated_maximum
 from peerrank.data.names import folded
-from peerrank.io.table import read_table
+from peerrank.io.table import RawTable, read_table
+from peerrank.stats.arrays import Floats
 from peerrank.wording import listed, quoted
 
 OVERRIDDEN = "overridden from"
@@ -41,7 +43,7 @@ def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
         if table.find("grade", "change") is None:
             table.require("grade")
         grades, changes = (table.texts(name) if table.has(name) else [""] * len(table) for name in ("grade", "change"))
-        numbers = table.parse_numbers([*grades, *changes]).values.reshape(2, -1)
+        numbers = np.array([_out_of_100(table, name) for name in ("grade", "change")])
         seen = set()
         for line, (student, name, reason) in enumerate(zip(students, assignments, reasons, strict=True)):
             rows, (grade, change) = cohort.roster.rows_named(student), numbers[:, line].tolist()
@@ -73,6 +75,14 @@ def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
             seen.add(entry)
             overrides[names[folded(name)]].append(Override(rows[0], grade, change, reason, table.place(line)))
     return overrides
+
+
+def _out_of_100(table: RawTable, name: str) -> Floats:
+    """NaN for what is no number. `45/50` is 90."""
+    cells = table.cells(name) if table.has(name) else [""] * len(table)
+    return np.asarray(
+        table.parse_numbers(cells).values * np.nan_to_num([100 / stated_maximum(c) for c in cells], nan=1)
+    )
 
 
 def read_release(sheet: Sheet) -> pd.DataFrame:

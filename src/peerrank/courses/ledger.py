@@ -20,7 +20,8 @@ _PARTS = {"work": 2, "reviewing": 2, "factor": 4}
 
 class Ledger(NamedTuple):
     marks: pd.DataFrame
-    """The sheet's, as they count, with `grade`, `excused`, `zeroed`, `released` and the grade it would be `now`."""
+    """The sheet's, as they count, with `grade`, `excused` and `zeroed`. Under a freeze, the grade was `released` and
+    would be another `now`, and `fitted` is what today's files give the work."""
     steps: pd.DataFrame
     """`row`, `kind`, `points`, the running `total`, and an override's `reason`."""
 
@@ -28,6 +29,7 @@ class Ledger(NamedTuple):
 def settle(sheet: Sheet, release: pd.DataFrame | None, overrides: Sequence[Override]) -> Ledger:
     policy, marks = sheet.assignment, sheet.marks.round(_PARTS)
     absent = marks["work"].isna() & ~marks["in_doubt"]
+    marks["fitted"] = marks["work"].mask(marks["in_doubt"])
     marks["zeroed"], marks["excused"] = absent & (policy.missing == "zero"), absent & (policy.missing == "excused")
     marks.loc[marks["zeroed"], "work"] = 0.0
     marks["now"], marks["released"] = _running(marks, policy)["reviewing"], np.nan
@@ -45,7 +47,8 @@ def settle(sheet: Sheet, release: pd.DataFrame | None, overrides: Sequence[Overr
     totals = running.ffill(axis=1).fillna(0).to_numpy()
     points = np.diff(totals, axis=1, prepend=0).round(2)
     reviewed = marks["reviewing"].notna() & (policy.review_share > 0)
-    always = {"mean": True, "work": marks["mean"].isna(), "factor": marks["factor"].notna(), "reviewing": reviewed}
+    always = {"mean": True, "fitted": marks["mean"].isna(), "work": marks["fitted"].isna()}
+    always |= {"factor": marks["factor"].notna(), "reviewing": reviewed}
     shown = (points != 0) | (
         pd.DataFrame(always).reindex(columns=running.columns, fill_value=False) & running.notna()
     ).to_numpy()
@@ -71,7 +74,8 @@ def _running(marks: pd.DataFrame, policy: Assignment) -> pd.DataFrame:
     shared = marks["work"] * (1 + policy.contribution_share * (marks["factor"].fillna(1) - 1))
     capped, share = shared.clip(upper=100), policy.review_share * marks["reviewing"].notna()
     totals = {
-        "mean": marks["mean"].where(marks["work"].notna()),
+        "mean": marks["mean"].where(marks["work"].notna() & marks["fitted"].notna()),
+        "fitted": marks["fitted"].where(marks["work"].notna()),
         "work": marks["work"],
         "factor": shared,
         "cap": capped,

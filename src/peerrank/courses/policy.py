@@ -1,6 +1,8 @@
 """The course file. Its keys are a promise, and a mistake in it is named by its key."""
 
 import difflib
+import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -134,9 +136,13 @@ def read_policy(path: Path) -> Policy:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("it is over 1 MB")
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keys = tomllib.loads(text := path.read_text(encoding="utf-8-sig") + "\n")
     except (ValueError, RecursionError, OSError) as error:
-        advice = "Save it as UTF-8, put text in straight quotes, and write paths with / between folders."
+        advice = "Save it as plain text, in UTF-8."
+        if isinstance(error, tomllib.TOMLDecodeError):
+            advice = "Put text in straight quotes, numbers without units, / in paths, and each key once in its block."
+            if line := re.search(r"at line (\d+)", str(error)):
+                advice = f"It says: {text.split(chr(10))[int(line[1]) - 1].strip()[:200]}\n{advice}"
         raise InputError(f"{path.name} cannot be read as TOML: {error}. {advice}", code="bad_course_file") from None
     try:
         return Policy.model_validate(keys, context=path.parent)
@@ -166,13 +172,19 @@ def _mistake(file: str, keys: Mapping[str, Any], error: Any) -> str:
     if error["type"] == "missing":
         return f"{', '.join(where)}: the key {key!r} is missing."
     cause = str(error["ctx"]["error"]) if error["type"] == "value_error" else ""
-    cause = cause or f"it {error['msg'].partition(' ')[2]}, not {quoted(error['input'])}"
+    given = f"the text {quoted(error['input'])}" if isinstance(error["input"], str) else str(error["input"])[:60]
+    cause = cause or f"it {error['msg'].partition(' ')[2]}, not {given}"
     return f"{', '.join([*where, *([f'key {key!r}'] if key else [])])}: {cause}{'.' * (cause[-1] not in '.?')}"
 
 
 def perhaps(name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name, list(known), 1)
     return f" Did you mean {quoted(close[0])}?" if close else ""
+
+
+def _as_toml(options: Mapping[str, Any]) -> str:
+    pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in options.items())
+    return f"options = {{ {', '.join(pairs)} }}"
 
 
 @contextmanager
@@ -188,4 +200,6 @@ def naming(key: str, assignment: Assignment | None = None) -> Iterator[None]:
             "contributions": '--rater NAME is written options = { rater = "NAME" }',
         }
         hint = f"\nIn the course file, {how[key]}." if "--" in str(error) and key in how else ""
+        if key in ("reviews", "contributions") and (ways := [_as_toml(one["options"]) for one in error.suggestions]):
+            hint = "\n  ".join(["\nIn the course file, these are written:", *ways])
         raise InputError(f"{where}: {error}{hint}", code=error.code, suggestions=error.suggestions) from None

@@ -11,7 +11,6 @@ from peerrank.courses.policy import naming
 from peerrank.courses.reviews import Reviews
 from peerrank.data import vocabulary as words
 from peerrank.data.names import folded
-from peerrank.data.times import parse_time
 from peerrank.errors import InputError
 from peerrank.io.table import RawTable, read_table
 from peerrank.wording import counted, listed
@@ -60,13 +59,15 @@ def mark_reviewing(sheet: Sheet, reviews: Reviews) -> None:
 
 
 def _late(sheet: Sheet, reviews: Reviews) -> list[bool]:
-    deadline, times = sheet.assignment.deadline, reviews.table["time"]
+    deadline, times = sheet.assignment.deadline, reviews.table["late"]
     if deadline is not None and times.isna().all():
         with naming("deadline", sheet.assignment):
             raise InputError("the reviews carry no times. Give them a column headed 'submitted' or 'timestamp'.")
     if deadline is not None and times.isna().any():
         sheet.warn("no_time", f"Taken as on time, for lack of a time: {counted(int(times.isna().sum()), 'review')}.")
-    return list((times > parse_time(deadline)).tolist())
+    if (times > 0).mean() > 0.5:
+        sheet.warn("mostly_late", f"{(times > 0).mean():.0%} of the reviews are late. Is the 'deadline' right?")
+    return list((times > 0).tolist())
 
 
 def _duties(sheet: Sheet, reviews: Reviews, plan: RawTable) -> Duties:

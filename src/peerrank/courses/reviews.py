@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from peerrank.courses.aliases import without_aliases
 from peerrank.courses.cohort import Cohort, Sheet, group_key, members_of
+from peerrank.courses.deadline import is_utc, seconds_late
 from peerrank.courses.policy import Assignment, naming
 from peerrank.courses.scale import Scale, likely_scale
 from peerrank.data.build import take, take_places
@@ -34,7 +36,7 @@ class Reviews:
     """The reviews that count: complete, and not of the reviewer's own work."""
 
     table: pd.DataFrame
-    """A row a review: the codes of its `item` and `rater`, its `score` out of 100, `time` and `comment`."""
+    """A row a review: the codes of its `item` and `rater`, its `score` out of 100, seconds `late` and `comment`."""
     criteria: pd.DataFrame
     """The same rows, with each criterion from 0 to 1."""
     maxima: dict[str, float]
@@ -56,13 +58,15 @@ def mark_work(assignment: Assignment, cohort: Cohort, weights: dict[int, float])
     with naming("reviews", assignment):
         context = [TIME, *([assignment.comments] if assignment.comments else [])]
         judgements = _own_task(as_judgements(assignment.reviews, options, context=context), assignment.name)
+    sheet = Sheet(assignment, cohort, _people_in(judgements), judgements.people)
+    with naming("reviews", assignment):
+        judgements = without_aliases(judgements, sheet.roster, options.duplicates)
     warnings: list[Any] = list(judgements.warnings)
     with naming("reviews" if assignment.rubric is None else "rubric", assignment):
         question, criteria, maxima = _overall(judgements, assignment, options, warnings)
 
     names = {key: sorted(judgements.authors.get(key) or [key[1]]) for key in question.item_keys()}
     raters = [] if question.anonymous else question.raters.tolist()
-    sheet = Sheet(assignment, cohort, {*raters, *(name for own in names.values() for name in own)}, judgements.people)
     with naming("reviews", assignment):
         owners = _owners(sheet, names, warnings)
         writers = _writers(sheet, raters)
@@ -96,13 +100,20 @@ def mark_work(assignment: Assignment, cohort: Cohort, weights: dict[int, float])
         scale = _scale(question, items["score"].to_numpy(), result.questions[0]["units"], sheet)
     own = [owners[key] for key in question.item_keys()]
     _enter(sheet, items, own, scale, curved=options.curve is not None)
-    table, shares = _by_review(question, criteria, maxima, judgements, assignment)
+    table, shares = _by_review(question, criteria, maxima, judgements, sheet)
     if isinstance(question, Scores) and options.curve is None:
         table["score"] = scale.percent(table["score"].to_numpy())
     else:
         table["score"] = np.nan
     by_rater = [writers.get(one, []) for one in question.raters]
     return sheet, Reviews(table, shares, maxima, question, own, by_rater, result.counts, result.settings)
+
+
+def _people_in(judgements: Judgements) -> set[str]:
+    """The raters, and the authors of each item or else its own id."""
+    raters = {name for one in judgements.questions if not one.anonymous for name in one.raters}
+    items = {key for one in judgements.questions for key in one.item_keys()}
+    return raters.union(*(judgements.authors.get(key) or [key[1]] for key in items))
 
 
 def _overall(
@@ -207,7 +218,7 @@ def _by_review(
     criteria: Sequence[Gradable],
     maxima: dict[str, float],
     judgements: Judgements,
-    assignment: Assignment,
+    sheet: Sheet,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = _keyed(question, item=question.item, rater=_rater_of(question), score=_value_of(question))
     table = table.groupby(level=_KEYS, sort=False).agg({"item": "first", "rater": "first", "score": "mean"})
@@ -219,14 +230,15 @@ def _by_review(
     else:
         shares = (table[["score"]] - table["score"].min()) / (np.ptp(table["score"]) or 1)
 
-    table["time"], table["comment"] = np.nan, ""
-    asked: list[Any] = [one for one in judgements.questions if isinstance(one, Scores | Rankings)] or list(
-        judgements.questions
-    )
-    if assignment.deadline is not None:
-        times = pd.concat([_keyed(one, time=_by_place(one, one.context.times(TIME))) for one in asked])
-        table["time"] = times["time"].groupby(level=_KEYS).max().reindex(table.index)
-    if (name := assignment.comments) is not None:
+    table["late"], table["comment"] = np.nan, ""
+    asked = [one for one in judgements.questions if isinstance(one, Scores | Rankings)] or judgements.questions
+    if (deadline := sheet.assignment.deadline) is not None:
+        late = pd.concat([_keyed(one, late=_by_place(one, seconds_late(one.context, deadline))) for one in asked])
+        table["late"] = late["late"].groupby(level=_KEYS).max().reindex(table.index)
+        if deadline.tzinfo is None and is_utc(asked[0].context) and (table["late"].abs() < 14 * 3600).any():
+            text = "The reviews' times are in UTC, so the 'deadline' is taken as UTC. To use your own clock, add its"
+            sheet.warn("deadline_in_utc", f"{text} offset, as in {deadline:%Y-%m-%dT%H:%M:%S}-05:00.")
+    if (name := sheet.assignment.comments) is not None:
         texts = pd.concat([_keyed(one, text=_by_place(one, one.context[name])) for one in asked]).reset_index()
         texts = texts[texts["text"] != ""].drop_duplicates()
         table["comment"] = (

@@ -1,14 +1,17 @@
 """Scores as marks out of 100."""
 
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from peerrank.courses.cohort import Sheet
+from peerrank.data.numbers import Percentage
 from peerrank.errors import InputError
 from peerrank.stats.arrays import Floats
 
 _USUAL_MAXIMA = (5, 10, 20, 100)
+_OUT_OF = re.compile(r"[^a-z]*?\d ?(?:(%)|(?:/|out of|of) ?(\d+(?:[.,]\d+)?))", re.IGNORECASE)
 
 
 class Scale(NamedTuple):
@@ -21,6 +24,14 @@ class Scale(NamedTuple):
         floor = min(self.low, 0)
         upright = self.low + self.high - scores if self.lower_is_better else scores
         return np.clip(100 * (upright - floor) / (self.high - floor), 0, 100)
+
+
+def stated_maximum(cell: Any) -> float:
+    """What a mark says that it is out of, as `45/50` and `90%` do, or else NaN."""
+    if isinstance(cell, Percentage):
+        return 1.0
+    found = _OUT_OF.match(str(cell))
+    return np.nan if found is None else 100.0 if found[1] else float(found[2].replace(",", ".")) or np.nan
 
 
 def likely_scale(scores: Floats, sheet: Sheet) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from peerrank.courses.cohort import Sheet, group_key, members_of
 from peerrank.courses.policy import Assignment, naming
-from peerrank.courses.scale import Scale
+from peerrank.courses.scale import Scale, stated_maximum
 from peerrank.courses.webpa import webpa
 from peerrank.data import vocabulary as words
 from peerrank.data.judgements import Judgements
@@ -114,6 +114,12 @@ def mark_contributions(sheet: Sheet, ratings: Ratings) -> pd.DataFrame:
             "team_not_rated",
             f"The factors rest on the others' ratings, as none came from {sheet.listed(np.flatnonzero(silent))}.",
         )
+    if found.partial.any():
+        sheet.warn(
+            "teammate_left_blank",
+            f"Not every teammate was rated by {sheet.listed(np.flatnonzero(found.partial))}. "
+            "A blank counts as an equal part; for no part, write 0.",
+        )
     if (member & unrated).any():
         sheet.warn(
             "member_not_rated",
@@ -168,9 +174,12 @@ def enter_marks(sheet: Sheet, marks: StaffMarks) -> None:
         for test in (lambda name: group_key(name) in groups, lambda name: bool(roster.rows_named(name)))
     )
     by_group = table.find(*_GROUPS) == marks.column or as_groups > as_students
-    scale = Scale(*(policy.scale or (0, 100)))  # type: ignore[arg-type]
     with naming("marks", policy):
         values = table.numbers(marks.value)
+        stated = next((top for top in map(stated_maximum, table.cells(marks.value)) if top > 0), None)
+        low, high = (0, stated) if stated else policy.scale or (0, 100)
+        if stated and policy.scale and policy.scale[1] != stated:
+            raise table.error(f"its marks are out of {stated:g}, but the key 'scale' ends at {policy.scale[1]:g}.")
         if by_group:
             owners = {name: groups.get(group_key(name), []) for name in names}
         else:
@@ -186,9 +195,9 @@ def enter_marks(sheet: Sheet, marks: StaffMarks) -> None:
             raise table.error(f"its marks are for {listed(names)}, but the {known}.", code="roster_mismatch")
         work: dict[int, float] = {}
         for line in np.flatnonzero(~np.isnan(values)).tolist():
-            if not scale.low <= values[line] <= scale.high:
+            if not low <= values[line] <= high:
                 raise table.error(
-                    f"{values[line]:g} is not from {scale.low:g} to {scale.high:g}. "
+                    f"{values[line]:g} is not from {low:g} to {high:g}. "
                     "If the marks are on another scale, give the key 'scale'.",
                     line,
                 )
@@ -196,10 +205,10 @@ def enter_marks(sheet: Sheet, marks: StaffMarks) -> None:
                 raise table.error(f"{quoted(names[line])} has two different marks.", line)
     if by_group and (empty := [name for name, rows in owners.items() if name and not rows]):
         sheet.warn("not_on_roster", f"Marks for {counted(len(empty), 'group')} with no members: {listed(empty, 20)}.")
-    if policy.scale is None and work and max(work.values()) <= min(policy.out_of or 30, 99):
+    if not (policy.scale or stated) and work and max(work.values()) <= min(policy.out_of or 30, 99):
         sheet.warn(
             "scale_assumed",
             f"The marks are taken as out of 100, though the highest is {max(work.values()):g}. Give the key 'scale'.",
         )
-    sheet.marks.loc[list(work), "work"] = scale.percent(np.array(list(work.values())))
+    sheet.marks.loc[list(work), "work"] = Scale(low, high).percent(np.array(list(work.values())))
     sheet.marks["by_staff"] = True

@@ -1,5 +1,6 @@
 """The roster's own export with the grades filled in, ready to import into the platform that it came from."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -24,7 +25,7 @@ def upload_of(roster: Roster, sheets: Sequence[Sheet], ledgers: Sequence[Ledger]
         if sheet.assignment.column is None:
             continue
         heading = _heading(sheet, roster)
-        old = list(map(_as_typed, rows[heading])) if heading in rows else [""] * len(rows)
+        old = list(map(_with_point, rows[heading])) if heading in rows else [""] * len(rows)
         above, old = old[: len(roster.preamble)], [cell if cell != "-" else "" for cell in old[len(roster.preamble) :]]
         points = (marks["grade"] * _out_of(sheet, roster, heading) / 100).round(2).astype(object)
         points[marks["excused"]] = _CANVAS_EXCUSED if roster.is_canvas else ""
@@ -49,6 +50,8 @@ def _heading(sheet: Sheet, roster: Roster) -> str:
             raise InputError(f"the roster has several columns {quoted(wanted)}.", code="ambiguous_columns")
         if found and headings[found[0]] not in others:
             raise InputError(f"{quoted(wanted)} says who the students are, so it cannot take grades.")
+        if found and "(read only)" in roster.preamble.iloc[:, found].to_numpy():
+            raise InputError(f"Canvas works out {quoted(wanted)} itself, so it cannot take grades.")
         if not found and roster.is_canvas:
             raise InputError(
                 f"the roster has no column {quoted(wanted)}.{hint or f' It has {listed(others, 30)}.'} "
@@ -67,7 +70,16 @@ def _out_of(sheet: Sheet, roster: Roster, heading: str) -> float:
             "other_points",
             f"upload.csv is out of {given:g}, by 'out_of', but Canvas has {quoted(heading)} out of {possible:g}.",
         )
+    if not (given or possible) and heading in roster.cells:
+        sheet.warn(
+            "out_of_assumed", f"upload.csv has {quoted(heading)} out of 100. If that is right, add out_of = 100."
+        )
     return given or possible or 100
+
+
+def _with_point(cell: object) -> str:
+    """upload.csv has commas between its cells, and there a platform could take `12,50` for 1250."""
+    return re.sub(r"^(\d+),(\d{1,2})$", r"\1.\2", _as_typed(cell))
 
 
 def _as_typed(cell: object) -> str:

@@ -26,8 +26,14 @@ def _step(kind: str, reason: str, marks: Any, policy: Assignment) -> str:
     match kind:
         case "mean":
             return f"Mean of {counted(int(marks.reviews), 'review')}"
+        case "fitted" if marks.by_staff:
+            return "Mark from staff" if np.isnan(marks.mean) else "Replaced by a mark from staff"
+        case "fitted" if np.isnan(marks.mean):
+            return "Mark for the work, from its reviews"
+        case "fitted":
+            return "Allowing for harsh, lenient and unreliable reviewers"
         case "work":
-            return _work(marks, policy)
+            return "No work was found, which counts as 0" if marks.zeroed else "The work keeps its released mark"
         case "factor":
             share = policy.contribution_share * 100
             return f"Part in the team's work: a factor of {marks.factor:g} on {share:g}% of the mark"
@@ -40,14 +46,3 @@ def _step(kind: str, reason: str, marks: Any, policy: Assignment) -> str:
         case "released":
             return "Kept as it was released"
     return f"{'Excused' if kind == 'excused' else 'Changed'} by staff: {reason}"
-
-
-def _work(marks: Any, policy: Assignment) -> str:
-    if marks.zeroed:
-        return "No work was found, which counts as 0"
-    if marks.by_staff:
-        return "Mark from staff" if np.isnan(marks.mean) else "Replaced by a mark from staff"
-    if np.isnan(marks.mean):
-        return "Mark for the work, from its reviews"
-    allowance = "Allowing for harsh, lenient and unreliable reviewers"
-    return allowance + (", as it stood when the grade was released" if not np.isnan(marks.released) else "")
