@@ -9,6 +9,8 @@ import venv
 from pathlib import Path
 from zipfile import ZipFile
 
+import httpx2
+
 ROOT = Path(__file__).resolve().parent.parent
 USES = {
     "peergrader -i examples/class150.pgf -m BT": "class150_userrels.txt",
@@ -16,6 +18,7 @@ USES = {
     "peerrank agree formats/label-studio/export.json --out agreement": "agreement/report.html",
     "peerrank agree examples/free-text/symptoms.csv --soft jaccard --out soft": "soft/report.html",
     "peerrank assign examples/assign/roster.csv --reviews 2 --out plan": "plan/assignments.csv",
+    "peerrank course examples/course/course.toml --out term": "term/upload.csv",
     "peerrank triples examples/triples/alpha.json examples/triples/gamma.csv --out facts": "facts/graph.json",
 }
 
@@ -32,6 +35,19 @@ def use(scripts, folder):
         run(scripts / program, *arguments, cwd=folder)
         assert (folder / written).stat().st_size, command
     run(scripts / "python", "-c", "from peerrank import *", cwd=folder)
+    serve(scripts, folder)
+
+
+def serve(scripts, folder):
+    command = [scripts / "peerrank", "serve", "--port", "0", "--workers", "1"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with httpx2.Client(base_url=server.stdout.readline().split()[1], trust_env=False, timeout=300) as client:
+                assert "<title>peerrank" in client.get("/").text
+                example = client.get("/assets/examples/class-reviews.csv").content
+                assert len(client.post("/v1/grade", files={"file": ("class.csv", example)}).json()["items"]) == 20
+        finally:
+            server.terminate()
 
 
 def main():

@@ -30,6 +30,8 @@ RUNS = {
     "assign": lambda: peerrank.assign("examples/assign/roster.csv", 3),
     "triples": lambda: peerrank.triples(["examples/triples/alpha.json", "examples/triples/gamma.csv"], audit=5),
     "triangle": adjudicated,
+    "course": lambda: peerrank.course("examples/course/course.toml"),
+    "weeks": lambda: peerrank.agree("examples/tickets/weeks.csv", by="week"),
 }
 
 
@@ -47,6 +49,14 @@ def test_a_pickled_result_saves_the_same_files(result, tmp_path):
     copy = pickle.loads(pickle.dumps(result))
     assert saved(copy, tmp_path / "copy") == saved(result, tmp_path / "own")
     assert [one.code for one in copy.warnings] == result.to_dict()["warning_codes"]
+
+
+@pytest.mark.parametrize("task", RUNS)
+def test_the_library_never_prints_and_every_warning_has_a_code(task, beside_examples, capfd):
+    result = RUNS[task]()
+    result.save("out")
+    assert capfd.readouterr() == ("", "")
+    assert all(result.to_dict()["warning_codes"])
 
 
 def test_saves_from_threads_are_those_made_alone_whatever_the_hosts_style(root, tmp_path):

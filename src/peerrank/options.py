@@ -320,20 +320,3 @@ def _fits(hint: Any) -> Callable[[Any], bool]:
         return True
 
     return fits
-
-
-def check_choice(option: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
-        raise OptionError(f"{option} {quoted(value)} is not one of {listed(choices, 30)}.")
-
-
-def check_count(option: str, value: object, least: int = 1) -> None:
-    """None, which leaves the option off, passes."""
-    from numbers import Integral
-
-    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-        raise OptionError(f"{option} must be a whole number of at least {least}, not {value}.")
-
-
-def check_interval(interval: float) -> None:
-    IntervalOption(interval=interval)

@@ -23,15 +23,6 @@ def add_output_options(parser: argparse.ArgumentParser, *, saves: bool = True) -
     group.add_argument("--quiet", action="store_true", help="no progress, and no printed result when there is --out")
 
 
-def add_uncertainty_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--interval", type=float, default=0.95, metavar="LEVEL", help="of intervals (default 0.95)")
-    add_seed_option(parser)
-
-
-def add_seed_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="for random draws (default 0)")
-
-
 def deliver(result: "Result", args: argparse.Namespace) -> None:
     """Save the result if asked, then warn on stderr and print it on stdout. `--quiet` never hides a warning."""
     out = getattr(args, "out", None)

@@ -65,7 +65,12 @@ def _options_schema(name: str, options: dict[str, Option]) -> dict[str, Any]:
     fields: dict[str, Any] = {
         key: (
             _json_type(one),
-            Field(... if one.default is MISSING else one.default, description=one.meaning, ge=one.least),
+            Field(
+                ... if one.default is MISSING else one.default,
+                description=one.meaning,
+                ge=one.least,
+                json_schema_extra={"x-group": one.group or "", "x-pattern": one.metavar or ""},  # For the app's forms.
+            ),
         )
         for key, one in options.items()
     }

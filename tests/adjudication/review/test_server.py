@@ -5,7 +5,7 @@ import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 from peerrank import PeerrankError, Triangle
@@ -17,7 +17,7 @@ def test_acknowledged_decisions_survive_a_kill(tmp_path):
     acknowledged, steps = {}, itertools.count()
 
     def review(link):
-        with httpx.Client(base_url=link, trust_env=False, timeout=60) as client, pytest.raises(httpx.TransportError):
+        with httpx2.Client(base_url=link, trust_env=False, timeout=60) as client, pytest.raises(httpx2.TransportError):
             case = client.post("next", json={}).json()["case"]
             while True:
                 text = f"answer to {case['id']}"
@@ -29,7 +29,9 @@ def test_acknowledged_decisions_survive_a_kill(tmp_path):
     with serving(tmp_path, "--reviewer", "ana", "ben", "cy") as (process, links), ThreadPoolExecutor() as threads:
         assert links["ana=jury1"].startswith("http://127.0.0.1:")
         for headers in {"Host": "other.test"}, {"Origin": "http://other.test"}:
-            assert httpx.post(links["ana=jury1"] + "next", json={}, headers=headers, trust_env=False).status_code == 403
+            assert (
+                httpx2.post(links["ana=jury1"] + "next", json={}, headers=headers, trust_env=False).status_code == 403
+            )
         list(threads.map(review, links.values()))
 
     with Triangle(tmp_path) as job:
@@ -39,7 +41,7 @@ def test_acknowledged_decisions_survive_a_kill(tmp_path):
     assert acknowledged.items() <= dict(zip(decisions["document"], decisions["chosen"], strict=True)).items()
     with serving(tmp_path) as (_, again):
         assert again["ana=jury1"].split("/")[-2] == links["ana=jury1"].split("/")[-2]
-        assert httpx.post(again["ana=jury1"] + "next", json={}, trust_env=False).json()["done"] == len(decisions)
+        assert httpx2.post(again["ana=jury1"] + "next", json={}, trust_env=False).json()["done"] == len(decisions)
 
 
 def test_addresses_that_cannot_be_used():

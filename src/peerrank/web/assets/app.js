@@ -1,10 +1,10 @@
 // The page's state, and its four steps: a file, its reading, the job, the result.
 import { ask } from "./client.js";
 import { byId, make, warningList } from "./dom.js";
-import { field, optionsOf } from "./fields.js";
+import { field, grouped, optionsOf } from "./fields.js";
 import { columnTable, failure, readingFacts } from "./reading.js";
 
-const USUAL = { grade: ["roster", "rubric", "gold", "cutoff"], agree: ["gold", "by"], assign: ["reviews", "conflicts"] };
+const USUAL = { grade: ["roster", "rubric", "gold", "cutoff"], agree: ["gold", "model_raters", "by"], assign: ["reviews", "conflicts"] };
 const READING = Object.keys(optionsOf("inspect").properties);
 
 let files = [], reading = {}, chosen = {}, links = [];
@@ -14,8 +14,10 @@ const focusOn = (section) => byId(section).querySelector("h2").focus();
 
 function request(task, options, { signal }, onProgress) {
   return ask(task, { files, options, signal, onProgress, token: byId("token").value.trim() }).then((reply) => {
-    if (reply) byId("sign-in").hidden = reply.error?.code !== "unauthorized";
-    return reply;
+    const refused = reply?.error?.code === "unauthorized";
+    if (reply) byId("sign-in").hidden = !refused;
+    if (refused) byId("token").focus();
+    return refused ? { error: { message: "Enter the token in step 1. Whoever runs this server has it." } } : reply;
   });
 }
 
@@ -67,6 +69,7 @@ async function readAs(options) {
   byId("read-as").replaceChildren(...(reply.error ? [failure(reply.error, accept)] : [readingFacts(reply), warningList(reply.warnings)]));
   const inTable = byId("columns").contains(document.activeElement);
   if (reply.columns) byId("columns").replaceChildren(columnTable(reply.columns, reading, readAs));
+  byId("column-names").replaceChildren(...(reply.columns ?? []).map(({ column }) => new Option(column)));
   if (inTable) document.getElementsByName(focused)[0]?.focus();
   return reply;
 }
@@ -82,9 +85,9 @@ function showJob() {
   const task = job(), options = chosen[task];
   const isRoster = task === "assign";
   const own = Object.keys(optionsOf(task).properties).filter((name) => isRoster || !READING.includes(name));
-  const fields = (names) => names.map((name) => field(task, name, options[name], (value) => set(options, name, value)));
-  byId("usual").replaceChildren(...fields(USUAL[task]));
-  byId("further").replaceChildren(...fields(own.filter((name) => !USUAL[task].includes(name))));
+  const fieldOf = (name) => field(task, name, options[name], (value) => set(options, name, value));
+  byId("usual").replaceChildren(...USUAL[task].map(fieldOf));
+  byId("further").replaceChildren(...grouped(task, own.filter((name) => !USUAL[task].includes(name)), fieldOf));
   byId("reading").hidden = isRoster;
   forgetResult();
 }

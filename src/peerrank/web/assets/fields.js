@@ -2,10 +2,24 @@
 import { make } from "./dom.js";
 
 const description = await (await fetch("openapi.json")).json();
-const TITLES = { gold: "Staff grades or known answers", top: "Top places", reviews: "Reviews of each piece of work" };
+const TITLES = {
+  by: "Compare by",
+  gold: "Staff grades or known answers",
+  model_raters: "Raters that are models",
+  reviews: "Reviews of each piece of work",
+  top: "Top places",
+};
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const optionsOf = (task) => description.components.schemas[`${capitalised(task)}Options`];
+
+// The fields, those of one group together under its heading.
+export function grouped(task, names, fieldOf) {
+  const groupOf = (name) => optionsOf(task).properties[name]["x-group"];
+  const groups = [...new Set(["", ...names.map(groupOf)])];
+  return groups.flatMap((group) =>
+    [...(group ? [make("h3", {}, capitalised(group))] : []), ...names.filter((name) => groupOf(name) === group).map(fieldOf)]);
+}
 
 // `changed` gets the option's value, or undefined when it is back at its default.
 export function field(task, name, value, changed) {
@@ -15,7 +29,8 @@ export function field(task, name, value, changed) {
   const [input, read] = name in form.properties ? upload(value) : control(schema, value);
   Object.assign(input, { name, required: required.includes(name), onchange: () => changed(read()) });
   const title = TITLES[name] ?? capitalised(name.replaceAll("_", " "));
-  return make("label", {}, make("b", {}, title), input, make("small", {}, schema.description.replace("False:", "Unticked:")));
+  const help = schema.description.replace(/^False:/, "Unticked:").split(" False:")[0];
+  return make("label", {}, make("b", {}, title), input, make("small", {}, help));
 }
 
 function upload(file) {
@@ -39,7 +54,8 @@ function control(schema, value) {
     const select = make("select", {}, usual, ...others);
     return [select, () => select.value || undefined];
   }
-  const input = make("input", { value: value ?? "", placeholder: schema.default ?? "" });
+  const input = make("input", { value: value ?? "", placeholder: schema.default ?? schema["x-pattern"] });
+  if (schema["x-pattern"].startsWith("COL")) input.setAttribute("list", "column-names");
   const list = kinds.find((kind) => kind.type === "array");
   const member = list?.items ?? list?.prefixItems?.[0];
   const parse = (text) => (list ? text.split(",").map((word) => typed(word.trim(), member.anyOf ?? [member])) : typed(text, kinds));

@@ -21,7 +21,7 @@ export function readingFacts({ counts, settings, questions }) {
     ["File", `${settings.source}, read as ${settings.format}`],
     ["Used", sizes(counts)],
     ["Left out", inWords(counts.dropped) || "nothing"],
-    ...questions.slice(0, 10).map(({ question, kind, values }) => [question, `${kind}: ${values}`]),
+    ...questions.slice(0, 10).map(({ question, kind, values }) => [question, values.startsWith(kind) ? values : `${kind}: ${values}`]),
     ...(questions.length > 10 ? [["And", counted(questions.length - 10, "further question")]] : []),
   ];
   return make("dl", { className: "facts" }, ...facts.flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)]));
@@ -46,7 +46,7 @@ export function columnTable(columns, reading, readAs) {
       if (!["value", "ignore"].includes(select.value)) for (const [other, held] of roles) if (held === select.value) roles.set(other, "");
       readAs(withRoles(reading, roles.set(column, select.value)));
     };
-    const about = make("td", {}, make("b", {}, column), make("small", {}, sample.join(", ")));
+    const about = make("td", {}, make("b", {}, column), make("small", {}, [...new Set(sample)].join(", ")));
     return make("tr", {}, about, make("td", {}, select, reason && make("small", {}, reason)));
   });
   const head = make("tr", {}, make("th", {}, "Column"), make("th", {}, "Its role"));
