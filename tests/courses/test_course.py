@@ -211,7 +211,7 @@ def test_a_deadline_that_may_be_on_the_wrong_clock_is_queried(small):
 def test_a_student_under_two_names_is_one_reviewer_and_one_author(small):
     small.edit("dev@x.org,6", "dev@x.org,6\nBen Ode,ana@x.org,2\ndev@x.org,Ana Ruiz,5\nAna Ruiz,ana@x.org,10", "a.csv")
     result = small.run()
-    assert result.grades["grade"].tolist() == [50, 60, 90, 50]
+    assert result.grades["grade"].tolist() == [60, 60, 90, 50]
     assert result.counts["dropped"] == {"superseded": 1, "self-review": 1}
 
 

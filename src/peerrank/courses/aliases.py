@@ -31,10 +31,9 @@ def without_aliases(judgements: Judgements, roster: Roster, duplicates: Duplicat
             item, ids = code_ids([items.get(name, name) for name in one.items])
             keys, item = np.unique(one.item_task * len(ids) + item, return_inverse=True)
             merged = replace(merged, item=item[one.item], items=ids[keys % len(ids)], item_task=keys // len(ids))
-            time, record = one.context.times(TIME), one.context.record
-            if record is not None and np.isnan(time).all():
-                time = record.astype(float)
-            merged, repeats = without_repeats(merged, duplicates, time)
+            time = one.context.times(TIME) if TIME in one.context else np.full(len(one), np.nan)
+            # The order of the rows is gone, so without times neither review is the last.
+            merged, repeats = without_repeats(merged, duplicates or ("mean" if np.isnan(time).all() else None), time)
             warnings += repeats
         questions.append(merged)
     return replace(judgements, questions=tuple(questions), warnings=tuple(warnings))

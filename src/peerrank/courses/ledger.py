@@ -21,7 +21,8 @@ _PARTS = {"work": 2, "reviewing": 2, "factor": 4}
 class Ledger(NamedTuple):
     marks: pd.DataFrame
     """The sheet's, as they count, with `grade`, `excused` and `zeroed`. Under a freeze, the grade was `released` and
-    would be another `now`, and `fitted` is what today's files give the work."""
+    would be another `now`, `fitted` is today's mark for the work, and that for reviewing may no longer be `explained`
+    by today's counts."""
     steps: pd.DataFrame
     """`row`, `kind`, `points`, the running `total`, and an override's `reason`."""
 
@@ -29,14 +30,14 @@ class Ledger(NamedTuple):
 def settle(sheet: Sheet, release: pd.DataFrame | None, overrides: Sequence[Override]) -> Ledger:
     policy, marks = sheet.assignment, sheet.marks.round(_PARTS)
     absent = marks["work"].isna() & ~marks["in_doubt"]
-    marks["fitted"] = marks["work"].mask(marks["in_doubt"])
+    marks["fitted"], marks["explained"] = marks["work"].mask(marks["in_doubt"]), marks["due"].notna()
     marks["zeroed"], marks["excused"] = absent & (policy.missing == "zero"), absent & (policy.missing == "excused")
     marks.loc[marks["zeroed"], "work"] = 0.0
     marks["now"], marks["released"] = _running(marks, policy)["reviewing"], np.nan
     if release is not None:
         kept = release["before"].notna()
         marks["released"] = release["before"].round(2)
-        marks.loc[kept & (release["reviewing"] != marks["reviewing"]), ["due", "done", "late", "agreement"]] = np.nan
+        marks["explained"] &= ~kept | (release["reviewing"] == marks["reviewing"])
         marks.loc[kept, list(_PARTS)] = release.loc[kept, list(_PARTS)]
         marks["zeroed"] &= marks["work"] == 0
         marks.loc[kept, ["excused", "in_doubt"]] = False

@@ -61,7 +61,7 @@ def page(term: Term, steps: pd.DataFrame, friends: pd.DataFrame | None, warnings
     ]
     if len(overrides):
         sections["Overrides"] = [
-            "Each came after the fit, and changed nobody else. No grade means excused. The student sees the reason.",
+            "Each changed nobody else, and its student sees the reason. One with no grade excuses them.",
             table(overrides, {"assignment": "Assignment", "points": "Change", "total": "Grade", "reason": "Reason"}),
         ]
     if changes is not None:

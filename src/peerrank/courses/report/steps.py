@@ -31,7 +31,7 @@ def _step(kind: str, reason: str, marks: Any, policy: Assignment) -> str:
         case "fitted" if np.isnan(marks.mean):
             return "Mark for the work, from its reviews"
         case "fitted":
-            return "Allowing for harsh, lenient and unreliable reviewers"
+            return "Allowing for harsh, lenient or unreliable reviewers, and for chance"
         case "work":
             return "No work was found, which counts as 0" if marks.zeroed else "The work keeps its released mark"
         case "factor":
