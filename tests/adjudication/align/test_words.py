@@ -90,6 +90,16 @@ def test_what_becomes_a_case():
     assert disputes("今天天气很好。", "今天天汽很好。") == [["气", "汽"]]
 
 
+@pytest.mark.parametrize("pair", [("< 0.05", "> 0.05"), ("5", "− 5"), ("5 $", "5 £"), ("$ 5", "£ 5"), ("5", "5 %")])
+def test_a_sign_that_stands_apart_still_belongs_to_its_number(pair):
+    assert disputes(*(f"It was {number} then" for number in pair)) == [list(pair)]
+
+
+def test_open_disputes_favour_neither_of_two_annotators():
+    raters = job_of("one two three four", "one tow tree for").result().raters
+    assert raters["reliability"][0] == pytest.approx(raters["reliability"][1])
+
+
 def test_a_refusal_and_an_empty_file_are_pointed_out():
     result = job_of(LETTER, "I cannot read this page.", " ").result()
     assert [one.code for one in result.warnings] == ["documents_missing", "versions_unlike"]

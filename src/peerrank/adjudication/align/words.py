@@ -7,7 +7,7 @@ for word, because one has split, joined, lost or garbled some, do neighbouring w
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median_high
 from typing import NamedTuple
 
@@ -49,14 +49,13 @@ def words_of(text: str, compounds: Container[tuple[str, str]] = ()) -> list[Toke
     words: list[Token] = []
     opening: Token | None = None
     owed = _NONE  # The line break inside a joined word, which moves behind it.
-    for space, token in _TOKEN.findall(text):
+    tokens = _TOKEN.findall(text)
+    for (space, token), (_, following) in pairwise([*tokens, ("", "")]):
         gap = _PARAGRAPH if "\f" in space else min(_PARAGRAPH, bool(space) + space.count("\n"))
         last = words[-1].text if words and not opening else ""
         if gap >= _LINE and _BROKEN.search(last) and (token[0].islower() or (gap == _LINE and token[0].isalnum())):
             words[-1], owed = words[-1]._replace(text=_joined(last, token, compounds)), _LINE
-        elif (
-            last and gap < _LINE and not normalised(token) and unicodedata.category(token[0]) not in ("Ps", "Pi", "Sc")
-        ):
+        elif last and gap < _LINE and not normalised(token) and not _leads(token, following):
             words[-1] = words[-1]._replace(text=last + GAPS[gap] + token)
         else:
             word = opening._replace(text=opening.text + GAPS[gap] + token) if opening else Token(token, max(gap, owed))
@@ -65,6 +64,12 @@ def words_of(text: str, compounds: Container[tuple[str, str]] = ()) -> list[Toke
     if opening and words:
         words[-1] = words[-1]._replace(text=words[-1].text + GAPS[opening.gap] + opening.text)
     return words
+
+
+def _leads(mark: str, following: str) -> bool:
+    """Whether a lone mark belongs to the next word. A sign must stay with its number, or `< 5` would equal `> 5`."""
+    kind = unicodedata.category(mark[0])
+    return kind in ("Ps", "Pi") or (kind in ("Sc", "Sm", "Pd") and any(map(str.isdigit, following[:2])))
 
 
 def _joined(head: str, tail: str, compounds: Container[tuple[str, str]]) -> str:
