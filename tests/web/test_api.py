@@ -107,6 +107,17 @@ def test_no_request_names_a_path_a_host_a_model_or_a_cache(client, task, body):
     assert reply.json()["error"]["code"] in ("bad_request", "bad_option", "wrong_type")
 
 
+def test_a_required_option_is_asked_for(client):
+    reply = client.post("v1/assign", json={"data": records(ROSTER), "options": []})
+    assert (reply.status_code, reply.json()["error"]["message"]) == (400, "assign needs the option 'reviews'.")
+
+
+def test_text_cut_inside_an_emoji_is_read_as_in_a_file(client):
+    body = json.dumps({"data": [row | {"item": row["item"] + "\ud83d"} for row in ROWS]})
+    reply = client.post("v1/grade", content=body, headers={"Content-Type": "application/json"})
+    assert {row["item"] for row in reply.json()["items"]} == {"x\ufffd", "y\ufffd", "z\ufffd"}
+
+
 def test_every_option_whose_help_shows_a_file_or_a_host_is_guarded():
     for task in TASKS:
         for name, option in offered(task).items():

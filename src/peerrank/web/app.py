@@ -93,7 +93,8 @@ def create_app(pool: Pool, hosts: Collection[str], token: str | None, max_megaby
         while isinstance(step, Stage):
             step = next(steps)
         steps.close()
-        return Response(step.body, step.status, mimetype=step.media_type)
+        named = {"Content-Disposition": "attachment; filename=results.zip"} if step.media_type == ZIP else {}
+        return Response(step.body, step.status, named, mimetype=step.media_type)
 
     return app
 

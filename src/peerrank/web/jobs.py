@@ -8,11 +8,13 @@ import shlex
 import zipfile
 from collections.abc import Mapping
 from contextlib import chdir, suppress
+from dataclasses import MISSING
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from peerrank.errors import InputError, OptionError, PeerrankError
+from peerrank.io.parsing import Fault, parse_json
 from peerrank.options import Option, flags
 from peerrank.progress import report
 from peerrank.web.tasks import TASKS, function_of, offered, takes_file
@@ -99,12 +101,12 @@ def _from_form(job: Job) -> tuple[Any, dict[str, Any]]:
 
 def _object(text: str | bytes, what: str) -> dict[str, Any]:
     try:
-        parsed = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _malformed(f"{what} is not valid JSON: {error}.") from None
-    if not isinstance(parsed, dict):
+        parsed, _ = parse_json(text if isinstance(text, str) else text.decode("utf-8-sig"))
+    except (Fault, UnicodeError) as error:
+        raise _malformed(f"{what} cannot be read: {error}") from None
+    if not isinstance(parsed, dict) and parsed != []:  # PHP writes an empty object as [].
         raise _malformed(f"{what} must be a JSON object.")
-    return parsed
+    return dict(parsed)
 
 
 def _checked(options: Any, task: str) -> dict[str, Any]:
@@ -113,6 +115,8 @@ def _checked(options: Any, task: str) -> dict[str, Any]:
     known = offered(task)
     if unknown := [name for name in options if name not in known]:
         raise OptionError(f"A request cannot set {listed(unknown)}. The options of {task} are {listed(known, 99)}.")
+    if absent := [name for name, one in known.items() if one.default is MISSING and name not in options]:
+        raise OptionError(f"{task} needs the option {listed(absent)}.")
     return {name: _value(known[name], value) for name, value in options.items()}
 
 
