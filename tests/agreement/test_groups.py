@@ -114,3 +114,15 @@ def test_sets_and_texts_have_groups_and_retests(table):
     texts = table("aa bb cc aa bb cc", "aa bb cc ab bc ca").assign(batch=list("xxxyyy") * 2)
     rows = peerrank.agree(texts, by="batch", soft="indel").agreement.query("coefficient == 'soft_agreement'")
     assert rows["value"].tolist() == pytest.approx([0.75, 1, 0.5])
+
+
+def test_numbered_batches_follow_their_numbers(table):
+    frame = table("a b " * 12, "a b " * 12)
+    frame["batch"] = "batch-" + (frame["item"].str[1:].astype(int) // 2 + 1).astype(str)
+    groups = peerrank.agree(frame, by="batch", raters=False, coefficients="percent_agreement").agreement["group"]
+    assert groups.tolist() == ["(all)", *(f"batch-{number}" for number in range(1, 13))]
+
+
+def test_groups_that_part_an_items_raters_draw_a_warning(table):
+    result = peerrank.agree(table("a b " * 12, "a b " * 12), by="rater")
+    assert [one.code for one in result.warnings] == ["no_group_overlap"]

@@ -55,3 +55,21 @@ def test_the_queue_beats_an_even_spread():
         return np.mean(items["label"] == truth[items["item"].astype(int)].astype(str))
 
     assert accuracy(queue.merge(frame)) > accuracy(frame[turn == 2][:500]) + 0.03
+
+
+def test_answers_to_the_tasks_join_the_old_export(tmp_path):
+    def task(number, data, answers):
+        choice = {"from_name": "mood", "to_name": "text", "type": "choices"}
+        said = [{"completed_by": who, "result": [choice | {"value": {"choices": [one]}}]} for who, one in answers]
+        return {"id": number, "data": data, "annotations": said}
+
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    first = {"Late again.": "bad bad", "Fine, I suppose.": "good bad", "Lovely.": "good good"}
+    tasks = [task(at, {"text": text}, enumerate(first[text].split(), 1)) for at, text in enumerate(first, 1)]
+    old.write_text(json.dumps(tasks))
+    peerrank.agree(old, relabel=1).save(tmp_path / "out")
+    (asked,) = json.loads((tmp_path / "out/relabel.json").read_text(encoding="utf-8"))
+    new.write_text(json.dumps([task(4, asked["data"], [(3, "good")])]))
+    items = peerrank.agree([old, new], item="text").items.set_index("item")
+    assert items.loc["Fine, I suppose.", ["label", "reviews"]].tolist() == ["good", 3]
+    assert len(items) == 3

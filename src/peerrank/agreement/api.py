@@ -78,7 +78,7 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     if options.relabel:
         from peerrank.agreement.relabel import relabel_queue
 
-        queue = relabel_queue(results, options.relabel)
+        queue = relabel_queue(results, options.relabel, judgements.texts)
 
     counts = replace(judgements, questions=tuple(everyone)).counts
     warnings += notices(results, counts["items"], options)

@@ -146,5 +146,13 @@ def words_of(spans: Sequence[Span], text: str | None, separator: str = "; ") -> 
     return separator.join(map(words, sorted(spans, key=lambda span: span.pieces))) or NONE
 
 
+def worded_spans(decided: Sequence[tuple[Sequence[Span], Sequence[Span], str | None]]) -> dict[str, list[str]]:
+    """The columns `label` and `alternative`, from each item's spans that won, those that tied, and its text."""
+    return {
+        "label": [words_of(won, text) for won, _, text in decided],
+        "alternative": [words_of(tied, text, " | ") if tied else "" for _, tied, text in decided],
+    }
+
+
 def score_name(score: float, words: Sequence[str]) -> str:
     return words[int(score) - 1] if score % 1 == 0 and 1 <= score <= len(words) else number_text(score)

@@ -1,5 +1,6 @@
 """Agreement by group, such as a batch or a week: in each group, between groups, and the raters who drift."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
@@ -85,10 +86,11 @@ def groups_of(question: Scores | Answers, column: str, period: str | None) -> Gr
             "column's name.",
             code="too_many_groups",
         )
-    numbers = parse_numbers(names.tolist()).values
+    stem = re.match(r"[^\W\d]\D*", names[0])  # As in "batch 9" and "batch 10".
+    numbers = parse_numbers([name.removeprefix(stem[0] if stem else "") for name in names]).values
     numbered = not np.isnan(numbers).any()
     names = names[np.argsort(numbers, kind="stable")] if numbered else names
-    dated = bool(pd.Series(names).str.match(r"\d{4}-\d\d").all())
+    dated = bool(pd.Series(names).str.match(r"\d{4}-W?\d\d").all())
     return Groups(whole, pd.Index(names).get_indexer(value)[order], names, bool(period) or numbered or dated)
 
 

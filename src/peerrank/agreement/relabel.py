@@ -1,7 +1,7 @@
 """A queue for relabelling: the items whose consensus is likeliest to be wrong, each with the rater to ask."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, reduce
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from peerrank.agreement.coding import worded_spans
 from peerrank.agreement.question import QuestionResult
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import ItemKey, Question
@@ -22,13 +23,13 @@ _MAX_LOAD = 2.0
 """Times an even share of the queue."""
 
 
-def relabel_queue(results: Sequence[QuestionResult], budget: int) -> pd.DataFrame:
+def relabel_queue(results: Sequence[QuestionResult], budget: int, texts: Mapping[ItemKey, str]) -> pd.DataFrame:
     """A row a label to get, the most useful first. An item counts by its most doubtful question.
 
     It goes to the best rater on its two likeliest labels who is not flagged, has not met it and has room. Where there
     is none, the rater is blank.
     """
-    wanted = pd.concat([_wanted(found, budget).assign(place=place) for place, found in enumerate(results)])
+    wanted = pd.concat([_wanted(found, budget, texts).assign(place=place) for place, found in enumerate(results)])
     wanted = wanted.sort_values("priority", ascending=False, kind="stable")
     wanted = wanted.drop_duplicates(["task", "item", "more"]).head(budget).reset_index(drop=True)
 
@@ -86,7 +87,7 @@ def _task_data(question: Question) -> Callable[[ItemKey], dict[str, Any]]:
     return data
 
 
-def _wanted(found: QuestionResult, budget: int) -> pd.DataFrame:
+def _wanted(found: QuestionResult, budget: int, texts: Mapping[ItemKey, str]) -> pd.DataFrame:
     assert found.items is not None
     items = found.items.reindex(columns=["item", "task", "label", "alternative", "reviews"])
     confidence, reviews = found.items["confidence"].fillna(0.5), items["reviews"]
@@ -95,6 +96,9 @@ def _wanted(found: QuestionResult, budget: int) -> pd.DataFrame:
     items = items.assign(priority=1 - confidence, code=np.arange(len(items)), question=found.question.name)
     items = items[~found.items["gold"]] if "gold" in found.items else items
     items = items.sort_values(["priority", "reviews"], ascending=[False, True], kind="stable").head(budget)
+    if found.level == "spans":
+        spans = [(*found.decided[one.code], texts.get((one.task, one.item))) for one in items.itertuples()]
+        items = items.assign(**worded_spans(spans))
     return pd.concat(
         items.assign(more=more, priority=items["priority"] * _LEFT_BY_A_LABEL**more) for more in range(_MAX_MORE)
     )

@@ -147,3 +147,33 @@ def test_sets_and_texts(table, person, model, options):
     frame = table(*[f"{person} " * 12] * 3, f"{model} " * 12)
     row = peerrank.agree(frame, model_raters="r3", **options).models.iloc[0]
     assert (row["advantage"], row["passed"]) == (pytest.approx(0 if options else 2 / 3), False)
+
+
+@pytest.mark.parametrize("coded", [False, True])
+def test_a_model_that_answers_in_other_words_is_named(tickets, coded):
+    renamed = tickets["label"].mask((tickets["rater"] == "llm-large") & (tickets["label"] == "bug") & coded, "defect")
+    warnings = peerrank.agree(tickets.assign(label=renamed), model_raters=MODELS).warnings
+    assert [(one.code, "'llm-large'" in one, "'defect'" in one) for one in warnings] == coded * [
+        ("model_labels_differ", True, True)
+    ]
+
+
+def test_the_verdict_comes_first_and_a_low_bar_is_named(table):
+    result = peerrank.agree(
+        table("a a b b " * 20, "a b a b " * 20, "a b b b " * 20, "a b b b " * 20), model_raters="r3"
+    )
+    summary = result.to_dict()["questions"][0]["summary"]
+    assert summary[0].startswith("'r3' passes")
+    assert any("about as good as these people" in sentence for sentence in summary)
+    assert "r3, 1.00 and 1.00" in result.methods
+
+
+def test_a_guesser_among_the_people_is_named_as_an_easy_match(table):
+    result = peerrank.agree(table(*["a a b b " * 20] * 3, "a b a b " * 20, "a a b b " * 20), model_raters="r4")
+    assert "The test counts 'r3'" in " ".join(str(result).split())
+
+
+def test_scores_between_the_peoples_steps_are_named(table):
+    finer = " ".join(f"{1 + step / 20:g}" for step in range(40))
+    result = peerrank.agree(table(*["1 2 3 2 " * 10] * 3, finer, value="score"), model_raters="r3")
+    assert (result.rates, [one.code for one in result.warnings]) == (None, ["model_scores_finer"])

@@ -76,3 +76,19 @@ def test_routing_beats_chance_only_with_a_real_signal(informative):
     assert curve["accuracy"].is_monotonic_increasing
     assert curve["accuracy"][0.25] == pytest.approx(1 if informative else curve["at_random"][0.25], abs=0.015)
     assert (wrong[result.model_items["item"][:300].astype(int)].mean() > 0.9) == informative
+
+
+def test_a_model_that_skips_one_label_does_not_hide_it():
+    rng, rows = np.random.default_rng(0), []
+    for _ in range(600):
+        truth = rng.random(2000) < 0.3
+        model = np.where(truth & (rng.random(2000) < 0.6), np.nan, truth ^ (rng.random(2000) < 0.05))
+        rows.append(corrected_rate(np.where(np.arange(2000) < 150, truth, np.nan), model, 0.95))
+    found = pd.DataFrame(rows)
+    assert found["rate"].mean() == pytest.approx(0.3, abs=0.005)
+    assert 0.92 <= ((found["low"] <= 0.3) & (found["high"] >= 0.3)).mean() <= 0.98
+
+    frame = long(np.where(np.arange(2000) < 150, truth, np.nan), model)
+    result = peerrank.agree(frame[(frame["rater"] == "ana") | ~np.isnan(model[frame["item"]])], model_raters="llm")
+    assert result.rates.set_index("label")["rate"]["yes"] == pytest.approx(rows[-1].rate)
+    assert {one.code for one in result.warnings} == {"model_skipped_items", "models_untested"}

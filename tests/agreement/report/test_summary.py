@@ -89,10 +89,14 @@ def test_spans_are_shown_as_their_words(tmp_path):
     (path := tmp_path / "ner.json").write_text(
         json.dumps([{"id": 1, "data": {"text": text}, "annotations": annotations}])
     )
-    result = peerrank.agree(path)
+    result = peerrank.agree(path, relabel=1)
     assert result.items["label"][0] == "PER 0-9; PER 14-21; LOC 25-31"
     assert result.items["words"][0] == "PER “Ada Byron”; PER “Charles”; LOC “London”"
     assert "LOC “London”" in str(result)
     assert "25-31" not in str(result) + result._files()["report.html"]
     cells = result.rater_confusions.query("rater == '3'").set_index(["consensus", "label"])["count"]
     assert cells.to_dict() == {("PER", "PER"): 1, ("PER", "(none)"): 1, ("LOC", "ORG"): 1}
+
+
+def test_a_rare_slip_is_not_called_a_habit(table):
+    assert "takes" not in flowed(peerrank.agree(table(*["a b " * 300] * 4, "c b " * 8 + "a b " * 292)))

@@ -97,14 +97,15 @@ class Comparison:
             near.append(1 - mean_by(met.item, self.people.distance.between(said[met.item], met.code), ratings.items))
         return np.array(near)
 
-    def signal(self, place: int) -> Ints:
-        """What tells a model's safe items from its risky ones."""
+    def signals(self, place: int) -> Ints:
+        """A row for each thing that tells a model's safe items from its risky ones."""
+        signals = [np.count_nonzero(self.said == self.said[place], axis=0)]
         if self.options.confidence is not None:
             stated = self._by_item(self.models[place], self._confidence, np.nan)
             if not np.isnan(stated).all():
                 edges = np.nanquantile(stated, np.arange(1, _CONFIDENCE_BINS) / _CONFIDENCE_BINS)
-                return np.where(np.isnan(stated), _CONFIDENCE_BINS, np.searchsorted(edges, stated))
-        return np.count_nonzero(self.said == self.said[place], axis=0)
+                signals.append(np.where(np.isnan(stated), _CONFIDENCE_BINS, np.searchsorted(edges, stated)))
+        return np.array([*signals, self.said[place]])
 
     @cached_property
     def _confidence(self) -> Floats:
@@ -191,7 +192,8 @@ def _model_table(both: Comparison) -> pd.DataFrame:
         )
         if np.isnan(lead):
             on, (lead, se) = basis, mean_over_people(item * 0, item, both.closeness[better] - both.closeness[worse])
-        leads[better] = table["model"][worse], on, lead, lead - z * se, lead + z * se, bool(lead > z * se)
+        if not np.isnan(lead):
+            leads[better] = table["model"][worse], on, lead, lead - z * se, lead + z * se, bool(lead > z * se)
     columns = ["next", "lead_in", "lead", "lead_low", "lead_high", "beats_next"]
     table = table.join(pd.DataFrame(list(leads.values()), list(leads), columns))
     return table[[*table.columns.drop(["closeness", "note"]), "note"]].reset_index(drop=True)
@@ -232,23 +234,23 @@ def _rates(both: Comparison) -> Iterator[dict[str, Any]]:
         truth[list(gold)] = [label in labels_in(one[:1]) if several else label == one for one in gold.values()]
         for model, said in zip(both.question.raters[both.models], both.said, strict=True):
             if np.count_nonzero(~np.isnan(truth[said >= 0])) >= MIN_SAMPLE:
-                rate = corrected_rate(truth[said >= 0], has[said[said >= 0]], both.options.interval)
+                rate = corrected_rate(truth, np.where(said >= 0, has[said], np.nan), both.options.interval)
                 yield {"model": model, "label": label, **rate._asdict()}
 
 
 def _routing(both: Comparison, place: int, texts: Mapping[ItemKey, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A model's curve, and its items with the riskiest first."""
     question, own = both.question, both.said[place] >= 0
-    signal, label, wrong = both.signal(place)[own], both.said[place, own], 1 - both.right[place, own]
+    signals, label, wrong = both.signals(place)[:, own], both.said[place, own], 1 - both.right[place, own]
     enough, name = np.count_nonzero(~np.isnan(wrong)) >= MIN_CHECKED, question.raters[both.models[place]]
-    curve = routing_curve(signal, label, wrong, both.options.interval, both.options.seed) if enough else pd.DataFrame()
+    curve = routing_curve(signals, wrong, both.options.interval, both.options.seed) if enough else pd.DataFrame()
     curve.insert(0, "model", name)
     items = pd.DataFrame(
         {
             "model": name,
             "item": question.items[own],
             "label": both.coding.names[label],  # type: ignore[index]
-            "p_error": error_risk(signal, label, wrong) if enough else np.nan,
+            "p_error": error_risk(signals, wrong) if enough else np.nan,
             "checked": both.judged[own],
             "task": question.tasks[question.item_task[own]],
         }

@@ -32,13 +32,16 @@ class Rate(NamedTuple):
 
 
 def corrected_rate(people: Floats, model: Floats, interval: float) -> Rate:
-    """Each has a value from 0 to 1 for each item, and `people` NaN outside the sample.
+    """Each has a value from 0 to 1 for each item, or NaN: `people` outside the sample, `model` where it gave no answer.
+
+    What a model skips may be of one label, so the sample keeps those items, with the model's mean for its answer.
 
     The interval is Wilson's on the effective sample size, so that it holds for a rare label. A tuned estimate is no
     noisier than the sample's own, so the interval is kept within the width of the sample's.
     """
-    sampled = ~np.isnan(people)
-    truth, inside, outside = people[sampled], model[sampled], model[~sampled]
+    kept = ~(np.isnan(people) & np.isnan(model))
+    sampled, model = ~np.isnan(people[kept]), np.nan_to_num(model[kept], nan=np.nanmean(model))
+    truth, inside, outside = people[kept][sampled], model[sampled], model[~sampled]
     n, alone = len(truth), float(truth.mean())
     rate, variance = alone, truth.var() / n
     if len(outside) and model.var() > 0:

@@ -25,8 +25,8 @@ def pair_map(pairs: pd.DataFrame, raters: pd.DataFrame | None) -> Chart:
     grid = _grid(both, "rater", "kappa", shown)
     order = grid.mean(axis=1).sort_values(ascending=False, kind="stable").index
     caption = (
-        "Kappa for each pair of raters, with the most agreeable first. A pale row is a rater who differs from all; "
-        "a lone dark cell, two who are unusually alike. Grey: too few shared items."
+        "Kappa for each pair of raters, with the most agreeable first. A faint row is a rater who differs from all; "
+        "a lone strong cell, two who are unusually alike. Grey: too few shared items."
     )
     if len(shown) < len(load):
         caption += f" Shown: {len(shown)} busy or flagged raters of {len(load):,}; pairs.csv has the rest."

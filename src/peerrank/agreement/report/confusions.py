@@ -41,14 +41,14 @@ def score_table(scores: pd.DataFrame, title: str) -> Table:
 def by_label_blocks(scores: pd.DataFrame | None) -> Iterator[Block]:
     if scores is None or scores["label"].nunique() < 2:
         return
-    yield f"Who confuses what. {MEANING}"
     if scores["label"].nunique() <= _MAX_ACROSS:
         cell = (scores["recall"] * 100).map("{:.0f}%".format, na_action="ignore")
         cell += (" → " + scores["instead"]).where((scores["recall"] < 0.8) & (scores["due"] >= 5), "")
         grid = scores.assign(cell=cell).pivot(index="rater", columns="label", values="cell")
         headings = {"rater": "Rater"} | {f"of {label}": label for label in grid.columns}
-        title = "Recall of each label and, where it is under 80%, what is given instead"
-        yield Table(grid.add_prefix("of ").reset_index(), headings, title)
+        yield "How often a rater gives the consensus's label and, where that is under 80%, what they give instead."
+        yield Table(grid.add_prefix("of ").reset_index(), headings, "Who confuses what")
     else:
+        yield MEANING
         missed = (scores["matched"] - scores["due"]).sort_values(kind="stable")
         yield score_table(scores.loc[missed.index], "Raters by labels, the most missed first")

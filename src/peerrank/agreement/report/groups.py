@@ -25,7 +25,7 @@ _MEASURES = {"agreement": "agreement with the others", "gap": "distance from the
 _QUEUE = {"task": "Task", "item": "Item", "rater": "Ask", "priority": "Priority", "label": "Now", "alternative": "Or"}
 
 
-def about_groups(found: QuestionResult) -> Iterator[str]:
+def about_groups(found: QuestionResult, interval: float) -> Iterator[str]:
     table = _leads(found).dropna(subset="value")
     if len(table) > 1 and found.lead:
         low, high = (table.loc[place] for place in (table["value"].idxmin(), table["value"].idxmax()))
@@ -41,6 +41,7 @@ def about_groups(found: QuestionResult) -> Iterator[str]:
             text += (
                 f". Of {len(differences):,} differences between groups, {clear:,} have an interval that leaves out 0"
             )
+            text += f"; chance alone would give about {len(differences) * (1 - interval):.0f}" * bool(clear)
         yield text + "."
     for one in found.tables.get("drift", pd.DataFrame()).head(_MAX_NAMED).itertuples():
         when, rest = (
@@ -61,10 +62,7 @@ def group_blocks(found: QuestionResult) -> Iterator[Block]:
     yield from group_table(found)
     if found.lead and _leads(found)["value"].count() > 1:
         yield _group_chart(_leads(found), title_of(found.lead), found.ordered)
-        yield (
-            "Each difference takes its two groups as separate samples. Among many, about one in twenty 95% intervals "
-            "leaves out 0 by chance."
-        )
+        yield "Each difference takes its two groups as separate samples."
         yield Table(
             _differences(found), {"group": "Group", "other": "Less", "difference": "Difference", **LIMITS}, decimals=3
         )

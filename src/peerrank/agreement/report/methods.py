@@ -100,6 +100,9 @@ def _paragraph(found: QuestionResult, settings: Mapping[str, Any]) -> Iterator[s
         yield f"Agreement was measured by {figures[0]}." + f" We also computed {'; '.join(figures[1:])}." * (
             len(figures) > 1
         )
+    for measure, other in found.measures.items():
+        if (one := other.coefficients.get(found.lead or "")) and not np.isnan(one.value):
+            yield f"With {measure} as the similarity, the first was {one.value:z.2f}{limits(one.low, one.high)}."
     if any("linear" in name or "quadratic" in name or "ac2" in name for name in names):
         yield "Weights follow the values of the categories, not their ranks."
     iccs = any(name.startswith("icc") for name in names)
@@ -120,6 +123,9 @@ def _paragraph(found: QuestionResult, settings: Mapping[str, Any]) -> Iterator[s
             "The models were left out of these figures, and assessed by the alternative annotator test (Calderon et "
             f"al., 2025) with epsilon = {settings['epsilon']:g} and a Benjamini-Yekutieli false discovery rate of 0.05."
         )
+        if len(tested := tables["models"].dropna(subset="winning_rate")):
+            figures = [f"{one.model}, {one.winning_rate:.2f} and {one.advantage:.2f}" for one in tested.itertuples()]
+            yield f"Their winning rates and advantage probabilities were: {'; '.join(figures)}."
     if "rates" in tables:
         yield "Rates of labels were corrected by power-tuned prediction-powered inference (Angelopoulos et al., 2023)."
     yield f"All were computed with peerrank {__version__}."

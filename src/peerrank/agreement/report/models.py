@@ -1,6 +1,7 @@
 """What a report says about models as raters."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.columns import LIMITS, limits, present
 from peerrank.agreement.report.confusions import MEANING, confusion_matrices, score_table
-from peerrank.report.charts import ACCENT, ACCENT_LIGHT, MUTED, tick_label
+from peerrank.report.charts import ACCENT, ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Block, Chart, Table
 from peerrank.wording import counted, listed, quoted
 
@@ -44,6 +45,8 @@ def about_models(found: QuestionResult) -> Iterator[str]:
     if len(models) > 1 and not pd.isna(best["lead"]):
         lead = f"{best['lead']:z.3f}{limits(best['lead_low'], best['lead_high'], 'z.3f')} in {best['lead_in']}"
         verdict = "which is more than chance" if best["beats_next"] else "which could be chance"
+        if best["lead"] < 0:
+            verdict = "so it is behind on the items that both answered"
         yield f"The best, {quoted(best['model'])}, leads {quoted(best['next'])} by {lead}, {verdict}."
     curve = _of_best(found, "routing")
     if len(curve):
@@ -85,7 +88,7 @@ def model_blocks(found: QuestionResult) -> Iterator[Block]:
         rates = _best_first(tables["rates"], models)
         yield Table(rates, present(rates, {"model": "Model"} | _RATES), "Rates of the labels", 3)
     if len(_of_best(found, "routing")):
-        yield _routing_chart(tables["routing"], models["model"].iloc[0])
+        yield _routing_chart(tables["routing"], models["model"])
 
 
 def _of_best(found: QuestionResult, name: str) -> pd.DataFrame:
@@ -97,18 +100,26 @@ def _best_first(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[pd.Index(models["model"]).get_indexer(table["model"]).argsort(kind="stable")]
 
 
-def _routing_chart(curves: pd.DataFrame, best: str) -> Chart:
+def _routing_chart(curves: pd.DataFrame, models: pd.Series) -> Chart:
+    best, *others = models[models.isin(curves["model"])]
+
     def draw(axes: "Axes") -> None:
         from matplotlib.ticker import PercentFormatter
 
         own = curves[curves["model"] == best]
         axes.fill_between(own["share"], own["low"], own["high"], color=ACCENT, alpha=0.12, linewidth=0)
         axes.plot(own["share"], own["accuracy"], color=ACCENT, linewidth=2.2, label=tick_label(best), zorder=3)
-        axes.plot(own["share"], own["at_random"], color=MUTED, linestyle="--", linewidth=1, label="chosen at random")
-        for place, (_, curve) in enumerate(curves[curves["model"] != best].groupby("model")):
-            axes.plot(
-                curve["share"], curve["accuracy"], color=ACCENT_LIGHT, linewidth=1, label="_" * place + "other models"
-            )
+        axes.plot(
+            own["share"],
+            own["at_random"],
+            color=MUTED,
+            linestyle="--",
+            linewidth=1,
+            label="the same, with items chosen at random",
+        )
+        for name, (colour, style) in zip(others, product((ALERT, INK, ACCENT), ("-", ":")), strict=False):
+            curve = curves[curves["model"] == name]
+            axes.plot(curve["share"], curve["accuracy"], style, color=colour, linewidth=1, label=tick_label(name))
         axes.set(xlabel="Items sent to people", ylabel="Accuracy", xlim=(0, 1))
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter(PercentFormatter(1, 0))

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from peerrank.wording import counted, listed, quoted
 
 _FEW_ITEMS = 20
 _MAX_NAMED = 5
+_NOTABLE_SHARE = 0.05
 # Claude, Gemma and Bert are people's names too, so they count only with a version.
 _MODEL_NAME = re.compile(
     r"(?<![a-z])(?:(?:chat)?gpt|gemini|llama|m[ia][sx]tral|qwen|deepseek|grok|llm|openai|anthropic|model(?![a-z])"
@@ -30,7 +32,8 @@ def notices(results: Sequence[QuestionResult], all_items: int, options: AgreeOpt
     """`all_items` counts those of every question. Of a warning that many questions draw, the first stands for all."""
     by_code: dict[str, list[str]] = {}
     for found in results:
-        for code, text in (*_design(found, all_items), *_outliers(found), *_limits(found), *_requests(found, options)):
+        checks = _design(found, all_items), _outliers(found), _limits(found), _models(found), _requests(found, options)
+        for code, text in chain(*checks):
             by_code.setdefault(code, []).append(text)
     for code, texts in by_code.items():
         if len(texts) > _MAX_NAMED and "outlier" not in code:
@@ -51,15 +54,38 @@ def _likely_models(results: Sequence[QuestionResult], options: AgreeOptions) -> 
     return [Notice("likely_models", text)]
 
 
-def _requests(found: QuestionResult, options: AgreeOptions) -> Iterator[tuple[str, str]]:
-    """What stands in the way of --model-raters, --by and --pair."""
-    name, models = quoted(found.question.name), found.tables.get("models")
-    if models is not None and len(thin := models[models["people"] < 3]):
+def _models(found: QuestionResult) -> Iterator[tuple[str, str]]:
+    name, models, judged = quoted(found.question.name), found.tables.get("models"), len(found.question.items)
+    if models is None:
+        return
+    if len(thin := models[models["people"] < 3]):
         yield (
             "models_untested",
             f"{name}: the test of {listed(thin['model'])} falls short: {thin['note'].iloc[0]}.",
         )
-    if models is not None and "model_items" in found.tables and "rates" not in found.tables:
+    if len(partial := models[models["items"].between(1, (1 - _NOTABLE_SHARE) * judged)]):
+        skipped = (f"{quoted(one.model)} on {judged - one.items:,}" for one in partial.head(_MAX_NAMED).itertuples())
+        yield (
+            "model_skipped_items",
+            f"{name}: of the people's {judged:,} items, there is no answer from {', '.join(skipped)}. A model is "
+            "tested on the rest, which flatters one that skips the hard items.",
+        )
+    if {"labels", "model_labels"} <= found.tables.keys():
+        for model, own in found.tables["model_labels"].groupby("model"):
+            odd = own[~own["label"].isin(found.tables["labels"]["label"])].nlargest(len(own), "given")
+            if (share := odd["given"].sum() / max(own["given"].sum(), 1)) >= _NOTABLE_SHARE:
+                yield (
+                    "model_labels_differ",
+                    f"{name}: {share:.0%} of the answers of {quoted(str(model))} are labels that no person gave "
+                    f"({listed(odd['label'], 3)}), and count as wrong. If they stand for the people's, rename them.",
+                )
+    if "labels" in found.tables and "model_items" not in found.tables and found.question.kind == "scores":
+        yield (
+            "model_scores_finer",
+            f"{name}: a model gives scores between the people's steps. It seldom ties with a person, which changes its "
+            "test, and there are no confusions, rates or routing. To get them, round its scores to the people's steps.",
+        )
+    if "model_items" in found.tables and "rates" not in found.tables:
         yield "no_rates", f"{name}: a corrected rate needs people's answers to 10 or more of a model's items."
     if found.unlike_sample:
         aspects = {"task": "their tasks", "agreement": "how often the models agree"}
@@ -69,6 +95,13 @@ def _requests(found: QuestionResult, options: AgreeOptions) -> Iterator[tuple[st
             f"{name}: the items that people judged do not look like a random sample. They differ from the rest in "
             f"{differs}. The models' figures and the corrected rates may not hold for the other items.",
         )
+
+
+def _requests(found: QuestionResult, options: AgreeOptions) -> Iterator[tuple[str, str]]:
+    """What stands in the way of --by and --pair."""
+    name = quoted(found.question.name)
+    if found.groups and not any(rated_twice(one.question.item) for one in found.groups.values()):
+        yield "no_group_overlap", f"{name}: no group of --by holds two judgements of one item, so none has agreement."
     if found.ungrouped:
         yield (
             "no_group",
@@ -87,6 +120,8 @@ def _requests(found: QuestionResult, options: AgreeOptions) -> Iterator[tuple[st
 def _design(found: QuestionResult, all_items: int) -> Iterator[tuple[str, str]]:
     question, name = found.question, quoted(found.question.name)
     items, twice = len(question.items), rated_twice(question.item)
+    if twice == 0 and "rates" in found.tables:  # One person an item is a sound design for corrected rates.
+        return
     if len(question.raters) == 1:
         advice = "Check --rater, or give a file for each rater."
         yield "one_rater", f"{name} has only one rater, so 0 items were rated twice. {advice}"

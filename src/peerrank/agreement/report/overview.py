@@ -47,14 +47,15 @@ def overview(
 def _question(part: Part, rows: int) -> Iterator[Block]:
     yield f"{part.name}: {part.design}"
     yield "\n".join(part.sentences)
-    if part.agreement is not None:
+    asked = "models" in part.tables  # They are the question; the report has the people.
+    if part.agreement is not None and (part.settings["coefficients"] or not asked):
         table = part.coefficients
         yield Table(table, _shown(table, ("coefficient", "value", "low", "high", "note")), decimals=3, most=30)
     yield from measure_table(part.found)
     yield from groups.group_table(part.found)
     if "pair" in part.settings:
         yield from pair_tables(part.found)
-    if "models" in part.tables:  # They are the question that was asked; the report has the people.
+    if asked:
         yield from models.short_tables(part.found)
         return
     if part.raters is not None:

@@ -22,6 +22,7 @@ _HOW_TO_READ = (
     "Agreement is counted beyond chance: 0 is what guessing would give, and 1 is perfect. Its interval is the range "
     "that more items of this kind could still bear out."
 )
+_ICC = " An ICC, or intraclass correlation, is the share of the scores' variance that lies between the items."
 _QUESTIONS = {
     **{"question": "Question", "coefficient": "Coefficient", "value": "Value", **LIMITS, "items": "Items"},
     **{"flagged": "Flagged raters", "passed": "Models that pass"},
@@ -85,7 +86,9 @@ def page(
                 f"The {len(shown)} weakest are shown in full. For another, name it with --value.",
             ]
     if summary and any(corrects_for_chance(part.found.lead or "") for part in parts):
-        summary.insert(1 if len(parts) == 1 else len(summary), _HOW_TO_READ)
+        first = len(parts) == 1 and "models" not in parts[0].tables
+        icc = _ICC * any((part.found.lead or "").startswith("icc") for part in parts)
+        summary.insert(1 if first else len(summary), _HOW_TO_READ + icc)
     if queue is not None:
         sections.append(Section("Labels to get next", groups.queue_blocks(queue)))
     for part in shown:
@@ -98,6 +101,8 @@ def page(
 
 def _figures(part: Part) -> dict[str, str]:
     figures = {}
+    if (models := part.tables.get("models")) is not None and models["passed"].count():
+        figures["Models that pass"] = f"{models['passed'].eq(True).sum():,} of {len(models):,}"
     if part.agreement is not None:
         rows = part.coefficients.dropna(subset="value")
         for row in rows[(rows.index == 0) | (rows["coefficient"] == "Raw agreement")].itertuples():
@@ -156,7 +161,7 @@ def _raters(part: Part) -> Iterator[Block]:
     if part.found.question.kind != "text":
         yield from by_label_blocks(part.tables.get("rater_labels"))
     pairs = part.tables.get("pairs")
-    if pairs is not None and pairs["kappa"].count():
+    if pairs is not None and pairs["kappa"].count() > 1:
         yield charts.pair_map(pairs, part.raters)
 
 

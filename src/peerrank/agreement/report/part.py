@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coding import answer_name, ratings_of, score_name, words_of
+from peerrank.agreement.coding import answer_name, ratings_of, score_name, worded_spans, words_of
 from peerrank.agreement.coefficients.distances import Nominal
 from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import title_of
@@ -120,8 +120,7 @@ class Part:
             spans: list[Any] = [
                 (*self.found.decided[place], text) for place, text in zip(places, self._texts(places), strict=True)
             ]
-            table["label"] = [words_of(won, text) for won, _, text in spans]
-            table["alternative"] = [words_of(tied, text, " | ") if tied else "" for _, tied, text in spans]
+            table = table.assign(**worded_spans(spans))
         return table if self.items["task"].nunique() > 1 else table.drop(columns="task")
 
 

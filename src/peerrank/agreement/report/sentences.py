@@ -16,20 +16,23 @@ from peerrank.agreement.report.models import about_models
 from peerrank.agreement.report.soft import about_texts
 from peerrank.agreement.report.write_up import about_size
 from peerrank.data.questions import Scores
-from peerrank.wording import counted, quoted
+from peerrank.wording import counted, listed, quoted
 
 # Krippendorff's (2004) bars for relying on data, and for tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
 _NOTABLY_WIDER = 0.1
+_NOTABLE_SHARE = 0.1
 _MAX_NAMED = 5
 _FLAGS = {"at chance": "no better than guessing", "below chance": "worse than guessing"}
 
 
 def sentences(found: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
+    lead = about_lead(found, settings["interval"])
+    if "models" in found.tables:  # They are the question that was asked.
+        lead = [*about_models(found), *(f"Among the people, {sentence}" for sentence in lead), *_about_low_bar(found)]
     return [
-        *about_lead(found, settings["interval"]),
-        *about_models(found),
-        *about_groups(found),
+        *lead,
+        *about_groups(found, settings["interval"]),
         *about_size(found, settings.get("margin")),
         *_about_coefficients(found.coefficients, found.lead, found.tables),
         *_about_consensus(found, settings["consensus"] == "auto"),
@@ -67,6 +70,15 @@ def about_lead(found: QuestionResult, interval: float) -> list[str]:
             f"not normal, is {lead.cautious_low:z.2f} to {lead.cautious_high:z.2f}."
         )
     return [f"{title} is {lead.value:z.2f}{limits}: {verdict}.{caution}"]
+
+
+def _about_low_bar(found: QuestionResult) -> Iterator[str]:
+    if not found.tables["models"]["passed"].eq(True).any():
+        return
+    if found.coefficients.get(found.lead or "", Estimate()).value < TENTATIVE:
+        yield "So a pass shows that a model is about as good as these people, not that its answers can be relied on."
+    if found.raters is not None and len(idle := found.raters["rater"][found.raters["weight"] == 0]):
+        yield f"The test counts {listed(idle)}, whom any model can match: for a fair bar, take out their answers."
 
 
 def _about_coefficients(
@@ -172,7 +184,8 @@ def _own_confusions(cells: pd.DataFrame, idle: pd.Series) -> Iterator[str]:
     others_due = count.groupby(cells["consensus"]).transform("sum") - due
     cells = cells.assign(due=due, usual=others / others_due, p=bdtrc(count - 1, due, (others + 1) / (others_due + 2)))
     cells = cells[cells["label"] != cells["consensus"]]
-    clear = cells[(cells["p"] * len(cells) < 0.02) & (cells["share"] >= 2 * cells["usual"]) & (cells["due"] >= 10)]
+    marked = cells["share"] >= np.maximum(2 * cells["usual"], _NOTABLE_SHARE)
+    clear = cells[(cells["p"] * len(cells) < 0.02) & marked & (cells["due"] >= 10)]
     for one in clear.sort_values("p", kind="stable").drop_duplicates("rater").head(2).itertuples():
         slip = (
             f"misses {quoted(one.consensus)}"
