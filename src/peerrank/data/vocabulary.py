@@ -1,6 +1,7 @@
 """The everyday names of columns, and of the rows and columns that only sum up others."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from peerrank.data.names import header_key
@@ -116,6 +117,8 @@ _BESIDE_UPKEEP = _words(
     "active start end begin finish spent taken total work in on of at page task response reaction lead load view "
     "serving presentation display address button utc s min day submission review completion decision last"
 )
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_RANK_NAME = re.compile(r"(?:rank|choice|place|position)#?(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)(?:choice|place)?")
 _ID_ENDINGS = _words("id ids uid uuid guid idx hash")
 
 # From the surest way to tell people or items apart to the least.
@@ -192,3 +195,33 @@ def is_bookkeeping(name: str) -> bool:
 def is_aside(question: str) -> bool:
     """Whether a question is about the rater's footing rather than the item."""
     return any(word in header_key(question) for word in ASIDE)
+
+
+def rank_named(name: str) -> int:
+    """The rank that a column such as `1st choice` or `Rank 2` stands for, or 0."""
+    key = header_key(name)
+    if found := _RANK_NAME.fullmatch(key):
+        return int(found[1] or found[2])
+    word = "first" if key in ("best", "topchoice") else key.removesuffix("choice").removesuffix("place")
+    return _ORDINALS.index(word) + 1 if word in _ORDINALS else 0
+
+
+def names_a_rater(name: str) -> bool:
+    """Such as `Annotator 2`, `R1` or `judge_ana`, unlike `Reviewer` alone or `Reviewer 1 comments`."""
+    found = words_in(name)
+    if len(found) == 2 and found[0] in ("r", "j", "ann", "rev", "obs", "expert", "reader") and found[1].isdecimal():
+        return True
+    about = meaning(name)[0] in RATER or mentions(name, (*REMARK, *ASIDE))
+    return len(found) > 1 and mentions(name, RATER) and not about and not is_bookkeeping(name)
+
+
+def named_alike(names: Sequence[str]) -> bool:
+    """Whether the names all start or end with one word, as `Dr Ito` and `Dr Roy` do."""
+    found = [words_in(name) for name in names]
+    return all(len(own) > 1 for own in found) and any(len({own[end] for own in found}) == 1 for end in (0, -1))
+
+
+def is_summary(name: str) -> bool:
+    """Whether a column beside those of raters is named as what came of them, like `Final decision`."""
+    is_result = mentions(name, RESULT) and not names_a_rater(name)
+    return is_result or sums_up(name) or meaning(name)[0] in (*VERDICT, "rank", "ranking")

@@ -95,7 +95,7 @@ def _reason(table: RawTable, roles: Roles, column: int) -> str:
     name, is_long = table.columns[column], roles.layout == "long"
     if reason := contents.no_judgement(table, column):
         return reason
-    if words.sums_up(name) or (not is_long and (contents.is_summary(name) or header_key(name) in words.EXTREMES)):
+    if words.sums_up(name) or (not is_long and (words.is_summary(name) or header_key(name) in words.EXTREMES)):
         return "sums up other columns"
     if contents.is_prose(table, column):
         return "running text"
@@ -202,9 +202,7 @@ def _guesses(table: RawTable, roles: Roles) -> Iterator[Notice]:
     if roles.layout != "rater-columns" or roles.values_given:
         return
     is_guessed = roles.doubt > 1 and table.options.layout is None
-    if is_guessed and not all(
-        name.casefold().startswith(words.RATER) or contents.names_a_rater(name) for name in names
-    ):
+    if is_guessed and not all(name.casefold().startswith(words.RATER) or words.names_a_rater(name) for name in names):
         text = f"the columns {listed(names)} were read as raters."
         can_turn = len(table.columns) <= len(names) + 1 and table.options.item is None
         text += " If they are items, give --layout item-columns." * can_turn

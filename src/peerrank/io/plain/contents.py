@@ -10,10 +10,9 @@ import pandas as pd
 
 from peerrank.data import vocabulary as words
 from peerrank.data.ids import clean_id
-from peerrank.data.names import header_key
 from peerrank.data.numbers import NO_NUMBER, parse_numbers
 from peerrank.io.cells import as_list
-from peerrank.io.plain.roles import Header, Origin
+from peerrank.io.plain.roles import Origin
 from peerrank.io.table.model import RawTable
 from peerrank.stats.arrays import Floats
 
@@ -21,8 +20,6 @@ _NO_JUDGEMENTS = frozenset(
     (*words.REMARK, *words.CLERICAL, *words.TIME, *words.TITLE, *words.TASK, *words.PERSON, *words.LAST_ITEM)
 )
 _ABOUT_IDS = frozenset((*words.RATER, *words.ITEM, *words.AUTHOR))
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
-_RANK_NAME = re.compile(r"(?:rank|choice|place|position)#?(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)(?:choice|place)?")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|\d{1,4}[/.]\d\d?[/.]\d{2,4}(?: .*)?|1[5-9]\d{8}(?:\d{3}|\.\d+)?")
 _CODED = (
     *(word for word in words.LABEL if word not in ("annotation", "response", "judgement", "judgment")),
@@ -33,26 +30,6 @@ _SAMPLE = 2000
 _FEW_COLUMNS = 40
 ENOUGH_ROWS = 6
 """Fewer rows show most patterns by accident."""
-_SURELY_DESCRIBES = 20
-"""A column that repeats itself within items or raters this often does so by no accident."""
-
-
-def rank_named(name: str) -> int:
-    """The rank that a column such as `1st choice` or `Rank 2` stands for, or 0."""
-    key = header_key(name)
-    if found := _RANK_NAME.fullmatch(key):
-        return int(found[1] or found[2])
-    word = "first" if key in ("best", "topchoice") else key.removesuffix("choice").removesuffix("place")
-    return _ORDINALS.index(word) + 1 if word in _ORDINALS else 0
-
-
-def names_a_rater(name: str) -> bool:
-    """Such as `Annotator 2`, `R1` or `judge_ana`, unlike `Reviewer` alone or `Reviewer 1 comments`."""
-    found = words.words_in(name)
-    if len(found) == 2 and found[0] in ("r", "j", "ann", "rev", "obs", "expert", "reader") and found[1].isdecimal():
-        return True
-    about = words.meaning(name)[0] in words.RATER or words.mentions(name, (*words.REMARK, *words.ASIDE))
-    return len(found) > 1 and words.mentions(name, words.RATER) and not about and not words.is_bookkeeping(name)
 
 
 def hints_at_raters(table: RawTable, column: int) -> bool:
@@ -79,80 +56,6 @@ def no_judgement(table: RawTable, column: int) -> str:
     return "times" if all(map(_MOMENT.fullmatch, cells[:20])) else ""
 
 
-def candidates(header: Header) -> list[int]:
-    """The free columns that may hold judgements: not names, times, remarks or the text that was judged."""
-    return [column for column in header.free() if not no_judgement(header.table, column)]
-
-
-def question_columns(header: Header) -> list[int]:
-    """The questions of a long table, such as a rubric's criteria."""
-    table, roles = header.table, header.roles
-    found = [column for column in candidates(header) if table.columns[column]]
-    if table.options.levels:
-        found = [column for column in found if len(table.made_of[column]) > 1]
-    if len(found) > 1 and table.options.kind != "text":
-        found = [column for column in found if not is_prose(table, column)] or found
-    if len(found) > 1:
-        found = [column for column in found if not numbers_rows(table, column)] or found
-    if len(found) < 2 or table.options.levels:
-        return found
-    # A column that never varies within an item or a rater, such as a class or an age, describes that. But in a small
-    # table, one that is of a kind with the others may well be a question on which the raters agree.
-    fixed = {column: max(fixed_within(table, column, owner) for owner in (roles.item, roles.rater)) for column in found}
-    kinds = {is_numeric(table, column) for column in found if not fixed[column]}
-
-    def is_question(column: int) -> bool:
-        if not fixed[column] or words.is_aside(table.columns[column]):
-            return True
-        of_items = not fixed_within(table, column, roles.rater) and len(filled(table, column)) < count(
-            table, roles.item
-        )
-        if fixed_within(table, column, roles.rater) >= 2 * ENOUGH_ROWS:
-            return False
-        return fixed[column] < _SURELY_DESCRIBES and (is_numeric(table, column) or (False in kinds and of_items))
-
-    return list(filter(is_question, found)) or found
-
-
-def rater_columns(header: Header) -> list[int]:
-    """The columns that are named as one rater each, if there are several."""
-    table = header.table
-    named = [column for column in header.free() if names_a_rater(table.columns[column]) and filled(table, column)]
-    return named if len(named) > 1 else []
-
-
-def grid_columns(header: Header) -> list[int]:
-    """The raters or items of a wide table, without the columns that sum them up or hold another kind of value."""
-    table = header.table
-    totals = {column for column, name in enumerate(table.columns) if words.sums_up(name)}
-    extremes = words.EXTREMES if totals and len(header.named(words.EXTREMES)) > 1 else ()
-    found = [c for c in candidates(header) if c not in totals and header.stems[c] not in words.VERDICT + extremes]
-    if table.options.kind == "text":
-        return found
-    found = [column for column in found if not is_prose(table, column)] or found
-    if header.roles.layout != "item-columns":
-        found = [column for column in found if not is_summary(table.columns[column])]
-        total = sum_among(table, found)
-        found = [column for column in found if column != total]
-    if len(named := set(rater_columns(header)).intersection(found)) > 1:
-        return sorted(column for group in scale_groups(table, found) if named.intersection(group) for column in group)
-    groups = value_groups(table, found)
-    blocks = [group for group in scale_groups(table, found) if len(group) > 1]
-    if len(blocks) == 1 and named_alike([table.columns[column] for column in blocks[0]]):
-        alike = [c for c in found if named_alike([table.columns[c], *(table.columns[one] for one in blocks[0])])]
-        return sorted({*blocks[0], *alike})
-    several = [group for group in groups if len(group) > 1]
-    is_clear = len(groups) > len(several) == 1 and len(table) > 3 and not table.options.split
-    return several[0] if is_clear and _on_one_scale(table, several[0]) else found
-
-
-def _on_one_scale(table: RawTable, columns: Sequence[int]) -> bool:
-    if ranges := [(own.min(), own.max()) for own in _numbers(table, columns).values()]:
-        lows, highs = zip(*ranges, strict=True)
-        return bool(max(lows) <= min(highs))
-    return all(share_values(table, [column, *set(columns) - {column}]) for column in columns)
-
-
 def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = False) -> list[list[int]]:
     """The columns in groups that are linked by shared values. Unless `as_written`, all numbers count as shared."""
     groups: list[tuple[set[object], list[int]]] = []
@@ -173,7 +76,7 @@ def scale_groups(table: RawTable, columns: Sequence[int]) -> list[list[int]]:
     """The columns in groups that use much the same values. A table too small or too wide to tell has them all alike."""
     if len(table) < 4 or len(columns) > _FEW_COLUMNS:
         return value_groups(table, columns)
-    ranges = {c: (own.min(), own.max()) for c, own in _numbers(table, columns).items() if is_numeric(table, c)}
+    ranges = {c: (own.min(), own.max()) for c, own in distinct_numbers(table, columns).items() if is_numeric(table, c)}
     labels = {column: {cell.casefold() for cell in filled(table, column)} - NO_NUMBER for column in columns}
 
     def are_alike(first: int, second: int) -> bool:
@@ -197,12 +100,6 @@ def scale_groups(table: RawTable, columns: Sequence[int]) -> list[list[int]]:
     return sorted(groups)
 
 
-def named_alike(names: Sequence[str]) -> bool:
-    """Whether the names all start or end with one word, as `Dr Ito` and `Dr Roy` do."""
-    found = [words.words_in(name) for name in names]
-    return all(len(own) > 1 for own in found) and any(len({own[end] for own in found}) == 1 for end in (0, -1))
-
-
 def agree(table: RawTable, columns: Sequence[int]) -> bool:
     """Whether the columns go together more than by chance, as raters do."""
     if (grid := number_grid(table, columns)) is not None:
@@ -212,12 +109,6 @@ def agree(table: RawTable, columns: Sequence[int]) -> bool:
     return bool(
         np.mean(cells[:, :-1] == cells[:, 1:]) > np.mean(cells[:, :-1] == np.roll(cells[:, 1:], len(cells) // 2, 0))
     )
-
-
-def is_summary(name: str) -> bool:
-    """Whether a column beside those of raters is named as what came of them, like `Final decision`."""
-    is_result = words.mentions(name, words.RESULT) and not names_a_rater(name)
-    return is_result or words.sums_up(name) or words.meaning(name)[0] in (*words.VERDICT, "rank", "ranking")
 
 
 def sum_of(table: RawTable, columns: Sequence[int]) -> int | None:
@@ -237,50 +128,9 @@ def sum_among(table: RawTable, columns: Sequence[int]) -> int | None:
     return columns[int(np.argmax(is_sum))] if is_sum.sum() == 1 else None
 
 
-def row_names(header: Header, columns: Sequence[int]) -> list[int]:
-    """Of these columns, the likeliest one or two to name the rows: they differ in each, and are no measurements."""
-    table = header.table
-    ids = [
-        c for c in columns if not is_summary(table.columns[c]) and (not is_numeric(table, c) or are_counts(table, [c]))
-    ]
-    ids.sort(key=lambda column: (header.stems[column] not in words.ITEM, is_prose(table, column)))
-    named = [c for c in ids if not is_numeric(table, c) or words.names_an_id(table.columns[c])]
-    keys = [*([column] for column in ids), named[:2]]
-    return next((key for key in keys if rows_differ(table, [header.roles.task, *key])), [])
-
-
 def holds_moments(table: RawTable, column: int) -> bool:
     """Times of day mark when somebody answered. Dates alone may be what was judged."""
-    return _all_match(table, column, r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}[ T]\d\d?:\d\d.*")
-
-
-def order_column(header: Header) -> int | None:
-    """A column whose cells are whole rankings, such as `a > b > c` or `["a", "b", "c"]`."""
-    table, options = header.table, header.table.options
-    ranking = (*words.RANK, "order", "ordering", "ranked", "rankings", "preferences")
-    named = [column for column in header.free() if words.mentions(table.columns[column], ranking)]
-    for column in header.roles.values or named:
-        cells = filled(table, column)
-        marked = sum(re.search(r"[>;]|^\[|\D,.|,.*,", cell) is not None for cell in cells)
-        told = options.kind == "rankings" or options.split
-        if (told and header.roles.item is None) or (column in named and 2 * marked > len(cells)):
-            return column
-    ordered = (c for c in header.roles.values or header.free() if _all_match(table, c, r"[^<>]{1,80}(?:>[^<>]{1,80})+"))
-    return next(ordered, None) if header.roles.item is None else None
-
-
-def lists_questions(header: Header, column: int) -> bool:
-    """Whether a column names the questions, as against holding each item's own wording."""
-    table = header.table
-    fixed = fixed_within(table, column, header.roles.item)
-    return count(table, column) <= 2 or not fixed or (fixed < _SURELY_DESCRIBES and is_numeric(table, column))
-
-
-def score_is_beside(header: Header, rank: int, score: int) -> bool:
-    """Whether the scores go with the ranks, as in a PGF line: some do, and none of that question stands alone."""
-    ranked, scored = (header.table.coded(column).codes >= 0 for column in (rank, score))
-    listing = header.roles.extras.get("question")
-    return listing is None and bool(scored.any() and not (scored & ~ranked).any())
+    return all_match(table, column, r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}[ T]\d\d?:\d\d.*")
 
 
 def rows_differ(table: RawTable, columns: Sequence[Origin], *, mostly: bool = False) -> bool:
@@ -321,7 +171,7 @@ def one_kind(table: RawTable, columns: Sequence[int]) -> bool:
 
 def off_scale(table: RawTable, columns: Sequence[int]) -> int | None:
     """A well-filled column whose numbers all lie far above the usual range of these columns, as years or ids do."""
-    ranges = {column: (own.min(), own.max()) for column, own in _numbers(table, columns).items()}
+    ranges = {column: (own.min(), own.max()) for column, own in distinct_numbers(table, columns).items()}
     if len(ranges) < 3 or len(table) < 3:
         return None
     low, high = np.median(list(ranges.values()), axis=0)
@@ -333,7 +183,7 @@ def off_scale(table: RawTable, columns: Sequence[int]) -> int | None:
 
 def above_the_rest(table: RawTable, columns: Sequence[int]) -> int | None:
     """A column most of whose numbers lie well above all the others', as a count of pages or a percentage might."""
-    numbers = _numbers(table, columns)
+    numbers = distinct_numbers(table, columns)
     if len(numbers) < 3:
         return None
     highest = numbers.pop(column := max(numbers, key=lambda column: numbers[column].max()))
@@ -406,12 +256,12 @@ def common_word(table: RawTable, column: int) -> str:
     return next((word for word, times in starts.items() if 2 * times > len(cells)), "")
 
 
-def _all_match(table: RawTable, column: int, pattern: str) -> bool:
+def all_match(table: RawTable, column: int, pattern: str) -> bool:
     cells = filled(table, column)[:50]
     return bool(cells) and all(re.fullmatch(pattern, cell) for cell in cells)
 
 
-def _numbers(table: RawTable, columns: Sequence[int]) -> dict[int, Floats]:
+def distinct_numbers(table: RawTable, columns: Sequence[int]) -> dict[int, Floats]:
     """The numbers in that sample, for each column that has any."""
     parsed = {column: table.parse_numbers(filled(table, column)).values for column in columns}
     return {column: own[~np.isnan(own)] for column, own in parsed.items() if not np.isnan(own).all()}

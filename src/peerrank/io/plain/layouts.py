@@ -9,7 +9,7 @@ from peerrank.data.names import folded
 from peerrank.errors import InputError
 from peerrank.io.advice import suggestion
 from peerrank.io.options import FILE_NAME
-from peerrank.io.plain import contents
+from peerrank.io.plain import choosing, contents
 from peerrank.io.plain.roles import NAME_THEM, NOBODY, ROW_NUMBER, VALUES, Header, Roles
 from peerrank.io.table.model import RawTable
 from peerrank.wording import quoted
@@ -29,7 +29,7 @@ def find_layout(table: RawTable, several: bool) -> Roles:
         _find_ranking_cells(header)
     else:
         _find_ids(header)
-        if layout is None and contents.order_column(header) is not None:
+        if layout is None and choosing.order_column(header) is not None:
             _find_ranking_cells(header)
         elif layout == "long" or (layout is None and _is_long(header, several)):
             _find_long(header, several)
@@ -123,7 +123,7 @@ def _find_rater(header: Header) -> None:
 
 def _find_ranking_cells(header: Header) -> None:
     roles = header.roles
-    column = contents.order_column(header)
+    column = choosing.order_column(header)
     if column is None and not roles.values:
         raise header.unrecognised("no column is known to hold rankings", "Name it with --value")
     roles.layout, roles.values, roles.item = "ranking-cells", roles.values or [column or 0], None
@@ -133,7 +133,7 @@ def _find_ranking_cells(header: Header) -> None:
 
 
 def _rank_columns(header: Header) -> list[int]:
-    return [column for column in header.free() if contents.rank_named(header.table.columns[column])]
+    return [column for column in header.free() if words.rank_named(header.table.columns[column])]
 
 
 def _find_rank_columns(header: Header) -> None:
@@ -141,12 +141,12 @@ def _find_rank_columns(header: Header) -> None:
     _find_rater(header)
     if roles.task is None:
         roles.task = header.only(words.TASK, "--task")
-    ranks = sorted(_rank_columns(header), key=lambda column: contents.rank_named(table.columns[column]))
+    ranks = sorted(_rank_columns(header), key=lambda column: words.rank_named(table.columns[column]))
     if roles.rater is None:
         roles.rater = header.first(("name", "id"))
     if ranks and not roles.values:
         ranks += header.named(("last", "lastchoice", "worst"))[:1]
-    roles.values = roles.values or ranks or contents.candidates(header)
+    roles.values = roles.values or ranks or choosing.candidates(header)
     if not roles.values:
         raise header.unrecognised("no column holds ranked items", "Name them with --value, best first")
     roles.layout, roles.rater = "rank-columns", ROW_NUMBER if roles.rater is None else roles.rater
@@ -177,7 +177,7 @@ def _find_ids(header: Header) -> None:
         roles.rater = header.first(words.PERSON, words.MAYBE_RATER)
         # In a wide table, a column called expert or peer is one of the raters.
         if isinstance(roles.rater, int) and not roles.values and not header.named(VALUES):
-            others = contents.candidates(header)
+            others = choosing.candidates(header)
             if others and contents.share_values(header.table, [roles.rater, *others]):
                 roles.rater = None
     if roles.item is None and isinstance(roles.rater, int) and header.table.options.layout is None:
@@ -196,7 +196,7 @@ def _find_ids(header: Header) -> None:
 def _has_rater_columns(header: Header) -> bool:
     """`Annotator 1` and `Annotator 2` hold judgements, unless they hold names beside a score."""
     roles = header.roles
-    named = contents.rater_columns(header) if roles.rater is None else []
+    named = choosing.rater_columns(header) if roles.rater is None else []
     if roles.values:
         return len(roles.values) > 1 and set(roles.values) <= set(named)
     others = [column for column in header.named(VALUES) if column not in named and header.stems[column] != "response"]
@@ -209,7 +209,7 @@ def _is_long(header: Header, several: bool) -> bool:
         return False
     if (roles.rater is not None and roles.item is not None) or roles.values or header.named(VALUES):
         return True
-    others = contents.candidates(header)
+    others = choosing.candidates(header)
     if isinstance(roles.rater, str) or len(others) < 2:
         return True
     if several and roles.rater is None and roles.task is None:
@@ -244,12 +244,12 @@ def _find_long(header: Header, several: bool) -> None:
     if roles.task is None:
         roles.task = header.only(words.TASK, "--task")
     header.add_extra("list", words.LIST)
-    if (listing := header.first(words.QUESTION)) is not None and contents.lists_questions(header, listing):
+    if (listing := header.first(words.QUESTION)) is not None and choosing.lists_questions(header, listing):
         roles.extras.setdefault("question", listing)
     _find_spans(header)
     if roles.rater is None and not several:
         _find_weight(header)
-    if not roles.values and ("start" not in roles.extras or header.named(VALUES) or contents.candidates(header)):
+    if not roles.values and ("start" not in roles.extras or header.named(VALUES) or choosing.candidates(header)):
         _find_values(header)
     header.add_extra("title", words.TITLE)
     if roles.rater is None:
@@ -285,12 +285,12 @@ def _find_values(header: Header) -> None:
     roles, kind = header.roles, header.table.options.kind
     known = [] if header.table.options.levels else sorted(header.named(VALUES))
     ranks, scores = header.named(words.RANK), header.named(words.SCORE)
-    if ranks and scores and kind in (None, "rankings") and contents.score_is_beside(header, ranks[0], scores[0]):
+    if ranks and scores and kind in (None, "rankings") and choosing.score_is_beside(header, ranks[0], scores[0]):
         known.remove(scores[0])
         roles.extras["score"] = scores[0]
     if "question" in roles.extras or (kind == "text" and not known):
         known += header.named(("text", "output", "transcription"))
-    roles.values = known or contents.question_columns(header) or header.named(("text",))
+    roles.values = known or choosing.question_columns(header) or header.named(("text",))
     if not roles.values:
         raise header.unrecognised("no column is known to hold the judgements", "Name it with --value")
     roles.doubt += not known
@@ -307,7 +307,7 @@ def _unnamed_rater(header: Header, several: bool) -> str:
     may_be_raters = any(
         1 < contents.count(table, c) < len(table) and not contents.fixed_within(table, c, roles.item) for c in ids
     )
-    if table.options.layout != "long" and (contents.candidates(header) or may_be_raters):
+    if table.options.layout != "long" and (choosing.candidates(header) or may_be_raters):
         raise header.unrecognised(
             "no column is known to hold the raters",
             "Name it with --rater, or give --layout: rater-columns if each has a column, long if none is named",
@@ -327,7 +327,7 @@ def find_wide(header: Header) -> None:
     if getattr(roles, role) is None:
         roles.doubt += 1
         setattr(roles, role, _row_ids(header, role))
-    roles.values = roles.values or contents.grid_columns(header)
+    roles.values = roles.values or choosing.grid_columns(header)
     if not by_item:
         header.add_extra("title", words.TITLE)
     header.add_extra("time", words.TIME)
@@ -378,7 +378,7 @@ def _row_ids(header: Header, role: str) -> int | str:
         return named
     if not free or "weight" in header.roles.extras:
         return ROW_NUMBER
-    if raters := contents.rater_columns(header) if role == "item" else []:
+    if raters := choosing.rater_columns(header) if role == "item" else []:
         others = (
             column for column in free if column < raters[0] or not contents.share_values(table, [column, *raters])
         )
@@ -388,7 +388,7 @@ def _row_ids(header: Header, role: str) -> int | str:
             if column not in raters and contents.rows_differ(table, [header.roles.task, column])
         )
         return next(ids, ROW_NUMBER)
-    first, rest = free[0], [column for column in contents.candidates(header) if column != free[0]]
+    first, rest = free[0], [column for column in choosing.candidates(header) if column != free[0]]
     if unnamed and (unnamed[0] == first or not table.from_file):
         return unnamed[0]
     stems = {re.sub(r"(\d+|[ _-]\w)$", "", table.columns[column]) for column in (first, *rest)}

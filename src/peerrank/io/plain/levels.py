@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from peerrank.data import vocabulary as words
-from peerrank.io.plain import contents
 from peerrank.io.table.model import NewColumn, RawTable
 
 Levels = dict[int, tuple[str, str]]
@@ -101,7 +100,7 @@ def role_of(names: set[str]) -> str:
     """What the names of one level say that it stands for, if they do."""
     questions = (*words.SCORE, *words.LABEL, *words.CRITERIA, *words.ASIDE, *words.REMARK, "q", "question", "criterion")
     tests: dict[str, Callable[[str], bool]] = {
-        "rater": contents.names_a_rater,
+        "rater": words.names_a_rater,
         "item": lambda name: words.mentions(name, words.ITEM + words.MAYBE_ITEM) and len(words.words_in(name)) > 1,
         "question": lambda name: words.mentions(name, questions),
     }

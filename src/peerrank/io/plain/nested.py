@@ -134,7 +134,7 @@ def _to_open(records: list[Record], has_rater: bool) -> list[str]:
         # A set of labels holds none twice, but several raters' answers do.
         repeats = any(len(set(map(str, entries))) < len(entries) for entries in own)
         of_values = words.mentions(name, (*_PLURALS, *_VALUES, *words.RATER))
-        if _role(name) == "rater" or (of_values and (repeats or contents.names_a_rater(name))):
+        if _role(name) == "rater" or (of_values and (repeats or words.names_a_rater(name))):
             return [other for other, entries in lists.items() if list(map(len, entries)) == list(map(len, own))]
     return []
 

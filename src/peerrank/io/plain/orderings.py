@@ -8,7 +8,7 @@ from peerrank.data.convert import label_numbers
 from peerrank.data.ids import Coded, code_cells
 from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Rankings
-from peerrank.io.plain.contents import rank_named
+from peerrank.data.vocabulary import rank_named
 from peerrank.io.plain.parts import Entries
 from peerrank.io.plain.sides import BLANK, LEFT, NO, RIGHT, TIE, UNKNOWN, YES, outcomes_of, possible_outcomes
 from peerrank.io.plain.values import no_answer, numbers_of

@@ -13,7 +13,7 @@ from peerrank.data import vocabulary as words
 from peerrank.errors import InputError
 from peerrank.io.advice import suggestion
 from peerrank.io.options import ReadOptions
-from peerrank.io.plain import contents, counts
+from peerrank.io.plain import choosing, contents, counts
 from peerrank.io.plain.contents import ENOUGH_ROWS, count
 from peerrank.io.plain.header_rows import has_two_header_rows, lacks_header
 from peerrank.io.plain.layouts import find_layout
@@ -133,7 +133,7 @@ def _arranged(table: RawTable, several: bool) -> Reading:
         table, headings = stacked_levels(table)
         table = table.with_options(options.changed({**headings, "layout": "long"}))
     elif options.sides and options.layout == "rater-columns":
-        voters = [table.pick(wanted, "--value") for wanted in options.value] or contents.grid_columns(Header(table))
+        voters = [table.pick(wanted, "--value") for wanted in options.value] or choosing.grid_columns(Header(table))
         table = stacked(
             table, {(table.columns[column],): {"winner": column} for column in voters}, ["rater in the header"]
         )
@@ -160,7 +160,7 @@ def _objection(reading: Reading, given: ReadOptions, is_proposed: bool) -> Input
         if (
             len(groups) > 1
             and are_categories
-            and not all(map(contents.names_a_rater, (table.columns[c] for c in roles.values)))
+            and not all(map(words.names_a_rater, (table.columns[c] for c in roles.values)))
         ):
             first, second = (quoted(table.columns[group[0]]) for group in groups[:2])
             cause = f"{first} and {second} share no value, as the columns of two raters would."

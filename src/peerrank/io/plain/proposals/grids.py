@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from peerrank.data import vocabulary as words
-from peerrank.io.plain import contents
+from peerrank.io.plain import choosing, contents
 from peerrank.io.plain.contents import ENOUGH_ROWS
 from peerrank.io.plain.counts import count_columns, square_names
 from peerrank.io.plain.levels import levels_of, role_of
@@ -71,7 +71,7 @@ def square(header: Header) -> Iterator[Proposal]:
 def counts(header: Header) -> Iterator[Proposal]:
     """Raters' scores rise and fall together, so their sum varies much. Counts of categories trade off instead."""
     table = header.table
-    if len(table) < 4 or header.first(words.RATER, words.MAYBE_RATER) is not None or contents.rater_columns(header):
+    if len(table) < 4 or header.first(words.RATER, words.MAYBE_RATER) is not None or choosing.rater_columns(header):
         return
     _, columns = count_columns(header)
     grid = contents.number_grid(table, columns)
@@ -102,8 +102,8 @@ def other_meanings(header: Header, named: Roles | None) -> Iterator[Proposal]:
         if len(others) > 1 and contents.rows_differ(table, others) and contents.share_values(table, others):
             meaning = "each row counts the items that the raters labelled so"
             yield proposal(SURE, meaning, layout="rater-columns", weight=table.reference(weight))
-    columns = named.values if named else contents.grid_columns(header)
-    if len(columns) < 2 or (named and contents.rater_columns(header)):
+    columns = named.values if named else choosing.grid_columns(header)
+    if len(columns) < 2 or (named and choosing.rater_columns(header)):
         return
     if (grid := contents.number_grid(table, columns)) is not None and not table.options.kind:
         if are_ranks([row[~np.isnan(row)].tolist() for row in grid]):
@@ -155,19 +155,19 @@ def _no_people(header: Header, named: Roles) -> Iterator[Proposal]:
 def blocks(header: Header) -> Iterator[Proposal]:
     """A row for each item, with a block of raters among columns that describe it."""
     table, roles = header.table, header.roles
-    columns = [c for c in contents.candidates(header) if not contents.is_summary(table.columns[c])]
+    columns = [c for c in choosing.candidates(header) if not words.is_summary(table.columns[c])]
     found = [group for group in contents.scale_groups(table, columns) if len(group) > 1]
     found = [group for group in found if contents.is_numeric(table, group[0]) or contents.agree(table, group)]
     rater = roles.rater if roles.rater is not None else header.first(words.RATER)
     for block in [[table.pick(one, "--value") for one in table.options.value]] if table.options.value else found[:2]:
         rest = [column for column in header.free() if column not in block and column != rater]
-        ids = [roles.item] if isinstance(roles.item, int) else contents.row_names(header, rest)
+        ids = [roles.item] if isinstance(roles.item, int) else choosing.row_names(header, rest)
         key = [rater] if rater is not None else ids or [header.first(words.ITEM, words.MAYBE_ITEM, words.LAST_ITEM)]
         if not contents.rows_differ(table, [roles.task, *key], mostly=True):
             continue
         names, value = [table.columns[column] for column in block], table.references(block)
         if rater is None:
-            is_named = len(block) > 2 or contents.named_alike(names)
+            is_named = len(block) > 2 or words.named_alike(names)
             is_named &= 2 * sum(map(words.names_a_criterion, names)) < len(names)
             is_clear = is_named and len(found) == 1 and len(table) > 3 and bool(ids) and contents.agree(table, block)
             item = table.reference(ids[0]) if len(ids) == 1 else "+".join(map(str, table.references(ids)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.data import vocabulary as words
-from peerrank.io.plain import contents
+from peerrank.io.plain import choosing, contents
 from peerrank.io.plain.contents import ENOUGH_ROWS, count
 from peerrank.io.plain.proposals.support import LIKELY, MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, Support, proposal
 from peerrank.io.plain.roles import VALUES, Header, Roles
@@ -34,7 +34,7 @@ def may_be_long(table: RawTable, named: Roles | None) -> bool:
     if named is None or table.options.item or len(table) < ENOUGH_ROWS:
         return named is None
     if named.layout == "rater-columns":
-        return named.doubt > 1 and not all(contents.names_a_rater(table.columns[column]) for column in named.values)
+        return named.doubt > 1 and not all(words.names_a_rater(table.columns[column]) for column in named.values)
     if not (named.layout == "long" and isinstance(named.rater, int) and isinstance(named.item, int)):
         return False
     return _is_person(table, named.item) or len(table.distinct(named.item).values) == len(table)
@@ -110,7 +110,7 @@ def _affinity(table: RawTable, column: int, sure: tuple[str, ...], hints: tuple[
     if words.meaning(name)[0] in sure:
         return 2
     if words.mentions(name, (*words.SCORE, "label")) or (
-        sure is words.RATER and contents.names_a_rater(name) and words.words_in(name)[-1].isdecimal()
+        sure is words.RATER and words.names_a_rater(name) and words.words_in(name)[-1].isdecimal()
     ):
         return 0
     is_any_id = sure is words.ITEM and words.names_an_id(name) and not words.mentions(name, words.RATER_HINTS)
@@ -168,7 +168,7 @@ def _readings(table: RawTable, rater: int, item: list[int], support: Support) ->
 def last_resorts(header: Header) -> Iterator[Proposal]:
     """Judgements under a name that suggests none, and raters who are not named."""
     table = header.table
-    if not (contents.candidates(header) or header.named(VALUES)):
+    if not (choosing.candidates(header) or header.named(VALUES)):
         for column in header.free()[::-1][:MOST_COLUMNS]:
             if contents.filled(table, column) and header.stems[column] not in (*words.RATER, *words.ITEM):
                 meaning = f"{quoted(table.columns[column])} holds the judgements"

@@ -101,7 +101,7 @@ def _votes(header: Header, voting: list[int], is_sure: bool) -> Iterator[Proposa
     table = header.table
     chosen = [column for column in voting if words.mentions(table.columns[column], _OUTCOMES)]
     if len(voting) > 1 and len(chosen) != 1 and header.first(words.RATER) is None:
-        of_raters = all(contents.names_a_rater(table.columns[column]) for column in voting)
+        of_raters = all(words.names_a_rater(table.columns[column]) for column in voting)
         value = table.references(voting)
         if not of_raters:
             yield proposal(RIVAL, "pairs, with a column for each question", value=value)
@@ -154,6 +154,6 @@ def _says_winner(table: RawTable, column: int, left: int, right: int) -> bool:
     shown_apart = (sides.both_sides(two[0]) if left == right else two for two in shown)
     is_item = [cell in two for cell, two in zip(said, shown_apart, strict=True) if cell and cell not in tied]
     # Any column may hold 1 and 2, so these need a name as well.
-    is_telling = words.mentions(name, _OUTCOMES) or contents.names_a_rater(name)
+    is_telling = words.mentions(name, _OUTCOMES) or words.names_a_rater(name)
     is_telling |= not contents.is_numeric(table, column) and len(distinct) > 1
     return bool(is_item) and (all(is_item) or (is_telling and sides.UNKNOWN not in meanings))
