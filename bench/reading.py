@@ -1,16 +1,22 @@
-"""The time to read judgements: a million from CSV and PGF beside pandas, and the DataFrames of the bare fits."""
+"""The time to read judgements: a million from CSV and PGF beside pandas, the cost of evidence, and DataFrames."""
 
 import tempfile
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import peerrank
 from bench.measure import best_time, print_table, run_parts
+from peerrank.io import api
 from peerrank.io.pgf import pgf_text
+from peerrank.io.plain.layouts import find_layout
+from peerrank.io.plain.weighing import Reading
+from peerrank.io.table import RawTable
 
 
 def ids(prefix: str, codes: np.ndarray) -> np.ndarray:
@@ -52,6 +58,59 @@ def files(_: Path) -> None:
         print_table("Reading a file", header, rows(Path(folder)))
 
 
+def evidence(_: Path) -> None:
+    """Beside the same reading with every role given, and with the weighing and the account of columns switched off."""
+    random = np.random.default_rng(3)
+    long = reviews(2_000, 50_000, 500)
+    item, rows = pd.factorize(long["item"])[0], len(long)
+    truth = random.integers(2, 9, rows)
+    scores = [truth[item] + random.integers(-1, 2, rows) for _ in range(3)]
+    extras = {"row_id": np.arange(rows), "category": ids("c", item % 7), "seconds": random.integers(5, 900, rows)}
+    wide = {"essay": ids("e", np.arange(rows)), "year": truth + 2010}
+    wide |= {name: truth + random.integers(-1, 2, rows) for name in ("ana", "ben", "cho")}
+    sides = {"script_chosen": ids("s", item % 900), "script_not_chosen": ids("s", (item + truth) % 900)}
+    told = {"rater": "rater", "item": "item"}
+    tables: dict[str, tuple[pd.DataFrame, dict[str, Any]]] = {
+        "rater, item, score": (long.assign(score=scores[0]), {**told, "value": "score"}),
+        "a rubric among other columns": (
+            long.assign(**extras, wit=scores[0], pace=scores[1]),
+            {**told, "value": ["wit", "pace"]},
+        ),
+        "a row a judgement, under other names": (
+            long.set_axis(["taster_code", "bottle"], axis=1).assign(sweet=scores[0], sour=scores[1]),
+            {"rater": "taster_code", "item": "bottle", "value": ["sweet", "sour"]},
+        ),
+        "a column a rater": (
+            pd.DataFrame(wide),
+            {"layout": "rater-columns", "item": "essay", "value": ["ana", "ben", "cho"]},
+        ),
+        "pairs under other names": (
+            long[["rater"]].assign(**sides),
+            {"layout": "winner-loser", "rater": "rater", "sides": list(sides)},
+        ),
+    }
+
+    def by_names(table: RawTable, several: bool, _: Any) -> Reading:
+        return Reading(table, find_layout(table, several))
+
+    def row(csv: Path, name: str) -> list[Any]:
+        table, options = tables[name]
+        table.to_csv(csv, index=False)
+        unaided, found = best_time(lambda: peerrank.read(csv), 2, 5)
+        with (
+            patch("peerrank.io.plain.best_reading", by_names),
+            patch.object(import_module("peerrank.io.plain.assemble"), "account", lambda _: ({}, (), [])),
+            patch.object(api, "with_ranks_found", lambda judgements, _: judgements),
+        ):
+            bare, given = best_time(lambda: peerrank.read(csv, **options), 2, 5)
+        assert found.counts == given.counts
+        return [name, bare, unaided, unaided / bare]
+
+    header = ["A million rows of CSV", "No evidence (s)", "Unaided (s)", "Ratio"]
+    with tempfile.TemporaryDirectory() as folder:
+        print_table("Weighing the evidence", header, (row(Path(folder, "table.csv"), name) for name in tables))
+
+
 def frames(_: Path) -> None:
     random = np.random.default_rng(2)
     winner = random.integers(0, 130, 1_700_000)
@@ -73,4 +132,4 @@ def frames(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"files": files, "frames": frames})
+    run_parts(__doc__, {"files": files, "evidence": evidence, "frames": frames})

@@ -23,7 +23,7 @@ LIST = _words("list ballot")
 
 # These name a rater or an item only where nothing above does.
 PERSON = _words("student participant user person peer")
-MAYBE_RATER = _words("respondent expert email username")
+MAYBE_RATER = _words("respondent expert email emailaddress username")
 MAYBE_ITEM = _words("project team talk presentation entry application applicant example instance sample unit subject")
 MAYBE_ITEM += _words("case object target stimulus image video sentence tweet post article patient product work group")
 LAST_ITEM = _words("id uid key file filename url name title text")
@@ -70,6 +70,7 @@ REPEAT = _words("trial attempt repeat pass occasion wave visit replicate rep run
 VERDICT = _words("score label result final finalscore finallabel finalgrade adjudicated agreement")
 """In a wide table these sum up the raters, as totals do."""
 REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
+REMARK += _words("kommentar bemerkung bemerkungen commentaire commentaires remarques comentarios observaciones")
 CLERICAL = _words("id index row no # name firstname lastname email url status duration seconds timespent leadtime")
 CLERICAL += _words("prompt weight")
 COUNT = _words("count counts freq frequency n times votes voters ballots numvotes nvotes numvoters nvoters weight")
@@ -84,13 +85,18 @@ EXCLUSION = _words("exclude excluded rejected skipped invalid valid cancelled ca
 RATER_HINTS = RATER + _words(
     "teacher tutor instructor examiner panelist panellist taster tester doctor physician clinician radiologist reader "
     "pathologist nurse listener juror critic expert respondent participant user appraiser inspector operator auditor "
-    "interviewer ann annot turker contributor volunteer member prolific subj dr your by from who bewerter gutachter "
-    "prüfer korrektor évaluateur evaluateur correcteur juge evaluador revisor juez anotador avaliador"
+    "interviewer ann annot turker contributor volunteer member prolific subj dr your by from who email "
+    "bewerter gutachter prüfer korrektor évaluateur evaluateur correcteur juge evaluador revisor juez anotador "
+    "avaliador"
 )
 ITEM_HINTS = ITEM + MAYBE_ITEM + _words("task text file clip segment utterance review response slide scan part to")
-ITEM_HINTS += _words("system model topic query prompt condition examinee student schüler élève alumno aluno")
+ITEM_HINTS += _words("system model topic query prompt condition examinee student schüler élève alumno aluno station")
+ITEM_HINTS += _words("word presenter evaluating reviewing assessing grading judging")
+ATTRIBUTE = _words("age sex gender year group cohort site set batch split fold table room pages version country")
+"""In a wide table these describe the row, and are no raters or items."""
 QUESTION_HINTS = QUESTION + _words("trait attribute metric measure skill competency")
 RESULT = _words("mean avg average final consensus majority resolved adjudicated agreed conflict disagreement")
+RESULT += _words("aggregate aggregated hard soft mos std diff difference")
 CRITERIA = _words(
     "clarity originality novelty quality accuracy fluency adequacy coherence consistency relevance grammar content "
     "style structure organization organisation argument evidence creativity delivery impact feasibility overall "
@@ -115,7 +121,8 @@ _UPKEEP = _words(
 )
 _BESIDE_UPKEEP = _words(
     "active start end begin finish spent taken total work in on of at page task response reaction lead load view "
-    "serving presentation display address button utc s min day submission review completion decision last"
+    "serving presentation display address button utc s min day submission review completion decision last "
+    "rating answer annotation"
 )
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _RANK_NAME = re.compile(r"(?:rank|choice|place|position)#?(\d{1,6})|(\d{1,6})(?:st|nd|rd|th)(?:choice|place)?")
@@ -180,10 +187,21 @@ def names_a_criterion(name: str) -> bool:
     return mentions(name, CRITERIA) or re.search(r"\((?:\d+ ?- ?|/|out of )?\d+(?: points)?\)$", name) is not None
 
 
+def is_only(name: str, known: tuple[str, ...]) -> bool:
+    """Whether a name says nothing but these words, and that it is their id: `Panelist ID`, not `Panelist age`."""
+    rest = {word for word in words_in(name) if not word.isdecimal()}
+    rest -= {"id", "name", "no", "number", "code", "hash", "anon", "anonymous"}
+    return bool(rest) and rest.issubset(known)
+
+
 def names_an_id(name: str) -> bool:
     """Such as `FormID` or `row_idx`."""
     found = words_in(name)
     return bool(found) and found[-1] in _ID_ENDINGS
+
+
+def names_a_time(name: str) -> bool:
+    return is_bookkeeping(name) and not names_an_id(name)
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -204,6 +222,13 @@ def rank_named(name: str) -> int:
         return int(found[1] or found[2])
     word = "first" if key in ("best", "topchoice") else key.removesuffix("choice").removesuffix("place")
     return _ORDINALS.index(word) + 1 if word in _ORDINALS else 0
+
+
+def with_ordinal_last(name: str) -> str:
+    """`Second marker` and `2nd marker` are `marker 2`."""
+    first, _, rest = name.partition(" ")
+    is_ordinal = first.casefold() in _ORDINALS or re.fullmatch(r"\d(?:st|nd|rd|th)", first)
+    return f"{rest} {rank_named(first)}" if is_ordinal and rest else name
 
 
 def names_a_rater(name: str) -> bool:

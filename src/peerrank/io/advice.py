@@ -1,7 +1,7 @@
 """The ways on that a stop offers. Each is tried before it is offered, so that none fails when it is pasted."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from os import PathLike
 from typing import Any
 
@@ -12,12 +12,13 @@ from peerrank.options import flags
 from peerrank.wording import counted
 
 MOST_SUGGESTIONS = 3
-_MOST_TRIED = 10
+_MOST_TRIED = 12
 
+Suggestion = dict[str, Any]
 Read = Callable[[ReadOptions], Judgements]
 
 
-def suggestion(meaning: str, **options: Any) -> dict[str, Any]:
+def suggestion(meaning: str, **options: Any) -> Suggestion:
     """For `InputError.suggestions`: options to add, and in a few words what the file then means."""
     return {"options": options, "meaning": meaning}
 
@@ -29,11 +30,12 @@ def as_flags(keywords: Mapping[str, Any]) -> str:
 def with_advice(error: InputError, options: ReadOptions, read: Read) -> InputError:
     """The error with those of its suggestions that work, each with its counts, in the message too."""
     given = {name: value for name, value in options.given(ReadOptions).items() if name != "context"}
-    offered, lines = [], []
-    for one in error.suggestions[:_MOST_TRIED]:
-        added, counts = _tried(dict(one["options"]), options, read)
+    offered: list[Suggestion] = []
+    lines = []
+    for one, counts in _working(error.suggestions, options, read):
+        added = one["options"]
         keywords = {name: _plain(value) for name, value in (given | added).items()}
-        if counts is None or any(keywords == known["options"] for known in offered):
+        if any(keywords == known["options"] for known in offered):
             continue
         offered.append({**one, "options": keywords, "counts": counts})
         sizes = ", ".join(counted(counts[f"{noun}s"], noun) for noun in ("judgement", "item", "rater"))
@@ -45,16 +47,19 @@ def with_advice(error: InputError, options: ReadOptions, read: Read) -> InputErr
     return type(error)(f"{error}{lead}{''.join(lines)}", code=error.code, suggestions=offered)
 
 
-def _tried(added: dict[str, Any], options: ReadOptions, read: Read) -> tuple[dict[str, Any], dict[str, Any] | None]:
-    """The counts that the options give. Where they lead to a further stop with one way on, that is added to them."""
-    for _ in range(3):
+def _working(ways: list[Suggestion], options: ReadOptions, read: Read) -> Iterator[tuple[Suggestion, dict[str, Any]]]:
+    """Each with the counts that it gives. One that leads to a further stop gives way to the ways on from there."""
+    waiting = [(way, 0) for way in reversed(ways)]
+    for _ in range(_MOST_TRIED):
+        if not waiting:
+            return
+        way, depth = waiting.pop()
         try:
-            return added, read(options.changed(added)).counts
+            yield way, read(options.changed(way["options"])).counts
         except InputError as error:
-            if len(error.suggestions) != 1:
-                break
-            added = added | error.suggestions[0]["options"]
-    return added, None
+            for further in reversed(error.suggestions[:2] if depth < 2 else []):
+                meaning = "; ".join(filter(None, [way.get("meaning"), further.get("meaning")]))
+                waiting.append((suggestion(meaning, **way["options"] | further["options"]), depth + 1))
 
 
 def _plain(value: Any) -> Any:

@@ -53,6 +53,12 @@ TWICE = "".join(
             {},
             {(r, n): s for n in "xyz" for r, s in (("a", 1), ("b", 2))},
         ),
+        (
+            "left,right,lead\nx,y,-2\nx,z,0",
+            {"sides": "left,right", "layout": "side-scores", "value": "lead"},
+            ["anonymous: x = z", "anonymous: y > x"],
+        ),
+        ("paper,First marker,First mark,2nd marker,2nd mark\nx,a,1,b,2", {}, {AX: 1, BX: 2}),
         ("item,a,b,c\nx,1,2,9", {"ignore": "c"}, {AX: 1, BX: 2}),
         ('{"item": ["x", "x"], "rater": ["a", "b"], "score": [1, 2]}', {}, {AX: 1, BX: 2}),
         ('{"item": {"0": "x"}, "rater": {"0": "a"}, "score": {"0": 1}}', {}, {AX: 1}),
@@ -99,10 +105,12 @@ STOPS = [
     'rater,item,score\na,x,"1,250"\nb,x,900',
     "left,right,winner\nx,y,0\nx,z,1",
     "rater,item,duration\na,x,4\nb,x,5",
-    "item,a,b,year\nx,1,2,2020\ny,2,2,2021\nz,3,1,2020",
+    "item,a,b,built\nx,1,2,2020\ny,2,2,2021\nz,3,1,2020",
     ",ada,bo,cy\nada,,3,4\nbo,2,,3\ncy,4,4,",
     "item,ana_x,ana_y,ben_x,ben_y\np,1,2,1,2\nq,3,1,3,2",
     "essay,Clarity,Style\np,1,2\nq,3,1",
+    "item,a,b\nw,1,2\nx,2,-99\ny,3,3\nz,5,4",
+    "rater,sys_a,sys_b,preference\n" + "a,x,y,-2\na,y,z,1\nb,x,z,0\nb,z,y,3\na,z,x,1\nb,y,x,-1",
 ]
 WARNINGS = [
     "rater,item,score,wit\n"
@@ -111,8 +119,9 @@ WARNINGS = [
     "rater,item,score,Week\na,x,1,1\nb,x,2,2",
     "rater,item,score,track\na,x,1,AI\nb,y,2,HCI",
     "rater,item,label\na,x,NA\nb,x,yes",
-    "item,a,b,pages\nx,1,2,9\ny,2,2,12\nz,3,1,14",
+    "item,a,b,lines\nx,1,2,9\ny,2,2,12\nz,3,1,14",
     "name,a,b\nx,1,2",
+    "rater,left,right,winner,category\na,x,y,left,safe\na,x,y,right,lively",
 ]
 
 
@@ -130,27 +139,8 @@ def test_every_piece_of_advice_works(tmp_path, capsys, text):
         assert json.loads(capsys.readouterr().out)["counts"]["judgements"]
 
 
-NAMES = [
-    "rater",
-    "item",
-    "judge",
-    "essay",
-    "score",
-    "label",
-    "clarity",
-    "tone",
-    "ana",
-    "ben",
-    "cho",
-    "notes",
-    "count",
-    "week",
-    "FormID",
-    "seconds",
-    "x1",
-    "x2",
-    "Total",
-]
+NAMES = ["rater", "item", "judge", "essay", "score", "label", "clarity", "tone", "ana", "ben", "cho", "notes", "count"]
+NAMES += ["week", "FormID", "seconds", "x1", "x2", "Total"]
 POOLS = ["abc", "pqrstuvw", "12345", ["1", "2", "3", ""], ["yes", "no", ""], ["7"], [""]]
 
 

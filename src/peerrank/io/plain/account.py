@@ -10,9 +10,9 @@ from peerrank.data.names import header_key
 from peerrank.errors import Notice
 from peerrank.io.advice import as_flags
 from peerrank.io.options import FILE_NAME, SHEET_NAME
-from peerrank.io.plain import contents
+from peerrank.io.plain import choosing, contents
 from peerrank.io.plain.parts import Placed
-from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, Header, Roles
+from peerrank.io.plain.roles import NOBODY, ROW_NUMBER, VALUES, Header, Roles
 from peerrank.io.table.model import RawTable
 from peerrank.wording import counted, listed, quoted
 
@@ -30,7 +30,6 @@ _LAYOUTS = {
     "wins": "each side's wins",
     "side-scores": "the better score wins",
 }
-_SAMPLE = 5000
 _UNREAD_QUESTION, _OTHER_VALUES = "another column is named as the judgement", "its values are not those of the raters"
 _AGREED = "the same for every rater of an item"
 
@@ -74,21 +73,13 @@ def _uses(table: RawTable, roles: Roles) -> list[Use]:
     held |= {column: role for role, column in roles.extras.items()} | dict.fromkeys(roles.values, "value")
     held |= dict(zip(roles.sides or (), ("left", "right") if roles.values else ("winner", "loser"), strict=False))
     held |= {one: role for role in ("task", "rater", "item") if isinstance(one := getattr(roles, role), int)}
-    sample = _sample(table, roles) if len(held) < len(table.columns) else table
+    sample = contents.some_items(table, roles.item) if len(held) < len(table.columns) else table
     return [
         Use(name, held[column])
         if column in held
         else Use(name, NOT_USED, "--ignore" if column in header.ignored else _reason(sample, roles, column))
         for column, name in enumerate(table.names())
     ]
-
-
-def _sample(table: RawTable, roles: Roles) -> RawTable:
-    """All the rows of some of the items."""
-    if len(table) <= _SAMPLE:
-        return table
-    codes = table.distinct(roles.item).codes if isinstance(roles.item, int) else np.arange(len(table))
-    return table.rows(np.flatnonzero(codes % (len(table) // _SAMPLE) == 0)[: 4 * _SAMPLE])
 
 
 def _reason(table: RawTable, roles: Roles, column: int) -> str:
@@ -99,8 +90,8 @@ def _reason(table: RawTable, roles: Roles, column: int) -> str:
         return "sums up other columns"
     if contents.is_prose(table, column):
         return "running text"
-    if contents.numbers_rows(table, column):
-        return "numbers the rows"
+    if contents.names_rows(table, column):
+        return "names the rows"
     if contents.count(table, column) == 1 < len(table):
         return "the same in every row"
     if is_long and contents.fixed_within(table, column, roles.rater):
@@ -110,7 +101,10 @@ def _reason(table: RawTable, roles: Roles, column: int) -> str:
     if table.options.value:
         return "not chosen by --value"
     if roles.layout in ("rater-columns", "item-columns", "review-columns"):
-        return _OTHER_VALUES
+        if column in contents.derived(table, sorted([*roles.values, column])):
+            return "sums up other columns"
+        is_attribute = column not in choosing.without_attributes(table, [*roles.values, column])
+        return "describes the row or another column" if is_attribute else _OTHER_VALUES
     return _UNREAD_QUESTION if is_long else "no part of this layout"
 
 
@@ -155,6 +149,9 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
         elif key == "track" and roles.task is None and contents.count(table, column) > 1:
             advice = f"To rank within each, give {as_flags({'task': table.reference(column)})}."
             yield Notice("possible_tasks", f"{table.name}: items are ranked together whatever their {name}. {advice}")
+        elif roles.layout == "pairs" and _may_be_asked(table, roles, column):
+            advice = f"If it says what was asked, give {as_flags({'question': table.reference(column)})}."
+            yield Notice("possible_questions", f"{table.name}: pairs are pooled whatever {quoted(name)} says. {advice}")
         elif roles.detected and not table.options.value and _could_be_judged(table, roles, column, reason):
             unread.append(column)
     if unread:
@@ -162,6 +159,11 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
         can_add = roles.layout in ("long", "pairs") and roles.values and len(both) <= 8 and table.parent is None
         advice = f" To read them too, give {as_flags({'value': table.references(both)})}." if can_add else ""
         yield Notice("columns_not_used", f"{table.name}: {names} may hold judgements, but went unused.{advice}")
+
+
+def _may_be_asked(table: RawTable, roles: Roles, column: int) -> bool:
+    is_named = words.is_only(table.columns[column], (*words.QUESTION_HINTS, "category", "study"))
+    return is_named and roles.detected and "question" not in roles.extras and 1 < contents.count(table, column) <= 12
 
 
 def _has_repeats(table: RawTable, roles: Roles) -> bool:
@@ -178,6 +180,12 @@ def _could_be_judged(table: RawTable, roles: Roles, column: int, reason: str) ->
             and contents.share_values(table, [column, *own])
             and not contents.is_numeric(table, column)
         )
+    if contents.is_wordy(table, column) and not contents.is_wordy(table, roles.values[0] if roles.values else column):
+        return False
+    if reason in ("bookkeeping", "remarks") and roles.layout == "long" and isinstance(roles.item, int):
+        return _looks_like_a_criterion(contents.some_items(table, roles.item), roles.item, roles.values, column)
+    if reason == _AGREED and words.meaning(name)[0] in VALUES:
+        return True
     if reason == _AGREED:
         is_guessed = roles.doubt > 0 and not any(
             contents.is_numeric(table, one) != contents.is_numeric(table, column) for one in roles.values
@@ -187,6 +195,17 @@ def _could_be_judged(table: RawTable, roles: Roles, column: int, reason: str) ->
         return False
     is_few = contents.is_numeric(table, column) or contents.count(table, column) <= min(20, len(table) / 2)
     return reason in (_UNREAD_QUESTION, _OTHER_VALUES) and len(table) > 3 and is_few and not words.is_aside(name)
+
+
+def _looks_like_a_criterion(table: RawTable, item: int, values: list[int], column: int) -> bool:
+    """Such as marks for `Feedback`: on the scale of the questions, and raters partly agree on it."""
+    if words.names_an_id(table.columns[column]) or contents.numbers_rows(table, column):
+        return False
+    highest = {one: own.max() for one, own in contents.distinct_numbers(table, [column, *values]).items()}
+    is_on_scale = highest.pop(column, np.inf) <= max(highest.values(), default=0)
+    return (
+        is_on_scale and not contents.fixed_within(table, column, item) and contents.follows_items(table, column, item)
+    )
 
 
 def _guesses(table: RawTable, roles: Roles) -> Iterator[Notice]:
@@ -201,14 +220,14 @@ def _guesses(table: RawTable, roles: Roles) -> Iterator[Notice]:
         )
     if roles.layout != "rater-columns" or roles.values_given:
         return
-    is_guessed = roles.doubt > 1 and table.options.layout is None
-    if is_guessed and not all(name.casefold().startswith(words.RATER) or words.names_a_rater(name) for name in names):
+    named = [name.casefold().startswith(words.RATER) or words.names_a_rater(name) for name in names]
+    if table.options.layout is None and (roles.doubt > 1 or sum(named) > 1) and not all(named):
         text = f"the columns {listed(names)} were read as raters."
         can_turn = len(table.columns) <= len(names) + 1 and table.options.item is None
         text += " If they are items, give --layout item-columns." * can_turn
         yield Notice("layout_guessed", f"{table.name}: {text}")
-    if (odd := contents.above_the_rest(table, roles.values)) is not None:
-        text = f"{quoted(table.columns[odd])} was read as a rater, but its numbers are well above the others'."
+    if (odd := contents.odd_one_out(table, roles.values)) is not None:
+        text = f"{quoted(table.columns[odd])} was read as a rater, but its numbers are unlike the others'."
         yield Notice(
             "rater_off_scale",
             f"{table.name}: {text} If it is none, give {as_flags({'ignore': [table.reference(odd)]})}.",

@@ -1,16 +1,22 @@
 """Which of a table's free columns hold the judgements, and which only describe, sum up or order them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
 
 from peerrank.data import vocabulary as words
 from peerrank.io.plain import contents
 from peerrank.io.plain.contents import ENOUGH_ROWS, count, filled, fixed_within, is_numeric
-from peerrank.io.plain.roles import Header
+from peerrank.io.plain.roles import VALUES, Header
 from peerrank.io.table.model import RawTable
 
 _SURELY_DESCRIBES = 20
 """A column that repeats itself within items or raters this often does so by no accident."""
+_LOOSE_NAMES = ("class", "category", "code", "tag", "answer", "response", "position", "place")
+"""As often what an item is, or where it came, as what a rater made of it."""
 
 
 def candidates(header: Header) -> list[int]:
@@ -18,16 +24,60 @@ def candidates(header: Header) -> list[int]:
     return [column for column in header.free() if not contents.no_judgement(header.table, column)]
 
 
-def question_columns(header: Header) -> list[int]:
+def named_questions(header: Header) -> tuple[list[int], list[int]]:
+    """The columns named as judgements that are such, and those that the cells show not to be.
+
+    A `category` that never varies within an item describes it, and a `position` that follows nothing is the order of
+    presentation. Either gives way only to another column that does behave like a judgement.
+    """
+    known, item = sorted(header.named(VALUES)), header.roles.item
+    others = [c for c in candidates(header) if not words.is_aside(header.table.columns[c])]
+    if not isinstance(item, int) or not known or len({*known, *others}) < 2:
+        return known, []
+    table = contents.some_items(header.table, item)
+    varying = [c for c in others if not any(fixed_within(table, c, owner) for owner in (item, header.roles.rater))]
+
+    def is_misnamed(column: int) -> bool:
+        is_loose, fixed = header.stems[column] in _LOOSE_NAMES, fixed_within(table, column, item)
+        rivals = [other for other in varying if other != column and not contents.names_rows(table, other)]
+        if is_loose and rivals and (fixed >= _SURELY_DESCRIBES or contents.is_quoted_text(table, column)):
+            return any(is_numeric(table, other) for other in rivals) or bool(fixed)
+        if fixed >= (ENOUGH_ROWS if is_loose else _SURELY_DESCRIBES):
+            return any(contents.follows_items(table, other, item) for other in rivals)
+        return is_loose and orders_trials(header, column, rivals)
+
+    misnamed = list(filter(is_misnamed, known))
+    return [column for column in known if column not in misnamed], misnamed
+
+
+def orders_trials(header: Header, column: int, others: Sequence[int]) -> bool:
+    """Whether it counts each rater's rows, as ranks do, but follows neither the items nor the judgements beside it."""
+    table, roles = header.table, header.roles
+    if not (isinstance(roles.rater, int) and isinstance(roles.item, int)) or words.names_ranks(table.columns[column]):
+        return False
+    if len(table) < 4 * ENOUGH_ROWS or not contents.are_counts(table, [column]):
+        return False
+    most, item = np.bincount(table.distinct(roles.rater).codes + 1).max(), roles.item
+    if not 2 < count(table, column) <= most <= count(table, column) * count(table, roles.task):
+        return False
+    if not contents.rows_differ(table, [roles.task, roles.rater, column]):
+        return False
+    table = contents.some_items(table, item)
+    judged = [other for other in others if other != column and contents.follows_items(table, other, item)]
+    grids = [grid for other in judged if (grid := contents.number_grid(table, [column, other])) is not None]
+    is_tied = any(contents.go_together(sign * grid[:, 0], grid[:, 1]) for grid in grids for sign in (1, -1))
+    return bool(judged) and not is_tied and not contents.follows_items(table, column, item)
+
+
+def question_columns(header: Header, misnamed: Sequence[int]) -> list[int]:
     """The questions of a long table, such as a rubric's criteria."""
     table, roles = header.table, header.roles
-    found = [column for column in candidates(header) if table.columns[column]]
+    found = [column for column in candidates(header) if table.columns[column] and column not in misnamed]
     if table.options.levels:
         found = [column for column in found if len(table.made_of[column]) > 1]
     if len(found) > 1 and table.options.kind != "text":
         found = [column for column in found if not contents.is_prose(table, column)] or found
-    if len(found) > 1:
-        found = [column for column in found if not contents.numbers_rows(table, column)] or found
+        found = [column for column in found if not contents.names_rows(table, column)] or found
     if len(found) < 2 or table.options.levels:
         return found
     # A column that never varies within an item or a rater, such as a class or an age, describes that. But in a small
@@ -36,16 +86,27 @@ def question_columns(header: Header) -> list[int]:
     kinds = {is_numeric(table, column) for column in found if not fixed[column]}
 
     def is_question(column: int) -> bool:
-        if not fixed[column] or words.is_aside(table.columns[column]):
+        if words.is_aside(table.columns[column]):
             return True
-        of_items = not fixed_within(table, column, roles.rater) and len(filled(table, column)) < count(
-            table, roles.item
-        )
-        if fixed_within(table, column, roles.rater) >= 2 * ENOUGH_ROWS:
+        if not fixed[column]:
+            return words.names_a_criterion(table.columns[column]) or not orders_trials(header, column, found)
+        of_raters = fixed_within(table, column, roles.rater)
+        if of_raters >= 2 * ENOUGH_ROWS or fixed[column] >= _SURELY_DESCRIBES:
             return False
-        return fixed[column] < _SURELY_DESCRIBES and (is_numeric(table, column) or (False in kinds and of_items))
+        of_items = not of_raters and count(table, column) < count(table, roles.item)
+        return is_numeric(table, column) or (False in kinds and of_items)
 
     return list(filter(is_question, found)) or found
+
+
+def measurement(header: Header) -> list[int]:
+    """Where nothing else is left: a `weight` or a `duration` on which the raters of an item agree."""
+    table, roles = header.table, header.roles
+    if not (isinstance(roles.item, int) and isinstance(roles.rater, int)):
+        return []
+    left = [c for c in header.free() if is_numeric(table, c) and not words.names_an_id(table.columns[c])]
+    left = [c for c in left if not (fixed_within(table, c, roles.item) or contents.numbers_rows(table, c))]
+    return left if len(left) == 1 and contents.follows_items(table, left[0], roles.item) else []
 
 
 def rater_columns(header: Header) -> list[int]:
@@ -64,11 +125,15 @@ def grid_columns(header: Header) -> list[int]:
     if table.options.kind == "text":
         return found
     found = [column for column in found if not contents.is_prose(table, column)] or found
+    found = without_attributes(table, found)
     if header.roles.layout != "item-columns":
         found = [column for column in found if not words.is_summary(table.columns[column])]
-        total = contents.sum_among(table, found)
-        found = [column for column in found if column != total]
+        made = {contents.sum_among(table, found), *contents.derived(table, found).difference(rater_columns(header))}
+        found = [column for column in found if column not in made]
     if len(named := set(rater_columns(header)).intersection(found)) > 1:
+        # Beside `rater1_style` and `rater2_style`, `style_score` is what came of them.
+        shared = set.intersection(*(set(words.words_in(table.columns[column])) for column in named))
+        found = [c for c in found if c in named or not words.is_only(table.columns[c], (*shared, *VALUES))]
         return sorted(
             column for group in contents.scale_groups(table, found) if named.intersection(group) for column in group
         )
@@ -82,6 +147,21 @@ def grid_columns(header: Header) -> list[int]:
     return several[0] if is_clear and _on_one_scale(table, several[0]) else found
 
 
+def without_attributes(table: RawTable, columns: list[int]) -> list[int]:
+    """Not a lone `Age` or `Essay set`, which describes the row, nor `ana_sure` beside `ana`, which describes that."""
+    names = {column: words.words_in(table.columns[column]) or ("",) for column in columns}
+    endings, whole = Counter(name[-1] for name in names.values()), set(names.values())
+
+    def describes(column: int) -> bool:
+        *start, last = names[column]
+        if endings[last] == 1:
+            return (len(start) < 2 and last in words.ATTRIBUTE) or words.is_aside(table.columns[column])
+        return last.isalpha() and len(last) > 2 and (tuple(start) in whole or words.is_aside(last))
+
+    kept = [column for column in columns if not describes(column)]
+    return kept if len(kept) > 1 else columns
+
+
 def _on_one_scale(table: RawTable, columns: Sequence[int]) -> bool:
     if ranges := [(own.min(), own.max()) for own in contents.distinct_numbers(table, columns).values()]:
         lows, highs = zip(*ranges, strict=True)
@@ -92,14 +172,11 @@ def _on_one_scale(table: RawTable, columns: Sequence[int]) -> bool:
 def row_names(header: Header, columns: Sequence[int]) -> list[int]:
     """Of these columns, the likeliest one or two to name the rows: they differ in each, and are no measurements."""
     table = header.table
-    ids = [
-        c
-        for c in columns
-        if not words.is_summary(table.columns[c]) and (not is_numeric(table, c) or contents.are_counts(table, [c]))
-    ]
+    ids = [c for c in columns if not is_numeric(table, c) or contents.are_counts(table, [c])]
+    ids = [c for c in ids if not (words.is_summary(table.columns[c]) or words.names_a_time(table.columns[c]))]
     ids.sort(key=lambda column: (header.stems[column] not in words.ITEM, contents.is_prose(table, column)))
     named = [c for c in ids if not is_numeric(table, c) or words.names_an_id(table.columns[c])]
-    keys = [*([column] for column in ids), named[:2]]
+    keys = [*([column] for column in ids), *map(list, combinations(named[:4], 2))]
     return next((key for key in keys if contents.rows_differ(table, [header.roles.task, *key])), [])
 
 

@@ -27,33 +27,49 @@ _CODED = (
 )
 """Beside these, `id` is the number of a category."""
 _SAMPLE = 2000
-_FEW_COLUMNS = 40
+FEW_COLUMNS = 40
+_BEYOND_CHANCE = 2
+"""In standard errors."""
 ENOUGH_ROWS = 6
 """Fewer rows show most patterns by accident."""
 
 
 def hints_at_raters(table: RawTable, column: int) -> bool:
     """Whether a column's name or values hint at people, as `Panelist ID` and `judge7` do."""
-    name = table.columns[column]
-    rest = set(words.words_in(name)) - {"id", "name", "no", "number", "code", "hash", "anon", "anonymous"}
-    return (bool(rest) and rest <= set(words.RATER_HINTS)) or common_word(table, column) in words.RATER
+    return words.is_only(table.columns[column], words.RATER_HINTS) or common_word(table, column) in words.RATER
 
 
 def no_judgement(table: RawTable, column: int) -> str:
     """Why a column can hold no judgements in any layout; empty if it can."""
     name = table.columns[column]
     stem = words.meaning(name)[0]
+    if _is_criterion_too(name, stem) and are_counts(table, [column], 0.5) and not numbers_rows(table, column):
+        return ""
     if words.mentions(name, words.REMARK):
         return "remarks"
     if stem in ("week", "round", "session", "trial", "attempt") or name.startswith("_"):
         return "bookkeeping"
     if stem in _NO_JUDGEMENTS or stem in _ABOUT_IDS or stem.removesuffix("title") in _ABOUT_IDS:
         return "bookkeeping" if stem in words.CLERICAL + words.TIME else "describes the item or rater"
-    if (words.is_bookkeeping(name) and not words.mentions(name, _CODED)) or not (name or column):
+    if (
+        words.names_a_time(name)
+        or (words.names_an_id(name) and not words.mentions(name, _CODED))
+        or not (name or column)
+    ):
         return "bookkeeping"
     if not (cells := filled(table, column)):
         return "empty"
     return "times" if all(map(_MOMENT.fullmatch, cells[:20])) else ""
+
+
+def _is_criterion_too(name: str, stem: str) -> bool:
+    """Rubrics give marks for `Content` and `Explanation`, which elsewhere are texts."""
+    is_remark = words.mentions(name, words.REMARK) and (
+        words.names_a_criterion(name) or words.mentions(name, words.SCORE)
+    )
+    return (
+        is_remark or stem in ("content", "title", "explanation", "description", "rationale")
+    ) and not words.names_an_id(name)
 
 
 def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = False) -> list[list[int]]:
@@ -61,7 +77,7 @@ def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = 
     groups: list[tuple[set[object], list[int]]] = []
     for column in columns:
         cells = filled(table, column)
-        values: set[object] = {cell.casefold() for cell in cells} - NO_NUMBER
+        values: set[object] = {text for cell in cells if (text := cell.casefold()) not in NO_NUMBER}
         if is_numeric(table, column) and not as_written:
             values = {float}
         elif cells and as_list(cells[0]) is not None:
@@ -74,7 +90,7 @@ def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = 
 
 def scale_groups(table: RawTable, columns: Sequence[int]) -> list[list[int]]:
     """The columns in groups that use much the same values. A table too small or too wide to tell has them all alike."""
-    if len(table) < 4 or len(columns) > _FEW_COLUMNS:
+    if len(table) < 4 or len(columns) > FEW_COLUMNS:
         return value_groups(table, columns)
     ranges = {c: (own.min(), own.max()) for c, own in distinct_numbers(table, columns).items() if is_numeric(table, c)}
     labels = {column: {cell.casefold() for cell in filled(table, column)} - NO_NUMBER for column in columns}
@@ -102,19 +118,68 @@ def scale_groups(table: RawTable, columns: Sequence[int]) -> list[list[int]]:
 
 def agree(table: RawTable, columns: Sequence[int]) -> bool:
     """Whether the columns go together more than by chance, as raters do."""
-    if (grid := number_grid(table, columns)) is not None:
+    if is_numeric(table, columns[0]) and (grid := number_grid(table, columns, words_are_blank=True)) is not None:
         together = pd.DataFrame(grid).corr().to_numpy()[np.triu_indices(len(columns), 1)]
         return bool(np.nan_to_num(together).mean() > 0.1)
     cells = np.column_stack([first_texts(table, column) for column in columns])
-    return bool(
-        np.mean(cells[:, :-1] == cells[:, 1:]) > np.mean(cells[:, :-1] == np.roll(cells[:, 1:], len(cells) // 2, 0))
-    )
+    return go_together(cells[:, :-1].ravel(), cells[:, 1:].ravel())
+
+
+def go_together(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether numbers rise together, or texts are equal, beyond chance. Blanks say nothing."""
+    are_texts = first.dtype == object
+    both = (first != "") & (second != "") if are_texts else ~np.isnan(first + second)
+    first, second = first[both], second[both]
+    if len(set(first)) < 2 or len(set(second)) < 2:
+        return False
+    if not are_texts:
+        return bool(np.corrcoef(first, second)[0, 1] * np.sqrt(len(first)) > _BEYOND_CHANCE)
+    times = Counter(second)
+    chance = sum(times[text] for text in first) / len(first) ** 2
+    return bool(np.mean(first == second) - chance > _BEYOND_CHANCE * np.sqrt(chance * (1 - chance) / len(first)))
+
+
+def follows_items(table: RawTable, column: int, item: int) -> bool:
+    """Whether the rows of one item are alike in this column beyond chance, as judgements are."""
+    grid = number_grid(table, [column])
+    cells = first_texts(table, column) if grid is None else grid[:, 0]
+    items = table.distinct(item).codes[: len(cells)]
+    order = np.argsort(items, kind="stable")
+    same = np.diff(items[order]) == 0
+    return go_together(cells[order][:-1][same], cells[order][1:][same])
+
+
+def some_items(table: RawTable, item: Origin) -> RawTable:
+    """Of a long table, all the rows of some of the items: few enough to look at closely."""
+    if len(table) <= _SAMPLE:
+        return table
+    codes = table.distinct(item).codes if isinstance(item, int) else np.arange(len(table))
+    step = max(1, min(len(table) // _SAMPLE, codes.max() // 50))
+    return table.rows(np.flatnonzero(codes % step == 0)[: 2 * _SAMPLE])
+
+
+def finer_item(table: RawTable, key: Sequence[Origin], item: int, columns: Sequence[int]) -> int | None:
+    """One of these columns that is named like an item and splits these into several, as `system` does `doc_id`.
+
+    It tells apart a rater's repeats or, failing those, has a name that leaves no doubt and parts that raters share.
+    """
+    for column in columns:
+        name = table.columns[column]
+        if not words.is_only(name, words.ITEM_HINTS) or count(table, column) > 0.85 * len(table):
+            continue
+        parts, repeats = count(table, item, column), len(table) - count(table, item, *key)
+        if parts < 1.5 * count(table, item) or any(fixed_within(table, column, owner) for owner in key):
+            continue
+        is_sure = words.is_only(name, (*words.ITEM, "system", "model")) and parts <= 0.7 * len(table)
+        if (is_sure or repeats > 2) and 10 * (len(table) - count(table, item, column, *key)) <= repeats:
+            return column
+    return None
 
 
 def sum_of(table: RawTable, columns: Sequence[int]) -> int | None:
     """Another column that is the sum of these in every row."""
     grid = number_grid(table, columns)
-    others = (column for column in range(min(len(table.columns), _FEW_COLUMNS)) if column not in columns)
+    others = (column for column in range(min(len(table.columns), FEW_COLUMNS)) if column not in columns)
     sums = None if grid is None else np.nansum(grid, axis=1, keepdims=True)
     return next((c for c in others if sums is not None and np.array_equal(number_grid(table, [c]), sums)), None)  # type: ignore[arg-type]
 
@@ -126,6 +191,22 @@ def sum_among(table: RawTable, columns: Sequence[int]) -> int | None:
         return None
     is_sum = np.isclose(2 * grid, np.nansum(grid, axis=1, keepdims=True)).all(axis=0)
     return columns[int(np.argmax(is_sum))] if is_sum.sum() == 1 else None
+
+
+def derived(table: RawTable, columns: Sequence[int]) -> set[int]:
+    """Those that a formula made of the columns before them, such as their mean or whether they are equal."""
+    grid = number_grid(table, columns) if 2 < len(columns) <= FEW_COLUMNS else None
+    if grid is None or len(grid := grid[~np.isnan(grid).any(axis=1)]) < 2 * ENOUGH_ROWS:
+        return set()
+    kept = [0, 1]
+    for place in range(2, len(columns)):
+        before = grid[:, kept]
+        spread, gap = np.ptp(before, axis=1), before[:, 0] - before[:, 1]
+        formulas = [before.sum(axis=1), before.mean(axis=1), spread, gap, -gap, spread == 0, spread > 0]
+        is_made = (np.abs(np.array(formulas) - grid[:, place]) <= min(0.051, spread.max() / 10)).all(axis=1).any()
+        if not is_made or np.count_nonzero(spread) < 2:
+            kept.append(place)
+    return set(columns) - {columns[place] for place in kept}
 
 
 def holds_moments(table: RawTable, column: int) -> bool:
@@ -148,15 +229,17 @@ def count(table: RawTable, *columns: Origin) -> int:
         if size * (len(cells.values) + 1) > 2**62:
             key, size = pd.factorize(key)[0], len(table)
         key, size = key * (len(cells.values) + 1) + cells.codes + 1, size * (len(cells.values) + 1)
-    return int(np.count_nonzero(np.diff(np.sort(key), prepend=-1)))
+    return int(np.count_nonzero(np.bincount(key) if size <= 2 * len(key) else np.diff(np.sort(key), prepend=-1)))
 
 
 def fixed_within(table: RawTable, column: int, owner: Origin) -> int:
     """If the column is constant for each id of `owner`: how many rows repeat an id, and so bear that out. Else 0."""
     if not isinstance(owner, int):
         return 0
-    owners = count(table, owner)
-    return len(table) - owners if count(table, owner, column) == owners else 0
+    owners, codes = table.distinct(owner), table.distinct(column).codes
+    last = np.empty(len(owners.values) + 1, dtype=codes.dtype)
+    last[owners.codes] = codes
+    return len(table) - count(table, owner) if np.array_equal(last[owners.codes], codes) else 0
 
 
 def one_kind(table: RawTable, columns: Sequence[int]) -> bool:
@@ -181,14 +264,23 @@ def off_scale(table: RawTable, columns: Sequence[int]) -> int | None:
     return next((column for column in far if 2 * np.count_nonzero(table.coded(column).codes >= 0) > len(table)), None)
 
 
-def above_the_rest(table: RawTable, columns: Sequence[int]) -> int | None:
-    """A column most of whose numbers lie well above all the others', as a count of pages or a percentage might."""
+def odd_one_out(table: RawTable, columns: Sequence[int]) -> int | None:
+    """A column whose numbers lie well above all the others', or have another range and alone follow none of them."""
     numbers = distinct_numbers(table, columns)
     if len(numbers) < 3:
         return None
-    highest = numbers.pop(column := max(numbers, key=lambda column: numbers[column].max()))
-    rest = np.concatenate(list(numbers.values()))
-    return column if len(highest) > 2 and np.median(highest) > rest.max() + np.ptp(rest) / 2 else None
+    column = max(numbers, key=lambda column: numbers[column].max())
+    rest = np.concatenate([own for other, own in numbers.items() if other != column])
+    if len(numbers[column]) > 2 and np.median(numbers[column]) > rest.max() + np.ptp(rest) / 2:
+        return column
+    grid = number_grid(table, columns) if len(numbers) == len(columns) <= FEW_COLUMNS else None
+    if grid is None or len(grid := grid[~np.isnan(grid).any(axis=1)]) < 2 * ENOUGH_ROWS:
+        return None
+    apart = [place for place, own in enumerate(grid.T) if not go_together(own, grid.sum(axis=1) - own)]
+    spans = np.ptp(grid, axis=0)
+    if len(apart) != 1 or words.names_a_rater(table.columns[columns[apart[0]]]):
+        return None
+    return None if 0.5 < spans[apart[0]] / np.median(np.delete(spans, apart)) < 2 else columns[apart[0]]
 
 
 def share_values(table: RawTable, columns: Sequence[int]) -> bool:
@@ -209,13 +301,13 @@ def first_texts(table: RawTable, column: int) -> np.ndarray:
     return np.array(texts, dtype=object)
 
 
-def number_grid(table: RawTable, columns: Sequence[int]) -> Floats | None:
+def number_grid(table: RawTable, columns: Sequence[int], *, words_are_blank: bool = False) -> Floats | None:
     """The first rows of these columns, with NaN for what is missing. None unless they hold only numbers."""
     absent = parse_numbers(table.options.missing or ()).values
     grid = []
     for column in columns:
         cells = table.distinct(column).take(np.arange(min(len(table), _SAMPLE)))
-        if (numbers := table.parse_numbers(cells.values)).unread.any():
+        if (numbers := table.parse_numbers(cells.values)).unread.any() and not words_are_blank:
             return None
         grid.append(cells.spread(np.where(np.isin(numbers.values, absent), np.nan, numbers.values), np.nan))
     return np.column_stack(grid) if grid else None
@@ -238,15 +330,35 @@ def numbers_rows(table: RawTable, column: int) -> bool:
     """Whether the column counts up from row to row, as no rater does."""
     if len(table) < 2 * ENOUGH_ROWS or len(table.distinct(column).values) < len(table):
         return False
-    return are_counts(table, [column]) and bool((np.diff(number_grid(table, [column]), axis=0) > 0).all())  # type: ignore[arg-type]
+    grid = number_grid(table, [column])
+    return grid is not None and are_counts(table, [column]) and bool((np.diff(grid, axis=0) > 0).all())
+
+
+def names_rows(table: RawTable, column: int) -> bool:
+    """Whether the column numbers the rows, or gives each a text of its own."""
+    is_unique = len(table.distinct(column).values) == len(table) >= 2 * ENOUGH_ROWS
+    return is_unique and (numbers_rows(table, column) or not (is_numeric(table, column) or _has_lists(table, column)))
+
+
+def _has_lists(table: RawTable, column: int) -> bool:
+    return bool(table.options.split) or any(as_list(cell) is not None for cell in filled(table, column)[:5])
+
+
+def is_wordy(table: RawTable, column: int) -> bool:
+    cells = filled(table, column)[:200]
+    return sum(len(cell.split()) for cell in cells) > 4 * len(cells) and bool(table.parse_numbers(cells).unread.any())
 
 
 def is_prose(table: RawTable, column: int) -> bool:
-    cells = filled(table, column)
-    if sum(len(cell.split()) for cell in cells) <= 4 * len(cells):
+    """Unlike long labels, it seldom repeats."""
+    if not is_wordy(table, column):
         return False
-    rows = min(int((table.coded(column).codes >= 0).sum()), _SAMPLE)
-    return 2 * len(cells) > rows and bool(table.parse_numbers(cells).unread.any())
+    return 2 * len(filled(table, column)) > min(int((table.coded(column).codes >= 0).sum()), _SAMPLE)
+
+
+def is_quoted_text(table: RawTable, column: int) -> bool:
+    """Too many long texts to be labels, such as the responses that were judged."""
+    return len(table.distinct(column).values) > 2 * ENOUGH_ROWS and is_wordy(table, column)
 
 
 def common_word(table: RawTable, column: int) -> str:

@@ -99,10 +99,11 @@ def _wins(header: Header) -> Reshaped:
 
 
 def _side_scores(header: Header) -> Reshaped:
-    """Two sides with a score each, of which the better wins."""
+    """Two sides with a score each, of which the better wins; or with one number, by which the left one leads."""
     table = header.table
-    columns = _beside_sides(header, (2,), "the score of each")
-    lead = (table.numbers(columns[0]) - table.numbers(columns[1])) * (-1 if table.options.lower_is_better else 1)
+    columns = _beside_sides(header, (1, 2), "the score of each")
+    lead = table.numbers(columns[0]) - sum(map(table.numbers, columns[1:]))
+    lead *= -1 if table.options.lower_is_better else 1
     rows = np.flatnonzero(~np.isnan(lead))
     outcome = np.select([lead[rows] > 0, lead[rows] < 0], [0, 1], 2)
     return _with_outcomes(header, columns, rows, outcome, len(table) - len(rows))

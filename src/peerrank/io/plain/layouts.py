@@ -35,8 +35,7 @@ def find_layout(table: RawTable, several: bool) -> Roles:
             _find_long(header, several)
         else:
             find_wide(header)
-    if roles.task is None:
-        roles.task = header.only(words.TASK, "--task")
+    roles.task = header.task()
     header.add_extra("time", words.TIME)
     if roles.layout in ("pairs", "rank-columns", "ranking-cells"):
         _find_weight(header)
@@ -97,8 +96,7 @@ def find_pairs_rest(header: Header, several: bool) -> None:
     _find_rater(header)
     if roles.rater is None:
         roles.rater = FILE_NAME if several and roles.task != FILE_NAME else NOBODY
-    if roles.task is None:
-        roles.task = header.only(words.TASK, "--task")
+    roles.task = header.task()
     listing = header.first(("criterion", "question"))
     # A battle's question is its prompt, and no criterion that has a leaderboard of its own.
     is_prompt = listing is not None and header.stems[listing] == "question"
@@ -112,6 +110,8 @@ def find_pairs_rest(header: Header, several: bool) -> None:
 
 def _find_rater(header: Header) -> None:
     roles = header.roles
+    if roles.rater is None and roles.sides and words.mentions(header.table.columns[roles.sides[0]], ("home",)):
+        header.ignored.update(header.named(("referee",)))  # Who keeps order in a match does not choose its winner.
     if roles.rater is None:
         roles.rater = header.only(words.RATER, "--rater")
     if roles.rater is None:
@@ -139,8 +139,7 @@ def _rank_columns(header: Header) -> list[int]:
 def _find_rank_columns(header: Header) -> None:
     roles, table = header.roles, header.table
     _find_rater(header)
-    if roles.task is None:
-        roles.task = header.only(words.TASK, "--task")
+    roles.task = header.task()
     ranks = sorted(_rank_columns(header), key=lambda column: words.rank_named(table.columns[column]))
     if roles.rater is None:
         roles.rater = header.first(("name", "id"))
@@ -241,8 +240,7 @@ def _find_long(header: Header, several: bool) -> None:
         raise header.unrecognised("no column is known to hold the items", NAME_THEM)
     if roles.rater is None and table.options.levels:
         roles.rater = _row_ids_of_levels(header)
-    if roles.task is None:
-        roles.task = header.only(words.TASK, "--task")
+    roles.task = header.task()
     header.add_extra("list", words.LIST)
     if (listing := header.first(words.QUESTION)) is not None and choosing.lists_questions(header, listing):
         roles.extras.setdefault("question", listing)
@@ -251,9 +249,14 @@ def _find_long(header: Header, several: bool) -> None:
         _find_weight(header)
     if not roles.values and ("start" not in roles.extras or header.named(VALUES) or choosing.candidates(header)):
         _find_values(header)
-    header.add_extra("title", words.TITLE)
+    _find_title(header)
     if roles.rater is None:
         roles.rater = _unnamed_rater(header, several)
+
+
+def _find_title(header: Header) -> None:
+    for column in [c for c in header.named(words.TITLE) if contents.no_judgement(header.table, c)][:1]:
+        header.roles.extras.setdefault("title", column)
 
 
 def _row_ids_of_levels(header: Header) -> int | str:
@@ -283,14 +286,15 @@ def _find_spans(header: Header) -> None:
 
 def _find_values(header: Header) -> None:
     roles, kind = header.roles, header.table.options.kind
-    known = [] if header.table.options.levels else sorted(header.named(VALUES))
-    ranks, scores = header.named(words.RANK), header.named(words.SCORE)
+    known, misnamed = ([], []) if header.table.options.levels else choosing.named_questions(header)
+    ranks, scores = ([c for c in header.named(names) if c in known] for names in (words.RANK, words.SCORE))
     if ranks and scores and kind in (None, "rankings") and choosing.score_is_beside(header, ranks[0], scores[0]):
         known.remove(scores[0])
         roles.extras["score"] = scores[0]
     if "question" in roles.extras or (kind == "text" and not known):
         known += header.named(("text", "output", "transcription"))
-    roles.values = known or choosing.question_columns(header) or header.named(("text",))
+    roles.values = known or choosing.question_columns(header, misnamed) or header.named(("text",))
+    roles.values = roles.values or choosing.measurement(header)
     if not roles.values:
         raise header.unrecognised("no column is known to hold the judgements", "Name it with --value")
     roles.doubt += not known
@@ -320,16 +324,16 @@ def find_wide(header: Header) -> None:
     roles, table, told = header.roles, header.table, header.table.options.layout
     by_item = told == "item-columns" or (told is None and roles.rater is not None)
     roles.layout, role = ("item-columns", "rater") if by_item else (told or "rater-columns", "item")
-    if roles.task is None:
-        roles.task = header.only(words.TASK, "--task")
+    roles.task = header.task()
     if roles.rater is not None and not by_item:
         raise table.error(f"--rater does not fit --layout {told}, where no column names the raters. Leave one out.")
     if getattr(roles, role) is None:
         roles.doubt += 1
         setattr(roles, role, _row_ids(header, role))
+    _find_listing(header)
     roles.values = roles.values or choosing.grid_columns(header)
     if not by_item:
-        header.add_extra("title", words.TITLE)
+        _find_title(header)
     header.add_extra("time", words.TIME)
     roles.doubt += 1
     if told == "review-columns":
@@ -339,13 +343,21 @@ def find_wide(header: Header) -> None:
     if told is None and (len(roles.values) < 2 or not contents.one_kind(table, roles.values)):
         raise header.unrecognised("the columns were not recognised", NAME_THEM)
     timed = by_item and "time" in roles.extras
-    if told is None and not timed and not contents.rows_differ(table, [roles.task, getattr(roles, role)], mostly=True):
+    key = [roles.task, getattr(roles, role), roles.extras.get("question")]
+    if told is None and not timed and not contents.rows_differ(table, key, mostly=True):
         raise header.unrecognised(f"{role}s repeat, but no column is known to tell their rows apart", NAME_THEM)
     if not roles.values:
         raise header.unrecognised("no column holds judgements", "Name them with --value")
     for column in roles.values:
         if not table.columns[column]:
             raise table.error("it holds judgements but has no name. Give it one, or remove it.", column=column)
+
+
+def _find_listing(header: Header) -> None:
+    """In a wide table, a column names the questions if it tells apart the rows of one item or rater."""
+    roles, listing = header.roles, header.first(words.QUESTION)
+    if listing is not None and not contents.rows_differ(header.table, [roles.task, roles.item, roles.rater]):
+        roles.extras.setdefault("question", listing)
 
 
 def _refuse_other_columns(header: Header) -> None:

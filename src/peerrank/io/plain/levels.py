@@ -49,7 +49,7 @@ def stacked_levels(table: RawTable) -> tuple[RawTable, dict[str, str]]:
     for column, names in levels.items():
         question = names[roles.index("question")] if "question" in roles else "value"
         slots.setdefault(tuple(names[place] for place in down), {})[question] = column
-    headings = {roles[place]: f"{roles[place]} in the header" for place in down}
+    headings: dict[str, str] = {roles[place]: f"{roles[place]} in the header" for place in down}
     return stacked(table, slots, list(headings.values())), headings
 
 
@@ -77,7 +77,8 @@ def _blocks(names: Sequence[str]) -> Levels:
     """`Case 1, How sure?, Case 2, How sure?`: a name that repeats belongs to the last one before it that does not."""
     names = [re.sub(r"\.\d+$", "", name) for name in names]  # How pandas tells repeated names apart.
     times = Counter(filter(None, names))
-    levels, head = {}, None
+    levels: Levels = {}
+    head = None
     for column, name in enumerate(names):
         if times[name] < 2:
             head = column

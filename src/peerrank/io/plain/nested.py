@@ -123,7 +123,9 @@ def _loaded(cell: Any) -> Any:
 
 def _to_open(records: list[Record], has_rater: bool) -> list[str]:
     """The fields whose lists have an entry for each judgement."""
-    lists = {name: own for name in records[0] if (own := [one[name] for one in records if isinstance(one[name], list)])}
+    lists: dict[str, list[list[Any]]] = {
+        name: own for name in records[0] if (own := [one[name] for one in records if isinstance(one[name], list)])
+    }
     for name, own in lists.items():
         keys = {key for entries in own for entry in entries if isinstance(entry, dict) for key in entry}
         if {"start", "end"}.isdisjoint(keys) and set(map(_role, keys)) & {"rater", "item", "value"}:

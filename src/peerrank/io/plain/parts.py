@@ -79,7 +79,7 @@ def parts_of(placed: Placed) -> list[Part]:
     if "start" in cells:
         return [_spans(base)]
     if roles.layout not in ("long", "pairs"):
-        return [_unpivoted(base)]
+        return list(_by_question([_unpivoted(base)])) if "question" in cells else [_unpivoted(base)]
     parts = [replace(base, holds="pairs")] if not roles.values else []
     for column in roles.values:
         name, holds = table.columns[column] or f"column {column + 1}", _promise(table.columns[column])
@@ -122,6 +122,7 @@ def _by_question(parts: list[Part]) -> Iterator[Part]:
     """Split the rows by a column that names their question. A question takes the value columns that it fills."""
     table, roles, _ = parts[0].placed
     listing = table.coded(roles.extras["question"])
+    asked, listing = listing.codes, listing.take(parts[0].rows)
     filled = [table.coded(part.columns).codes >= 0 if isinstance(part.columns, int) else None for part in parts]
     order = np.argsort(listing.codes, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(listing.codes[order])) + 1) if len(order) else []
@@ -129,14 +130,17 @@ def _by_question(parts: list[Part]) -> Iterator[Part]:
         used = [part for part, has in zip(parts, filled, strict=True) if has is None or has[rows].any()]
         if listing.codes[rows[0]] < 0:
             if used:
-                raise table.error("the question is not named.", int(rows[0]), roles.extras["question"])
+                raise table.error("the question is not named.", int(parts[0].rows[rows[0]]), roles.extras["question"])
             continue
         name = listing.ids[listing.codes[rows[0]]]
         if [part.holds for part in used] in (["ranks", "scores"], ["scores", "ranks"]):
             ranks, scores = sorted(used, key=lambda part: part.holds)
             used = [replace(ranks, cells={**ranks.cells, "score": scores.cells["value"]})]
         for part in used or parts[:1]:
-            yield replace(part.take(rows), name=name if len(used) < 2 else f"{name}: {part.name}")
+            blanks = part.blanks and np.count_nonzero(asked == asked[part.rows[rows[0]]]) * len(roles.values) - len(
+                rows
+            )
+            yield replace(part.take(rows), name=name if len(used) < 2 else f"{name}: {part.name}", blanks=int(blanks))
 
 
 def _unpivoted(base: Part) -> Part:

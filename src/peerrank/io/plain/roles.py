@@ -113,6 +113,13 @@ class Header:
             )
         return found[0] if found else None
 
+    def task(self) -> Origin:
+        """An id that no two rows share, as a crowd's `AssignmentId`, is no task."""
+        if self.roles.task is not None or (column := self.only(words.TASK, "--task")) is None:
+            return self.roles.task
+        is_unique = len(self.table.distinct(column).values) == len(self.table) > 3
+        return None if is_unique and words.names_an_id(self.table.columns[column]) else column
+
     def add_extra(self, role: str, names: tuple[str, ...]) -> None:
         if role not in self.roles.extras and (column := self.first(names)) is not None:
             self.roles.extras[role] = column

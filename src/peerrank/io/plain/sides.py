@@ -74,7 +74,7 @@ def outcomes_of(said: Sequence[str], column: str, sides: Sequence[str], told: Se
     if told:
         given = {folded(word): min(outcome, TIE) for outcome, word in enumerate(told, LEFT)}
         return [given.get(folded(value), UNKNOWN) for value in said]
-    marks = marks_of(*sides) or ()
+    marks: Sequence[str] = marks_of(*sides) or ()
     meanings = dict(_SIDE_WORDS)
     if "0.5" in said or "0,5" in said:  # The left side's share of the point.
         meanings["0"] = RIGHT

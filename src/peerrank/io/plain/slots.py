@@ -44,7 +44,7 @@ def _groups(table: RawTable) -> dict[str, list[int]]:
     """The columns of each name, by number. Empty unless every review has a rater and a judgement."""
     numbered: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for column, name in enumerate(table.columns):
-        if found := _NUMBERED.fullmatch(name[:200]):
+        if found := _NUMBERED.fullmatch(words.with_ordinal_last(name[:200])):
             before, number, after = found.groups()
             plain = f"{before} {after}".strip()
             of_rater = words.meaning(before)[0] in _RATERS and words.meaning(plain)[0] not in _RATERS

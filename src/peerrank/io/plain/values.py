@@ -16,11 +16,13 @@ from peerrank.data.vocabulary import is_aside
 from peerrank.io.advice import as_flags, suggestion
 from peerrank.io.cells import answer_of, is_list, members_of
 from peerrank.io.options import ReadOptions
+from peerrank.io.plain.contents import ENOUGH_ROWS
 from peerrank.io.plain.parts import Entries
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.wording import counted, listed, quoted
 
 _MOST_MISSING = 4
+_MISSING_CODES = (99, 999, 9999, -9, -99, -999, -9999)
 
 
 def rated_question(entries: Entries) -> Scores | Answers:
@@ -73,7 +75,7 @@ def numbers_of(entries: Entries, role: str, *, required: bool) -> Floats | None:
             cause = "is not a number; a spreadsheet may have turned it into a date, as it does to 8.5 and 8/10"
             raise entries.error(f"{quoted(cell)} {cause}. Correct it, in a column formatted as text.", entry, role)
         error = entries.error(f"{quoted(cell)} is not a number.", entry, role, code="not_a_number")
-        strange = sorted(map(str, np.array(column.values, dtype=object)[unread]))
+        strange = sorted(set(map(str, np.array(column.values, dtype=object)[unread])))
         error.suggestions = [no_answer(strange, table.options)]
         error.suggestions += [] if required else [suggestion("the values are categories", kind="labels")]
         raise error
@@ -94,10 +96,28 @@ def _scores(entries: Entries, scores: Floats) -> Scores:
     if scale and not is_aside(entries.name) and (outside := (scores < scale[0]) | (scores > scale[1])).any():
         entry, bounds = int(np.argmax(outside)), ",".join(map(number_text, scale))
         raise entries.error(f"{number_text(scores[entry])} is outside --scale {bounds}.", entry)
+    if not scale and entries.options.missing is None:
+        _refuse_codes(entries, scores)
     chosen = entries.usable(~np.isnan(scores))
     question, warnings = build_scores(entries.name, score=scores[chosen], **_fields(entries, chosen))
     entries.warnings += warnings
     return question
+
+
+def _refuse_codes(entries: Entries, scores: Floats) -> None:
+    """Statistics packages write 999 or -9 for no answer, which would swamp a mean."""
+    ends = {np.fmin.reduce(scores, initial=np.inf), np.fmax.reduce(scores, initial=-np.inf)}
+    for code in ends.intersection(_MISSING_CODES):
+        rest = scores[~np.isin(scores, _MISSING_CODES) & ~np.isnan(scores)]
+        is_apart = len(rest) >= ENOUGH_ROWS and (abs(code) > 5 * np.abs(rest).max() or code < 0 <= rest.min())
+        if is_apart:
+            cause = f"{number_text(code)} lies far from the other scores, and is a common code for no answer."
+            error = entries.error(cause, int(np.argmax(scores == code)), code="missing_code")
+            error.suggestions = [
+                no_answer([number_text(code)], entries.options),
+                suggestion("it is a score", missing=[""]),
+            ]
+            raise error
 
 
 def _labels(entries: Entries) -> Answers:

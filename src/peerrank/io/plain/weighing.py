@@ -14,7 +14,7 @@ from peerrank.errors import InputError
 from peerrank.io.advice import suggestion
 from peerrank.io.options import ReadOptions
 from peerrank.io.plain import choosing, contents, counts
-from peerrank.io.plain.contents import ENOUGH_ROWS, count
+from peerrank.io.plain.contents import ENOUGH_ROWS, count, is_numeric
 from peerrank.io.plain.header_rows import has_two_header_rows, lacks_header
 from peerrank.io.plain.layouts import find_layout
 from peerrank.io.plain.levels import stacked, stacked_levels
@@ -148,24 +148,42 @@ def _arranged(table: RawTable, several: bool) -> Reading:
 def _objection(reading: Reading, given: ReadOptions, is_proposed: bool) -> InputError | None:
     """What makes a reading implausible, unless the user has asked for just that."""
     table, roles = reading
-    if len(table) < ENOUGH_ROWS:
-        return None
-    if roles.layout == "long" and not (given.duplicates or (given.item and given.rater)):
-        return _repeats(table, roles)
-    if roles.layout == "rater-columns" and not (
-        is_proposed or given.layout or given.kind or given.split or roles.values_given
-    ):
-        groups = contents.value_groups(table, roles.values)
-        are_categories = all(2 * count(table, column) <= len(table) for column in roles.values)
-        if (
-            len(groups) > 1
-            and are_categories
-            and not all(map(words.names_a_rater, (table.columns[c] for c in roles.values)))
-        ):
-            first, second = (quoted(table.columns[group[0]]) for group in groups[:2])
-            cause = f"{first} and {second} share no value, as the columns of two raters would."
-            return Unsettled(f"{table.place()}: {cause}", suggestions=[_spelt_out(reading)])
+    if roles.layout == "long" and len(table) >= ENOUGH_ROWS and not (given.duplicates or (given.item and given.rater)):
+        return _coarse_item(table, roles) or _repeats(table, roles)
+    is_asked = is_proposed or given.layout or given.kind or given.split or roles.values_given
+    if roles.layout == "rater-columns" and not is_asked and (cause := _unlike_raters(table, roles.values)):
+        return Unsettled(f"{table.place()}: {cause}", suggestions=[_spelt_out(reading)])
     return None
+
+
+def _unlike_raters(table: RawTable, columns: list[int]) -> str:
+    names = [table.columns[column] for column in columns]
+    if all(map(words.names_a_rater, names)):
+        return ""
+    if all(map(words.names_a_criterion, names)) and not words.named_alike(names):
+        return f"{listed(names, 3)} are named like questions, but no column is known to hold the raters."
+    groups = contents.value_groups(table, columns) if len(table) >= ENOUGH_ROWS else []
+    if len(groups) < 2 or any(2 * count(table, column) > len(table) for column in columns):
+        return ""
+    first, second = (quoted(table.columns[group[0]]) for group in groups[:2])
+    return f"{first} and {second} share no value, as the columns of two raters would."
+
+
+def _coarse_item(table: RawTable, roles: Roles) -> InputError | None:
+    """Another column splits the items, so that judgements of different things would be pooled."""
+    if not isinstance(roles.item, int) or (table.options.item and table.parent):
+        return None
+    header = Header(table)
+    unused = [column for column in header.free() if column not in roles.taken() | header.context]
+    guessed = [c for c in roles.values[:-1] if roles.doubt and not roles.values_given and not is_numeric(table, c)]
+    key = [roles.task, roles.rater, roles.extras.get("question"), roles.extras.get("list"), *header.context]
+    if (finer := contents.finer_item(table, key, roles.item, [*unused, *guessed])) is None:
+        return None
+    item, part = table.references([roles.item, finer])
+    return Unsettled(
+        f"{table.place()}: {quoted(part)} seems to split each {quoted(item)} into several items.",
+        suggestions=[suggestion("the two name the item", item=f"{item}+{part}"), _spelt_out(Reading(table, roles))],
+    )
 
 
 def _repeats(table: RawTable, roles: Roles) -> InputError | None:
@@ -211,7 +229,7 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
 
 def _identity(reading: Reading) -> tuple[Any, ...]:
     table, roles = reading
-    told = (getattr(table.options, name) for name in ("missing", "outcomes", "duplicates", "levels"))
+    told = (getattr(table.options, name) for name in ("missing", "outcomes", "duplicates", "levels", "lower_is_better"))
     return table.columns, replace(roles, doubt=0, values_given=False), *told
 
 

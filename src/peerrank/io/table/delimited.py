@@ -140,7 +140,8 @@ def _irregular(text: str, delimiter: str, line: int) -> list[str]:
 def _columns(body: str, delimiter: str, width: int, first_line: int) -> tuple[list[Ids], Ints, Ints]:
     """The columns, and each row's line and number. A row of empty cells is numbered, and an empty line is not."""
     grid: list[str] = []
-    lines, ordinals, ordinal = [], [], 0
+    lines: list[int] = []
+    ordinals, ordinal = [], 0
     for line, _, cells in _records(body, delimiter, first_line):
         if not "".join(cells).strip():
             ordinal += len(cells) > 1

@@ -79,7 +79,8 @@ def header_position(rows: Sequence[Row]) -> int:
 
 def two_levels(upper: Row, lower: Row) -> tuple[tuple[str, str], ...]:
     """Each column's two names. An upper name also stands over the unnamed columns to its right."""
-    above = accumulate(header_names([*upper, *[""] * (len(lower) - len(upper))]), lambda last, name: name or last)
+    names = header_names([*upper, *[""] * (len(lower) - len(upper))])
+    above: list[str] = list(accumulate(names, lambda last, name: name or last))
     return tuple(zip_longest(above, header_names(lower), fillvalue=""))
 
 

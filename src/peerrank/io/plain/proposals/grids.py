@@ -11,7 +11,7 @@ from peerrank.io.plain.contents import ENOUGH_ROWS
 from peerrank.io.plain.counts import count_columns, square_names
 from peerrank.io.plain.levels import levels_of, role_of
 from peerrank.io.plain.proposals.support import LIKELY, POSSIBLE, RIVAL, SURE, Proposal, proposal
-from peerrank.io.plain.roles import VALUES, Header, Roles
+from peerrank.io.plain.roles import VALUES, Header, Origin, Roles
 from peerrank.io.ranks import are_ranks
 from peerrank.wording import listed, quoted
 
@@ -129,6 +129,7 @@ def _rows_as_raters(header: Header, named: Roles) -> Iterator[Proposal]:
         yield proposal(RIVAL, meaning, layout="item-columns")
     elif ids is None or header.stems[ids] not in (*words.ITEM, *words.MAYBE_ITEM):
         are_items = role_of({table.columns[column] for column in named.values}) == "item"
+        are_items |= table.has("StartDate", "EndDate", "ResponseId")  # A survey from Qualtrics.
         if are_items or (ids is not None and contents.common_word(table, ids) in words.RATER):
             yield proposal(SURE, meaning, layout="item-columns")
         elif ids is not None and (
@@ -156,13 +157,17 @@ def blocks(header: Header) -> Iterator[Proposal]:
     """A row for each item, with a block of raters among columns that describe it."""
     table, roles = header.table, header.roles
     columns = [c for c in choosing.candidates(header) if not words.is_summary(table.columns[c])]
+    columns = choosing.without_attributes(table, columns)
     found = [group for group in contents.scale_groups(table, columns) if len(group) > 1]
     found = [group for group in found if contents.is_numeric(table, group[0]) or contents.agree(table, group)]
+    if len(raters := choosing.rater_columns(header)) > 1 and any(set(raters) <= set(group) for group in found):
+        found = [raters]
     rater = roles.rater if roles.rater is not None else header.first(words.RATER)
     for block in [[table.pick(one, "--value") for one in table.options.value]] if table.options.value else found[:2]:
         rest = [column for column in header.free() if column not in block and column != rater]
         ids = [roles.item] if isinstance(roles.item, int) else choosing.row_names(header, rest)
-        key = [rater] if rater is not None else ids or [header.first(words.ITEM, words.MAYBE_ITEM, words.LAST_ITEM)]
+        named = header.first(words.ITEM, words.MAYBE_ITEM, words.LAST_ITEM)
+        key: list[Origin] = [rater] if rater is not None else [*ids] or [named]
         if not contents.rows_differ(table, [roles.task, *key], mostly=True):
             continue
         names, value = [table.columns[column] for column in block], table.references(block)

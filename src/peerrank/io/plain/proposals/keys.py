@@ -35,6 +35,8 @@ def may_be_long(table: RawTable, named: Roles | None) -> bool:
         return named is None
     if named.layout == "rater-columns":
         return named.doubt > 1 and not all(words.names_a_rater(table.columns[column]) for column in named.values)
+    if named.layout == "item-columns":
+        return not contents.rows_differ(table, [named.task, named.rater], mostly=True)
     if not (named.layout == "long" and isinstance(named.rater, int) and isinstance(named.item, int)):
         return False
     return _is_person(table, named.item) or len(table.distinct(named.item).values) == len(table)
@@ -46,8 +48,12 @@ def _is_person(table: RawTable, column: int) -> bool:
 
 def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
     table, roles = header.table, header.roles
-    ids = _possible_ids(header, named.values if named else [])
-    raters = [one for one in ids if roles.rater in (None, one.column) and one.as_rater >= min(one.as_item, 2)]
+    judged = named.values if named else []
+    if named and _rows_are_responses(header, named):
+        judged = [column for column in judged if not words.mentions(table.columns[column], words.ITEM_HINTS)]
+    ids = _possible_ids(header, judged)
+    raters = [one for one in ids if roles.rater in (None, one.column) and (one.as_item < 2 or one.as_rater == 2)]
+    raters = [one for one in raters if not words.mentions(table.columns[one.column], words.OCCASION + words.REPEAT)]
     raters = [one for one in raters if one.as_rater] or ([] if named else raters)
     items = [one for one in ids if one.as_rater < 2]
     given = [one for one in items if roles.item in (None, one.column)]
@@ -56,9 +62,12 @@ def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
         # A person stands for their work only if they have one piece of it.
         finer = (key for key in found if count(table, key[1].column) > count(table, named.item))
         found = [key for key in finer if contents.fixed_within(table, named.item, key[1].column)]  # type: ignore[arg-type]
+    if not named:
+        found = [(*key, *_finer(table, key, items)) for key in found]
     if not (found or named):
         twos = [two for two in combinations(items, 2) if two[0] in given or two[1] in given]
         found = [(rater, *two) for two in twos for rater in raters[:3] if _is_key(header, rater, *two)]
+    found = list({(key[0], frozenset(key)): key for key in found[::-1]}.values())[::-1]
     found = [key for key in found if not any(_is_alias(table, key, other) for other in found)]
 
     def merit(key: tuple[_Id, ...]) -> tuple[int, bool]:
@@ -69,17 +78,37 @@ def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
     found.sort(key=lambda key: (merit(key), key[0].repeat_chance >= key[1].repeat_chance), reverse=True)
     for place, (rater, *item) in enumerate(found[:4]):
         is_clear = not place and len(table) >= ENOUGH_ROWS and all(merit(key) < merit(found[0]) for key in found[1:])
-        is_named = rater.as_rater and (len(item) == 1 or all(one.as_item for one in item))
+        is_named = rater.as_rater and (len(item) == 1 or all(one.as_item or _is_numbered(table, one) for one in item))
         support = LIKELY if is_clear and is_named else POSSIBLE
         if named is None or (support and item[0].as_item):
             columns = [one.column for one in sorted(item, key=lambda one: -one.as_item)]
             yield from _readings(table, rater.column, columns, support if named is None else _against(header, named))
 
 
+def _rows_are_responses(header: Header, named: Roles) -> bool:
+    """Of a form, in which a numbered item may have been taken for one more column of judgements."""
+    return named.layout == "item-columns" or (isinstance(named.item, int) and header.stems[named.item] in words.TIME)
+
+
+def _is_numbered(table: RawTable, part: _Id) -> bool:
+    """Unlike the names of criteria, which must not be pooled."""
+    return all(any(map(str.isdecimal, cell)) for cell in contents.filled(table, part.column)[:50]) and (
+        contents.common_word(table, part.column) not in ("q", "c", *words.QUESTION)
+    )
+
+
+def _finer(table: RawTable, key: tuple[_Id, ...], items: list[_Id]) -> list[_Id]:
+    others = [one.column for one in items if one not in key]
+    column = contents.finer_item(table, [key[0].column], key[1].column, others)
+    return [one for one in items if one.column == column]
+
+
 def _against(header: Header, named: Roles) -> Support:
-    """How a named key stands against a reading in which each row is an item of its own."""
-    stem = header.stems[named.item] if isinstance(named.item, int) else ""
-    return SURE if stem in words.TIME or (named.layout == "long" and stem not in words.ITEM) else RIVAL
+    """How a named key stands against a reading in which each row is an item or a rater of its own."""
+    if named.layout == "long":
+        return RIVAL if isinstance(named.item, int) and header.stems[named.item] in words.ITEM else SURE
+    criteria = sum(words.names_a_criterion(header.table.columns[column]) for column in named.values)
+    return SURE if _rows_are_responses(header, named) or 2 * criteria > len(named.values) else RIVAL
 
 
 def _possible_ids(header: Header, judged: list[int]) -> list[_Id]:
@@ -90,7 +119,8 @@ def _possible_ids(header: Header, judged: list[int]) -> list[_Id]:
     for column in [*given, *header.free()[: 4 * MOST_COLUMNS]]:
         name, (codes, ids) = table.columns[column], table.coded(column)
         is_other = header.stems[column] in (*VALUES, *words.GOLD, *words.TIME, *words.COUNT) or column in judged
-        is_other |= words.is_aside(name) or (words.is_bookkeeping(name) and not words.names_an_id(name))
+        is_other &= not (header.stems[column] in ("response", "answer") and contents.is_quoted_text(table, column))
+        is_other |= words.is_aside(name) or words.names_a_time(name)
         is_other |= (
             contents.is_numeric(table, column)
             and not contents.are_counts(table, [column])
@@ -120,7 +150,9 @@ def _affinity(table: RawTable, column: int, sure: tuple[str, ...], hints: tuple[
 def _is_key(header: Header, rater: _Id, *item: _Id) -> bool:
     """The less the names say, the more surprising it must be that no two rows match in these columns."""
     table, roles, own = header.table, header.roles, [rater.column, *(one.column for one in item)]
-    within = [roles.task or header.first(words.TASK[1:]), roles.extras.get("question", header.first(words.QUESTION))]
+    task, listing = roles.task or header.first(words.TASK[1:]), header.first(words.QUESTION)
+    within = [c for c in (task, listing) if not (isinstance(c, int) and _is_any_id(table, c, c == task))]
+    within.append(roles.extras.get("question"))
     repeats = len(table) - count(table, *own, *within)
     are_twins = marks_of(table.columns[own[0]], table.columns[own[1]]) or marks_of(
         table.columns[own[1]], table.columns[own[0]]
@@ -133,8 +165,15 @@ def _is_key(header: Header, rater: _Id, *item: _Id) -> bool:
     return not unnamed or (4 * repeats <= expected and expected >= _SURPRISING * measures / 2)
 
 
+def _is_any_id(table: RawTable, column: int, is_task: bool) -> bool:
+    """A `question_id` is a prompt, and so a part of an item. An `AssignmentId` may be each row's own."""
+    return words.names_an_id(table.columns[column]) and (not is_task or count(table, column) == len(table))
+
+
 def _is_alias(table: RawTable, key: tuple[_Id, ...], other: tuple[_Id, ...]) -> bool:
     """Whether `other` says the same through better columns, as an item's id does beside its text."""
+    if len(key) != len(other):
+        return False
     changed = [(a.column, b.column) for a, b in zip(key, other, strict=True) if a != b]
     own, better = ([(one.as_rater + one.as_item, -one.column) for one in ids] for ids in (key, other))
     is_turned = {one.column for one in key} == {one.column for one in other}
@@ -159,10 +198,19 @@ def _readings(table: RawTable, rater: int, item: list[int], support: Support) ->
         return
     are_criteria = 2 * sum(map(words.names_a_criterion, cells)) >= len(cells)
     are_criteria |= words.mentions(table.columns[item[1]], words.QUESTION_HINTS)
+    are_criteria &= not words.names_an_id(table.columns[item[1]])
+    if _are_compared(table, item):
+        support = POSSIBLE
     joined = {**ids, "item": "+".join(map(str, table.references(sorted(item))))}
     yield Proposal(POSSIBLE if are_criteria else support, f"{names[1]} and {names[2]} together name the item", joined)
     yield proposal(LIKELY if are_criteria else POSSIBLE, f"each {names[2]} is a question", **ids, question=third)
     yield as_task
+
+
+def _are_compared(table: RawTable, item: list[int]) -> bool:
+    """Beside `system_a` and `system_b`, a `preference` judges one against the other, and not the two together."""
+    are_twins = marks_of(*(table.columns[column] for column in sorted(item)))
+    return bool(are_twins) and any(words.mentions(name, (*words.WON, "preference")) for name in table.columns)
 
 
 def last_resorts(header: Header) -> Iterator[Proposal]:

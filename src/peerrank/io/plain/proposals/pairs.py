@@ -54,6 +54,8 @@ def _side_columns(header: Header) -> list[tuple[int, int]]:
             continue
         is_opposed, are_twins = won[0] * won[1] < 0, bool(sides.marks_of(*names))
         is_pool = len(table) >= ENOUGH_ROWS and _are_one_pool(table, left, right, 0.5)
+        if not is_opposed and _are_measures(table, [left, right], are_twins):
+            continue
         if is_opposed or are_twins or is_pool:
             merit = (is_opposed, are_twins, is_pool, not contents.is_prose(table, left), -left, -right)
             found.append((merit, (right, left) if won[0] < won[1] else (left, right)))
@@ -63,6 +65,18 @@ def _side_columns(header: Header) -> list[tuple[int, int]]:
         if halves and all(halves) and any(not items.isdisjoint(cells[other]) for other in free):
             found.append(((False, True, True, True, 0, 0), (column, column)))
     return [pair for _, pair in sorted(found, reverse=True)]
+
+
+def _are_measures(table: RawTable, two: list[int], are_twins: bool) -> bool:
+    """Any small numbers overlap. As ids they are whole, come again and again, span one range, and never meet."""
+    if (grid := contents.number_grid(table, two)) is None:
+        return False
+    first, second = (set(own[~np.isnan(own)]) for own in grid.T)
+    if are_twins:
+        return not contents.are_counts(table, two) or (
+            contents.go_together(*grid.T) and len(first | second) > len(grid)
+        )
+    return bool((grid[:, 0] == grid[:, 1]).any()) or 2 * len(first & second) < len(first | second)
 
 
 def _are_one_pool(table: RawTable, left: int, right: int, share: float) -> bool:
@@ -123,6 +137,10 @@ def _unclear_outcomes(
         if len(said) <= 3 and (words.mentions(name, _OUTCOMES) or (marks and contents.is_numeric(table, column))):
             for one in sides.possible_outcomes(said, sides.outcomes_of(said, name, names, ())):
                 yield proposal(RIVAL, one["meaning"], value=[table.reference(column)], **one["options"])
+        elif marks and words.mentions(name, (*_OUTCOMES, *words.SCORE)) and _is_signed(table, column):
+            for side, lower in (("left", {}), ("right", {"lower_is_better": True})):
+                options = {"layout": "side-scores", "value": [table.reference(column)], **lower}
+                yield Proposal(RIVAL, f"pairs, won by the {side} where {quoted(name)} is above 0", options)
     for two in twins:
         own = [table.columns[column] for column in two]
         if words.mentions(own[0], (*words.SCORE, "goals", "runs", "pts")):
@@ -132,9 +150,15 @@ def _unclear_outcomes(
             yield proposal(support, "pairs, won by the higher score", layout="side-scores", value=table.references(two))
     # Beside several columns of numbers, the two are likelier to name what those are about.
     is_odd = sum(contents.is_numeric(table, c) for c in rest if not contents.no_judgement(table, c)) < 2
+    is_odd &= not any(words.mentions(table.columns[c], (*_OUTCOMES, *words.SCORE)) for c in rest)
     for order in [pair] if table.options.sides else [pair, pair[::-1]] if is_odd and pair[0] != pair[1] else []:
         meaning = f"{quoted(table.columns[order[0]])} won each pair"
         yield proposal(POSSIBLE, meaning, sides=table.references(order), layout="winner-loser")
+
+
+def _is_signed(table: RawTable, column: int) -> bool:
+    grid = contents.number_grid(table, [column])
+    return grid is not None and bool((grid < 0).any() and (grid > 0).any())
 
 
 def _is_shown(table: RawTable, column: int, best: int, worst: int) -> bool:

@@ -1,0 +1,107 @@
+"""The cells decide which columns are judgements, where names would mislead."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import peerrank
+
+CHANCE = np.random.default_rng(0)
+ITEM, RATER = np.divmod(np.arange(96), 8)
+TRUTH = np.linspace(2, 9, 12)[CHANCE.permutation(12)]
+
+
+def marks(truth):
+    return np.clip(np.round(truth + CHANCE.normal(0, 1, len(truth))), 1, 10).astype(int)
+
+
+def each_raters_order(by):
+    return pd.Series(by).groupby(RATER).rank(method="first").astype(int)
+
+
+LONG = pd.DataFrame({"item": [f"e{one}" for one in ITEM], "rater": [f"r{one}" for one in RATER]})
+SCORE, OTHER = marks(TRUTH[ITEM]), marks(TRUTH[ITEM])
+OF_ITEM = np.array(["7A", "7B", "7C"])[ITEM % 3]
+SHOWN = each_raters_order(CHANCE.random(96))
+
+
+@pytest.mark.parametrize(
+    ("columns", "questions", "unused"),
+    [
+        ({"Class": OF_ITEM, "Wit": SCORE, "Pace": OTHER}, ["Wit", "Pace"], "Class"),
+        ({"Category": OF_ITEM, "Score": SCORE}, ["Score"], "Category"),
+        ({"Rank": ITEM + 1, "Wit": SCORE}, ["Wit"], "Rank"),
+        ({"label": OF_ITEM, "batch": CHANCE.integers(1, 4, 96)}, ["label"], "batch"),
+        ({"response": [f"It was said in {one} long words." for one in ITEM], "Wit": SCORE}, ["Wit"], ""),
+        ({"Position": SHOWN, "Score": SCORE}, ["Score"], "Position"),
+        ({"Rang": SHOWN, "Wit": SCORE, "Pace": OTHER}, ["Wit", "Pace"], "Rang"),
+        ({"Position": each_raters_order(-SCORE), "Wit": SCORE}, ["Position"], "Wit"),
+        ({"Content": SCORE, "Explanation": OTHER}, ["Content", "Explanation"], ""),
+        ({"Wit": np.full(96, 10) - ITEM % 2 * RATER % 2, "Feedback": OTHER}, ["Wit"], "Feedback"),
+        ({"Wit": SCORE, "token": [f"k{one}z" for one in range(96)], "answer_time_ms": SCORE * 97}, ["Wit"], ""),
+        ({"weight": SCORE * 50}, ["weight"], ""),
+        ({"Assignment ID": [f"A{one}" for one in range(96)], "score": SCORE}, ["score"], ""),
+    ],
+)
+def test_questions_of_a_long_table(columns, questions, unused):
+    read = peerrank.read(LONG.assign(**columns))
+    assert [(one.name, len(one.items)) for one in read.questions] == [(name, 12) for name in questions]
+    assert [warning.split("'")[1] for warning in read.warnings] == [unused] * bool(unused)
+
+
+A, B, C = (marks(np.tile(TRUTH, 2)) for _ in range(3))
+NOISE = CHANCE.integers(1, 4, 24)
+
+
+@pytest.mark.parametrize(
+    ("columns", "raters"),
+    [
+        ({"Year": NOISE + 6, "Group": NOISE, "ana": A, "ben": B}, "ana ben"),
+        ({"ana": A, "ben": B, "gap": abs(A - B), "same": (A == B) * 1}, "ana ben"),
+        ({"ana": A, "ben": B, "cho": C, "M": np.round((A + B + C) / 3, 1)}, "ana ben cho"),
+        ({"ana": A, "ana_sure": NOISE, "ben": B, "ben_sure": NOISE[::-1]}, "ana ben"),
+        ({"rater1_wit": A, "rater2_wit": B, "wit_score": C}, "rater1_wit rater2_wit"),
+        ({"ana_age": A, "ben_age": B, "cho": C}, "ana_age ben_age cho"),
+        ({"ana": A, "ben": B, "copy": A, "guesser": CHANCE.integers(1, 11, 24)}, "ana ben copy guesser"),
+    ],
+)
+def test_raters_of_a_wide_table(columns, raters):
+    read = peerrank.read(pd.DataFrame({"essay": range(24), **columns}))
+    assert read.questions[0].raters.tolist() == raters.split()
+
+
+def test_a_rater_unlike_the_rest_is_kept_and_named():
+    read = peerrank.read(pd.DataFrame({"essay": range(24), "ana": A, "ben": B, "cho": C, "shelf": NOISE}))
+    assert read.counts["raters"] == 4 and "--ignore shelf" in read.warnings[0]
+
+
+def test_a_wide_table_lists_its_questions():
+    table = pd.DataFrame(
+        {"essay": [*"xxyy"], "criterion": ["wit", "pace"] * 2, "a": [1, 2, 3, 4], "b": [5, 6, 7, None]}
+    )
+    found = {one.name: (one.score.tolist(), dict(one.dropped)) for one in peerrank.read(table).questions}
+    assert found == {"wit": ([1, 5, 3, 7], {}), "pace": ([2, 6, 4], {"blank": 1})}
+
+
+def test_outputs_of_several_systems_are_not_pooled():
+    table = LONG.assign(system=np.array(["base", "new"])[(ITEM + RATER) % 2], score=SCORE)
+    assert peerrank.read(table).counts["items"] == 24
+    assert peerrank.read(table, item="item", rater="rater").counts["items"] == 12
+
+
+def test_a_form_with_a_row_for_each_group_judged():
+    times = pd.date_range("2030-01-01", periods=96, freq="min").astype(str)
+    columns = {"Timestamp": times, "Email Address": LONG["rater"], "Which group are you evaluating?": ITEM + 1}
+    read = peerrank.read(pd.DataFrame({**columns, "Content": SCORE, "Delivery": OTHER, "Your group": RATER // 2}))
+    assert [(one.name, len(one), len(one.items)) for one in read.questions] == [
+        ("Content", 96, 12),
+        ("Delivery", 96, 12),
+    ]
+
+
+def test_a_code_for_no_answer_is_not_averaged():
+    table = LONG.assign(score=np.where(ITEM + RATER == 3, 999, SCORE))
+    with pytest.raises(peerrank.InputError, match="999 lies far") as stop:
+        peerrank.read(table)
+    assert [one["counts"]["judgements"] for one in stop.value.suggestions] == [92, 96]
+    assert peerrank.read(LONG.assign(score=SCORE * 11)).counts["judgements"] == 96
