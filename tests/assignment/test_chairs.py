@@ -134,3 +134,9 @@ def test_bad_lists_are_refused(given, message):
 def test_two_aims_cannot_both_choose():
     with pytest.raises(OptionError, match="--pairs cannot go with --bids"):
         peerrank.assign(reviewers(3), 1, pairs=True, bids=long(np.ones((1, 1))))
+
+
+def test_an_author_is_known_with_the_family_name_first():
+    committee = reviewers(3, name=["Ana Ruiz", "Ben Ode", "Cho Pak"])
+    with pytest.raises(InputError, match="1 may review 'p0'; 2 wrote it"):
+        peerrank.assign(committee, 2, items=papers(1, authors=["Ode, Ben and Ruiz, Ana (Oslo, Norway)"]))

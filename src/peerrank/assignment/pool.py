@@ -305,6 +305,8 @@ def _parts(piece: str) -> list[str]:
 
 
 def _forms(piece: str) -> set[str]:
-    """What `Ana Ruiz (Oslo) <ana@example.org> and Ben Ode` may be known as."""
+    """What `Ana Ruiz (Oslo) <ana@example.org> and Ode, Ben` may be known as."""
     bare = re.sub(r"\([^()]*\)|<[^<>]*>|\*", "", piece).strip()
-    return {piece, bare, *_parts(bare), *(word for word in re.split(r"[\s<>(),]", piece) if "@" in word)} - {""}
+    turned = (" ".join(reversed(name.split(","))).strip() for name in re.split(r"\band\b|&", bare))
+    addresses = (word for word in re.split(r"[\s<>(),]", piece) if "@" in word)
+    return {piece, bare, *_parts(bare), *turned, *addresses} - {""}
