@@ -1,6 +1,7 @@
 """Models as raters, and running a pool: the published test results, coverage of corrected rates, relabelling, drift."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from bench.pools import label_pool
 from peerrank.agreement.models.rates import corrected_rate
 
 Row = tuple[Any, ...]
-ITEMS, SAMPLE = 2_000, 150
+ITEMS, SAMPLE, ROUTED = 2_000, 150, 0.3
 
 
 def _judges(data: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
@@ -67,28 +68,50 @@ def simulated_rates(_data: Path) -> None:
 
 
 def real_rates(data: Path) -> None:
-    """Through `agree`. The truth is the rate of the people's majority on all 2,552 items."""
+    """Through `agree`, beside ppi-python. The truth is the people's majority on all 2,552 items."""
+    from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
+
     frame, people = _judges(data, "framing")
-    yes = (frame["label"] == "yes")[people].groupby(frame["item"]).mean() > 0.5
-    models, rng, found, warned = list(frame["rater"][~people].unique()), np.random.default_rng(0), [], []
+    votes = pd.crosstab(frame["item"][people], frame["label"][people])
+    won = votes.eq(votes.max(axis=1), axis=0)
+    yes = won["yes"] / won.sum(axis=1)  # A tie is shared.
+    said = frame[~people].pivot(index="item", columns="rater", values="label") == "yes"
+    rng, found, warned = np.random.default_rng(0), [], []
     for _ in range(300):
-        items = rng.choice(yes.index, ITEMS, replace=False)
-        shown = frame[frame["item"].isin(items[:SAMPLE]) | (frame["item"].isin(items) & ~people)]
-        result = peerrank.agree(shown, model_raters=models, **BARE | {"intervals": True})
-        found.append(result.details["rates"].query("label == 'yes'"))
+        sample, rest = np.split(rng.choice(yes.index, ITEMS, replace=False), [SAMPLE])
+        shown = frame[frame["item"].isin(sample) | (frame["item"].isin(rest) & ~people)]
+        result = peerrank.agree(shown, model_raters=list(said), **BARE | {"intervals": True})
         warned.append("sample_not_random" in [one.code for one in result.warnings])
-    rows = (
-        (
-            model,
-            f"{rates['model_rate'].mean():.3f}",
-            f"{rates['rate'].mean():.3f}",
-            _coverage(rates, yes.mean()),
-            *_widths(rates),
+        promised = result.details["routing"].query("share == @ROUTED").set_index("model")["accuracy"]
+        unseen = result.details["model_items"].query("not checked")
+        for row in result.details["rates"].query("label == 'yes'").to_dict("records"):
+            model = row["model"]
+            given = [one.to_numpy(float) for one in (yes[sample], said[model][sample], said[model][rest])]
+            ppi = ppi_mean_pointestimate(*given), *ppi_mean_ci(*given, alpha=0.05)
+            row |= {name: one.item() for name, one in zip(("ppi", "ppi_low", "ppi_high"), ppi, strict=True)}
+            kept = unseen["item"][unseen["model"] == model].iloc[round(ROUTED * len(rest)) :]
+            found.append(row | {"promised": promised[model], "errors": (yes[kept] - said[model][kept]).abs().sum()})
+
+    def rate_row(model: str, rates: pd.DataFrame) -> Row:
+        theirs = rates.assign(low=rates["ppi_low"], high=rates["ppi_high"])
+        means = (f"{rates[name].mean():.3f}" for name in ("model_rate", "rate"))
+        coverages = (_coverage(one, yes.mean()) for one in (rates, theirs))
+        return model, *means, f"{(rates['rate'] - rates['ppi']).abs().max():.4f}", *coverages, *_widths(rates)
+
+    def routing_row(model: str, runs: pd.DataFrame) -> Row:
+        figures = (
+            1 - (yes - said[model]).abs().mean(),
+            runs["promised"].mean(),
+            1 - runs["errors"].mean() / (ITEMS - SAMPLE),
         )
-        for model, rates in pd.concat(found).groupby("model")
-    )
+        return model, *(f"{figure:.3f}" for figure in figures)
+
+    by_model = pd.DataFrame(found).groupby("model")
     title = f"Corrected rates on framing (truth {yes.mean():.3f}; {np.mean(warned):.1%} of 300 random samples warned)"
-    print_table(title, ["Model", "Its own rate", "Corrected", "Coverage", "Width / sample's", "At most"], rows)
+    header = ["Model", "Its own rate", "Corrected", "Largest gap to ppi-python", "Coverage", "ppi-python's"]
+    print_table(title, [*header, "Width / sample's", "At most"], starmap(rate_row, by_model))
+    header = ["Model", "Alone", "As the curve says", "On the unseen items"]
+    print_table(f"Accuracy with the riskiest {ROUTED:.0%} sent to people", header, starmap(routing_row, by_model))
 
 
 def relabel(data: Path) -> None:

@@ -77,3 +77,17 @@ def test_random_small_pools_always_get_a_probability():
         found = peerrank.agree(frame, coefficients=[], gold=gold or None).items
         assert found["confidence"].between(0, 1 + 1e-9, inclusive="right").all()
         assert len(found) == len(rated)
+
+
+def test_a_few_stray_uses_of_a_label_outvote_nobody():
+    frame, _ = label_pool(np.random.default_rng(0), 2500, 3, 3, (0.5, 0.5), 0.75)
+    strays = ["9 9 0", "9 1 0", "1 9 1", "1 9 0", "1 9 0", "9 0 0", "1 1 9"]
+    frame = frame.sort_values(["item", "rater"])
+    frame.iloc[:21, frame.columns.get_loc("label")] = [int(label) for label in " ".join(strays).split()]
+    plain, default = (
+        peerrank.agree(frame, consensus=name, raters=False).items.set_index("item").loc[list("0123456")]
+        for name in ("dawid_skene", "auto")
+    )
+    assert (plain["label"] == "9").sum() > 3
+    assert default["label"][["0", "2", "5", "6"]].tolist() == ["9", "1", "0", "1"]
+    assert (default["confidence"] < 0.9).all()

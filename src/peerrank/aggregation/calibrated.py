@@ -32,6 +32,8 @@ _MIN_REVIEWS = 3
 """Two judgements of an item cannot tell shared errors from shared skill."""
 _MIN_ITEMS = _MIN_VARIANCE = 20
 _RECALL_PRIOR = 5.0
+_MIN_USES, _RARE_SHARE = 20, 0.02
+"""A label with fewer uses, and a smaller share of the judgements, is rare."""
 
 
 def calibrated(
@@ -68,19 +70,37 @@ def _tempered(
     few_labels = ratings.values <= _MAX_SUBTYPED_LABELS
     proba = (plain.logits.of_every_label() if few_labels else plain.logits).softmax(temperature)
     fit = CalibratedFit(proba=proba, confusion=plain.confusion, n_iter=plain.n_iter, converged=plain.converged, rho=rho)
-    part = _SUBTYPE_WEIGHT * min((rho - SLIGHT_RHO) / (USUAL_RHO - SLIGHT_RHO), 1.0)
-    if part <= 0 or not few_labels:
+    if not few_labels:
         return fit
 
-    rich = subtypes(ratings, gold=gold, rater_weight=rater_weight, max_iter=max_iter, tol=tol)
-    return replace(
-        fit,
-        proba=replace(proba, share=proba.share + part * (rich.logits.softmax(temperature).share - proba.share)),
-        confusion=rich.confusion if part > 0.5 else plain.confusion,
-        n_iter=max(plain.n_iter, rich.n_iter),
-        converged=plain.converged and rich.converged,
-        subtype_weight=part,
-    )
+    if (part := _SUBTYPE_WEIGHT * min((rho - SLIGHT_RHO) / (USUAL_RHO - SLIGHT_RHO), 1.0)) > 0:
+        rich = subtypes(ratings, gold=gold, rater_weight=rater_weight, max_iter=max_iter, tol=tol)
+        fit = replace(
+            fit,
+            proba=replace(proba, share=proba.share + part * (rich.logits.softmax(temperature).share - proba.share)),
+            confusion=rich.confusion if part > 0.5 else plain.confusion,
+            n_iter=max(plain.n_iter, rich.n_iter),
+            converged=plain.converged and rich.converged,
+            subtype_weight=part,
+        )
+    return replace(fit, proba=_rare_labels_capped(fit.proba, ratings, gold, rater_weight))
+
+
+def _rare_labels_capped(proba: Posterior, ratings: Ratings, gold: Ints | None, weight: Floats | None) -> Posterior:
+    """A label too rare to learn gets at most its share of the vote. `proba` has every label of every item.
+
+    A fit can explain a few stray uses as a class that is never given by mistake, and then one use outvotes any others.
+    """
+    rare = sums(ratings.code, None, ratings.values) < min(_MIN_USES, _RARE_SHARE * len(ratings))
+    if not rare.any():
+        return proba
+    share, votes = proba.share.reshape(-1, ratings.values), vote_shares(ratings, weight, gold)
+    voted = np.zeros_like(share)
+    voted[votes.item, votes.code] = votes.share
+    capped = np.where(rare, np.minimum(share, voted), 0.0)
+    common = np.where(rare, 0.0, share + 1e-300)
+    common *= (1 - capped.sum(axis=1, keepdims=True)) / common.sum(axis=1, keepdims=True)
+    return replace(proba, share=(capped + common).ravel())
 
 
 def _smoothed_vote(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None, reviews: Floats) -> Posterior:

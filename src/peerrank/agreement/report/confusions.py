@@ -38,13 +38,14 @@ def score_table(scores: pd.DataFrame, title: str) -> Table:
     return Table(scores, present(scores, _SCORES), title)
 
 
-def by_label_blocks(scores: pd.DataFrame | None) -> Iterator[Block]:
+def by_label_blocks(scores: pd.DataFrame | None, raters: pd.Series) -> Iterator[Block]:
     if scores is None or scores["label"].nunique() < 2:
         return
     if scores["label"].nunique() <= _MAX_ACROSS:
         cell = (scores["recall"] * 100).map("{:.0f}%".format, na_action="ignore")
         cell += (" → " + scores["instead"]).where((scores["recall"] < 0.8) & (scores["due"] >= 5), "")
         grid = scores.assign(cell=cell).pivot(index="rater", columns="label", values="cell")
+        grid = grid.loc[raters[raters.isin(grid.index)]]
         headings = {"rater": "Rater"} | {f"of {label}": label for label in grid.columns}
         yield "How often a rater gives the consensus's label and, where that is under 80%, what they give instead."
         yield Table(grid.add_prefix("of ").reset_index(), headings, "Who confuses what")

@@ -115,7 +115,7 @@ def _routing_chart(curves: pd.DataFrame, models: pd.Series) -> Chart:
             color=MUTED,
             linestyle="--",
             linewidth=1,
-            label="the same, with items chosen at random",
+            label="at random",
         )
         for name, (colour, style) in zip(others, product((ALERT, INK, ACCENT), ("-", ":")), strict=False):
             curve = curves[curves["model"] == name]
@@ -124,10 +124,10 @@ def _routing_chart(curves: pd.DataFrame, models: pd.Series) -> Chart:
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter(PercentFormatter(1, 0))
         axes.grid()
-        axes.legend(loc="lower right")
+        axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
 
     caption = (
         "Accuracy when a model's riskiest items go to people, whose consensus counts as right. The band is the best "
-        "model's interval. model_items.csv lists the items in that order."
+        "model's interval, and the dashes its accuracy if they went at random. model_items.csv lists the items by risk."
     )
     return Chart(draw, caption)

@@ -158,8 +158,8 @@ def _raters(part: Part) -> Iterator[Block]:
         yield Table(table, present(table, _RATERS), details=details)
         if table["reliability"].count() > 2:
             yield charts.reliability_chart(table)
-    if part.found.question.kind != "text":
-        yield from by_label_blocks(part.tables.get("rater_labels"))
+        if part.found.question.kind != "text":
+            yield from by_label_blocks(part.tables.get("rater_labels"), table["rater"])
     pairs = part.tables.get("pairs")
     if pairs is not None and pairs["kappa"].count() > 1:
         yield charts.pair_map(pairs, part.raters)
