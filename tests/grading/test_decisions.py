@@ -83,3 +83,18 @@ def test_confidence_in_an_export_is_no_question(root):
     result = peerrank.grade(root / "formats/cmt-reviews.xls", value="Overall score", confidence="Confidence")
     assert len(result.questions) == 1
     assert "most confident reviews count" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "warned"),
+    [
+        ({"cutoff": {"A": 70, "B": 60}}, True),
+        ({"cutoff": 11, "scale": (0, 10)}, True),
+        ({"cutoff": 2}, False),
+        ({"cutoff": 70, "curve": (60, 10), "scale": (0, 10)}, False),
+    ],
+)
+def test_cutoffs_in_other_units_are_warned_of(options, warned):
+    table = pd.DataFrame({"rater": [*"ababab"], "item": [*"xxyyzz"], "score": [5, 6, 7, 7, 9, 8]})
+    codes = [one.code for one in peerrank.grade(table, method="scavg", **options).warnings]
+    assert ("cutoffs_off_the_scale" in codes) == warned

@@ -31,3 +31,13 @@ def test_marking_each_other_down_is_no_friendship_unless_lower_is_better():
 def test_items_named_after_their_authors_need_no_column_of_authors():
     table, _ = class_with_friends(2)
     assert len(peerrank.grade(table.assign(item=table.pop("author")), method="scavg", intervals=False).friends) >= 4
+
+
+def test_one_point_each_way_in_a_tiny_class_names_nobody():
+    given = {"ana": [8, 8, 8], "ben": [5, 6, 7], "cho": [9, 9, 9], "dev": [4, 6, 5]}
+    rows = [
+        (rater, author, score)
+        for author, scores in given.items()
+        for rater, score in zip([name for name in given if name != author], scores, strict=True)
+    ]
+    assert peerrank.grade(pd.DataFrame(rows, columns=["rater", "item", "score"])).friends is None

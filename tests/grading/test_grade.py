@@ -223,3 +223,9 @@ def test_the_wrong_kind_of_input_says_what_to_do(course):
         peerrank.grade(course.rankings(), method="scavg")
     with pytest.raises(peerrank.InputError, match=r"--order.*peerrank agree"):
         peerrank.grade(frame(("ana", "a", "good"), ("ana", "b", "poor"), columns="rater item label"))
+
+
+def test_items_carry_the_index_of_the_frame_that_was_read():
+    wide = pd.DataFrame({"ana": [1, 5, 3], "ben": [2, 5, 4], "cho": [1, 4, 3]}, index=[30, 10, 20])
+    items = peerrank.grade(wide, layout="rater-columns", method="scavg", reliability=False).items
+    assert items["index"].tolist() == [10, 20, 30]

@@ -99,3 +99,11 @@ def test_a_roster_s_submission_column_outranks_ids_that_merely_coincide(tmp_path
     assert rows["grade"].fillna(0).to_dict() == {"1": 9, "2": 3, "3": 0}
     assert result.counts["dropped"] == {"self-review": 1}
     assert any("nobody on the roster owns them: items '3'" in warning for warning in result.warnings)
+
+
+def test_a_feedback_page_from_an_earlier_run_is_named(cli, tmp_path):
+    for items in ("xxyyzz", "xxyyww"):
+        table = pd.DataFrame({"rater": [*"ababab"], "item": [*items], "score": [5, 6, 7, 7, 9, 8]})
+        table.to_csv(tmp_path / "reviews.csv", index=False)
+        outcome = cli("grade", tmp_path / "reviews.csv", "--feedback", "--out", tmp_path / "out")
+    assert "also holds 'feedback/z.html', which this run did not write" in outcome.err

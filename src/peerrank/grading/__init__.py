@@ -1,1 +1,1 @@
-"""From scores, rankings and pairs to item scores and rater reliabilities; and who should review what."""
+"""From scores, rankings and pairs to item scores and rater reliabilities."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from peerrank.data.judgements import Judgements
+from peerrank.data.judgements import Judgements, with_index
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Scores
 from peerrank.data.vocabulary import QUESTION
 from peerrank.errors import InputError, Notice
@@ -88,7 +88,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
         feedback = Feedback(comments_of(remarks), [without_self_reviews(one, authors, []) for one in parts])
     read = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}
     return GradeResult(
-        items=stacked([one.items for one in graded]),
+        items=with_index(stacked([one.items for one in graded]), judgements),
         regrade=_regrade_list(graded[:headlines], options),
         gradebook=gradebook,
         friends=friends,

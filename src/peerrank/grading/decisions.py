@@ -13,8 +13,8 @@ from peerrank.progress import report
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import ranks_within, z_of
 
-_CELLS, _CELLS_AT_ONCE = 4_000_000, 4000
-_MIN_DRAWS, _MAX_DRAWS = 200, 4000
+_CELLS, _CELLS_AT_ONCE = 2_000_000, 4000
+_MIN_DRAWS, _MAX_DRAWS = 100, 4000
 
 
 class RankDraws(NamedTuple):

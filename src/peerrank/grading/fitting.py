@@ -116,6 +116,8 @@ def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | No
         fit = curved(fit, question.item_task, *options.curve)
     if question.scale and (has_grades if options.curve is None else _within(options.curve[0], question.scale)):
         fit = clipped(fit, question.scale)
+    if options.cutoffs and (has_grades or options.curve is not None or elo):
+        caveats |= _cutoffs_off_the_scale(question, fit, options)
     group = _groups(question, options)
     fit = replace(fit, caveats=caveats | _unconnected(question, group))
     return Fitted(
@@ -153,6 +155,16 @@ def _confidence(question: Gradable, options: GradeOptions) -> Floats | None:
 
 def _within(value: float, scale: tuple[float, float]) -> bool:
     return scale[0] <= value <= scale[1]
+
+
+def _cutoffs_off_the_scale(question: Gradable, fit: Fit, options: GradeOptions) -> Caveats:
+    """A pass mark that everybody clears is usual, so without a declared scale only a distant one is doubted."""
+    low, high = fit.score.min(), fit.score.max()
+    declared = question.scale if options.curve is None else None
+    ends = declared or (low - 3 * (high - low), high + 3 * (high - low))
+    if low == high or any(one.score is not None and _within(one.score, ends) for one in options.cutoffs):
+        return {}
+    return {"cutoffs_off_the_scale": {"low": low, "high": high}}
 
 
 def _moved_by_few_anchors(scores: Scores, fit: Fit, anchors: Floats) -> Caveats:
@@ -217,5 +229,5 @@ def _unconnected(question: Gradable, group: Ints) -> Caveats:
         return {}
     first = question.item_task == split[0]
     facts = {"groups": group[first].max(), "outside": question.items[first & (group > 1)]}
-    tasks = question.tasks[split] if len(question.tasks) > 1 else []
+    tasks = question.tasks[split if len(question.tasks) > 1 else split[:0]]
     return {"unconnected_groups": {**facts, "tasks": tasks, "compared": isinstance(question, Rankings)}}

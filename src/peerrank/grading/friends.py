@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.questions import ItemKey, Scores
+from peerrank.grading.auto.scaler import scaler_of
 from peerrank.grading.questions import author_codes
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, sum_by
@@ -21,6 +22,10 @@ MAX_FALSE_PAIRS = 0.8
 MIN_Z_EACH_WAY, SUSPECT_Z = 0.5, 2.0
 MARKUP = 2.5
 """In standard deviations of the noise. A review counts for less where the top of the scale would hide this much."""
+MIN_DF = 10
+"""Reviews beyond one for each item and rater. With fewer, the noise is too little known to name anybody."""
+MIN_NOISE = 0.5
+"""In steps of the scale: where raters agree exactly, a single point more is still no evidence."""
 POOLING = 12
 """A rater's noise is blended with this many reviews at the noise of all raters."""
 COLUMNS = ["rater", "friend", "reviews", "gave", "received", "z"]
@@ -30,7 +35,8 @@ def find_friends(scores: Scores, authors: Mapping[ItemKey, Iterable[str]]) -> pd
     """A row a pair, the clearest first. `gave` and `received` are the mean excess each way, on the scores' scale."""
     row, pair, way, couples = _mutual_reviews(scores, *author_codes(scores, authors))
     task = scores.item_task[scores.item]
-    if not len(row) or scores.anonymous or np.ptp(scores.score) == 0:
+    df = len(scores) - len(scores.items) - len(scores.raters)
+    if not len(row) or df < MIN_DF or scores.anonymous or np.ptp(scores.score) == 0:
         return pd.DataFrame(columns=COLUMNS)
     from scipy.special import ndtr
 
@@ -38,8 +44,9 @@ def find_friends(scores: Scores, authors: Mapping[ItemKey, Iterable[str]]) -> pd
     unit = np.sqrt(mean_by(task, centred**2))[task] + 1e-12
     score, trusted, cell = centred / unit, np.ones(len(task)), 2 * pair + way
     top = np.maximum.reduceat(score, np.searchsorted(task, np.arange(len(scores.tasks))))[task]
+    least_noise = MIN_NOISE * float(np.median(scaler_of(scores).step[task] / unit))
     for _ in range(3):  # Friends' scores would pass for leniency, and for the other raters' harshness.
-        excess, variance, noise = _excess(score, scores.item, scores.rater, trusted)
+        excess, variance, noise = _excess(score, scores.item, scores.rater, trusted, least_noise)
         visible = np.clip((top - score + excess) / (MARKUP * noise), 0.05, 1)
         evidence, information = (
             sum_by(cell, part[row], 2 * len(couples)).reshape(-1, 2)
@@ -71,7 +78,9 @@ def _mutual_reviews(scores: Scores, owned: Ints, owner: Ints) -> tuple[Ints, Int
     return row[mutual], pair, (rater > author)[mutual].astype(np.int64), np.column_stack(np.divmod(keys, size))
 
 
-def _excess(score: Floats, item: Ints, rater: Ints, trusted: Floats) -> tuple[Floats, Floats, float]:
+def _excess(
+    score: Floats, item: Ints, rater: Ints, trusted: Floats, least_noise: float
+) -> tuple[Floats, Floats, float]:
     """By score: how far it lies above its prediction from the other `trusted` ones, and the variance of that.
 
     Items are fixed effects, or two strong students would seem to be friends. Biases are random effects. The last
@@ -94,7 +103,7 @@ def _excess(score: Floats, item: Ints, rater: Ints, trusted: Floats) -> tuple[Fl
         known = trusted * (item_variance < 1e3)
         # Leaving the suspects out must not make the rest seem tidier than they are, so theirs count up to a limit.
         surprise = np.minimum(excess**2 / variance, np.where(trusted > 0, 16, SUSPECT_Z**2)) * (item_variance < 1e3)
-        noise = max(noise * (surprise.sum() + 1) / (np.count_nonzero(item_variance < 1e3) + 1), 1e-3)
+        noise = max(noise * (surprise.sum() + 1) / (np.count_nonzero(item_variance < 1e3) + 1), least_noise**2, 1e-3)
         between = float(np.mean(bias**2 + bias_variance))
         scatter = np.maximum(
             (of_others(rater, known * surprise * scatter) + POOLING) / (of_others(rater, known) + POOLING), 1

@@ -179,7 +179,7 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     def level(self) -> float | None:
         return self.interval if self.intervals else None
 
-    def heeded_switches(self) -> dict[str, bool]:
+    def heeded_switches(self) -> dict[str, Any]:
         return {name: True for name in self.chosen.switches if getattr(self, name)}
 
     def ignored(self) -> list[Notice]:

@@ -44,6 +44,7 @@ def test_a_small_study_runs_out_of_pairs_and_says_so():
     result = peerrank.grade(votes, next_pairs=10)
     assert sorted(seen(result.next_pairs)) == [("ana", "a", "c"), ("ana", "b", "c"), ("ben", "a", "c")]
     assert "too_few_pairs" in [one.code for one in result.warnings]
+    assert "Pairs to judge next" in str(result)
 
 
 def test_tasks_keep_their_own_items_and_judges():

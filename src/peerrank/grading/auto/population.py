@@ -76,7 +76,7 @@ PRIOR_SD = np.array(
 )
 """The means and standard deviations of the hyperparameters' Gaussian prior."""
 
-SAMPLED_RATERS = 4000
+SAMPLED_RATERS, SETTLED = 4000, 0.05
 MIN_SD = 0.08
 """Of log noise: below this, the grid could not follow the typical noise smoothly."""
 
@@ -141,11 +141,13 @@ class Mixed:
         return hyper + step / max(1, 2 * np.abs(step).max())
 
     def learnt_from_sample(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, rounds: int) -> Floats:
-        """Several steps on an even sample of the raters, with their likelihoods held still."""
+        """Up to `rounds` steps on an even sample of the raters, with their likelihoods held still."""
         sample = slice(None, None, 1 + len(self.group) // SAMPLED_RATERS)
         for _ in range(rounds):
             chances = softmax(log_likelihood[sample] + self.log_prior(hyper, quality_sd)[self.group[sample]], axis=1)
-            hyper = self.learn(hyper, quality_sd, log_likelihood[sample], chances)
+            last, hyper = hyper, self.learn(hyper, quality_sd, log_likelihood[sample], chances)
+            if np.abs(hyper - last).max() < SETTLED:
+                break
         return hyper
 
     def _log_shares(self, values: Floats, quality_sd: float) -> Floats:

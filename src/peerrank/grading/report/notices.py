@@ -68,6 +68,9 @@ _WORDING: dict[str, str | Callable[..., str]] = {
         "that total {cost:,.1f}, and no ranking can go below {bound:,.1f}. See --time-limit."
     ),
     "relative_cutoff": "--cutoff is compared with relative scores. For a pass mark, add --gold or --curve MEAN,SD.",
+    "cutoffs_off_the_scale": (
+        "Every --cutoff lies off the scale: the results run from {low:.4g} to {high:.4g}. Give cutoffs in those units."
+    ),
     "confidence_unused": (
         "--confidence changed nothing. It needs scores, the default method, and reviews that differ in confidence."
     ),

@@ -9,7 +9,7 @@ from peerrank.grading.report.camps import camps_table
 from peerrank.grading.report.sentences import findings, scale_in_words, what_was_done
 from peerrank.grading.report.tables import items_table, questions_table, raters_table, regrade_table
 from peerrank.report.charts import tick_label
-from peerrank.report.content import Block
+from peerrank.report.content import Block, Table
 from peerrank.report.reading import reading_summary
 
 if TYPE_CHECKING:
@@ -26,11 +26,8 @@ def overview(result: "GradeResult") -> list[Block]:
     blocks: list[Block] = [reading_summary(result.counts, settings)]
     for one in in_full:
         heading = [f"== {one.name} =="] if len(graded) > 1 else []
-        blocks.append(
-            "\n".join(
-                [*heading, what_was_done(one, settings), f"Scale: {scale_in_words(one)}.", *findings(one, settings)]
-            )
-        )
+        scale = [f"Scale: {scale_in_words(one)}."] if one.evidence == "scores" else []
+        blocks.append("\n".join([*heading, what_was_done(one, settings), *scale, *findings(one, settings)]))
         table = items_table(one, settings)
         if "title" in table.columns:
             table = replace(table, frame=one.shown.assign(title=one.items["title"].map(tick_label)))
@@ -51,4 +48,6 @@ def overview(result: "GradeResult") -> list[Block]:
         ]
     if result.regrade is not None:
         blocks.append(regrade_table(result.regrade, title="For staff to grade next", most=20))
+    if result.next_pairs is not None:
+        blocks.append(Table(result.next_pairs.rename(columns=str.capitalize), title="Pairs to judge next", most=5))
     return blocks

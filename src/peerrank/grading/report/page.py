@@ -53,10 +53,7 @@ _TERMS = {
     "rank_low": ("Best and worst rank", "The places that the item could well hold. 'Safely' means at least 9 to 1."),
     "p_careless": ("Reliability", "How closely a rater follows the quality of the work: 1 is perfectly, 0 not at all."),
     "weight": ("Weight", "How much a rater's reviews count: 1 is typical, and 0 adds nothing."),
-    "position": (
-        "Lean to the left",
-        "In log odds: at 0.4 the left of two equals wins 60%, and at -0.4 the right does.",
-    ),
+    "position": ("Log odds, lean", "At 0.4 the left of two equals wins 60% of the time, and at -0.4 the right does."),
     "bias": ("Bias", "What a rater tends to add to a score, beside other raters of the same work."),
 }
 
