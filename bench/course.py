@@ -112,27 +112,26 @@ def carry(_: Path) -> None:
 
 
 def scale(_: Path) -> None:
+    """One score is the harder case: with a rubric, `grade` also fits each criterion."""
     with tempfile.TemporaryDirectory() as name:
         write_term(folder := Path(name), 2000, 10)
         file, essays = _write_course(folder, 10), [folder / f"essay{n}.csv" for n in range(1, 11)]
-        rubric, out = folder / "rubric.csv", folder / "out"
 
-        def grades() -> list[peerrank.GradeResult]:
-            return [peerrank.grade(essay, rubric=rubric) for essay in essays]
+        def in_python(**options: Path) -> tuple[float, float]:
+            apart = best_time(lambda: [peerrank.grade(essay, **options) for essay in essays], 1)[0]
+            return best_time(lambda: peerrank.course(file).grades, 1)[0], apart
 
-        peerrank.grade(essays[0], rubric=rubric)  # Compiles.
-        commands = [[script("peerrank"), "grade", essay, "--rubric", rubric, "--out", out] for essay in essays]
-        whole = process_usage([script("peerrank"), "course", file, "--out", out])
-        seconds = {
-            "the commands, with --out": (whole.seconds, sum(process_usage(one).seconds for one in commands)),
-            "in Python": (best_time(lambda: peerrank.course(file).grades)[0], best_time(grades)[0]),
-            "in Python, with save": (
-                best_time(lambda: peerrank.course(file).save(out))[0],
-                best_time(lambda: [one.save(out) for one in grades()])[0],
-            ),
-        }
+        peerrank.grade(essays[0], value="Style")  # Compiles.
+        seconds = {"a rubric, in Python": in_python(rubric=folder / "rubric.csv")}
+        for essay in essays:
+            pd.read_csv(essay).drop(columns=list(RUBRIC)[1:]).to_csv(essay, index=False)
+        file.write_text(file.read_text().replace('rubric = "rubric.csv"', "scale = [0, 10]"))
+        seconds["one score, in Python"] = in_python()
+        jobs = [("course", file), *(("grade", essay) for essay in essays)]
+        whole, *each = (process_usage([script("peerrank"), *job, "--out", folder / job[0]]) for job in jobs)
+        seconds["one score, the commands with --out"] = whole.seconds, sum(one.seconds for one in each)
     rows = [[how, term, apart, term / apart] for how, (term, apart) in seconds.items()]
-    title = f"2,000 students and 10 assignments by rubric, in seconds. The command peaks at {whole.megabytes:.0f} MB"
+    title = f"2,000 students and 10 assignments, in seconds. The command peaks at {whole.megabytes:.0f} MB"
     print_table(title, ["", "course", "ten runs of grade", "ratio"], rows)
 
 

@@ -105,6 +105,15 @@ class Sheet:
                 self.doubt(found[name], "shares a name with another student")
         return {name: rows[0] for name, rows in found.items() if len(rows) == 1}
 
+    def find_reviewers(
+        self, roster: Roster, names: Collection[str], what: str, effect: str, *, doubt: bool
+    ) -> dict[str, list[int]]:
+        """Like `find`, but a group may review as one, and a stranger has no rows."""
+        groups = members_of(roster.groups)
+        teams = {one: groups[key] for one in names if (key := group_key(one)) in groups and not roster.rows_named(one)}
+        rows = self.find(roster, set(names) - teams.keys(), what, effect, doubt=doubt)
+        return {one: teams.get(one) or ([rows[one]] if one in rows else []) for one in names}
+
     def _own_groups(self) -> list[str]:
         assert self.assignment.groups is not None
         everyone = {name for ids in (self.roster.students, *self.roster.other_ids) for name in ids}

@@ -1,6 +1,6 @@
 """The mark for reviewing: what was done of what was due, on time, and how well it agrees with the other reviews."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from statistics import median_low
 
 import numpy as np
@@ -73,30 +73,31 @@ def _late(sheet: Sheet, reviews: Reviews) -> list[bool]:
 def _duties(sheet: Sheet, reviews: Reviews, plan: RawTable) -> Duties:
     """The plan may name the work by its id or by its author, whichever the reviews do."""
     planned = _planned(plan, sheet.assignment.name)
-    roster = sheet.keyed_for({rater for rater, _ in planned})
+    planned_raters = {rater for rater, _ in planned}
+    roster = sheet.keyed_for(planned_raters)
     groups = members_of(roster.groups)
     by_id, by_owner = defaultdict(list), defaultdict(list)
     for item, (name, rows) in enumerate(zip(reviews.question.items, reviews.owners, strict=True)):
         by_id[folded(name)].append(item)
         for row in rows:
             by_owner[row].append(item)
-    raters = {rater for rater, _ in planned}
-    teams = {one: groups[group_key(one)] for one in raters if group_key(one) in groups and not roster.rows_named(one)}
-    students = sheet.find(roster, raters - teams.keys(), "Reviewers in the plan", "", doubt=False)
-    uses, duties, waived = Counter(name for _, name in planned), defaultdict(set), set()
+    raters = sheet.find_reviewers(roster, planned_raters, "Reviewers in the plan", "", doubt=False)
+    panels, duties, waived = defaultdict(list), defaultdict(set), set()
     for rater, name in planned:
+        panels[name].append(rater)
+    for name, panel in panels.items():
         authors = roster.rows_named(name) or groups.get(group_key(name), [])
         items = by_id.get(folded(name)) or [item for row in authors for item in by_owner.get(row, ())]
-        if not items and (uses[name] > 1 or not authors):  # When all its reviewers skip it, it was not handed in.
+        if not items and (len(panel) > 1 or not authors):  # When all its reviewers skip it, it was not handed in.
             waived.add(name)
             continue
-        for row in teams.get(rater) or ([students[rater]] if rater in students else []):
+        for row in (row for rater in panel for row in raters[rater]):
             if not items or row not in reviews.owners[items[0]]:
                 duties[row].add(items[0] if items else name)
-    if not duties or 2 * len(waived) > len(uses):
+    if not duties or 2 * len(waived) > len(panels):
         raise plan.error(
-            f"it does not fit the reviews. It has {listed(uses, 3)} reviewed by {listed(sorted(raters), 3)}, and they "
-            f"have {listed(reviews.question.items, 3)} reviewed by {listed(reviews.question.raters, 3)}."
+            f"it does not fit the reviews. It has {listed(panels, 3)} reviewed by {listed(sorted(raters), 3)}, and "
+            f"they have {listed(reviews.question.items, 3)} reviewed by {listed(reviews.question.raters, 3)}."
         )
     if waived:
         sheet.warn("reviews_waived", f"Nobody reviewed {listed(sorted(waived), 20)}, so those reviews were not due.")

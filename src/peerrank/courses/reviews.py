@@ -69,7 +69,8 @@ def mark_work(assignment: Assignment, cohort: Cohort, weights: dict[int, float])
     raters = [] if question.anonymous else question.raters.tolist()
     with naming("reviews", assignment):
         owners = _owners(sheet, names, warnings)
-        writers = _writers(sheet, raters)
+        effect = "Their reviews count for the work, and earn nobody a mark."
+        writers = sheet.find_reviewers(sheet.roster, raters, "Reviewers", effect, doubt=assignment.review_share > 0)
         as_rater = defaultdict(list)
         for rater, rows in writers.items():
             for row in rows:
@@ -164,18 +165,6 @@ def _owners(sheet: Sheet, names: dict[ItemKey, list[str]], warnings: list[Any]) 
     lost = [name for key, own in names.items() for name in own if not owners[key] or group_key(name) not in groups]
     sheet.find(sheet.roster, lost, "Work by authors", "Nobody gets their grades.")
     return owners
-
-
-def _writers(sheet: Sheet, raters: list[str]) -> dict[str, list[int]]:
-    groups = members_of(sheet.roster.groups)
-    teams = {
-        one: groups[group_key(one)] for one in raters if group_key(one) in groups and not sheet.roster.rows_named(one)
-    }
-    effect = "Their reviews count for the work, and earn nobody a mark."
-    rows = sheet.find(
-        sheet.roster, set(raters) - teams.keys(), "Reviewers", effect, doubt=sheet.assignment.review_share > 0
-    )
-    return {one: teams.get(one) or ([rows[one]] if one in rows else []) for one in raters}
 
 
 def _scale(question: Gradable, results: Floats, units: str, sheet: Sheet) -> Scale:
