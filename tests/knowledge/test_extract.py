@@ -68,6 +68,7 @@ def test_from_papers_to_a_graph(cli, folder):
     assert json.loads((folder / "out/a.jsonl").read_text().splitlines()[0]) == {
         **{"head": "Tavrine", "relation": "suppresses", "tail": "Pavulin", "confidence": 0.9, "clarity": 0.8},
         **{"quote": next(iter(FACTS)), "head_type": "drug", "source": "one", "extractor": "a", "model": "m1"},
+        "as_extracted": ["TVR", "suppresses", "Pavulin"],
     }
     vetted = peerrank.triples("out").triples
     assert vetted[["head", "support", "sources"]].values.tolist() == [["Tavrine", 2, "one"], ["Zorvanib", 2, "two"]]

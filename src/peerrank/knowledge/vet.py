@@ -83,7 +83,7 @@ def _one_way_round(
     forms = defaultdict(list)
     for head, name, tail in uses:
         forms[claim(head, parsed[name], tail, symmetric)].append((head, name, tail))
-    turned = {}
+    turned: dict[Triple, Triple] = {}
     for alike in (alike for alike in forms.values() if len(alike) > 1):
         best = min(alike, key=lambda one: (one not in established, parsed[one[1]].passive, -uses[one], one))
         turned |= {one: best for one in alike if one != best}

@@ -36,7 +36,8 @@ class Stage(NamedTuple):
     """An example of the value under `key` in the answer."""
 
     def system_message(self) -> str:
-        example = json.dumps({self.key: self.shape})
+        # A weak model copies any number that it is shown.
+        example = json.dumps({self.key: self.shape}).replace("0.5", "NUMBER")
         return f"{self.instructions}\n\n{_DATA_ONLY}\nAnswer with JSON alone, shaped like {example}"
 
     def response_format(self) -> dict[str, Any]:

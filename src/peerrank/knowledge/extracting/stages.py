@@ -49,15 +49,15 @@ class Extractor:
     options: ExtractOptions
 
     def read(self, text: str) -> Notes:
-        notes, material = Notes(), {"text": text}
+        notes, material = Notes(), dict[str, Any](text=text)
         if not self.options.single_pass:
             relevance = self._aid("reader", material, notes) if self.options.relevance else None
             if relevance is not None and relevance < self.options.relevance:
                 return Notes(irrelevant=1)
             if summary := self._aid("summariser", material, notes):
-                material = material | {"summary": summary}
+                material["summary"] = summary
             notes.entities = [one for one in self._aid("entities", material, notes) or () if one.get("name")]
-            material = material | {"entities": notes.entities}  # type: ignore[dict-item]
+            material["entities"] = notes.entities
         try:
             notes.triples = self._ask("single-pass" if self.options.single_pass else "relations", material, needed=True)
         except NoAnswer as error:
@@ -83,7 +83,7 @@ class Extractor:
         }
         for triple in notes.triples:
             if any(triple[part] in chosen for part in PARTS):
-                triple["as_extracted"] = [triple[part] for part in PARTS]
+                triple.setdefault("as_extracted", [triple[part] for part in PARTS])
                 triple |= {part: chosen.get(triple[part], triple[part]) for part in PARTS}
 
     def _aid(self, name: str, material: Mapping[str, Any], notes: Notes) -> Any:
@@ -125,8 +125,10 @@ def checked(notes: Notes, paper: Paper) -> tuple[list[Record], list[Record]]:
         elif quote is None:
             unsupported.append(triple | {"cause": "quote not in the paper" if triple.get("quote") else "no quote"})
         else:
-            head, tail = (main.get(entity_key(triple[end]), triple[end]) for end in ("head", "tail"))
+            head, tail = (main.get(entity_key(triple[end])) or triple[end] for end in ("head", "tail"))
             record = {"head": head, "relation": triple["relation"], "tail": tail}
+            if (head, tail) != (triple["head"], triple["tail"]):
+                record["as_extracted"] = [triple[part] for part in PARTS]
             record |= {name: triple.get(name) for name in (*SCORES, "context")} | {"quote": quote}
             record |= {"head_type": types.get(entity_key(head)), "tail_type": types.get(entity_key(tail))}
             key = entity_key(head), parse_relation(triple["relation"]), entity_key(tail), triple.get("context", "")

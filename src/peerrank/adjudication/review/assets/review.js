@@ -108,7 +108,7 @@ function wording() {
 
 function showCase() {
   const [question, blank] = wording();
-  $("case").dataset.id = current.id;
+  Object.assign($("case").dataset, { id: current.id, form: current.form });
   $("place").textContent = `${current.document} · ${where()}${current.item === null ? ` of ${current.rows}` : ""}`;
   $("question").textContent = question;
   $("empty").lastChild.textContent = nothing();
