@@ -143,6 +143,14 @@ def test_a_model_that_finds_nothing_leaves_a_file_that_triples_reads(folder):
     assert "shy.jsonl holds no triples." in peerrank.triples("out").warnings
 
 
+def test_a_paper_that_the_reader_passes_over_is_named_with_the_way_on(folder):
+    (folder / "thanks.txt").write_text("We thank them. KRX1 is inhibited by Zorvanib.")
+    with serving(model) as stub:
+        [warning] = peerrank.extract("thanks.txt", annotator=f"m@{stub.url}").warnings
+        assert "1 passage there for irrelevant; --relevance 0" in warning
+        assert len(peerrank.extract("thanks.txt", annotator=f"m@{stub.url}", relevance=0).triples["m"]) == 1
+
+
 def test_a_dry_run(cli, folder):
     with serving(model) as stub:
         outcome = cli("extract", "papers", "--annotator", f"m@{stub.url}", "--dry-run")

@@ -18,7 +18,7 @@ from peerrank.report.result import Result
 from peerrank.wording import counted, listed
 
 _HEADINGS = {"annotator": "Annotator", "documents": "Documents", "failed": "Skipped", "words": "Words"}
-_HEADINGS |= {"rows": "Rows", "triples": "Triples", "unsupported": "Left out"}
+_HEADINGS |= {"rows": "Rows", "triples": "Triples", "unsupported": "Left out", "irrelevant": "Irrelevant passages"}
 _MAX_EXAMPLE = 1500
 
 
@@ -100,11 +100,9 @@ def account(
     ]
     if len(failures) == len(documents) * len(annotators):
         raise PeerrankError(" ".join(["Nothing could be read.", *skipped[:5]]), code="nothing_read")
-    twins = annotators.dropna(subset="model").groupby(["engine", "model", "endpoint"], dropna=False)["annotator"]
+    twins = annotators.groupby(["engine", "model", "endpoint"], dropna=False)["annotator"]
     alike = [
-        Notice(
-            "annotators_alike", f"{listed(names)} are one model asked the same way, so their agreement shows little."
-        )
+        Notice("annotators_alike", f"{listed(names)} are one annotator twice over, so their agreement shows little.")
         for _, names in twins
         if len(names) > 1
     ]

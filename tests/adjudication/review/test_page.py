@@ -172,8 +172,6 @@ def test_a_long_scan_is_scrolled_to_the_row_and_zooms_where_asked(page, review, 
 
 @pytest.mark.parametrize("scan", ["book.tif", "book.pdf"])
 def test_the_place_is_marked_and_enlarged_on_its_page(page, review, expect, tmp_path, scan):
-    if scan.endswith("pdf"):
-        pytest.importorskip("pypdfium2")
     Image.new("L", (300, 400), "white").save(tmp_path / scan, save_all=True, append_images=[Image.new("L", (300, 400))])
     text = "The first page.\n\f\n" + "".join(f"line {n}\n" for n in range(8)) + "We sailed from there on the {} of May."
     folders = write_transcripts(tmp_path, "book", scan, a=text.format("3rd"), b=text.format("8th"))

@@ -211,3 +211,5 @@ def test_a_real_engine_reads_text_and_tables(engine, root, tmp_path, capfd):
     assert "Marigold" in result.transcripts[engine]["ledger-1"]
     assert result.warnings == [f"{engine} found no text in 'blank'."]
     assert capfd.readouterr() == ("", "")
+    twice = peerrank.transcribe(scan, annotator=[engine, f"again={engine}"])
+    assert [warning.code for warning in twice.warnings] == ["annotators_alike"]

@@ -161,7 +161,7 @@ def _summary(result: "TriangleResult") -> Iterator[str]:
     else:
         audit = result.settings["audit"]
         check = f"The audit of {counted(audit, 'random ' + noun)} will" if audit else "A random check (--audit N) would"
-        yield f"{wrong}. This is optimistic, since no vote shows an error that all annotators make. {check} find those."
+        yield f"{wrong}. This is optimistic, since no vote shows an error that all annotators make. {check} gauge that."
     if scores:
         yield (
             f"Against the gold, {percent(scores['field_error'])} of the {noun}s are wrong. The word error rate (WER) "

@@ -46,7 +46,9 @@ class ReviewServer:
         files = Sources(sources)
         app = create_app(workspace, files, origins)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is no news.
-        self._server = waitress.create_server(app, sockets=[listener], ident="peerrank", max_request_body_size=2**20)
+        self._server = waitress.create_server(
+            app, sockets=[listener], ident="peerrank", max_request_body_size=_LONGEST_REQUEST
+        )
         self.links = {
             one.name if one.role in (one.name, JURY) else "=".join(one): f"{origins[0]}/r/{workspace.secrets[one]}/"
             for one in reviewers

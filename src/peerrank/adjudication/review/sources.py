@@ -76,10 +76,10 @@ class Sources:
 
 
 def page_count(path: Path) -> int | None:
-    """Of a TIFF or a PDF. None if its pages cannot be drawn here, as without the extra `ocr` a PDF's cannot."""
+    """Of a TIFF or a PDF. None if its pages cannot be drawn here, as when a PDF needs a password."""
     try:
         return _page_count(path, path.stat().st_mtime_ns)
-    except (ImportError, InputError):
+    except InputError:
         return None
 
 

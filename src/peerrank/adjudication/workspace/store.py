@@ -6,7 +6,7 @@ import shlex
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import count, islice
@@ -89,6 +89,7 @@ def create(folder: Path | None, job: Job, settings: JobSettings, spots: Mapping[
             refuse_existing(folder)
             (folder / FILE_NAME).touch(exist_ok=False)  # Of two that start at once, only one gets past this.
             Path(name).replace(folder / FILE_NAME)
+            _sync(folder)
         finally:
             Path(name).unlink(missing_ok=True)
     except OSError as error:
@@ -228,6 +229,16 @@ def append(database: sqlite3.Connection, log: str, entries: Sequence[Sequence[An
 
 def append_settings(database: sqlite3.Connection, values: Mapping[str, Any]) -> None:
     append(database, "settings", [(name, json.dumps(value, default=str)) for name, value in values.items()])
+
+
+def _sync(folder: Path) -> None:
+    """A rename lasts through a power cut only once its folder is synced. Not every system can do that."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

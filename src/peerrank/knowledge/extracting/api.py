@@ -134,4 +134,6 @@ def _warnings(notes: Mapping[Key, Notes], left_out: pd.DataFrame) -> Iterator[No
             each = ", ".join(f"{stage} {count:,}" for stage, count in stages.items())
             yield Notice("stages_unreadable", f"{name} gave unreadable answers, and went on without them ({each}).")
         if barren := [document for document, one in own.items() if not one.triples]:
-            yield Notice("no_triples", f"{name} found no triple in {listed(barren)}.")
+            unread = sum(own[document].irrelevant for document in barren)
+            way = f" It took {counted(unread, 'passage')} there for irrelevant; --relevance 0 reads every one."
+            yield Notice("no_triples", f"{name} found no triple in {listed(barren)}.{way * bool(unread)}")
