@@ -108,6 +108,13 @@ def parse_numbers(
     return Numbers(values + 0.0, unread, doubt or _mixed_units(cells, values, written) or _mixed_formats(cells, values))
 
 
+def full_marks(cells: Sequence[Any]) -> float | None:
+    """The 15 of `8/15`, or the 100 of `85%`, if the first cells that hold a number all state the same."""
+    numbers = (_written(text, None) for cell in cells[:50] if (text := str(cell).strip()))
+    units = {number.unit for number in numbers if number}
+    return float(unit) if len(units) == 1 and (unit := units.pop()) else None
+
+
 def is_date(cell: Any) -> bool:
     return hasattr(cell, "year") or _DATE.fullmatch(str(cell).strip()) is not None
 

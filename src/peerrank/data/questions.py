@@ -87,6 +87,8 @@ class Scores(Question):
     score: Floats
     scale: tuple[float, float] | None = None
     """The lowest and highest score possible, where the user or the export declares them."""
+    out_of: float | None = None
+    """The full marks that a table's cells state, as `8/15` does. Unlike `scale`, it bounds nothing."""
     lower_is_better: bool = False
     words: tuple[str, ...] = ()
     """For worded categories: the words that the scores 1, 2, ... stand for."""

@@ -130,10 +130,6 @@ class Collector:
             raise InputError(f"{quoted(name)} holds both {known.kind} and {kind}, which cannot be pooled.")
         return known
 
-    @property
-    def has_judgements(self) -> bool:
-        return any(rows.rows for rows in self._questions.values())
-
     def warn(self, code: str, text: str) -> None:
         self.warnings.append(Notice(code, text))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,14 @@ from peerrank.wording import counted, listed
 
 _SHOWN = ("question", "kind", "judgements", "items", "raters")
 _FEW_QUESTIONS, _MOST_SHOWN = 5, 12
-_SAMPLE_ROWS, _SAMPLE_WIDTH = 5, 200
+_SAMPLE_SIZE, _SAMPLE_ROWS, _SAMPLE_WIDTH = 5, 100, 200
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Inspection(Result):
     questions: pd.DataFrame
     columns: list[dict[str, Any]]
-    """Each `column` with its `role`, the `reason` if it is not used, and a `sample` of its cells."""
+    """Each `column` with its `role`, the `reason` if it is not used, and a `sample` of its distinct values."""
     sample: list[dict[str, str]]
     """The first rows, as text."""
 
@@ -90,9 +91,15 @@ def preview(data: Readable, options: ReadOptions) -> dict[str, Any]:
 
 def _shown(uses: Sequence[Use], cells: dict[str, list[str]]) -> dict[str, Any]:
     return {
-        "columns": [{**use._asdict(), "sample": cells.get(use.column, [])} for use in uses],
-        "sample": [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)],
+        "columns": [{**use._asdict(), "sample": _some_values(cells.get(use.column, []))} for use in uses],
+        "sample": [
+            dict(zip(cells, row, strict=True)) for row in islice(zip(*cells.values(), strict=True), _SAMPLE_SIZE)
+        ],
     }
+
+
+def _some_values(cells: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, cells)))[:_SAMPLE_SIZE]
 
 
 def _first_cells(sources: Sequence[Source], sheet: str) -> dict[str, list[str]]:

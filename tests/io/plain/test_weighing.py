@@ -173,3 +173,15 @@ def test_spans_keep_their_text_and_an_empty_answer(tmp_path):
     )
     assert [len(answer) for answer in spelt(read.questions[0]).values()] == [2, 0]
     assert read.texts == {("task1", "x"): "Al is in"}
+
+
+def test_a_key_under_meaningless_names_is_offered_both_ways(tmp_path):
+    with pytest.raises(peerrank.InputError) as stop:
+        read_text(tmp_path, "a,b,c\n" + "".join(f"p{n % 5},q{n // 5},{n * 7 % 4}\n" for n in range(30)))
+    offered = [(one["options"]["rater"], one["counts"]["judgements"]) for one in stop.value.suggestions[:2]]
+    assert offered == [("a", 30), ("b", 30)]
+
+
+@pytest.mark.parametrize(("cells", "out_of"), [(("8/15", "9 / 15"), 15), (("80%", "75%"), 100), (("8/15", "9"), None)])
+def test_full_marks_stated_in_the_cells(tmp_path, cells, out_of):
+    assert read_text(tmp_path, "rater,item,score\na,x,{}\nb,x,{}".format(*cells)).questions[0].out_of == out_of

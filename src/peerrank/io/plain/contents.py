@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data import vocabulary as words
-from peerrank.data.ids import clean_id
+from peerrank.data.ids import clean_ids
 from peerrank.data.numbers import NO_NUMBER, parse_numbers
 from peerrank.io.cells import as_list
 from peerrank.io.plain.roles import Origin
@@ -143,7 +143,7 @@ def follows_items(table: RawTable, column: int, item: int) -> bool:
     """Whether the rows of one item are alike in this column beyond chance, as judgements are."""
     grid = number_grid(table, [column])
     cells = first_texts(table, column) if grid is None else grid[:, 0]
-    items = table.distinct(item).codes[: len(cells)]
+    items = table.sample(item, slice(_SAMPLE)).codes
     order = np.argsort(items, kind="stable")
     same = np.diff(items[order]) == 0
     return go_together(cells[order][:-1][same], cells[order][1:][same])
@@ -291,14 +291,14 @@ def share_values(table: RawTable, columns: Sequence[int]) -> bool:
 
 def filled(table: RawTable, column: int) -> list[str]:
     """A sample of the distinct values, as text."""
-    return [text for value in table.distinct(column).values[:_SAMPLE] if (text := clean_id(value))]
+    spread = table.sample(column, slice(None, None, 1 + len(table) // (10 * _SAMPLE))).values
+    return list(filter(None, clean_ids((spread if len(spread) > 1 else table.distinct(column).values)[:_SAMPLE])))
 
 
 def first_texts(table: RawTable, column: int) -> np.ndarray:
     """The cells of the first rows, as text in lower case."""
-    cells = table.distinct(column)
-    texts = [clean_id(cells.values[code]).casefold() if code >= 0 else "" for code in cells.codes[:_SAMPLE].tolist()]
-    return np.array(texts, dtype=object)
+    cells = table.sample(column, slice(_SAMPLE))
+    return np.array([*map(str.casefold, clean_ids(cells.values)), ""], dtype=object)[cells.codes]
 
 
 def number_grid(table: RawTable, columns: Sequence[int], *, words_are_blank: bool = False) -> Floats | None:
@@ -306,7 +306,7 @@ def number_grid(table: RawTable, columns: Sequence[int], *, words_are_blank: boo
     absent = parse_numbers(table.options.missing or ()).values
     grid = []
     for column in columns:
-        cells = table.distinct(column).take(np.arange(min(len(table), _SAMPLE)))
+        cells = table.sample(column, slice(_SAMPLE))
         if (numbers := table.parse_numbers(cells.values)).unread.any() and not words_are_blank:
             return None
         grid.append(cells.spread(np.where(np.isin(numbers.values, absent), np.nan, numbers.values), np.nan))

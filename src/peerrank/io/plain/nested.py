@@ -143,7 +143,7 @@ def _to_open(records: list[Record], has_rater: bool) -> list[str]:
 
 def _rows(record: Record, opened: list[str]) -> Iterator[Record]:
     shared = _spread({name: value for name, value in record.items() if name not in opened})
-    lists = [record[name] if isinstance(record[name], list) else [] for name in opened]
+    lists: list[list[Any]] = [record[name] if isinstance(record[name], list) else [] for name in opened]
     for place in range(max([1, *map(len, lists)])):
         row = dict(shared)
         for name, entries in zip(opened, lists, strict=True):

@@ -161,4 +161,4 @@ def with_joined_item(table: RawTable) -> RawTable:
         return table
     columns = [table.pick(name.strip(), "--item") for name in names]
     ids = [" / ".join(parts) if all(parts) else "" for parts in zip(*map(table.texts, columns), strict=True)]
-    return table.reshaped(slice(None), [*table.kept(), NewColumn(wanted, np.array(ids, dtype=object), columns)])
+    return table.with_column(NewColumn(wanted, np.array(ids, dtype=object), columns))

@@ -10,7 +10,7 @@ from peerrank.data.build import build_answers, build_scores
 from peerrank.data.convert import label_numbers, no_score
 from peerrank.data.ids import Coded, code_cells, code_ids, code_names
 from peerrank.data.names import folded, unify_spelling
-from peerrank.data.numbers import NOT_AVAILABLE, is_date, number_text, parse_numbers
+from peerrank.data.numbers import NOT_AVAILABLE, full_marks, is_date, number_text, parse_numbers
 from peerrank.data.questions import AnswerKind, Answers, Scores
 from peerrank.data.vocabulary import is_aside
 from peerrank.io.advice import as_flags, suggestion
@@ -101,7 +101,8 @@ def _scores(entries: Entries, scores: Floats) -> Scores:
     chosen = entries.usable(~np.isnan(scores))
     question, warnings = build_scores(entries.name, score=scores[chosen], **_fields(entries, chosen))
     entries.warnings += warnings
-    return question
+    stated = {full_marks(part.cells["value"].values) for part in entries.parts}
+    return replace(question, out_of=stated.pop() if len(stated) == 1 else None)
 
 
 def _refuse_codes(entries: Entries, scores: Floats) -> None:

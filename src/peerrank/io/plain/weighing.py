@@ -19,7 +19,7 @@ from peerrank.io.plain.header_rows import has_two_header_rows, lacks_header
 from peerrank.io.plain.layouts import find_layout
 from peerrank.io.plain.levels import stacked, stacked_levels
 from peerrank.io.plain.proposals import proposals
-from peerrank.io.plain.proposals.support import LIKELY, RIVAL, SURE, Proposal
+from peerrank.io.plain.proposals.support import LIKELY, POSSIBLE, RIVAL, SURE, Proposal
 from peerrank.io.plain.roles import ColumnsNotRecognised, Header, Roles, with_joined_item
 from peerrank.io.plain.sides import with_sides_apart
 from peerrank.io.plain.slots import one_review_a_row
@@ -69,27 +69,34 @@ def _weighed(table: RawTable, several: bool) -> Reading:
         return _weighed(slots, several)
     viable: list[tuple[Proposal, Reading]] = []
     for proposal in sorted(proposals(table, standing.roles if standing else None), key=lambda one: -one.support):
+        # Weaker proposals cannot overturn a winner, and trying one may mean reshaping the whole table.
+        is_beaten = proposal.support == POSSIBLE or (viable and viable[0][0].support == SURE > proposal.support)
+        if is_beaten and _winner(standing, viable):
+            break
         reading, objection = _tried(table, proposal.options, several)
         known = [one for one in (standing, *(one for _, one in viable)) if one]
         if reading and not objection and _identity(reading) not in map(_identity, known):
             viable.append((proposal, reading))
 
-    # Of two sure readings, the one that explains more of the columns stands.
-    most = max((_used(reading) for proposal, reading in viable if proposal.support == SURE), default=0)
-    viable = [(proposal, reading) for proposal, reading in viable if proposal.support < SURE or _used(reading) == most]
-    supports = [proposal.support for proposal, _ in viable]
-    is_contested = SURE in supports or RIVAL in supports
-    if standing and not is_contested:
-        return standing
-    if supports.count(SURE) == 1 or (supports.count(LIKELY) == 1 and not is_contested):
-        return _as_unaided(viable[0][1], table.options)
+    if winner := _winner(standing, viable):
+        return winner if winner is standing else _as_unaided(winner, table.options)
     offers = [suggestion(proposal.meaning, **proposal.options) for proposal, _ in viable]
     failure = failure or Unsettled(f"{table.place()} can be read in more than one way.")
     # What the names say is never crowded out.
     own = [_spelt_out(standing)] if standing else failure.suggestions
-    before = min(2, sum(map(bool, supports))) if standing else 2 if named else 0
+    before = min(2, sum(one.support > POSSIBLE for one, _ in viable)) if standing else 2 if named else 0
     failure.suggestions = [*offers[:before], *own, *offers[before:]]
     raise failure
+
+
+def _winner(standing: Reading | None, viable: list[tuple[Proposal, Reading]]) -> Reading | None:
+    """A sure reading; else, if it has no rival, the one by names or the only likely one."""
+    sure, likely, rivals = ([one for by, one in viable if by.support == support] for support in (SURE, LIKELY, RIVAL))
+    if sure:  # Of two, the one that explains more of the columns stands.
+        best = [one for one in sure if _used(one) == max(map(_used, sure))]
+    else:
+        best = [] if rivals else [standing] if standing else likely
+    return best[0] if len(best) == 1 else None
 
 
 def _tried(table: RawTable, options: dict[str, Any], several: bool) -> tuple[Reading | None, InputError | None]:

@@ -1,7 +1,7 @@
 """Finding the table in the rows of a text file or a sheet: its header, and the rows that are no part of it."""
 
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from statistics import median_low
 from typing import Any, NamedTuple
 
@@ -79,8 +79,9 @@ def header_position(rows: Sequence[Row]) -> int:
 
 def two_levels(upper: Row, lower: Row) -> tuple[tuple[str, str], ...]:
     """Each column's two names. An upper name also stands over the unnamed columns to its right."""
-    names = header_names([*upper, *[""] * (len(lower) - len(upper))])
-    above: list[str] = list(accumulate(names, lambda last, name: name or last))
+    above = [*header_names(upper), *[""] * (len(lower) - len(upper))]
+    for place in range(1, len(above)):
+        above[place] = above[place] or above[place - 1]
     return tuple(zip_longest(above, header_names(lower), fillvalue=""))
 
 

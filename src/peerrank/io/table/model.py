@@ -132,6 +132,12 @@ class RawTable:
         places = {"lines": np.asarray(self.lines)[rows], "ordinals": ordinals[rows], "parent": self, "made_of": made_of}
         return replace(self, columns=names, data=data, levels=(), dropped=dropped or self.dropped, **places)
 
+    def with_column(self, column: NewColumn) -> "RawTable":
+        table = self.reshaped(slice(None), [*self.kept(), column])
+        table._distinct.update(self._distinct)
+        table._coded.update(self._coded)
+        return table
+
     def rows(self, chosen: Ints | Bools) -> "RawTable":
         """Some of the rows, to gather evidence from."""
         data = [getattr(cells, "iloc", cells)[chosen] for cells in self.data]
@@ -144,6 +150,13 @@ class RawTable:
             cells = cells_of(self.data[column])
             self._distinct[column] = Factorized(cells.codes, unguarded(cells.values)) if self.from_file else cells
         return self._distinct[column]
+
+    def sample(self, column: int, rows: slice) -> Factorized:
+        """The values in some rows. Evidence from these spares a long table's unused columns the search for repeats."""
+        if len(range(len(self))[rows]) == len(self):
+            return self.distinct(column)
+        cells = cells_of(getattr(self.data[column], "iloc", self.data[column])[rows])
+        return Factorized(cells.codes, unguarded(cells.values)) if self.from_file else cells
 
     def names(self) -> list[str]:
         """The header, with a name of its own for every column."""

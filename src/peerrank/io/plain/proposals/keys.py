@@ -154,9 +154,8 @@ def _is_key(header: Header, rater: _Id, *item: _Id) -> bool:
     within = [c for c in (task, listing) if not (isinstance(c, int) and _is_any_id(table, c, c == task))]
     within.append(roles.extras.get("question"))
     repeats = len(table) - count(table, *own, *within)
-    are_twins = marks_of(table.columns[own[0]], table.columns[own[1]]) or marks_of(
-        table.columns[own[1]], table.columns[own[0]]
-    )
+    names = [table.columns[column] for column in sorted(own[:2])]
+    are_twins = marks_of(*names) and (len(words.words_in(names[0])) > 1 or contents.share_values(table, own[:2]))
     if are_twins or len(set(own)) < len(own) or repeats > 0.1 * len(table):
         return False
     expected = len(table) * (len(table) - 1) / 2 * np.prod([one.repeat_chance for one in (rater, *item)])

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from peerrank.data import vocabulary as words
+from peerrank.data.ids import code_cells
 from peerrank.io.plain import contents, sides
 from peerrank.io.plain.contents import ENOUGH_ROWS
 from peerrank.io.plain.proposals.support import MOST_COLUMNS, POSSIBLE, RIVAL, SURE, Proposal, proposal
@@ -14,6 +15,7 @@ from peerrank.io.table.model import RawTable
 from peerrank.wording import listed, quoted
 
 _ABOUT_SIDES = (*words.SCORE, *words.RATER, "goals", "votes", "wins", "length", "len", "rank", "elo")
+_MANY_ROWS = 20_000
 _OUTCOMES = (*words.OUTCOME, *words.WON, "decision", "answer", "response", "selection", "pick")
 
 
@@ -53,9 +55,9 @@ def _side_columns(header: Header) -> list[tuple[int, int]]:
         if won == [1, 1] or np.mean(cells[left] == cells[right]) > 0.1:
             continue
         is_opposed, are_twins = won[0] * won[1] < 0, bool(sides.marks_of(*names))
-        is_pool = len(table) >= ENOUGH_ROWS and _are_one_pool(table, left, right, 0.5)
         if not is_opposed and _are_measures(table, [left, right], are_twins):
             continue
+        is_pool = len(table) >= ENOUGH_ROWS and _are_one_pool(table, left, right, 0.5)
         if is_opposed or are_twins or is_pool:
             merit = (is_opposed, are_twins, is_pool, not contents.is_prose(table, left), -left, -right)
             found.append((merit, (right, left) if won[0] < won[1] else (left, right)))
@@ -80,7 +82,8 @@ def _are_measures(table: RawTable, two: list[int], are_twins: bool) -> bool:
 
 
 def _are_one_pool(table: RawTable, left: int, right: int, share: float) -> bool:
-    first, second = (set(table.coded(column).ids) for column in (left, right))
+    rows = slice(None, None, 1 + len(table) // _MANY_ROWS)
+    first, second = (set(code_cells(table.sample(column, rows)).ids) for column in (left, right))
     return len(first | second) > 2 and len(first & second) >= share * min(len(first), len(second)) > 0
 
 
