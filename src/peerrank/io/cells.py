@@ -11,7 +11,7 @@ from typing import Any
 
 from peerrank.data.convert import label_numbers
 from peerrank.data.ids import clean_id
-from peerrank.data.names import folded
+from peerrank.data.names import folded, spelling_key
 from peerrank.data.numbers import NOT_AVAILABLE, parse_number
 from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.io.options import ReadOptions
@@ -40,11 +40,11 @@ def answer_of(question: Question, options: ReadOptions) -> Callable[[Any], Any]:
     spelling = {}
     if isinstance(question, Answers) and question.kind in ("labels", "sets"):
         labels = question.values if question.kind == "labels" else sorted(set().union(*question.values))
-        spelling = {folded(label): label for label in labels} | {label: label for label in labels}
+        spelling = {spelling_key(label): label for label in labels} | {label: label for label in labels}
 
     def label(cell: Any) -> str | None:
         text = clean_id(cell)
-        found = (spelling[form] for form in (text, folded(text), text.removesuffix(".0")) if form in spelling)
+        found = (spelling[form] for form in (text, spelling_key(text), text.removesuffix(".0")) if form in spelling)
         return next(found, None if folded(text) in NOT_AVAILABLE else text or None)
 
     def score(cell: Any) -> float | None:

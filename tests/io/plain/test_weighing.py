@@ -59,6 +59,7 @@ TWICE = "".join(
             ["anonymous: x = z", "anonymous: y > x"],
         ),
         ("paper,First marker,First mark,2nd marker,2nd mark\nx,a,1,b,2", {}, {AX: 1, BX: 2}),
+        ("win2,win1,player2,player1\n1,0,y,x\n1,0,X,z\n0,1,z,x", {}, ["anonymous: x > z"] * 2 + ["anonymous: y > x"]),
         ("item,a,b,c\nx,1,2,9", {"ignore": "c"}, {AX: 1, BX: 2}),
         ('{"item": ["x", "x"], "rater": ["a", "b"], "score": [1, 2]}', {}, {AX: 1, BX: 2}),
         ('{"item": {"0": "x"}, "rater": {"0": "a"}, "score": {"0": 1}}', {}, {AX: 1}),
@@ -185,3 +186,13 @@ def test_a_key_under_meaningless_names_is_offered_both_ways(tmp_path):
 @pytest.mark.parametrize(("cells", "out_of"), [(("8/15", "9 / 15"), 15), (("80%", "75%"), 100), (("8/15", "9"), None)])
 def test_full_marks_stated_in_the_cells(tmp_path, cells, out_of):
     assert read_text(tmp_path, "rater,item,score\na,x,{}\nb,x,{}".format(*cells)).questions[0].out_of == out_of
+
+
+def test_a_row_of_dashes_does_not_hide_counts(tmp_path):
+    rows = "".join(f"s{n},{n % 4},{3 - n % 4},0\n" for n in range(8))
+    assert read_text(tmp_path, "item,bad,fair,good\n,-,-,-\n" + rows).questions[0].values == ("bad", "fair")
+
+
+def test_labels_of_spans_are_spelt_alike(tmp_path):
+    read = read_text(tmp_path, "rater,doc,start,end,label\na,x,0,2,PER\na,x,6,8,PER\nb,x,0,2,per")
+    assert {span.label for answer in read.questions[0].values for span in answer} == {"PER"}

@@ -24,7 +24,7 @@ from peerrank.io.plain.contents import is_numeric
 from peerrank.io.plain.counts import square_names
 from peerrank.io.plain.orderings import pairs_question, ranks_question
 from peerrank.io.plain.parts import Entries, Part, Placed, parts_of, task_cells
-from peerrank.io.plain.roles import ROW_NUMBER
+from peerrank.io.plain.roles import NOBODY, ROW_NUMBER
 from peerrank.io.plain.values import rated_question
 from peerrank.io.table.model import RawTable
 from peerrank.io.weights import weighted
@@ -191,8 +191,9 @@ def _coded_ids(parts: list[Part], options: ReadOptions, warnings: list[Notice]) 
                 f"different {role}s may now share an id. Export the file again, with that column formatted as text.",
                 code="ids_rounded",
             )
+    has_raters = all(part.placed.roles.rater != NOBODY for part in parts)
     for role in () if options.exact_ids else tuple(ids):
-        ids[role], notes = unify_spelling(ids[role], role, ids["rater"] if role == "item" else None)
+        ids[role], notes = unify_spelling(ids[role], role, ids["rater"] if role == "item" and has_raters else None)
         warnings += notes
     if len(items) > len(parts):
         half = len(ids["rater"].codes)

@@ -58,7 +58,8 @@ def orders_trials(header: Header, column: int, others: Sequence[int]) -> bool:
     if len(table) < 4 * ENOUGH_ROWS or not contents.are_counts(table, [column]):
         return False
     most, item = np.bincount(table.distinct(roles.rater).codes + 1).max(), roles.item
-    if not 2 < count(table, column) <= most <= count(table, column) * count(table, roles.task):
+    places = len(contents.distinct_numbers(table, [column]).get(column, ()))
+    if not 2 < places <= most <= places * count(table, roles.task):
         return False
     if not contents.rows_differ(table, [roles.task, roles.rater, column]):
         return False

@@ -11,7 +11,7 @@ from peerrank.data.convert import label_numbers, no_score
 from peerrank.data.ids import Coded, code_cells, code_ids, code_names
 from peerrank.data.names import folded, unify_spelling
 from peerrank.data.numbers import NOT_AVAILABLE, full_marks, is_date, number_text, parse_numbers
-from peerrank.data.questions import AnswerKind, Answers, Scores
+from peerrank.data.questions import AnswerKind, Answers, Scores, Span
 from peerrank.data.vocabulary import is_aside
 from peerrank.io.advice import as_flags, suggestion
 from peerrank.io.cells import answer_of, is_list, members_of
@@ -191,7 +191,7 @@ def gathered_question(entries: Entries, kind: str) -> Answers:
     options, cells = entries.options, entries.cells("value")
     answers = [_answer(entries, kind, value, place) for place, value in enumerate(cells.values)]
     answers.append(() if options.empty == "none" else None)
-    if kind == "sets" and not options.exact_ids:
+    if kind != "text" and not options.exact_ids:
         answers = _spelt_alike(entries, answers)
     answered = np.array([answer is not None for answer in answers])[cells.codes]
     rows = np.arange(len(answered))[entries.usable(answered)]
@@ -226,8 +226,12 @@ def _answer(entries: Entries, kind: str, value: Any, place: int) -> tuple[Any, .
 
 
 def _spelt_alike(entries: Entries, answers: list[tuple[Any, ...] | None]) -> list[tuple[Any, ...] | None]:
-    members = [member for answer in answers for member in answer or ()]
-    labels, warnings = unify_spelling(code_ids(members), "label")
+    names = [getattr(member, "label", member) for answer in answers for member in answer or ()]
+    labels, warnings = unify_spelling(code_ids(names), "label")
     entries.warnings += warnings
-    spelling = dict(zip(members, labels.spelt_out(), strict=True))
-    return [answer and tuple(map(spelling.__getitem__, answer)) for answer in answers]
+    spelling = dict(zip(names, labels.spelt_out(), strict=True))
+
+    def respelt(member: Any) -> Any:
+        return member._replace(label=spelling[member.label]) if isinstance(member, Span) else spelling[member]
+
+    return [answer and tuple(map(respelt, answer)) for answer in answers]

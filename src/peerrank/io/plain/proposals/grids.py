@@ -77,6 +77,7 @@ def counts(header: Header) -> Iterator[Proposal]:
     grid = contents.number_grid(table, columns)
     if grid is None or len(columns) < 2 or not contents.are_counts(table, columns):
         return
+    grid = grid[~np.isnan(grid).all(axis=1)]
     has_zeros, grid = bool((grid == 0).any()) and not np.isnan(grid).any(), np.nan_to_num(grid)
     sums, apart = grid.sum(axis=1), grid.var(axis=0).sum()
     if apart == 0 or sums.max() < 2 or (np.sort(grid) == np.sort(grid[0])).all():

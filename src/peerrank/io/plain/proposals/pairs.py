@@ -1,7 +1,7 @@
 """Pairs under any names: two columns that draw on the same items, and something that says which of them won."""
 
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -49,7 +49,8 @@ def _side_columns(header: Header) -> list[tuple[int, int]]:
     free = [c for c in header.free() if not words.mentions(table.columns[c], _ABOUT_SIDES)][: 2 * MOST_COLUMNS]
     cells = {column: contents.first_texts(table, column) for column in free}
     found = []
-    for left, right in combinations(free, 2):
+    for two in combinations(free, 2):
+        left, right = two[::-1] if sides.marks_of(table.columns[two[1]], table.columns[two[0]]) else two
         names = table.columns[left], table.columns[right]
         won = [sides.says_who_won(name) for name in names]
         if won == [1, 1] or np.mean(cells[left] == cells[right]) > 0.1:
@@ -101,7 +102,7 @@ def _outcomes(header: Header, left: int, right: int) -> Iterator[Proposal]:
         else:
             yield proposal(SURE, "pairs, with the winner first", layout="winner-loser")
         return
-    twins = [two for two in combinations(rest, 2) if sides.marks_of(*(table.columns[column] for column in two))]
+    twins = [two for two in permutations(rest, 2) if sides.marks_of(*(table.columns[column] for column in two))]
     for two in twins:
         tally = [*two, *(c for c in rest if words.mentions(table.columns[c], sides.TIES))][:3]
         if words.mentions(table.columns[two[0]], words.WON + words.COUNT) and contents.are_counts(table, tally, 0.5):
@@ -130,7 +131,7 @@ def _votes(header: Header, voting: list[int], is_sure: bool) -> Iterator[Proposa
 
 
 def _unclear_outcomes(
-    header: Header, pair: list[int], rest: list[int], twins: list[tuple[int, int]]
+    header: Header, pair: list[int], rest: list[int], twins: Sequence[tuple[int, ...]]
 ) -> Iterator[Proposal]:
     table = header.table
     names = [table.columns[column] for column in pair]
