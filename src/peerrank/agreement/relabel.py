@@ -97,7 +97,7 @@ def _wanted(found: QuestionResult, budget: int, texts: Mapping[ItemKey, str]) ->
     items = items[~found.items["gold"]] if "gold" in found.items else items
     items = items.sort_values(["priority", "reviews"], ascending=[False, True], kind="stable").head(budget)
     if found.level == "spans":
-        spans = [(*found.decided[one.code], texts.get((one.task, one.item))) for one in items.itertuples()]
+        spans: list[Any] = [(*found.decided[one.code], texts.get((one.task, one.item))) for one in items.itertuples()]
         items = items.assign(**worded_spans(spans))
     return pd.concat(
         items.assign(more=more, priority=items["priority"] * _LEFT_BY_A_LABEL**more) for more in range(_MAX_MORE)
