@@ -188,14 +188,12 @@ def test_the_place_is_marked_and_enlarged_on_its_page(page, review, expect, tmp_
     assert job.result().counts["undecided"] == 0
 
 
-def test_keys_work_after_a_click_in_the_browser_s_own_pdf_viewer(page, review, expect, tmp_path, monkeypatch):
-    monkeypatch.setattr("peerrank.adjudication.review.view.page_count", lambda path: None)
+def test_a_pdf_that_cannot_be_drawn_is_linked(page, review, tmp_path, monkeypatch):
+    monkeypatch.setattr("peerrank.backends.pdf.MAX_PAGES", 0)
     Image.new("L", (300, 400)).save(tmp_path / "d0.pdf")
-    job = review(pairs(1), tmp_path)
-    page.click("#source iframe")
-    expect(page.locator("#source")).to_be_focused()
-    press(page, "1")
-    assert len(job.result().decisions) == 1
+    review(pairs(1), tmp_path)
+    address = page.get_by_role("link", name="d0.pdf").evaluate("link => link.href")
+    assert page.request.get(address).body() == (tmp_path / "d0.pdf").read_bytes()
 
 
 def test_a_lost_reply_a_failed_scan_and_a_slow_server(page, review, expect):

@@ -27,7 +27,7 @@ from peerrank.wording import quoted
 
 _HEADERS = hosting.HEADERS | {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
 }
 _LONGEST_REQUEST = 2**20

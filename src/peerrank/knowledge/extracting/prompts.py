@@ -36,8 +36,8 @@ class Stage(NamedTuple):
     """An example of the value under `key` in the answer."""
 
     def system_message(self) -> str:
-        # A weak model copies any number that it is shown.
-        example = json.dumps({self.key: self.shape}).replace("0.5", "NUMBER")
+        # A weak model copies the example's 0.5, which is what a missing score counts as.
+        example = json.dumps({self.key: self.shape})
         return f"{self.instructions}\n\n{_DATA_ONLY}\nAnswer with JSON alone, shaped like {example}"
 
     def response_format(self) -> dict[str, Any]:

@@ -29,7 +29,14 @@ export function showSource(next) {
   else if (shown.form === "spans") showSpans();
   else if (!source) hold(`title ${shown.title}`, element("pre", shown.title));
   else if (isText) showText();
-  else hold(source.key, Object.assign(element("iframe"), { src: `source/${shown.id}`, title: source.name }));
+  else showLink();
+}
+
+// For a PDF that the server cannot draw. In a frame, the browser's own viewer would keep every key to itself.
+function showLink() {
+  const note = element("p", "This PDF cannot be shown here. ");
+  note.append(Object.assign(element("a", `Open ${shown.source.name} in a new tab`), { href: `source/${shown.id}`, target: "_blank" }));
+  hold(shown.source.key, note);
 }
 
 // How far into its document the case lies, from 0 to 1.
@@ -186,5 +193,3 @@ $("zoom").onclick = () => {
 $("page-back").onclick = () => showPage(page - 1);
 $("page-on").onclick = () => showPage(page + 1);
 addEventListener("resize", () => shown?.source && aim());
-// A PDF in the browser's own viewer would keep every key to itself.
-addEventListener("blur", () => setTimeout(() => document.activeElement.tagName === "IFRAME" && pane.focus()));
