@@ -24,30 +24,29 @@ def versions() -> dict[str, str | None]:
     return {"Now": None} | ({"First release": os.environ["RELEASED"]} if "RELEASED" in os.environ else {})
 
 
-def measured(students: int, sources: dict[str, str | None]) -> list[list[Any]]:
-    rows, course = [], simulate_class(students, 5)
+def measured(students: int, version: str, source: str | None) -> list[Any]:
+    course = simulate_class(students, 5)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        course.scores.to_csv(folder / "class.csv", index=False)
-        course.scores[:500].to_csv(folder / "small.csv", index=False)
-        for version, source in sources.items():
-            command(source, folder / "small.csv")  # Any compiling happens here.
-            seconds = command(source, folder / "class.csv", "--out", folder / version)
-            items, size = pd.read_csv(folder / version / "items.csv"), (folder / version / "report.html").stat().st_size
-            error = np.sqrt(np.mean((items["score"] - items["item"].map(course.truth)) ** 2))
-            rows.append([f"{5 * students:,}", version, seconds, size / 1e6, f"{len(items):,}", float(error)])
-    return rows
+        path, out = Path(name, "class.csv"), Path(name, "out")
+        for rows in (500, None):  # Any compiling happens in the small run.
+            course.scores[:rows].to_csv(path, index=False)
+            seconds = command(source, path, "--out", out)
+        items, size = pd.read_csv(out / "items.csv"), (out / "report.html").stat().st_size
+    error = np.sqrt(np.mean((items["score"] - items["item"].map(course.truth)) ** 2))
+    return [f"{5 * students:,}", version, seconds, size / 1e6, f"{len(items):,}", float(error)]
 
 
-HEADER = ["Reviews", "Version", "Seconds", "Report, MB", "Rows of items.csv", "RMSE"]
+def print_beside_first(rows: list[list[Any]]) -> None:
+    header = ["Reviews", "Version", "Seconds", "Report, MB", "Rows of items.csv", "RMSE", "Time over the first row's"]
+    print_table("A simulated class", header, ([*row, row[2] / rows[0][2]] for row in rows))
 
 
 def large(_: Path) -> None:
-    print_table("A simulated class", HEADER, measured(20_000, versions()))
+    print_beside_first([measured(20_000, *one) for one in versions().items()])
 
 
 def million(_: Path) -> None:
-    print_table("A simulated class", HEADER, measured(200_000, {"Now": None}))
+    print_beside_first([measured(students, "Now", None) for students in (20_000, 200_000)])
 
 
 def first_run(_: Path) -> None:

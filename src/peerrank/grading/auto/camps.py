@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peerrank.data.build import take, take_places
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.groups import components
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by
 
 MIN_SHARE, MIN_SHARE_OF_ALL, MIN_MEMBERS = 0.25, 0.1, 3
@@ -29,6 +30,8 @@ HOPELESS = -5.0
 ONE_CAMP, UNRELATED, OPPOSITE = 1.0, 0.0, -1.0
 """Prior correlations between the tastes."""
 DAMPING = 0.7
+SAMPLE_SIZE, SAMPLE_PER_ITEM, SAMPLE_RATERS = 50_000, 100, 1000
+"""A sample of the raters with this many opinions, opinions an item and raters shows any camps that there are."""
 
 
 class Split(NamedTuple):
@@ -63,7 +66,22 @@ class _Mixture(NamedTuple):
 
 def find_camps(question: Scores | Rankings) -> Split | None:
     """The raters' two camps, if there is clear evidence of them."""
-    opinions = _opinions(question)
+    size = len(question.item)
+    step = min(
+        size // SAMPLE_SIZE, size // (SAMPLE_PER_ITEM * len(question.items)), len(question.raters) // SAMPLE_RATERS
+    )
+    if step > 1 and _split(_opinions(of_raters(question, np.arange(len(question.raters)) % step == 0))) is None:
+        return None
+    return _split(_opinions(question))
+
+
+def of_raters(question: Scores | Rankings, members: Bools) -> Scores | Rankings:
+    if isinstance(question, Scores):
+        return take(question, members[question.rater])
+    return take_places(question, members[question.place_rater])
+
+
+def _split(opinions: _Opinions) -> Split | None:
     if not len(opinions.rater):
         return None
     united = _mixture(opinions, np.zeros(len(opinions.rater)), ONE_CAMP)

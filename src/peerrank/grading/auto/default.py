@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.data.build import take, take_places
 from peerrank.data.questions import Rankings, Scores
-from peerrank.grading.auto.camps import Split, find_camps
+from peerrank.grading.auto.camps import Split, find_camps, of_raters
 from peerrank.grading.auto.rankings import fit_rankings
 from peerrank.grading.auto.scores import fit_scores
 from peerrank.grading.fit import Bounds, Camps, Fit, Settings
@@ -84,11 +83,8 @@ def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
 
 
 def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _Side:
-    own: Scores | Rankings
-    if isinstance(question, Scores):
-        own = take(question, kept := members[question.rater])
-    else:
-        own = take_places(question, kept := members[question.place_rater])
+    own = of_raters(question, members)
+    kept = members[question.rater if isinstance(question, Scores) else question.place_rater]
     weights = None if settings.prior_weights is None else settings.prior_weights[members]
     advantage = None if settings.advantage is None else settings.advantage[members[question.rater]]
     confidence = None if settings.confidence is None else settings.confidence[kept]
