@@ -40,7 +40,7 @@ def corrected_rate(people: Floats, model: Floats, interval: float) -> Rate:
     noisier than the sample's own, so the interval is kept within the width of the sample's.
     """
     kept = ~(np.isnan(people) & np.isnan(model))
-    sampled, model = ~np.isnan(people[kept]), np.nan_to_num(model[kept], nan=np.nanmean(model))
+    sampled, model = ~np.isnan(people[kept]), np.nan_to_num(model[kept], nan=float(np.nanmean(model)))
     truth, inside, outside = people[kept][sampled], model[sampled], model[~sampled]
     n, alone = len(truth), float(truth.mean())
     rate, variance = alone, truth.var() / n

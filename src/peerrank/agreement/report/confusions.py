@@ -42,8 +42,10 @@ def by_label_blocks(scores: pd.DataFrame | None, raters: pd.Series) -> Iterator[
     if scores is None or scores["label"].nunique() < 2:
         return
     if scores["label"].nunique() <= _MAX_ACROSS:
-        cell = (scores["recall"] * 100).map("{:.0f}%".format, na_action="ignore")
-        cell += (" → " + scores["instead"]).where((scores["recall"] < 0.8) & (scores["due"] >= 5), "")
+        cell = [
+            f"{one.recall:.0%}" + f" → {one.instead}" * (one.recall < 0.8 and one.due >= 5) if one.due else None
+            for one in scores.itertuples()
+        ]
         grid = scores.assign(cell=cell).pivot(index="rater", columns="label", values="cell")
         grid = grid.loc[raters[raters.isin(grid.index)]]
         headings = {"rater": "Rater"} | {f"of {label}": label for label in grid.columns}
