@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.simulate import simulate_class
+from bench.simulate_term import reviewers, reviews
+from peerrank.data.build import build_scores
 from peerrank.grading.auto.scores import fit_scores
 from tests.grading.auto.classes import anchors_at, assert_sensible, covered, error, scores_from
 
@@ -122,6 +124,17 @@ def test_anchors_on_another_scale_are_questioned():
     fit = fit_scores(scores_from(simulated.scores), anchors=anchors_at(10 * simulated.truth, np.arange(6)))
     assert_sensible(fit)
     assert "staff_other_scale" in fit.caveats
+
+
+def test_the_weights_of_one_assignment_do_not_distort_the_noise_of_the_next():
+    rng = np.random.default_rng(0)
+    people = reviewers(rng, 100)
+    first, second = (
+        build_scores("score", task=None, item=one.item, rater=one.rater, score=one.scores.sum(axis=1))[0]
+        for one in (reviews(rng, people, 4, [10, 10, 5, 5]) for _ in range(2))
+    )
+    free, carried = (fit_scores(second, prior_weights=weights) for weights in (None, fit_scores(first).weight))
+    assert carried.learnt["typical_noise"] == pytest.approx(free.learnt["typical_noise"], rel=0.2)
 
 
 def test_earlier_weights_inform_the_prior():

@@ -122,12 +122,17 @@ class Mixed:
         return self.grid
 
     def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
-        """By group and kind. An earlier weight counts as a rough measurement of the present one."""
-        weight = (self.grid.slope > 0) * (
-            self.grid.slope * np.exp(Hyperparameters(*hyper).noise) / self.grid.noise
-        ) ** 2
-        miss = np.nan_to_num(np.log((weight + 0.15) / (self.earlier[:, None] + 0.15)))
-        return self._log_shares(hyper, quality_sd) - 4 * np.log1p(miss**2)
+        """By group and kind. An earlier weight is mostly evidence of care, and only a little of precision.
+
+        A weight near 1 often means that little was known. Holding such raters to the typical noise would leave nothing
+        to learn that noise from, so the prior is only tilted.
+        """
+        careful, earlier = self.grid.slope > 0, self.earlier[:, None]
+        precision = (self.grid.slope * np.exp(Hyperparameters(*hyper).noise) / self.grid.noise) ** 2
+        lean = 0.4 * np.log(np.clip(earlier, 0.5, 4)) * np.log(np.clip(precision, np.exp(-2), np.exp(2)))
+        care = np.minimum(earlier, 1)
+        tilt = np.where(careful, np.log(care + 0.01) + lean, np.log((1.05 - care) / 0.25))
+        return self._log_shares(hyper, quality_sd) + np.nan_to_num(tilt)
 
     def learn(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, chances: Floats) -> Floats:
         """One scoring step towards the hyperparameters' posterior mode."""
