@@ -169,7 +169,8 @@ def _next_pairs(
             f"Only {len(table):,} of the {count:,} next pairs were found: the judges have seen the rest, or made them."
         )
         warnings.append(Notice("too_few_pairs", text))
-    return table.drop(columns="task") if fitted.question.tasks.tolist() == [DEFAULT_TASK] else table
+    absent = {"task": fitted.question.tasks.tolist() == [DEFAULT_TASK], "rater": fitted.question.anonymous}
+    return table.drop(columns=[name for name in absent if absent[name]])
 
 
 def _weights(question: Gradable, earlier: Any, options: GradeOptions, warnings: list[Notice]) -> Floats | None:

@@ -81,3 +81,10 @@ def test_options_for_pairs_are_named_where_there_are_none(root):
     result = peerrank.grade(root / "examples/class/reviews.csv", next_pairs=5, elo=True)
     assert result.next_pairs is None
     assert result.warnings[0].startswith("--elo and --next-pairs: only for pairs")
+
+
+def test_a_round_for_unnamed_judges_is_read_beside_the_first(tmp_path):
+    VOTES.drop(columns="rater").to_csv(tmp_path / "first.csv", index=False)
+    pairs = peerrank.grade(tmp_path / "first.csv", next_pairs=30).next_pairs
+    judged(pairs, TRUTH, RNG).to_csv(tmp_path / "second.csv", index=False)
+    assert peerrank.grade([tmp_path / "first.csv", tmp_path / "second.csv"]).counts["judgements"] == 230

@@ -106,3 +106,14 @@ def test_blank_and_confounded_covariates_are_named():
 def test_wrong_options_are_refused_before_reading(options):
     with pytest.raises(peerrank.InputError, match=r"--covariate|--elo"):
         peerrank.grade("never read", **options)
+
+
+@pytest.mark.parametrize("code", ["covariate_level", "covariate_outlier", None])
+def test_a_covariate_that_cannot_do_its_job_is_named(code):
+    votes = simulate_arena(0, 6, 600, biased=False)[0]
+    if code == "covariate_level":
+        votes["length_a"] = votes["length_b"]
+    if code == "covariate_outlier":
+        votes.loc[0, "length_a"] = 1e6
+    warnings = peerrank.grade(votes, covariate="length_a,length_b", reliability=False).warnings
+    assert [one.code for one in warnings] == [code] * bool(code)

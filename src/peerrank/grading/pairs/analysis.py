@@ -87,7 +87,13 @@ class PairAnalysis:
         unknown = np.isnan(difference) | (~votes.sided & votes.sided.any())
         if unknown.any():
             self.caveats["covariate_missing"] = {"name": f"{left},{right}", "votes": int(unknown.sum())}
-        return np.where(unknown, 0.0, difference)
+        difference = np.where(unknown, 0.0, difference)
+        largest = np.abs(difference).max()
+        if not largest:
+            self.caveats["covariate_level"] = {"name": f"{left},{right}"}
+        elif np.count_nonzero(difference) > 20 and 2 * largest**2 > difference @ difference:
+            self.caveats["covariate_outlier"] = {"name": f"{left},{right}", "difference": largest}
+        return difference
 
     def _prompts(self) -> list[Ints]:
         name = self.question.cluster if self.options.cluster is None else str(self.options.cluster)

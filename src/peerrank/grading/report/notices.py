@@ -90,6 +90,11 @@ _WORDING: dict[str, str | Callable[..., str]] = {
         f"--covariate {quoted(name)} is blank, or the sides are unknown, in {counted(votes, 'vote')}. There the two "
         "items count as level on it."
     ),
+    "covariate_level": lambda name: f"--covariate {quoted(name)} is level in every vote, so it controls for nothing.",
+    "covariate_outlier": lambda name, difference: (
+        f"In one vote the sides differ by {difference:g} on --covariate {quoted(name)}, which outweighs all the other "
+        "votes and can hide the effect. Correct that value, or give columns of logarithms."
+    ),
     "few_clusters": lambda name, clusters: (
         f"{quoted(name)} has only {counted(clusters, 'value')}, too few to tell well how much the results depend on it."
     ),

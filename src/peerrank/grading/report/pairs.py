@@ -32,7 +32,7 @@ def pair_findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[s
             pairs.corrected and not pairs.options.covariates
         )
         sentences.append(f"Neither side is clearly favoured overall{differ}.")
-    for effect in pairs.effects[int(pairs.votes.sided.any()) :]:
+    for effect in (one for one in pairs.effects[int(pairs.votes.sided.any()) :] if one.usual):
         sentences.append(
             f"The scores allow for {quoted(effect.name)}: between equal items, one that is ahead on it by a typical "
             f"{effect.usual:.3g} wins {(1 + math.tanh(effect.value * effect.usual / 2)) / 2:.0%} of the time."
