@@ -74,7 +74,7 @@ def triples(data: BatchInput, options: TriplesOptions) -> TriplesResult:
     vetted = vet(instances, vocabulary, likeness, options.shares, options.interval)
     conflicts, raters = vetted.conflicts, vetted.raters
 
-    warnings = [warning for read in (batch, existing, reference) if read for warning in read.warnings]
+    warnings: list[str] = [warning for read in (batch, existing, reference) if read for warning in read.warnings]
     if options.reliability_from is not None:
         raters["weight"], unmatched = read_weights(options.reliability_from, raters["rater"].to_numpy(dtype=object))
         warnings += unmatched
