@@ -94,3 +94,7 @@ def test_many_short_ids_are_sorted_as_python_sorts_them(letters, odd):
 
 def test_a_mark_that_a_spreadsheet_turned_into_a_date_is_no_number():
     assert parse_numbers(["10-Aug", "8-Oct", "4-Accept"]).unread.tolist() == [True, True, False]
+
+
+def test_a_spreadsheets_day_numbers_are_times():
+    assert parse_times(["47527.5", ""])[0] == parse_times(["2030-02-13 12:00"])[0]

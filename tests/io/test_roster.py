@@ -159,7 +159,9 @@ def test_numbers_that_may_overlap_by_chance(saved):
     with pytest.raises(InputError, match="--student 'ID number'"):
         read_roster(saved("ID number\n1\n2\n3\n4\n5\n"), matching=ids)
     assert read_roster(saved("ID number\n1\n2\n3\n4\n5\n"), matching=ids, student="ID number").students[0] == "1"
-    assert "as well as" in read_roster(saved("id,user id\n3,4\n4,5\n5,3\n"), matching=ids).warnings[0]
+    for zeros in ("", "00"):
+        with pytest.raises(InputError, match="as well as"):
+            read_roster(saved(f"id,user id\n3,{zeros}4\n4,{zeros}5\n5,{zeros}3\n"), matching=ids)
 
 
 def test_canvas_rows_are_known_wherever_the_columns_stand(saved):

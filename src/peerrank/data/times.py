@@ -1,4 +1,4 @@
-"""Times as exports write them, in epoch seconds. They serve only to find a rater's latest answer."""
+"""Times as exports write them, in epoch seconds."""
 
 import math
 import re
@@ -16,6 +16,8 @@ _DAY_AND_MONTH = re.compile(r"\s*\d{1,2}[/.-]\d{1,2}[/.-]\d{2}")
 # An export keeps to one zone, so only the step between summer and winter time can change an order.
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"AST": -4, "ADT": -3, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11}
+# A spreadsheet counts days. These are the years 1982 to 2064.
+_SERIALS, _SERIAL_OF_EPOCH = (30_000, 60_000), 25_569
 _NO_TIME = (ValueError, OverflowError, ArithmeticError)
 
 
@@ -35,6 +37,8 @@ def parse_time(value: Any, *, day_first: bool = False) -> float:
 def parse_times(cells: Sequence[Any]) -> Floats:
     """A column of times. Of the two readings of dates such as 03/04/2025, the one that spans less time is taken."""
     times = np.array([parse_time(cell) for cell in cells], dtype=np.float64)
+    if (times > _SERIALS[0]).any() and not ((times < _SERIALS[0]) | (times > _SERIALS[1])).any():
+        return np.round((times - _SERIAL_OF_EPOCH) * 86400)
     dated = [place for place, cell in enumerate(cells) if isinstance(cell, str) and _DAY_AND_MONTH.match(cell)]
     if not dated or np.isnan(times).all():
         return times

@@ -66,7 +66,7 @@ EXTREMES = _words("n min max minimum maximum range")
 """These sum up only beside a total: alone, they may be names."""
 FULL_MARKS = _words("pointspossible maxpoints maxscore maxmarks maximumpoints maximumscore outof")
 OCCASION = _words("week round term semester session lab quiz exam milestone phase hw")
-REPEAT = _words("trial attempt repeat pass occasion wave visit replicate rep run")
+REPEAT = _words("trial attempt repeat pass occasion wave visit replicate rep run day")
 VERDICT = _words("score label result final finalscore finallabel finalgrade adjudicated agreement")
 """In a wide table these sum up the raters, as totals do."""
 REMARK = _words("comment comments note notes feedback remark remarks reason rationale explanation description")
@@ -86,6 +86,7 @@ RATER_HINTS = RATER + _words(
     "teacher tutor instructor examiner panelist panellist taster tester doctor physician clinician radiologist reader "
     "pathologist nurse listener juror critic expert respondent participant user appraiser inspector operator auditor "
     "interviewer ann annot turker contributor volunteer member prolific subj dr your by from who email "
+    "physio therapist mentor supervisor coach "
     "bewerter gutachter prüfer korrektor évaluateur evaluateur correcteur juge evaluador revisor juez anotador "
     "avaliador"
 )
@@ -93,14 +94,16 @@ ITEM_HINTS = ITEM + MAYBE_ITEM + _words("task text file clip segment utterance r
 ITEM_HINTS += _words("system model topic query prompt condition examinee student schüler élève alumno aluno station")
 ITEM_HINTS += _words("word presenter evaluating reviewing assessing grading judging")
 ATTRIBUTE = _words("age sex gender year group cohort site set batch split fold table room pages version country")
+ATTRIBUTE += _words("male female type role latitude longitude")
 """In a wide table these describe the row, and are no raters or items."""
 QUESTION_HINTS = QUESTION + _words("trait attribute metric measure skill competency")
 RESULT = _words("mean avg average final consensus majority resolved adjudicated agreed conflict disagreement")
-RESULT += _words("aggregate aggregated hard soft mos std diff difference")
+RESULT += _words("aggregate aggregated hard soft mos sd std variance diff difference kappa agreement")
 CRITERIA = _words(
     "clarity originality novelty quality accuracy fluency adequacy coherence consistency relevance grammar content "
     "style structure organization organisation argument evidence creativity delivery impact feasibility overall "
-    "soundness significance correctness helpfulness toxicity sentiment topic emotion stance mechanics vocabulary"
+    "soundness significance correctness helpfulness toxicity sentiment topic emotion stance mechanics vocabulary "
+    "ideas voice conventions language design technique teamwork effort"
 )
 WON = _words("winner winners win wins won winning chosen preferred selected picked better best victor")
 LOST = _words("loser losers lose loses lost losing loss rejected unchosen unselected dispreferred worse worst")
@@ -234,8 +237,8 @@ def with_ordinal_last(name: str) -> str:
 def names_a_rater(name: str) -> bool:
     """Such as `Annotator 2`, `R1` or `judge_ana`, unlike `Reviewer` alone or `Reviewer 1 comments`."""
     found = words_in(name)
-    if len(found) == 2 and found[0] in ("r", "j", "ann", "rev", "obs", "expert", "reader") and found[1].isdecimal():
-        return True
+    if len(found) == 2 and found[0] in ("r", "j", "ann", "rev", "obs", "expert", "reader"):
+        return found[1].isdecimal() or (len(found[1]) == 1 < len(found[0]))
     about = meaning(name)[0] in RATER or mentions(name, (*REMARK, *ASIDE))
     return len(found) > 1 and mentions(name, RATER) and not about and not is_bookkeeping(name)
 

@@ -82,25 +82,23 @@ def _contradicts(one: Mapping[str, int], other: Mapping[str, int]) -> bool:
 def check_overlap(
     table: RawTable, chosen: tuple[int, ...], known: Columns, students: list[str], matching: Collection[str]
 ) -> list[Notice]:
-    """Doubts about short numbers, where another column fits as well, or where many are left over on both sides."""
+    """Short numbers are refused if another column fits as well, and doubted if many are left over on both sides."""
     numbers, heading = set(filter(is_short_number, matching)), table.columns[chosen[0]]
-    cells = {name: name for name in numbers}
-    if not (rows := _rows_of(cells, students)):
+    if not (rows := _rows_of({name: name for name in numbers}, students)):
         return []
-    doubts = [
-        f"the export's ids fit {quoted(table.columns[places[0]])} as well as {quoted(heading)}, for other students."
-        for places, ids in known.items()
-        if len(rival := _rows_of(cells, ids)) >= len(rows) and _contradicts(rival, rows)
-    ]
-    if len(rows) < 0.7 * min(len(numbers), len(students)):
-        doubts.append(
-            f"only {len(rows):,} of the export's {len(numbers):,} ids are among the {len(students):,} in "
-            f"{quoted(heading)}, so they may be another system's numbers that overlap by chance."
-        )
     advice = f"If {quoted(heading)} is right, confirm it with --student {shlex.quote(heading)}."
-    if doubts and header_key(heading) == "idnumber":  # Moodle's tables never use it.
-        raise table.error(f"{doubts[0]} {advice}", code="roster_mismatch")
-    return [
-        Notice("roster_mismatch", f"{table.name}: {doubt} Students could get each other's grades. {advice}")
-        for doubt in doubts
-    ]
+    for places, ids in known.items():
+        # A spreadsheet may have stripped the leading zeros on either side.
+        rival = _rows_of({name: name.lstrip("0") for name in numbers}, [name.lstrip("0") for name in ids])
+        if len(rival) >= len(rows) and _contradicts(rival, rows):
+            doubt = f"the export's ids fit {quoted(table.columns[places[0]])} as well as {quoted(heading)}"
+            raise table.error(f"{doubt}, for other students. {advice}", code="roster_mismatch")
+    if len(rows) >= 0.7 * min(len(numbers), len(students)):
+        return []
+    doubt = (
+        f"only {len(rows):,} of the export's {len(numbers):,} ids are among the {len(students):,} in "
+        f"{quoted(heading)}, so they may be another system's numbers that overlap by chance."
+    )
+    if header_key(heading) == "idnumber":  # Moodle's tables never use it.
+        raise table.error(f"{doubt} {advice}", code="roster_mismatch")
+    return [Notice("roster_mismatch", f"{table.name}: {doubt} Students could get each other's grades. {advice}")]

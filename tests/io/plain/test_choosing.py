@@ -39,6 +39,7 @@ SHOWN = each_raters_order(CHANCE.random(96))
         ({"Content": SCORE, "Explanation": OTHER}, ["Content", "Explanation"], ""),
         ({"Wit": np.full(96, 10) - ITEM % 2 * RATER % 2, "Feedback": OTHER}, ["Wit"], "Feedback"),
         ({"Wit": SCORE, "token": [f"k{one}z" for one in range(96)], "answer_time_ms": SCORE * 97}, ["Wit"], ""),
+        ({"Time": OTHER, "Wit": SCORE}, ["Time", "Wit"], ""),
         ({"weight": SCORE * 50}, ["weight"], ""),
         ({"Assignment ID": [f"A{one}" for one in range(96)], "score": SCORE}, ["score"], ""),
     ],
@@ -105,3 +106,23 @@ def test_a_code_for_no_answer_is_not_averaged():
         peerrank.read(table)
     assert [one["counts"]["judgements"] for one in stop.value.suggestions] == [92, 96]
     assert peerrank.read(LONG.assign(score=SCORE * 11)).counts["judgements"] == 96
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Team": ITEM // 3, "Gymnast": LONG["item"], "Judge": LONG["rater"]},
+        {"item": ITEM, "rater": np.where(RATER % 2, "human", "model"), "rater_id": RATER},
+    ],
+)
+def test_a_group_is_not_taken_for_its_members(columns):
+    counts = peerrank.read(pd.DataFrame({**columns, "score": SCORE})).counts
+    assert (counts["judgements"], counts["items"], counts["raters"]) == (96, 12, 8)
+
+
+@pytest.mark.parametrize("name", ["Session", "Time", "Day"])
+def test_a_second_sitting_does_not_replace_the_first(name):
+    table = pd.concat([LONG.assign(**{name: 1}, ROM=SCORE), LONG.assign(**{name: 2}, ROM=OTHER)])
+    with pytest.raises(peerrank.InputError, match=f"'{name}' tells them apart") as stop:
+        peerrank.read(table)
+    assert 192 in [one["counts"]["judgements"] for one in stop.value.suggestions]

@@ -146,7 +146,7 @@ def _overlooked(table: RawTable, roles: Roles, uses: Sequence[Use]) -> Iterator[
                 advice = f" If it says how often, give {as_flags({'weight': table.reference(column)})}."
                 can_weigh = contents.are_counts(table, [column])
                 yield Notice("possible_weights", f"{said} was not used, so each row counts once.{advice * can_weigh}")
-        elif key == "track" and roles.task is None and contents.count(table, column) > 1:
+        elif words.is_only(name, ("track",)) and roles.task is None and contents.count(table, column) > 1:
             advice = f"To rank within each, give {as_flags({'task': table.reference(column)})}."
             yield Notice("possible_tasks", f"{table.name}: items are ranked together whatever their {name}. {advice}")
         elif roles.layout == "pairs" and _may_be_asked(table, roles, column):
@@ -190,6 +190,7 @@ def _could_be_judged(table: RawTable, roles: Roles, column: int, reason: str) ->
         is_guessed = roles.doubt > 0 and not any(
             contents.is_numeric(table, one) != contents.is_numeric(table, column) for one in roles.values
         )
+        is_guessed |= roles.doubt > 0 and contents.fixed_within(table, column, roles.item) < 2 * contents.ENOUGH_ROWS
         return is_guessed and contents.count(table, column) < contents.count(table, roles.item)
     if reason == _OTHER_VALUES and contents.is_numeric(table, column) != contents.is_numeric(table, roles.values[0]):
         return False

@@ -85,6 +85,7 @@ def question_columns(header: Header, misnamed: Sequence[int]) -> list[int]:
     # table, one that is of a kind with the others may well be a question on which the raters agree.
     fixed = {column: max(fixed_within(table, column, owner) for owner in (roles.item, roles.rater)) for column in found}
     kinds = {is_numeric(table, column) for column in found if not fixed[column]}
+    highest = {c: own.max() for c, own in contents.distinct_numbers(table, found).items() if is_numeric(table, c)}
 
     def is_question(column: int) -> bool:
         if words.is_aside(table.columns[column]):
@@ -95,7 +96,9 @@ def question_columns(header: Header, misnamed: Sequence[int]) -> list[int]:
         if of_raters >= 2 * ENOUGH_ROWS or fixed[column] >= _SURELY_DESCRIBES:
             return False
         of_items = not of_raters and count(table, column) < count(table, roles.item)
-        return is_numeric(table, column) or (False in kinds and of_items)
+        if column in highest:
+            return highest[column] <= 5 * max((highest[one] for one in highest if not fixed[one]), default=np.inf)
+        return False in kinds and of_items
 
     return list(filter(is_question, found)) or found
 
@@ -157,7 +160,9 @@ def without_attributes(table: RawTable, columns: list[int]) -> list[int]:
         *start, last = names[column]
         if endings[last] == 1:
             return (len(start) < 2 and last in words.ATTRIBUTE) or words.is_aside(table.columns[column])
-        return last.isalpha() and len(last) > 2 and (tuple(start) in whole or words.is_aside(last))
+        return (
+            last.isalpha() and len(last) > 2 and last not in VALUES and (tuple(start) in whole or words.is_aside(last))
+        )
 
     kept = [column for column in columns if not describes(column)]
     return kept if len(kept) > 1 else columns

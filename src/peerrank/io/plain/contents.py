@@ -43,7 +43,7 @@ def no_judgement(table: RawTable, column: int) -> str:
     """Why a column can hold no judgements in any layout; empty if it can."""
     name = table.columns[column]
     stem = words.meaning(name)[0]
-    if _is_criterion_too(name, stem) and are_counts(table, [column], 0.5) and not numbers_rows(table, column):
+    if _is_criterion_too(table, column):
         return ""
     if words.mentions(name, words.REMARK):
         return "remarks"
@@ -62,14 +62,17 @@ def no_judgement(table: RawTable, column: int) -> str:
     return "times" if all(map(_MOMENT.fullmatch, cells[:20])) else ""
 
 
-def _is_criterion_too(name: str, stem: str) -> bool:
-    """Rubrics give marks for `Content` and `Explanation`, which elsewhere are texts."""
+def _is_criterion_too(table: RawTable, column: int) -> bool:
+    """Rubrics give marks for `Content`, `Explanation` and `Time`, which elsewhere are texts and clocks."""
+    name, stem = table.columns[column], words.meaning(table.columns[column])[0]
     is_remark = words.mentions(name, words.REMARK) and (
         words.names_a_criterion(name) or words.mentions(name, words.SCORE)
     )
-    return (
-        is_remark or stem in ("content", "title", "explanation", "description", "rationale")
-    ) and not words.names_an_id(name)
+    is_named = is_remark or stem in ("content", "title", "explanation", "description", "rationale", "time")
+    if not is_named or words.names_an_id(name) or not are_counts(table, [column], 0.5) or numbers_rows(table, column):
+        return False
+    marks = distinct_numbers(table, [column])[column]
+    return stem != "time" or (marks.max() <= 10 and len(marks) > 2 and len(table) >= 2 * len(marks) + ENOUGH_ROWS)
 
 
 def value_groups(table: RawTable, columns: Sequence[int], *, as_written: bool = False) -> list[list[int]]:
@@ -158,20 +161,27 @@ def some_items(table: RawTable, item: Origin) -> RawTable:
     return table.rows(np.flatnonzero(codes % step == 0)[: 2 * _SAMPLE])
 
 
-def finer_item(table: RawTable, key: Sequence[Origin], item: int, columns: Sequence[int]) -> int | None:
-    """One of these columns that is named like an item and splits these into several, as `system` does `doc_id`.
+def finer(table: RawTable, own: int, key: Sequence[Origin], columns: Sequence[int], *, of_items: bool) -> int | None:
+    """One of these columns that splits the ids in `own` into several, as `system` does `doc_id`, or a name a team.
 
-    It tells apart a rater's repeats or, failing those, has a name that leaves no doubt and parts that raters share.
+    It is named like an item or lies within `own`, and tells apart the rows that repeat `own` and `key`. Only a name
+    that leaves no doubt needs no such rows.
     """
+    repeats = len(table) - count(table, own, *key) if columns else 0
     for column in columns:
         name = table.columns[column]
-        if not words.is_only(name, words.ITEM_HINTS) or count(table, column) > 0.85 * len(table):
+        is_sure = of_items and words.is_only(name, (*words.ITEM, "system", "model"))
+        if not (is_sure or repeats > 2) or count(table, column) > 0.85 * len(table):
             continue
-        parts, repeats = count(table, item, column), len(table) - count(table, item, *key)
-        if parts < 1.5 * count(table, item) or any(fixed_within(table, column, owner) for owner in key):
+        parts = count(table, own, column)
+        if parts < 1.5 * count(table, own) or any(fixed_within(table, column, owner) for owner in key):
             continue
-        is_sure = words.is_only(name, (*words.ITEM, "system", "model")) and parts <= 0.7 * len(table)
-        if (is_sure or repeats > 2) and 10 * (len(table) - count(table, item, column, *key)) <= repeats:
+        are_shared = parts <= 0.7 * len(table)
+        is_nested = are_shared and parts == count(table, column) and not words.names_a_time(name)
+        is_named = of_items and words.is_only(name, words.ITEM_HINTS) and (repeats > 2 or are_shared)
+        # Marks for `Model` or `Item 1` follow the items that they judge.
+        is_part = is_nested or (is_named and not (is_numeric(table, column) and follows_items(table, column, own)))
+        if is_part and 10 * (len(table) - count(table, own, column, *key)) <= repeats:
             return column
     return None
 

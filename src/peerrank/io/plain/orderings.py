@@ -10,7 +10,18 @@ from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Rankings
 from peerrank.data.vocabulary import rank_named
 from peerrank.io.plain.parts import Entries
-from peerrank.io.plain.sides import BLANK, LEFT, NO, RIGHT, TIE, UNKNOWN, YES, outcomes_of, possible_outcomes
+from peerrank.io.plain.sides import (
+    BLANK,
+    LEFT,
+    NO,
+    RIGHT,
+    TIE,
+    UNKNOWN,
+    YES,
+    outcomes_of,
+    possible_outcomes,
+    says_who_won,
+)
 from peerrank.io.plain.values import no_answer, numbers_of
 from peerrank.stats.arrays import Ints
 from peerrank.wording import counted, quoted
@@ -146,5 +157,8 @@ def _outcomes(entries: Entries) -> Ints:
             error.suggestions = possible_outcomes(values, meanings) if "value" in part.cells else []
             error.suggestions.append(no_answer(said.ids[np.unique(said.codes[unknown])].tolist(), entries.options))
             raise error
+        if "value" in part.cells and not table.options.outcomes and says_who_won(table.columns[column]) < 0:
+            outcome = np.select([outcome == LEFT, outcome == RIGHT], [RIGHT, LEFT], outcome)
+            entries.warn("loser_named", f"{quoted(table.columns[column])} was read as naming the loser of each pair.")
         outcomes.append(outcome)
     return np.concatenate(outcomes)

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from peerrank.data import vocabulary as words
+from peerrank.io.plain import contents
 from peerrank.io.table.model import NewColumn, RawTable
 
 _NUMBERED = re.compile(r"(\D*?)[ _#-]*(\d{1,3})(?!\d)[ _:-]*(.*)")
@@ -15,7 +16,7 @@ _JUDGEMENTS = (*words.SCORE, *words.RANK, *words.LABEL)
 
 def one_review_a_row(table: RawTable) -> RawTable:
     """The table with its numbered groups of columns one below the other, or as it is if it has no such groups."""
-    groups = _groups(table) if _may_reshape(table) else {}
+    groups = (_groups(table) or _named_groups(table)) if _may_reshape(table) else {}
     if not groups:
         return table
     slots = list(zip(*groups.values(), strict=True))
@@ -57,3 +58,25 @@ def _groups(table: RawTable) -> dict[str, list[int]]:
     if len(wanted) < 2 or any(numbers[name] != wanted for name in (*raters, *judgements)):
         return {}
     return {name: [column for _, column in sorted(own)] for name, own in numbered.items() if numbers[name] == wanted}
+
+
+def _named_groups(table: RawTable) -> dict[str, list[int]]:
+    """`Supervisor, Supervisor mark, Examiner, Examiner mark`. Unlike labels, the people of one row never match."""
+    place = {words.words_in(name): column for column, name in enumerate(table.columns)}
+    slots = {
+        place[name[:-1]]: column
+        for name, column in place.items()
+        if name[1:]
+        and name[-1] in _JUDGEMENTS
+        and name[:-1] in place
+        and not contents.is_numeric(table, place[name[:-1]])
+    }
+    if len(slots) < 2 or not all(
+        words.names_a_rater(name) or words.mentions(name, words.RATER_HINTS)
+        for name in (table.columns[c] for c in slots)
+    ):
+        return {}
+    people = np.sort([contents.first_texts(table, column) for column in slots], axis=0)
+    if ((people[:-1] == people[1:]) & (people[1:] != "")).any():
+        return {}
+    return {"rater": list(slots), words.words_in(table.columns[next(iter(slots.values()))])[-1]: list(slots.values())}

@@ -156,7 +156,7 @@ def _objection(reading: Reading, given: ReadOptions, is_proposed: bool) -> Input
     """What makes a reading implausible, unless the user has asked for just that."""
     table, roles = reading
     if roles.layout == "long" and len(table) >= ENOUGH_ROWS and not (given.duplicates or (given.item and given.rater)):
-        return _coarse_item(table, roles) or _repeats(table, roles)
+        return _coarse_ids(table, roles) or _repeats(table, roles)
     is_asked = is_proposed or given.layout or given.kind or given.split or roles.values_given
     if roles.layout == "rater-columns" and not is_asked and (cause := _unlike_raters(table, roles.values)):
         return Unsettled(f"{table.place()}: {cause}", suggestions=[_spelt_out(reading)])
@@ -176,21 +176,24 @@ def _unlike_raters(table: RawTable, columns: list[int]) -> str:
     return f"{first} and {second} share no value, as the columns of two raters would."
 
 
-def _coarse_item(table: RawTable, roles: Roles) -> InputError | None:
-    """Another column splits the items, so that judgements of different things would be pooled."""
-    if not isinstance(roles.item, int) or (table.options.item and table.parent):
-        return None
+def _coarse_ids(table: RawTable, roles: Roles) -> InputError | None:
+    """Another column splits the items or the raters, so that different things or people would be pooled."""
     header = Header(table)
     unused = [column for column in header.free() if column not in roles.taken() | header.context]
     guessed = [c for c in roles.values[:-1] if roles.doubt and not roles.values_given and not is_numeric(table, c)]
-    key = [roles.task, roles.rater, roles.extras.get("question"), roles.extras.get("list"), *header.context]
-    if (finer := contents.finer_item(table, key, roles.item, [*unused, *guessed])) is None:
-        return None
-    item, part = table.references([roles.item, finer])
-    return Unsettled(
-        f"{table.place()}: {quoted(part)} seems to split each {quoted(item)} into several items.",
-        suggestions=[suggestion("the two name the item", item=f"{item}+{part}"), _spelt_out(Reading(table, roles))],
-    )
+    within = [roles.task, roles.extras.get("question"), roles.extras.get("list"), *header.context]
+    for role, own, other in (("item", roles.item, roles.rater), ("rater", roles.rater, roles.item)):
+        if not isinstance(own, int) or (table.parent and len(table.made_of[own]) != 1) or roles.anonymous:
+            continue
+        finer = contents.finer(table, own, [other, *within], [*unused, *guessed], of_items=role == "item")
+        if finer is not None:
+            whole, part = table.references([own, finer])
+            better = part if contents.fixed_within(table, own, finer) else f"{whole}+{part}"
+            return Unsettled(
+                f"{table.place()}: {quoted(part)} seems to split each {quoted(whole)} into several {role}s.",
+                suggestions=[suggestion(f"these are the {role}s", **{role: better}), _spelt_out(Reading(table, roles))],
+            )
+    return None
 
 
 def _repeats(table: RawTable, roles: Roles) -> InputError | None:
@@ -211,16 +214,17 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
     # A column that was only guessed to be a question may be a part of the item's name instead.
     guessed = set(roles.values[:-1]) if roles.doubt and not roles.values_given else set()
     unused = [c for c in range(len(table.columns)) if c in guessed or c not in roles.taken() | header.ignored]
-    telling = [
-        column
-        for column in unused
-        if count(answered, *key, column) == rows
-        and count(answered, column) <= 0.85 * rows
-        and (column not in guessed or words.mentions(table.columns[column], words.ITEM_HINTS))
-        and not words.mentions(
-            table.columns[column], (*words.OCCASION, *words.REPEAT, *words.REMARK, *words.TIME, *words.ASIDE)
-        )
-    ]
+
+    def tells_apart(column: int) -> bool:
+        name, values = table.columns[column], count(answered, column)
+        if values > 0.85 * rows or count(answered, *key, column) < rows:
+            return False
+        if values * kept == rows >= 2 * ENOUGH_ROWS and not words.mentions(name, ("attempt", "version", *words.REMARK)):
+            return True  # Everything was judged on each occasion, which is a design and no resubmission.
+        is_incidental = words.mentions(name, (*words.OCCASION, *words.REPEAT, *words.REMARK, *words.TIME, *words.ASIDE))
+        return not is_incidental and (column not in guessed or words.mentions(name, words.ITEM_HINTS))
+
+    telling = list(filter(tells_apart, [*unused, *filter(None, [roles.extras.get("time")])]))
     if 2 * kept >= rows and not telling:
         return None
     names = [quoted(table.columns[one]) if isinstance(one, int) else "the file" for one in (roles.rater, roles.item)]
@@ -229,9 +233,9 @@ def _repeats(table: RawTable, roles: Roles) -> InputError | None:
     cause += (
         f", although {listed(table.columns[column] for column in telling[:1])} tells them apart." if telling else "."
     )
-    return Unsettled(
-        f"{table.place()}: {cause}", suggestions=[suggestion("only the latest repeat counts", duplicates="last")]
-    )
+    ways = [suggestion("only the latest repeat counts", duplicates="last")]
+    ways += [suggestion(f"each {quoted(table.columns[c])} is a task", task=table.reference(c)) for c in telling[:1]]
+    return Unsettled(f"{table.place()}: {cause}", suggestions=ways)
 
 
 def _identity(reading: Reading) -> tuple[Any, ...]:

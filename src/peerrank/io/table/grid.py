@@ -104,6 +104,7 @@ def tidy_table(head: Head, data: Sequence[Any], lines: Ints, ordinals: Ints, **d
     again = _rows_equal(data, head.cells) if head.line and sum(map(bool, names)) > 1 else blank[:0]
     keep = np.ones(len(lines), dtype=bool)
     keep[blank] = keep[again] = False
+    keep[:1] &= not all(str(cell).strip() in ("", "-") for column in data for cell in column[:1])  # No units.
     totals = _totals(data, np.flatnonzero(keep))
     keep[totals] = False
     if not keep.all():

@@ -24,14 +24,16 @@ def two_levels(header: Header, named: Roles | None) -> Iterator[Proposal]:
     if not levels or (named and (levels.keys().isdisjoint(named.values) or _names_its_ids(named))):
         return
     said = [role_of({names[part] for names in levels.values()}) for part in (0, 1)]
-    of_rows = {"rater"} if header.first(words.RATER, words.PERSON, words.MAYBE_RATER) is not None else set()
+    # A student may be either.
+    of_rows = {"rater"} if header.first(words.RATER, words.PERSON[1:], words.MAYBE_RATER) is not None else set()
     of_rows = {"item"} if header.first(words.ITEM, words.MAYBE_ITEM) is not None else of_rows
     fitting = [
         roles
         for roles in permutations(_ARTICLES, 2)
         if of_rows.isdisjoint(roles) and all(word in ("", role) for word, role in zip(said, roles, strict=True))
     ]
-    fitting.sort(key=lambda roles: ("question" not in roles, roles[0] == "question"))
+    likelier = 0 if all(names[1].isdecimal() for names in levels.values()) else 1
+    fitting.sort(key=lambda roles: ("question" not in roles, "item" in roles, roles[likelier] != "question"))
     is_settled = any(said) and sum("question" in roles for roles in fitting) == 1
     example = next(iter(levels.values()))
     for place, roles in enumerate(fitting):
@@ -175,6 +177,7 @@ def blocks(header: Header) -> Iterator[Proposal]:
         if rater is None:
             is_named = len(block) > 2 or words.named_alike(names)
             is_named &= 2 * sum(map(words.names_a_criterion, names)) < len(names)
+            is_named &= len(ids) < 2 or not any(contents.hints_at_raters(table, column) for column in ids)
             is_clear = is_named and len(found) == 1 and len(table) > 3 and bool(ids) and contents.agree(table, block)
             item = table.reference(ids[0]) if len(ids) == 1 else "+".join(map(str, table.references(ids)))
             options = {"layout": "rater-columns", **({"item": item} if ids else {}), "value": value}

@@ -66,6 +66,7 @@ def keys(header: Header, named: Roles | None) -> Iterator[Proposal]:
         found = [(*key, *_finer(table, key, items)) for key in found]
     if not (found or named):
         twos = [two for two in combinations(items, 2) if two[0] in given or two[1] in given]
+        twos = [(a, b) for a, b in twos if (a.as_item and b.as_item) or count(table, a.column, b.column) < len(table)]
         found = [(rater, *two) for two in twos for rater in raters[:3] if _is_key(header, rater, *two)]
     found = list({(key[0], frozenset(key)): key for key in found[::-1]}.values())[::-1]
     found = [key for key in found if not any(_is_alias(table, key, other) for other in found)]
@@ -99,7 +100,7 @@ def _is_numbered(table: RawTable, part: _Id) -> bool:
 
 def _finer(table: RawTable, key: tuple[_Id, ...], items: list[_Id]) -> list[_Id]:
     others = [one.column for one in items if one not in key]
-    column = contents.finer_item(table, [key[0].column], key[1].column, others)
+    column = contents.finer(table, key[1].column, [key[0].column], others, of_items=True)
     return [one for one in items if one.column == column]
 
 
@@ -120,6 +121,7 @@ def _possible_ids(header: Header, judged: list[int]) -> list[_Id]:
         name, (codes, ids) = table.columns[column], table.coded(column)
         is_other = header.stems[column] in (*VALUES, *words.GOLD, *words.TIME, *words.COUNT) or column in judged
         is_other &= not (header.stems[column] in ("response", "answer") and contents.is_quoted_text(table, column))
+        is_other &= header.stems[column] != "code" or column in judged
         is_other |= words.is_aside(name) or words.names_a_time(name)
         is_other |= (
             contents.is_numeric(table, column)
@@ -139,8 +141,16 @@ def _affinity(table: RawTable, column: int, sure: tuple[str, ...], hints: tuple[
     name = table.columns[column]
     if words.meaning(name)[0] in sure:
         return 2
-    if words.mentions(name, (*words.SCORE, "label")) or (
-        sure is words.RATER and words.names_a_rater(name) and words.words_in(name)[-1].isdecimal()
+    is_about = (
+        len(found := words.words_in(name)) > 1
+        and found[-1] in words.ATTRIBUTE
+        and found[0] != "from"
+        and sure is words.RATER
+    )
+    if (
+        is_about
+        or words.mentions(name, (*words.SCORE, "label"))
+        or (sure is words.RATER and words.names_a_rater(name) and words.words_in(name)[-1].isdecimal())
     ):
         return 0
     is_any_id = sure is words.ITEM and words.names_an_id(name) and not words.mentions(name, words.RATER_HINTS)

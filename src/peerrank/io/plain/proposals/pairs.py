@@ -136,7 +136,7 @@ def _unclear_outcomes(
     table = header.table
     names = [table.columns[column] for column in pair]
     marks = sides.marks_of(*names)
-    for column in rest:
+    for column in [column for column in rest if not any(column in two for two in twins)]:
         said, name = contents.filled(table, column), table.columns[column]
         if len(said) <= 3 and (words.mentions(name, _OUTCOMES) or (marks and contents.is_numeric(table, column))):
             for one in sides.possible_outcomes(said, sides.outcomes_of(said, name, names, ())):
@@ -152,6 +152,10 @@ def _unclear_outcomes(
             is_contest = header.first(words.ITEM, words.MAYBE_ITEM) is None and not contents.is_numeric(table, pair[0])
             support = SURE if is_contest and sides.marks_of(*own) == marks else RIVAL
             yield proposal(support, "pairs, won by the higher score", layout="side-scores", value=table.references(two))
+        elif words.mentions(own[0], (*words.RANK, "time", "errors")) and contents.is_numeric(table, two[0]):
+            options = {"layout": "side-scores", "value": table.references(two), "lower_is_better": True}
+            is_rank = words.names_ranks(" ".join(words.words_in(own[0]))) and sides.marks_of(*own) == marks
+            yield Proposal(SURE if is_rank else RIVAL, "pairs, won by the lower number", options)
     # Beside several columns of numbers, the two are likelier to name what those are about.
     is_odd = sum(contents.is_numeric(table, c) for c in rest if not contents.no_judgement(table, c)) < 2
     is_odd &= not any(words.mentions(table.columns[c], (*_OUTCOMES, *words.SCORE)) for c in rest)
