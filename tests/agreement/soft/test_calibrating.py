@@ -18,7 +18,7 @@ class NoisyNetwork:
 
     version = "noisy"
 
-    def __init__(self, name, auto_class):
+    def __init__(self, name):
         self.name, self.config = name, {"id2label": {"0": "neutral", "1": "entailment"}}
 
     def run(self, pairs, read):
