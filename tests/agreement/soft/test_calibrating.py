@@ -21,7 +21,7 @@ class NoisyNetwork:
     def __init__(self, name):
         self.name, self.config = name, {"id2label": {"0": "neutral", "1": "entailment"}}
 
-    def run(self, pairs, read):
+    def classify(self, pairs):
         noise = [np.random.default_rng(zlib.crc32("/".join(pair).encode())).normal() for pair in pairs]
         logit = 1.5 * np.array([same_concept(*pair) for pair in pairs]) + noise - 1
         yield range(len(pairs)), np.column_stack([log_softmax(np.column_stack([0 * logit, logit]), axis=1), 0 * logit])
