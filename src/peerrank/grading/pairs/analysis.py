@@ -160,8 +160,13 @@ class PairAnalysis:
                     if options.method == "auto" and not options.covariates
                     else math.nan
                 )
-            learnt = {"ssr": figures.ssr, "split_half": figures.split_half, "adaptive": figures.adaptive}
-            learnt["more_needed"] = more_needed(votes - len(task), reliability, options.target_reliability)
+            more = more_needed(votes - len(task), reliability, options.target_reliability)
+            learnt = {
+                "ssr": figures.ssr,
+                "split_half": figures.split_half,
+                "adaptive": figures.adaptive,
+                "more_needed": more,
+            }
             fit = replace(fit, learnt={**(fit.learnt or {}), **learnt})
         if options.elo:
             slope = ELO_PER_LOG_ODDS * self._log_odds_per_point(fit)

@@ -60,7 +60,7 @@ def next_round(
         rater = np.full(len(pairs), -1)
         if eligible is None or not len(pairs):
             break
-        rater = deal_pairs(*pairs.T, eligible, rng, seen=(votes.rater, votes.left, votes.right))
+        rater = deal_pairs(pairs[:, 0], pairs[:, 1], eligible, rng, seen=(votes.rater, votes.left, votes.right))
         barred.update((pairs.min(axis=1) * votes.items + pairs.max(axis=1))[rater < 0].tolist())
         pairs, rater = pairs[rater >= 0], rater[rater >= 0]
         if len(pairs) == count:

@@ -36,7 +36,7 @@ class Votes(NamedTuple):
 
     def dispersion(self, chance: Floats) -> float:
         """The outcomes' variance over the binomial one. A tie lies nearer to what was expected than a win would."""
-        return float(max(1 - np.count_nonzero(self.won == 0.5) / (4 * chance @ (1 - chance) + 1), 0.05))
+        return max(1 - float(np.count_nonzero(self.won == 0.5) / (4 * chance @ (1 - chance) + 1)), 0.05)
 
 
 def votes_of(pairs: Rankings) -> Votes:

@@ -18,6 +18,7 @@ from peerrank.grading.report.sentences import (
     scale_in_words,
     typical_margin,
     what_was_done,
+    who_leads,
 )
 from peerrank.grading.report.tables import (
     items_table,
@@ -61,7 +62,6 @@ _TERMS = {
 def page(result: "GradeResult") -> Page:
     graded, counts, settings = result._graded, result.counts, result.settings
     several, headline = len(graded) > 1, len(graded) == 1 or "rubric" in settings
-    summary = [f"{one.name}: " * several + what_was_done(one, settings) for one in graded[: 1 if headline else MANY]]
     scales = {f"Scale of {one.name}" if several else "Scale": scale_in_words(one) for one in graded}
     read: list[Block] = [Facts({**reading_facts(counts, settings), **scales})]
     if "rubric" in settings:
@@ -104,11 +104,21 @@ def page(result: "GradeResult") -> Page:
     return Page(
         title="Grading report",
         subtitle=settings["source"],
-        summary=summary + findings(graded[0], settings) if headline else summary,
+        summary=_summary(graded, settings, headline=headline),
         figures=_figures(graded[:1] if headline else graded, counts),
         warnings=result.warnings,
         sections=[*sections, Section("What the terms mean", [Facts(terms)])],
     )
+
+
+def _summary(graded: Sequence[QuestionResult], settings: Mapping[str, Any], *, headline: bool) -> list[str]:
+    """All about the first question if it is the `headline`, else the answer to each of the first few."""
+    if headline:
+        named = f"{graded[0].name}: " * (len(graded) > 1)
+        return [named + what_was_done(graded[0], settings), *findings(graded[0], settings)]
+    return [
+        f"{one.name}: {what_was_done(one, settings)} {who_leads(one, settings) or ''}".rstrip() for one in graded[:MANY]
+    ]
 
 
 def _figures(graded: Sequence[QuestionResult], counts: Mapping[str, Any]) -> dict[str, str]:

@@ -47,7 +47,7 @@ def scale_in_words(graded: QuestionResult) -> str:
 
 def findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
     sentences = [
-        _best(graded, settings),
+        who_leads(graded, settings),
         _cutoffs(graded, settings),
         _certainty(graded, settings),
         _UNITS.get(graded.fitted.units),
@@ -66,7 +66,7 @@ def names_of(items: pd.DataFrame) -> pd.Series:
     return (items["item"] + ": " + items["title"]).str.removesuffix(": ") if "title" in items else items["item"]
 
 
-def _best(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
+def who_leads(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
     """Who is on top, and how safely, in the first few tasks."""
     items = graded.items
     if "p_top" not in items and graded.evidence != "scores" and items["group"].max() > 1:
