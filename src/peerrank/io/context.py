@@ -62,5 +62,6 @@ def _joined(question: Question, other: Question) -> Factorized:
         pd.MultiIndex.from_arrays([one.tasks[one.item_task[one.item]], one.items[one.item], one.raters[one.rater]])
         for one in (question, other)
     )
-    cells = cells_of(judged_values(other))
+    values = judged_values(other)
+    cells = cells_of(list(map("\n".join, values)) if other.kind == "text" else values)
     return Factorized(np.append(cells.codes, -1)[given.get_indexer(keys)], cells.values)

@@ -51,3 +51,9 @@ def test_errors(read, write, sample):
         read(write("w.xml", re.sub("(?s)<submissions>.*</submissions>", "", sample(NAME))))
     with pytest.raises(InputError, match=r"w.xml, assessment 100: 'grade' should be a number"):
         read(write("w.xml", sample(NAME).replace("<grade>100.00000", "<grade>top", 1)))
+
+
+def test_comments_stand_beside_the_grades_on_request(read, write, sample):
+    text = sample(NAME).replace("</reviewerid>", "</reviewerid><feedbackauthor>Well argued</feedbackauthor>")
+    grades = read(write("w.xml", text), context=["feedbackauthor"]).questions["grade"]
+    assert set(grades.context["feedbackauthor"]) == {"Well argued"}
