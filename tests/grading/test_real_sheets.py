@@ -70,16 +70,20 @@ def test_summaries_of_a_wide_sheet_are_no_raters_or_items(tmp_path):
     assert only(read_text(tmp_path, text)) == expected
 
 
+def test_reviewers_ids_are_not_taken_for_scores(tmp_path):
+    with pytest.raises(peerrank.InputError, match="a row for each review"):
+        read_text(tmp_path, "Student,Reviewer 1,Score 1,Reviewer 2,Score 3\n1,2,7,3,8\n2,1,5,3,6\n")
+
+
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("text", "column"),
     [
-        ("Student,Reviewer 1,Score 1,Reviewer 2,Score 3\n1,2,7,3,8\n2,1,5,3,6\n", "a row for each review"),
-        ("Paper,Year,Ann,Bob,Cy\np,2020,7,8,9\nq,2021,5,6,4\nr,2020,9,9,9\n", "'Year'.*far above"),
+        ("Paper,Year,Ann,Bob,Cy\np,2020,7,8,9\nq,2021,5,6,4\nr,2020,9,9,9\n", "Year"),
+        ("Essay,Ann,Bob,Pages\nx,7,8,14\ny,5,4,22\nz,9,9,17\n", "Pages"),
     ],
 )
-def test_ids_and_years_are_not_averaged_with_scores(tmp_path, text, cause):
-    with pytest.raises(peerrank.InputError, match=cause):
-        read_text(tmp_path, text)
+def test_years_and_counts_are_not_averaged_with_scores(tmp_path, text, column):
+    assert read_text(tmp_path, text).reading["not used"] == column
 
 
 @pytest.mark.parametrize(
@@ -97,10 +101,9 @@ def test_ranks_under_everyday_names_count_from_the_best(tmp_path, text, expected
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("Week,reviewer,student,score\n1,a,x,3\n2,b,x,8\n", "--task 'Week'"),
+        ("Week,reviewer,student,score\n1,a,x,3\n2,b,x,8\n", "--task Week"),
         ("rater,item,Points,Max points\na,x,3,10\nb,x,15,20\n", "'Max points' varies"),
         ("item,rater,score\nx,a,3\nx,Average,3\ny,a,1\n", "Read as raters: 'Average'"),
-        ("Essay,Ann,Bob,Pages\nx,7,8,14\ny,5,4,22\nz,9,9,17\n", "'Pages' was read as a rater"),
         ("rater,item,rank\na,x,1\na,y,0\nb,x,1\nb,y,2\n", "--missing 0"),
     ],
 )
