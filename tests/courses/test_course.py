@@ -221,3 +221,19 @@ def test_an_export_with_decimal_commas_is_uploaded_with_points(small):
         "Ana;1;ana@x.org;S; / Eli;5;eli@x.org;S;7,25"
     )
     assert small.edit("scale =", 'column = "A (1)"\nscale =').run().upload["A (1)"].tolist() == ["12.50", 10, "7.25"]
+
+
+def test_reviews_that_say_what_they_are_out_of_need_no_scale(small):
+    table = small.read("a")
+    small.write(a=table.assign(score=table["score"] + "/16")).edit("scale = [0, 10]", "")
+    assert small.grades()["grade"].tolist() == [50, 37.5, 56.25, 31.25]
+
+
+def test_ids_that_fit_two_columns_for_other_students_stop_the_run(small):
+    small.write(
+        roster="Student,ID,SIS User ID,Section / Ana,1,003,S / Ben,2,001,S / Cho,3,002,S",
+        a="rater,item,score / 1,2,5 / 2,3,6 / 3,1,7",
+    )
+    with pytest.raises(InputError, match="for other students"):
+        small.run()
+    assert small.edit("[[", 'student = "ID"\n[[').grades()["grade"].tolist() == [70, 50, 60]

@@ -176,8 +176,10 @@ def _scale(question: Gradable, results: Floats, units: str, sheet: Sheet) -> Sca
     if units == "curve":
         return Scale(0, 100, question.lower_is_better and isinstance(question, Scores))
     given = question.score if isinstance(question, Scores) else results
-    words = len(question.words) if isinstance(question, Scores) else 0
-    low, high = sheet.assignment.scale or question.scale or ((1, words) if words else likely_scale(given, sheet))
+    stated = sheet.assignment.scale or question.scale
+    if not stated and isinstance(question, Scores):
+        stated = (1, len(question.words)) if question.words else (0, question.out_of) if question.out_of else None
+    low, high = stated or likely_scale(given, sheet)
     return Scale(low, high, question.lower_is_better)
 
 

@@ -1,17 +1,15 @@
 """Scores as marks out of 100."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from peerrank.courses.cohort import Sheet
-from peerrank.data.numbers import Percentage
+from peerrank.data.numbers import Percentage, full_marks
 from peerrank.errors import InputError
 from peerrank.stats.arrays import Floats
 
 _USUAL_MAXIMA = (5, 10, 20, 100)
-_OUT_OF = re.compile(r"[^a-z]*?\d ?(?:(%)|(?:/|out of|of) ?(\d+(?:[.,]\d+)?))", re.IGNORECASE)
 
 
 class Scale(NamedTuple):
@@ -28,10 +26,7 @@ class Scale(NamedTuple):
 
 def stated_maximum(cell: Any) -> float:
     """What a mark says that it is out of, as `45/50` and `90%` do, or else NaN."""
-    if isinstance(cell, Percentage):
-        return 1.0
-    found = _OUT_OF.match(str(cell))
-    return np.nan if found is None else 100.0 if found[1] else float(found[2].replace(",", ".")) or np.nan
+    return 1.0 if isinstance(cell, Percentage) else full_marks([cell]) or np.nan
 
 
 def likely_scale(scores: Floats, sheet: Sheet) -> tuple[float, float]:
