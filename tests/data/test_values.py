@@ -97,4 +97,5 @@ def test_a_mark_that_a_spreadsheet_turned_into_a_date_is_no_number():
 
 
 def test_a_spreadsheets_day_numbers_are_times():
-    assert parse_times(["47527.5", ""])[0] == parse_times(["2030-02-13 12:00"])[0]
+    serial, written = parse_times(["47527.5", "2030-02-13 12:00"])
+    assert serial == written

@@ -37,8 +37,9 @@ def parse_time(value: Any, *, day_first: bool = False) -> float:
 def parse_times(cells: Sequence[Any]) -> Floats:
     """A column of times. Of the two readings of dates such as 03/04/2025, the one that spans less time is taken."""
     times = np.array([parse_time(cell) for cell in cells], dtype=np.float64)
-    if (times > _SERIALS[0]).any() and not ((times < _SERIALS[0]) | (times > _SERIALS[1])).any():
-        return np.round((times - _SERIAL_OF_EPOCH) * 86400)
+    small = times < 1e8
+    if ((times[small] > _SERIALS[0]) & (times[small] < _SERIALS[1])).all():
+        times[small] = np.round((times[small] - _SERIAL_OF_EPOCH) * 86400)
     dated = [place for place, cell in enumerate(cells) if isinstance(cell, str) and _DAY_AND_MONTH.match(cell)]
     if not dated or np.isnan(times).all():
         return times
