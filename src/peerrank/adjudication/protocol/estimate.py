@@ -46,8 +46,10 @@ def annotator_errors(job: Job, outcome: Resolution) -> Errors:
     seen = np.isin(outcome.source, [by.BY_JURY, by.BY_EXPERT, by.BY_AUDIT])
     tested = (ballots.voters > 1) | (lacking != NOBODY) | seen
     p_error = np.where(outcome.source == by.UNDECIDED, outcome.p_error, 0)
-    # Part of the doubt is that every candidate is wrong, so a rival is never likelier than the best guess.
-    p_rival = np.minimum(p_error / np.maximum(np.diff(ballots.start) - 1, 1), 1 - p_error)
+    p_rival = p_error / np.maximum(np.diff(ballots.start) - 1, 1)
+    if not job.settings.begun_in_version_1:  # A stored job keeps its figures.
+        # Part of the doubt is that every candidate is wrong, so a rival is never likelier than the best guess.
+        p_rival = np.minimum(p_rival, 1 - p_error)
     won = outcome.choice[field] == np.arange(len(field))
     wrong_text = tested[field] * np.where(won, p_error[field], 1 - p_rival[field])
     wrong_lack = tested & (outcome.choice >= 0)

@@ -55,6 +55,10 @@ class JobSettings:
     """Audited fields that an addition has pushed out of the audit's random sample."""
 
     @property
+    def begun_in_version_1(self) -> bool:
+        return not self.origin
+
+    @property
     def notices(self) -> list[Notice]:
         """Version 1 kept no codes."""
         return list(map(Notice, self.warning_codes or ["at_init"] * len(self.warnings), self.warnings))
