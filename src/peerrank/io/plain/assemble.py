@@ -31,7 +31,7 @@ from peerrank.io.weights import weighted
 from peerrank.stats.arrays import Floats
 from peerrank.wording import counted, listed, quoted
 
-_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+(?:0[5-9]|[1-9]\d)$", re.MULTILINE)
+_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+\d\d$", re.MULTILINE)
 
 
 def assemble(placed: Sequence[Placed], options: ReadOptions) -> Judgements:

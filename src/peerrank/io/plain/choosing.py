@@ -137,7 +137,9 @@ def grid_columns(header: Header) -> list[int]:
     if len(named := set(rater_columns(header)).intersection(found)) > 1:
         # Beside `rater1_style` and `rater2_style`, `style_score` is what came of them.
         shared = set.intersection(*(set(words.words_in(table.columns[column])) for column in named))
-        found = [c for c in found if c in named or not words.is_only(table.columns[c], (*shared, *VALUES))]
+        asked = tuple(word for word in shared if word.isalpha() and word not in VALUES)
+        results = [c for c in found if c not in named and words.mentions(table.columns[c], asked)]
+        found = [c for c in found if c not in results or not words.is_only(table.columns[c], (*asked, *VALUES))]
         return sorted(
             column for group in contents.scale_groups(table, found) if named.intersection(group) for column in group
         )
