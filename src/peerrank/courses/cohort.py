@@ -15,7 +15,7 @@ from peerrank.io.roster import People, Roster, read_roster
 from peerrank.io.table import read_table
 from peerrank.wording import listed
 
-_NUMBERS = ("work", "low", "high", "mean", "reviews", "reviewing", "due", "done", "late", "agreement", "factor")
+_NUMBERS = ("work", "mean", "reviews", "reviewing", "due", "done", "late", "agreement", "factor")
 
 
 @dataclass(eq=False)

@@ -87,6 +87,7 @@ def mark_work(assignment: Assignment, cohort: Cohort, weights: dict[int, float])
         result = grade(
             replace(judgements, questions=(question,), authors=authors, warnings=()),
             gold=assignment.gold,
+            intervals=False,
             reliability_from=carried if carried and options.method != "scavg" else None,
             **fitting,
         )
@@ -187,10 +188,7 @@ def _enter(sheet: Sheet, items: pd.DataFrame, owners: list[list[int]], scale: Sc
     handed_in = Counter(row for rows in owners for row in rows)
     single = {row: item for item, rows in enumerate(owners) for row in rows if handed_in[row] == 1}
     rows, own = list(single), items.iloc[list(single.values())]
-    ends = np.sort(scale.percent(own[["low", "high"]].to_numpy()), axis=1)
-    sheet.marks.loc[rows, ["work", "low", "high", "reviews"]] = np.c_[
-        scale.percent(own["score"].to_numpy()), ends, own["reviews"]
-    ]
+    sheet.marks.loc[rows, ["work", "reviews"]] = np.c_[scale.percent(own["score"].to_numpy()), own["reviews"]]
     if "adjustment" in own and not curved:
         sheet.marks.loc[rows, "mean"] = scale.percent(own["mean"].to_numpy())
     if "staff_graded" in own:

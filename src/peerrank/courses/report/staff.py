@@ -155,7 +155,6 @@ def _assignments(term: Term) -> Table:
             "No grade": int((one.marks["grade"].isna() & ~one.marks["excused"]).sum()),
             "Overrides": int((one.steps["reason"] != "").sum()),
             "Mean work": one.marks["work"].mean(),
-            "95% margin": ((one.marks["high"] - one.marks["low"]) / 2).dropna().median(),
             "Mean reviewing": one.marks["reviewing"].mean() if one.policy.review_share else np.nan,
             "Mean grade": one.marks["grade"].mean(),
         }
