@@ -25,7 +25,7 @@ def test_the_report_shows_paraphrases_and_near_misses_as_text(cli, tmp_path):
     (tmp_path / "notes.csv").write_text("\n".join(rows), encoding="utf-8")
     assert cli("agree", tmp_path / "notes.csv", "--soft", "indel", "--out", tmp_path / "out").status == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "Accepted paraphrases" in page
+    assert "Texts taken to be alike" in page
     assert "Near misses" in page
     assert "<b>dry" not in page
     matches = pd.read_csv(tmp_path / "out/matches.csv")

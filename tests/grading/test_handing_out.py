@@ -90,7 +90,7 @@ def test_feedback_pages_show_the_reviews_and_no_reviewer(tmp_path, use):
     assert all(text.count("Well argued, says [reviewer].") == 2 for text in texts)
     own = next(text for text in texts if "Feedback on essay1" in text)
     assert f"{result.items.set_index('item').loc['essay1', 'score']:.2f}" in own
-    assert ("3, 4." if use == "scores" else "place 5 of 5, place 5 of 5.") in own
+    assert ("3, 4." if use == "scores" else "place 5 of 5 (2 times).") in own
 
 
 def test_a_roster_s_submission_column_outranks_ids_that_merely_coincide(tmp_path):

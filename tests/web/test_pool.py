@@ -1,7 +1,9 @@
 """The pool, with stand-ins for the work, behind the real routes."""
 
 import time
+from importlib import import_module
 from itertools import islice
+from pathlib import Path
 
 import psutil
 import pytest
@@ -9,13 +11,14 @@ import pytest
 from peerrank.web.app import create_app
 from peerrank.web.jobs import Job
 from peerrank.web.pool import Pool, Stage
-from tests.web import pretend
 
 TOKEN = "sixteen-or-more-characters"
 
 
 @pytest.fixture
-def pool():
+def pool(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)  # A worker must be able to import it too.
+    pretend = import_module("pretend")
     pool = Pool(pretend.work, pretend.warm_up, size=1, max_queue=0, max_seconds=60)
     yield pool
     pool.close()

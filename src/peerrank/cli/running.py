@@ -6,8 +6,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from peerrank.cli.progress import showing_progress
 from peerrank.errors import OptionError, PeerrankError
@@ -21,7 +21,7 @@ def run_guarded(command: Callable[[], int], *, quiet: bool, as_json: bool = Fals
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack the script of a name.
     try:
-        with showing_progress(quiet):
+        with showing_progress(quiet), _collecting_rarely():
             status = command()
         sys.stdout.flush()
         return status
@@ -45,6 +45,17 @@ def run_guarded(command: Callable[[], int], *, quiet: bool, as_json: bool = Fals
     if as_json:
         print(json.dumps(failure.to_dict()))
     return status
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A run makes many objects and few cycles. Searching them as often as Python would takes a sixth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _discard_output() -> None:
