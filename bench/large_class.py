@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.measure import print_table, process_usage, run_parts
+from bench.measure import best_time, print_table, process_usage, run_parts
 from bench.simulate import simulate_class
 
 
@@ -28,9 +28,10 @@ def measured(students: int, version: str, source: str | None) -> list[Any]:
     course = simulate_class(students, 5)
     with tempfile.TemporaryDirectory() as name:
         path, out = Path(name, "class.csv"), Path(name, "out")
-        for rows in (500, None):  # Any compiling happens in the small run.
-            course.scores[:rows].to_csv(path, index=False)
-            seconds = command(source, path, "--out", out)
+        course.scores[:500].to_csv(path, index=False)
+        command(source, path, "--out", out)  # Any compiling happens in this small run.
+        course.scores.to_csv(path, index=False)
+        seconds, _ = best_time(lambda: command(source, path, "--out", out), 4, 35)
         items, size = pd.read_csv(out / "items.csv"), (out / "report.html").stat().st_size
     error = np.sqrt(np.mean((items["score"] - items["item"].map(course.truth)) ** 2))
     return [f"{5 * students:,}", version, seconds, size / 1e6, f"{len(items):,}", float(error)]

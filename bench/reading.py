@@ -96,13 +96,13 @@ def evidence(_: Path) -> None:
     def row(csv: Path, name: str) -> list[Any]:
         table, options = tables[name]
         table.to_csv(csv, index=False)
-        unaided, found = best_time(lambda: peerrank.read(csv), 2, 5)
+        unaided, found = best_time(lambda: peerrank.read(csv), 4, 12)
         with (
             patch("peerrank.io.plain.best_reading", by_names),
             patch.object(import_module("peerrank.io.plain.assemble"), "account", lambda _: ({}, (), [])),
             patch.object(api, "with_ranks_found", lambda judgements, _: judgements),
         ):
-            bare, given = best_time(lambda: peerrank.read(csv, **options), 2, 5)
+            bare, given = best_time(lambda: peerrank.read(csv, **options), 4, 12)
         assert found.counts == given.counts
         return [name, bare, unaided, unaided / bare]
 
