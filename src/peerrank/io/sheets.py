@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from peerrank.data.names import folded
-from peerrank.errors import InputError
+from peerrank.errors import InputError, Notice
 from peerrank.io.table import RawTable, TableInput, read_table
 from peerrank.report.files import csv_text
 from peerrank.wording import counted, listed, quoted
@@ -38,12 +38,12 @@ class Filled:
     _rows: Mapping[str, int]
 
     @property
-    def warnings(self) -> list[str]:
-        found = []
+    def warnings(self) -> list[Notice]:
+        found, name = [], self._table.name
         if self.blank:
-            found.append(f"{self._table.name}: no answer was given for {counted(self.blank, 'case')}.")
+            found.append(Notice("cases_blank", f"{name}: no answer was given for {counted(self.blank, 'case')}."))
         if self.repeated:
-            found.append(f"{self._table.name}: {counted(self.repeated, 'repeated row')} counted once.")
+            found.append(Notice("rows_repeated", f"{name}: {counted(self.repeated, 'repeated row')} counted once."))
         return found
 
     def error(self, case: str, cause: str) -> InputError:
