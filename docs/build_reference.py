@@ -36,8 +36,10 @@ def sections(function: Any) -> dict[str, str]:
 
 
 def rows(entries: str) -> list[str]:
-    cells = ([f"`{name}`", kind, " ".join(text.split())] for name, kind, text in ENTRY.findall(entries))
-    return ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells]
+    return [
+        f"- `{name}`{f' ({kind})' * bool(kind)}: {' '.join(text.split())}".rstrip(": ")
+        for name, kind, text in ENTRY.findall(entries)
+    ]
 
 
 def described(name: str, function: Any) -> str:
@@ -45,23 +47,16 @@ def described(name: str, function: Any) -> str:
     text, own = [f"## `{name}`", parts[""]], rows(parts.get("Parameters", ""))
     reading = rows(sections(peerrank.read)["Parameters"])[1:]
     if name != "read" and len(set(reading) - set(own)) < len(reading) / 2:
-        own = [*(row for row in own if row not in reading), "| ... | | The options of [`read`](#read). |"]
+        own = [*(row for row in own if row not in reading), "- The options of [`read`](#read)."]
     if own:
-        text.append("\n".join(["| Parameter | Type | Meaning |", "|---|---|---|", *own]))
+        text.append("\n".join(own))
     if "Examples" in parts:
         text.append(f"```pycon\n{parts['Examples']}\n```")
     return "\n\n".join(text) + "\n"
 
 
-def codes(title: str, pattern: str) -> str:
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(peerrank.__file__).parent.rglob("*.py"))
-    return f"## {title}\n\n" + ", ".join(f"`{code}`" for code in sorted(set(re.findall(pattern, source)))) + "\n"
-
-
 def reference() -> str:
-    functions = (described(name, function) for name, function in public_functions())
-    lists = [codes("Codes of errors", r'\bcode ?= ?"(\w+)"'), codes("Codes of warnings", r'Notice\(\s*"(\w+)"')]
-    return "\n".join([INTRODUCTION, *functions, *lists])
+    return "\n".join([INTRODUCTION, *(described(name, function) for name, function in public_functions())])
 
 
 if __name__ == "__main__":

@@ -281,7 +281,7 @@ def _explaining_numba_cache() -> Iterator[None]:
 
 
 def _entry(one: Option) -> str:
-    default = "" if one.default is None or one.default is MISSING else f", default {one.default!r}"
+    default = "" if one.default is False or one.default in (None, (), MISSING) else f", default {one.default!r}"
     return f"{one.name} : {one.described()}{default}\n" + textwrap.indent(textwrap.fill(one.meaning, 100), "    ")
 
 
