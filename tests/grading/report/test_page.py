@@ -99,7 +99,8 @@ def test_tables_page_sort_search_and_open(tmp_path, page, use):
     table.get_by_role("button", name="Next").click()
     assert shown.first.text_content() == result.items["item"][20]
     table.get_by_role("button", name="Score", exact=True).click()
-    assert shown.first.text_content() == result.items["item"].iloc[-1]
+    as_shown = result.items.set_index("item")["score"].round(2)
+    assert shown.first.text_content() == as_shown.idxmin()  # Scores that show alike keep their order.
     table.get_by_role("searchbox").fill("D123")
     assert shown.all_text_contents() == ["d123"]
     shown.click()
