@@ -31,6 +31,12 @@ def test_an_empty_table_keeps_its_header():
     assert [sheet.shape for sheet in sheets.values()] == [(0, 3), (10, 3)]
 
 
+def test_it_needs_no_temporary_folder_and_gives_the_same_bytes(monkeypatch, tmp_path):
+    usual = workbook_bytes({"all": FRAME})
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
+    assert workbook_bytes({"all": FRAME}) == usual
+
+
 def test_a_text_is_cut_to_what_a_cell_holds():
     content = workbook_bytes({"long": pd.DataFrame({"text": ["é" * 40_000]})})
     assert pd.read_excel(io.BytesIO(content), engine="calamine")["text"][0] == "é" * 32_767

@@ -11,34 +11,42 @@ import xlsxturbo
 
 _ROWS_A_SHEET = 1_048_575  # Excel's limit, less the header.
 _LONGEST_TEXT = 32_767  # Likewise.
+_CELLS_IN_MEMORY = 2_000_000
+"""About 300 MB. More go through the temporary folder, where xlsxturbo panics if the disk is full."""
 
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """An .xlsx file. Text is stored as text, never as a formula or a link; a missing value is an empty cell."""
     parts = [
-        (_fitting(frame.iloc[first : first + _ROWS_A_SHEET]), name if part == 1 else f"{name} {part}", _layout(frame))
+        (_cells(frame.iloc[first : first + _ROWS_A_SHEET]), name if part == 1 else f"{name} {part}", _layout(frame))
         for name, frame in sheets.items()
         for part, first in enumerate(range(0, max(len(frame), 1), _ROWS_A_SHEET), 1)
     ]
     content = io.BytesIO()
     style: dict[str, Any] = {"header_format": {"bold": True}, "freeze_panes": True, "autofilter": True}
-    xlsxturbo.dfs_to_xlsx(parts, content, constant_memory=True, compression_level=1, **style)
+    is_huge = sum(frame.size for frame in sheets.values()) > _CELLS_IN_MEMORY
+    xlsxturbo.dfs_to_xlsx(parts, content, constant_memory=is_huge, compression_level=1, **style)
     return _undated(content)
 
 
-def _fitting(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_cut))
+def _cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """Whatever is no number, as text that fits a cell."""
+    texts = {
+        name: column.astype(object).map(lambda cell: str(cell)[:_LONGEST_TEXT], na_action="ignore")
+        for name, column in frame.items()
+        if not _is_number(column)
+    }
+    return pd.DataFrame(dict(frame.items()) | texts)
 
 
-def _cut(cell: Any) -> Any:
-    return cell[:_LONGEST_TEXT] if isinstance(cell, str) else cell
+def _is_number(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
 
 def _layout(frame: pd.DataFrame) -> Any:
     widths, formats = {}, {}
     for place, (heading, column) in enumerate(frame.items()):
-        numeric = pd.api.types.is_numeric_dtype(column)
-        widest = 8 if numeric else max((len(str(value)) for value in column.head(200)), default=0)
+        widest = 8 if _is_number(column) else max((len(str(value)) for value in column.head(200)), default=0)
         widths[place] = min(max(widest, len(str(heading))) + 3, 100)
         if pd.api.types.is_float_dtype(column):
             formats[str(heading)] = {"num_format": "0.00"}
