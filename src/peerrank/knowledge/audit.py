@@ -25,7 +25,7 @@ _MIN_JUDGED = 30
 class Audited(NamedTuple):
     precision: pd.DataFrame
     agreement: pd.DataFrame
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def audit_sample(accepted: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:

@@ -118,7 +118,7 @@ def submit_sheets(workspace: Workspace, sheets: Sequence[TableInput], skip_stale
         own = recorded & {verdict.showing for verdict in found.values()}
         cases["table" if isinstance(sheet, pd.DataFrame) else str(sheet)] += len(own)
         recorded -= own
-    return Delivery(dict(cases), warnings)
+    return Delivery(dict(cases), [*warnings])
 
 
 def _refuse_to_lose(workspace: Workspace, path: Path) -> None:

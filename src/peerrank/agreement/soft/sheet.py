@@ -72,7 +72,7 @@ def read_marks(questions: Sequence[Answers], sheet: TableInput) -> tuple[list[Ma
         question, draw = found
         if marks[question].setdefault((draw.by_chance, draw.first, draw.second), (draw, answer["same"]))[0] != draw:
             raise filled.error(case, "this pair was drawn twice, so the sheet joins two audits. Use one of them.")
-    return [list(own.values()) for own in marks], filled.warnings
+    return [list(own.values()) for own in marks], [*filled.warnings]
 
 
 def _cases(questions: Sequence[Answers]) -> _Cases:
