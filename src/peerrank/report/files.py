@@ -92,6 +92,11 @@ def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     return text.getvalue()
 
 
+def holds_numbers(column: pd.Series) -> bool:
+    """True and False are shown as words."""
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
 def plain_cells(column: pd.Series) -> list[Any]:
     """Python values, with "" for a missing one."""
     return list((column.astype(object).where(column.notna(), "") if column.hasnans else column).tolist())

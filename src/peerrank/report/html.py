@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from peerrank.report.charts import drawings
 from peerrank.report.content import MAX_DETAIL_ROWS, MAX_ROWS, Chart, Details, Page, Table
+from peerrank.report.files import holds_numbers
 from peerrank.report.templates import templates
 
 _PLAIN_CHARACTERS = 200_000
@@ -58,8 +59,7 @@ def _columns(frame: pd.DataFrame, headings: Mapping[str, str], decimals: int) ->
     columns = []
     for name, heading in headings.items():
         column = frame[name]
-        numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-        places = (decimals if pd.api.types.is_float_dtype(column) else 0) if numeric else None
+        places = (decimals if pd.api.types.is_float_dtype(column) else 0) if holds_numbers(column) else None
         # Two more places than are shown, so that sorting tells close values apart.
         values = column.to_json(orient="values", double_precision=min(decimals + 2, 15))
         columns.append(f'{{"heading":{json.dumps(heading)},"decimals":{json.dumps(places)},"values":{values}}}')

@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 import xlsxturbo
 
+from peerrank.report.files import holds_numbers
+
 _ROWS_A_SHEET = 1_048_575  # Excel's limit, less the header.
 _LONGEST_TEXT = 32_767  # Likewise.
 _CELLS_IN_MEMORY = 2_000_000
@@ -34,19 +36,15 @@ def _cells(frame: pd.DataFrame) -> pd.DataFrame:
     texts = {
         name: column.astype(object).map(lambda cell: str(cell)[:_LONGEST_TEXT], na_action="ignore")
         for name, column in frame.items()
-        if not _is_number(column)
+        if not holds_numbers(column)
     }
     return pd.DataFrame(dict(frame.items()) | texts)
-
-
-def _is_number(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
 
 def _layout(frame: pd.DataFrame) -> Any:
     widths, formats = {}, {}
     for place, (heading, column) in enumerate(frame.items()):
-        widest = 8 if _is_number(column) else max((len(str(value)) for value in column.head(200)), default=0)
+        widest = 8 if holds_numbers(column) else max((len(str(value)) for value in column.head(200)), default=0)
         widths[place] = min(max(widest, len(str(heading))) + 3, 100)
         if pd.api.types.is_float_dtype(column):
             formats[str(heading)] = {"num_format": "0.00"}

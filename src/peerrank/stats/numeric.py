@@ -38,3 +38,8 @@ def ranks_within(keys: Floats, group: Ints) -> Ints:
     ranks = np.empty(len(keys), dtype=np.int64)
     ranks[order] = np.maximum.accumulate(place * opens_tie) - np.maximum.accumulate(place * opens_group) + 1
     return ranks
+
+
+def centred_by(group: Ints, values: Floats) -> Floats:
+    """Each value less the mean of its group."""
+    return values - mean_by(group, values)[group]

@@ -12,7 +12,7 @@ from peerrank.grading.auto.rankings import fit_rankings
 from peerrank.grading.auto.scores import fit_scores
 from peerrank.grading.fit import Bounds, Camps, Fit, Settings
 from peerrank.stats.arrays import Bools, Floats, Ints
-from peerrank.stats.numeric import mean_by
+from peerrank.stats.numeric import centred_by, mean_by
 
 MAX_CORRELATION = 0.3
 """Between the rankings of two camps."""
@@ -117,14 +117,10 @@ def _judged_within(fit: Fit, sides: list[_Side]) -> Fit:
     )
 
 
-def _centred(values: Floats, task: Ints) -> Floats:
-    return values - mean_by(task, values)[task]
-
-
 def _correlation(first: Floats, second: Floats, task: Ints) -> float:
     """Within tasks, over the items that have both."""
     both = ~np.isnan(first + second)
-    first, second = _centred(first[both], task[both]), _centred(second[both], task[both])
+    first, second = centred_by(task[both], first[both]), centred_by(task[both], second[both])
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))
 
 
@@ -135,14 +131,14 @@ def _staff_side(score: Floats, anchors: Floats | None, task: Ints) -> int | None
     taste = np.zeros_like(score)
     for own, standard in zip(score, taste, strict=True):
         judged = ~np.isnan(own)
-        centred = _centred(own[judged], task[judged])
+        centred = centred_by(task[judged], own[judged])
         standard[judged] = centred / (np.sqrt(mean_by(task[judged], centred**2))[task[judged]] + 1e-300)
     known = ~np.isnan(anchors)
-    grade = _centred(anchors[known], task[known])
+    grade = centred_by(task[known], anchors[known])
     if np.abs(grade).max() <= 1e-9 * np.abs(anchors[known]).max():
         return None
     # grade = slope x (taste + disagreement), with a log-uniform prior on the slope, which is positive.
-    seen = np.array([_centred(own[known], task[known]) for own in taste])
+    seen = np.array([centred_by(task[known], own[known]) for own in taste])
     implied, freedom = grade / grade.std(), known.sum() - len(np.unique(task[known]))
     widths = np.geomspace(0.05, 5, 60)
     misfit = ((widths[:, None, None] * implied - seen) ** 2).sum(axis=2) / (2 * DISAGREEMENT**2)

@@ -19,7 +19,7 @@ from peerrank.grading.pairs.reliability import Figures, figures_of, more_needed
 from peerrank.grading.pairs.votes import votes_of
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.dealing import Eligibility
-from peerrank.stats.numeric import mean_by, sum_by, z_of
+from peerrank.stats.numeric import centred_by, mean_by, sum_by, z_of
 
 POSITION = "position"
 ELO_MEAN, ELO_PER_LOG_ODDS = 1000.0, 400 / math.log(10)
@@ -179,7 +179,7 @@ class PairAnalysis:
         ):
             return 1.0
         task, offset = self.question.item_task, self.regression.offset if self.regression and self.corrected else 0.0
-        return log_odds_per_point(self.votes, fit.score - mean_by(task, fit.score)[task], offset)
+        return log_odds_per_point(self.votes, centred_by(task, fit.score), offset)
 
     @property
     def rater_position(self) -> tuple[Floats, Floats] | None:
@@ -200,7 +200,7 @@ class PairAnalysis:
         assert fit.se is not None and self.options.next_pairs
         question, options, votes, task = self.question, self.options, self.votes, self.question.item_task
         sign = -1.0 if lower_is_better else 1.0
-        unit = log_odds_per_point(votes, sign * (fit.score - mean_by(task, fit.score)[task]), 0.0)
+        unit = log_odds_per_point(votes, sign * centred_by(task, fit.score), 0.0)
         score, variance = sign * unit * fit.score, (unit * fit.se) ** 2
         members = np.split(np.arange(len(task)), np.flatnonzero(np.diff(task)) + 1)
         lines = [np.full(len(task), sign * unit * one.score) for one in options.cutoffs if one.score is not None]
@@ -240,5 +240,5 @@ class PairAnalysis:
 
 def _posterior_reliability(fit: Fit, task: Ints) -> float:
     """Unlike SSR, a posterior is not misled by how the pairs were chosen."""
-    between = np.mean((fit.score - mean_by(task, fit.score)[task]) ** 2)
+    between = np.mean(centred_by(task, fit.score) ** 2)
     return math.nan if fit.se is None else float(between / (between + np.mean(fit.se**2)))

@@ -14,7 +14,7 @@ from scipy.special import expit
 from peerrank.grading.pairs.votes import Votes
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
-from peerrank.stats.numeric import mean_by, sum_by
+from peerrank.stats.numeric import centred_by, sum_by
 
 EPSILON = 0.3
 MAX_SPLITS, MIN_SPLITS, SPLIT_VOTES = 100, 5, 2_000_000
@@ -149,7 +149,7 @@ def _split_half(votes: Votes, task: Ints, judge: Ints, count: Floats, wins: Floa
             adjusted_fit(votes, task, *data, max_iter=60, tol=0.01) for data in (own, (count - own[0], wins - own[1]))
         ]
         both = (fits[0][1] > 0) & (fits[1][1] > 0)
-        first, second = (score[both] - mean_by(task[both], score[both])[task[both]] for score, _ in fits)
+        first, second = (centred_by(task[both], score[both]) for score, _ in fits)
         if both.sum() > 2 and (size := np.linalg.norm(first) * np.linalg.norm(second)) > 1e-9:
             correlations.append(first @ second / size)
     return float(np.median(correlations)) if correlations else math.nan

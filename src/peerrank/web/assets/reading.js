@@ -46,7 +46,7 @@ export function columnTable(columns, reading, readAs) {
       if (!["value", "ignore"].includes(select.value)) for (const [other, held] of roles) if (held === select.value) roles.set(other, "");
       readAs(withRoles(reading, roles.set(column, select.value)));
     };
-    const about = make("td", {}, make("b", {}, column), make("small", {}, [...new Set(sample)].join(", ")));
+    const about = make("td", {}, make("b", {}, column), make("small", {}, sample.join(", ")));
     return make("tr", {}, about, make("td", {}, select, reason && make("small", {}, reason)));
   });
   const head = make("tr", {}, make("th", {}, "Column"), make("th", {}, "Its role"));
