@@ -74,7 +74,8 @@ def page(result: "GradeResult") -> Page:
     if several:
         sections.append(Section("Questions", [questions_table(graded)]))
     for number, one in enumerate(graded):
-        charts = max(_MAX_CHARTS // len(graded), number < _MAX_CHARTS)
+        # The questions share the charts. When there are too few to go round, the first questions get one each.
+        charts = max(_MAX_CHARTS // len(graded), 1) if number < _MAX_CHARTS else 0
         lead: list[Block] = [] if headline and number == 0 else [*findings(one, settings)]
         of = f" of {one.name}" * several
         sections.append(Section(one.name if several else "Ranking", lead + _ranking(one, settings, charts)))
