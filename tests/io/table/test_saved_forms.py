@@ -85,11 +85,17 @@ def xls(rows):
 def ods(rows, repeat=1):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     start = f'<table:table-row table:number-rows-repeated="{repeat}">'
-    body = "".join(f"{start}{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    return ods_from_xml(
+        {"Marks": "".join(f"{start}{''.join(map(cell.format, row))}</table:table-row>" for row in rows)}
+    )
+
+
+def ods_from_xml(sheets):
+    tables = "".join(f'<table:table table:name="{name}">{rows}</table:table>' for name, rows in sheets.items())
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<document><table:table table:name="Marks">{body}</table:table></document>')
+        archive.writestr("content.xml", f"<document>{tables}</document>")
     return stream.getvalue()
 
 
@@ -108,6 +114,25 @@ WORKBOOKS = {
 @pytest.mark.parametrize("form", WORKBOOKS)
 def test_workbook_whose_extension_lies(tmp_path, form):
     assert only(read_text(tmp_path, WORKBOOKS[form](), "marks.csv")) == EXPECTED
+
+
+def test_a_cell_merged_downwards_fills_its_rows_in_its_own_sheet_of_an_ods_file(tmp_path):
+    def cell(text, attributes=""):
+        return f'<table:table-cell office:value-type="string" {attributes}><text:p>{text}</text:p></table:table-cell>'
+
+    def row(*cells):
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        return f"<table:table-row>{margin}{''.join(cells)}</table:table-row>"
+
+    blank_rows = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    header = blank_rows + row(cell("rater"), cell("item"), cell("score"))
+    merged = row(cell("ana", 'table:number-rows-spanned="2"'), cell("x"), cell(1))
+    covered = row("<table:covered-table-cell/>", cell("y"), cell(2))
+    last = row(cell("ben"), cell("x"), cell(3))
+    plain = row(cell("cy"), cell("y"), cell(4)) + last
+    book = ods_from_xml({"Plain": header + plain, "Merged": header + merged + covered + last})
+    assert only(read_text(tmp_path, book, sheet="Plain")) == {("cy", "y"): 4, ("ben", "x"): 3}
+    assert only(read_text(tmp_path, book, sheet="Merged")) == {("ana", "x"): 1, ("ana", "y"): 2, ("ben", "x"): 3}
 
 
 def test_second_sheet_is_named_and_can_be_chosen(tmp_path):

@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -29,6 +29,7 @@ _WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?:[^<>]* t="e"|[^<>]*(?<!"str")><f>[
 _FILLED = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*(?<!/)>""")
 _CELL = re.compile(rb'<c r="(\w+)"[^<>]*(?<!/)>(?:[^<]|<(?!/?c[ >]))*+</c>')
 _PERCENT_STYLE = re.compile(rb'<xf [^<>]*numFmtId="(?:9|10)"|formatCode="[^"]*%')
+_ODS_SHEET_END = b"</table:table>"
 _FAR, _MOST_STRAYS = 1000, 5
 """A cell is stray beyond so many empty rows or columns, if there are no more than so many."""
 
@@ -38,6 +39,10 @@ class Sheet(NamedTuple):
     hidden: bool
     rows: dict[int, list[Any]]
     """By their numbers, from 1."""
+
+
+MergedRange = tuple[tuple[int, int], tuple[int, int]]
+"""The top left and bottom right cells, each as a row and a column counted from 0."""
 
 
 def is_workbook(data: bytes) -> bool:
@@ -59,11 +64,15 @@ def sheets(data: bytes, warn: Callable[[str, str], None]) -> list[Sheet]:
             warn("stray_cells", f"the cells {places} lie far from the table, and were not read.")
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        found = [
-            Sheet(about.name, about.visible != SheetVisibleEnum.Visible, _rows(book.get_sheet_by_name(about.name)))
-            for about in book.sheets_metadata
-            if about.typ == SheetTypeEnum.WorkSheet
-        ]
+        # calamine refuses to give the merged cells of an OpenDocument file, so those come from its XML.
+        is_ods = "content.xml" in parts
+        ods_sheets = parts["content.xml"].split(_ODS_SHEET_END) if is_ods else []
+        found = []
+        for index, about in enumerate(book.sheets_metadata):
+            if about.typ == SheetTypeEnum.WorkSheet:
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
+                merged = _ods_merged_ranges(ods_sheets[index]) if is_ods else sheet.merged_cell_ranges
+                found.append(Sheet(about.name, about.visible != SheetVisibleEnum.Visible, _rows(sheet, merged)))
         if _PERCENT_STYLE.search(parts.get("xl/styles.xml", b"")):
             _mark_percentages(data, found)
         return found
@@ -96,13 +105,13 @@ def sheet_tables(name: str, found: Sequence[Sheet], options: ReadOptions) -> lis
     return tables
 
 
-def _rows(sheet: Any) -> dict[int, list[Any]]:
+def _rows(sheet: Any, merged: Iterable[MergedRange]) -> dict[int, list[Any]]:
     if sheet.end is None:
         return {}
     check_table_size(sheet.end[0] + 1, sheet.end[1] + 1)
     rows = sheet.to_python(skip_empty_area=False)
     # A cell merged downwards, such as a rater's name beside their rows, belongs to each of them.
-    for (top, left), (bottom, right) in getattr(sheet, "merged_cell_ranges", None) or ():
+    for (top, left), (bottom, right) in merged:
         if left == right < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
@@ -130,7 +139,7 @@ def _checked_extent(name: str, part: bytes) -> list[bytes]:
     if b"<!ENTITY" in part and name.endswith(".xml"):
         raise Fault("it declares XML entities, which are not allowed.")
     if name == "content.xml":
-        for sheet in part.split(b"</table:table>"):
+        for sheet in part.split(_ODS_SHEET_END):
             check_table_size(*_ods_extent(sheet))
     filled = _FILLED.findall(part) if b"sheetData" in part else []
     if not filled:
@@ -158,15 +167,44 @@ def _zipped(parts: dict[str, bytes]) -> bytes:
 
 
 def _ods_extent(sheet: bytes) -> tuple[int, int]:
-    """Rows and columns up to the last value. Runs of equal cells are stored once, and blank runs fill every sheet."""
-    rows = columns = row = column = 0
-    for kind, attributes in re.findall(rb"<table:(?:covered-)?table-(row|cell)\b(?!-)([^<>]*)>", sheet):
-        repeated = re.search(rb"""-repeated\s*=\s*["']\+?([0-9]{1,18})""", attributes)
-        count = int(repeated[1]) if repeated else 1
-        row, column = (row + count, 0) if kind == b"row" else (row, column + count)
-        if b"value" in attributes:
-            rows, columns = row, max(columns, column)
+    """Count the rows and columns up to the last value. The blank runs that fill every sheet do not count."""
+    rows = columns = 0
+    for row, column, _ in _ods_filled_cells(sheet):
+        rows = row + 1
+        columns = max(columns, column + 1)
     return rows, columns
+
+
+def _ods_merged_ranges(sheet: bytes) -> Iterator[MergedRange]:
+    """Yield the range of each cell that holds a value and spans several rows."""
+    for row, column, attributes in _ods_filled_cells(sheet):
+        height = _ods_count(attributes, b"rows-spanned")
+        if height > 1:
+            width = _ods_count(attributes, b"columns-spanned")
+            yield (row, column), (row + height - 1, column + width - 1)
+
+
+def _ods_filled_cells(sheet: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """Yield the row, the column and the attributes of each cell that holds a value, counting from 0.
+
+    A run of equal rows or cells is stored once, and is given the place at which it ends.
+    """
+    row = column = -1
+    for kind, attributes in re.findall(rb"<table:(?:covered-)?table-(row|cell)\b(?!-)([^<>]*)>", sheet):
+        repeats = _ods_count(attributes, b"repeated")
+        if kind == b"row":
+            row += repeats
+            column = -1
+        else:
+            column += repeats
+            if b"value" in attributes:
+                yield row, column, attributes
+
+
+def _ods_count(attributes: bytes, suffix: bytes) -> int:
+    """Read the count in the attribute whose name ends with `suffix`. OpenDocument leaves out a count of 1."""
+    count = re.search(rb"""-%b\s*=\s*["']\+?([0-9]{1,18})""" % suffix, attributes)
+    return int(count[1]) if count else 1
 
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
