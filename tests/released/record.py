@@ -1,6 +1,8 @@
 """Writes the fixtures, which are a promise: run it only on the released code, and only to pin more of that.
 
 PYTHONPATH=RELEASED/src python -m tests.released.record
+
+Commit b8ee6ad wrote the workspaces of version 1, and commit 0b68485 those of version 2.
 """
 
 import json
@@ -22,9 +24,9 @@ def lines(value, depth):
     return "{\n" + ",\n".join(f"{json.dumps(key)}: {lines(one, depth - 1)}" for key, one in value.items()) + "\n}"
 
 
-def record_workspace(name, limit):
+def record_workspace(name, create):
     kept, work, out = FIXTURES / name, Path(name), Path(f"{name}-out")
-    workspace.create(work, limit)
+    create(work)
     shutil.copytree(work, kept / "work")
     workspace.meaning(work, out)
     shutil.copy(out / "next.csv", kept)
@@ -49,6 +51,6 @@ if __name__ == "__main__":
         for name, (record, depth) in records.items():
             (FIXTURES / f"{name}.json").write_text(lines(record, depth) + "\n", encoding="utf-8")
         workspace.copy_inputs()
-        for name, limit in workspace.LIMITS.items():
+        for name, create in (workspace.VERSION_1 | workspace.VERSION_2).items():
             if not (FIXTURES / name).exists():
-                record_workspace(name, limit)
+                record_workspace(name, create)

@@ -1,4 +1,4 @@
-"""A version 1 workspace opens whole, and means what it meant. The released code wrote the fixtures."""
+"""A workspace of version 1 or 2 opens whole, and means what it meant. The released code wrote the fixtures."""
 
 import json
 import shutil
@@ -19,7 +19,7 @@ DEFAULTS = {
 }
 
 
-@pytest.fixture(params=workspace.LIMITS)
+@pytest.fixture(params=workspace.VERSION_1)
 def kept(request, tmp_path, monkeypatch):
     """The fixture's folder. A copy of its workspace is `work`, in the working folder."""
     monkeypatch.chdir(tmp_path)
@@ -74,6 +74,15 @@ def test_the_link_and_the_sources_survive(kept):
         assert surface.ask(f"{link}source/{case['id']}")[:2] == (200, "image/png")
 
 
+@pytest.mark.parametrize("kept", workspace.VERSION_2, indirect=True)
+def test_opening_version_2_changes_nothing(kept):
+    with Triangle("work") as job:
+        assert job.result().counts["showings"] == len(rows("SELECT * FROM decisions")) > 0
+    assert rows("PRAGMA user_version") == [(2,)]
+    assert Path("work/workspace.sqlite").read_bytes() == (kept / "work/workspace.sqlite").read_bytes()
+
+
+@pytest.mark.parametrize("kept", [*workspace.VERSION_1, *workspace.VERSION_2], indirect=True)
 def test_results_and_case_ids_are_the_released_ones(kept):
     workspace.meaning(Path("work"), out := Path("out"))
     for path in [kept / "next.csv", *kept.glob("*ed/*.csv")]:

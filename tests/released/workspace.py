@@ -1,7 +1,12 @@
-"""Two version 1 workspaces that between them give every stored setting a value other than its default."""
+"""How the released workspaces were made.
+
+The two of version 1 between them give every stored setting a value other than its default. Those of version 2 are a
+weighted pool, and two systems with several jurors.
+"""
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -31,6 +36,23 @@ def create(work, limit):
         job.submit(pd.read_csv("ana.csv", dtype=str).assign(choice="1"))
         job.queue(work / "held.csv", "ben", limit=4)
     Path("ana.csv").unlink()
+
+
+def create_systems(work):
+    """Leave two systems midway: the juries differ on some fields, and a sheet is still in ben's hands."""
+    reviewers = ["ben=jury1", "ana=jury1", "cy=jury2", "dee=expert"]
+    with mock.patch.object(Path, "absolute", lambda path: path), mock.patch.object(Path, "resolve", lambda path: path):
+        job = Triangle.init(work, system=[NAMES[:2], NAMES[2:]], audit=6, seed=7, reviewer=reviewers)
+    with job:
+        for name, limit in ("ana", 3), ("ben", 3), ("cy", 12), ("dee", 1):
+            job.queue("sheet.csv", name, limit=limit)
+            job.submit(pd.read_csv("sheet.csv", dtype=str).assign(choice="1"))
+            Path("sheet.csv").unlink()
+        job.queue(work / "held.csv", "ben", limit=4)
+
+
+VERSION_1 = {name: partial(create, limit=limit) for name, limit in LIMITS.items()}
+VERSION_2 = {"version2-pool": partial(create, limit=LIMITS["budget"]), "version2-systems": create_systems}
 
 
 def meaning(work, out):
