@@ -48,10 +48,20 @@ class Keyed(Protocol):
     def items(self) -> Any: ...
 
 
+@runtime_checkable
+class RatedResult(Protocol):
+    """A result that has a table of raters."""
+
+    @property
+    def raters(self) -> Any: ...
+
+
 Location: TypeAlias = str | PathLike[str]
 Table: TypeAlias = Location | Frame
 Lookup: TypeAlias = Table | Keyed
 """Values by id: known answers, or weights."""
+Reliabilities: TypeAlias = Lookup | RatedResult
+"""What `reliability_from` takes."""
 Column: TypeAlias = str | int
 """A name, a unique part of one, or a number from 1."""
 
@@ -65,6 +75,7 @@ _NOUNS = {
     Frame: "a DataFrame",
     Mapping: "a dict",
     Keyed: "a dict",
+    RatedResult: "a result",
     Callable: "a function",
 }
 _SEQUENCES = (tuple, Sequence)

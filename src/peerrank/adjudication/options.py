@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from peerrank.errors import OptionError
 from peerrank.io.options import ReadOptions
-from peerrank.options import IntervalOption, Keyed, Location, Lookup, Options, ProgressOption, SeedOption, option
+from peerrank.options import IntervalOption, Keyed, Location, Options, ProgressOption, Reliabilities, SeedOption, option
 from peerrank.similarity.options import MeasureOptions, Soft, soft_option
 
 Team: TypeAlias = Sequence[Any] | Keyed | Location
@@ -83,7 +83,9 @@ class InitOptions(LimitOptions, SeedOption, VersionOptions):
     text: bool = _annotators(False, "the documents are running text, and a field is a word")
     match: Literal["normalised", "exact"] = _annotators("normalised", "whether to ignore case and punctuation")
     similarity: float | None = _annotators(None, "needed to agree by --soft (default: the measure's)", "SCORE")
-    reliability_from: Lookup | None = _annotators(None, "annotators' and jurors' weights: a raters.csv", "FILE")
+    reliability_from: Reliabilities | None = _annotators(
+        None, "annotators' and jurors' weights: an earlier --out folder, raters.csv or PREFIX_userrels.txt", "PATH"
+    )
     reviewer: tuple[str, ...] = _reviewer()
     sources: Location | None = _sources()
 
@@ -93,8 +95,6 @@ class InitOptions(LimitOptions, SeedOption, VersionOptions):
             raise OptionError("Give either --pool or --system.")
         if self.system:
             self.check_suits_systems()
-            if self.reliability_from is not None:
-                raise OptionError("--reliability-from needs --pool. With --system, no vote is weighed.")
         if self.text and self.columns:
             raise OptionError("--text and --columns exclude each other: running text has no columns.")
         _check_share("--similarity", self.similarity)

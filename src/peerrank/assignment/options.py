@@ -5,7 +5,7 @@ from functools import partial
 
 from peerrank.errors import OptionError
 from peerrank.io.options import FileOptions
-from peerrank.options import Column, Lookup, ProgressOption, SeedOption, Table, option
+from peerrank.options import Column, ProgressOption, Reliabilities, SeedOption, Table, option
 
 _chairs = partial(option, group="papers and reviewers")
 _columns = partial(option, group="the roster's columns")
@@ -15,7 +15,9 @@ _columns = partial(option, group="the roster's columns")
 class AssignOptions(SeedOption, FileOptions, ProgressOption):
     reviews: int = option(MISSING, "the reviews, or comparisons, that each item gets", "K", least=1, positional=True)
     conflicts: Table | None = option(None, "pairs who may not review each other, or reviewers and papers", "FILE")
-    reliability_from: Lookup | None = option(None, "an earlier raters.csv: spread the reliable reviewers", "FILE")
+    reliability_from: Reliabilities | None = option(
+        None, "an earlier raters.csv: spread the reliable reviewers", "FILE"
+    )
     individual: bool = option(False, "members of a group each hand in their own work")
     pairs: bool = option(False, "deal pairs to compare: the first round of comparative judgement")
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,14 @@ from peerrank.data.numbers import NO_NUMBER, number_text
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Question, Scores
 from peerrank.errors import Notice
 from peerrank.io.cells import answer_of
+from peerrank.io.lookups import IdMatcher, KeyedValues, find_column, frame_of, lacks_header
 from peerrank.io.options import ReadOptions
-from peerrank.io.table import RawTable, TableInput, read_table
+from peerrank.io.reliabilities import read_reliabilities, without_legacy_prefix
+from peerrank.io.table import RawTable, read_table
+from peerrank.options import Reliabilities
 from peerrank.stats.arrays import Floats
 from peerrank.wording import counted, listed, quoted
 
-KeyedValues: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
 _RESULT_COLUMNS = ("score", "low", "high", "reviews", "reason")
 
 
@@ -37,11 +39,12 @@ def read_gold(
     `rivals` names the other questions, whose answers are never taken for this one's. With `by_name`, the answers
     must say which question they are for.
     """
-    table = _table(data, "item", "gold", options)
-    items = _Matcher(question.items)
-    item = _column(table, words.ITEM, words.MAYBE_ITEM, words.PERSON, words.AUTHOR, words.LAST_ITEM, words.TASK) or 0
-    task = _column(table, words.TASK, but=[item])
-    listing = _column(table, words.QUESTION, but=[item])
+    table = _gold_table(data, options)
+    items = IdMatcher(question.items)
+    item_words = (words.ITEM, words.MAYBE_ITEM, words.PERSON, words.AUTHOR, words.LAST_ITEM, words.TASK)
+    item = find_column(table, *item_words) or 0
+    task = find_column(table, words.TASK, but=[item])
+    listing = find_column(table, words.QUESTION, but=[item])
     theirs = {table.find(name) for name in rivals} - {None, table.find(question.name)}
     taken = {item, task, listing} | theirs
     unnamed = by_name and listing is None and table.find(question.name) is None
@@ -54,7 +57,7 @@ def read_gold(
     if unnamed or (theirs and len(taken - {None}) == len(table.columns)):
         return {}, [no_gold]
     value = _gold_column(table, question, taken)
-    tasks = _Matcher(question.tasks)
+    tasks = IdMatcher(question.tasks)
     homes = defaultdict(list)
     for key in question.item_keys():
         homes[key[1]].append(key[0])
@@ -95,30 +98,13 @@ def read_gold(
     return gold, [] if gold else [no_gold]
 
 
-def read_all_weights(data: KeyedValues, question: str | None = None) -> dict[str, float]:
-    """The weights in an earlier `raters.csv`: those for `question` if it has any, else each rater's mean."""
-    table = _table(data, "rater", "weight", None)
-    rater = _column(table, words.RATER, words.PERSON) or 0
-    column = table.require("weight")
-    asked = list(map(folded, table.texts("question"))) if question and table.has("question") else []
-    wanted = folded(question) if question and folded(question) in asked else None
-    found = defaultdict(list)
-    for row, (name, weight) in enumerate(zip(table.texts(rater), table.numbers(column).tolist(), strict=True)):
-        if weight < 0:
-            raise table.error("a weight cannot be negative.", row, column)
-        if name and not math.isnan(weight) and (wanted is None or asked[row] == wanted):
-            found[name].append(weight)
-    if not found:
-        raise table.error("it holds no weights.")
-    return {name: math.fsum(weights) / len(weights) for name, weights in found.items()}
-
-
 def read_weights(
-    data: KeyedValues, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
+    data: Reliabilities, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
 ) -> tuple[Floats, list[Notice]]:
-    """A weight for each of these raters, `unknown` for those that `data` lacks, and warnings that name them."""
-    raters, known = list(rater_ids), read_all_weights(data, question)
-    matcher = _Matcher(known)
+    """Read a weight for each of these raters, `unknown` for those that `data` lacks, and warnings that name them."""
+    raters = list(rater_ids)
+    known = without_legacy_prefix(read_reliabilities(data, question), raters)
+    matcher = IdMatcher(known)
     names = [matcher.find(rater) for rater in raters]
     lacking = [rater for rater, name in zip(raters, names, strict=True) if name not in known]
     unused = sorted(known.keys() - set(names))
@@ -140,43 +126,12 @@ def read_weights(
     return np.array([known.get(name, unknown) for name in names], dtype=np.float64), warnings
 
 
-class _Matcher:
-    """Finds an id as it is written or, failing that, whatever its case, spacing and `.0`, if only one fits."""
-
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._exact = set(ids)
-        self._loose: dict[str, str] = {}
-        for name in self._exact:
-            self._loose[self._key(name)] = "" if self._key(name) in self._loose else name
-
-    def find(self, name: str) -> str:
-        """Empty if there is no match."""
-        return name if name in self._exact else self._loose.get(self._key(name), "")
-
-    @staticmethod
-    def _key(name: str) -> str:
-        return folded(name).removesuffix(".0")
-
-
-def _table(data: KeyedValues, key: str, value: str, options: ReadOptions | None) -> RawTable:
+def _gold_table(data: KeyedValues, options: ReadOptions | None) -> RawTable:
     if isinstance(data, Mapping | pd.Series):
-        rows = [(*(name if isinstance(name, tuple) else ("", name)), answer) for name, answer in data.items()]
-        data = pd.DataFrame(rows, columns=["task", key, value], dtype=object)
+        data = frame_of(data, "item", "gold")
     kept = {name: getattr(options, name) for name in ("encoding", "decimal", "split")} if options else {}
     table = read_table(data, ReadOptions(**kept))
-    numbers = table.parse_numbers(table.columns[-1:]).values
-    if len(table.columns) == 2 and table.from_file and not np.isnan(numbers).all():
-        return table.with_header_as_row()
-    return table
-
-
-def _column(table: RawTable, *lists: tuple[str, ...], but: Collection[int | None] = ()) -> int | None:
-    meanings = [words.meaning(name) for name in table.columns]
-    for names in lists:
-        found = [column for column, (stem, _) in enumerate(meanings) if stem in names and column not in but]
-        if found:
-            return min(found, key=lambda column: (names.index(meanings[column][0]), meanings[column][1]))
-    return None
+    return table.with_header_as_row() if lacks_header(table) else table
 
 
 def _gold_column(table: RawTable, question: Question, taken: set[int | None]) -> int:
@@ -184,11 +139,11 @@ def _gold_column(table: RawTable, question: Question, taken: set[int | None]) ->
         taken = taken | set(map(table.find, _RESULT_COLUMNS))
     others = [column for column in range(len(table.columns)) if column not in taken]
     usual = (words.SCORE, words.LABEL) if question.kind in ("scores", "rankings") else (words.LABEL, words.SCORE)
-    named, marked = table.find(question.name), _column(table, words.GOLD)
+    named, marked = table.find(question.name), find_column(table, words.GOLD)
     common = [*usual, words.VALUE, tuple(words.COLLECTIONS)]
     # Beside `Staff grade`, a column called `Score` holds what the raters gave.
     generic = any(words.meaning(question.name)[0] in names for names in common)
-    for column in (marked if generic else None, named, marked, _column(table, *common, but=taken)):
+    for column in (marked if generic else None, named, marked, find_column(table, *common, but=taken)):
         if column in others:
             return column
     if len(others) != 1:

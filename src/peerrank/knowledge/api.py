@@ -10,6 +10,7 @@ from peerrank.backends.options import parse_annotator
 from peerrank.errors import Notice
 from peerrank.io.gold_and_weights import read_weights
 from peerrank.io.options import ReadOptions
+from peerrank.io.reliabilities import reliabilities_in
 from peerrank.knowledge import tables
 from peerrank.knowledge.audit import audit_sample, read_audit
 from peerrank.knowledge.close_calls import decide_close_calls
@@ -111,7 +112,8 @@ def triples(data: BatchInput, options: TriplesOptions) -> TriplesResult:
     settings |= {"verifier": verifier and verifier.settings()}
     settings |= {**measure.settings(), "similarity": likeness.threshold} if measure and likeness else {"soft": None}
     used = [usage for model in models if (usage := model.usage())]
-    inputs = [options.graph, options.aliases, options.opposed, options.reliability_from, options.reference]
+    reliabilities = reliabilities_in(options.reliability_from)
+    inputs = [options.graph, options.aliases, options.opposed, reliabilities, options.reference]
     return TriplesResult(
         triples=tables.triple_table(table),
         raters=raters,

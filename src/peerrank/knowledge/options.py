@@ -11,7 +11,16 @@ from peerrank.backends.options import parse_annotator
 from peerrank.errors import OptionError
 from peerrank.io.options import FileOptions
 from peerrank.io.options import option as input_option
-from peerrank.options import Column, IntervalOption, Location, Lookup, ProgressOption, SeedOption, Table, option
+from peerrank.options import (
+    Column,
+    IntervalOption,
+    Location,
+    ProgressOption,
+    Reliabilities,
+    SeedOption,
+    Table,
+    option,
+)
 from peerrank.similarity.options import APPLIES_TO, MeasureOptions, Soft, model_option, soft_option
 
 FOLDER_NAME = "@folder"
@@ -35,7 +44,7 @@ class TriplesOptions(MeasureOptions, FileOptions, IntervalOption, SeedOption, Pr
     opposed: Records | None = _file("a table of further opposed relations", group=_CONFLICTS)
     margin: float = option(0.1, "the lead in evidence up to which a call is close", "LEAD", group=_CONFLICTS)
     reliability: bool = option(True, "give every extractor the same weight", group=_CONFLICTS)
-    reliability_from: Lookup | None = _file("weights from an earlier raters.csv", group=_CONFLICTS)
+    reliability_from: Reliabilities | None = _file("weights from an earlier raters.csv", group=_CONFLICTS)
     workspace: Sequence[Location] | None = option(
         None, "send close calls to this triangle workspace, and read its answers", "DIR", repeats=True, group=_CONFLICTS
     )

@@ -1,5 +1,6 @@
 import itertools
 
+import pandas as pd
 import pytest
 
 from bench.simulate_documents import simulate
@@ -73,3 +74,53 @@ def test_perfect_people_leave_only_shared_errors_and_the_audit_measures_them():
     )
     assert result.estimated_error["low"] < result.scores["field_error"] < result.estimated_error["high"]
     assert result.layers.set_index("layer")["showings"]["audit"] == 300
+
+
+@pytest.mark.parametrize(("trusted", "guess"), [("a1", "w"), ("a2", "x"), ("b1", "y"), ("b2", "z")])
+def test_given_weights_set_the_best_guess_but_settle_nothing(trusted, guess):
+    weights = dict.fromkeys(["a1", "a2", "b1", "b2"], 1) | {trusted: 2}
+    result = systems("w", "x", "y", "z", reliability_from=weights).result()
+    assert result.final["d0"]["answer"].tolist() == [f"[undecided] {guess}"]
+    assert result.layers["open"].tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(("weights", "guess"), [({"ana": 1.5, "ben": 0.5}, "x"), ({"ana": 0.5, "ben": 1.5}, "y")])
+def test_the_more_reliable_juror_sets_the_guess_until_the_expert_decides(weights, guess):
+    job = systems("x", "y", "x", "y", reliability_from=weights)
+    result = job.run(jury1={"ana": lambda case: "x"}, jury2={"ben": lambda case: "y"})
+    assert answers_of(result)[["value", "source"]].to_numpy().tolist() == [[guess, "undecided"]]
+    # The votes cancel out, so the odds are near those of the better juror over those of the worse: 19 to 1.
+    assert answers_of(result)["confidence"].item() == pytest.approx(19 / 20, abs=0.02)
+    assert answers_of(job.run(expert=lambda case: "z"))["value"].tolist() == ["z"]
+
+
+@pytest.mark.parametrize(("weight", "guess"), [(0.1, "z"), (1.5, "Typed")])
+def test_a_correction_is_the_guess_only_if_its_juror_outweighs_the_vote(weight, guess):
+    weights = dict.fromkeys(["a1", "a2", "b1", "b2"], 1) | {"ana": weight}
+    # The twenty documents on which all agree show that the annotators are accurate.
+    votes = [text + "a" * 20 for text in "xyzz"]
+    result = systems(*votes, reliability_from=weights).run(jury1={"ana": lambda case: "Typed"})
+    assert result.final["d0"]["answer"].tolist() == [f"[undecided] {guess}"]
+
+
+@pytest.mark.parametrize(("best", "worst"), [("ana", "ben"), ("ben", "ana")])
+def test_the_more_reliable_juror_gets_the_closest_cases(best, worst, tmp_path):
+    """The second system sides with a1 in the first two documents, and is split in the last two."""
+
+    def new_job():
+        reviewers = ["ana=jury1", "ben=jury1"]
+        return systems("xxxx", "yyyy", "xxxx", "xxyy", reviewer=reviewers, reliability_from={best: 3, worst: 2})
+
+    def documents_for(name):
+        return pd.read_csv(tmp_path / f"{name}-jury1.csv")["document"].tolist()
+
+    new_job().queue(tmp_path, ["ana", "ben"])
+    assert (documents_for(best), documents_for(worst)) == (["d2", "d3"], ["d0", "d1"])
+    # A less reliable juror who comes alone, as on the page, leaves the first case to the other.
+    new_job().queue(tmp_path, worst, limit=3)
+    assert documents_for(worst) == ["d0", "d1", "d3"]
+
+
+def test_a_lone_juror_reads_in_order():
+    job = systems("xxxx", "yyyy", "xxxx", "xxyy", reliability_from={"ana": 2})
+    assert job.run(jury1={"ana": lambda case: "x"}).decisions["document"].tolist() == ["d0", "d1", "d2", "d3"]

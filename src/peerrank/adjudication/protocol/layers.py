@@ -2,6 +2,8 @@
 
 Layer 1: where a system's two annotators agree, that is the system's result; its jury decides the rest. Layer 2: where
 the two systems' results agree they are final; an expert decides the rest.
+
+Given weights settle nothing here. They shape the best guess for an undecided field, and who gets which case.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,10 +12,19 @@ import numpy as np
 
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.job import EXPERT, JURIES, Job, JobSettings
-from peerrank.adjudication.protocol.outcome import Offer, Resolution, Work, audit_queue, own_words, sampled
+from peerrank.adjudication.protocol.outcome import (
+    Offer,
+    Resolution,
+    Work,
+    audit_queue,
+    juror_weights,
+    leave_hardest_for_last,
+    own_words,
+    sampled,
+)
 from peerrank.adjudication.protocol.posterior import infer
 from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NO_ROW, Answer, Reviewer, Showing
-from peerrank.stats.arrays import Bools, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 # Beside candidates and NO_ROW: there is no opinion, and the opinions differ.
 _SILENT, _OPEN = -2, -3
@@ -43,9 +54,9 @@ class Layers:
         source[final == _OPEN], source[final == _SILENT] = by.UNDECIDED, by.NO_ANNOTATOR
         self._open[job.roles[-1]] &= ~gone
 
-        prior = infer(job, [], {})
-        choice = np.where(final < NO_ROW, prior.vote[: ballots.fields], final)
-        p_error = np.where((source == by.AGREEMENT) | (source == by.UNDECIDED), prior.p_error[: ballots.fields], 0.0)
+        guess, self._doubt = _best_guesses(job, settings, work, final == _OPEN)
+        choice = np.where(final < NO_ROW, guess[: ballots.fields], final)
+        p_error = np.where((source == by.AGREEMENT) | (source == by.UNDECIDED), self._doubt[: ballots.fields], 0.0)
         self.outcome = Resolution(
             choice=choice,
             spelling={field: text for (field, chosen), text in self._typed.items() if choice[field] == chosen},
@@ -55,6 +66,11 @@ class Layers:
         )
         self._audit = audit_queue(job, settings, work, self.outcome.accepted)
         self.accuracy = _accuracy(work, final) if job.systems > 1 else {}
+        given = juror_weights(settings, work)
+        self._weights = {reviewer: given.get(reviewer.name, 1.0) for reviewer in work.reviewers}
+        self.precedence = self.accuracy
+        if given:
+            self.precedence = {reviewer.name: weight for reviewer, weight in self._weights.items()}
 
     def open_cases(self) -> dict[str, int]:
         return {role: int(cases.sum()) for role, cases in self._open.items()} | {AUDIT: len(self._audit)}
@@ -63,7 +79,7 @@ class Layers:
         return int(self._open[role].sum()) + len(self._audit) * (role == self._job.roles[-1])
 
     def offers(self, reviewer: Reviewer, held: Collection[int], avoid: Collection[int]) -> Iterator[Offer]:
-        for field in np.flatnonzero(self._open[reviewer.role]).tolist():
+        for field in self._disputes_in_order(reviewer).tolist():
             if field not in held and field not in avoid:
                 yield Offer(field, DISPUTE, self._candidates(field, reviewer.role))
         if reviewer.role == self._job.roles[-1]:
@@ -76,6 +92,21 @@ class Layers:
             return showing.field in self._audit
         role = showing.reviewer.role
         return self._open[role][showing.field] and set(showing.candidates) == set(self._candidates(showing.field, role))
+
+    def _disputes_in_order(self, reviewer: Reviewer) -> Ints:
+        """List the role's open fields in reading order or, if its jurors' weights differ, by their rows' doubt."""
+        ballots = self._job.ballots
+        fields = np.flatnonzero(self._open[reviewer.role])
+        weights = np.array([weight for other, weight in self._weights.items() if other.role == reviewer.role])
+        if len(set(weights)) < 2:
+            return fields
+        # A row's fields stay together, since they are read from one line and one answer can settle them all.
+        rows = ballots.field_row[fields]
+        row_doubt = self._doubt[ballots.fields :].copy()
+        np.maximum.at(row_doubt, rows, self._doubt[fields])
+        hardest_first = fields[np.argsort(-row_doubt[rows].round(9), kind="stable")]
+        share_more_reliable = float(np.mean(weights > self._weights.get(reviewer, 1.0)))
+        return leave_hardest_for_last(hardest_first, share_more_reliable)
 
     def _candidates(self, field: int, role: str) -> tuple[str | None, ...]:
         sides = [int(side[field]) for side in self._sides[role] if side[field] != _SILENT]
@@ -105,6 +136,20 @@ class Layers:
             if one.choice == NO_ROW:
                 row = self._job.ballots.fields_of(self._job.ballots.field_row[one.showing.field])
                 result[row], source[row] = NO_ROW, credit
+
+
+def _best_guesses(job: Job, settings: JobSettings, work: Work, undecided: Bools) -> tuple[Ints, Floats]:
+    """Find the most probable choice for each field and then each row, and the probability that it is wrong.
+
+    Without given weights that is the annotators' vote. With them, the juries' answers count too in `undecided` fields.
+    """
+    vote = infer(job, [], {})
+    if settings.weights:
+        posterior = infer(job, work.answers, juror_weights(settings, work), answers_outrank_vote=False)
+        fields = np.flatnonzero(undecided)
+        vote.choice[fields] = posterior.choice[fields]
+        vote.p_error[fields] = posterior.p_error[fields]
+    return vote.choice, vote.p_error
 
 
 def _votes(job: Job, annotator: int) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -60,6 +61,8 @@ class State(Protocol):
     outcome: Resolution
     accuracy: dict[str, float]
     """By person, where it can be told."""
+    precedence: dict[str, float]
+    """By person. When several get their cases at once, the highest draws first."""
 
     def open_cases(self) -> Mapping[str, int]:
         """By role or, in a pool, by purpose; and those of the audit."""
@@ -72,6 +75,17 @@ class State(Protocol):
 
     def is_open(self, showing: Showing) -> bool:
         """Whether an answer is still of use."""
+
+
+def leave_hardest_for_last(hardest_first: Ints, share_more_reliable: float) -> Ints:
+    """Order a juror's cases so that the hardest are left to the share of the jurors who are more reliable."""
+    return np.roll(hardest_first, -ceil(share_more_reliable * len(hardest_first) / 2))
+
+
+def juror_weights(settings: JobSettings, work: Work) -> dict[str, float]:
+    """Look up the given weights of those who are enrolled, or who answered before they were removed."""
+    reviewers = [*work.reviewers, *(answer.showing.reviewer for answer in work.answers)]
+    return settings.weights_of(dict.fromkeys(reviewer.name for reviewer in reviewers))
 
 
 def audited(work: Work) -> Ints:

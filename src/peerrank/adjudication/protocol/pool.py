@@ -15,7 +15,17 @@ from peerrank.adjudication.align.ballots import NOBODY, Ballots
 from peerrank.adjudication.align.text import normalised
 from peerrank.adjudication.protocol import outcome as by
 from peerrank.adjudication.protocol.job import JURY, Job, JobSettings
-from peerrank.adjudication.protocol.outcome import Offer, Resolution, Work, audit_queue, audited, own_words, sampled
+from peerrank.adjudication.protocol.outcome import (
+    Offer,
+    Resolution,
+    Work,
+    audit_queue,
+    audited,
+    juror_weights,
+    leave_hardest_for_last,
+    own_words,
+    sampled,
+)
 from peerrank.adjudication.protocol.posterior import FieldPosterior, infer, juror_prior
 from peerrank.adjudication.protocol.record import AUDIT, DISPUTE, NEIGHBOUR, NO_ROW, SECOND_OPINION, Reviewer, Showing
 from peerrank.adjudication.protocol.weights import leaders
@@ -53,11 +63,10 @@ class WeightedPool:
     def __init__(self, job: Job, settings: JobSettings, work: Work) -> None:
         self._job, self._work = job, work
         ballots, fields = job.ballots, job.ballots.fields
-        weights = settings.weights_of(
-            {name for name, _ in [*work.reviewers, *(one.showing.reviewer for one in work.answers)]}
-        )
+        weights = juror_weights(settings, work)
         self._posterior = posterior = infer(job, work.answers, weights)
         self.accuracy = {name: juror_prior(weights.get(name, 1.0)) for name, _ in work.reviewers} | posterior.accuracy
+        self.precedence = self.accuracy
         self._typed = own_words(job, work.answers)
         self._corrections: defaultdict[int, list[int]] = defaultdict(list)
         for field, chosen in self._typed:
@@ -96,7 +105,7 @@ class WeightedPool:
         """A juror leaves the top of the list to those who are clearly more reliable, and comes to it last."""
         routing, own = self._routing, self.accuracy[reviewer.name]
         better = np.mean([self.accuracy[name] > own + _CLEARLY_BETTER for name, _ in self._work.reviewers])
-        plan = np.roll(routing.plan, -ceil(better * len(routing.plan) / 2))
+        plan = leave_hardest_for_last(routing.plan, float(better))
         room = routing.left - len(held)
         for is_audit, fields in (False, plan), (True, self._audit):
             for field in fields.tolist():

@@ -31,7 +31,7 @@ class FieldPosterior(NamedTuple):
     """The arrays run over questions: all fields, then all rows."""
 
     choice: Ints
-    """Of a field, the candidate. Of a row, 0 or NO_ROW. A person's answer outranks the vote."""
+    """Of a field, the candidate. Of a row, 0 or NO_ROW."""
     p_error: Floats
     """The probability that `choice` is wrong."""
     vote: Ints
@@ -47,7 +47,18 @@ def juror_prior(weight: float) -> float:
     return min(float(expit(weight * logit(TYPICAL_JUROR))), 0.99)
 
 
-def infer(job: Job, answers: Sequence[Answer], weights: Mapping[str, float], max_iter: int = 8) -> FieldPosterior:
+def infer(
+    job: Job,
+    answers: Sequence[Answer],
+    weights: Mapping[str, float],
+    max_iter: int = 8,
+    *,
+    answers_outrank_vote: bool = True,
+) -> FieldPosterior:
+    """Find the best choice for every field and row. `weights` are the jurors' given weights.
+
+    Unless `answers_outrank_vote`, an answer is only evidence, and a strong vote can outweigh it.
+    """
     patterns, ballots = job.patterns, job.ballots
     softening = np.where(patterns.sides > 1, _IN_DISPUTE, 1.0)[patterns.cell_pattern]
     side_proba = softmax(job.worth[patterns.group] * softening, patterns.start)
@@ -64,7 +75,7 @@ def infer(job: Job, answers: Sequence[Answer], weights: Mapping[str, float], max
     vote = np.append(ballots.start[:-1] + position[: ballots.fields], NO_ROW * position[ballots.fields :])
     choice, p_error, answered = vote.copy(), (1 - side_proba[leader])[patterns.of], np.zeros(len(vote), dtype=bool)
     if evidence:
-        best = evidence.winners(posterior)
+        best = evidence.winners(posterior) if answers_outrank_vote else evidence.likeliest(posterior)
         choice[evidence.questions], p_error[evidence.questions] = evidence.choice[best], 1 - posterior[best]
         answered[evidence.questions] = True
     return FieldPosterior(choice, p_error, vote, tied[patterns.of] & ~answered, answered, accuracy)
@@ -92,6 +103,7 @@ class _Evidence:
         self.choice = np.where(is_field[home], first[home] + position, NO_ROW * position)
         added = np.flatnonzero(position >= cells[home])
         self.choice[added] = corrections[1]
+        self._is_none_of_these = is_field[home] & (position == cells[home] - 1)
         self._picked = self._start[owner] + np.where(chosen == NO_ROW, 1, chosen - first[owner])
         self._picked[typed] = added[which.ravel()]
         # A wrong answer could have fallen on any other candidate, so agreeing with this one says that much more.
@@ -129,6 +141,10 @@ class _Evidence:
         scores = np.full(len(posterior), -1.0)
         scores[self._picked] = posterior[self._picked]
         return leaders(scores, self._start)
+
+    def likeliest(self, posterior: Floats) -> Ints:
+        """Find each question's most probable hypothesis, other than "none of these", which has no text."""
+        return leaders(np.where(self._is_none_of_these, -1.0, posterior), self._start)
 
     def _posterior(self, side_proba: Floats, accuracy: Floats) -> Floats:
         support = np.maximum(logit(accuracy), 0)[self._juror] + self._bonus

@@ -1,6 +1,6 @@
 """What an adjudication job says about itself, in the terminal and in its report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -42,6 +42,7 @@ _HEADINGS = {
     "reviewers": "Removed by",
 }
 _LEAST_CERTAIN = 500
+_WEIGHTS_NAMED = 8
 
 
 def percent(share: float) -> str:
@@ -86,7 +87,7 @@ def page(result: "TriangleResult") -> Page:
     settings = {
         name: value
         for name, value in result.settings.items()
-        if value is not None and name not in ("annotators", "text")
+        if value is not None and name not in ("annotators", "text", "given_weights")
     }
     sections = [
         Section(
@@ -167,7 +168,18 @@ def _summary(result: "TriangleResult") -> Iterator[str]:
             f"Against the gold, {percent(scores['field_error'])} of the {noun}s are wrong. The word error rate (WER) "
             f"is {scores['wer']:.4f}, and the character error rate (CER) {scores['cer']:.4f}."
         )
+    if given := result.settings["given_weights"]:
+        yield _given_weights(given, result.settings["protocol"])
     yield from _ranking(result.raters)
+
+
+def _given_weights(weights: Mapping[str, float], protocol: str) -> str:
+    """Say what the weights from `--reliability-from` decide, and list them from the highest down."""
+    ranked = sorted(weights.items(), key=lambda entry: -entry[1])
+    named = ", ".join(f"{quoted(name)} {weight:.2f}" for name, weight in ranked[:_WEIGHTS_NAMED])
+    more = f" and {len(ranked) - _WEIGHTS_NAMED:,} more" if len(ranked) > _WEIGHTS_NAMED else ""
+    effect = "the vote" if protocol == "pool" else "the best guesses"
+    return f"The given weights set {effect}, and who is asked first: {named}{more}."
 
 
 def _ranking(raters: pd.DataFrame) -> Iterator[str]:
@@ -190,7 +202,13 @@ def _layers(result: "TriangleResult") -> Table:
 
 def _raters(result: "TriangleResult") -> Table:
     columns = {"rater": "Rater", "role": "Role", "reliability": "Accuracy", "low": "Low", "high": "High"}
-    return Table(result.raters, columns | {"weight": "Weight", "reviews": "Scored on", "flag": "Flag"}, decimals=3)
+    raters = result.raters
+    if given := result.settings["given_weights"]:
+        raters = raters.assign(given_weight=raters["rater"].map(given))
+        columns |= {"given_weight": "Given weight", "weight": "Earned weight"}
+    else:
+        columns |= {"weight": "Weight"}
+    return Table(raters, columns | {"reviews": "Scored on", "flag": "Flag"}, decimals=3)
 
 
 def _about_raters(result: "TriangleResult") -> str:
@@ -199,9 +217,15 @@ def _about_raters(result: "TriangleResult") -> str:
         if result.settings["protocol"] == "pool"
         else "A juror's is the share of their answers that became final."
     )
+    weights = (
+        "The given weight came from --reliability-from and counts in this job. The earned weight follows from the "
+        "accuracy here, and raters.csv hands it on to the next job. For both, 1 is typical."
+        if result.settings["given_weights"]
+        else "Weight is what a vote counts for, where 1 is typical."
+    )
     return (
         f"An annotator's accuracy is the share of their fields that match the result. {jurors} Low and High are the "
-        f"ends of its {result.settings['interval']:.0%} interval. Weight is what a vote counts for, where 1 is typical."
+        f"ends of its {result.settings['interval']:.0%} interval. {weights}"
     )
 
 

@@ -79,6 +79,8 @@ def summarise(workspace: Workspace, interval: float, gold: Gold | None = None) -
             **{name: getattr(settings, name) for name in ("budget", "target_error", "audit")},
             "seed": job.seed,
             "interval": interval,
+            "given_weights": settings.weights_of(annotator.name for annotator in job.annotators)
+            | by.juror_weights(settings, snapshot.work),
         },
         raters=rater_table(snapshot, errors, interval),
         layers=layers,

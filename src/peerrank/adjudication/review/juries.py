@@ -28,11 +28,12 @@ def work_through(workspace: Workspace, judges: Mapping[Reviewer, Judge], channel
     while True:
         with workspace.current():
             remaining = {role: workspace.state.remaining(role) for role in workspace.job.roles}
-            accuracy, done = workspace.state.accuracy, len(workspace.record.seen)
+            precedence = workspace.state.precedence
+            done = len(workspace.record.seen)
         report("Asking the juries", done, done + sum(remaining.values()))
         turn = turn[1:] + turn[:1]
         # The most reliable judge draws first, and so gets the hardest cases. Equals take turns.
-        order = sorted(turn, key=lambda one: -round(50 * accuracy.get(one.name, 0)))
+        order = sorted(turn, key=lambda one: -round(50 * precedence.get(one.name, 0)))
         shares = {one: max(1, int(_ROUND * remaining[one.role] / len(judges))) for one in order}
         hands = workspace.deal(shares, channel, take_over=take_over)
         if not any(hands.values()):

@@ -54,7 +54,7 @@ def write_sheets(workspace: Workspace, reviewers: Sequence[Reviewer], options: Q
         again = {one: len(workspace.passed_over(one)) if options.skipped else 0 for one in reviewers}
         shares = {one: ceil(state.remaining(one.role) / sharing[one.role]) + again[one] for one in reviewers}
     # The most reliable juror draws first, and so gets the hardest cases.
-    order = sorted(reviewers, key=lambda one: -state.accuracy.get(one.name, 0))
+    order = sorted(reviewers, key=lambda one: -state.precedence.get(one.name, 0))
     hands = workspace.deal(
         {one: options.limit or (shares[one] if sharing[one.role] > 1 else None) for one in order},
         SHEET,

@@ -16,8 +16,8 @@ from peerrank.adjudication.workspace import store
 from peerrank.adjudication.workspace.dealing import Workspace
 from peerrank.adjudication.workspace.reviewers import parse_reviewers
 from peerrank.errors import InputError, Notice, OptionError
-from peerrank.io.gold_and_weights import read_all_weights
 from peerrank.io.options import ReadOptions
+from peerrank.io.reliabilities import read_reliabilities, reliabilities_in, without_legacy_prefix
 from peerrank.options import Location, declared
 from peerrank.progress import report
 from peerrank.report.result import paths_among
@@ -29,14 +29,15 @@ def create(folder: Path | None, options: InitOptions) -> Workspace:
     if folder:
         store.refuse_existing(folder)
     named = [list(team.values()) if isinstance(team, Mapping) else team for team in options.teams]
-    inputs = paths_among(*(named if options.data is None else [options.data]), options.reliability_from)
+    reliabilities = reliabilities_in(options.reliability_from)
+    weights = {} if reliabilities is None else read_reliabilities(reliabilities)
+    inputs = paths_among(*(named if options.data is None else [options.data]), reliabilities)
     settings = JobSettings(
         id=secrets.token_hex(8),
         seed=options.seed,
         budget=options.budget,
         target_error=options.target_error,
         audit=options.audit or 0,
-        weights={} if options.reliability_from is None else read_all_weights(options.reliability_from),
         sources=sources_folder(options.sources),
         inputs=list(map(str, inputs)),
     )
@@ -49,6 +50,7 @@ def create(folder: Path | None, options: InitOptions) -> Workspace:
     ballots = collect(grids, options.match == "exact", tally)
     ballots, measure = _match_softly(ballots, options, options.similarity, tally)
     members = [(name, system if options.system else None) for system, team in enumerate(teams, 1) for name in team]
+    settings = replace(settings, weights=without_legacy_prefix(weights, [name for name, _ in members]))
     job = _weighed(members, ballots, settings, tally)
     reviewers = parse_reviewers(options.reviewer, job.roles, ())
     columns = {"columns": options.columns} if options.columns else {}
@@ -156,6 +158,12 @@ def _weighed(members: Sequence[tuple[str, int | None]], ballots: Ballots, settin
             f"instead: {listed(unmatched)}. It names {listed(settings.weights)}."
         )
         tally.warnings.append(Notice("weights_missing", text))
+    if len(given) > 1 and len(set(settings.weights.values())) == 1:
+        text = (
+            "--reliability-from gives everybody the same weight, so the votes count alike. "
+            "Without it, the annotators' weights are estimated from these documents."
+        )
+        tally.warnings.append(Notice("weights_equal", text))
     weights, worth = estimate(find_patterns(ballots), ballots.groups, given, len(members))
     annotators = [Voter(*member, weight) for member, weight in zip(members, weights.tolist(), strict=True)]
     return Job(annotators, ballots, worth, settings.seed)

@@ -1,0 +1,53 @@
+"""What the readers of values by id share: making a table of them, finding its columns, and matching its ids."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from peerrank.data import vocabulary as words
+from peerrank.data.names import folded
+from peerrank.io.table import RawTable, TableInput
+
+KeyedValues: TypeAlias = TableInput | Mapping[Any, Any] | pd.Series
+
+
+class IdMatcher:
+    """Finds an id as it is written or, failing that, whatever its case, spacing and `.0`, if only one fits."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._exact = set(ids)
+        self._loose: dict[str, str] = {}
+        for name in self._exact:
+            self._loose[self._key(name)] = "" if self._key(name) in self._loose else name
+
+    def find(self, name: str) -> str:
+        """Return the id that `name` stands for, or "" if there is none."""
+        return name if name in self._exact else self._loose.get(self._key(name), "")
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return folded(name).removesuffix(".0")
+
+
+def frame_of(values: Mapping[Any, Any] | pd.Series, id_column: str, value_column: str) -> pd.DataFrame:
+    """Turn values by id, or by (task, id), into a frame with the columns `task`, `id_column` and `value_column`."""
+    rows = [(*(key if isinstance(key, tuple) else ("", key)), value) for key, value in values.items()]
+    return pd.DataFrame(rows, columns=["task", id_column, value_column], dtype=object)
+
+
+def lacks_header(table: RawTable) -> bool:
+    """Tell whether a file has two columns, and a number where the name of the second would be."""
+    numbers = table.parse_numbers(table.columns[-1:]).values
+    return len(table.columns) == 2 and table.from_file and not np.isnan(numbers).all()
+
+
+def find_column(table: RawTable, *lists: tuple[str, ...], but: Collection[int | None] = ()) -> int | None:
+    """Find the column whose name means one of these words. An earlier list, and then an earlier word, wins."""
+    meanings = [words.meaning(name) for name in table.columns]
+    for names in lists:
+        found = [column for column, (stem, _) in enumerate(meanings) if stem in names and column not in but]
+        if found:
+            return min(found, key=lambda column: (names.index(meanings[column][0]), meanings[column][1]))
+    return None
