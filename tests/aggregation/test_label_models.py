@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from bench.pools import label_pool, misled_pool
-from peerrank.aggregation.calibrated import calibrated, residual_correlations
+from peerrank.aggregation.calibrated import calibrated, estimate_rho
 from peerrank.aggregation.dawid_skene import dawid_skene
 from peerrank.aggregation.posterior import Posterior, decide
 from peerrank.aggregation.recalibration import calibration_error, recalibrate
 from peerrank.aggregation.registry import LABEL_MODELS, label_model
-from peerrank.aggregation.subtypes import subtypes
 from peerrank.data.ratings import Ratings
 
 
@@ -23,10 +22,9 @@ def pool(*design, simulate=label_pool, **options):
     return coded(*simulate(np.random.default_rng(0), *design, **options))
 
 
-def given_truth(ratings, truth):
-    return residual_correlations(
-        ratings, Posterior(np.arange(len(truth)), truth, np.ones(len(truth))), np.ones(len(ratings))
-    )
+def rho_given_truth(ratings, truth):
+    certain = Posterior(np.arange(len(truth)), truth, np.ones(len(truth)))
+    return estimate_rho(ratings, certain, np.ones(len(ratings)))
 
 
 def outcome(fit, truth):
@@ -40,7 +38,7 @@ def outcome(fit, truth):
 def test_every_model_gives_probabilities_and_pins_gold(name, labels, items, known):
     ratings, truth = pool(items, 8, 4, labels, simulate=misled_pool)
     gold = np.where(np.arange(items) < known, (truth + (np.arange(items) == 0)) % ratings.values, -1)
-    fit = label_model(name)(ratings, gold=gold, rater_weight=np.linspace(0, 1, 8), max_iter=100, tol=0.01)
+    fit = label_model(name)(ratings, gold=gold, rater_weight=np.linspace(0, 1, 8))
     totals = np.bincount(fit.proba.item, fit.proba.share)
     assert fit.proba.share.min() >= 0
     assert np.all((totals > 0) & (totals < 1 + 1e-9))
@@ -49,19 +47,18 @@ def test_every_model_gives_probabilities_and_pins_gold(name, labels, items, know
     assert decision.confidence[:known] == pytest.approx(1)
 
 
-@pytest.mark.parametrize("model", [dawid_skene, subtypes, calibrated])
-def test_the_confusions_are_the_simulated_ones(model):
+def test_dawid_skenes_confusions_are_the_simulated_ones():
     skill, shares = np.linspace(0.5, 0.9, 6), np.array([0.5, 0.3, 0.2])
-    learnt = model(pool(4000, 6, 5, skill=skill)[0]).confusion
+    learnt = dawid_skene(pool(4000, 6, 5, skill=skill)[0]).confusion
     expected = skill[learnt.rater] * (learnt.true == learnt.given) + (1 - skill[learnt.rater]) * shares[learnt.given]
     assert len(expected) == 6 * 3 * 3
     assert learnt.proba == pytest.approx(expected, abs=0.06)
 
 
-@pytest.mark.parametrize("model", [dawid_skene, subtypes, calibrated])
-def test_a_fit_says_whether_it_converged(model):
+def test_dawid_skene_says_whether_it_converged():
     ratings, _ = pool(300, 8, 4, simulate=misled_pool)
-    cut, whole = model(ratings, max_iter=2, tol=1e-4), model(ratings, max_iter=1000, tol=0.01)
+    cut = dawid_skene(ratings, max_iter=2, tol=1e-4)
+    whole = dawid_skene(ratings, max_iter=1000, tol=0.01)
     assert (cut.n_iter, cut.converged) == (2, False)
     assert whole.converged
     assert 2 < whole.n_iter < 1000
@@ -75,38 +72,31 @@ def test_dawid_skenes_posterior_follows_from_its_confusions_by_bayes_rule():
     proba = fit.proba.share.reshape(200, 3)
     joint = matrix[ratings.rater, ratings.code].reshape(200, 3, 3).prod(axis=1) * (proba.sum(axis=0) + 3)
     assert proba == pytest.approx(joint / joint.sum(axis=1, keepdims=True), abs=1e-6)
-    assert fit.logits.softmax().share == pytest.approx(fit.proba.share)
 
 
-def test_the_residual_correlation_is_that_of_raters_who_share_an_items_difficulty():
+def test_rho_follows_the_correlation_of_raters_who_share_an_items_difficulty():
     """Where an item's chance of a right label is Beta(a, b), two raters' being right correlates 1 / (a + b + 1)."""
     rng = np.random.default_rng(0)
-    ratings, truth = pool(5000, 10, 6, (0.5, 0.5))
-    right = rng.random(len(ratings)) < rng.beta(3, 1, 5000)[ratings.item]
+    ratings, truth = pool(20_000, 10, 6, (0.5, 0.5))
+    right = rng.random(len(ratings)) < rng.beta(18, 6, 20_000)[ratings.item]
     ratings = replace(ratings, code=truth[ratings.item] ^ ~right)
-    found, se = given_truth(ratings, truth)[0]
-    assert se < 0.01
-    assert found == pytest.approx(0.2, abs=3 * se)
+    assert rho_given_truth(ratings, truth) == pytest.approx(5 / 25, abs=0.03)
 
 
-@pytest.mark.parametrize("labels", [3, 20])
-def test_the_residual_correlation_is_the_dirichlet_multinomials(labels):
-    """Where an item's chances of the labels are Dirichlet with a total of 4, two answers correlate 1 / 5."""
-    rng = np.random.default_rng(0)
-    ratings, truth = pool(5000, 10, 6, (1 / labels,) * labels)
-    chances = rng.dirichlet([2.5] + [1.5 / (labels - 1)] * (labels - 1), 5000)
-    shift = rng.multinomial(1, chances[ratings.item]).argmax(axis=1)
-    ratings = replace(ratings, code=(truth[ratings.item] + shift) % labels)
-    assert [each.value for each in given_truth(ratings, truth)] == pytest.approx([0.2, 0.2], abs=0.02)
+def test_unequal_raters_are_not_taken_for_correlated_ones():
+    ratings, truth = pool(5000, 10, 6, skill=np.linspace(0.1, 0.9, 10))
+    assert rho_given_truth(ratings, truth) < 0.05
 
 
 @pytest.mark.parametrize("labels", [2, 4, 10, 30])
-def test_raters_who_err_together_get_less_confidence(labels):
-    ratings, truth = pool(2000, 20, 7, labels, simulate=misled_pool)
-    fit, plain = calibrated(ratings), outcome(dawid_skene(ratings), truth)
-    confidence, right = outcome(fit, truth)
-    assert fit.rho >= 0.3
-    assert confidence.mean() - right.mean() < 0.9 * (plain[0].mean() - plain[1].mean())
+def test_raters_who_find_the_same_items_hard_do_not_make_it_overconfident(labels):
+    rng = np.random.default_rng(0)
+    ratings, truth = pool(2000, 20, 7, (1 / labels,) * labels, 1.0)
+    knows = rng.random(len(ratings)) < rng.beta(1, 1, 2000)[ratings.item]
+    ratings = replace(ratings, code=np.where(knows, ratings.code, rng.integers(labels, size=len(ratings))))
+    plain = outcome(dawid_skene(ratings), truth)
+    confidence, right = outcome(calibrated(ratings), truth)
+    assert confidence.mean() < right.mean() + 0.01 < plain[0].mean()
     assert right.mean() > plain[1].mean() - 0.02
 
 
@@ -130,10 +120,11 @@ def test_independent_raters_lose_little_accuracy_or_confidence(design):
 
 def test_lone_labels_stand_and_are_not_called_certain():
     ratings, _ = pool(500, 5, 1, (0.95, 0.05))
-    fit = calibrated(ratings)
-    assert (fit.rho, fit.confusion) == (None, None)
-    assert decide(fit.proba).code.tolist() == ratings.code.tolist()
-    assert decide(fit.proba).confidence == pytest.approx(0.8)
+    decision = decide(calibrated(ratings).proba)
+    assert decision.code.tolist() == ratings.code.tolist()
+    # The rater knows the answer 60% of the time, and otherwise guesses by the class shares.
+    class_share = (np.bincount(ratings.code) + 1) / 502
+    assert decision.confidence == pytest.approx(0.6 + 0.4 * class_share[ratings.code])
 
 
 def test_evidence_that_rounds_to_certainty_is_still_tempered():

@@ -10,18 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uint64
 
-from peerrank.aggregation.posterior import Confusion, Logits, Posterior, PosteriorFit
-from peerrank.aggregation.votes import vote_shares
+from peerrank.aggregation.candidates import MAX_CANDIDATES, candidate_labels
+from peerrank.aggregation.posterior import Confusion, LabelFit, Posterior
+from peerrank.aggregation.votes import PRIOR_SKILL
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Ratings, runs, sums
 from peerrank.progress import report
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.compiled import kernel
-
-MAX_CANDIDATES = 8
-"""With more labels than this, an item's candidates are its most voted labels, and "some other label"."""
-PRIOR_SKILL = 0.6
-"""The share of judgements that a rater is presumed to know; the rest are guesses."""
 
 # Priors, as pseudo-counts of judgements or items.
 _PREVALENCE_PRIOR = 3.0
@@ -59,9 +55,9 @@ def dawid_skene(
     rater_weight: Floats | None = None,
     max_iter: int = 100,
     tol: float = 0.01,
-) -> PosteriorFit:
+) -> LabelFit:
     """Stops when no item's probability of a label moves by `tol`. `rater_weight` runs from 0 to 1."""
-    proba = _candidates(ratings, gold, rater_weight)
+    proba = candidate_labels(ratings, gold, rater_weight)
     first = np.searchsorted(proba.item, np.arange(ratings.items + 1))
     cell, cells = _cells(ratings, proba.code, first)
     fixed = np.zeros(ratings.items, dtype=bool) if gold is None else gold >= 0
@@ -69,9 +65,7 @@ def dawid_skene(
     firm = bool(np.mean(ratings.others < 2) > 0.8 and fixed.sum() < 20)
 
     counts, mass = np.zeros((len(cells.rater), 2)), np.zeros(ratings.values + 1)
-    with np.errstate(divide="ignore"):
-        logit = np.log(proba.share)
-    layout, state = (ratings.start, first, proba.code, cell.astype(np.uint32)), (proba.share, logit, counts, mass)
+    layout, state = (ratings.start, first, proba.code, cell.astype(np.uint32)), (proba.share, counts, mass)
     _expect(*layout, np.ones_like(fixed), mass, mass, *state)
     confusion, evidence = np.ones(len(counts)), np.zeros(len(counts))
     n_iter, converged = 0, ratings.values == 1
@@ -86,32 +80,12 @@ def dawid_skene(
         converged = _expect(*layout, fixed, evidence, prevalence / prevalence.sum(), *state) < tol
         n_iter += 1
     named, learnt = proba.code < ratings.values, cells.true < ratings.values
-    return PosteriorFit(
+    return LabelFit(
         proba=Posterior(proba.item[named], proba.code[named], proba.share[named]),
-        logits=Logits(proba.item, proba.code, logit, ratings.values),
         confusion=Confusion(cells.rater[learnt], cells.true[learnt], cells.given[learnt], confusion[learnt]),
         n_iter=n_iter,
         converged=converged,
     )
-
-
-def _candidates(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None) -> Posterior:
-    """The labels that each item may have, believed in proportion to their votes."""
-    labels = ratings.values
-    votes = vote_shares(ratings, rater_weight, gold)
-    if labels <= MAX_CANDIDATES:
-        share = np.zeros((ratings.items, labels))
-        share[votes.item, votes.code] = votes.share
-        return Posterior(
-            np.repeat(np.arange(ratings.items), labels), np.tile(np.arange(labels), ratings.items), share.ravel()
-        )
-    order = np.lexsort((-votes.share, votes.item))
-    kept = order[np.arange(len(order)) - np.searchsorted(votes.item, votes.item) < MAX_CANDIDATES]
-    rest = 1 - sums(votes.item[kept], votes.share[kept], ratings.items)
-    item = np.append(votes.item[kept], np.arange(ratings.items))
-    code = np.append(votes.code[kept], np.full(ratings.items, labels))
-    order = np.lexsort((code, item))
-    return Posterior(item[order], code[order], np.append(votes.share[kept], np.maximum(rest, 0.0))[order])
 
 
 def _cells(ratings: Ratings, candidate: Ints, first: Ints) -> tuple[Ints, _Cells]:
@@ -185,11 +159,10 @@ def _expect(
     evidence: Floats,
     prevalence: Floats,
     share: Floats,
-    logit: Floats,
     counts: Floats,
     mass: Floats,
 ) -> float:
-    """The E step: update `share` and its unnormalised log, `logit`, and return the largest change of a share.
+    """The E step: update `share`, and return the largest change of a share.
 
     `counts` gets each cell's total of shares and of their squares, and `mass` each label's total.
     """
@@ -213,7 +186,6 @@ def _expect(
                 label = uint64(candidate[low + k])
                 prior = prevalence[label] if label < labels else max(left, 1e-12)
                 left -= prior
-                logit[low + k] = belief[k] + np.log(prior)
                 belief[k] = prior * np.exp(belief[k] - best)
                 total += belief[k]
             for k in range(width):

@@ -47,10 +47,6 @@ def decide(proba: Posterior) -> Decision:
     return Decision(proba.code[winner], confidence, runner_up, confidence - second_share < TIE_MARGIN)
 
 
-SLIGHT_RHO = 0.1
-"""Raters whose errors correlate less than this count as nearly independent."""
-
-
 @dataclass(frozen=True, eq=False)
 class Confusion:
     """P(given label | true label, rater), for the labels that each rater gave. Sorted by rater, given, then true."""
@@ -71,16 +67,6 @@ class Logits:
     value: Floats
     labels: int
 
-    def of_every_label(self) -> "Logits":
-        """With each item's "other" divided equally among the labels that it stands for."""
-        named, items = self.code < self.labels, int(self.item[-1]) + 1
-        missing = self.labels - np.bincount(self.item[named])[self.item[~named]]
-        value = np.zeros((items, self.labels))
-        value[self.item[~named]] = (self.value[~named] - np.log(missing))[:, None]
-        value[self.item[named], self.code[named]] = self.value[named]
-        item, code = np.divmod(np.arange(value.size), self.labels)
-        return Logits(item, code, value.ravel(), self.labels)
-
     def softmax(self, temperature: Floats | float = 1.0) -> Posterior:
         """The candidates' probabilities, at one temperature or at one for each item."""
         top = np.maximum.reduceat(self.value, np.flatnonzero(np.diff(self.item, prepend=-1)))
@@ -93,17 +79,9 @@ class Logits:
 class LabelFit:
     proba: Posterior
     confusion: Confusion | None = None
-    """None from a model that learns nothing about the raters."""
+    """None from a model that has no single confusion matrix for each rater."""
     n_iter: int = 0
     converged: bool = True
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PosteriorFit(LabelFit):
-    """The fit of a model of how labels come about, whose evidence can be tempered."""
-
-    confusion: Confusion
-    logits: Logits
 
 
 @dataclass(frozen=True)
@@ -120,8 +98,7 @@ class HeldOut:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CalibratedFit(LabelFit):
     rho: float | None = None
-    """The correlation of errors that was allowed for, or None where the raters voted."""
-    subtype_weight: float = 0.0
+    """The correlation of errors that was allowed for, or None where only one label was used."""
     held_out: HeldOut | None = None
     """Where there was gold enough to recalibrate on."""
 
@@ -130,11 +107,5 @@ class LabelModel(Protocol):
     """`gold` is each item's true code, or -1, and pins the item. `rater_weight` scales each rater's evidence."""
 
     def __call__(
-        self,
-        ratings: Ratings,
-        *,
-        gold: Ints | None = None,
-        rater_weight: Floats | None = None,
-        max_iter: int = ...,
-        tol: float = ...,
+        self, ratings: Ratings, *, gold: Ints | None = None, rater_weight: Floats | None = None
     ) -> LabelFit: ...

@@ -1,88 +1,164 @@
-"""Dawid-Skene with hidden subtypes of each class, after EBCC (Li, Rubinstein and Cohn, ICML 2019).
+"""Dawid-Skene with two hidden subtypes of each class, after Li, Rubinstein and Cohn (ICML 2019).
 
-An item has a true label and a subtype, and each rater has a confusion row for each subtype. So the items of a class
-that mislead the same raters can form a subtype, where Dawid-Skene would move them to another class. The paper fits
-about ten subtypes by variational Bayes from random starts. Here three are fitted by EM with Dirichlet pseudo-counts,
-and start as the clear, middling and disputed items, which makes the fit deterministic.
+Each rater has a confusion row for the clear items of a class, and another for its disputed items. So items that
+mislead the same raters can form a subtype, where Dawid-Skene would move them to another class.
+docs/methods/agreement.md gives the formulas.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.aggregation.dawid_skene import PRIOR_SKILL
-from peerrank.aggregation.posterior import Confusion, Logits, PosteriorFit
-from peerrank.aggregation.votes import vote_shares
-from peerrank.data.ids import compact
-from peerrank.data.ratings import Ratings
+from peerrank.aggregation.candidates import candidate_labels
+from peerrank.aggregation.posterior import Logits, Posterior
+from peerrank.aggregation.votes import PRIOR_SKILL, judgement_weights
+from peerrank.data.ratings import Ratings, cells_of, runs, sums
 from peerrank.progress import report
 from peerrank.stats.arrays import Bools, Floats, Ints
 
-_START_SHARES, _START_WIDTH = np.array([1.0, 0.7, 0.4]), 0.3
-"""The share of the vote that an item of each subtype starts near."""
-_SUBTYPE_PRIOR = 0.03
-_PREVALENCE_PRIOR = 100.0
-"""Items' worth of the vote's class shares. Without it a small set can drift until one class takes the rest's items."""
+ROUNDS = 10
+"""Rounds of EM. More gain no accuracy on the tuning sets of bench/labels.py."""
+PRIOR_STRENGTH = 8.0
+"""The weight of the pool in the estimate of one rater's skill, in judgements. Chosen on the same sets."""
+SUBTYPE_PRIOR = 0.5
+"""The pseudo-count of each subtype, in items: Jeffreys' prior."""
 
 
-def informative_items(ratings: Ratings, gold: Ints | None) -> Bools:
-    """The items that can show a rater to be wrong: those with a second judgement, or a known answer."""
-    return (ratings.item_reviews > 1) | (False if gold is None else gold >= 0)
+@dataclass(frozen=True, eq=False)
+class _Pairings:
+    """Each judgement, paired with each candidate label of its item. Every array has shape (n_pairings,)."""
+
+    candidate: Ints
+    rater: Ints
+    row: Ints
+    """The row of the confusion matrices: a number for each (rater, candidate label)."""
+    cell: Ints
+    """The cell of the confusion matrices: a number for each (row, given label)."""
+    matches: Bools
+    """Whether the given label is the candidate."""
+    is_named: Bools
+    """Whether the candidate is one label, and not "some other label"."""
+    guess_probability: Floats
+    """The class share of the given label."""
+    weight: Floats
+    """How much the judgement counts as evidence about its item."""
+    training_weight: Floats
+    """How much it counts as evidence about its rater."""
 
 
-def subtypes(
-    ratings: Ratings,
-    *,
-    gold: Ints | None = None,
-    rater_weight: Floats | None = None,
-    max_iter: int = 100,
-    tol: float = 0.01,
-) -> PosteriorFit:
-    """Stops when under 1 item in 1,000 has a probability that moves by `tol`. Memory is judgements times labels."""
-    from scipy.sparse import csr_array
-    from scipy.special import logsumexp, softmax
+def fit_subtypes(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None) -> Logits:
+    """Fit the model by EM from the vote, and return the log posterior of each item's candidate labels.
 
-    labels, items = ratings.values, ratings.items
-    use, uses = compact(ratings.rater * labels + ratings.code, ratings.raters * labels)
-    rater, given = np.divmod(uses, labels)
-    informative = informative_items(ratings, gold)
-    weight = np.ones(len(ratings)) if rater_weight is None else rater_weight[ratings.rater]
-    evidence = csr_array((weight, (ratings.item, use)), shape=(items, len(uses)))
-    tally = csr_array((informative[ratings.item] * 1.0, (use, ratings.item)), shape=(len(uses), items))
-    by_rater = csr_array((np.ones(len(uses)), (rater, np.arange(len(uses)))), shape=(ratings.raters, len(uses)))
+    `gold` has shape (n_items,), and holds a true code or -1. `rater_weight` has shape (n_raters,), and runs from 0
+    to 1. There must be at least two labels.
+    """
+    votes = candidate_labels(ratings, gold, rater_weight)
+    known = np.full(ratings.items, -1) if gold is None else gold
+    weight = judgement_weights(ratings, rater_weight)
 
-    # The axes are (label, subtype, item) and (use, label, subtype), where a use is a rater and a label that they gave.
-    votes, proba = vote_shares(ratings, rater_weight, gold), np.zeros((labels, items))
-    proba[votes.code, votes.item] = votes.share
-    posterior = proba[:, None] * softmax(-(((proba[:, None] - _START_SHARES[:, None]) / _START_WIDTH) ** 2), axis=1)
-    prevalence_prior = _PREVALENCE_PRIOR * proba.mean(axis=1) + 1
-    # As firm as the paper's prior of 4 on the diagonal and 1 off it, but as accurate for any number of labels.
-    strength = labels + 3
-    row_prior = strength * (PRIOR_SKILL * (given[:, None] == np.arange(labels)) + (1 - PRIOR_SKILL) / labels)
-    barred = np.zeros((labels, items), dtype=bool) if gold is None else (gold >= 0) & (gold != np.c_[:labels])
-    barred_label, barred_item = np.nonzero(barred)
+    class_share = _estimate_class_shares(votes, ratings.values)
+    log_prior = _log_prior(votes, class_share, known)
 
-    n_iter, change = 0, np.inf
-    while n_iter < max_iter and change >= tol:
-        report("Fitting the consensus", n_iter)
-        counts = tally @ posterior.reshape(-1, items).T
-        totals = (by_rater @ counts)[rater].reshape(len(uses), labels, -1)
-        confusion = (counts.reshape(totals.shape) + row_prior[:, :, None]) / (totals + strength)
-        mass = posterior @ informative.astype(np.float64) + _SUBTYPE_PRIOR
-        mix = mass / mass.sum(axis=1, keepdims=True)
+    # Nothing can contradict a lone label, so it would make its rater look perfect.
+    is_checked = (sums(ratings.item, weight > 0) > 1) | (known >= 0)
+    is_training = is_checked[votes.item]
+    pairings = _pair_up(ratings, votes, class_share, weight, is_training)
 
-        joint = np.ascontiguousarray((evidence @ np.log(confusion).reshape(len(uses), -1)).T).reshape(posterior.shape)
-        joint += np.log(mix * (mass.sum(axis=1) + prevalence_prior)[:, None])[:, :, None]
-        joint[barred_label, :, barred_item] = -np.inf
-        posterior = softmax(joint, axis=(0, 1))
-        earlier, proba = proba, posterior.sum(axis=1)
-        n_iter, change = n_iter + 1, np.quantile(np.abs(proba - earlier).max(axis=0), 0.999)
+    # The shape is (2, n_candidates). The clear subtype starts with the items whose vote was most nearly unanimous.
+    belief = np.array([votes.share**2, votes.share * (1 - votes.share)])
+    for n_rounds in range(ROUNDS):
+        report("Fitting the consensus", n_rounds)
+        skill = _estimate_skill(pairings, belief.sum(axis=0), class_share)[pairings.rater]
+        prior_confusion = skill * pairings.matches + (1 - skill) * pairings.guess_probability
+        log_likelihood = np.array([_log_likelihood(pairings, subtype, prior_confusion) for subtype in belief])
 
-    item, code = np.divmod(np.arange(items * labels), labels)
-    logits = Logits(item, code, logsumexp(joint, axis=1).T.ravel(), labels)
-    cell, true = np.divmod(np.arange(len(uses) * labels), labels)
-    return PosteriorFit(
-        proba=logits.softmax(),
-        logits=logits,
-        confusion=Confusion(rater[cell], true, given[cell], (confusion * mix).sum(axis=2).ravel()),
-        n_iter=n_iter,
-        converged=bool(change < tol),
+        subtype_size = SUBTYPE_PRIOR + np.array([sums(votes.code, subtype * is_training) for subtype in belief])
+        log_subtype_share = np.log(subtype_size / subtype_size.sum(axis=0))
+        log_joint = log_prior + log_subtype_share[:, votes.code] + log_likelihood
+        belief = _normalise_by_item(log_joint, votes.item)
+    return Logits(votes.item, votes.code, np.logaddexp(*log_joint), ratings.values)
+
+
+def _estimate_class_shares(votes: Posterior, n_labels: int) -> Floats:
+    """Estimate each label's share of the items, of shape (n_labels,), from the vote alone.
+
+    Squaring an item's vote shares discounts stray errors, which would inflate a rare class. EM never updates the
+    result, since one class could then take over the others' items.
+    """
+    squared = votes.share**2
+    n_items = 1 + sums(votes.code, squared / sums(votes.item, squared)[votes.item], n_labels)[:n_labels]
+    return n_items / n_items.sum()
+
+
+def _log_prior(candidates: Posterior, class_share: Floats, known: Ints) -> Floats:
+    """Return each candidate's log prior probability. A known answer rules out its item's other candidates."""
+    prior = np.append(class_share, 0.0)[candidates.code]
+    is_other = candidates.code == len(class_share)
+    prior[is_other] = np.maximum(1 - sums(candidates.item, prior), 0.0)[candidates.item[is_other]]
+    answer = known[candidates.item]
+    with np.errstate(divide="ignore"):
+        return np.log(np.where(answer >= 0, candidates.code == answer, prior))
+
+
+def _pair_up(
+    ratings: Ratings, candidates: Posterior, class_share: Floats, weight: Floats, is_training: Bools
+) -> _Pairings:
+    """Pair each candidate with its item's judgements. `weight` is by judgement, and `is_training` by candidate."""
+    candidate, judgement = runs(ratings.start[candidates.item], ratings.item_reviews[candidates.item])
+    rater = ratings.rater[judgement]
+    given = ratings.code[judgement]
+    true = candidates.code[candidate]
+    rows = cells_of(rater, ratings.raters, true, ratings.values + 1)
+    cells = cells_of(rows.of_row, len(rows.group), given, ratings.values)
+    return _Pairings(
+        candidate=candidate,
+        rater=rater,
+        row=rows.of_row,
+        cell=cells.of_row,
+        matches=given == true,
+        is_named=true < ratings.values,
+        guess_probability=class_share[given],
+        weight=weight[judgement],
+        training_weight=weight[judgement] * is_training[candidate],
     )
+
+
+def _estimate_skill(pairings: _Pairings, belief: Floats, class_share: Floats) -> Floats:
+    """Estimate the share of items that each rater knows, if they guess the rest by the class shares.
+
+    `belief` has shape (n_candidates,), and the result (n_raters,). A rater is drawn towards the pool, and the pool
+    towards `PRIOR_SKILL`.
+    """
+    count = belief[pairings.candidate] * pairings.training_weight
+    n_judged = sums(pairings.rater, count)
+    n_right = sums(pairings.rater, count * pairings.matches)
+    chance = class_share @ class_share
+    n_known = (n_right - chance * n_judged) / (1 - chance)
+    pool_skill = (n_known.sum() + PRIOR_STRENGTH * PRIOR_SKILL) / (n_judged.sum() + PRIOR_STRENGTH)
+    return np.maximum((n_known + PRIOR_STRENGTH * pool_skill) / (n_judged + PRIOR_STRENGTH), 0.0)
+
+
+def _log_likelihood(pairings: _Pairings, belief: Floats, prior_confusion: Floats) -> Floats:
+    """Return the log probability of each item's judgements under one subtype of each of its candidates.
+
+    `belief` in that subtype has shape (n_candidates,), as has the result. An item is left out of the counts that
+    judge it, so that no label vouches for itself.
+    """
+    # "Some other label" is no class with habits to learn, so its rows stay at their prior.
+    count = belief[pairings.candidate] * pairings.training_weight * pairings.is_named
+    in_cell = sums(pairings.cell, count)[pairings.cell] - count
+    in_row = sums(pairings.row, count)[pairings.row] - count
+
+    # This beta prior gives each cell's log odds a variance of about 1. With one strength for all cells, an unseen
+    # slip would seem so unlikely that a single mistyped label outvoted the item's other raters.
+    strength = 1 / (prior_confusion * (1 - prior_confusion))
+    confusion = (in_cell + strength * prior_confusion) / (in_row + strength)
+    return sums(pairings.candidate, pairings.weight * np.log(confusion), len(belief))
+
+
+def _normalise_by_item(log_joint: Floats, item: Ints) -> Floats:
+    """Turn log probabilities of shape (2, n_candidates) into probabilities that add up to 1 for each item."""
+    first = np.flatnonzero(np.diff(item, prepend=-1))
+    largest = np.maximum.reduceat(log_joint.max(axis=0), first)
+    odds = np.exp(log_joint - largest[item])
+    return odds / sums(item, odds.sum(axis=0))[item]

@@ -9,6 +9,8 @@ from peerrank.stats.arrays import Floats, Ints
 MIN_TO_FLAG = 10
 """No rater is flagged on fewer judgements that can be compared with another's."""
 PRIOR_JUDGEMENTS = 8.0
+PRIOR_SKILL = 0.6
+"""The share of judgements that a rater is presumed to know; the rest are guesses."""
 _BEST_SKILL = 0.97
 
 
@@ -31,15 +33,8 @@ def vote_shares(ratings: Ratings, weights: Floats | None = None, known: Ints | N
     return Posterior(votes.group, votes.code, votes.weight / sums(votes.group, votes.weight)[votes.group])
 
 
-def majority(
-    ratings: Ratings,
-    *,
-    gold: Ints | None = None,
-    rater_weight: Floats | None = None,
-    max_iter: int = 0,
-    tol: float = 0.0,
-) -> LabelFit:
-    """Each label's share of the item's weighted vote. Nothing is iterated, so `max_iter` and `tol` have no effect."""
+def majority(ratings: Ratings, *, gold: Ints | None = None, rater_weight: Floats | None = None) -> LabelFit:
+    """Give each label its share of the item's weighted vote."""
     return LabelFit(proba=vote_shares(ratings, rater_weight, gold))
 
 

@@ -64,7 +64,8 @@ _VARIANTS = {
     "soft_kappa_audited": "soft kappa estimated from a marked, unequal-probability sample of the pairs of texts",
 }
 _CONSENSUS = {
-    "calibrated": "a Dawid-Skene model tempered for correlated errors (Dawid and Skene, 1979; Li et al., 2019)",
+    "calibrated": "a Dawid-Skene model with two subtypes of each class, tempered for correlated errors (Dawid and "
+    "Skene, 1979; Li et al., 2019)",
     "dawid_skene": "a Dawid-Skene model with Dirichlet priors (Dawid and Skene, 1979)",
     "majority": "majority vote",
     "mean": "a mean weighted by the raters' reliability and adjusted for their leniency",
@@ -114,8 +115,7 @@ def _paragraph(found: QuestionResult, settings: Mapping[str, Any]) -> Iterator[s
             "score intervals on each coefficient's linearised variance, with items as the sampled unit."
         )
     if method := found.settings.get("consensus"):
-        voted = method == "calibrated" and found.settings.get("error_correlation") is None
-        yield f"Each item was decided by {_CONSENSUS['majority' if voted else method]}."
+        yield f"Each item was decided by {_CONSENSUS[method]}."
     if "bland_altman" in tables:
         yield "Limits of agreement take the two raters' differences to be normal (Bland and Altman, 1986)."
     if "models" in tables:

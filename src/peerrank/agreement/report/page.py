@@ -57,12 +57,13 @@ _MEASURES = {
     "kappa": "Reliability is kappa against the other raters: 0 is chance and 1 is perfect.",
 }
 _METHODS = {
-    "calibrated": "Confidence is the estimated probability that the consensus is the true label.",
+    "calibrated": "Confidence measures how far the raters agree on the consensus, allowing for their habits.",
     "dawid_skene": "The consensus is Dawid-Skene's, which allows for raters' habits; confidence is its probability.",
     "majority": "The consensus is the majority vote; confidence is the winning share.",
     "mean": "The consensus is a mean that favours reliable raters and allows for harsh and lenient ones.",
     "medoid": "The consensus is the answer closest to the item's others.",
 }
+_RECALIBRATED = "Confidence is the probability that the consensus is right, as calibrated on the known answers."
 
 
 def page(
@@ -178,7 +179,8 @@ def _items(part: Part) -> Iterator[Block]:
     if part.items is None:
         return
     disputed = part.disputed
-    method = _METHODS.get(part.found.settings["consensus"], "")
+    settings = part.found.settings
+    method = _RECALIBRATED if settings.get("held_out") else _METHODS.get(settings["consensus"], "")
     if len(disputed) == 0:
         yield f"Raters differ on no item. {method}"
         return

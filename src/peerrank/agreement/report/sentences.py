@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from peerrank.aggregation.posterior import SLIGHT_RHO
+from peerrank.aggregation.recalibration import MIN_GOLD
 from peerrank.agreement.coding import NONE
 from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
@@ -16,6 +16,7 @@ from peerrank.agreement.report.models import about_models
 from peerrank.agreement.report.soft import about_texts
 from peerrank.agreement.report.write_up import about_size
 from peerrank.data.questions import Scores
+from peerrank.data.ratings import rated_twice
 from peerrank.wording import counted, listed, quoted
 
 # Krippendorff's (2004) bars for relying on data, and for tentative conclusions.
@@ -23,6 +24,8 @@ RELIABLE, TENTATIVE = 0.8, 0.667
 _NOTABLY_WIDER = 0.1
 _NOTABLE_SHARE = 0.1
 _MAX_NAMED = 5
+_FEW_ITEMS = 20
+"""With fewer items rated twice, confidence is described as resting on the prior."""
 _FLAGS = {"at chance": "no better than guessing", "below chance": "worse than guessing"}
 
 
@@ -130,16 +133,7 @@ def _about_consensus(found: QuestionResult, left_open: bool) -> Iterator[str]:
     if fit.get("consensus") == "majority" and left_open and found.level == "nominal":
         yield f"The consensus is a vote{', with the earlier weights' if found.earlier_weights else ''}."
     elif "error_correlation" in fit and varied:
-        if (rho := fit["error_correlation"]) is None:
-            yield (
-                "The consensus is the plain vote: too few items were rated twice to learn the raters' habits, so its "
-                "confidence takes them to be fairly reliable."
-            )
-        else:
-            habits = "the pool's habits" if question.anonymous else "each rater's habits"
-            slight = "finds little sign that raters err together"
-            errors = slight if rho <= SLIGHT_RHO else "allows for raters erring on the same items"
-            yield f"The consensus is calibrated Dawid-Skene: it learns {habits}, and {errors}."
+        yield from _about_default_model(found)
     if found.items is not None and found.gold_matched is not None:
         gold = counted(int(found.items["gold"].sum()), "known answer")
         yield f"The consensus follows {gold}; without them it would have matched {found.gold_matched:,}."
@@ -153,6 +147,20 @@ def _about_consensus(found: QuestionResult, left_open: bool) -> Iterator[str]:
     two = raters is not None and len(raters) == 2 and raters["reliability"].count() and "gold_items" not in raters
     if two and found.level == "nominal" and question.kind != "text":
         yield "With two raters and no known answers, the data cannot say which is right when they differ."
+
+
+def _about_default_model(found: QuestionResult) -> Iterator[str]:
+    """Say what the default label model learnt, and what its confidence means."""
+    if rated_twice(found.question.item) < _FEW_ITEMS:
+        yield "Few items were rated twice, so the consensus assumes that the raters are fairly reliable."
+    else:
+        habits = "the pool's habits" if found.question.anonymous else "each rater's habits"
+        yield f"The consensus learns {habits}, and allows for raters erring on the same items."
+    if not found.settings["held_out"]:
+        yield (
+            "Confidence measures agreement, so it cannot see a mistake that the raters share. "
+            f"With {MIN_GOLD} known answers or more, it is recalibrated to measure accuracy."
+        )
 
 
 def _about_raters(found: QuestionResult) -> Iterator[str]:
