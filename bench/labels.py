@@ -2,10 +2,10 @@
 
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,21 @@ Labelled = tuple[pd.DataFrame, pd.Series]
 """A long table of labels, and the truth of some of its items."""
 Method = Callable[[pd.DataFrame], pd.DataFrame]
 """From the long table to each item's `label` and `confidence`."""
+Outcomes = dict[str, dict[str, pd.DataFrame]]
+"""By method and then by set, whether each item with a truth is `right`, and its `confidence`."""
 
 BARE = {"coefficients": [], "raters": False, "intervals": False}
 SURE = 0.95
-FIGURES = ["Accuracy", "ECE", f"Share at {SURE}", "Of those, wrong"]
+FIGURES = ["Accuracy", "ECE", f"Share at {SURE}", "Of those, wrong", "The same, mean of sets"]
+HELD_OUT = {"adult", "dog", "movies", "movies_amt", "trec", "web", "10k_prompts"}
+"""A third of the real sets, drawn by source, on which the default's constants were not tuned. Keep it so."""
+
+# What the default must reach on the seventeen crowd sets.
+MIN_ACCURACY = 0.838
+MAX_ECE = 0.075
+MAX_WRONG_AMONG_SURE = 0.05
+MAX_BEHIND_MAJORITY = 0.021
+MIN_SPEED_RATIO = 10
 
 
 def ours(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
@@ -75,33 +86,103 @@ def _outcomes(items: pd.DataFrame, truth: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"right": right, "confidence": items["confidence"]}).groupby(level=0).mean()
 
 
-def _figures(outcomes: list[pd.DataFrame]) -> Row:
-    """Accuracy and ECE are means over the sets; the other two pool their items."""
-    accuracy = np.mean([one["right"].mean() for one in outcomes])
-    ece = np.mean([calibration_error(one["confidence"].to_numpy(), one["right"].to_numpy()) for one in outcomes])
-    pooled = pd.concat(outcomes)
+class Figures(NamedTuple):
+    accuracy: float
+    """The mean over the sets, as is `ece`."""
+    ece: float
+    share_sure: float
+    """Of all the sets' items together, as is `wrong_among_sure`."""
+    wrong_among_sure: float
+    mean_wrong_among_sure: float
+    """The mean over the sets that have a sure label."""
+
+    def cells(self) -> Row:
+        shares = (self.share_sure, self.wrong_among_sure, self.mean_wrong_among_sure)
+        return f"{self.accuracy:.3f}", f"{self.ece:.3f}", *("" if np.isnan(each) else f"{each:.1%}" for each in shares)
+
+
+def _figures(outcomes: list[pd.DataFrame]) -> Figures:
+    """Summarise the outcomes of several sets."""
+    errors = [calibration_error(each["confidence"].to_numpy(), each["right"].to_numpy()) for each in outcomes]
+    pooled = pd.concat(outcomes, keys=range(len(outcomes)))
     sure = pooled[pooled["confidence"] >= SURE]
-    wrong = f"{1 - sure['right'].mean():.1%}" if len(sure) else ""
-    return f"{accuracy:.3f}", f"{ece:.3f}", f"{len(sure) / len(pooled):.0%}", wrong
+    return Figures(
+        accuracy=pooled["right"].groupby(level=0).mean().mean(),
+        ece=float(np.mean(errors)),
+        share_sure=len(sure) / len(pooled),
+        wrong_among_sure=1 - sure["right"].mean(),
+        mean_wrong_among_sure=1 - sure["right"].groupby(level=0).mean().mean(),
+    )
 
 
-def _compare(title: str, sets: Mapping[str, Labelled], methods: Mapping[str, Method], each_set: bool = True) -> None:
-    found = {
-        method: [_outcomes(fit(frame), truth) for frame, truth in sets.values()] for method, fit in methods.items()
+def _measure(sets: Mapping[str, Labelled], methods: Mapping[str, Method]) -> Outcomes:
+    return {
+        method: {name: _outcomes(fit(frame), truth) for name, (frame, truth) in sets.items()}
+        for method, fit in methods.items()
     }
-    if each_set:
-        rows = ((name, method, *_figures([found[method][at]])) for at, name in enumerate(sets) for method in methods)
-        print_table(f"{title}: each set", ["Data", "Method", *FIGURES], rows)
 
-    def overall(method: str) -> Row:
-        behind = [a["right"].mean() - b["right"].mean() for a, b in zip(found["majority"], found[method], strict=True)]
-        return method, *_figures(found[method]), f"{max(*behind, 0.0):.3f}"
 
-    print_table(f"{title}: overall", ["Method", *FIGURES, "Worst set, below majority"], map(overall, methods))
+def _behind_majority(outcomes: Outcomes, method: str, names: Iterable[str]) -> float:
+    """Return the most accuracy that the method loses to the majority on any of these sets."""
+    losses = [outcomes["majority"][name]["right"].mean() - outcomes[method][name]["right"].mean() for name in names]
+    return max(*losses, 0.0)
+
+
+def _print_each_set(title: str, outcomes: Outcomes) -> None:
+    rows = []
+    for name in outcomes["majority"]:
+        for method, by_set in outcomes.items():
+            rows.append((name, method, *_figures([by_set[name]]).cells()[:-1]))
+    print_table(f"{title}: each set", ["Data", "Method", *FIGURES[:-1]], rows)
+
+
+def _print_overall(title: str, outcomes: Outcomes) -> None:
+    """Print the figures of all the sets and, for real data, those of the tuning and held-out sets apart."""
+    names = list(outcomes["majority"])
+    parts = {"all": names}
+    if HELD_OUT.intersection(names):
+        parts["tuning"] = [name for name in names if name not in HELD_OUT]
+        parts["held out"] = [name for name in names if name in HELD_OUT]
+    rows = []
+    for part, members in parts.items():
+        for method, by_set in outcomes.items():
+            figures = _figures([by_set[name] for name in members])
+            behind = _behind_majority(outcomes, method, members)
+            rows.append((f"{part} ({len(members)})", method, *figures.cells(), f"{behind:.3f}"))
+    print_table(f"{title}: overall", ["Sets", "Method", *FIGURES, "Worst set, below majority"], rows)
+
+
+def _at_least(name: str, value: float, bound: float) -> Row:
+    return name, f"{value:.4g}", f"at least {bound:.4g}", "yes" if value >= bound else "NO"
+
+
+def _at_most(name: str, value: float, bound: float) -> Row:
+    return name, f"{value:.4g}", f"at most {bound:.4g}", "yes" if value <= bound else "NO"
+
+
+def _print_requirements(rows: list[Row]) -> None:
+    print_table("Requirements of the default", ["Figure", "Value", "Required", "Met"], rows)
 
 
 def real(data: Path) -> None:
-    _compare("Crowd labels", crowd_sets(data), METHODS | {"crowd-kit Dawid-Skene": crowd_kit})
+    outcomes = _measure(crowd_sets(data), METHODS)
+    _print_each_set("Crowd labels", outcomes)
+    _print_overall("Crowd labels", outcomes)
+    default = _figures(list(outcomes["default"].values()))
+    behind = _behind_majority(outcomes, "default", outcomes["default"])
+    _print_requirements(
+        [
+            _at_least("Accuracy", default.accuracy, MIN_ACCURACY),
+            _at_most("ECE", default.ece, MAX_ECE),
+            _at_most("Wrong among sure labels", default.wrong_among_sure, MAX_WRONG_AMONG_SURE),
+            _at_most("Worst set, below majority", behind, MAX_BEHIND_MAJORITY),
+        ]
+    )
+
+
+def peer(data: Path) -> None:
+    methods = {"majority": majority, "crowd-kit Dawid-Skene": crowd_kit}
+    _print_overall("Crowd labels", _measure(crowd_sets(data), methods))
 
 
 def thinned(data: Path) -> None:
@@ -110,15 +191,32 @@ def thinned(data: Path) -> None:
             name: (frame.sample(frac=1, random_state=0).groupby("item").head(reviews), truth)
             for name, (frame, truth) in crowd_sets(data).items()
         }
-        _compare(f"Crowd labels, at most {reviews} an item", sets, METHODS, each_set=False)
+        _print_overall(f"Crowd labels, at most {reviews} an item", _measure(sets, METHODS))
 
 
 def models(data: Path) -> None:
-    _compare("Language models' labels", model_sets(data), METHODS)
+    outcomes = _measure(model_sets(data), METHODS)
+    _print_each_set("Language models' labels", outcomes)
+    _print_overall("Language models' labels", outcomes)
+    accuracy = {method: _figures(list(by_set.values())).accuracy for method, by_set in outcomes.items()}
+    _print_requirements([_at_least("Accuracy, against the majority's", accuracy["default"], accuracy["majority"])])
+
+
+def _with_even_errors(
+    rng: np.random.Generator, frame: pd.DataFrame, truth: np.ndarray, skill: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Have raters guess evenly among the labels, so that most uses of a rare label are errors."""
+    knows = rng.random(len(frame)) < skill[frame["rater"]]
+    return frame.assign(label=frame["label"].where(knows, rng.integers(truth.max() + 1, size=len(frame)))), truth
+
+
+def _with_constant_raters(frame: pd.DataFrame, truth: np.ndarray, n_raters: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Have some raters always give the first label, which skews the vote's class shares."""
+    return frame.assign(label=frame["label"].mask(frame["rater"] < n_raters, 0)), truth
 
 
 def simulated(_data: Path) -> None:
-    """The raters are independent, so here the default's caution is a cost."""
+    """The raters are independent, except in the pool with decoys, so here the default's caution is mostly a cost."""
     rng = np.random.default_rng(0)
     pool, varied = partial(label_pool, rng), np.linspace(0.4, 0.9, 20)
     pools = {
@@ -131,9 +229,15 @@ def simulated(_data: Path) -> None:
         "rare classes": pool(2000, 20, 5, (0.95, 0.04, 0.01), varied),
         "30 classes": pool(2000, 20, 4, (1 / 30,) * 30, varied),
         "one label an item": pool(2000, 20, 1, skill=varied),
+        "most raters judge one item": pool(300, 3000, 3),
+        "rare classes, even errors": _with_even_errors(rng, *pool(2000, 20, 5, (0.95, 0.04, 0.01), 1.0), varied),
+        "4 of 10 raters never vary": _with_constant_raters(*pool(2000, 10, 5, (0.5, 0.5), 0.7), n_raters=4),
+        "decoy labels, 10 classes": misled_pool(rng, 2000, 20, 7, 10),
     }
     sets = {name: (frame, pd.Series(truth).rename(str).astype(str)) for name, (frame, truth) in pools.items()}
-    _compare("Simulated independent raters", sets, METHODS)
+    outcomes = _measure(sets, METHODS)
+    _print_each_set("Simulated raters", outcomes)
+    _print_overall("Simulated raters", outcomes)
 
 
 def gold(data: Path) -> None:
@@ -146,22 +250,25 @@ def gold(data: Path) -> None:
             for seed in range(3):
                 shown = truth.sample(count, random_state=seed)
                 outcomes.append(_outcomes(ours(frame, gold=shown.to_dict() or None), truth.drop(shown.index)))
-        return count, *_figures(outcomes)
+        return count, *_figures(outcomes).cells()
 
     print_table(f"Gold on {len(sets)} sets, 3 draws", ["Known answers", *FIGURES], map(row, (0, 50, 100, 300)))
 
 
 def speed(data: Path) -> None:
-    product = _read(data / "product" / "labels.csv")
-    theirs, _ = best_time(partial(crowd_kit, product), 2, 10)
-
-    def rows() -> Iterator[Row]:
-        for method in ("default", "Dawid-Skene"):
-            METHODS[method](product)  # Loads the compiled kernel.
-            seconds, _ = best_time(partial(METHODS[method], product), 10)
-            yield method, theirs, seconds, f"{theirs / seconds:.0f}x"
-
-    print_table("Bare fits on product", ["Fit", "crowd-kit Dawid-Skene (s)", "peerrank (s)", "Ratio"], rows())
+    """Time the bare fit of each crowd set, from a table of text ids."""
+    seconds = {}
+    for name, (frame, _) in crowd_sets(data).items():
+        theirs, _ = best_time(partial(crowd_kit, frame), repeats=2)
+        default, _ = best_time(partial(ours, frame), repeats=5)
+        seconds[name] = theirs, default
+    seconds["all together"] = tuple(np.sum(list(seconds.values()), axis=0))
+    ratios = {name: theirs / default for name, (theirs, default) in seconds.items()}
+    rows = ((name, *seconds[name], f"{ratio:.1f}x") for name, ratio in ratios.items())
+    print_table("Bare fits", ["Data", "crowd-kit Dawid-Skene (s)", "Default (s)", "Ratio"], rows)
+    _print_requirements(
+        [_at_least(f"Speed ratio, {name}", ratios[name], MIN_SPEED_RATIO) for name in ("product", "all together")]
+    )
 
 
 def memory(_data: Path) -> None:
@@ -181,4 +288,5 @@ def memory(_data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {part.__name__: part for part in (real, thinned, models, simulated, gold, speed, memory)})
+    parts = (real, peer, thinned, models, simulated, gold, speed, memory)
+    run_parts(__doc__, {part.__name__: part for part in parts})
