@@ -5,7 +5,7 @@ import pytest
 
 from bench.simulate_documents import simulate
 from peerrank import Triangle
-from tests.workspaces import answers_of, versions
+from tests.workspaces import SYSTEMS, answers_of, versions
 
 
 def systems(a1, a2, b1, b2, **options):
@@ -124,3 +124,21 @@ def test_the_more_reliable_juror_gets_the_closest_cases(best, worst, tmp_path):
 def test_a_lone_juror_reads_in_order():
     job = systems("xxxx", "yyyy", "xxxx", "xxyy", reliability_from={"ana": 2})
     assert job.run(jury1={"ana": lambda case: "x"}).decisions["document"].tolist() == ["d0", "d1", "d2", "d3"]
+
+
+def test_a_juror_s_slip_does_not_outweigh_three_annotators():
+    job = systems("x" * 40, "y" * 10 + "x" * 30, "x" * 40, "x" * 40, reliability_from={"ana": 1})
+    result = job.run(jury1={"ana": lambda case: "y" if case.document == "d0" else "x"})
+    assert result.final["d0"]["answer"].tolist() == ["[undecided] x"]
+
+
+def test_a_less_reliable_juror_leaves_the_hardest_row_whole(tmp_path):
+    """Row 5 of the second ledger has five open fields, one of them a close vote."""
+    weights = {"cedar": 0.4, "ana": 1.1, "ben": 0.5}
+    places = {}
+    for name in "ana", "ben":
+        job = Triangle.init(None, system=SYSTEMS, reviewer=["ana=jury1", "ben=jury1"], reliability_from=weights)
+        job.queue(tmp_path, name, limit=5)
+        sheet = pd.read_csv(tmp_path / f"{name}-jury1.csv")
+        places[name] = set(zip(sheet["document"], sheet["row"], strict=True))
+    assert ("ledger-2", 5) in places["ana"] - places["ben"]

@@ -104,9 +104,12 @@ class Layers:
         rows = ballots.field_row[fields]
         row_doubt = self._doubt[ballots.fields :].copy()
         np.maximum.at(row_doubt, rows, self._doubt[fields])
-        hardest_first = fields[np.argsort(-row_doubt[rows].round(9), kind="stable")]
+        open_rows = np.unique(rows)
+        hardest_first = open_rows[np.argsort(-row_doubt[open_rows].round(9), kind="stable")]
         share_more_reliable = float(np.mean(weights > self._weights.get(reviewer, 1.0)))
-        return leave_hardest_for_last(hardest_first, share_more_reliable)
+        turn = np.zeros(len(row_doubt), dtype=np.int64)
+        turn[leave_hardest_for_last(hardest_first, share_more_reliable)] = np.arange(len(open_rows))
+        return fields[np.argsort(turn[rows], kind="stable")]
 
     def _candidates(self, field: int, role: str) -> tuple[str | None, ...]:
         sides = [int(side[field]) for side in self._sides[role] if side[field] != _SILENT]
@@ -146,7 +149,7 @@ def _best_guesses(job: Job, settings: JobSettings, work: Work, undecided: Bools)
     vote = infer(job, [], {})
     if settings.weights:
         posterior = infer(job, work.answers, juror_weights(settings, work), answers_outrank_vote=False)
-        fields = np.flatnonzero(undecided)
+        fields = np.flatnonzero(undecided & posterior.answered[: len(undecided)])
         vote.choice[fields] = posterior.choice[fields]
         vote.p_error[fields] = posterior.p_error[fields]
     return vote.choice, vote.p_error

@@ -57,10 +57,12 @@ def infer(
 ) -> FieldPosterior:
     """Find the best choice for every field and row. `weights` are the jurors' given weights.
 
-    Unless `answers_outrank_vote`, an answer is only evidence, and a strong vote can outweigh it.
+    Unless `answers_outrank_vote`, an answer is only evidence, and the vote keeps its full worth in a dispute.
+    That suits answers that get no second opinion, whose slips would otherwise pass for faults in the vote.
     """
     patterns, ballots = job.patterns, job.ballots
-    softening = np.where(patterns.sides > 1, _IN_DISPUTE, 1.0)[patterns.cell_pattern]
+    in_dispute = _IN_DISPUTE if answers_outrank_vote else 1.0
+    softening = np.where(patterns.sides > 1, in_dispute, 1.0)[patterns.cell_pattern]
     side_proba = softmax(job.worth[patterns.group] * softening, patterns.start)
     evidence = _Evidence(job, answers) if answers else None
     accuracy: dict[str, float] = {}
