@@ -54,7 +54,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         scripts = work / "env" / ("Scripts" if os.name == "nt" else "bin")
-        install = [scripts / "python", "-m", "pip", "install", "-q"]
+        install = [scripts / "python", "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt"]
         venv.create(work / "env", with_pip=True)
         run(sys.executable, "-m", "build", "--outdir", work / "dist", ROOT)
         [wheel] = (work / "dist").glob("*.whl")
