@@ -159,7 +159,7 @@ def _about_default_model(found: QuestionResult) -> Iterator[str]:
     if not found.settings["held_out"]:
         yield (
             "Confidence measures agreement, so it cannot see a mistake that the raters share. "
-            f"With {MIN_GOLD} known answers or more, it is recalibrated to measure accuracy."
+            f"With {MIN_GOLD} known answers or more, it becomes the chance of being right."
         )
 
 
