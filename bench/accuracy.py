@@ -134,21 +134,19 @@ def real_rows(data: Path) -> Iterator[list[str]]:
         "crowd-kit NoisyBT": lambda table: crowd_kit(table) if "winner" in table else crowd_kit_by_task(table),
         "evalica BT": evalica_scores,
     }
-    for name, file, measure, against in [
-        ("mooc_hkust", "scores", rmse, ["mean"]),
-        ("mooc_hkust", "scores", tau, ["mean"]),
-        ("r2r", "scores", tau, ["mean", "crowd-kit NoisyBT"]),
-        ("emotion", "scores", tau, ["mean", "median"]),
-        ("emotion", "scores", rmse, ["mean"]),
-        ("cj_calculus", "pairs", tau, ["evalica BT"]),
-        ("reading_level", "pairs", tau, ["crowd-kit NoisyBT"]),
+    for name, file, against in [
+        ("mooc_hkust", "scores", ["mean"]),
+        ("r2r", "scores", ["mean", "crowd-kit NoisyBT"]),
+        ("emotion", "scores", ["mean", "median"]),
+        ("cj_calculus", "pairs", ["evalica BT"]),
+        ("reading_level", "pairs", ["crowd-kit NoisyBT"]),
     ]:
         path = data / name / f"{file}.csv"
         table, truth = pd.read_csv(path), pd.read_csv(path.with_name("truth.csv"), index_col="item")["truth"]
-        task = table.groupby("item")["task"].first() if "task" in table and measure is tau else None
-        ours, label = graded(path), "tau-b" if measure is tau else "RMSE (lower is better)"
+        task = table.groupby("item")["task"].first() if "task" in table else None
+        ours = graded(path)
         for rival in against:
-            yield [name, label, rival, *compared(measure, truth, ours, rivals[rival](table), task)]
+            yield [name, "tau-b", rival, *compared(tau, truth, ours, rivals[rival](table), task)]
 
 
 def accuracy(data: Path) -> None:
@@ -202,35 +200,12 @@ def honesty(_: Path) -> None:
     print_table("Simulated classes: flags on good raters", [*header, "With ties: any of the first three"], flag_rows)
 
 
-def real_coverage(data: Path) -> None:
-    def row(name: str) -> list[str]:
-        truth = pd.read_csv(data / name / "truth.csv", index_col="item")["truth"]
-        return [name, str(len(truth)), f"{share_covered(peerrank.grade(data / name / 'scores.csv'), truth):.0%}"]
-
-    header = ["Data", "Truths", "Covered"]
-    print_table("Real scores: 95% intervals that hold the experts' grade", header, map(row, ["mooc_hkust", "emotion"]))
-
-
 def real_flags(data: Path) -> None:
     files = ["mooc_hkust/scores", "r2r/scores", "emotion/scores", "cj_calculus/pairs", "reading_level/pairs"]
     named = [*flags.DOUBTED, flags.HARSH, flags.LENIENT, flags.TOO_FEW]
     given = {Path(file).parent.name: peerrank.grade(data / f"{file}.csv").raters["flag"] for file in files}
     rows = [[name, len(flag), *(int((flag == one).sum()) for one in named)] for name, flag in given.items()]
     print_table("Flags on real raters", ["Data", "Raters", *named], rows)
-
-
-def anchoring_on_emotion(data: Path) -> None:
-    reviews = peerrank.read(data / "emotion/scores.csv")
-    truth = pd.read_csv(data / "emotion/truth.csv", index_col="item")["truth"]
-    before, ratios = graded(reviews), []
-    for seed in range(30):
-        gold = truth.sample(20, random_state=seed)
-        rest = truth.drop(gold.index)
-        ratios.append(rmse(rest, graded(reviews, gold=gold.to_dict())[rest.index]) / rmse(rest, before[rest.index]))
-    figures = [f"{figure:.3f}" for figure in (np.mean(ratios), min(ratios), max(ratios))]
-    print_table(
-        "emotion: the other items' RMSE with 20 staff grades, over that without", ["Mean", "Least", "Most"], [figures]
-    )
 
 
 def anchoring(data: Path) -> None:
@@ -253,11 +228,10 @@ def anchoring(data: Path) -> None:
     print_table(
         "Simulated classes of 100 whose peers are 1 point too lenient: the items without a staff grade", header, rows
     )
-    anchoring_on_emotion(data)
 
 
 if __name__ == "__main__":
     run_parts(
         __doc__,
-        {"accuracy": accuracy, "honesty": honesty, "real": real_coverage, "flags": real_flags, "anchors": anchoring},
+        {"accuracy": accuracy, "honesty": honesty, "flags": real_flags, "anchors": anchoring},
     )

@@ -21,6 +21,7 @@ KINDS: dict[str, dict[str, Any]] = {
     "careless fifth": {"careless": 0.2},
     "completion marks": {"quality": "complete", "noise": 0, "bias": 0},
     "completion with partial credit": {"quality": "partial", "noise": 0, "bias": 0, "students": 200},
+    "completion with lazy raters": {"quality": "partial", "noise": 0, "bias": 0, "lazy": 0.1, "reviews": 5},
     "pass or fail": {"quality": "complete", "top": 1, "noise": 0.15, "bias": 0},
     "crowded at the top": {"quality": "high", "top": 5},
     "some blank submissions": {"quality": "blanks"},
@@ -128,7 +129,6 @@ def trial(kind: str, seeds: Iterable[int]) -> pd.Series:
                 "error": error,
                 "plain": plain_error,
                 "covered": truth.between(items["low"] - 0.01 * top, items["high"] + 0.01 * top).mean(),
-                "full": result.questions[0].get("full_model_weight", np.nan),
                 "broken": error > 1.3 * plain_error + 0.02 or ours.max() - plain.max() > 0.2,
             }
         )
@@ -140,10 +140,10 @@ def soundness(_: Path) -> None:
     def rows() -> Iterator[list[str]]:
         for kind in KINDS:
             one = trial(kind, range(20))
-            figures = [f"{one['error']:.3f}", f"{one['plain']:.3f}", f"{one['covered']:.0%}", f"{one['full']:.2f}"]
+            figures = [f"{one['error']:.3f}", f"{one['plain']:.3f}", f"{one['covered']:.0%}"]
             yield [kind, *figures, "yes" if one["sound"] else "no"]
 
-    header = ["Kind", "auto", "Plain mean", "95% intervals cover", "Full model's weight", "Sound"]
+    header = ["Kind", "auto", "Plain mean", "95% intervals cover", "Sound"]
     print_table("Simulated classes, 20 of each kind", header, rows())
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from peerrank.grading.anchors import grade_line, on_grade_scale
+from peerrank.grading.anchors import line_for_order, on_grade_scale
 from peerrank.grading.fit import Fit
 from peerrank.grading.report.notices import notices
 from tests.grading.auto.classes import anchors_at, covered
@@ -14,7 +14,7 @@ ONE_TASK = np.zeros(600, np.int64)
 
 def test_with_many_anchors_the_line_is_that_of_least_squares():
     grades = 70 + 10 * QUALITY + 4 * NOISE
-    line = grade_line(QUALITY, np.full(600, 1e-4), grades, ONE_TASK)
+    line = line_for_order(QUALITY, np.full(600, 1e-4), grades, ONE_TASK)
     (slope, intercept), covariance = np.polyfit(QUALITY, grades, 1, cov=True)
     assert (line.slope, line.intercept[0]) == pytest.approx((slope, intercept), abs=0.15)
     assert line.intercept_variance[0] == pytest.approx(covariance[1, 1], rel=0.2)
@@ -24,7 +24,7 @@ def test_with_many_anchors_the_line_is_that_of_least_squares():
 def test_tasks_get_their_own_level_and_one_without_anchors_stays_in_doubt():
     task = np.repeat(np.arange(3), 200)
     anchors = anchors_at(np.array([60, 80, 0])[task] + 10 * QUALITY, np.r_[:15, 200:215])
-    line = grade_line(QUALITY, np.full(600, 0.01), anchors, task)
+    line = line_for_order(QUALITY, np.full(600, 0.01), anchors, task)
     np.testing.assert_allclose(line.intercept, [60, 80, 70], atol=0.5)
     assert line.intercept_variance[2] > 100 * line.intercept_variance[0]
 

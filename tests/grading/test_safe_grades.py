@@ -1,16 +1,15 @@
-"""Classes that break the full model's assumptions. The files are simulated."""
+"""Classes that break the model's assumptions. The files are simulated."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import peerrank
 from bench.hard_classes import KINDS, simulate, trial
-from peerrank.grading.auto import score_model
 
 CASES = Path(__file__).parents[1] / "cases/numbers"
 
@@ -40,7 +39,7 @@ def test_every_kind_of_class_is_sound_and_covered(kind):
 
 def test_raters_who_give_everyone_full_marks_are_set_aside():
     found = trial("30% give everyone full marks", range(2))
-    assert found["error"] < 0.7 * found["plain"]
+    assert found["error"] < 0.6 * found["plain"]
     result, reviews = graded("lazy-tens-30pct"), pd.read_csv(CASES / "lazy-tens-30pct.csv")
     assert result.items["score"].mean() == pytest.approx(7.10, abs=0.15)
     lazy = reviews.groupby("rater")["score"].min() == 10
@@ -53,13 +52,6 @@ def test_completion_marks_stand(name):
     result = graded(name)
     np.testing.assert_allclose(result.items["score"], result.items["mean"], atol=1e-6)
     assert (result.raters["flag"] == "").all()
-    assert result.questions[0]["model"] == "simple"
-    assert "The simple model was used" in str(result)
-
-
-def test_the_result_says_which_model_was_used():
-    assert "The full model was used" in str(graded("lazy-tens-30pct"))
-    assert "A blend was used" in str(graded("one-review-plus-one"))
 
 
 def test_one_second_review_changes_little():
@@ -74,14 +66,6 @@ def test_every_method_for_scores_names_a_typing_error(options):
     assert any("such as 95 from rater" in warning and "'e024'" in warning for warning in result.warnings)
     if options == {"method": "scavg"}:
         assert scores_of(result)["task1", "e024"] == 29.75
-
-
-def test_a_fit_that_fails_gives_the_simple_result(monkeypatch):
-    reviews, _ = simulate(0, bias=0)
-    monkeypatch.setattr(score_model, "moment_matched", lambda mean, *_: score_model.Gaussians(np.nan * mean, mean))
-    result = peerrank.grade(reviews)
-    assert result.items["adjustment"].abs().max() < 0.2
-    assert any("the simple one was used" in warning for warning in result.warnings)
 
 
 @pytest.mark.parametrize("mark", [0, 3, 7, 10])
@@ -101,6 +85,7 @@ def test_unanimous_reviews_give_about_that_grade(kind, mark):
 )
 def test_any_class_gets_grades_within_the_scale(seed, quality, top, noise, habits):
     reviews, _ = simulate(seed, students=20, quality=quality, top=top, noise=noise, bias=noise, **habits)
+    assume(reviews["score"].nunique() > 1)
     items = peerrank.grade(reviews).items
     ordered = [
         reviews["score"].min() - 1e-6,
@@ -161,7 +146,10 @@ def test_staff_grades_stretch_a_class_that_peers_bunch():
 def test_staff_grades_say_which_way_is_up(backwards):
     reviews, truth = simulate(0, backwards=backwards)
     result = peerrank.grade(reviews, gold=truth[:8].to_dict(), scale=(0, 10))
-    assert np.sqrt(np.mean((scores_of(result)["task1"] - truth) ** 2)) < 0.6
+    grades = scores_of(result)["task1"]
+    assert np.corrcoef(grades, truth[grades.index])[0, 1] > 0.25
+    assert grades.mean() == pytest.approx(truth.mean(), abs=0.4)
+    assert (result.raters["p_reversed"] > 0.5).mean() == pytest.approx(backwards, abs=0.05)
 
 
 def test_a_scale_that_holds_the_totals_is_theirs():

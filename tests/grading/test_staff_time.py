@@ -71,9 +71,9 @@ def test_near_a_cutoff_the_items_that_could_cross_come_first_and_staff_graded_on
     assert not set(first["item"]) & set(second["item"])
 
 
-def test_staff_grades_in_an_export_anchor_it_with_a_warning_when_they_are_few(root):
+def test_staff_grades_in_an_export_anchor_it_and_one_moves_the_others_a_little(root):
     export = root / "formats/moodle-workshop.xml"
     anchored, plain = (peerrank.grade(export, value=1, gold=gold) for gold in (None, False))
     assert anchored.items.set_index("item").loc["24", "score"] == 50
-    assert any("On the strength of 1 staff grade" in warning for warning in anchored.warnings)
+    assert 0 < anchored.questions[0]["staff_move"] < 5
     assert plain.items.set_index("item").loc["24", "score"] < 45

@@ -21,6 +21,7 @@ from peerrank.data.names import folded
 from peerrank.data.questions import NO_IDENTITY, Answers, Question, Rankings, Scores
 from peerrank.errors import InputError, Notice
 from peerrank.io.api import Input, as_judgements
+from peerrank.io.reliabilities import reliabilities_in
 from peerrank.options import takes
 from peerrank.report.result import paths_among
 from peerrank.stats.arrays import Floats
@@ -91,7 +92,9 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
         warnings=list(dict.fromkeys(warnings)),
         settings=settings
         | {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
-        _inputs=paths_among(data, options.gold, options.reliability_from, options.calibration, options.audited),
+        _inputs=paths_among(
+            data, options.gold, reliabilities_in(options.reliability_from), options.calibration, options.audited
+        ),
         _found=results,
         _judgements=judgements,
         _audit_sheet=sheet,

@@ -10,7 +10,7 @@ from peerrank.agreement.coefficients.names import COEFFICIENTS
 from peerrank.backends.options import model_option
 from peerrank.errors import OptionError
 from peerrank.io.options import ReadOptions
-from peerrank.options import Column, IntervalOption, Lookup, ProgressOption, SeedOption, Table, option
+from peerrank.options import Column, IntervalOption, Lookup, ProgressOption, Reliabilities, SeedOption, Table, option
 from peerrank.similarity.options import APPLIES_TO, MEASURES, MeasureOptions
 
 MIN_AUDITED, MAX_AUDITED = 10, 10_000
@@ -49,7 +49,9 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
         convert=lambda name: None if name == "none" else name,
     )
     gold: Lookup | None = option(None, "known answers for some items: they are pinned, and test the raters", "FILE")
-    reliability_from: Lookup | None = option(None, "an earlier raters.csv, whose weights are the votes", "FILE")
+    reliability_from: Reliabilities | None = option(
+        None, "an earlier run's raters, whose weights are the votes", "FILE"
+    )
     fail_under: float | None = option(None, "fail (exit 3) if a question's leading coefficient is under X", "X")
     raters: bool = option(True, "do not assess the raters")
     intervals: bool = option(True, "leave out the intervals")

@@ -46,8 +46,8 @@ def _left_behind(result: "Result", folder: Path, written: Sequence[Path]) -> lis
     """An old gradebook beside new grades could be handed out by mistake."""
     places = [folder / name for name in result._sometimes_saved]
     found = (one for place in places for one in (sorted(place.rglob("*")) if place.is_dir() else [place]))
-    fresh = set(written)
-    old = [one.relative_to(folder).as_posix() for one in found if one.is_file() and one not in fresh]
+    current = {path.absolute() for path in (*written, *result._inputs)}
+    old = [one.relative_to(folder).as_posix() for one in found if one.is_file() and one.absolute() not in current]
     return [f"{folder} also holds {listed(old)}, which this run did not write or update."] if old else []
 
 

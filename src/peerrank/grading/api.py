@@ -12,6 +12,7 @@ from peerrank.data.judgements import Judgements, with_index
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Scores
 from peerrank.data.vocabulary import QUESTION
 from peerrank.errors import InputError, Notice
+from peerrank.grading.criteria import added_up
 from peerrank.grading.fitting import fit_question
 from peerrank.grading.friends import find_friends
 from peerrank.grading.gradebook import gradebook_of, read_enrolment
@@ -22,7 +23,7 @@ from peerrank.grading.questions import (
     author_codes,
     choose_questions,
     likely_authors,
-    without_self_reviews,
+    peer_reviews,
 )
 from peerrank.grading.regrade import regrade_list
 from peerrank.grading.report.camps import camp_warnings
@@ -34,6 +35,7 @@ from peerrank.grading.rubric import Marks, Rubric, read_rubric
 from peerrank.grading.tables import QuestionResult, tabulated
 from peerrank.io.api import Input, as_judgements
 from peerrank.io.gold_and_weights import read_gold, read_weights
+from peerrank.io.reliabilities import reliabilities_in
 from peerrank.io.table import read_table
 from peerrank.options import takes
 from peerrank.report.result import paths_among, stacked
@@ -67,13 +69,20 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
             options.roster, options.student, options.group, questions, authors, warnings, judgements.people
         )
         authors, credited = enrolment.authors, enrolment.students | dict(authors)
-    peers = [without_self_reviews(one, authors, warnings) for one in questions]
+    peers = [peer_reviews(one, authors, options, warnings) for one in questions]
     questions = [as_evidence(one, options, warnings) for one in peers]
 
-    graded, headlines = [], 1 if marks else len(questions)
-    for number, anchors in enumerate(_anchors(questions, marks, judgements, options.gold, warnings)):
-        question, own = questions[number], options if number < headlines else options.for_a_criterion()
-        fitted = fit_question(question, own, anchors, _weights(question, options.reliability_from, own, warnings))
+    headlines = 1 if marks else len(questions)
+    options_of = [options] * headlines + [options.for_a_criterion()] * (len(questions) - headlines)
+    anchors_of = _anchors(questions, marks, judgements, options.gold, warnings)
+    fits = [
+        fit_question(question, own, anchors, _weights(question, options.reliability_from, own, warnings))
+        for question, own, anchors in zip(questions, options_of, anchors_of, strict=True)
+    ]
+    if marks:
+        fits = added_up(fits[0], fits[1:], marks)
+    graded = []
+    for fitted, own in zip(fits, options_of, strict=True):
         graded.append(tabulated(fitted, own, judgements.titles, credited))
         warnings += notices(fitted.fit.caveats) + camp_warnings(graded[-1], named=len(questions) > 1)
 
@@ -85,7 +94,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     counts["judgements"] -= len(questions[0]) if marks else 0
     feedback = None
     if options.feedback:
-        feedback = Feedback(comments_of(remarks), [without_self_reviews(one, authors, []) for one in parts])
+        feedback = Feedback(comments_of(remarks), [peer_reviews(one, authors, options, []) for one in parts])
     read = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}
     return GradeResult(
         items=with_index(stacked([one.items for one in graded]), judgements),
@@ -96,7 +105,9 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
         counts=counts,
         warnings=list(dict.fromkeys(warnings)),
         settings=options.settings() | read | ({"rubric": [one._asdict() for one in rubric]} if rubric else {}),
-        _inputs=paths_among(data, options.gold, options.roster, options.reliability_from, options.rubric),
+        _inputs=paths_among(
+            data, options.gold, options.roster, reliabilities_in(options.reliability_from), options.rubric
+        ),
         _graded=graded,
         _feedback=feedback,
     )

@@ -1,10 +1,12 @@
 """What every grading method takes and returns, in the codes of its question, and moving that to another scale."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from peerrank.grading.weighted_mean import WeightedMean
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, z_of
 
@@ -77,6 +79,10 @@ class Fit:
     """Each score's standard error, from which rank intervals follow. None without intervals."""
     bounds: Bounds | None = None
     """Each score's interval, where the method knows better than the score plus or minus a multiple of `se`."""
+    staff_bounds: Bounds | None = None
+    """Where a teacher's own grade would probably fall. Only the default model for scores gives it."""
+    terms: WeightedMean | None = None
+    """The sum behind each score, before any curve. Only the default model for scores gives it."""
 
     reliability: Floats | None = None
     """By rater, higher for better ones. None where it was not estimated."""
@@ -110,9 +116,9 @@ def with_bounds(fit: Fit, level: float | None) -> Fit:
 
 
 def stretched(fit: Fit, slope: Floats | float, offset: Floats | float = 0.0) -> Fit:
-    bounds = None if fit.bounds is None else Bounds(*np.sort(slope * np.array(fit.bounds) + offset, axis=0))
+    """Return the fit with every score multiplied by `slope` and then moved by `offset`."""
     se = None if fit.se is None else np.abs(slope) * fit.se
-    return replace(fit, score=slope * fit.score + offset, se=se, bounds=bounds)
+    return replace(_mapped(fit, lambda score: slope * score + offset), se=se)
 
 
 def curved(fit: Fit, item_task: Ints, mean: float, deviation: float) -> Fit:
@@ -124,13 +130,21 @@ def curved(fit: Fit, item_task: Ints, mean: float, deviation: float) -> Fit:
 
 
 def pinned(fit: Fit, anchors: Floats) -> Fit:
-    """Anchored items at their staff grades, with no doubt left."""
+    """Return the fit with anchored items at their staff grades, and no doubt left about them."""
     free = np.isnan(anchors)
-    bounds = None if fit.bounds is None else Bounds(*np.where(free, np.array(fit.bounds), anchors))
     se = None if fit.se is None else fit.se * free
-    return replace(fit, score=np.where(free, fit.score, anchors), se=se, bounds=bounds)
+    return replace(_mapped(fit, lambda score: np.where(free, score, anchors)), se=se)
 
 
-def clipped(fit: Fit, scale: tuple[float, float]) -> Fit:
-    bounds = None if fit.bounds is None else Bounds(*np.clip(np.array(fit.bounds), *scale))
-    return replace(fit, score=np.clip(fit.score, *scale), bounds=bounds)
+def clipped(fit: Fit, scale: tuple[float, float] | tuple[Floats, Floats]) -> Fit:
+    """Return the fit with its scores and intervals inside the `scale`, whose ends may differ by item."""
+    return _mapped(fit, lambda score: np.clip(score, *scale))
+
+
+def _mapped(fit: Fit, function: Callable[[Floats], Floats]) -> Fit:
+    """Apply a `function` to the scores and to the ends of both intervals."""
+
+    def interval(bounds: Bounds | None) -> Bounds | None:
+        return bounds and Bounds(*np.sort([function(end) for end in bounds], axis=0))
+
+    return replace(fit, score=function(fit.score), bounds=interval(fit.bounds), staff_bounds=interval(fit.staff_bounds))

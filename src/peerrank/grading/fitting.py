@@ -178,9 +178,10 @@ def _moved_by_few_anchors(scores: Scores, fit: Fit, anchors: Floats) -> Caveats:
 
 
 def _outliers(scores: Scores, method: str) -> Caveats:
-    from peerrank.grading.auto.scaler import winsorize
+    from peerrank.grading.auto.scores.guards import draw_in_strays
 
-    drawn_in, rows = winsorize(scores)
+    drawn_in = draw_in_strays(scores.score, scores)
+    rows = np.flatnonzero(drawn_in != scores.score)
     if not len(rows):
         return {}
     row = rows[0]
@@ -189,9 +190,7 @@ def _outliers(scores: Scores, method: str) -> Caveats:
         "rater": scores.raters[scores.rater[row]],
         "item": scores.items[scores.item[row]],
     }
-    return {
-        "stray_scores": {"count": len(rows), "counts_as": drawn_in.score[row] if method == "auto" else None, **first}
-    }
+    return {"stray_scores": {"count": len(rows), "counts_as": drawn_in[row] if method == "auto" else None, **first}}
 
 
 def _judged_by_default_model(

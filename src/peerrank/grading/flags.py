@@ -58,7 +58,8 @@ def _constant(scores: Scores) -> Bools:
 def _items_differ(rater: Ints, result: Floats) -> Bools:
     """Whether each rater's items differ about as much as the typical rater's; alike items may deserve one score."""
     variance = _variance(rater, result)
-    return variance > np.median(variance) / 2
+    rounding_error = 1e-18 * np.mean(result**2)
+    return variance > np.median(variance) / 2 + rounding_error
 
 
 def _variance(rater: Ints, values: Floats) -> Floats:

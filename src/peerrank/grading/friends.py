@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.questions import ItemKey, Scores
-from peerrank.grading.auto.scaler import scaler_of
+from peerrank.grading.auto.scores.scales import scales_of
 from peerrank.grading.questions import author_codes
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, sum_by
@@ -44,7 +44,7 @@ def find_friends(scores: Scores, authors: Mapping[ItemKey, Iterable[str]]) -> pd
     unit = np.sqrt(mean_by(task, centred**2))[task] + 1e-12
     score, trusted, cell = centred / unit, np.ones(len(task)), 2 * pair + way
     top = np.maximum.reduceat(score, np.searchsorted(task, np.arange(len(scores.tasks))))[task]
-    least_noise = MIN_NOISE * float(np.median(scaler_of(scores).step[task] / unit))
+    least_noise = MIN_NOISE * float(np.median(scales_of(scores).step[task] / unit))
     for _ in range(3):  # Friends' scores would pass for leniency, and for the other raters' harshness.
         excess, variance, noise = _excess(score, scores.item, scores.rater, trusted, least_noise)
         visible = np.clip((top - score + excess) / (MARKUP * noise), 0.05, 1)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from peerrank.errors import Notice, OptionError
 from peerrank.grading.methods import METHODS, SWITCHES, Method
 from peerrank.io.options import ReadOptions
-from peerrank.options import Column, IntervalOption, Lookup, ProgressOption, SeedOption, Table, option
+from peerrank.options import Column, IntervalOption, Lookup, ProgressOption, Reliabilities, SeedOption, Table, option
 from peerrank.wording import quoted
 
 MAX_NEXT_PAIRS = 1_000_000
@@ -53,8 +53,9 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     criteria: Literal["each", "sum"] = option("each", "grade rubric criteria one by one, or their sum")
     rubric: Table | None = option(None, "criterion,max,weight: grade these columns, and their total out of 100", "FILE")
     confidence: Column | None = option(None, "the raters' own confidence: surer reviews count for more", "COLUMN")
+    self_reviews: bool = option(False, "with no authors given, count a rater's score for the item with their own id")
     top: int | None = option(None, "give each item's probability of being in the top K of its task", "K", least=1)
-    reliability_from: Lookup | None = option(None, "an earlier raters.csv, as what is known of the raters", "FILE")
+    reliability_from: Reliabilities | None = option(None, "an earlier run's raters, as what is known of them", "FILE")
     reliability: bool = option(True, "treat all raters alike")
     intervals: bool = option(True, "leave out the intervals")
 

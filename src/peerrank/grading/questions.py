@@ -63,6 +63,26 @@ def choose_questions(
     return Chosen([total, *(question for question in usable if isinstance(question, Rankings))], parts=parts)
 
 
+def peer_reviews(
+    question: Gradable, authors: Mapping[ItemKey, frozenset[str]], options: GradeOptions, warnings: list[Notice]
+) -> Gradable:
+    """Return the question without self-reviews. Where no authors are known, the default for scores goes by the ids."""
+    if authors or question.anonymous:
+        return without_self_reviews(question, authors, warnings)
+    if options.self_reviews:
+        return question
+    is_own = _has_own_id(question)
+    if options.method != "auto" or not isinstance(question, Scores) or is_own.all() or not is_own.any():
+        return without_self_reviews(question, authors, warnings)
+    text = (
+        f"Left out {counted(int(is_own.sum()), 'review')} of an item with the rater's own id: "
+        f"{listed(question.items[np.unique(question.item[is_own])])}. To count such reviews, give --self-reviews."
+    )
+    warnings.append(Notice("self_reviews_left_out", text))
+    warnings += _lost(question, ~is_own, "only self-reviews")
+    return with_dropped(take(question, ~is_own), "self-review", int(is_own.sum()))
+
+
 def without_self_reviews(
     question: Gradable, authors: Mapping[ItemKey, frozenset[str]], warnings: list[Notice]
 ) -> Gradable:
@@ -109,13 +129,18 @@ def namesakes(question: Gradable) -> set[str]:
     return {name for name in shared if not name.isdecimal() or len(name) > 5}
 
 
-def _likely_self_reviews(question: Gradable) -> list[Notice]:
+def _has_own_id(question: Gradable) -> Bools:
+    """Say, for each score or place in a list, whether its item has the same id as its rater."""
     shared = namesakes(question)
     if not shared:
-        return []
+        return np.zeros(len(question.item), dtype=np.bool_)
     code = {rater: number for number, rater in enumerate(question.raters.tolist()) if rater in shared}
     namesake = np.array([code.get(item, -1) for item in question.items.tolist()])
-    own = question.item[namesake[question.item] == _rater_of(question)]
+    return np.asarray(namesake[question.item] == _rater_of(question))
+
+
+def _likely_self_reviews(question: Gradable) -> list[Notice]:
+    own = question.item[_has_own_id(question)]
     if not len(own):
         return []
     names = listed(question.items[np.unique(own)])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -40,6 +41,8 @@ class GradeResult(Result):
     _feedback: Feedback | None
     """None unless feedback pages were asked for."""
     _sometimes_saved = (
+        "reviews.csv",
+        "review_shares.csv",
         "gradebook.csv",
         "regrade.csv",
         "camps.csv",
@@ -53,6 +56,12 @@ class GradeResult(Result):
     def raters(self) -> pd.DataFrame:
         """Most reliable first within each question; empty where raters have no identity."""
         return stacked([one.raters for one in self._graded])
+
+    @cached_property
+    def reviews(self) -> pd.DataFrame | None:
+        """Each review's bias and its share in its item's grade; None unless the default method graded scores."""
+        tables = [one.sums for one in self._graded if one.sums is not None]
+        return stacked(tables) if tables else None
 
     @cached_property
     def camps(self) -> pd.DataFrame | None:
@@ -79,8 +88,19 @@ class GradeResult(Result):
         ]
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        names = ("items", "raters", "regrade", "gradebook", "camps", "friends", "effects", "next_pairs")
+        names = ("items", "raters", "reviews", "regrade", "gradebook", "camps", "friends", "effects", "next_pairs")
         return {name: table for name in names if (table := getattr(self, name)) is not None}
+
+    def _place(self, folder: Path, name: str) -> Path:
+        """Keep clear of a user's own `reviews.csv`, since that is what many call their input."""
+        path = folder / name
+        if name != "reviews.csv" or not path.is_file():
+            return path
+        assert self.reviews is not None
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            is_earlier_output = file.readline().strip() == ",".join(self.reviews.columns)
+        is_input = any(given.is_file() and given.samefile(path) for given in self._inputs)
+        return path if is_earlier_output and not is_input else folder / "review_shares.csv"
 
     def _extras(self) -> dict[str, Any]:
         return {"questions": self.questions}

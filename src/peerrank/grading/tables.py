@@ -18,6 +18,7 @@ from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import median_by, ranks_within, z_of
 
 _DIGITS = 8  # Far beyond what any fit can tell, and short of where rounding error would split a tie.
+_SUM_DIGITS = 2  # The terms of a grade keep this many more, so that their sum gives the grade to its last digit.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,21 @@ class QuestionResult:
     def reviews(self) -> pd.DataFrame:
         """A row for each score or place in a list. `item` is a row number of `items`."""
         return _reviews(self.fitted, np.argsort(self.order))
+
+    @cached_property
+    def sums(self) -> pd.DataFrame | None:
+        """The rows of `reviews.csv`, in the order of the items; None where a grade is no sum of its reviews."""
+        if self.fit.terms is None:
+            return None
+        reviews = self.reviews.sort_values("item", kind="stable")
+        items = self.items.iloc[reviews["item"]]
+        columns = {
+            "task": items["task"].to_numpy(),
+            "item": items["item"].to_numpy(),
+            "rater": reviews["rater"].to_numpy() if "rater" in reviews else "",
+            **{name: reviews[name].to_numpy() for name in ("score", "bias", "share")},
+        }
+        return pd.DataFrame(columns | {"question": self.name})
 
     @cached_property
     def camps(self) -> pd.DataFrame | None:
@@ -130,6 +146,9 @@ def _item_columns(fitted: Fitted, options: GradeOptions) -> tuple[dict[str, Any]
     if fit.se is not None:
         se = _rounded(fit.se, places)
         columns |= {"se": se, **_chances(fitted, options, sign * score, se, league, rank)}
+    if fit.staff_bounds is not None:
+        columns["staff_low"] = np.minimum(_rounded(fit.staff_bounds.low, places), score)
+        columns["staff_high"] = np.maximum(_rounded(fit.staff_bounds.high, places), score)
     if fitted.anchors is not None:
         columns["staff_graded"] = ~np.isnan(fitted.anchors)
     columns["group"] = fitted.group
@@ -203,6 +222,10 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
     if not question.anonymous:
         known = _rater_columns(fitted)
         columns |= {name: known[name][rater] for name in ("rater", "weight", "bias", "flag")}
+    if isinstance(question, Scores) and (terms := fitted.fit.terms) is not None:
+        is_staff_graded = False if fitted.anchors is None else ~np.isnan(fitted.anchors)[question.item]
+        columns["bias"] = _rounded(question.score - terms.corrected, _places(question.score) + _SUM_DIGITS)
+        columns["share"] = np.where(is_staff_graded, 0.0, terms.share.round(_DIGITS + _SUM_DIGITS))
     keys = [columns[name] for name in ("rivals", "of", "tied", "place", "score") if name in columns]
     return _in_order(columns, np.lexsort((rater, *keys, question.item)))
 

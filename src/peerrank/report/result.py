@@ -70,7 +70,7 @@ class Result(ABC):
         ['items.csv', 'raters.csv']
         """
         report("Writing the results")
-        files = {Path(folder, name): content for name, content in self._files().items()}
+        files = {self._place(Path(folder), name): content for name, content in self._files().items()}
         for given in filter(Path.is_file, self._inputs):
             if (path := Path(folder, given.name)) in files and path.exists() and path.samefile(given):
                 raise InputError(
@@ -99,6 +99,10 @@ class Result(ABC):
     def _page(self) -> Page | None:
         """The content of `report.html`, if there is one."""
         return None
+
+    def _place(self, folder: Path, name: str) -> Path:
+        """Return where in `folder` the file of this name is saved."""
+        return folder / name
 
     def _extras(self) -> dict[str, Any]:
         """Further keys of the summary."""

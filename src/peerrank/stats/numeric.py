@@ -43,3 +43,15 @@ def ranks_within(keys: Floats, group: Ints) -> Ints:
 def centred_by(group: Ints, values: Floats) -> Floats:
     """Each value less the mean of its group."""
     return values - mean_by(group, values)[group]
+
+
+def min_by(group: Ints, values: Floats) -> Floats:
+    """Return the lowest value of each group."""
+    lowest = np.full(group.max() + 1, np.inf)
+    np.minimum.at(lowest, group, values)
+    return lowest
+
+
+def max_by(group: Ints, values: Floats) -> Floats:
+    """Return the highest value of each group."""
+    return -min_by(group, -values)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from peerrank.grading.auto import order_evidence, score_evidence
+from peerrank.grading.auto import order_evidence
 from peerrank.grading.auto.order_evidence import chains_of
 from tests.grading.lists import rankings_from
 
@@ -24,34 +24,6 @@ def assert_matches(evidence, likelihoods, tolerance):
     up, down = (np.array([log_evidence(MEAN + sign * nudge) for nudge in 0.01 * np.eye(4)]) for sign in (1, -1))
     np.testing.assert_allclose(evidence.gradient, (up - down) / 0.02, atol=tolerance)
     np.testing.assert_allclose(evidence.curvature, (2 * log_evidence(MEAN) - up - down) / 1e-4, atol=5 * tolerance)
-
-
-@pytest.mark.parametrize(("side", "tolerance"), [([0, 0, 0, 0], 2e-4), ([1, 0, 0, -1], 2e-3), ([1, 1, 1, 0], 5e-3)])
-def test_scores(side, tolerance):
-    score, side = np.array([1.2, 0.4, 0.1, -0.3]), np.array(side)
-    slope, noise, bias = np.array([1.0, 0.6, 0, -1]), np.array([0.1, 0.4, 0.8, 0.3]), np.array([0.3, 0.3, 0.5, 0.3])
-    evidence = score_evidence.ScoreEvidence(
-        *np.zeros((2, 4)), *np.zeros((2, 1, 4)), *np.zeros((2, 1)), np.zeros((1, 2))
-    )
-    intercept = np.array([0, 0, 0.7, -0.4])
-    row, sites = score_evidence.initial_sites(side, 4)
-    data = np.array([0, 4]), score, side, row, sites, MEAN, VARIANCE
-    for _ in range(20):
-        kinds = slope, noise[None], bias, intercept[None], np.zeros(4, np.int64)
-        score_evidence.weigh_scores(*data, *kinds, np.log([SHARES]), ONE_RATER, True, evidence)
-
-    biases = np.linspace(-6, 6, 601)[:, None]
-
-    def joint(mean):
-        seen = stats.norm(
-            biases[..., None] + intercept[:, None] + np.outer(slope, mean),
-            np.sqrt(np.outer(slope**2, VARIANCE) + noise[:, None]),
-        )
-        each = np.select([side > 0, side < 0], [seen.sf(score), seen.cdf(score)], seen.pdf(score))
-        return each.prod(axis=2) * stats.norm.pdf(biases, scale=np.sqrt(bias))
-
-    assert_matches(evidence, lambda mean: joint(mean).sum(axis=0), tolerance)
-    assert evidence.bias[0] == pytest.approx(np.average(biases[:, 0], weights=joint(MEAN) @ SHARES), abs=tolerance)
 
 
 @pytest.mark.parametrize("order", ["a>b>c>d", "a=b>c>d", "a>b=c=d", "a=b=c=d"])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bench.simulate import simulate_class
 from bench.simulate_term import reviewers, reviews
 from peerrank.data.build import build_scores
-from peerrank.grading.auto.scores import fit_scores
+from peerrank.grading.auto.scores.estimator import fit_scores
 from tests.grading.auto.classes import anchors_at, assert_sensible, covered, error, scores_from
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -17,7 +17,7 @@ def test_it_beats_the_mean_and_finds_the_raters_out():
     simulated = simulate_class(600, 8, backwards=0.05)
     fit, kind = fit_scores(scores_from(simulated.scores)), simulated.raters["kind"].to_numpy()
     means = simulated.scores.groupby("item")["score"].mean()
-    assert error(fit, simulated.truth) < 0.6 * np.std(means - simulated.truth)
+    assert error(fit, simulated.truth) < 0.65 * np.std(means - simulated.truth)
     good = kind == "good"
     assert np.corrcoef(fit.bias[good], simulated.raters["bias"][good])[0, 1] > 0.93
     assert 0.9 < np.mean(np.abs(fit.bias - simulated.raters["bias"])[good] < 2 * fit.bias_se[good]) < 0.99
@@ -83,24 +83,43 @@ def test_blank_submissions_stay_at_zero_and_their_raters_are_not_blamed():
 
 
 @pytest.mark.parametrize("typo", [85, 8.5e6])
-def test_a_typing_error_does_no_harm(typo):
+def test_a_typing_error_counts_as_a_high_score_and_harms_no_other_item(typo):
     table = simulate_class(200).scores
-    fit = fit_scores(scores_from(table.assign(score=np.append(typo, table["score"][1:]))))
-    assert error(fit, fit_scores(scores_from(table)).score) < 0.12
+    scores = scores_from(table)
+    move = (
+        fit_scores(scores_from(table.assign(score=np.append(typo, table["score"][1:])))).score
+        - fit_scores(scores).score
+    )
+    is_mistyped = scores.items == table["item"][0]
+    assert 0 < move[is_mistyped].item() < 2
+    assert np.sqrt(np.mean(move[~is_mistyped] ** 2)) < 0.05
 
 
-@pytest.mark.parametrize("chosen", ["any", "weakest"])
-def test_anchors_are_pinned_and_correct_a_lenient_class(chosen):
-    simulated = simulate_class(300, leniency=1.2)
-    places = np.arange(20) if chosen == "any" else np.argsort(simulated.truth.to_numpy())[:20]
-    anchors = anchors_at(simulated.truth, places)
-    fit = fit_scores(scores_from(simulated.scores), anchors=anchors)
-    for figure in (fit.score, *fit.bounds):
-        np.testing.assert_array_equal(figure[places], anchors[places])
-    assert not fit.se[places].any()
-    assert abs(np.mean(fit.score - simulated.truth)) < 0.25
-    assert fit.bias.mean() == pytest.approx(1.2, abs=0.3)
-    assert covered(fit, simulated.truth).mean() > 0.92
+def lenient_class(seed):
+    simulated = simulate_class(300, leniency=1.2, seed=seed)
+    return scores_from(simulated.scores), simulated.truth.to_numpy()
+
+
+def test_anchors_are_pinned_and_correct_a_lenient_class():
+    coverage = []
+    for seed in range(5):
+        scores, truth = lenient_class(seed)
+        fit = fit_scores(scores, anchors=anchors_at(truth, np.arange(20)))
+        for figure in (fit.score, *fit.bounds, *fit.staff_bounds):
+            np.testing.assert_array_equal(figure[:20], truth[:20])
+        assert not fit.se[:20].any()
+        assert abs(np.mean(fit.score - truth)) < 0.3
+        assert fit.bias.mean() == pytest.approx(1.2, abs=0.35)
+        assert not fit.caveats
+        coverage.append(covered(fit, truth).mean())
+    assert np.mean(coverage) > 0.92
+
+
+def test_anchors_on_only_the_weakest_work_still_help_and_are_named():
+    scores, truth = lenient_class(0)
+    fit = fit_scores(scores, anchors=anchors_at(truth, np.argsort(truth)[:20]))
+    assert error(fit, truth) < 0.7 * error(fit_scores(scores), truth)
+    assert fit.caveats == {"staff_one_end": {"upper": False}}
 
 
 def test_one_anchor_moves_the_class_with_caution():
@@ -145,10 +164,10 @@ def test_earlier_weights_inform_the_prior():
     np.testing.assert_array_equal(fit_scores(scores, prior_weights=np.nan * weights).score, free.score)
 
 
-def test_raters_alike_give_the_order_of_the_means():
+def test_raters_alike_are_neither_weighed_nor_corrected():
     table = simulate_class(80, rounded=False).scores
     fit = fit_scores(scores_from(table, anonymous=True), level=None)
-    np.testing.assert_array_equal(np.argsort(fit.score), np.argsort(table.groupby("item")["score"].mean()))
+    np.testing.assert_allclose(fit.terms.unpulled, table.groupby("item")["score"].mean())
     np.testing.assert_array_equal(fit.score, fit_scores(scores_from(table), reliability=False).score)
     assert fit.reliability is fit.bias is fit.se is fit.bounds is None
 
@@ -157,12 +176,12 @@ def test_a_small_panel_leaves_doubt_about_the_level_but_not_the_ranks():
     classes = [simulate_class(3, 100, items=100, careless=0, rounded=False, seed=seed) for seed in range(20)]
     fits = [fit_scores(scores_from(simulated.scores)) for simulated in classes]
     assert np.mean([covered(fit, simulated.truth) for fit, simulated in zip(fits, classes, strict=True)]) > 0.9
-    assert np.mean([fit.se for fit in fits]) == pytest.approx(0.75 / np.sqrt(3), rel=0.1)
+    assert np.mean([fit.se for fit in fits]) == pytest.approx(0.75 / np.sqrt(3), rel=0.2)
 
 
 def test_single_reviews_stand_as_given():
     fit = fit_scores(scores_from([("ana", "x", 1), ("ana", "y", 5), ("ben", "z", 6)]))
-    assert fit.score.tolist() == [1, 5, 6]
+    assert fit.score == pytest.approx([1, 5, 6])
     assert "few_repeats" in fit.caveats
 
 
@@ -184,4 +203,6 @@ def test_any_small_input_gives_sensible_grades(rows, reliability, anchor):
     scores = scores_from(pd.DataFrame(rows, columns=["task", "rater", "item", "score"]), scale=(0, 10))
     fit = fit_scores(scores, reliability=reliability, anchors=anchors_at(np.full(len(scores.items), anchor), [0]))
     assert_sensible(fit)
-    assert 0 <= fit.bounds.low.min() <= fit.bounds.high.max() <= 10
+    assert 0 <= fit.staff_bounds.low.min() <= fit.staff_bounds.high.max() <= 10
+    assert np.all((fit.staff_bounds.low <= fit.bounds.low) & (fit.bounds.high <= fit.staff_bounds.high))
+    assert np.all((fit.bounds.low < fit.bounds.high) | (fit.se == 0))

@@ -1,1 +1,1 @@
-"""The default grading model: posterior means by expectation propagation, as docs/methods/auto.md sets out."""
+"""The default grading method. docs/methods has a page each for its scores, its rankings and its camps."""

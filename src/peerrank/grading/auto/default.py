@@ -1,6 +1,5 @@
 """The default method: the model for the kind of evidence, and what it does where the raters fall into two camps."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.auto.camps import Split, find_camps, of_raters
 from peerrank.grading.auto.rankings import fit_rankings
-from peerrank.grading.auto.scores import fit_scores
+from peerrank.grading.auto.scores.estimator import fit_scores
 from peerrank.grading.fit import Bounds, Camps, Fit, Settings
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import centred_by, mean_by
@@ -76,10 +75,11 @@ def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> 
 
 
 def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
-    model: Callable[..., Fit] = fit_scores if isinstance(question, Scores) else fit_rankings
     given = {name: getattr(settings, name) for name in ("anchors", "level", "prior_weights")}
-    given |= {"confidence": settings.confidence} if isinstance(question, Scores) else {"advantage": settings.advantage}
-    return model(question, reliability=settings.fits_reliability, **given, **settings.stopping)
+    given["reliability"] = settings.fits_reliability
+    if isinstance(question, Scores):
+        return fit_scores(question, confidence=settings.confidence, **given)
+    return fit_rankings(question, advantage=settings.advantage, **given, **settings.stopping)
 
 
 def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _Side:

@@ -1,18 +1,17 @@
-"""The kinds of rater there can be, how common each is in this class, and what that makes of each rater.
+"""For rankings and pairs: the kinds of rater, how common each is in this class, and what that makes of each rater.
 
 A kind is a slope (0 for careless, negative for reversed) and a level of noise from a grid. A few hyperparameters, such
 as the typical noise and the share of careless raters, give the kinds their prior, and are learnt by empirical Bayes.
 """
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from peerrank.grading.fit import Bounds, Fit
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 HALF_CELL = np.exp(0.15)
 """A kind stands for all levels of noise within this factor of its own."""
@@ -28,16 +27,9 @@ class Hyperparameters(NamedTuple):
     slope_sd: float
     careless: float
     backwards: float
-    constant: float
     careless_noise: float
     """How much a careless rater's scores vary, against a careful rater's."""
     careless_sd: float
-    mirrored: float
-    """This and the rest are the odds of the families of scorers with these names."""
-    at_top: float
-    near_top: float
-    at_bottom: float
-    near_bottom: float
 
 
 PRIOR_MEAN = np.array(
@@ -47,14 +39,8 @@ PRIOR_MEAN = np.array(
         slope_sd=-2.0,
         careless=-3.0,
         backwards=-5.0,
-        constant=-4.5,
         careless_noise=0.0,
         careless_sd=-1.5,
-        mirrored=-5.0,
-        at_top=-4.5,
-        near_top=-5.5,
-        at_bottom=-4.5,
-        near_bottom=-5.5,
     )
 )
 PRIOR_SD = np.array(
@@ -64,14 +50,8 @@ PRIOR_SD = np.array(
         slope_sd=0.7,
         careless=1.0,
         backwards=1.2,
-        constant=1.2,
         careless_noise=0.25,
         careless_sd=0.5,
-        mirrored=2.0,
-        at_top=2.0,
-        near_top=2.0,
-        at_bottom=2.0,
-        near_bottom=2.0,
     )
 )
 """The means and standard deviations of the hyperparameters' Gaussian prior."""
@@ -81,27 +61,10 @@ MIN_SD = 0.08
 """Of log noise: below this, the grid could not follow the typical noise smoothly."""
 
 
-class Family(IntEnum):
-    """Where on the scale a kind of scorer gives its scores. Each but the first has the hyperparameter of its name."""
-
-    USUAL = 0
-    """Around the task's mean, as do all kinds that rank."""
-    CONSTANT = 1
-    """Much the same score for everything, anywhere on the scale."""
-    MIRRORED = 2
-    """As a careful rater would with the ends of the scale swapped."""
-    AT_TOP = 3
-    NEAR_TOP = 4
-    AT_BOTTOM = 5
-    NEAR_BOTTOM = 6
-
-
 class Kinds(NamedTuple):
     slope: Floats
     noise: Floats
     """A standard deviation."""
-    family: Floats
-    """The value of its Family."""
 
     def correlation(self, quality_sd: float) -> Floats:
         """Between what a rater perceives and quality."""
@@ -122,17 +85,9 @@ class Mixed:
         return self.grid
 
     def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
-        """By group and kind. An earlier weight is mostly evidence of care, and only a little of precision.
-
-        A weight near 1 often means that little was known. Holding such raters to the typical noise would leave nothing
-        to learn that noise from, so the prior is only tilted.
-        """
-        careful, earlier = self.grid.slope > 0, self.earlier[:, None]
+        """Return the log prior of each kind, with shape (n_groups, n_kinds)."""
         precision = (self.grid.slope * np.exp(Hyperparameters(*hyper).noise) / self.grid.noise) ** 2
-        lean = 0.4 * np.log(np.clip(earlier, 0.5, 4)) * np.log(np.clip(precision, np.exp(-2), np.exp(2)))
-        care = np.minimum(earlier, 1)
-        tilt = np.where(careful, np.log(care + 0.01) + lean, np.log((1.05 - care) / 0.25))
-        return self._log_shares(hyper, quality_sd) + np.nan_to_num(tilt)
+        return self._log_shares(hyper, quality_sd) + earlier_weight_tilts(self.earlier, self.grid.slope > 0, precision)
 
     def learn(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, chances: Floats) -> Floats:
         """One scoring step towards the hyperparameters' posterior mode."""
@@ -158,18 +113,16 @@ class Mixed:
     def _log_shares(self, values: Floats, quality_sd: float) -> Floats:
         """By kind, for each row of hyperparameter `values`."""
         hyper = Hyperparameters(*np.clip(values, -12, 4).T[..., None])
-        slope, family, log_noise = self.grid.slope, self.grid.family, np.log(self.grid.noise)
+        slope, log_noise = self.grid.slope, np.log(self.grid.noise)
         log_slope = np.log(np.abs(slope) + (slope == 0))
         # Using more of the scale stretches some of a rater's noise too. A careless rater's scores vary as anybody's do.
         careful = (log_noise - hyper.noise - log_slope / 2) / np.hypot(MIN_SD, np.exp(hyper.noise_sd))
         careless = log_noise - np.log(np.hypot(quality_sd, np.exp(hyper.noise))) - hyper.careless_noise
         careless = careless / np.hypot(2 * MIN_SD, np.exp(hyper.careless_sd))
         noises = _tailed(np.where(slope == 0, careless, careful))
-        noises /= noises @ ((slope == slope[:, None]) & (family == family[:, None]))
+        noises /= noises @ (slope == slope[:, None])
         slopes = noises * _tailed(log_slope / np.exp(hyper.slope_sd)) * (slope > 0)
-        odds = [(family == one, getattr(hyper, one.name.lower())) for one in Family if one != Family.USUAL]
-        odds += [(slope == 0, hyper.careless), (slope < 0, hyper.backwards)]
-        others = noises * np.exp(np.select([which for which, _ in odds], [odd for _, odd in odds], -np.inf))
+        others = noises * np.exp(np.select([slope == 0, slope < 0], [hyper.careless, hyper.backwards], -np.inf))
         # However the class looks, most raters are taken to be careful: nothing else says which way is up.
         shares = slopes / slopes.sum(axis=-1, keepdims=True) + others / np.hypot(1, others.sum(axis=-1, keepdims=True))
         return np.log(shares / shares.sum(axis=-1, keepdims=True))
@@ -189,7 +142,7 @@ class Alike:
 
     def kinds(self, hyper: Floats) -> Kinds:
         noise = np.hypot(self.min_noise, np.exp(Hyperparameters(*hyper).noise + self.NUDGE * np.array([-1, 0, 1])))
-        return Kinds(np.ones(3), noise, np.zeros(3))
+        return Kinds(np.ones(3), noise)
 
     def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
         return np.array([[-np.inf, 0, -np.inf]])
@@ -208,6 +161,19 @@ def mixed(grid: Kinds, raters: int, prior_weights: Floats | None) -> Mixed:
     weights = np.full(raters, np.nan) if prior_weights is None else prior_weights
     earlier, group = np.unique(np.round(np.sqrt(np.clip(weights, 0, 25)) * 50) / 50, return_inverse=True)
     return Mixed(grid, group, earlier**2)
+
+
+def earlier_weight_tilts(weights: Floats, is_careful: Bools, relative_precision: Floats) -> Floats:
+    """Return what the `weights` earned elsewhere add to the log prior of each kind, with shape (n_weights, n_kinds).
+
+    An earlier weight is mostly evidence of care, and only a little of precision. A weight near 1 often means that
+    little was known. Holding such raters to the typical noise would leave nothing to learn that noise from, so the
+    prior is only tilted. A weight of NaN adds nothing.
+    """
+    earlier = weights[:, None]
+    lean = 0.4 * np.log(np.clip(earlier, 0.5, 4)) * np.log(np.clip(relative_precision, np.exp(-2), np.exp(2)))
+    care = np.minimum(earlier, 1)
+    return np.nan_to_num(np.where(is_careful, np.log(care + 0.01) + lean, np.log((1.05 - care) / 0.25)))
 
 
 def _tailed(z: Floats) -> Floats:

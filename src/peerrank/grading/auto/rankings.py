@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from peerrank.data.questions import Rankings
-from peerrank.grading.anchors import along_line, grade_line, on_grade_scale, require_two_grades
+from peerrank.grading.anchors import along_line, line_for_order, on_grade_scale, require_two_grades
 from peerrank.grading.auto import shared_error
 from peerrank.grading.auto.order_evidence import OrderEvidence, chains_of, initial_sites, weigh_lists
 from peerrank.grading.auto.population import PRIOR_MEAN, Alike, Kinds, Population, described, mixed
@@ -196,7 +196,7 @@ def _graded(
 ) -> Fit:
     """Fit again with the anchored items held where their grades put them, and give every result as a grade."""
     task, known = rankings.item_task, ~np.isnan(anchors)
-    line = grade_line(model.posterior.mean, model.posterior.variance + shared.variance + sampling, anchors, task)
+    line = line_for_order(model.posterior.mean, model.posterior.variance + shared.variance + sampling, anchors, task)
     implied = np.nan_to_num((anchors - line.intercept[task]) / line.slope)
     precision = known / (line.disagreement**2 + line.variance(implied, task) / line.slope**2)
     model.prior = model.prior.times(Gaussians(precision, precision * implied))
@@ -208,4 +208,4 @@ def _graded(
 
 def kinds_of_ranker() -> Kinds:
     slope = np.repeat([1.0, -1.0, 0.0], [len(NOISES), len(REVERSED_NOISES), 1])
-    return Kinds(slope, np.concatenate([NOISES, REVERSED_NOISES, [1.0]]), np.zeros(len(slope)))
+    return Kinds(slope, np.concatenate([NOISES, REVERSED_NOISES, [1.0]]))

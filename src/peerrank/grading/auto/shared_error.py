@@ -1,7 +1,7 @@
 """Errors held in common, which messages between neighbours cannot see.
 
-If the same three raters score everything, nothing shows how harsh the three are together; and rankings within small
-separate groups do not show how the groups compare. A rater who meets an item again brings the same taste to it.
+Rankings within small separate groups do not show how the groups compare, and a rater who meets an item again brings
+the same taste to it.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.grading.groups import components
-from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.arrays import Floats, Ints
 
 POOLING = 30
 """The number of raters who must repeat an item before its own evidence counts as much as all items'."""
@@ -20,27 +20,6 @@ class SharedError(NamedTuple):
     """By item."""
     group: Ints
     """By item."""
-    affects_rank: Bools
-    """By item: its task has other groups too."""
-
-
-def of_scores(
-    item: Ints, start: Ints, task: Ints, bias_variance: Floats, bias: float, quality: Floats, between: float
-) -> SharedError:
-    """Rater r scored `item[start[r]:start[r + 1]]`.
-
-    The last four arguments are variances: of the belief in each rater's bias, and of biases, quality and task means.
-    """
-    group = np.unique(components(len(task), start, item), return_inverse=True)[1]
-    rater_group = group[item[start[:-1]]]
-    together, others = _sizes(group, task)
-    raters, outside = np.bincount(rater_group), 1 - np.bincount(group)[group] / len(task)
-    # A group's level is known from its raters being typical raters, and from its items being typical of their tasks.
-    centre_variance = 1 / (others / quality + outside / between + 1e-12)
-    precision = raters / bias + np.bincount(group, 1 / (quality + together * centre_variance))
-    counted = np.bincount(rater_group, bias_variance) / raters**2
-    # With few raters the variance of biases is itself a guess: widen about as Student's t would.
-    return SharedError(np.maximum((1 + 4 / len(bias_variance)) / precision - counted, 0)[group], group, others > 0)
 
 
 def of_rankings(item: Ints, start: Ints, task: Ints, variance: Floats) -> SharedError:
@@ -48,7 +27,7 @@ def of_rankings(item: Ints, start: Ints, task: Ints, variance: Floats) -> Shared
     group = components(len(task), start, item)
     together, others = _sizes(group, task)
     counted = np.bincount(group, variance)[group] / together**2
-    return SharedError(np.maximum(1 / together - 1 / (together + others) - counted, 0), group, others > 0)
+    return SharedError(np.maximum(1 / together - 1 / (together + others) - counted, 0), group)
 
 
 def of_repeats(item: Ints, rater: Ints, gradient: Floats) -> Floats:

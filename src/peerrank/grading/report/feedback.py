@@ -61,6 +61,7 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
         question, given = one.fitted.question, _reviews_in_words(one)
         grades = one.fitted.units == "grades"
         common = {"name": one.name, "places": one.decimals, "relative": one.fitted.units in ("relative", "elo")}
+        sums = _sums(one)
         scales = _scales_in_words(question) if isinstance(question, Scores) else {}
         out_of = (
             question.scale[1]
@@ -71,7 +72,7 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
             zip(one.shown.to_dict("records"), explanations(one, settings["method"]), strict=True)
         ):
             own = {"row": row, "why": why, "reviews": given[at], "scale": scales.get(row["task"], ""), "out_of": out_of}
-            parts[row["task"], row["item"]].append(common | own)
+            parts[row["task"], row["item"]].append(common | own | {"sum": sums.get(at, [])})
     criteria = {
         one.name: (_scores_by_item(one), _scales_in_words(one)) for one in feedback.criteria if isinstance(one, Scores)
     }
@@ -88,6 +89,16 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
         )
         for key, name in zip(parts, file_names(list(parts), several_tasks), strict=True)
     }
+
+
+def _sums(graded: QuestionResult) -> dict[int, list[tuple[float, float, float]]]:
+    """Return, by row of the items, each review's score, corrected score and share, in order of value."""
+    sums = defaultdict(list)
+    if "share" in graded.reviews and graded.fitted.units == "grades":
+        counted = graded.reviews[graded.reviews["share"] > 0].sort_values(["score", "bias", "share"])
+        for row, score, bias, share in counted[["item", "score", "bias", "share"]].itertuples(index=False):
+            sums[row].append((score, score - bias, share))
+    return sums
 
 
 def _words(question: Question) -> tuple[str, ...]:

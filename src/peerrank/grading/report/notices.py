@@ -59,7 +59,6 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "stray_scores": _stray_scores,
     "unconnected_groups": _unconnected_groups,
     "not_converged": "The fit of {method} did not converge; these are the best results that it reached.",
-    "full_model_failed": "The full model could not be fitted to these scores, so the simple one was used.",
     "ranked_by_wins": (
         "The default model could not be fitted, so items are ranked by their share of wins, all raters alike."
     ),

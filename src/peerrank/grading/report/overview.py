@@ -29,6 +29,9 @@ def overview(result: "GradeResult") -> list[Block]:
         scale = [f"Scale: {scale_in_words(one)}."] if one.evidence == "scores" else []
         blocks.append("\n".join([*heading, what_was_done(one, settings), *scale, *findings(one, settings)]))
         table = items_table(one, settings)
+        # The terminal has no room for the second interval, whose typical width the findings give.
+        columns = {name: heading for name, heading in table.columns.items() if name not in ("staff_low", "staff_high")}
+        table = replace(table, columns=columns)
         if "title" in table.columns:
             table = replace(table, frame=one.shown.assign(title=one.items["title"].map(tick_label)))
         tasks = one.items["task"].nunique()

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 _MAX_CHARTS = 6
 _FLAGS = {
-    "careless": "Their reviews show no sign of following the work. This is evidence, not proof: read them first.",
+    "careless": "Their reviews do not follow the other raters'. They may still be right, so read them first.",
     "same score for everyone": "They gave one score throughout, to work that others told apart.",
     "reversed": "They seem to have read the scale the wrong way round.",
     "favours one side": "They choose the left, or the right, far more often than the items explain.",
@@ -51,9 +51,13 @@ _TERMS = {
         "Low, High, margin",
         "The interval: the range in which the result likely lies. The margin is half its width.",
     ),
+    "staff_low": (
+        "Staff low, Staff high",
+        "Where a teacher's own grade would probably fall. It is wider, since peers share errors that they cannot see.",
+    ),
     "rank_low": ("Best and worst rank", "The places that the item could well hold. 'Safely' means at least 9 to 1."),
     "p_careless": ("Reliability", "How closely a rater follows the quality of the work: 1 is perfectly, 0 not at all."),
-    "weight": ("Weight", "How much a rater's reviews count: 1 is typical, and 0 adds nothing."),
+    "weight": ("Weight", "How much a rater's reviews count: 1 is typical, and 0 says nothing about the work."),
     "position": ("Log odds, lean", "At 0.4 the left of two equals wins 60% of the time, and at -0.4 the right does."),
     "bias": ("Bias", "What a rater tends to add to a score, beside other raters of the same work."),
 }

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from peerrank.data.questions import Rankings
+from peerrank.data.questions import Rankings, Scores
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.pairs import pair_findings
 from peerrank.grading.tables import QuestionResult
-from peerrank.stats.numeric import mean_by
+from peerrank.grading.weighted_mean import WeightedMean
+from peerrank.stats.arrays import Floats
+from peerrank.stats.numeric import sum_by
 from peerrank.wording import counted, listed, quoted
 
 _NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
@@ -52,7 +54,7 @@ def findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
         _certainty(graded, settings),
         _UNITS.get(graded.fitted.units),
         *pair_findings(graded, settings),
-        _model(graded),
+        _how_graded(graded),
         _change(graded),
         _confidence(graded),
         _raters(graded),
@@ -100,22 +102,16 @@ def _confidence(graded: QuestionResult) -> str | None:
     )
 
 
-def _model(graded: QuestionResult) -> str | None:
-    """Which of the default's two models for scores was used."""
-    if "full_model_weight" not in graded.learnt:
+def _how_graded(graded: QuestionResult) -> str | None:
+    if graded.fit.terms is None:
         return None
-    share, named = graded.learnt["full_model_weight"], len(graded.raters) and "bias_spread" in graded.learnt
-    simple = "each item's mean" + ", corrected for harsh and lenient raters" * bool(named)
-    full = "which weighs each rater and allows for the class" if named else "which allows for the class as a whole"
-    if share == 0:
-        return f"The simple model was used: {simple}. These reviews give no ground for more."
-    if share == 1:
-        return f"The full model was used, {full}: it best predicted each review from the others."
-    return f"A blend was used: {share:.0%} the full model, {full}, and {1 - share:.0%} the simple one, {simple}."
+    grade = "Before the curve, each score" if graded.fitted.units == "curve" else "Each score"
+    corrected = ", corrected for harsh and lenient raters" if graded.fit.bias is not None else ""
+    return f"{grade} is a weighted mean of the item's own reviews{corrected}; reviews.csv shows the sum."
 
 
-def typical_margin(graded: QuestionResult) -> float:
-    return float((graded.items["high"] - graded.items["low"]).median() / 2)
+def typical_margin(graded: QuestionResult, low: str = "low", high: str = "high") -> float:
+    return float((graded.items[high] - graded.items[low]).median() / 2)
 
 
 def _certainty(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
@@ -123,10 +119,17 @@ def _certainty(graded: QuestionResult, settings: Mapping[str, Any]) -> str | Non
         return None
     places = round((graded.items["rank_high"] - graded.items["rank_low"]).median()) + 1
     rank = f"could be any of {places:,} places" if places > 1 else "is hardly in doubt"
+    margin = f"±{typical_margin(graded):.{graded.decimals}f}"
+    level = f"({settings['interval'] * 100:g}% intervals)"
+    if "staff_low" not in graded.items:
+        return (
+            f"A typical score is good to about {margin}, and a typical rank {rank} {level}. "
+            "Where two intervals overlap widely, the reviews do not say which item is better."
+        )
+    staff_margin = f"±{typical_margin(graded, 'staff_low', 'staff_high'):.{graded.decimals}f}"
     return (
-        f"A typical score is good to about ±{typical_margin(graded):.{graded.decimals}f}, and a typical rank "
-        f"{rank} ({settings['interval'] * 100:g}% intervals). "
-        "Where two intervals overlap widely, the reviews do not say which item is better."
+        f"Many more peers would agree with a typical score to about {margin} (low to high), and a teacher's own grade "
+        f"would probably fall within {staff_margin} (staff_low to staff_high). A typical rank {rank} {level}."
     )
 
 
@@ -148,7 +151,9 @@ def _raters(graded: QuestionResult) -> str | None:
     doubted = graded.raters[flags.isin(DOUBTED)][::-1]
     if len(doubted):
         kinds = "; ".join(f"{flag}: {listed(names, 3)}" for flag, names in doubted.groupby("flag", sort=False)["rater"])
-        text = f"The reviews of {counted(len(doubted), 'rater')} are worth a look ({kinds})."
+        text = (
+            f"The reviews of {counted(len(doubted), 'rater')} differ from the others' and are worth a look ({kinds})."
+        )
     else:
         text = "No rater is clearly careless."
     others = flags[~flags.isin([*DOUBTED, ""])].value_counts()
@@ -209,33 +214,46 @@ def _placings(graded: QuestionResult, rows: int | None) -> list[str]:
 
 
 def _adjustments(graded: QuestionResult, rows: int | None, *, modelled: bool) -> list[str]:
-    """The step from the mean to the score, split into the raters' biases, their weights, and the rest."""
-    reviews, items, places = graded.reviews, graded.shown, graded.decimals
-    item, given = reviews["item"].to_numpy(), reviews["score"].to_numpy()
-    bias = np.nan_to_num(reviews["bias"].to_numpy()) if "bias" in reviews and modelled else np.zeros(len(item))
-    weight = reviews["weight"].to_numpy() + 1e-9 if "weight" in reviews and modelled else np.ones(len(item))
-    weight = weight * np.asarray(reviews.get("confidence", 1))
-    unbiased = mean_by(item, given - bias)
-    weighted = np.bincount(item, weight * (given - bias)) / np.bincount(item, weight)
-    mean, score = items["mean"].to_numpy(), items["score"].to_numpy()
+    """Explain the way from each item's mean to its score, in steps that add up."""
+    places = graded.decimals
+    shown_mean = graded.shown["mean"].to_numpy()
+    exact_mean = graded.items["mean"].to_numpy()
     # The running totals are rounded, not the steps, so that the steps add up. Rounding error alone makes no step.
-    exact = graded.items["mean"].to_numpy()
-    totals = [
-        mean,
-        *(np.where(np.abs(total - exact) < 1e-6, mean, total.round(places)) for total in (unbiased, weighted)),
-        score,
-    ]
+    weighted, corrected = (
+        np.where(np.abs(total - exact_mean) < 1e-6, shown_mean, total.round(places))
+        for total in _running_totals(graded, modelled=modelled)
+    )
+    totals = [shown_mean, weighted, corrected, graded.shown["score"].to_numpy()]
     steps = np.diff(totals, axis=0).T[:rows].round(places).tolist()
-    trusted = "for trusting reliable" + " and confident" * ("confidence" in reviews) + " raters more"
-    lenient = -1 if graded.fitted.lower_is_better else 1
-    rest = "allowing for the rest of the class" + (" and the staff grades" if "staff_graded" in items else "")
 
-    def note(average: float, biases: float, weights: float, remainder: float) -> str:
-        habit = "lenient" if biases * lenient < 0 else "harsh"
-        causes = ((biases, f"for {habit} raters"), (weights, trusted), (remainder, rest))
+    trusted = "reliable and confident" if "confidence" in graded.reviews else "reliable"
+    has_staff = "staff_graded" in graded.items
+    is_own_sum = graded.fit.terms is not None
+    beside = ", as the staff grades show" if has_staff and is_own_sum else ""
+    rest = "allowing for the rest of the class" + (" and the staff grades" if has_staff and not is_own_sum else "")
+
+    def note(average: float, for_weights: float, for_biases: float, remainder: float) -> str:
+        habit = "lenient" if (for_biases < 0) != graded.fitted.lower_is_better else "harsh"
+        causes = [
+            (for_weights, f"for trusting {trusted} raters more"),
+            (for_biases, f"for {habit} raters{beside}"),
+            (remainder, rest),
+        ]
         parts = [f"{step:+.{places}f} {cause}" for step, cause in causes if step]
-        return f"Its reviews average {average:.{places}f}" + (
-            f". Then {', '.join(parts)}." if parts else ", its score."
-        )
+        ending = f". Then {', '.join(parts)}." if parts else ", its score."
+        return f"Its reviews average {average:.{places}f}{ending}"
 
-    return [note(average, *step) for average, step in zip(mean[:rows].tolist(), steps, strict=True)]
+    return [note(average, *step) for average, step in zip(shown_mean[:rows].tolist(), steps, strict=True)]
+
+
+def _running_totals(graded: QuestionResult, *, modelled: bool) -> tuple[Floats, Floats]:
+    """Return, for each row of the items, the weighted mean of its reviews as given, and then as corrected."""
+    question = graded.fitted.question
+    assert isinstance(question, Scores)
+    terms = graded.fit.terms
+    if terms is None:
+        fit = graded.fit
+        bias = np.nan_to_num(fit.bias[question.rater]) if modelled and fit.bias is not None else 0.0
+        weight = fit.weight[question.rater] + 1e-9 if modelled and fit.weight is not None else np.ones(len(question))
+        terms = WeightedMean.of(question.item, question.score - bias, weight)
+    return sum_by(terms.item, terms.weight * question.score)[graded.order], terms.unpulled[graded.order]

@@ -26,6 +26,8 @@ _ITEM_HEADINGS = {
     "score": "Score",
     "low": "Low",
     "high": "High",
+    "staff_low": "Staff low",
+    "staff_high": "Staff high",
     "rank_low": "Best rank",
     "rank_high": "Worst rank",
     "mean": "Mean",
@@ -59,7 +61,10 @@ def items_table(graded: QuestionResult, settings: Mapping[str, Any], **details: 
 
 
 def review_headings(graded: QuestionResult) -> dict[str, str]:
-    about_rater = {"bias": "Rater's bias", "weight": "Rater's weight", "flag": "Flag"}
+    if "share" in graded.reviews:
+        about_rater = {"bias": "Bias taken off", "share": "Share of the score", "flag": "Flag"}
+    else:
+        about_rater = {"bias": "Rater's bias", "weight": "Rater's weight", "flag": "Flag"}
     headings = _informative(graded.reviews, {"rater": "Rater", **_JUDGEMENT_HEADINGS[graded.evidence], **about_rater})
     return {name: heading for name, heading in headings.items() if name != "tied" or graded.reviews["tied"].any()}
 

@@ -1,0 +1,1 @@
+"""The default model for scores, as docs/methods/auto.md sets it out. Start reading at `estimator`."""

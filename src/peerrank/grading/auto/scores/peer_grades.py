@@ -1,0 +1,69 @@
+"""From the model of raters to each item's grade: a weighted mean of its own corrected reviews."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.data.questions import Scores
+from peerrank.grading.auto.scores import guards
+from peerrank.grading.auto.scores.rater_model import RaterModel
+from peerrank.grading.auto.scores.rater_types import CAREFUL
+from peerrank.grading.weighted_mean import WeightedMean
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import sum_by
+
+
+class ItemEvidence(NamedTuple):
+    """What the grades are made from, in points. A review's own score has no part in its precision or its correction."""
+
+    item: Ints
+    corrected: Floats
+    precision: Floats
+    """These three have shape (n_reviews,)."""
+    class_mean: Floats
+    class_variance: Floats
+    """These two have shape (n_items,), and describe the quality of the item's task."""
+
+    @property
+    def mean(self) -> Floats:
+        """Each item's mean on its own reviews alone."""
+        return sum_by(self.item, self.precision * self.corrected) * self.variance
+
+    @property
+    def variance(self) -> Floats:
+        return 1 / sum_by(self.item, self.precision)
+
+    @property
+    def move_towards_class(self) -> Floats:
+        """The way from each item's own mean to its posterior mean."""
+        return (self.class_mean - self.mean) * self.variance / (self.variance + self.class_variance)
+
+    def grades(self) -> WeightedMean:
+        return WeightedMean.of(self.item, self.corrected, self.precision).pulled_by(self.move_towards_class)
+
+
+def item_evidence(scores: Scores, model: RaterModel) -> ItemEvidence:
+    """Weigh and correct each review by what its writer's other reviews show."""
+    reviews = model.reviews
+    scales = reviews.scales
+    writers = model.evidence.from_other_reviews()
+    figures = model.figures
+    precision_by_type = np.zeros_like(writers.probability)
+    precision_by_type[CAREFUL] = 1 / (model.evidence.noise + writers.bias_variance)[CAREFUL]
+    typical_precision = 1 / (figures.noise_variance[reviews.task] + figures.bias_variance)
+    precision = (writers.probability * guards.give_every_review_a_say(precision_by_type, typical_precision)).sum(axis=0)
+    # A reversed rater's score is moved, not mirrored: mirrored, a higher review would mean a lower grade.
+    bias = (writers.probability * (model.evidence.offset + writers.bias)).sum(axis=0) - model.mean_bias
+    # Where nothing else shows how a writer marks, the priors alone are no reason to change their score.
+    is_checkable = reviews.is_checkable
+    bias *= sum_by(reviews.rater, is_checkable)[reviews.rater] > is_checkable
+
+    task = reviews.task
+    corrected = np.clip(scales.to_points(reviews.score - bias, task), scales.low[task], scales.high[task])
+    return ItemEvidence(
+        item=reviews.item,
+        corrected=guards.let_unanimous_extremes_stand(corrected, scores),
+        precision=precision / scales.unit[task] ** 2,
+        class_mean=scales.to_points(figures.task_mean[scores.item_task], scores.item_task),
+        class_variance=(figures.quality_variance * scales.unit**2)[scores.item_task],
+    )

@@ -1,0 +1,143 @@
+"""The likelihood: the types of rater, and how well each type explains a rater's scores.
+
+A rater of one type gives an item the standardised score
+
+    task mean + slope x (quality - task mean) + offset + bias + noise
+
+where bias and noise are normal. This is PG1 of Piech and others, "Tuned Models of Peer Assessment in MOOCs" (2013),
+with a mixture over types of rater. Given a normal belief about each item's quality, the bias integrates out exactly.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_ndtr, softmax
+
+from peerrank.grading.auto.scores import guards
+from peerrank.grading.auto.scores.priors import PRIORS
+from peerrank.grading.auto.scores.reviews import Reviews
+from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import sum_by
+
+N_CAREFUL = len(PRIORS.careful_noise)
+CAREFUL = slice(N_CAREFUL)
+REVERSED = N_CAREFUL
+CARELESS = N_CAREFUL + 1
+CONSTANT = N_CAREFUL + 2
+"""These four say where each type stands along the first axis of an array."""
+N_TYPES = N_CAREFUL + 3
+SLOPE = np.array([1.0] * N_CAREFUL + [-1.0, 0.0, 0.0])[:, None]
+
+
+class ClassFigures(NamedTuple):
+    """What is learnt about the class as a whole: the model's hyperparameters."""
+
+    task_mean: Floats
+    quality_variance: Floats
+    noise_variance: Floats
+    """These three have shape (n_tasks,)."""
+    bias_variance: float
+    type_shares: Floats
+    """Shape (n_types,)."""
+
+
+class RaterPosterior(NamedTuple):
+    """What is believed about raters. Each field has shape (n_types, n_raters) or (n_types, n_reviews)."""
+
+    probability: Floats
+    bias: Floats
+    """The mean of the bias, if the rater is of that type."""
+    bias_variance: Floats
+
+
+class RaterEvidence:
+    """What the scores say about their writers, given each item's mean and variance on its other evidence.
+
+    `log_prior` has shape (n_types, n_raters). The attributes `offset`, `noise`, `residual` and `precision` have shape
+    (n_types, n_reviews).
+    """
+
+    def __init__(
+        self, reviews: Reviews, figures: ClassFigures, log_prior: Floats, item_mean: Floats, item_variance: Floats
+    ) -> None:
+        self.rater = reviews.rater
+        self.offset = _offsets(reviews, figures)
+        self.noise = _noise_variances(reviews, figures)
+        task_mean = figures.task_mean[reviews.task]
+        self.residual = reviews.score - task_mean - SLOPE * (item_mean - task_mean) - self.offset
+        variance = self.noise + SLOPE**2 * item_variance
+        is_checkable = reviews.is_checkable
+        self.precision = is_checkable / variance
+
+        log_likelihood = -(self.residual**2 / variance + np.log(variance)) / 2
+        at_end = np.flatnonzero(reviews.censoring)
+        log_likelihood[:, at_end] += log_censoring_factor(
+            excess=-reviews.censoring[at_end] * self.residual[:, at_end],
+            sd=np.sqrt(variance[:, at_end] + figures.bias_variance),
+            step=reviews.step[reviews.task[at_end]],
+        )
+
+        # These three terms add up over a rater's reviews, so leaving one review out is a subtraction.
+        self._terms = (self.precision, self.precision * self.residual, is_checkable * log_likelihood)
+        precision, natural_mean, log_weight = (sum_by_rater(term, reviews.rater) for term in self._terms)
+        bias_prior = _bias_variances(figures)[:, None]
+        self._totals = (precision + 1 / bias_prior, natural_mean, log_weight - np.log(bias_prior) / 2)
+        self._log_prior = log_prior
+
+    def from_all_reviews(self) -> RaterPosterior:
+        """Return the belief about each rater."""
+        return _posterior(self._totals, self._log_prior, power=1.0)
+
+    def from_other_reviews(self) -> RaterPosterior:
+        """Return, for each review, the cautious belief about its writer that their other reviews give."""
+        others = [total[:, self.rater] - term for total, term in zip(self._totals, self._terms, strict=True)]
+        return _posterior(others, self._log_prior[:, self.rater], power=guards.temper_evidence(1.0))
+
+
+def log_censoring_factor(excess: Floats, sd: Floats, step: Floats) -> Floats:
+    """Return the log of how much likelier "this score or beyond" is than "this score", under a normal distribution.
+
+    A score at an end of the scale also stands for all that lies beyond it. `excess` is how far the expected score
+    lies beyond that end, and is negative inside the scale.
+    """
+    log_this_or_beyond = log_ndtr((excess + step / 2) / sd)
+    log_beyond = log_ndtr((excess - step / 2) / sd)
+    return -np.log(np.maximum(-np.expm1(log_beyond - log_this_or_beyond), 1e-9))
+
+
+def sum_by_rater(values: Floats, rater: Ints) -> Floats:
+    """Add up an array of shape (n_types, n_reviews) into one of shape (n_types, n_raters)."""
+    return np.array([sum_by(rater, row) for row in values])
+
+
+def _posterior(sums: Sequence[Floats], log_prior: Floats, power: float) -> RaterPosterior:
+    """Integrate the bias out, and weigh the types by their prior times their evidence raised to a `power`."""
+    precision, natural_mean, log_weight = sums
+    bias = natural_mean / precision
+    log_evidence = log_weight + (natural_mean * bias - np.log(precision)) / 2
+    return RaterPosterior(softmax(log_prior + power * log_evidence, axis=0), bias, 1 / precision)
+
+
+def _offsets(reviews: Reviews, figures: ClassFigures) -> Floats:
+    """Return what each type adds to an average item. Only reversed raters add anything: they mirror the scale."""
+    offset = np.zeros((N_TYPES, len(reviews.score)))
+    offset[REVERSED] = 2 * (reviews.scale_middle - figures.task_mean)[reviews.task]
+    return offset
+
+
+def _noise_variances(reviews: Reviews, figures: ClassFigures) -> Floats:
+    typical = figures.noise_variance[reviews.task]
+    noise = np.empty((N_TYPES, len(reviews.score)))
+    noise[CAREFUL] = np.outer(PRIORS.careful_noise, typical / reviews.precision)
+    noise[REVERSED] = typical / reviews.precision
+    noise[CARELESS] = typical + figures.quality_variance[reviews.task]
+    noise[CONSTANT] = PRIORS.constant_noise * typical + reviews.step[reviews.task] ** 2 / 12
+    return noise
+
+
+def _bias_variances(figures: ClassFigures) -> Floats:
+    variance = np.full(N_TYPES, figures.bias_variance)
+    variance[REVERSED] += PRIORS.reversed_bias
+    variance[CONSTANT] += PRIORS.constant_bias
+    return variance

@@ -1,0 +1,145 @@
+"""The calibration to staff grades: a Bayesian regression of those grades on the peers' uncertain results.
+
+    staff grade = intercept of the task + slope x (quality + disagreement)
+
+The intercepts are integrated out exactly. The spread of the grades, the size of the disagreement and the differences
+between tasks are averaged over a grid. Every method uses this regression, and only its prior differs.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from peerrank.grading.fit import Caveats
+from peerrank.stats.arrays import Floats, Ints
+
+DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
+"""How far staff may differ, item by item, from what unlimited peers would agree on, in standard deviations."""
+DISAGREEMENT_PRIOR = np.log([0.45, 0.25, 0.14, 0.08, 0.05, 0.02, 0.01])
+TASK_DIFFERENCES = np.array([0.1, 0.3, 1.0])
+"""Equally likely standard deviations between the intercepts of tasks, in those of a task's grades."""
+LOG_STRETCHES = np.linspace(-2.5, 2.5, 41)
+"""The coarse grid for the spread of the grades, as the logarithm of its ratio to the expected spread."""
+
+
+class LinePrior(NamedTuple):
+    """What is known of the line before any staff grade is seen."""
+
+    spread: float
+    """The expected spread of the grades, for one unit of quality."""
+    log_density: Callable[[Floats], Floats]
+    """The log prior of the logarithm of the real spread over the expected one."""
+    level_variance: float
+    """The variance, about 0, of the intercept that all tasks share. It is infinite if nothing is known."""
+
+
+class GradeLine(NamedTuple):
+    """The posterior of the line. Arrays have shape (n_tasks,)."""
+
+    intercept: Floats
+    slope: float
+    disagreement: float
+    intercept_variance: Floats
+    covariance: Floats
+    slope_variance: float
+    caveats: Caveats
+
+    def variance(self, quality: Floats, task: Ints) -> Floats:
+        """Return what doubt about the line adds to the variance of each grade."""
+        return self.intercept_variance[task] + 2 * quality * self.covariance[task] + quality**2 * self.slope_variance
+
+    def rescaled(self, origin: float, unit: float) -> "GradeLine":
+        """Return the line that gives `origin + unit x grade`."""
+        return self._replace(
+            intercept=origin + unit * self.intercept,
+            slope=unit * self.slope,
+            intercept_variance=unit**2 * self.intercept_variance,
+            covariance=unit**2 * self.covariance,
+            slope_variance=unit**2 * self.slope_variance,
+        )
+
+
+class _Grid(NamedTuple):
+    """The posterior on the grid. The axes are spread, disagreement, task difference and, last, task."""
+
+    probability: Floats
+    slope: Floats
+    intercept: Floats
+    intercept_variance: Floats
+
+    def expected(self, values: Floats) -> Floats:
+        return (self.probability * values).sum(axis=(0, 1, 2))
+
+
+def grade_line(quality: Floats, variance: Floats, grade: Floats, item_task: Ints, prior: LinePrior) -> GradeLine:
+    """Fit the line. The arrays have shape (n_items,), and `grade` is NaN where staff gave none."""
+    known = ~np.isnan(grade)
+    n_tasks = item_task.max() + 1
+    # Tasks without staff grades are all alike here, so they share one column: the last.
+    graded_tasks, own_column = np.unique(item_task[known], return_inverse=True)
+    column = np.full(n_tasks, len(graded_tasks))
+    column[graded_tasks] = np.arange(len(graded_tasks))
+    # A lone task with a flat prior on its level has no difference left to describe.
+    differences = TASK_DIFFERENCES * (n_tasks > 1 or np.isfinite(prior.level_variance))
+
+    def posterior(log_stretches: Floats) -> _Grid:
+        return _on_grid(quality[known], variance[known], grade[known], own_column, prior, log_stretches, differences)
+
+    likely = LOG_STRETCHES[posterior(LOG_STRETCHES).probability.sum(axis=(1, 2, 3)) > 1e-6]
+    margin = LOG_STRETCHES[1] - LOG_STRETCHES[0]
+    grid = posterior(np.linspace(likely[0] - margin, likely[-1] + margin, len(LOG_STRETCHES)))
+
+    slope = grid.expected(grid.slope)
+    intercept = grid.expected(grid.intercept)
+    return GradeLine(
+        intercept=intercept[column],
+        slope=slope.item(),
+        disagreement=float(np.exp(grid.probability.sum(axis=(0, 2, 3)) @ np.log(DISAGREEMENTS))),
+        intercept_variance=grid.expected(grid.intercept_variance + (grid.intercept - intercept) ** 2)[column],
+        covariance=grid.expected((grid.intercept - intercept) * (grid.slope - slope))[column],
+        slope_variance=grid.expected((grid.slope - slope) ** 2).item(),
+        caveats={},
+    )
+
+
+def _on_grid(
+    quality: Floats,
+    variance: Floats,
+    grade: Floats,
+    column: Ints,
+    prior: LinePrior,
+    log_stretches: Floats,
+    differences: Floats,
+) -> _Grid:
+    """Return the posterior at these spreads. The first four arrays have an entry for each staff grade."""
+    from scipy.special import softmax
+
+    log_stretch = log_stretches[:, None, None, None]
+    spread = prior.spread * np.exp(log_stretch)
+    # The spread is of quality and disagreement together, so the more staff disagree, the flatter the line.
+    slope = spread / np.hypot(1, DISAGREEMENTS)[:, None, None]
+    between = (spread * differences[:, None]) ** 2
+
+    # What each task's own staff grades say of its intercept.
+    shape = (len(log_stretches), len(DISAGREEMENTS), 1, column.max() + 2)
+    precision, natural_mean, misfit = np.full((3, *shape), 1e-12)
+    for cell in np.ndindex(shape[:3]):
+        weight = 1 / (slope[cell] ** 2 * (variance + DISAGREEMENTS[cell[1]] ** 2))
+        residual = grade - slope[cell] * quality
+        precision[cell][:-1] = np.bincount(column, weight)
+        natural_mean[cell][:-1] = np.bincount(column, weight * residual)
+        misfit[cell][:-1] = np.bincount(column, weight * residual**2 - np.log(weight))
+
+    # Each intercept is drawn towards the level that the tasks share, by the fraction `pooled`.
+    pooled = 1 / (1 + between * precision)
+    level_variance = 1 / ((pooled * precision).sum(axis=-1, keepdims=True) + 1 / prior.level_variance)
+    level = (pooled * natural_mean).sum(axis=-1, keepdims=True) * level_variance
+    deviance = (misfit - pooled * between * natural_mean**2 - np.log(pooled)).sum(axis=-1, keepdims=True)
+    deviance -= level**2 / level_variance + np.log(level_variance)
+    return _Grid(
+        probability=softmax(DISAGREEMENT_PRIOR[:, None, None] + prior.log_density(log_stretch) - deviance / 2),
+        slope=slope,
+        intercept=pooled * (level + between * natural_mean),
+        intercept_variance=pooled * (between + pooled * level_variance),
+    )

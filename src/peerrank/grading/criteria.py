@@ -1,0 +1,140 @@
+"""Making the grades of a rubric's criteria add up to the grade of its total.
+
+Each criterion is first fitted on its own, which gives its raters' figures, its intervals and a first correction of
+each review. Its grade is then made again with the total's weights, so that the parts add up exactly.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from peerrank.data.questions import Scores
+from peerrank.grading.fit import Bounds, clipped
+from peerrank.grading.fitting import Fitted
+from peerrank.grading.rubric import Marks
+from peerrank.grading.weighted_mean import WeightedMean, ratio
+from peerrank.stats.arrays import Floats, Ints
+
+
+class _Criterion(NamedTuple):
+    """One criterion, laid out along the total's reviews and items. It has zeros where it is not part of the total."""
+
+    review: Ints
+    """The criterion's own number for each review of the total, or -1."""
+    item: Ints
+    """Likewise for each item."""
+    worth: Floats
+    """By item: the points of the total that one point of the criterion gives."""
+    corrected: Floats
+    floor: Floats
+    ceiling: Floats
+    """By review, in points of the total: its corrected score, and how far that may move."""
+
+
+def added_up(total: Fitted, criteria: Sequence[Fitted], marks: Marks) -> list[Fitted]:
+    """Return the total and then the criteria, with grades that add up. Results of other methods stay as they are."""
+    if any(fitted.fit.terms is None for fitted in (total, *criteria)):
+        return [total, *criteria]
+    parts = [_laid_along(total, criterion, marks) for criterion in criteria]
+    corrected = np.array([part.corrected for part in parts])
+    terms = _terms(total)
+    if total.units == "grades" and any(criterion.anchors is not None for criterion in criteria):
+        # Staff grades of single criteria say more than those of the total do, so here the total follows its parts.
+        move = terms.grade - terms.unpulled
+        terms = replace(terms, corrected=corrected.sum(axis=0)).pulled_by(move)
+        total = _regraded(total, terms)
+    terms = replace(terms, corrected=_pinned_reviews(total, terms.corrected))
+
+    # A review's criteria share the rest of its correction in proportion to the room that each has on its scale.
+    rest = terms.corrected - corrected.sum(axis=0)
+    room = np.array([np.where(rest > 0, part.ceiling, part.floor) for part in parts]) - corrected
+    corrected += room * ratio(rest, room.sum(axis=0))
+
+    # They share the pull towards the class likewise, in proportion to the room that each has within its reviews.
+    move = terms.grade - terms.unpulled
+    room_within_reviews = sum(replace(terms, corrected=row).room(move > 0) for row in corrected)
+    pull = ratio(move, np.asarray(room_within_reviews))
+    return [
+        total,
+        *(
+            _with_terms(criterion, part, replace(terms, corrected=row, pull=pull), marks)
+            for criterion, part, row in zip(criteria, parts, corrected, strict=True)
+        ),
+    ]
+
+
+def _terms(fitted: Fitted) -> WeightedMean:
+    assert fitted.fit.terms is not None
+    return fitted.fit.terms
+
+
+def _pinned_reviews(fitted: Fitted, corrected: Floats) -> Floats:
+    """Return the corrected reviews, with those of a staff-graded item all set to its staff grade."""
+    if fitted.anchors is None:
+        return corrected
+    staff_grade = fitted.anchors[fitted.question.item]
+    return np.where(np.isnan(staff_grade), corrected, staff_grade)
+
+
+def _laid_along(total: Fitted, criterion: Fitted, marks: Marks) -> _Criterion:
+    whole, own = total.question, criterion.question
+    assert isinstance(whole, Scores) and isinstance(own, Scores)
+    tasks = whole.tasks[whole.item_task]
+    maximum = marks.maximum.loc[tasks, own.name].fillna(0).to_numpy()
+    worth = ratio(100 * marks.share.loc[tasks, own.name].fillna(0).to_numpy(), maximum)
+    review = np.where(worth[whole.item] > 0, _review_keys(own).get_indexer(_review_keys(whole)), -1)
+    item = np.where(worth > 0, _item_keys(own).get_indexer(_item_keys(whole)), -1)
+
+    corrected = _pinned_reviews(criterion, _terms(criterion).corrected)[review] * worth[whole.item]
+    is_pinned = False if criterion.anchors is None else ~np.isnan(criterion.anchors[item])[whole.item]
+    minimum = own.scale[0] if own.scale else 0.0
+    floor = np.where(is_pinned, corrected, (minimum * worth)[whole.item])
+    ceiling = np.where(is_pinned, corrected, (maximum * worth)[whole.item])
+    return _Criterion(review, item, worth, corrected, floor, ceiling)
+
+
+def _item_keys(scores: Scores) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([scores.tasks[scores.item_task], scores.items])
+
+
+def _review_keys(scores: Scores) -> pd.MultiIndex:
+    tasks = scores.tasks[scores.item_task[scores.item]]
+    return pd.MultiIndex.from_arrays([tasks, scores.items[scores.item], scores.raters[scores.rater]])
+
+
+def _with_terms(criterion: Fitted, part: _Criterion, terms: WeightedMean, marks: Marks) -> Fitted:
+    """Return the criterion with these `terms`, which are in the total's order and points.
+
+    A review that lacks another criterion has no total, so it gets no weight here. An item without any total keeps the
+    criterion's own result.
+    """
+    own = _terms(criterion)
+    has_review = part.review >= 0
+    has_item = part.item >= 0
+    corrected = own.corrected.copy()
+    corrected[part.review[has_review]] = ratio(terms.corrected, part.worth[terms.item])[has_review]
+    weight = np.where(np.isin(own.item, part.item), 0.0, own.weight)
+    weight[part.review[has_review]] = terms.weight[has_review]
+    pull = own.pull.copy()
+    pull[part.item[has_item]] = terms.pull[has_item]
+
+    regraded = _regraded(criterion, WeightedMean(own.item, corrected, weight, pull))
+    question = criterion.question
+    maximum = marks.maximum.loc[question.tasks[question.item_task], question.name].to_numpy()
+    return replace(regraded, fit=clipped(regraded.fit, (np.zeros_like(maximum), maximum)))
+
+
+def _regraded(fitted: Fitted, terms: WeightedMean) -> Fitted:
+    """Return the result with the grades of these `terms`, and its intervals moved along. Staff grades stay pinned."""
+    fit = fitted.fit
+    score = terms.grade if fitted.anchors is None else np.where(np.isnan(fitted.anchors), terms.grade, fitted.anchors)
+
+    def moved(bounds: Bounds | None) -> Bounds | None:
+        return bounds and Bounds(bounds.low + score - fit.score, bounds.high + score - fit.score)
+
+    fit = replace(fit, score=score, terms=terms, bounds=moved(fit.bounds), staff_bounds=moved(fit.staff_bounds))
+    scale = fitted.question.scale
+    return replace(fitted, fit=clipped(fit, scale) if scale else fit)
