@@ -38,8 +38,8 @@ def _mean_over_classes(loss: Callable[[pd.DataFrame, pd.Series], float], **setti
 
 
 def _typing_error(reviews: pd.DataFrame, _: pd.Series) -> float:
-    mistyped = reviews.assign(score=np.append(850, reviews["score"][1:]))
-    return (_grades(mistyped) - _grades(reviews)).abs().max()
+    meant, typed = (reviews.assign(score=np.append(first, reviews["score"][1:])) for first in (8.5, 850))
+    return (_grades(typed) - _grades(meant)).abs().max()
 
 
 def _full_marks(reviews: pd.DataFrame, _: pd.Series) -> float:

@@ -4,7 +4,8 @@ A set is a folder with scores.csv (task, rater, item, score), and perhaps truth.
 views:
 
     truth   All its scores, against truth.csv.
-    staff   The same, given ten true grades a task, and judged on the other items. The mean moves by its mean gap.
+    staff   The same, given ten true grades a task, and judged on the other items. The plain mean is shifted by its
+            average gap from those grades.
     three   The raters are split at random. Each item keeps three scores from one half, and the other half's mean is
             the truth.
 
@@ -28,6 +29,8 @@ DRAWS = 4
 STAFF_GRADES = 10
 MIN_ITEMS = 15
 Z = 1.96
+USUAL_SCORES = 4
+"""The variance of an item's scores is blended with this many scores at the usual variance."""
 
 
 class Case(NamedTuple):
@@ -78,11 +81,10 @@ def _thinned(scores: pd.DataFrame, reviews: int, seed: int) -> Case:
     judged = scores[is_judge & scores["item"].isin(kept["item"])]
     judged = judged[judged["item"].map(judged["item"].value_counts()) >= 2]
 
-    # The variance of an item's scores is blended with four scores at the usual variance.
     by_item = judged.groupby("item")["score"]
     count = by_item.size()
     squares = by_item.var(ddof=0) * count
-    variance = (squares + 4 * squares.sum() / (count - 1).sum()) / (count + 3) / count
+    variance = (squares + USUAL_SCORES * squares.sum() / (count - 1).sum()) / (count - 1 + USUAL_SCORES) / count
     return Case(kept, pd.DataFrame({"truth": by_item.mean(), "variance": variance}))
 
 
@@ -133,7 +135,10 @@ def report(title: str, view: Callable[[Path], list[Case]], data: Path) -> None:
     rows["Pooled: held-out sets"] = pooled(figures[is_held_out])
     rows["Pooled: all"] = pooled(figures)
     header = ["Set", "Ratio", "low to high covers", "staff_low to staff_high covers", "Its width"]
-    print_table(title, header, ([name, *(f"{figure:.3f}" for figure in row)] for name, row in rows.items()))
+    # Other raters are no staff, so against them the staff interval is left out.
+    n_columns = 3 if view is with_three_reviews else len(header)
+    cells = ([name, *(f"{figure:.3f}" for figure in row)] for name, row in rows.items())
+    print_table(title, header[:n_columns], (row[:n_columns] for row in cells))
 
 
 if __name__ == "__main__":

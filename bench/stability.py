@@ -1,4 +1,12 @@
-"""How the default grades respond when one review changes. Moves are shares of the scale, and each is the worst seen."""
+"""How the default grades respond when one review changes. Each figure is the worst seen.
+
+    wrong way           How far the item's own grade moves against the change.
+    another grade       How far any other grade moves, after a change of one point.
+    newly flagged       How many other raters become careless or reversed, whether or not they really are.
+    beyond own reviews  How far any grade lies outside its reviews, both as given and less their writers' bias.
+
+Distances are shares of the scale.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -88,6 +88,12 @@ def test_full_marks_from_everyone_are_full_marks():
     assert grades(peerrank.grade(CASES / "all-tens.csv"))["s11"] == 10
 
 
+def test_a_typing_error_elsewhere_takes_no_full_marks_away():
+    reviews = pd.read_csv(CASES / "all-tens.csv")
+    reviews.loc[0, "score"] = 850
+    assert grades(peerrank.grade(reviews))["s11"] == 10
+
+
 def test_two_tens_and_a_nine_give_at_least_nine():
     assert grades(graded("ten-ten-nine"))["e01"] >= 9
 
@@ -208,6 +214,13 @@ def test_staff_grades_of_one_criterion_move_it_and_the_total_but_not_the_others(
     assert change[["argument", "sources"]].abs().max() < 0.1
 
 
+def test_full_marks_on_one_criterion_stand():
+    reviews = by_rubric(0)
+    chosen = [f"e{number}" for number in range(8)]
+    reviews.loc[reviews["item"].isin(chosen), "style"] = 5
+    np.testing.assert_allclose(criteria_of(reviews).loc[chosen, "style"], 5)
+
+
 def test_a_raised_criterion_raises_itself_and_the_total():
     reviews = by_rubric(1)
     before = criteria_of(reviews)
@@ -216,3 +229,11 @@ def test_a_raised_criterion_raises_itself_and_the_total():
         change = (after - before).loc[reviews.loc[row, "item"]]
         assert change["style"] > 0
         assert change["total"] > 0
+
+
+def test_the_manual_s_appeal_shows_what_its_code_prints(root, capsys, monkeypatch):
+    section = (root / "docs/grade-a-class.md").read_text(encoding="utf-8").split("## Answer an appeal")[1]
+    code, shown = (section.split(f"```{language}\n")[1].split("```")[0] for language in ("python", "text"))
+    monkeypatch.chdir(root)
+    exec(code, {})
+    assert capsys.readouterr().out == shown

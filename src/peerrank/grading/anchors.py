@@ -1,32 +1,31 @@
-"""Staff grades for results that have no scale of their own: rankings, pairs and the classic methods."""
+"""Staff grades for results that have no scale of their own: those from rankings and pairs, by any method."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from peerrank.errors import InputError
-from peerrank.grading.calibration import GradeLine, LinePrior, grade_line
+from peerrank.grading.calibration import MIN_ANCHORS, GradeLine, LinePrior, from_one_end, grade_line
 from peerrank.grading.fit import Bounds, Caveats, Fit
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, z_of
 from peerrank.wording import counted
 
-MIN_ANCHORS = 5
 ASSUMED_VARIANCE = 0.1
 """The variance of a classic method's standardised score, fixed so that asking for intervals changes no grade."""
 
 
 def on_grade_scale(fit: Fit, anchors: Floats, item_task: Ints, level: float | None) -> Fit:
-    """Any method's scores (higher is better) as grades, with the anchored items pinned. `anchors` is NaN for none."""
+    """Convert scores, of which higher is better, to grades by regression on the `anchors`, which are NaN for none."""
     require_two_grades(anchors)
     centred = fit.score - mean_by(item_task, fit.score)[item_task]
     unit = np.sqrt(mean_by(item_task, centred**2))[item_task]
     unit[unit <= 1e-9 * np.abs(fit.score).max()] = np.inf
     line = line_for_order(centred / unit, np.full(len(unit), ASSUMED_VARIANCE), anchors, item_task)
-    own = np.where(np.isinf(unit), 1.0, 0.0 if fit.se is None else np.minimum(fit.se / unit, 1) ** 2)
-    unexplained = max(ASSUMED_VARIANCE + line.disagreement**2 - own.mean(), 0)
+    sampling_variance = np.where(np.isinf(unit), 1.0, 0.0 if fit.se is None else np.minimum(fit.se / unit, 1) ** 2)
+    unexplained = max(ASSUMED_VARIANCE + line.disagreement**2 - sampling_variance.mean(), 0)
     level = None if fit.se is None else level
-    return along_line(fit, line, centred / unit, own + unexplained, anchors, item_task, level)
+    return along_line(fit, line, centred / unit, sampling_variance + unexplained, anchors, item_task, level)
 
 
 def along_line(
@@ -38,7 +37,7 @@ def along_line(
     item_task: Ints,
     level: float | None,
 ) -> Fit:
-    """`fit` with the grades for standardised `quality`, whose variance is `quality_variance`."""
+    """Return `fit` with the grades for standardised `quality`, whose variance is `quality_variance`."""
     free = np.isnan(anchors)
     score = np.where(free, line.intercept[item_task] + line.slope * quality, anchors)
     learnt = {"grade_per_sd": line.slope, "staff_disagreement": line.slope * line.disagreement, **(fit.learnt or {})}
@@ -46,16 +45,19 @@ def along_line(
     if level is None:
         return fit
     variance = (line.slope**2 + line.slope_variance) * quality_variance + line.variance(quality, item_task)
-    reach = z_of(level) * np.sqrt(variance) * free
-    return replace(fit, se=line.slope * np.sqrt(quality_variance) * free, bounds=Bounds(score - reach, score + reach))
+    half_width = z_of(level) * np.sqrt(variance) * free
+    return replace(
+        fit, se=line.slope * np.sqrt(quality_variance) * free, bounds=Bounds(score - half_width, score + half_width)
+    )
 
 
 def require_two_grades(anchors: Floats) -> None:
     known = anchors[~np.isnan(anchors)]
     if len(np.unique(known)) < 2:
+        remark = ", all the same" if len(known) > 1 else ""
         raise InputError(
             f"To put rankings on the grade scale, --gold needs at least two different grades for ranked items, and it "
-            f"has {counted(len(known), 'grade')}{', all the same' * (len(known) > 1)}. Add some, or use --curve.",
+            f"has {counted(len(known), 'grade')}{remark}. Add some, or use --curve.",
             code="too_few_staff_grades",
         )
 
@@ -78,20 +80,12 @@ def line_for_order(mean: Floats, variance: Floats, anchors: Floats, item_task: I
     return line._replace(caveats=_caveats(mean[known], residual / unit, float(mean.std())))
 
 
-def _caveats(quality: Floats, grade: Floats, typical: float) -> Caveats:
-    """`typical` is the standard deviation of all items' estimated quality."""
+def _caveats(quality: Floats, grade: Floats, class_sd: float) -> Caveats:
+    """Return the doubts about the staff grades. `class_sd` is the standard deviation of all items' quality."""
     caveats: Caveats = {}
     if len(grade) < MIN_ANCHORS:
         caveats["rough_scale"] = {"count": len(grade)}
-    else:
-        caveats |= from_one_end(quality, typical)
+    caveats |= from_one_end(quality, class_sd)
     if (quality - quality.mean()) @ grade < -1e-9:
         caveats["staff_against_peers"] = {}
     return caveats
-
-
-def from_one_end(quality: Floats, typical: float) -> Caveats:
-    """Warn if the staff-graded items, whose centred `quality` this is, bunch at one end of the class."""
-    if len(quality) >= MIN_ANCHORS and quality.std() < 0.75 * typical < abs(quality.mean()):
-        return {"staff_one_end": {"upper": bool(quality.mean() > 0)}}
-    return {}

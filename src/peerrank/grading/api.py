@@ -12,7 +12,7 @@ from peerrank.data.judgements import Judgements, with_index
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Scores
 from peerrank.data.vocabulary import QUESTION
 from peerrank.errors import InputError, Notice
-from peerrank.grading.criteria import added_up
+from peerrank.grading.criteria import make_criteria_add_up
 from peerrank.grading.fitting import fit_question
 from peerrank.grading.friends import find_friends
 from peerrank.grading.gradebook import gradebook_of, read_enrolment
@@ -80,7 +80,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
         for question, own, anchors in zip(questions, options_of, anchors_of, strict=True)
     ]
     if marks:
-        fits = added_up(fits[0], fits[1:], marks)
+        fits = make_criteria_add_up(fits[0], fits[1:], marks)
     graded = []
     for fitted, own in zip(fits, options_of, strict=True):
         graded.append(tabulated(fitted, own, judgements.titles, credited))

@@ -3,7 +3,8 @@
     staff grade = intercept of the task + slope x (quality + disagreement)
 
 The intercepts are integrated out exactly. The spread of the grades, the size of the disagreement and the differences
-between tasks are averaged over a grid. Every method uses this regression, and only its prior differs.
+between tasks are averaged over a grid. The default model for scores uses this regression, as does every
+method for rankings and pairs. Only the prior differs.
 """
 
 from collections.abc import Callable
@@ -19,6 +20,10 @@ DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
 DISAGREEMENT_PRIOR = np.log([0.45, 0.25, 0.14, 0.08, 0.05, 0.02, 0.01])
 TASK_DIFFERENCES = np.array([0.1, 0.3, 1.0])
 """Equally likely standard deviations between the intercepts of tasks, in those of a task's grades."""
+MIN_ANCHORS = 5
+"""Fewer staff grades than this give only a rough line."""
+BUNCHED = 0.75
+"""Items bunch at one end if their spread is under this share of the class's, and their mean is further out than it."""
 LOG_STRETCHES = np.linspace(-2.5, 2.5, 41)
 """The coarse grid for the spread of the grades, as the logarithm of its ratio to the expected spread."""
 
@@ -103,6 +108,13 @@ def grade_line(quality: Floats, variance: Floats, grade: Floats, item_task: Ints
     )
 
 
+def from_one_end(quality: Floats, class_sd: float) -> Caveats:
+    """Warn if the staff-graded items, whose centred `quality` this is, bunch at one end of the class."""
+    if len(quality) >= MIN_ANCHORS and quality.std() < BUNCHED * class_sd < abs(quality.mean()):
+        return {"staff_one_end": {"upper": bool(quality.mean() > 0)}}
+    return {}
+
+
 def _on_grid(
     quality: Floats,
     variance: Floats,
@@ -121,9 +133,12 @@ def _on_grid(
     slope = spread / np.hypot(1, DISAGREEMENTS)[:, None, None]
     between = (spread * differences[:, None]) ** 2
 
-    # What each task's own staff grades say of its intercept.
-    shape = (len(log_stretches), len(DISAGREEMENTS), 1, column.max() + 2)
-    precision, natural_mean, misfit = np.full((3, *shape), 1e-12)
+    # What each task's own staff grades say of its intercept. A last, empty column stands for the tasks without any.
+    n_columns = column.max() + 2
+    shape = (len(log_stretches), len(DISAGREEMENTS), 1, n_columns)
+    precision = np.zeros(shape)
+    natural_mean = np.zeros(shape)
+    misfit = np.zeros(shape)  # Minus twice the log likelihood of an intercept of 0.
     for cell in np.ndindex(shape[:3]):
         weight = 1 / (slope[cell] ** 2 * (variance + DISAGREEMENTS[cell[1]] ** 2))
         residual = grade - slope[cell] * quality
@@ -135,6 +150,7 @@ def _on_grid(
     pooled = 1 / (1 + between * precision)
     level_variance = 1 / ((pooled * precision).sum(axis=-1, keepdims=True) + 1 / prior.level_variance)
     level = (pooled * natural_mean).sum(axis=-1, keepdims=True) * level_variance
+    # The deviance is minus twice the log likelihood, with first the intercepts and then the level integrated out.
     deviance = (misfit - pooled * between * natural_mean**2 - np.log(pooled)).sum(axis=-1, keepdims=True)
     deviance -= level**2 / level_variance + np.log(level_variance)
     return _Grid(

@@ -16,7 +16,8 @@ from peerrank.grading.fit import Bounds, clipped
 from peerrank.grading.fitting import Fitted
 from peerrank.grading.rubric import Marks
 from peerrank.grading.weighted_mean import WeightedMean, ratio
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import max_by, min_by
 
 
 class _Criterion(NamedTuple):
@@ -32,38 +33,55 @@ class _Criterion(NamedTuple):
     floor: Floats
     ceiling: Floats
     """By review, in points of the total: its corrected score, and how far that may move."""
+    is_unanimous: Bools
+    """By review: whether all of its item's reviews gave this criterion the same end of its scale."""
 
 
-def added_up(total: Fitted, criteria: Sequence[Fitted], marks: Marks) -> list[Fitted]:
+def make_criteria_add_up(total: Fitted, criteria: Sequence[Fitted], marks: Marks) -> list[Fitted]:
     """Return the total and then the criteria, with grades that add up. Results of other methods stay as they are."""
     if any(fitted.fit.terms is None for fitted in (total, *criteria)):
         return [total, *criteria]
     parts = [_laid_along(total, criterion, marks) for criterion in criteria]
-    corrected = np.array([part.corrected for part in parts])
-    terms = _terms(total)
     if total.units == "grades" and any(criterion.anchors is not None for criterion in criteria):
-        # Staff grades of single criteria say more than those of the total do, so here the total follows its parts.
-        move = terms.grade - terms.unpulled
-        terms = replace(terms, corrected=corrected.sum(axis=0)).pulled_by(move)
-        total = _regraded(total, terms)
-    terms = replace(terms, corrected=_pinned_reviews(total, terms.corrected))
-
-    # A review's criteria share the rest of its correction in proportion to the room that each has on its scale.
-    rest = terms.corrected - corrected.sum(axis=0)
-    room = np.array([np.where(rest > 0, part.ceiling, part.floor) for part in parts]) - corrected
-    corrected += room * ratio(rest, room.sum(axis=0))
-
-    # They share the pull towards the class likewise, in proportion to the room that each has within its reviews.
-    move = terms.grade - terms.unpulled
-    room_within_reviews = sum(replace(terms, corrected=row).room(move > 0) for row in corrected)
-    pull = ratio(move, np.asarray(room_within_reviews))
-    return [
-        total,
-        *(
-            _with_terms(criterion, part, replace(terms, corrected=row, pull=pull), marks)
-            for criterion, part, row in zip(criteria, parts, corrected, strict=True)
-        ),
+        total = _follow_staff_graded_criteria(total, parts)
+    terms = replace(_terms(total), corrected=_pinned_reviews(total, _terms(total).corrected))
+    corrected = _distribute_correction(terms.corrected, parts)
+    pull = _distribute_pull(terms, corrected)
+    regraded = [
+        _with_terms(criterion, part, replace(terms, corrected=own_corrected, pull=pull), marks)
+        for criterion, part, own_corrected in zip(criteria, parts, corrected, strict=True)
     ]
+    return [total, *regraded]
+
+
+def _follow_staff_graded_criteria(total: Fitted, parts: Sequence[_Criterion]) -> Fitted:
+    """Make the total's reviews the sums of their criteria, whose staff grades say more than those of the total."""
+    terms = _terms(total)
+    sums = np.sum([part.corrected for part in parts], axis=0)
+    return _regraded(total, replace(terms, corrected=sums).pulled_by(terms.grade - terms.unpulled))
+
+
+def _distribute_correction(total: Floats, parts: Sequence[_Criterion]) -> Floats:
+    """Return corrected criteria, of shape (n_criteria, n_reviews), that add up to each review's corrected `total`.
+
+    They share the difference in proportion to the room that each has on its scale. A criterion on which all the
+    reviews gave the same end of the scale moves only if the others have too little room.
+    """
+    corrected = np.array([part.corrected for part in parts])
+    is_unanimous = np.array([part.is_unanimous for part in parts])
+    for may_move in (~is_unanimous, is_unanimous):
+        difference = total - corrected.sum(axis=0)
+        ends = np.array([np.where(difference > 0, part.ceiling, part.floor) for part in parts])
+        room = may_move * (ends - corrected)
+        corrected += room * np.clip(ratio(difference, room.sum(axis=0)), 0, 1)
+    return corrected
+
+
+def _distribute_pull(total: WeightedMean, corrected: Floats) -> Floats:
+    """Return the one pull, by item, with which the criteria together move as far towards the class as the total."""
+    move = total.grade - total.unpulled
+    room = np.sum([replace(total, corrected=criterion).room(move > 0) for criterion in corrected], axis=0)
+    return ratio(move, room)
 
 
 def _terms(fitted: Fitted) -> WeightedMean:
@@ -80,20 +98,29 @@ def _pinned_reviews(fitted: Fitted, corrected: Floats) -> Floats:
 
 
 def _laid_along(total: Fitted, criterion: Fitted, marks: Marks) -> _Criterion:
-    whole, own = total.question, criterion.question
-    assert isinstance(whole, Scores) and isinstance(own, Scores)
-    tasks = whole.tasks[whole.item_task]
-    maximum = marks.maximum.loc[tasks, own.name].fillna(0).to_numpy()
-    worth = ratio(100 * marks.share.loc[tasks, own.name].fillna(0).to_numpy(), maximum)
-    review = np.where(worth[whole.item] > 0, _review_keys(own).get_indexer(_review_keys(whole)), -1)
-    item = np.where(worth > 0, _item_keys(own).get_indexer(_item_keys(whole)), -1)
+    totals = total.question
+    scores = criterion.question
+    assert isinstance(totals, Scores) and isinstance(scores, Scores)
+    tasks = totals.tasks[totals.item_task]
+    minimum = scores.scale[0] if scores.scale else 0.0
+    maximum = marks.maximum.loc[tasks, scores.name].fillna(0).to_numpy()
+    worth = ratio(100 * marks.share.loc[tasks, scores.name].fillna(0).to_numpy(), maximum)
+    review = np.where(worth[totals.item] > 0, _review_keys(scores).get_indexer(_review_keys(totals)), -1)
+    item = np.where(worth > 0, _item_keys(scores).get_indexer(_item_keys(totals)), -1)
 
-    corrected = _pinned_reviews(criterion, _terms(criterion).corrected)[review] * worth[whole.item]
-    is_pinned = False if criterion.anchors is None else ~np.isnan(criterion.anchors[item])[whole.item]
-    minimum = own.scale[0] if own.scale else 0.0
-    floor = np.where(is_pinned, corrected, (minimum * worth)[whole.item])
-    ceiling = np.where(is_pinned, corrected, (maximum * worth)[whole.item])
-    return _Criterion(review, item, worth, corrected, floor, ceiling)
+    corrected = _pinned_reviews(criterion, _terms(criterion).corrected)[review] * worth[totals.item]
+    is_pinned = False if criterion.anchors is None else ~np.isnan(criterion.anchors[item])[totals.item]
+    given = scores.score[review]
+    is_unanimous = (min_by(totals.item, given) == maximum) | (max_by(totals.item, given) == minimum)
+    return _Criterion(
+        review=review,
+        item=item,
+        worth=worth,
+        corrected=corrected,
+        floor=np.where(is_pinned, corrected, (minimum * worth)[totals.item]),
+        ceiling=np.where(is_pinned, corrected, (maximum * worth)[totals.item]),
+        is_unanimous=is_unanimous[totals.item],
+    )
 
 
 def _item_keys(scores: Scores) -> pd.MultiIndex:

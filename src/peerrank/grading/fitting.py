@@ -9,7 +9,8 @@ from peerrank.data.convert import scores_of
 from peerrank.data.names import folded
 from peerrank.data.questions import Rankings, Scores
 from peerrank.errors import FitError, InputError
-from peerrank.grading.anchors import MIN_ANCHORS, on_grade_scale
+from peerrank.grading.anchors import on_grade_scale
+from peerrank.grading.calibration import MIN_ANCHORS
 from peerrank.grading.fit import Caveats, Fit, Settings, clipped, curved, pinned, stretched, with_bounds
 from peerrank.grading.flags import ONE_SIDED, rater_flags
 from peerrank.grading.groups import comparison_groups, panel_groups

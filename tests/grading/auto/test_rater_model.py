@@ -24,14 +24,14 @@ def fitted(table):
 
 def types_of(model):
     """Return each type's slope, offset, noise variance and bias variance, as the manual gives them."""
-    figures, reviews = model.figures, model.reviews
-    noise, bias = figures.noise_variance[0], figures.bias_variance
+    hyper, reviews = model.hyper, model.reviews
+    noise, bias = hyper.noise_variance[0], hyper.bias_variance
     rounding = reviews.step[0] ** 2 / 12
     return np.array(
         [
             *((1, 0, factor * noise, bias) for factor in PRIORS.careful_noise),
-            (-1, 2 * (reviews.scale_middle[0] - figures.task_mean[0]), noise, bias + PRIORS.reversed_bias),
-            (0, 0, noise + figures.quality_variance[0], bias),
+            (-1, 2 * (reviews.scale_middle[0] - hyper.task_mean[0]), noise, bias + PRIORS.reversed_bias),
+            (0, 0, noise + hyper.quality_variance[0], bias),
             (0, 0, PRIORS.constant_noise * noise + rounding, bias + PRIORS.constant_bias),
         ]
     )
@@ -39,16 +39,16 @@ def types_of(model):
 
 def test_a_rater_s_evidence_against_the_multivariate_normal():
     _, model = fitted(simulate_class(30, 4, backwards=0.1).scores)
-    reviews, figures = model.reviews, model.figures
+    reviews, hyper = model.reviews, model.hyper
     rng = np.random.default_rng(0)
     mean, variance = rng.normal(size=120), rng.uniform(0.1, 0.5, 120)
-    log_prior = np.log(figures.type_shares)[:, None] + np.zeros(30)
-    evidence = rater_types.RaterEvidence(reviews, figures, log_prior, mean, variance)
+    log_prior = np.log(hyper.type_shares)[:, None] + np.zeros(30)
+    evidence = rater_types.RaterEvidence(reviews, hyper, log_prior, mean, variance)
 
     def exact(rows, power):
         log_likelihoods, biases = [], []
         for slope, offset, noise, bias in types_of(model):
-            centre = figures.task_mean[0]
+            centre = hyper.task_mean[0]
             residual = reviews.score[rows] - centre - slope * (mean[rows] - centre) - offset
             covariance = np.diag(noise + slope**2 * variance[rows]) + bias
             log_likelihoods.append(stats.multivariate_normal(cov=covariance).logpdf(residual))
@@ -73,9 +73,9 @@ def test_the_censoring_factor(excess):
 
 def test_the_grades_lie_near_the_exact_posterior_means():
     scores, model = fitted(simulate_class(80, 5, rounded=False, careless=0.1).scores)
-    reviews, figures = model.reviews, model.figures
+    reviews, hyper = model.reviews, model.hyper
     by_rater = np.argsort(reviews.rater, kind="stable").reshape(80, 5)
-    score, item = reviews.score[by_rater] - figures.task_mean[0], reviews.item[by_rater]
+    score, item = reviews.score[by_rater] - hyper.task_mean[0], reviews.item[by_rater]
     slope, offset, noise, bias = types_of(model).T
 
     # Gibbs sampling of the types, the biases and the qualities, given the figures of the class.
@@ -85,14 +85,14 @@ def test_the_grades_lie_near_the_exact_posterior_means():
         miss = score[:, None] - offset[:, None] - slope[:, None] * quality[item][:, None]
         precision, natural_mean = 1 / bias + 5 / noise, miss.sum(axis=2) / noise
         misfit = (miss**2).sum(axis=2) / noise - natural_mean**2 / precision + np.log(noise**5 * bias * precision)
-        chances = softmax(np.log(figures.type_shares) - misfit / 2, axis=1)
+        chances = softmax(np.log(hyper.type_shares) - misfit / 2, axis=1)
         drawn = (chances.cumsum(axis=1) > rng.random((80, 1))).argmax(axis=1)
         biases = rng.normal(natural_mean[np.arange(80), drawn] / precision[drawn], precision[drawn] ** -0.5)
         precision = np.bincount(item.ravel(), np.repeat(slope[drawn] ** 2 / noise[drawn], 5))
-        precision += 1 / figures.quality_variance[0]
+        precision += 1 / hyper.quality_variance[0]
         signal = (slope / noise)[drawn, None] * (score - (biases + offset[drawn])[:, None])
         quality = rng.normal(np.bincount(item.ravel(), signal.ravel()) / precision, precision**-0.5)
-        draws.append(quality + figures.task_mean[0])
+        draws.append(quality + hyper.task_mean[0])
         careless.append(chances @ (slope == 0))
 
     draws = np.array(draws[100:])

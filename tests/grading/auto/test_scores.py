@@ -130,6 +130,14 @@ def test_one_anchor_moves_the_class_with_caution():
     assert np.median((fit.bounds.high - fit.bounds.low) / (free.bounds.high - free.bounds.low)) > 1.1
 
 
+def test_many_anchors_in_one_task_lend_no_force_to_a_lone_one_in_another():
+    scores = scores_from(simulate_class(100, tasks=2).scores)
+    free = fit_scores(scores)
+    anchors = anchors_at(free.score, np.arange(20))
+    anchors[100] = free.score[100] - 3
+    assert 0 < np.mean((free.score - fit_scores(scores, anchors=anchors).score)[101:]) < 0.3 * 3
+
+
 def test_anchors_sharpen_biases():
     simulated = simulate_class(200, 3)
     scores = scores_from(simulated.scores)
@@ -152,7 +160,7 @@ def test_the_weights_of_one_assignment_do_not_distort_the_noise_of_the_next():
         build_scores("score", task=None, item=one.item, rater=one.rater, score=one.scores.sum(axis=1))[0]
         for one in (reviews(rng, people, 4, [10, 10, 5, 5]) for _ in range(2))
     )
-    free, carried = (fit_scores(second, prior_weights=weights) for weights in (None, fit_scores(first).weight))
+    free, carried = (fit_scores(second, earlier_weights=weights) for weights in (None, fit_scores(first).weight))
     assert carried.learnt["typical_noise"] == pytest.approx(free.learnt["typical_noise"], rel=0.2)
 
 
@@ -160,8 +168,8 @@ def test_earlier_weights_inform_the_prior():
     simulated = simulate_class(400, 3, careless=0.25)
     scores, weights = scores_from(simulated.scores), (simulated.raters["kind"] == "good").to_numpy(float)
     free = fit_scores(scores)
-    assert error(fit_scores(scores, prior_weights=weights), simulated.truth) < 0.92 * error(free, simulated.truth)
-    np.testing.assert_array_equal(fit_scores(scores, prior_weights=np.nan * weights).score, free.score)
+    assert error(fit_scores(scores, earlier_weights=weights), simulated.truth) < 0.92 * error(free, simulated.truth)
+    np.testing.assert_array_equal(fit_scores(scores, earlier_weights=np.nan * weights).score, free.score)
 
 
 def test_raters_alike_are_neither_weighed_nor_corrected():

@@ -147,6 +147,7 @@ def _best_guesses(job: Job, settings: JobSettings, work: Work, undecided: Bools)
     Without given weights that is the annotators' vote. With them, the juries' answers count too in `undecided` fields.
     """
     vote = infer(job, [], {})
+    # A workspace stores no results, so a job without weights must keep the guesses that it always had.
     if settings.weights:
         posterior = infer(job, work.answers, juror_weights(settings, work), answers_outrank_vote=False)
         fields = np.flatnonzero(undecided & posterior.answered[: len(undecided)])

@@ -79,6 +79,7 @@ class State(Protocol):
 
 def leave_hardest_for_last(hardest_first: Ints, share_more_reliable: float) -> Ints:
     """Order a juror's cases so that the hardest are left to the share of the jurors who are more reliable."""
+    # If half of the jurors are more reliable, this one starts a quarter of the way down and comes to the top last.
     return np.roll(hardest_first, -ceil(share_more_reliable * len(hardest_first) / 2))
 
 

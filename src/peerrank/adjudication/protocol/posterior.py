@@ -57,7 +57,7 @@ def infer(
 ) -> FieldPosterior:
     """Find the best choice for every field and row. `weights` are the jurors' given weights.
 
-    Unless `answers_outrank_vote`, an answer is only evidence, and the vote keeps its full worth in a dispute.
+    If `answers_outrank_vote` is false, an answer is weighed against the vote, and disputed votes are not softened.
     That suits answers that get no second opinion, whose slips would otherwise pass for faults in the vote.
     """
     patterns, ballots = job.patterns, job.ballots

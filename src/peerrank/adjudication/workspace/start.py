@@ -56,6 +56,7 @@ def create(folder: Path | None, options: InitOptions) -> Workspace:
     columns = {"columns": options.columns} if options.columns else {}
     settings = replace(
         settings,
+        weights=without_legacy_prefix(weights, [name for name, _ in (*members, *reviewers)]),
         matching={"match": options.match} | measure,
         origin=paths | columns | options.given(ReadOptions),
         **_noted(settings, tally),

@@ -1,7 +1,7 @@
 """The default method: the model for the kind of evidence, and what it does where the raters fall into two camps."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,11 +75,16 @@ def beside_camps(fit: Fit, camps: Camps, anchors: Floats | None, task: Ints) -> 
 
 
 def _fit(question: Scores | Rankings, settings: Settings) -> Fit:
-    given = {name: getattr(settings, name) for name in ("anchors", "level", "prior_weights")}
-    given["reliability"] = settings.fits_reliability
+    given: dict[str, Any] = {
+        "anchors": settings.anchors,
+        "level": settings.level,
+        "reliability": settings.fits_reliability,
+    }
     if isinstance(question, Scores):
-        return fit_scores(question, confidence=settings.confidence, **given)
-    return fit_rankings(question, advantage=settings.advantage, **given, **settings.stopping)
+        return fit_scores(question, earlier_weights=settings.prior_weights, confidence=settings.confidence, **given)
+    return fit_rankings(
+        question, prior_weights=settings.prior_weights, advantage=settings.advantage, **given, **settings.stopping
+    )
 
 
 def _side(question: Scores | Rankings, members: Bools, settings: Settings) -> _Side:

@@ -234,10 +234,12 @@ def _adjustments(graded: QuestionResult, rows: int | None, *, modelled: bool) ->
 
     def note(average: float, for_weights: float, for_biases: float, remainder: float) -> str:
         habit = "lenient" if (for_biases < 0) != graded.fitted.lower_is_better else "harsh"
+        end = "lowest" if remainder < 0 else "highest"
+        how = f", which gives the {end} corrected review a larger share" if is_own_sum else ""
         causes = [
             (for_weights, f"for trusting {trusted} raters more"),
             (for_biases, f"for {habit} raters{beside}"),
-            (remainder, rest),
+            (remainder, rest + how),
         ]
         parts = [f"{step:+.{places}f} {cause}" for step, cause in causes if step]
         ending = f". Then {', '.join(parts)}." if parts else ", its score."

@@ -17,8 +17,8 @@ MAX_CONFIDENCE_SDS = 2.5
 """A confidence further than this from the mean counts as this far."""
 
 
-def confidence_precisions(corrected: Floats, item: Ints, confidence: Floats) -> Floats:
-    """Return each review's precision, with a geometric mean of 1. A confidence of NaN counts as average."""
+def confidence_factors(corrected: Floats, item: Ints, confidence: Floats) -> Floats:
+    """Return the factor on each review's precision. Their geometric mean is 1, and a NaN confidence is average."""
     given = confidence[~np.isnan(confidence)]
     if not len(given) or np.ptp(given) == 0:
         return np.ones(len(corrected))

@@ -4,7 +4,7 @@ import numpy as np
 
 from peerrank.data.questions import Scores
 from peerrank.grading.auto.scores import guards, staff
-from peerrank.grading.auto.scores.confidence import confidence_precisions
+from peerrank.grading.auto.scores.confidence import confidence_factors
 from peerrank.grading.auto.scores.intervals import with_intervals
 from peerrank.grading.auto.scores.peer_grades import item_evidence
 from peerrank.grading.auto.scores.rater_figures import rater_biases, with_rater_figures
@@ -23,12 +23,12 @@ def fit_scores(
     anchors: Floats | None = None,
     level: float | None = 0.95,
     reliability: bool = True,
-    prior_weights: Floats | None = None,
+    earlier_weights: Floats | None = None,
     confidence: Floats | None = None,
 ) -> Fit:
     """Grade each item by a weighted mean of its own reviews, each corrected for its writer's bias.
 
-    `anchors` holds the staff grades by item, `prior_weights` the earlier weights by rater, and `confidence` what the
+    `anchors` holds the staff grades by item, `earlier_weights` the weights by rater, and `confidence` what the
     raters said of each review. In all three, NaN stands for none.
     """
     if anchors is None:
@@ -36,11 +36,11 @@ def fit_scores(
 
     # 1. Learn about the raters.
     tell_apart = bool(reliability and not scores.anonymous and np.ptp(scores.score) > 0)
-    reviews = standardised_reviews(scores, prior_weights, tell_apart=tell_apart)
+    reviews = standardised_reviews(scores, earlier_weights, tell_apart=tell_apart)
     model = fit_raters(reviews)
     if confidence is not None:
         corrected = reviews.scales.standardise(item_evidence(scores, model).corrected, reviews.task)
-        model = fit_raters(reviews._replace(precision=confidence_precisions(corrected, scores.item, confidence)))
+        model = fit_raters(reviews._replace(confidence_factor=confidence_factors(corrected, scores.item, confidence)))
     model, calibration = staff.fit_with_staff(scores, model, anchors)
 
     # 2. Make each grade from its own reviews.
@@ -52,7 +52,7 @@ def fit_scores(
         terms=terms,
         bias=bias if tell_apart else None,
         bias_se=bias_se if tell_apart else None,
-        score_weight=None if confidence is None else model.reviews.precision,
+        score_weight=None if confidence is None else model.reviews.confidence_factor,
         caveats=_caveats(scores, anchors) | staff.staff_caveats(scores, anchors, terms.grade, calibration),
     )
 

@@ -64,19 +64,19 @@ def limit_step(step: Floats) -> Floats:
     return np.minimum(step, MAX_STEP)
 
 
-def temper_evidence(power: float) -> float:
-    """Lower the power to which the evidence on a rater's type is raised, where it sets weights and corrections.
+def temper_evidence(log_evidence: Floats) -> Floats:
+    """Weaken the evidence on a rater's type, where it sets the weights and corrections of their reviews.
 
     The types are caricatures. Taken in full, one point could turn a constant rater into a careful one, and so move
     the grades of all the other items that they reviewed.
     """
-    return power * EVIDENCE_POWER
+    return EVIDENCE_POWER * log_evidence
 
 
 def give_every_review_a_say(precision: Floats, typical_precision: Floats) -> Floats:
     """Raise a review's precision to a small share of the typical one.
 
-    A review also moves the figures of the class a little. With no weight at all, that side effect alone would decide
+    A review also moves the hyperparameters a little. With no weight at all, that side effect alone would decide
     which way its item's grade goes.
     """
     return np.maximum(precision, LEAST_WEIGHT * typical_precision)
@@ -93,8 +93,11 @@ def let_unanimous_extremes_stand(corrected: Floats, scores: Scores) -> Floats:
     if scores.scale:
         bottom, top = (np.full(len(lowest), end) for end in scores.scale)
     else:
-        bottom = _lowest_of_others(lowest, scores.item_task)
-        top = -_lowest_of_others(-highest, scores.item_task)
+        # A typing error shows no end of the scale.
+        is_stray = draw_in_strays(scores.score, scores) != scores.score
+        shown = np.where(is_stray, np.median(scores.score), scores.score)
+        bottom = _lowest_of_others(min_by(scores.item, shown), scores.item_task)
+        top = -_lowest_of_others(min_by(scores.item, -shown), scores.item_task)
     floor = np.where(lowest >= top, top, -np.inf)
     ceiling = np.where(highest <= bottom, bottom, np.inf)
     return np.clip(corrected, floor[scores.item], ceiling[scores.item])
@@ -112,34 +115,35 @@ def keep_within_reported_bias(grades: WeightedMean, score: Floats, rater_bias: F
 
 
 def let_staff_say_which_way_is_up(
-    earlier_weights: Floats, p_reversed: Floats, peer_grade: Floats, staff_grade: Floats, task: Ints
-) -> Floats:
-    """Trust the raters who seem reversed instead of the rest, if they are many and the staff grades side with them.
+    is_upside_down: bool, p_reversed: Floats, peer_grade: Floats, staff_grade: Floats, task: Ints
+) -> bool:
+    """Take the fit to be upside down if many raters seem reversed, and the staff grades side with them.
 
-    The first two arrays are by rater. The rest are by item, and the grades are standardised.
+    `p_reversed` is by rater. The other arrays are by item, and the grades are standardised.
     """
     known = ~np.isnan(staff_grade)
     if known.sum() < MIN_GRADES_TO_TURN or p_reversed.mean() < MIN_SHARE_TO_TURN:
-        return earlier_weights
+        return is_upside_down
     peers = centred_by(task[known], peer_grade[known])
     staff = centred_by(task[known], staff_grade[known])
     df = known.sum() - len(np.unique(task[known]))
     # With normal errors of unknown size, the mirrored grades must make the staff's e times as likely.
-    is_mirrored = np.sum((staff - peers) ** 2) > np.exp(2 / max(df, 1)) * np.sum((staff + peers) ** 2)
-    return p_reversed if is_mirrored else earlier_weights
+    return bool(np.sum((staff - peers) ** 2) > np.exp(2 / max(df, 1)) * np.sum((staff + peers) ** 2))
 
 
 def set_aside_penalties(is_used: Bools, gap: Floats, task: Ints) -> Bools:
     """Stop staff grades from calibrating if their `gap` from the peers' grade is unlike the rest, as a penalty's is."""
+    # A gap of 0 joins the medians, so that even a lone staff grade has something to be unlike.
     overall = _median_towards(gap, np.zeros_like(task), 0.0)[0]
     residual = np.abs(gap - _median_towards(gap, task, overall))
+    # The median absolute residual is scaled to a standard deviation. The usual gap counts as two staff grades.
     robust_sd = np.median([*residual / z_of(0.5), USUAL_STAFF_GAP, USUAL_STAFF_GAP])
     return is_used & (residual <= OUTLYING_GAPS * max(robust_sd, USUAL_STAFF_GAP))
 
 
-def distrust_few_staff_grades(trust: Floats, n_staff_grades: int) -> Floats:
-    """Apply only part of a calibration that rests on one, two or three staff grades."""
-    return trust * min(1, TRUST_PER_STAFF_GRADE * n_staff_grades)
+def distrust_few_staff_grades(trust: Floats, n_staff_grades: Floats) -> Floats:
+    """Apply only part of the calibration in a task with one, two or three staff grades. Arrays are by task."""
+    return trust * np.minimum(1, TRUST_PER_STAFF_GRADE * n_staff_grades)
 
 
 def _nth_lowest(values: Floats, group: Ints, n: Ints) -> Floats:

@@ -28,8 +28,10 @@ def with_intervals(
 
     # No review shows how lenient a panel is as a whole. That moves ranks only if its task has other panels.
     panel = panel_groups(scores)
-    panel_variance = unit**2 * model.figures.bias_variance / _raters_in_panel(scores, panel)
+    panel_variance = unit**2 * model.hyper.bias_variance / _raters_in_panel(scores, panel)
     has_other_panels = sum_by(task, panel > 1)[task] > 0
+    if calibration is not None:
+        panel_variance *= calibration.slope[task] ** 2
     peer_variance = own_variance + panel_variance
 
     staff_variance = np.full(len(grade), PRIORS.peer_error_sd**2)

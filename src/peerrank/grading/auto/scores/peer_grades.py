@@ -14,7 +14,7 @@ from peerrank.stats.numeric import sum_by
 
 
 class ItemEvidence(NamedTuple):
-    """What the grades are made from, in points. A review's own score has no part in its precision or its correction."""
+    """What the grades are made from, in points."""
 
     item: Ints
     corrected: Floats
@@ -47,10 +47,10 @@ def item_evidence(scores: Scores, model: RaterModel) -> ItemEvidence:
     reviews = model.reviews
     scales = reviews.scales
     writers = model.evidence.from_other_reviews()
-    figures = model.figures
+    hyper = model.hyper
     precision_by_type = np.zeros_like(writers.probability)
     precision_by_type[CAREFUL] = 1 / (model.evidence.noise + writers.bias_variance)[CAREFUL]
-    typical_precision = 1 / (figures.noise_variance[reviews.task] + figures.bias_variance)
+    typical_precision = 1 / (hyper.noise_variance[reviews.task] + hyper.bias_variance)
     precision = (writers.probability * guards.give_every_review_a_say(precision_by_type, typical_precision)).sum(axis=0)
     # A reversed rater's score is moved, not mirrored: mirrored, a higher review would mean a lower grade.
     bias = (writers.probability * (model.evidence.offset + writers.bias)).sum(axis=0) - model.mean_bias
@@ -64,6 +64,6 @@ def item_evidence(scores: Scores, model: RaterModel) -> ItemEvidence:
         item=reviews.item,
         corrected=guards.let_unanimous_extremes_stand(corrected, scores),
         precision=precision / scales.unit[task] ** 2,
-        class_mean=scales.to_points(figures.task_mean[scores.item_task], scores.item_task),
-        class_variance=(figures.quality_variance * scales.unit**2)[scores.item_task],
+        class_mean=scales.to_points(hyper.task_mean[scores.item_task], scores.item_task),
+        class_variance=(hyper.quality_variance * scales.unit**2)[scores.item_task],
     )

@@ -1,4 +1,8 @@
-"""All that the default model for scores assumes before it sees a review."""
+"""What the default model for scores assumes before it sees a review.
+
+It shares two further priors with the model for rankings: the grids in `grading/calibration.py`, and the effect of an
+earlier weight in `auto/population.py`.
+"""
 
 from typing import NamedTuple
 
@@ -60,8 +64,8 @@ class Priors(NamedTuple):
     """How much the items that staff chose to grade differ."""
     staff_offset_variance: float = 0.1
     """Of the gap between staff and peers that all tasks have in common."""
-    staff_log_stretch_sd: float = 0.15
-    """How much more or less widely staff spread their grades than the peers do, as a logarithm."""
+    staff_log_stretch_scale: float = 0.15
+    """The scale of the Cauchy prior on the logarithm of the staff's spread over the peers'."""
 
 
 PRIORS = Priors()

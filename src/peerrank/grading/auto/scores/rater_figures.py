@@ -26,9 +26,9 @@ def rater_biases(model: RaterModel) -> tuple[Floats, Floats]:
 def with_rater_figures(fit: Fit, model: RaterModel, level: float | None) -> Fit:
     """Return `fit` with the figures of the class and, if raters were told apart, those of each rater."""
     reviews = model.reviews
-    figures = model.figures
+    hyper = model.hyper
     unit = float(np.median(reviews.scales.unit))
-    quality_variance = mean_by(reviews.rater, figures.quality_variance[reviews.task])
+    quality_variance = mean_by(reviews.rater, hyper.quality_variance[reviews.task])
     noise_variance, df = _own_noise(model)
 
     def correlation(noise_factor: Floats | float) -> Floats:
@@ -42,7 +42,7 @@ def with_rater_figures(fit: Fit, model: RaterModel, level: float | None) -> Fit:
     learnt = {
         **(fit.learnt or {}),
         "typical_correlation": float(np.median(reliability)),
-        "typical_noise": float(np.median(np.sqrt(figures.noise_variance))) * unit,
+        "typical_noise": float(np.median(np.sqrt(hyper.noise_variance))) * unit,
     }
     if not reviews.tell_apart:
         return replace(fit, learnt=learnt)
@@ -69,7 +69,7 @@ def with_rater_figures(fit: Fit, model: RaterModel, level: float | None) -> Fit:
         p_reversed=p_reversed,
         learnt={
             **learnt,
-            "bias_spread": float(np.sqrt(figures.bias_variance)) * unit,
+            "bias_spread": float(np.sqrt(hyper.bias_variance)) * unit,
             "careless_share": float(p_careless.mean()),
             "reversed_share": float(p_reversed.mean()),
         },
@@ -83,5 +83,5 @@ def _own_noise(model: RaterModel) -> tuple[Floats, Floats]:
     squares, df = noise_statistics(model, heeds_the_work)
     own_squares = sum_by(reviews.rater, (squares * model.evidence.noise[heeds_the_work]).sum(axis=0))
     total_df = sum_by(reviews.rater, df.sum(axis=0)) + PRIORS.own_spread_strength
-    typical = mean_by(reviews.rater, model.figures.noise_variance[reviews.task])
+    typical = mean_by(reviews.rater, model.hyper.noise_variance[reviews.task])
     return (own_squares + PRIORS.own_spread_strength * typical) / total_df, total_df

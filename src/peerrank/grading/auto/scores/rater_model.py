@@ -1,7 +1,7 @@
 """Fitting the model of raters, by belief propagation between items and raters.
 
 Each round judges the raters against what the other reviews say of their items. It then judges the items from the
-reviews as corrected, and renews the figures of the class by the updates of MacKay, "Bayesian Interpolation" (1992).
+reviews as corrected, and renews the hyperparameters by the updates of MacKay, "Bayesian Interpolation" (1992).
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from peerrank.grading.auto.scores.rater_types import (
     CAREFUL,
     N_CAREFUL,
     N_TYPES,
-    ClassFigures,
+    Hyperparameters,
     RaterEvidence,
     RaterPosterior,
 )
@@ -42,7 +42,7 @@ class RaterModel(NamedTuple):
     """The fitted model."""
 
     reviews: Reviews
-    figures: ClassFigures
+    hyper: Hyperparameters
     evidence: RaterEvidence
     raters: RaterPosterior
 
@@ -57,30 +57,30 @@ def fit_raters(reviews: Reviews) -> RaterModel:
     """Fit the model of raters."""
     tilt = _type_tilts(reviews)
 
-    def item_evidence(messages: Gaussians) -> Gaussians:
+    def sum_messages(messages: Gaussians) -> Gaussians:
         return gathered(messages, reviews.item, len(reviews.item_task)).times(reviews.staff)
 
-    def judge_raters(figures: ClassFigures, messages: Gaussians) -> RaterModel:
-        items = _item_prior(reviews, figures).times(item_evidence(messages))
-        log_prior = np.log(figures.type_shares)[:, None] + tilt
-        evidence = RaterEvidence(reviews, figures, log_prior, *cavities(items, messages, reviews.item))
-        return RaterModel(reviews, figures, evidence, evidence.from_all_reviews())
+    def judge_raters(hyper: Hyperparameters, messages: Gaussians) -> RaterModel:
+        items = _item_prior(reviews, hyper).times(sum_messages(messages))
+        log_prior = np.log(hyper.type_shares)[:, None] + tilt
+        evidence = RaterEvidence(reviews, hyper, log_prior, *cavities(items, messages, reviews.item))
+        return RaterModel(reviews, hyper, evidence, evidence.from_all_reviews())
 
     # No review is believed before its writer has been judged, so the first judgement is against the class alone.
     no_messages = Gaussians(np.zeros(len(reviews.score)), np.zeros(len(reviews.score)))
-    model = judge_raters(_starting_figures(reviews), no_messages)
+    model = judge_raters(_starting_hyperparameters(reviews), no_messages)
     for done in range(ROUNDS):
         report("Fitting the model", done, ROUNDS)
         messages = _messages(model)
-        task_mean, quality_variance = _learn_quality(model, item_evidence(messages))
-        figures = ClassFigures(
+        task_mean, quality_variance = _learn_quality(model, sum_messages(messages))
+        hyper = Hyperparameters(
             task_mean=task_mean,
             quality_variance=quality_variance,
             noise_variance=_learn_noise(model),
             bias_variance=_learn_bias_variance(model) if reviews.tell_apart else NO_BIAS,
             type_shares=_learn_type_shares(model.raters),
         )
-        model = judge_raters(figures, messages)
+        model = judge_raters(hyper, messages)
     return model
 
 
@@ -110,9 +110,9 @@ def _type_tilts(reviews: Reviews) -> Floats:
     return earlier_weight_tilts(reviews.earlier_weights, is_careful, relative_precision).T
 
 
-def _starting_figures(reviews: Reviews) -> ClassFigures:
+def _starting_hyperparameters(reviews: Reviews) -> Hyperparameters:
     n_tasks = len(reviews.step)
-    return ClassFigures(
+    return Hyperparameters(
         # The median is one of the majority's scores, even if many raters are reversed.
         task_mean=median_by(reviews.task, reviews.score),
         quality_variance=np.full(n_tasks, PRIORS.quality.guess),
@@ -122,9 +122,9 @@ def _starting_figures(reviews: Reviews) -> ClassFigures:
     )
 
 
-def _item_prior(reviews: Reviews, figures: ClassFigures) -> Gaussians:
-    precision = 1 / figures.quality_variance[reviews.item_task]
-    return Gaussians(precision, precision * figures.task_mean[reviews.item_task])
+def _item_prior(reviews: Reviews, hyper: Hyperparameters) -> Gaussians:
+    precision = 1 / hyper.quality_variance[reviews.item_task]
+    return Gaussians(precision, precision * hyper.task_mean[reviews.item_task])
 
 
 def _messages(model: RaterModel) -> Gaussians:
@@ -134,22 +134,19 @@ def _messages(model: RaterModel) -> Gaussians:
     raters. The bias is from the writer's other reviews.
     """
     reviews = model.reviews
-    evidence = model.evidence
-    probability, bias, bias_variance = (part[CAREFUL][:, reviews.rater] for part in model.raters)
-    own_precision = evidence.precision[CAREFUL]
-    other_variance = 1 / (1 / bias_variance - own_precision)
-    other_bias = other_variance * (bias / bias_variance - own_precision * evidence.residual[CAREFUL])
-    weight = probability / (evidence.noise[CAREFUL] + other_variance)
+    others = model.evidence.sums_of_other_reviews(CAREFUL)
+    probability = model.raters.probability[CAREFUL][:, reviews.rater]
+    weight = probability / (model.evidence.noise[CAREFUL] + 1 / others.precision)
     precision = weight.sum(axis=0) + LEAST_PRECISION
     # Taking out the mean bias moves all items at once, which the messages alone would take many rounds to do.
-    corrected = reviews.score - (weight * other_bias).sum(axis=0) / precision + model.mean_bias
+    corrected = reviews.score - (weight * others.bias).sum(axis=0) / precision + model.mean_bias
     return Gaussians(precision, precision * corrected)
 
 
 def _learn_quality(model: RaterModel, items: Gaussians) -> tuple[Floats, Floats]:
     """Return each task's mean and variance of quality. `items` is the evidence on each item, without its prior."""
     task = model.reviews.item_task
-    variance = model.figures.quality_variance[task]
+    variance = model.hyper.quality_variance[task]
     weight = 1 / (variance + items.variance)
     task_weight = sum_by(task, weight)
     task_mean = sum_by(task, weight * items.mean) / task_weight
@@ -161,7 +158,7 @@ def _learn_quality(model: RaterModel, items: Gaussians) -> tuple[Floats, Floats]
 
 def _learn_noise(model: RaterModel) -> Floats:
     squares, df = (sum_by(model.reviews.task, part.sum(axis=0)) for part in noise_statistics(model, CAREFUL))
-    return _pooled(PRIORS.noise, model.figures.noise_variance * squares, df)
+    return _pooled(PRIORS.noise, model.hyper.noise_variance * squares, df)
 
 
 def _pooled(prior: Variance, squares: Floats, df: Floats) -> Floats:
@@ -175,7 +172,7 @@ def _pooled(prior: Variance, squares: Floats, df: Floats) -> Floats:
 def _learn_bias_variance(model: RaterModel) -> float:
     probability, bias, variance = (part[CAREFUL] for part in model.raters)
     # One degree of freedom goes to the mean bias, which no review shows.
-    df = np.sum(probability * (1 - variance / model.figures.bias_variance)) - 1
+    df = np.sum(probability * (1 - variance / model.hyper.bias_variance)) - 1
     return PRIORS.bias.updated(np.sum(probability * bias**2), max(df, 0))
 
 

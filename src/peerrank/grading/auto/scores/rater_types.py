@@ -8,7 +8,6 @@ where bias and noise are normal. This is PG1 of Piech and others, "Tuned Models 
 with a mixture over types of rater. Given a normal belief about each item's quality, the bias integrates out exactly.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +29,8 @@ N_TYPES = N_CAREFUL + 3
 SLOPE = np.array([1.0] * N_CAREFUL + [-1.0, 0.0, 0.0])[:, None]
 
 
-class ClassFigures(NamedTuple):
-    """What is learnt about the class as a whole: the model's hyperparameters."""
+class Hyperparameters(NamedTuple):
+    """What is learnt about the class as a whole."""
 
     task_mean: Floats
     quality_variance: Floats
@@ -51,6 +50,25 @@ class RaterPosterior(NamedTuple):
     bias_variance: Floats
 
 
+class Sums(NamedTuple):
+    """Statistics that add up over a rater's reviews, so that leaving one review out is a subtraction."""
+
+    precision: Floats
+    natural_mean: Floats
+    """These two describe the bias: its precision, and its mean times that."""
+    log_likelihood: Floats
+    """Of the scores if the bias were 0."""
+
+    @property
+    def bias(self) -> Floats:
+        return self.natural_mean / self.precision
+
+    @property
+    def log_evidence(self) -> Floats:
+        """The log likelihood with the bias integrated out."""
+        return self.log_likelihood + (self.natural_mean * self.bias - np.log(self.precision)) / 2
+
+
 class RaterEvidence:
     """What the scores say about their writers, given each item's mean and variance on its other evidence.
 
@@ -59,12 +77,12 @@ class RaterEvidence:
     """
 
     def __init__(
-        self, reviews: Reviews, figures: ClassFigures, log_prior: Floats, item_mean: Floats, item_variance: Floats
+        self, reviews: Reviews, hyper: Hyperparameters, log_prior: Floats, item_mean: Floats, item_variance: Floats
     ) -> None:
         self.rater = reviews.rater
-        self.offset = _offsets(reviews, figures)
-        self.noise = _noise_variances(reviews, figures)
-        task_mean = figures.task_mean[reviews.task]
+        self.offset = _offsets(reviews, hyper)
+        self.noise = _noise_variances(reviews, hyper)
+        task_mean = hyper.task_mean[reviews.task]
         self.residual = reviews.score - task_mean - SLOPE * (item_mean - task_mean) - self.offset
         variance = self.noise + SLOPE**2 * item_variance
         is_checkable = reviews.is_checkable
@@ -74,25 +92,35 @@ class RaterEvidence:
         at_end = np.flatnonzero(reviews.censoring)
         log_likelihood[:, at_end] += log_censoring_factor(
             excess=-reviews.censoring[at_end] * self.residual[:, at_end],
-            sd=np.sqrt(variance[:, at_end] + figures.bias_variance),
+            sd=np.sqrt(variance[:, at_end] + hyper.bias_variance),
             step=reviews.step[reviews.task[at_end]],
         )
 
-        # These three terms add up over a rater's reviews, so leaving one review out is a subtraction.
-        self._terms = (self.precision, self.precision * self.residual, is_checkable * log_likelihood)
-        precision, natural_mean, log_weight = (sum_by_rater(term, reviews.rater) for term in self._terms)
-        bias_prior = _bias_variances(figures)[:, None]
-        self._totals = (precision + 1 / bias_prior, natural_mean, log_weight - np.log(bias_prior) / 2)
+        self._own = Sums(self.precision, self.precision * self.residual, is_checkable * log_likelihood)
+        of_reviews = Sums(*(sum_by_rater(term, reviews.rater) for term in self._own))
+        bias_prior = _bias_variances(hyper)[:, None]
+        self._totals = Sums(
+            precision=of_reviews.precision + 1 / bias_prior,
+            natural_mean=of_reviews.natural_mean,
+            log_likelihood=of_reviews.log_likelihood - np.log(bias_prior) / 2,
+        )
         self._log_prior = log_prior
 
     def from_all_reviews(self) -> RaterPosterior:
         """Return the belief about each rater."""
-        return _posterior(self._totals, self._log_prior, power=1.0)
+        sums = self._totals
+        return RaterPosterior(softmax(self._log_prior + sums.log_evidence, axis=0), sums.bias, 1 / sums.precision)
 
     def from_other_reviews(self) -> RaterPosterior:
         """Return, for each review, the cautious belief about its writer that their other reviews give."""
-        others = [total[:, self.rater] - term for total, term in zip(self._totals, self._terms, strict=True)]
-        return _posterior(others, self._log_prior[:, self.rater], power=guards.temper_evidence(1.0))
+        sums = self.sums_of_other_reviews(slice(None))
+        log_posterior = self._log_prior[:, self.rater] + guards.temper_evidence(sums.log_evidence)
+        return RaterPosterior(softmax(log_posterior, axis=0), sums.bias, 1 / sums.precision)
+
+    def sums_of_other_reviews(self, types: slice) -> Sums:
+        """Return, for these types and each review, its writer's sums without that review."""
+        pairs = zip(self._totals, self._own, strict=True)
+        return Sums(*(total[types][:, self.rater] - own[types] for total, own in pairs))
 
 
 def log_censoring_factor(excess: Floats, sd: Floats, step: Floats) -> Floats:
@@ -111,33 +139,25 @@ def sum_by_rater(values: Floats, rater: Ints) -> Floats:
     return np.array([sum_by(rater, row) for row in values])
 
 
-def _posterior(sums: Sequence[Floats], log_prior: Floats, power: float) -> RaterPosterior:
-    """Integrate the bias out, and weigh the types by their prior times their evidence raised to a `power`."""
-    precision, natural_mean, log_weight = sums
-    bias = natural_mean / precision
-    log_evidence = log_weight + (natural_mean * bias - np.log(precision)) / 2
-    return RaterPosterior(softmax(log_prior + power * log_evidence, axis=0), bias, 1 / precision)
-
-
-def _offsets(reviews: Reviews, figures: ClassFigures) -> Floats:
+def _offsets(reviews: Reviews, hyper: Hyperparameters) -> Floats:
     """Return what each type adds to an average item. Only reversed raters add anything: they mirror the scale."""
     offset = np.zeros((N_TYPES, len(reviews.score)))
-    offset[REVERSED] = 2 * (reviews.scale_middle - figures.task_mean)[reviews.task]
+    offset[REVERSED] = 2 * (reviews.scale_middle - hyper.task_mean)[reviews.task]
     return offset
 
 
-def _noise_variances(reviews: Reviews, figures: ClassFigures) -> Floats:
-    typical = figures.noise_variance[reviews.task]
+def _noise_variances(reviews: Reviews, hyper: Hyperparameters) -> Floats:
+    typical = hyper.noise_variance[reviews.task]
     noise = np.empty((N_TYPES, len(reviews.score)))
-    noise[CAREFUL] = np.outer(PRIORS.careful_noise, typical / reviews.precision)
-    noise[REVERSED] = typical / reviews.precision
-    noise[CARELESS] = typical + figures.quality_variance[reviews.task]
+    noise[CAREFUL] = np.outer(PRIORS.careful_noise, typical / reviews.confidence_factor)
+    noise[REVERSED] = typical / reviews.confidence_factor
+    noise[CARELESS] = typical + hyper.quality_variance[reviews.task]
     noise[CONSTANT] = PRIORS.constant_noise * typical + reviews.step[reviews.task] ** 2 / 12
     return noise
 
 
-def _bias_variances(figures: ClassFigures) -> Floats:
-    variance = np.full(N_TYPES, figures.bias_variance)
+def _bias_variances(hyper: Hyperparameters) -> Floats:
+    variance = np.full(N_TYPES, hyper.bias_variance)
     variance[REVERSED] += PRIORS.reversed_bias
     variance[CONSTANT] += PRIORS.constant_bias
     return variance

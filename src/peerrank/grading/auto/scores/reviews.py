@@ -23,7 +23,7 @@ class Reviews(NamedTuple):
     """Shape (n_items,)."""
     censoring: Floats
     """1 for a score at the top of the scale, -1 for one at the bottom, and otherwise 0."""
-    precision: Floats
+    confidence_factor: Floats
     """The factor by which its writer's confidence divides a review's noise variance."""
     scales: Scales
     tell_apart: bool
@@ -62,7 +62,7 @@ def standardised_reviews(scores: Scores, earlier_weights: Floats | None, *, tell
         task=task,
         item_task=scores.item_task,
         censoring=np.select([score >= scales.high[task], score <= scales.low[task]], [1.0, -1.0]),
-        precision=np.ones(len(scores)),
+        confidence_factor=np.ones(len(scores)),
         scales=scales,
         tell_apart=tell_apart,
         earlier_weights=np.full(len(scores.raters), np.nan) if earlier_weights is None else earlier_weights,

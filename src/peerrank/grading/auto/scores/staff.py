@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.data.questions import Scores
-from peerrank.grading.anchors import from_one_end
 from peerrank.grading.auto.propagation import Gaussians
 from peerrank.grading.auto.scores import guards
 from peerrank.grading.auto.scores.peer_grades import ItemEvidence, item_evidence
@@ -15,18 +14,18 @@ from peerrank.grading.auto.scores.rater_model import RaterModel, fit_raters
 from peerrank.grading.auto.scores.rater_types import REVERSED
 from peerrank.grading.auto.scores.reviews import Reviews
 from peerrank.grading.auto.scores.scales import Scales
-from peerrank.grading.calibration import GradeLine, LinePrior, grade_line
+from peerrank.grading.calibration import GradeLine, LinePrior, from_one_end, grade_line
 from peerrank.grading.fit import Caveats, Fit
 from peerrank.grading.weighted_mean import WeightedMean
 from peerrank.stats.arrays import Bools, Floats, Ints
-from peerrank.stats.numeric import mean_by
+from peerrank.stats.numeric import mean_by, sum_by
 
 FAR_FROM_STAFF = 2.5
 """Staff who lie this many standard deviations of the scores from the peers have probably used another scale."""
 LINE_PRIOR = LinePrior(
     spread=1.0,
     # A Cauchy prior favours no change, but yields to staff who use another scale.
-    log_density=lambda log_stretch: -np.log1p((log_stretch / PRIORS.staff_log_stretch_sd) ** 2),
+    log_density=lambda log_stretch: -np.log1p((log_stretch / PRIORS.staff_log_stretch_scale) ** 2),
     level_variance=PRIORS.staff_offset_variance,
 )
 
@@ -54,11 +53,14 @@ class Calibration(NamedTuple):
         """Return what the standardised staff grades say of their items' quality on the peers' scale."""
         line = self.line
         quality = np.where(self.is_used, (staff_grade - line.intercept[task]) / line.slope, 0)
-        precision = self.is_used / (line.disagreement**2 + line.variance(quality, task) / line.slope**2)
+        precision = (
+            self.is_used * self.trust[task] / (line.disagreement**2 + line.variance(quality, task) / line.slope**2)
+        )
         return Gaussians(precision, precision * quality)
 
-    def variance(self, quality: Floats, task: Ints) -> Floats:
-        """Return the doubt about the line, with the part of its correction that was not applied."""
+    def variance(self, grade: Floats, task: Ints) -> Floats:
+        """Return the doubt about the line at each calibrated `grade`, with the part of it that was not applied."""
+        quality = (grade - self.intercept[task]) / self.slope[task]
         correction = self.line.intercept[task] + (self.line.slope - 1) * quality
         trust = self.trust[task]
         return (trust > 0) * (self.line.variance(quality, task) + ((1 - trust) * correction) ** 2)
@@ -76,9 +78,9 @@ def fit_with_staff(scores: Scores, model: RaterModel, anchors: Floats) -> tuple[
     staff_grade = reviews.scales.standardise(anchors, task)
     peer_grade = reviews.scales.standardise(item_evidence(scores, model).mean, task)
     p_reversed = model.raters.probability[REVERSED]
-    weights = guards.let_staff_say_which_way_is_up(reviews.earlier_weights, p_reversed, peer_grade, staff_grade, task)
-    if weights is not reviews.earlier_weights:
-        reviews = reviews._replace(earlier_weights=weights)
+    if guards.let_staff_say_which_way_is_up(False, p_reversed, peer_grade, staff_grade, task):
+        # The raters who seemed reversed are now the trusted ones, whatever weights they earned elsewhere.
+        reviews = reviews._replace(earlier_weights=p_reversed)
         model = fit_raters(reviews)
 
     calibration = _calibrate(item_evidence(scores, model), reviews.scales, anchors, task)
@@ -99,8 +101,8 @@ def _calibrate(evidence: ItemEvidence, scales: Scales, anchors: Floats, task: In
 
     quality, variance = _quality_of_staff_graded(evidence, scales, is_used, task)
     line = grade_line(quality, variance, np.where(is_used, staff_grade, np.nan), task, LINE_PRIOR)
-    trust = np.where(np.bincount(task, is_used) > 0, 1.0, 0.0)
-    trust = guards.distrust_few_staff_grades(trust, int(is_used.sum()))
+    n_staff_grades = sum_by(task, is_used)
+    trust = guards.distrust_few_staff_grades(np.where(n_staff_grades > 0, 1.0, 0.0), n_staff_grades)
 
     low = scales.low.copy()
     high = scales.high.copy()
@@ -152,6 +154,8 @@ def with_staff_grades(
     line = calibration.line
     unit = calibration.scales.unit
     is_calibrated = calibration.trust > 0
+    assert fit.terms is not None
+    terms = replace(terms, corrected=np.where(is_calibrated[reviews.task], terms.corrected, fit.terms.corrected))
     offset = calibration.intercept * unit
     moves = (terms.grade - fit.score)[np.isnan(anchors) & is_calibrated[reviews.item_task]]
     learnt = {
