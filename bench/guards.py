@@ -53,7 +53,12 @@ def _share_flagged(**settings: Any) -> float:
 
 def _penalty(reviews: pd.DataFrame, truth: pd.Series) -> float:
     staff = truth[:5].to_dict()
-    return abs((_grades(reviews, gold=staff | {"e5": 0}) - _grades(reviews, gold=staff)).drop("e5").mean())
+    return abs((_grades(reviews, gold=staff | {"e5": 1}) - _grades(reviews, gold=staff)).drop("e5").mean())
+
+
+def _three_zeros(reviews: pd.DataFrame, truth: pd.Series) -> float:
+    zeros = dict.fromkeys(truth.index[:3], 0)
+    return abs((_grades(reviews, gold=zeros) - _grades(reviews)).drop(list(zeros)).mean())
 
 
 def _one_staff_grade(reviews: pd.DataFrame, _: pd.Series) -> float:
@@ -73,6 +78,7 @@ def figures(data: Path) -> pd.Series:
         "loss of an item with only full marks": _mean_over_classes(_full_marks),
         "honest raters flagged, with marks for completion": _share_flagged(**hard_classes.KINDS["completion marks"]),
         "class's move from one penalty": _mean_over_classes(_penalty),
+        "class's move from three staff zeros": _mean_over_classes(_three_zeros),
         "class's move from one low staff grade": _mean_over_classes(_one_staff_grade),
         "error with 65% reversed, and staff grades": _mean_over_classes(_error_with_staff, backwards=0.65),
     }

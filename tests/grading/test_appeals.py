@@ -1,5 +1,6 @@
 """The rules that let a default grade be defended. The files and classes are simulated."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -151,13 +152,34 @@ def test_an_earlier_run_s_sums_are_replaced(tmp_path):
     assert tmp_path / "reviews.csv" in graded("zero-after").save(tmp_path)
 
 
-def test_a_student_s_page_shows_the_sum_and_no_name(tmp_path):
+def test_a_student_s_page_shows_the_corrected_reviews_and_no_name(tmp_path):
     result = graded("zero-after", feedback=True)
     result.save(tmp_path)
     page = (tmp_path / "feedback/s25.html").read_text(encoding="utf-8")
-    for review in result.reviews.query("item == 's25'").itertuples():
-        assert f"<td>{review.score - review.bias:.2f}</td><td>{100 * review.share:.1f}%</td>" in page
-        assert review.rater not in page
+    rows = np.array(re.findall(r"<td>(.*?)</td><td>(.*?)</td><td>(.*?)%</td>", page), float)
+    own = result.reviews.query("item == 's25'").sort_values("score")
+    np.testing.assert_allclose(rows[:, :2].T, [own["score"], own["score"] - own["bias"]], atol=0.005)
+    shown_mean = float(re.search(r"corrected reviews is ([\d.]+)\. ", page)[1])
+    assert rows[:, 1] @ rows[:, 2] / 100 == pytest.approx(shown_mean, abs=0.02)
+    assert not [rater for rater in own["rater"] if rater in page]
+
+
+@pytest.mark.parametrize("scale", [None, (0, 10)])
+@pytest.mark.parametrize("ordinary", [0, 5])
+@pytest.mark.parametrize("zeros", [1, 2, 3])
+def test_staff_zeros_move_nobody_else(zeros, ordinary, scale):
+    reviews, truth = simulate(0, students=40)
+    penalised = truth.nsmallest(zeros).index
+    staff = truth.drop(penalised)[:ordinary].to_dict()
+    before = grades(peerrank.grade(reviews, gold=staff or None, scale=scale))
+    result = peerrank.grade(reviews, gold=staff | dict.fromkeys(penalised, 0), scale=scale)
+    pd.testing.assert_series_equal(grades(result), before.mask(before.index.isin(penalised), 0))
+    assert "staff_outlier" in [warning.code for warning in result.warnings]
+
+
+def test_on_a_scale_of_pass_or_fail_staff_zeros_calibrate():
+    reviews, truth = simulate(0, top=1, noise=0.2)
+    assert peerrank.grade(reviews, gold=dict.fromkeys(truth.index[:8], 0)).questions[0]["staff_move"] < -0.3
 
 
 RUBRIC = pd.DataFrame({"criterion": ["argument", "style", "sources"], "max": [10, 5, 4], "weight": [3, 1, 2]})
@@ -212,6 +234,17 @@ def test_staff_grades_of_one_criterion_move_it_and_the_total_but_not_the_others(
     assert change["style"] < -0.5
     assert change["total"] < -1.5
     assert change[["argument", "sources"]].abs().max() < 0.1
+
+
+def test_a_staff_total_that_contradicts_their_criteria_stands_with_a_warning():
+    staff = STAFF["criteria"].assign(total=[20, np.nan, np.nan, np.nan, np.nan])
+    result = peerrank.grade(by_rubric(0), rubric=RUBRIC, gold=staff)
+    assert_sums_hold(result)
+    given = result.items.query("item == 'e0'").set_index("question")["score"]
+    assert given.to_dict() == {"total": 20, "argument": 5, "style": 3, "sources": 2}
+    (warning,) = [warning for warning in result.warnings if warning.code == "staff_total_differs"]
+    assert "'e0'" in warning
+    assert "'e1'" not in warning
 
 
 def test_full_marks_on_one_criterion_stand():

@@ -72,7 +72,7 @@ def line_for_order(mean: Floats, variance: Floats, anchors: Floats, item_task: I
     prior = LinePrior(
         spread=1 / coverage,
         # The prior on the spread is wide, or two or three anchors would seem to settle the scale.
-        log_density=lambda log_stretch: -(log_stretch**2) / 2,
+        log_density=lambda log_stretch: -(log_stretch**2) / 4,
         level_variance=np.inf,
     )
     line = grade_line(mean, variance, (anchors - origin) / unit, item_task, prior).rescaled(origin, unit)

@@ -51,7 +51,12 @@ def make_criteria_add_up(total: Fitted, criteria: Sequence[Fitted], marks: Marks
         _with_terms(criterion, part, replace(terms, corrected=own_corrected, pull=pull), marks)
         for criterion, part, own_corrected in zip(criteria, parts, corrected, strict=True)
     ]
-    return [total, *regraded]
+    differs = ~np.isclose(corrected.sum(axis=0), terms.corrected, rtol=0, atol=1e-6)
+    if differs.any():
+        caveat = {"staff_total_differs": {"items": total.question.items[np.unique(terms.item[differs])]}}
+        total = replace(total, fit=replace(total.fit, caveats=total.fit.caveats | caveat))
+    follows_staff = any(fitted.anchors is not None for fitted in (total, *criteria))
+    return [replace(fitted, follows_staff=follows_staff) for fitted in (total, *regraded)]
 
 
 def _follow_staff_graded_criteria(total: Fitted, parts: Sequence[_Criterion]) -> Fitted:

@@ -49,6 +49,8 @@ class Fitted:
     anchors: Floats | None
     flags: Ids | None
     pairs: "PairAnalysis | None"
+    follows_staff: bool = False
+    """Whether staff grades of another part of its rubric have moved it."""
 
 
 def fit_question(question: Gradable, options: GradeOptions, anchors: Floats | None, weights: Floats | None) -> Fitted:

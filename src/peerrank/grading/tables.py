@@ -225,6 +225,7 @@ def _reviews(fitted: Fitted, row_of_item: Ints) -> pd.DataFrame:
     if isinstance(question, Scores) and (terms := fitted.fit.terms) is not None:
         is_staff_graded = False if fitted.anchors is None else ~np.isnan(fitted.anchors)[question.item]
         columns["bias"] = _rounded(question.score - terms.corrected, _places(question.score) + _SUM_DIGITS)
+        columns["own_weight"] = np.where(is_staff_graded, 0.0, terms.weight.round(_DIGITS))
         columns["share"] = np.where(is_staff_graded, 0.0, terms.share.round(_DIGITS + _SUM_DIGITS))
     keys = [columns[name] for name in ("rivals", "of", "tied", "place", "score") if name in columns]
     return _in_order(columns, np.lexsort((rater, *keys, question.item)))

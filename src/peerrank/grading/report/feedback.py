@@ -12,7 +12,7 @@ import pandas as pd
 from peerrank.data.convert import as_collections, is_numeric
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Answers, ItemKey, Question, Scores
-from peerrank.grading.report.sentences import explanations
+from peerrank.grading.report.explanations import explanations
 from peerrank.grading.tables import QuestionResult
 from peerrank.report.html import templates
 
@@ -72,7 +72,9 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
             zip(one.shown.to_dict("records"), explanations(one, settings["method"]), strict=True)
         ):
             own = {"row": row, "why": why, "reviews": given[at], "scale": scales.get(row["task"], ""), "out_of": out_of}
-            parts[row["task"], row["item"]].append(common | own | {"sum": sums.get(at, [])})
+            own["sum"] = sums.get(at, [])
+            own["unpulled"] = sum(corrected * weight for _, corrected, weight in sums.get(at, []))
+            parts[row["task"], row["item"]].append(common | own)
     criteria = {
         one.name: (_scores_by_item(one), _scales_in_words(one)) for one in feedback.criteria if isinstance(one, Scores)
     }
@@ -92,12 +94,12 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
 
 
 def _sums(graded: QuestionResult) -> dict[int, list[tuple[float, float, float]]]:
-    """Return, by row of the items, each review's score, corrected score and share, in order of value."""
+    """Return, by row of the items, each review's score, corrected score and weight, in order of value."""
     sums = defaultdict(list)
     if "share" in graded.reviews and graded.fitted.units == "grades":
-        counted = graded.reviews[graded.reviews["share"] > 0].sort_values(["score", "bias", "share"])
-        for row, score, bias, share in counted[["item", "score", "bias", "share"]].itertuples(index=False):
-            sums[row].append((score, score - bias, share))
+        counted = graded.reviews[graded.reviews["share"] > 0].sort_values(["score", "bias", "own_weight"])
+        for row, score, bias, weight in counted[["item", "score", "bias", "own_weight"]].itertuples(index=False):
+            sums[row].append((score, score - bias, weight))
     return sums
 
 

@@ -114,8 +114,13 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     ),
     "staff_other_scale": "The staff grades lie far from the peers' scores. Check that both are on the same scale.",
     "staff_outlier": lambda items, grade, peers: (
-        f"The staff grade of {listed(items)} is unlike the rest ({grade:g}, where the reviews give {peers:.3g}). "
+        f"The staff grade of {listed(items)} is unlike the rest, or looks like a penalty ({grade:g}, where the reviews "
+        f"give {peers:.3g}). "
         "It stands for its own item, and moves no other."
+    ),
+    "staff_total_differs": lambda items: (
+        f"The staff's total for {listed(items)} cannot be made from their grades of its criteria. Both stand as given, "
+        "so there the criteria do not add up."
     ),
     "tasks_without_staff": lambda tasks: f"No staff grade calibrates {listed(tasks)}: the peers' level stands there.",
     "moved_by_few_staff": lambda count, move: (

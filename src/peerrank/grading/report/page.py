@@ -8,12 +8,12 @@ import pandas as pd
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.camps import camp_blocks
 from peerrank.grading.report.charts import ranking_chart, raters_chart
+from peerrank.grading.report.explanations import explanations
 from peerrank.grading.report.friends import friends_blocks
 from peerrank.grading.report.overview import MANY
 from peerrank.grading.report.pairs import TERMS, pair_blocks
 from peerrank.grading.report.sentences import (
     cutoff_lines,
-    explanations,
     findings,
     scale_in_words,
     typical_margin,
@@ -105,6 +105,8 @@ def page(result: "GradeResult") -> Page:
         sections.append(Section("Gradebook", [Table(book, headings)]))
     used = {name for one in graded for table in (one.items, one.raters) for name in table if table[name].notna().any()}
     terms = {term: meaning for name, (term, meaning) in _TERMS.items() if name in used}
+    if result.reviews is not None:
+        terms["Pull"] = "A score is drawn towards the class by moving weight to its review that lies furthest that way."
     terms |= TERMS if "infit" in used else {}
     return Page(
         title="Grading report",

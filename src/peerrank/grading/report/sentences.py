@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from peerrank.data.questions import Rankings, Scores
+from peerrank.data.questions import Rankings
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.pairs import pair_findings
 from peerrank.grading.tables import QuestionResult
-from peerrank.grading.weighted_mean import WeightedMean
-from peerrank.stats.arrays import Floats
-from peerrank.stats.numeric import sum_by
 from peerrank.wording import counted, listed, quoted
 
 _NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
@@ -183,79 +179,3 @@ def _cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
         f"{int(items['p_cutoff'].between(0.1, 0.9).sum()):,}, above or below it, the chance of being on the wrong side "
         "is at least one in ten."
     )
-
-
-def explanations(graded: QuestionResult, method: str, rows: int | None = None) -> list[str]:
-    """For each row of the items, or for the first `rows`, why its score is what it is."""
-    items = graded.shown[:rows]
-    if graded.evidence != "scores":
-        notes = _placings(graded, rows)
-    elif graded.fitted.units == "curve":
-        notes = [f"Its reviews average {mean:.{graded.decimals}f}, before the curve." for mean in items["mean"]]
-    else:
-        notes = _adjustments(graded, rows, modelled=method != "scavg")
-    staff = items["staff_graded"].tolist() if "staff_graded" in items else [False] * len(items)
-    return [
-        "Staff graded this item, and their grade stands." if fixed else n for n, fixed in zip(notes, staff, strict=True)
-    ]
-
-
-def _placings(graded: QuestionResult, rows: int | None) -> list[str]:
-    reviews = graded.reviews
-    record = [
-        np.bincount(reviews["item"], reviews[name])[:rows].astype(int).tolist() for name in ("won", "tied", "lost")
-    ]
-    return [
-        f"Against its rivals it won {won:,}, tied {tied:,} and lost {lost:,}. Its score allows for their strength."
-        if won or tied or lost
-        else "It was never compared with another item, so its score says nothing about it."
-        for won, tied, lost in zip(*record, strict=True)
-    ]
-
-
-def _adjustments(graded: QuestionResult, rows: int | None, *, modelled: bool) -> list[str]:
-    """Explain the way from each item's mean to its score, in steps that add up."""
-    places = graded.decimals
-    shown_mean = graded.shown["mean"].to_numpy()
-    exact_mean = graded.items["mean"].to_numpy()
-    # The running totals are rounded, not the steps, so that the steps add up. Rounding error alone makes no step.
-    weighted, corrected = (
-        np.where(np.abs(total - exact_mean) < 1e-6, shown_mean, total.round(places))
-        for total in _running_totals(graded, modelled=modelled)
-    )
-    totals = [shown_mean, weighted, corrected, graded.shown["score"].to_numpy()]
-    steps = np.diff(totals, axis=0).T[:rows].round(places).tolist()
-
-    trusted = "reliable and confident" if "confidence" in graded.reviews else "reliable"
-    has_staff = "staff_graded" in graded.items
-    is_own_sum = graded.fit.terms is not None
-    beside = ", as the staff grades show" if has_staff and is_own_sum else ""
-    rest = "allowing for the rest of the class" + (" and the staff grades" if has_staff and not is_own_sum else "")
-
-    def note(average: float, for_weights: float, for_biases: float, remainder: float) -> str:
-        habit = "lenient" if (for_biases < 0) != graded.fitted.lower_is_better else "harsh"
-        end = "lowest" if remainder < 0 else "highest"
-        how = f", which gives the {end} corrected review a larger share" if is_own_sum else ""
-        causes = [
-            (for_weights, f"for trusting {trusted} raters more"),
-            (for_biases, f"for {habit} raters{beside}"),
-            (remainder, rest + how),
-        ]
-        parts = [f"{step:+.{places}f} {cause}" for step, cause in causes if step]
-        ending = f". Then {', '.join(parts)}." if parts else ", its score."
-        return f"Its reviews average {average:.{places}f}{ending}"
-
-    return [note(average, *step) for average, step in zip(shown_mean[:rows].tolist(), steps, strict=True)]
-
-
-def _running_totals(graded: QuestionResult, *, modelled: bool) -> tuple[Floats, Floats]:
-    """Return, for each row of the items, the weighted mean of its reviews as given, and then as corrected."""
-    question = graded.fitted.question
-    assert isinstance(question, Scores)
-    terms = graded.fit.terms
-    if terms is None:
-        fit = graded.fit
-        bias = np.nan_to_num(fit.bias[question.rater]) if modelled and fit.bias is not None else 0.0
-        weight = fit.weight[question.rater] + 1e-9 if modelled and fit.weight is not None else np.ones(len(question))
-        terms = WeightedMean.of(question.item, question.score - bias, weight)
-    return sum_by(terms.item, terms.weight * question.score)[graded.order], terms.unpulled[graded.order]

@@ -62,7 +62,12 @@ def items_table(graded: QuestionResult, settings: Mapping[str, Any], **details: 
 
 def review_headings(graded: QuestionResult) -> dict[str, str]:
     if "share" in graded.reviews:
-        about_rater = {"bias": "Bias taken off", "share": "Share of the score", "flag": "Flag"}
+        about_rater = {
+            "bias": "Bias taken off",
+            "own_weight": "Weight",
+            "share": "Share after the pull",
+            "flag": "Flag",
+        }
     else:
         about_rater = {"bias": "Rater's bias", "weight": "Rater's weight", "flag": "Flag"}
     headings = _informative(graded.reviews, {"rater": "Rater", **_JUDGEMENT_HEADINGS[graded.evidence], **about_rater})

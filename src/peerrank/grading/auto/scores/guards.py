@@ -28,6 +28,8 @@ USUAL_STAFF_GAP = 0.7
 """The least spread assumed of the gaps between staff and peers, in standard deviations of the scores."""
 OUTLYING_GAPS = 3.5
 """A gap is unlike the rest at this many times their spread."""
+MIN_STEPS_FOR_PENALTY = 4
+"""On a scale with fewer steps than this, such as pass or fail, a zero is an ordinary mark."""
 MIN_GRADES_TO_TURN = 3
 """This many staff grades can show that the raters who seem reversed are the right ones."""
 MIN_SHARE_TO_TURN = 0.2
@@ -129,6 +131,15 @@ def let_staff_say_which_way_is_up(
     df = known.sum() - len(np.unique(task[known]))
     # With normal errors of unknown size, the mirrored grades must make the staff's e times as likely.
     return bool(np.sum((staff - peers) ** 2) > np.exp(2 / max(df, 1)) * np.sum((staff + peers) ** 2))
+
+
+def set_aside_zeros(is_used: Bools, staff_points: Floats, gap: Floats, n_steps: Floats) -> Bools:
+    """Stop staff zeros from calibrating where the peers gave clearly more. Arrays are by item.
+
+    A zero is usually a penalty, and staff often enter those and nothing else. Their gaps are then all alike, so no
+    comparison between the gaps could find them. `n_steps` is the number of steps up to full marks.
+    """
+    return is_used & ~((staff_points == 0) & (gap < -USUAL_STAFF_GAP) & (n_steps >= MIN_STEPS_FOR_PENALTY))
 
 
 def set_aside_penalties(is_used: Bools, gap: Floats, task: Ints) -> Bools:

@@ -16,7 +16,7 @@ from peerrank.grading.auto.scores.reviews import Reviews
 from peerrank.grading.auto.scores.scales import Scales
 from peerrank.grading.calibration import GradeLine, LinePrior, from_one_end, grade_line
 from peerrank.grading.fit import Caveats, Fit
-from peerrank.grading.weighted_mean import WeightedMean
+from peerrank.grading.weighted_mean import WeightedMean, ratio
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by, sum_by
 
@@ -83,19 +83,24 @@ def fit_with_staff(scores: Scores, model: RaterModel, anchors: Floats) -> tuple[
         reviews = reviews._replace(earlier_weights=p_reversed)
         model = fit_raters(reviews)
 
-    calibration = _calibrate(item_evidence(scores, model), reviews.scales, anchors, task)
+    calibration = _calibrate(scores, item_evidence(scores, model), reviews.scales, anchors)
     if calibration is None:
         return model, None
     return fit_raters(reviews._replace(staff=calibration.as_evidence(staff_grade, task))), calibration
 
 
-def _calibrate(evidence: ItemEvidence, scales: Scales, anchors: Floats, task: Ints) -> Calibration | None:
+def _calibrate(scores: Scores, evidence: ItemEvidence, scales: Scales, anchors: Floats) -> Calibration | None:
     """Compare the staff grades with the peers' grades. Return None if no staff grade can be used."""
-    known = ~np.isnan(anchors)
+    task = scores.item_task
     staff_grade = scales.standardise(anchors, task)
     peer_grade = scales.standardise(evidence.grades().grade, task)
-    is_used = known.copy()
-    is_used[known] = guards.set_aside_penalties(known[known], (staff_grade - peer_grade)[known], task[known])
+    gap = staff_grade - peer_grade
+    is_used = ~np.isnan(anchors)
+    if scales.low.min() >= 0 and not scores.lower_is_better:
+        is_used = guards.set_aside_zeros(is_used, anchors, gap, ratio(scales.high, scales.step)[task])
+    compared = np.flatnonzero(is_used)
+    if len(compared):
+        is_used[compared] = guards.set_aside_penalties(is_used[compared], gap[compared], task[compared])
     if not is_used.any():
         return None
 
