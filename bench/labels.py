@@ -266,7 +266,8 @@ def speed(data: Path) -> None:
     ratios = {name: theirs / default for name, (theirs, default) in seconds.items()}
     rows = ((name, *seconds[name], f"{ratio:.1f}x") for name, ratio in ratios.items())
     print_table("Bare fits", ["Data", "crowd-kit Dawid-Skene (s)", "Default (s)", "Ratio"], rows)
-    _print_requirements([_at_least("Speed ratio on product", ratios["product"], MIN_SPEED_RATIO)])
+    judged = ("product", "all together")
+    _print_requirements([_at_least(f"Speed ratio, {name}", ratios[name], MIN_SPEED_RATIO) for name in judged])
 
 
 def memory(_data: Path) -> None:

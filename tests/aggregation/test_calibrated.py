@@ -1,9 +1,9 @@
 """The default label model, against a slow twin and on hard simulated pools."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import permutations, product
-from math import prod, sqrt
+from math import log, prod, sqrt
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ import pytest
 from bench.pools import label_pool, misled_pool
 from peerrank.aggregation.calibrated import calibrated
 from peerrank.aggregation.posterior import decide
+from peerrank.aggregation.recalibration import calibration_error
 from peerrank.aggregation.votes import majority
 from peerrank.data.ratings import Ratings
 
@@ -47,14 +48,20 @@ def normalised(values):
 
 def twin_posterior(answers, n_labels, gold, weight):
     """Follow steps 1 to 4 of docs/methods/agreement.md with loops. `answers[item][rater]` is a label."""
+    vote_weight = {}
+    for rater in weight:
+        labels = [given[rater] for given in answers.values() if rater in given]
+        uses = Counter(labels)
+        entropy = -sum(log((uses[label] + 1) / (len(labels) + n_labels)) for label in labels) / len(labels)
+        vote_weight[rater] = weight[rater] * sqrt(entropy)
     votes = {}
     for item, given in answers.items():
         named = range(n_labels) if n_labels <= 8 else {*given.values(), gold.get(item, OTHER), OTHER}
-        tally = {label: sum(weight[rater] for rater in given if given[rater] == label) for label in named}
+        tally = {label: sum(vote_weight[rater] for rater in given if given[rater] == label) for label in named}
         votes[item] = {label: float(label == gold[item]) for label in named} if item in gold else normalised(tally)
-    squares = [normalised({label: share**2 for label, share in vote.items()}) for vote in votes.values()]
-    share = normalised({label: 1 + sum(each.get(label, 0) for each in squares) for label in range(n_labels)})
-    chance = sum(each**2 for each in share.values())
+    leads = [normalised({label: share**8 for label, share in vote.items()}) for vote in votes.values()]
+    share = normalised({label: 1 + sum(each.get(label, 0) for each in leads) for label in range(n_labels)})
+    chance = 1 / n_labels
     checked = [item for item in answers if len(answers[item]) > 1 or item in gold]
     history = {rater: [item for item in checked if rater in answers[item]] for rater in weight}
 
@@ -205,10 +212,37 @@ def test_a_single_label_in_use_is_certain():
     assert probabilities(ratings).tolist() == [[1.0]] * 20
 
 
-def test_raters_who_never_vary_do_not_drag_every_item_to_their_label():
-    ratings, truth = simulate(2000, 10, 5, (0.5, 0.5), 0.7)
+def bayes_accuracy(ratings, truth, shares, confusion):
+    """Score the best possible rule, which knows the simulation's `confusion[rater, true, given]`."""
+    joint = np.tile(shares, (ratings.items, 1))
+    np.multiply.at(joint, ratings.item, confusion[ratings.rater, :, ratings.code])
+    return np.mean(joint.argmax(axis=1) == truth)
+
+
+def ece(ratings, truth):
+    decision = decide(calibrated(ratings).proba)
+    return calibration_error(decision.confidence, decision.code == truth)
+
+
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.2, 0.8), (0.3, 0.3, 0.4)])
+def test_raters_who_never_vary_cost_little_against_the_best_rule(shares):
+    ratings, truth = simulate(2000, 10, 5, shares, 0.7)
     ratings = replace(ratings, code=np.where(ratings.rater < 4, 0, ratings.code))
-    assert accuracy(calibrated, ratings, truth) > accuracy(majority, ratings, truth) + 0.02
+    confusion = np.tile(0.7 * np.eye(len(shares)) + 0.3 * np.array(shares), (10, 1, 1))
+    confusion[:4] = np.arange(len(shares)) == 0
+    assert accuracy(calibrated, ratings, truth) > bayes_accuracy(ratings, truth, shares, confusion) - 0.01
+    assert ece(ratings, truth) < 0.1
+
+
+@pytest.mark.parametrize("shares", [(0.95, 0.04, 0.01), (0.9, 0.1)])
+def test_confidence_holds_where_most_uses_of_a_rare_label_are_errors(shares):
+    rng = np.random.default_rng(1)
+    ratings, truth = simulate(2000, 20, 5, shares, 1.0)
+    knows = rng.random(len(ratings)) < VARIED[ratings.rater]
+    ratings = replace(ratings, code=np.where(knows, ratings.code, rng.integers(len(shares), size=len(ratings))))
+    confusion = np.array([skill * np.eye(len(shares)) + (1 - skill) / len(shares) for skill in VARIED])
+    assert accuracy(calibrated, ratings, truth) > bayes_accuracy(ratings, truth, shares, confusion) - 0.02
+    assert ece(ratings, truth) < 0.05
 
 
 @pytest.mark.parametrize("n_items", [10, 300, 5000])

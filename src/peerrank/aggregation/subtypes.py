@@ -12,7 +12,7 @@ import numpy as np
 from peerrank.aggregation.candidates import candidate_labels
 from peerrank.aggregation.posterior import Logits, Posterior
 from peerrank.aggregation.votes import PRIOR_SKILL, judgement_weights
-from peerrank.data.ratings import Ratings, cells_of, runs, sums
+from peerrank.data.ratings import Ratings, cells_of, divided, runs, sums
 from peerrank.progress import report
 from peerrank.stats.arrays import Bools, Floats, Ints
 
@@ -22,28 +22,28 @@ PRIOR_STRENGTH = 8.0
 """The weight of the pool in the estimate of one rater's skill, in judgements. Chosen on the same sets."""
 SUBTYPE_PRIOR = 0.5
 """The pseudo-count of each subtype, in items: Jeffreys' prior."""
+VOTE_POWER = 8
+"""The power of the vote shares from which the class shares are counted. Chosen on the tuning and simulated sets."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Pairings:
-    """Each judgement, paired with each candidate label of its item. Every array has shape (n_pairings,)."""
+    """Each judgement, paired with each candidate label of its item, and the confusion cells that the pairs fall in.
+
+    A cell is a (rater, candidate, given label). `cell_` arrays have shape (n_cells,), and the others (n_pairings,).
+    """
 
     candidate: Ints
-    rater: Ints
-    row: Ints
-    """The row of the confusion matrices: a number for each (rater, candidate label)."""
     cell: Ints
-    """The cell of the confusion matrices: a number for each (row, given label)."""
-    matches: Bools
-    """Whether the given label is the candidate."""
-    is_named: Bools
-    """Whether the candidate is one label, and not "some other label"."""
-    guess_probability: Floats
-    """The class share of the given label."""
     weight: Floats
     """How much the judgement counts as evidence about its item."""
     training_weight: Floats
     """How much it counts as evidence about its rater."""
+    cell_rater: Ints
+    cell_row: Ints
+    """The row of the confusion matrices: a number for each (rater, candidate label)."""
+    cell_given: Ints
+    cell_is_diagonal: Bools
 
 
 def fit_subtypes(ratings: Ratings, gold: Ints | None, rater_weight: Floats | None) -> Logits:
@@ -52,7 +52,8 @@ def fit_subtypes(ratings: Ratings, gold: Ints | None, rater_weight: Floats | Non
     `gold` has shape (n_items,), and holds a true code or -1. `rater_weight` has shape (n_raters,), and runs from 0
     to 1. There must be at least two labels.
     """
-    votes = candidate_labels(ratings, gold, rater_weight)
+    vote_weight = _weigh_by_variety(ratings) * (1.0 if rater_weight is None else rater_weight)
+    votes = candidate_labels(ratings, gold, vote_weight)
     known = np.full(ratings.items, -1) if gold is None else gold
     weight = judgement_weights(ratings, rater_weight)
 
@@ -62,31 +63,50 @@ def fit_subtypes(ratings: Ratings, gold: Ints | None, rater_weight: Floats | Non
     # Nothing can contradict a lone label, so it would make its rater look perfect.
     is_checked = (sums(ratings.item, weight > 0) > 1) | (known >= 0)
     is_training = is_checked[votes.item]
-    pairings = _pair_up(ratings, votes, class_share, weight, is_training)
+    pairings = _pair_up(ratings, votes, weight, is_training)
+    n_judged = sums(ratings.rater, weight * is_checked[ratings.item])
 
     # The shape is (2, n_candidates). The clear subtype starts with the items whose vote was most nearly unanimous.
     belief = np.array([votes.share**2, votes.share * (1 - votes.share)])
     for n_rounds in range(ROUNDS):
         report("Fitting the consensus", n_rounds)
-        skill = _estimate_skill(pairings, belief.sum(axis=0), class_share)[pairings.rater]
-        prior_confusion = skill * pairings.matches + (1 - skill) * pairings.guess_probability
-        log_likelihood = np.array([_log_likelihood(pairings, subtype, prior_confusion) for subtype in belief])
+        counts = [subtype[pairings.candidate] * pairings.training_weight for subtype in belief]
+        n_right = sums(pairings.cell_rater, sums(pairings.cell, counts[0] + counts[1]) * pairings.cell_is_diagonal)
+        skill = _estimate_skill(n_right, n_judged, ratings.values)[pairings.cell_rater]
+        prior_confusion = skill * pairings.cell_is_diagonal + (1 - skill) * class_share[pairings.cell_given]
+        log_likelihood = np.array([_log_likelihood(pairings, count, prior_confusion) for count in counts])
 
         subtype_size = SUBTYPE_PRIOR + np.array([sums(votes.code, subtype * is_training) for subtype in belief])
         log_subtype_share = np.log(subtype_size / subtype_size.sum(axis=0))
-        log_joint = log_prior + log_subtype_share[:, votes.code] + log_likelihood
-        belief = _normalise_by_item(log_joint, votes.item)
-    return Logits(votes.item, votes.code, np.logaddexp(*log_joint), ratings.values)
+        log_by_subtype = log_subtype_share[:, votes.code] + log_likelihood
+        log_by_class = np.logaddexp(*log_by_subtype)
+        # Here "some other label" counts as one more label, so that the softmax keeps it.
+        logits = Logits(votes.item, votes.code, log_prior + log_by_class, ratings.values + 1)
+        belief = logits.softmax().share * np.exp(log_by_subtype - log_by_class)
+    return Logits(votes.item, votes.code, logits.value, ratings.values)
+
+
+def _weigh_by_variety(ratings: Ratings) -> Floats:
+    """Weigh each rater by the root of the entropy of their labels. The result has shape (n_raters,).
+
+    A rater who always gives one label says nothing about the items, but would skew the class shares. The root keeps
+    ordinary raters nearly equal, although noise adds to entropy too.
+    """
+    uses = cells_of(ratings.rater, ratings.raters, ratings.code, ratings.values)
+    # Laplace's rule keeps a rater with a few equal labels from looking constant.
+    frequency = (uses.weight + 1) / (ratings.rater_reviews[uses.group] + ratings.values)
+    surprisal = sums(uses.group, -uses.weight * np.log(frequency), ratings.raters)
+    return np.sqrt(divided(surprisal, ratings.rater_reviews, 0.0))
 
 
 def _estimate_class_shares(votes: Posterior, n_labels: int) -> Floats:
     """Estimate each label's share of the items, of shape (n_labels,), from the vote alone.
 
-    Squaring an item's vote shares discounts stray errors, which would inflate a rare class. EM never updates the
-    result, since one class could then take over the others' items.
+    The power gives nearly all of an item to its leading labels, since stray errors would inflate a rare class. EM
+    never updates the result, since one class could then take over the others' items.
     """
-    squared = votes.share**2
-    n_items = 1 + sums(votes.code, squared / sums(votes.item, squared)[votes.item], n_labels)[:n_labels]
+    lead = votes.share**VOTE_POWER
+    n_items = 1 + sums(votes.code, lead / sums(votes.item, lead)[votes.item], n_labels)[:n_labels]
     return n_items / n_items.sum()
 
 
@@ -100,65 +120,49 @@ def _log_prior(candidates: Posterior, class_share: Floats, known: Ints) -> Float
         return np.log(np.where(answer >= 0, candidates.code == answer, prior))
 
 
-def _pair_up(
-    ratings: Ratings, candidates: Posterior, class_share: Floats, weight: Floats, is_training: Bools
-) -> _Pairings:
+def _pair_up(ratings: Ratings, candidates: Posterior, weight: Floats, is_training: Bools) -> _Pairings:
     """Pair each candidate with its item's judgements. `weight` is by judgement, and `is_training` by candidate."""
     candidate, judgement = runs(ratings.start[candidates.item], ratings.item_reviews[candidates.item])
-    rater = ratings.rater[judgement]
-    given = ratings.code[judgement]
-    true = candidates.code[candidate]
-    rows = cells_of(rater, ratings.raters, true, ratings.values + 1)
-    cells = cells_of(rows.of_row, len(rows.group), given, ratings.values)
+    rows = cells_of(ratings.rater[judgement], ratings.raters, candidates.code[candidate], ratings.values + 1)
+    cells = cells_of(rows.of_row, len(rows.group), ratings.code[judgement], ratings.values)
+    # "Some other label" is no class with habits to learn, so its rows stay at their prior.
+    is_learnt = is_training & (candidates.code < ratings.values)
     return _Pairings(
         candidate=candidate,
-        rater=rater,
-        row=rows.of_row,
         cell=cells.of_row,
-        matches=given == true,
-        is_named=true < ratings.values,
-        guess_probability=class_share[given],
         weight=weight[judgement],
-        training_weight=weight[judgement] * is_training[candidate],
+        training_weight=weight[judgement] * is_learnt[candidate],
+        cell_rater=rows.group[cells.group],
+        cell_row=cells.group,
+        cell_given=cells.code,
+        cell_is_diagonal=cells.code == rows.code[cells.group],
     )
 
 
-def _estimate_skill(pairings: _Pairings, belief: Floats, class_share: Floats) -> Floats:
-    """Estimate the share of items that each rater knows, if they guess the rest by the class shares.
+def _estimate_skill(n_right: Floats, n_judged: Floats, n_labels: int) -> Floats:
+    """Rescale each rater's accuracy so that an even guess scores 0, as in Bennett's S. All shapes are (n_raters,).
 
-    `belief` has shape (n_candidates,), and the result (n_raters,). A rater is drawn towards the pool, and the pool
-    towards `PRIOR_SKILL`.
+    Against a guess by the class shares, good raters would seem to have no skill where one class dominates. A rater
+    is drawn towards the pool, and the pool towards `PRIOR_SKILL`.
     """
-    count = belief[pairings.candidate] * pairings.training_weight
-    n_judged = sums(pairings.rater, count)
-    n_right = sums(pairings.rater, count * pairings.matches)
-    chance = class_share @ class_share
+    chance = 1 / n_labels
     n_known = (n_right - chance * n_judged) / (1 - chance)
     pool_skill = (n_known.sum() + PRIOR_STRENGTH * PRIOR_SKILL) / (n_judged.sum() + PRIOR_STRENGTH)
     return np.maximum((n_known + PRIOR_STRENGTH * pool_skill) / (n_judged + PRIOR_STRENGTH), 0.0)
 
 
-def _log_likelihood(pairings: _Pairings, belief: Floats, prior_confusion: Floats) -> Floats:
-    """Return the log probability of each item's judgements under one subtype of each of its candidates.
+def _log_likelihood(pairings: _Pairings, count: Floats, prior_confusion: Floats) -> Floats:
+    """Return the log probability of each item's judgements under one subtype, of shape (n_candidates,).
 
-    `belief` in that subtype has shape (n_candidates,), as has the result. An item is left out of the counts that
-    judge it, so that no label vouches for itself.
+    `count` is what each pairing adds to its cell in that subtype, and `prior_confusion` has shape (n_cells,). An item
+    is left out of the counts that judge it, so that no label vouches for itself.
     """
-    # "Some other label" is no class with habits to learn, so its rows stay at their prior.
-    count = belief[pairings.candidate] * pairings.training_weight * pairings.is_named
-    in_cell = sums(pairings.cell, count)[pairings.cell] - count
-    in_row = sums(pairings.row, count)[pairings.row] - count
+    in_cell = sums(pairings.cell, count)
+    in_row = sums(pairings.cell_row, in_cell)[pairings.cell_row]
 
     # This beta prior gives each cell's log odds a variance of about 1. With one strength for all cells, an unseen
     # slip would seem so unlikely that a single mistyped label outvoted the item's other raters.
     strength = 1 / (prior_confusion * (1 - prior_confusion))
-    confusion = (in_cell + strength * prior_confusion) / (in_row + strength)
-    return sums(pairings.candidate, pairings.weight * np.log(confusion), len(belief))
-
-
-def _normalise_by_item(log_joint: Floats, item: Ints) -> Floats:
-    """Turn log probabilities of shape (2, n_candidates) into probabilities that add up to 1 for each item."""
-    first = np.flatnonzero(np.diff(item, prepend=-1))
-    largest = np.maximum.reduceat(log_joint.max(axis=0), first)
-    odds = np.exp(log_joint - largest[item])
-    return odds / sums(item, odds.sum(axis=0))[item]
+    n_given = (in_cell + strength * prior_confusion)[pairings.cell] - count
+    n_seen = (in_row + strength)[pairings.cell] - count
+    return sums(pairings.candidate, pairings.weight * np.log(n_given / n_seen))
