@@ -11,7 +11,11 @@ from peerrank.cli import main, peergrader
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(
-    [ROOT / "README.md", *(page for name in ("docs", "formats", "examples") for page in (ROOT / name).rglob("*.md"))]
+    [
+        ROOT / "README.md",
+        ROOT / "CHANGELOG.md",
+        *(page for name in ("docs", "formats", "examples") for page in (ROOT / name).rglob("*.md")),
+    ]
 )
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ENTRIES = {"peerrank": main.main, "peergrader": peergrader.main}

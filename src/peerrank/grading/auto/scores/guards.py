@@ -134,12 +134,14 @@ def let_staff_say_which_way_is_up(
 
 
 def set_aside_zeros(is_used: Bools, staff_points: Floats, gap: Floats, n_steps: Floats) -> Bools:
-    """Stop staff zeros from calibrating where the peers gave clearly more. Arrays are by item.
+    """Stop staff zeros from calibrating if they lie clearly further below the peers than any other staff grade.
 
-    A zero is usually a penalty, and staff often enter those and nothing else. Their gaps are then all alike, so no
-    comparison between the gaps could find them. `n_steps` is the number of steps up to full marks.
+    A zero is often a penalty, and staff may enter those and nothing else. Their gaps are then all alike, so comparing
+    them with each other would find nothing. Arrays are by item, and `n_steps` counts the steps up to full marks.
     """
-    return is_used & ~((staff_points == 0) & (gap < -USUAL_STAFF_GAP) & (n_steps >= MIN_STEPS_FOR_PENALTY))
+    is_zero = (staff_points == 0) & (n_steps >= MIN_STEPS_FOR_PENALTY)
+    lowest_other_gap = gap[is_used & ~is_zero].min(initial=0)
+    return is_used & ~(is_zero & (gap < lowest_other_gap - USUAL_STAFF_GAP))
 
 
 def set_aside_penalties(is_used: Bools, gap: Floats, task: Ints) -> Bools:
