@@ -143,7 +143,7 @@ def test_nobody_gets_anothers_grade(cases, roster, student):
     result = peerrank.grade(cases / "moodle-backup.mbz", roster=cases / roster, student=student)
     assert result.gradebook["First name"].tolist() == ["Ana", "Ben", "Cho", "Dev", "Eli"]
     assert result.gradebook["grade"].tolist() == result.items.sort_values("item")["score"].tolist()
-    assert result.gradebook["grade"].tolist() == pytest.approx([85.2, 34.2, 67.8, 92.7, 34.0], abs=3)
+    assert result.items.sort_values("item")["mean"].tolist() == pytest.approx([86.7, 33.3, 66.7, 93.3, 33.3], abs=0.05)
 
 
 def test_a_workshop_without_its_users_is_not_matched_on_id_numbers(root, cases):
