@@ -77,7 +77,7 @@ def test_feedback_keeps_words_and_criteria_and_does_not_repeat_itself(root):
 def test_hostile_ids_show_as_typed(tmp_path, page):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    path = report_of(tmp_path, hostile_class(), regrade=2)[1]
+    path = report_of(tmp_path, hostile_class(), regrade=2, self_reviews=True)[1]
     page.goto(path.as_uri())
     rows = page.locator("#section-2 tr.opens")
     assert {row.locator("td").nth(1).text_content() for row in rows.all()} == set(HOSTILE)
