@@ -197,15 +197,19 @@ def test_a_pdf_that_cannot_be_drawn_is_linked(page, review, tmp_path, monkeypatc
 
 
 def test_a_lost_reply_a_failed_scan_and_a_slow_server(page, review, expect):
-    page.route("**/source/*", lambda route: route.abort(), times=1)
+    page.route("**/source/*", lambda route: route.abort())
     job = review(Triangle.init(None, system=[FOLDERS[:2]]), EXAMPLE / "scans")
+    expect(page.locator("text=Try again")).to_be_visible()
+    page.unroute("**/source/*")
     page.click("text=Try again")
     expect(page.locator("#source img")).to_have_js_property("naturalWidth", 860)
     press(page, "1")
     press(page, "1")
-    page.route("**/undo", lambda route: (route.fetch(), route.abort()), times=1)
+    # The route is removed only afterwards. One that expires by itself can let its last request through.
+    page.route("**/undo", lambda route: (route.fetch(), route.abort()))
     page.keyboard.press("u")
     expect(page.locator("#notice")).to_contain_text("try it again")
+    page.unroute("**/undo")
     press(page, "u")
     assert job.result().decisions["action"].tolist() == ["pick", "undo"]
     held = []
