@@ -54,6 +54,11 @@ class GradeLine(NamedTuple):
         """Return what doubt about the line adds to the variance of each grade."""
         return self.intercept_variance[task] + 2 * quality * self.covariance[task] + quality**2 * self.slope_variance
 
+    def implied_quality(self, grade: Floats, task: Ints) -> tuple[Floats, Floats]:
+        """Return the quality that each staff `grade` implies, and its precision. Both are 0 for a grade of NaN."""
+        quality = np.nan_to_num((grade - self.intercept[task]) / self.slope)
+        return quality, ~np.isnan(grade) / (self.disagreement**2 + self.variance(quality, task) / self.slope**2)
+
     def rescaled(self, origin: float, unit: float) -> "GradeLine":
         """Return the line that gives `origin + unit x grade`."""
         return self._replace(

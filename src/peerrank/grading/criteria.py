@@ -14,7 +14,7 @@ import pandas as pd
 from peerrank.data.questions import Scores
 from peerrank.grading.fit import Bounds, clipped
 from peerrank.grading.fitting import Fitted
-from peerrank.grading.rubric import Marks
+from peerrank.grading.rubric import Marks, review_keys
 from peerrank.grading.weighted_mean import WeightedMean, ratio
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import max_by, min_by
@@ -110,7 +110,7 @@ def _laid_along(total: Fitted, criterion: Fitted, marks: Marks) -> _Criterion:
     minimum = scores.scale[0] if scores.scale else 0.0
     maximum = marks.maximum.loc[tasks, scores.name].fillna(0).to_numpy()
     worth = ratio(100 * marks.share.loc[tasks, scores.name].fillna(0).to_numpy(), maximum)
-    review = np.where(worth[totals.item] > 0, _review_keys(scores).get_indexer(_review_keys(totals)), -1)
+    review = np.where(worth[totals.item] > 0, review_keys(scores).get_indexer(review_keys(totals)), -1)
     item = np.where(worth > 0, _item_keys(scores).get_indexer(_item_keys(totals)), -1)
 
     corrected = _pinned_reviews(criterion, _terms(criterion).corrected)[review] * worth[totals.item]
@@ -130,11 +130,6 @@ def _laid_along(total: Fitted, criterion: Fitted, marks: Marks) -> _Criterion:
 
 def _item_keys(scores: Scores) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([scores.tasks[scores.item_task], scores.items])
-
-
-def _review_keys(scores: Scores) -> pd.MultiIndex:
-    tasks = scores.tasks[scores.item_task[scores.item]]
-    return pd.MultiIndex.from_arrays([tasks, scores.items[scores.item], scores.raters[scores.rater]])
 
 
 def _with_terms(criterion: Fitted, part: _Criterion, terms: WeightedMean, marks: Marks) -> Fitted:

@@ -14,7 +14,7 @@ from peerrank.data.questions import ItemKey, Scores
 from peerrank.grading.auto.scores.scales import scales_of
 from peerrank.grading.questions import author_codes
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.numeric import mean_by, sum_by
+from peerrank.stats.numeric import max_by, mean_by, sum_by
 
 FALSE_DISCOVERY_RATE = 0.15
 MAX_FALSE_PAIRS = 0.8
@@ -43,7 +43,7 @@ def find_friends(scores: Scores, authors: Mapping[ItemKey, Iterable[str]]) -> pd
     centred = (scores.score - mean_by(task, scores.score)[task]) * (-1 if scores.lower_is_better else 1)
     unit = np.sqrt(mean_by(task, centred**2))[task] + 1e-12
     score, trusted, cell = centred / unit, np.ones(len(task)), 2 * pair + way
-    top = np.maximum.reduceat(score, np.searchsorted(task, np.arange(len(scores.tasks))))[task]
+    top = max_by(task, score)[task]
     least_noise = MIN_NOISE * float(np.median(scales_of(scores).step[task] / unit))
     for _ in range(3):  # Friends' scores would pass for leniency, and for the other raters' harshness.
         excess, variance, noise = _excess(score, scores.item, scores.rater, trusted, least_noise)

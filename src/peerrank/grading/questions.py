@@ -79,8 +79,7 @@ def peer_reviews(
         f"{listed(question.items[np.unique(question.item[is_own])])}. To count such reviews, give --self-reviews."
     )
     warnings.append(Notice("self_reviews_left_out", text))
-    warnings += _lost(question, ~is_own, "only self-reviews")
-    return with_dropped(take(question, ~is_own), "self-review", int(is_own.sum()))
+    return _keep_peer_reviews(question, ~is_own, warnings)
 
 
 def without_self_reviews(
@@ -97,6 +96,11 @@ def without_self_reviews(
         return question
     if not keep.any():
         raise InputError(f"Every review of {quoted(question.name)} is by the item's own author. Check --author.")
+    return _keep_peer_reviews(question, keep, warnings)
+
+
+def _keep_peer_reviews(question: Gradable, keep: Bools, warnings: list[Notice]) -> Gradable:
+    """Return the question with only these scores or places, and count the rest as self-reviews."""
     warnings += _lost(question, keep, "only self-reviews")
     kept: Gradable = take(question, keep) if isinstance(question, Scores) else take_places(question, keep)
     return with_dropped(kept, "self-review", int((~keep).sum()))

@@ -60,7 +60,7 @@ class GradeResult(Result):
     @cached_property
     def reviews(self) -> pd.DataFrame | None:
         """Each review's bias and its share in its item's grade; None unless the default method graded scores."""
-        tables = [one.sums for one in self._graded if one.sums is not None]
+        tables = [one.review_shares for one in self._graded if one.review_shares is not None]
         return stacked(tables) if tables else None
 
     @cached_property

@@ -242,9 +242,14 @@ def _total(
     return with_dropped(total, "review lacks a criterion", int((~whole).sum()))
 
 
-def _by_review(scores: Scores, values: np.ndarray) -> pd.Series:
+def review_keys(scores: Scores) -> pd.MultiIndex:
+    """Return the ids of each review's task, item and rater."""
     ids = [scores.tasks[scores.item_task[scores.item]], scores.items[scores.item], scores.raters[scores.rater]]
-    return pd.Series(values, pd.MultiIndex.from_arrays(ids, names=["task", "item", "rater"]))
+    return pd.MultiIndex.from_arrays(ids, names=["task", "item", "rater"])
+
+
+def _by_review(scores: Scores, values: np.ndarray) -> pd.Series:
+    return pd.Series(values, review_keys(scores))
 
 
 def _existing_total(criteria: Sequence[Scores], table: pd.DataFrame) -> list[int]:

@@ -61,7 +61,7 @@ class QuestionResult:
         return _reviews(self.fitted, np.argsort(self.order))
 
     @cached_property
-    def sums(self) -> pd.DataFrame | None:
+    def review_shares(self) -> pd.DataFrame | None:
         """The rows of `reviews.csv`, in the order of the items; None where a grade is no sum of its reviews."""
         if self.fit.terms is None:
             return None

@@ -79,5 +79,5 @@ class WeightedMean:
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:
-    """Divide `part` by `whole`, with 0 where the whole is 0."""
+    """Divide `part` by `whole`, with 0 where the whole is 0. Both may be negative, as a move downwards is."""
     return np.divide(part, whole, out=np.zeros_like(part), where=whole != 0)

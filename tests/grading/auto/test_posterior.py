@@ -12,8 +12,8 @@ def test_rankings_against_rejection_sampling():
     model = rankings._Model(rankings_from(*lines), mixed(rankings.kinds_of_ranker(), 4, None))
     assert model.fit()
     correlations, shares = (
-        rankings.kinds_of_ranker().correlation(1),
-        np.exp(model.population.log_prior(model.state.hyper, 1)[0]),
+        rankings.kinds_of_ranker().correlation(),
+        np.exp(model.population.log_prior(model.state.hyper)[0]),
     )
 
     rng = np.random.default_rng(0)

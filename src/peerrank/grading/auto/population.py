@@ -23,8 +23,7 @@ class Hyperparameters(NamedTuple):
     noise: float
     """The typical careful rater's."""
     noise_sd: float
-    """The spread of log noise between careful raters; `slope_sd` and `careless_sd` are alike."""
-    slope_sd: float
+    """The spread of log noise between careful raters; `careless_sd` is alike."""
     careless: float
     backwards: float
     careless_noise: float
@@ -36,7 +35,6 @@ PRIOR_MEAN = np.array(
     Hyperparameters(
         noise=-0.5,
         noise_sd=-1.5,
-        slope_sd=-2.0,
         careless=-3.0,
         backwards=-5.0,
         careless_noise=0.0,
@@ -47,7 +45,6 @@ PRIOR_SD = np.array(
     Hyperparameters(
         noise=1.0,
         noise_sd=0.7,
-        slope_sd=0.7,
         careless=1.0,
         backwards=1.2,
         careless_noise=0.25,
@@ -66,9 +63,9 @@ class Kinds(NamedTuple):
     noise: Floats
     """A standard deviation."""
 
-    def correlation(self, quality_sd: float) -> Floats:
-        """Between what a rater perceives and quality."""
-        return self.slope * quality_sd / np.hypot(self.slope * quality_sd, self.noise)
+    def correlation(self) -> Floats:
+        """Return the correlation between what a rater perceives and quality, whose variance is 1."""
+        return self.slope / np.hypot(self.slope, self.noise)
 
 
 @dataclass(frozen=True)
@@ -84,15 +81,15 @@ class Mixed:
     def kinds(self, hyper: Floats) -> Kinds:
         return self.grid
 
-    def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
+    def log_prior(self, hyper: Floats) -> Floats:
         """Return the log prior of each kind, with shape (n_groups, n_kinds)."""
         precision = (self.grid.slope * np.exp(Hyperparameters(*hyper).noise) / self.grid.noise) ** 2
-        return self._log_shares(hyper, quality_sd) + earlier_weight_tilts(self.earlier, self.grid.slope > 0, precision)
+        return self._log_shares(hyper) + earlier_weight_tilts(self.earlier, self.grid.slope > 0, precision)
 
-    def learn(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, chances: Floats) -> Floats:
+    def learn(self, hyper: Floats, log_likelihood: Floats, chances: Floats) -> Floats:
         """One scoring step towards the hyperparameters' posterior mode."""
-        shares = self._log_shares(hyper, quality_sd)
-        by_kind = (self._log_shares(hyper + 1e-6 * np.eye(len(hyper)), quality_sd) - shares).T / 1e-6
+        shares = self._log_shares(hyper)
+        by_kind = (self._log_shares(hyper + 1e-6 * np.eye(len(hyper))) - shares).T / 1e-6
         by_rater = chances @ by_kind
         # The raters' own gradients can understate the information, so add that of a few raters whose kind is known.
         known = (3 + 0.02 * len(chances)) * (by_kind.T * np.exp(shares)) @ by_kind
@@ -100,28 +97,27 @@ class Mixed:
         step = np.linalg.solve(information, by_rater.sum(axis=0) - (hyper - PRIOR_MEAN) / PRIOR_SD**2)
         return hyper + step / max(1, 2 * np.abs(step).max())
 
-    def learnt_from_sample(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, rounds: int) -> Floats:
+    def learnt_from_sample(self, hyper: Floats, log_likelihood: Floats, rounds: int) -> Floats:
         """Up to `rounds` steps on an even sample of the raters, with their likelihoods held still."""
         sample = slice(None, None, 1 + len(self.group) // SAMPLED_RATERS)
         for _ in range(rounds):
-            chances = softmax(log_likelihood[sample] + self.log_prior(hyper, quality_sd)[self.group[sample]], axis=1)
-            last, hyper = hyper, self.learn(hyper, quality_sd, log_likelihood[sample], chances)
+            chances = softmax(log_likelihood[sample] + self.log_prior(hyper)[self.group[sample]], axis=1)
+            last, hyper = hyper, self.learn(hyper, log_likelihood[sample], chances)
             if np.abs(hyper - last).max() < SETTLED:
                 break
         return hyper
 
-    def _log_shares(self, values: Floats, quality_sd: float) -> Floats:
+    def _log_shares(self, values: Floats) -> Floats:
         """By kind, for each row of hyperparameter `values`."""
         hyper = Hyperparameters(*np.clip(values, -12, 4).T[..., None])
         slope, log_noise = self.grid.slope, np.log(self.grid.noise)
-        log_slope = np.log(np.abs(slope) + (slope == 0))
-        # Using more of the scale stretches some of a rater's noise too. A careless rater's scores vary as anybody's do.
-        careful = (log_noise - hyper.noise - log_slope / 2) / np.hypot(MIN_SD, np.exp(hyper.noise_sd))
-        careless = log_noise - np.log(np.hypot(quality_sd, np.exp(hyper.noise))) - hyper.careless_noise
+        careful = (log_noise - hyper.noise) / np.hypot(MIN_SD, np.exp(hyper.noise_sd))
+        # A careless rater's perceptions vary as anybody's do: by quality and noise together.
+        careless = log_noise - np.log(np.hypot(1, np.exp(hyper.noise))) - hyper.careless_noise
         careless = careless / np.hypot(2 * MIN_SD, np.exp(hyper.careless_sd))
         noises = _tailed(np.where(slope == 0, careless, careful))
         noises /= noises @ (slope == slope[:, None])
-        slopes = noises * _tailed(log_slope / np.exp(hyper.slope_sd)) * (slope > 0)
+        slopes = noises * (slope > 0)
         others = noises * np.exp(np.select([slope == 0, slope < 0], [hyper.careless, hyper.backwards], -np.inf))
         # However the class looks, most raters are taken to be careful: nothing else says which way is up.
         shares = slopes / slopes.sum(axis=-1, keepdims=True) + others / np.hypot(1, others.sum(axis=-1, keepdims=True))
@@ -144,10 +140,10 @@ class Alike:
         noise = np.hypot(self.min_noise, np.exp(Hyperparameters(*hyper).noise + self.NUDGE * np.array([-1, 0, 1])))
         return Kinds(np.ones(3), noise)
 
-    def log_prior(self, hyper: Floats, quality_sd: float) -> Floats:
+    def log_prior(self, hyper: Floats) -> Floats:
         return np.array([[-np.inf, 0, -np.inf]])
 
-    def learn(self, hyper: Floats, quality_sd: float, log_likelihood: Floats, chances: Floats) -> Floats:
+    def learn(self, hyper: Floats, log_likelihood: Floats, chances: Floats) -> Floats:
         less, same, more = log_likelihood.sum(axis=0)
         gradient = (more - less) / (2 * self.NUDGE) - (hyper[0] - PRIOR_MEAN[0]) / PRIOR_SD[0] ** 2
         information = max((2 * same - less - more) / self.NUDGE**2, 2 * abs(gradient)) + PRIOR_SD[0] ** -2
@@ -181,12 +177,10 @@ def _tailed(z: Floats) -> Floats:
     return (1 + z**2 / 10) ** -5.5
 
 
-def described(
-    fit: Fit, population: Population, hyper: Floats, chances: Floats, quality_sd: float, level: float | None
-) -> Fit:
-    """`fit` with all that the model knows about the raters, but for their biases."""
+def described(fit: Fit, population: Population, hyper: Floats, chances: Floats, level: float | None) -> Fit:
+    """`fit` with all that the model knows about the raters."""
     kinds = population.kinds(hyper)
-    reliability = chances @ kinds.correlation(quality_sd)
+    reliability = chances @ kinds.correlation()
     learnt = {**(fit.learnt or {}), "typical_correlation": float(np.median(reliability))}
     if isinstance(population, Alike):
         return replace(fit, learnt=learnt)
@@ -194,7 +188,7 @@ def described(
     return replace(
         fit,
         reliability=reliability,
-        reliability_bounds=None if level is None else _bounds(kinds, chances, quality_sd, reliability, level),
+        reliability_bounds=None if level is None else _bounds(kinds, chances, reliability, level),
         measure="correlation",
         weight=_weights(kinds, chances),
         p_careless=careless,
@@ -211,8 +205,8 @@ def _weights(kinds: Kinds, chances: Floats) -> Floats:
     return weight / np.median(weight[chance >= 0.5]) if chance.max() >= 0.5 else chance
 
 
-def _bounds(kinds: Kinds, chances: Floats, quality_sd: float, mean: Floats, level: float) -> Bounds:
-    edges = [kinds._replace(noise=kinds.noise * by).correlation(quality_sd) for by in (HALF_CELL, 1 / HALF_CELL)]
+def _bounds(kinds: Kinds, chances: Floats, mean: Floats, level: float) -> Bounds:
+    edges = [kinds._replace(noise=kinds.noise * by).correlation() for by in (HALF_CELL, 1 / HALF_CELL)]
     low = _quantile(np.minimum(*edges), chances, (1 - level) / 2)
     high = _quantile(np.maximum(*edges), chances, (1 + level) / 2)
     return Bounds(np.minimum(low, mean), np.maximum(high, mean))

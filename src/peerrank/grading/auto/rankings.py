@@ -85,11 +85,11 @@ class _Model:
         if not (np.isfinite(self.posterior).all() and self.posterior.precision.min() > 0):
             raise _Diverged
         mean, variance = cavities(self.posterior, messages, item)
-        correlation, log_prior = population.kinds(state.hyper).correlation(1), population.log_prior(state.hyper, 1)
+        correlation, log_prior = population.kinds(state.hyper).correlation(), population.log_prior(state.hyper)
         weigh_lists(self.chains, self.sites, mean, variance, correlation, log_prior, population.group, evidence)
         hyper = state.hyper
         if steady:
-            hyper = population.learn(hyper, 1, evidence.log_likelihood, evidence.chances)
+            hyper = population.learn(hyper, evidence.log_likelihood, evidence.chances)
         messages = moment_matched(mean, variance, evidence.gradient, evidence.curvature)
         if not self.prior.natural_mean.any():
             # Without anchors each task's mean ends at 0, where the messages alone would take many steps to bring it.
@@ -154,7 +154,7 @@ def _posterior(model: _Model, rankings: Rankings, anchors: Floats | None, level:
         fit = with_bounds(Fit(score=score, se=se, converged=converged), level)
     else:
         fit = _graded(model, anchors, rankings, shared, sampling, level)
-    fit = described(fit, model.population, model.state.hyper, model.evidence.chances, 1, level)
+    fit = described(fit, model.population, model.state.hyper, model.evidence.chances, level)
     return fit if level is not None else replace(fit, se=None)
 
 
@@ -197,8 +197,7 @@ def _graded(
     """Fit again with the anchored items held where their grades put them, and give every result as a grade."""
     task, known = rankings.item_task, ~np.isnan(anchors)
     line = line_for_order(model.posterior.mean, model.posterior.variance + shared.variance + sampling, anchors, task)
-    implied = np.nan_to_num((anchors - line.intercept[task]) / line.slope)
-    precision = known / (line.disagreement**2 + line.variance(implied, task) / line.slope**2)
+    implied, precision = line.implied_quality(anchors, task)
     model.prior = model.prior.times(Gaussians(precision, precision * implied))
     fit = Fit(score=model.posterior.mean, converged=model.fit())
     anchors_in_group = np.bincount(shared.group, known)[shared.group]

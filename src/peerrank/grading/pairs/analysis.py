@@ -137,9 +137,9 @@ class PairAnalysis:
             terms = won * log_odds - np.maximum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds)))
             log_likelihood[:, kind] = sum_by(votes.rater, terms, raters)
         population = mixed(kinds, raters, None)
-        hyper = population.learnt_from_sample(PRIOR_MEAN, 1, log_likelihood, rounds=25)
-        chances = softmax(log_likelihood + population.log_prior(hyper, 1), axis=1)
-        return replace(described(fit, population, hyper, chances, 1, settings.level), weight=None)
+        hyper = population.learnt_from_sample(PRIOR_MEAN, log_likelihood, rounds=25)
+        chances = softmax(log_likelihood + population.log_prior(hyper), axis=1)
+        return replace(described(fit, population, hyper, chances, settings.level), weight=None)
 
     def completed(self, fit: Fit, *, bare: bool) -> Fit:
         """`fit` with intervals that allow for shared prompts, the field's figures, and the Elo scale if asked."""

@@ -74,9 +74,10 @@ class _Causes:
         self.has_staff = "staff_graded" in graded.items or graded.fitted.follows_staff
         self.has_incomplete = self.has_stray = np.zeros(len(graded.order), dtype=np.bool_)
         if graded.fit.terms is not None and isinstance(question, Scores):
-            is_stray = draw_in_strays(question.score, question) != question.score
-            self.has_stray = (sum_by(question.item, is_stray) > 0)[graded.order]
             self.has_incomplete = (sum_by(question.item, graded.fit.terms.weight == 0) > 0)[graded.order]
+            if "stray_scores" in graded.fit.caveats:
+                is_stray = draw_in_strays(question.score, question) != question.score
+                self.has_stray = (sum_by(question.item, is_stray) > 0)[graded.order]
 
     def of_weights(self, row: int) -> str:
         trusted = "reliable and confident" if "confidence" in self.graded.reviews else "reliable"

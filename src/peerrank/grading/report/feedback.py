@@ -61,7 +61,7 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
         question, given = one.fitted.question, _reviews_in_words(one)
         grades = one.fitted.units == "grades"
         common = {"name": one.name, "places": one.decimals, "relative": one.fitted.units in ("relative", "elo")}
-        sums = _sums(one)
+        corrected_reviews = _corrected_reviews(one)
         scales = _scales_in_words(question) if isinstance(question, Scores) else {}
         out_of = (
             question.scale[1]
@@ -72,8 +72,8 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
             zip(one.shown.to_dict("records"), explanations(one, settings["method"]), strict=True)
         ):
             own = {"row": row, "why": why, "reviews": given[at], "scale": scales.get(row["task"], ""), "out_of": out_of}
-            own["sum"] = sums.get(at, [])
-            own["unpulled"] = sum(corrected * weight for _, corrected, weight in sums.get(at, []))
+            own["corrected_reviews"] = corrected_reviews.get(at, [])
+            own["unpulled"] = sum(corrected * weight for _, corrected, weight in corrected_reviews.get(at, []))
             parts[row["task"], row["item"]].append(common | own)
     criteria = {
         one.name: (_scores_by_item(one), _scales_in_words(one)) for one in feedback.criteria if isinstance(one, Scores)
@@ -93,14 +93,14 @@ def feedback_pages(graded: Sequence[QuestionResult], feedback: Feedback, setting
     }
 
 
-def _sums(graded: QuestionResult) -> dict[int, list[tuple[float, float, float]]]:
+def _corrected_reviews(graded: QuestionResult) -> dict[int, list[tuple[float, float, float]]]:
     """Return, by row of the items, each review's score, corrected score and weight, in order of value."""
-    sums = defaultdict(list)
+    corrected_reviews = defaultdict(list)
     if "share" in graded.reviews and graded.fitted.units == "grades":
         counted = graded.reviews[graded.reviews["share"] > 0].sort_values(["score", "bias", "own_weight"])
         for row, score, bias, weight in counted[["item", "score", "bias", "own_weight"]].itertuples(index=False):
-            sums[row].append((score, score - bias, weight))
-    return sums
+            corrected_reviews[row].append((score, score - bias, weight))
+    return corrected_reviews
 
 
 def _words(question: Question) -> tuple[str, ...]:

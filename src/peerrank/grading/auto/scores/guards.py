@@ -95,7 +95,7 @@ def let_unanimous_extremes_stand(corrected: Floats, scores: Scores) -> Floats:
     if scores.scale:
         bottom, top = (np.full(len(lowest), end) for end in scores.scale)
     else:
-        # A typing error shows no end of the scale.
+        # A typing error must not pass for an end of the scale.
         is_stray = draw_in_strays(scores.score, scores) != scores.score
         shown = np.where(is_stray, np.median(scores.score), scores.score)
         bottom = _lowest_of_others(min_by(scores.item, shown), scores.item_task)

@@ -50,8 +50,8 @@ class RaterPosterior(NamedTuple):
     bias_variance: Floats
 
 
-class Sums(NamedTuple):
-    """Statistics that add up over a rater's reviews, so that leaving one review out is a subtraction."""
+class SufficientStatistics(NamedTuple):
+    """What a rater's reviews show. Each field is a sum over them, so leaving one review out is a subtraction."""
 
     precision: Floats
     natural_mean: Floats
@@ -96,10 +96,10 @@ class RaterEvidence:
             step=reviews.step[reviews.task[at_end]],
         )
 
-        self._own = Sums(self.precision, self.precision * self.residual, is_checkable * log_likelihood)
-        of_reviews = Sums(*(sum_by_rater(term, reviews.rater) for term in self._own))
+        self._own = SufficientStatistics(self.precision, self.precision * self.residual, is_checkable * log_likelihood)
+        of_reviews = SufficientStatistics(*(sum_by_rater(term, reviews.rater) for term in self._own))
         bias_prior = _bias_variances(hyper)[:, None]
-        self._totals = Sums(
+        self._totals = SufficientStatistics(
             precision=of_reviews.precision + 1 / bias_prior,
             natural_mean=of_reviews.natural_mean,
             log_likelihood=of_reviews.log_likelihood - np.log(bias_prior) / 2,
@@ -117,10 +117,10 @@ class RaterEvidence:
         log_posterior = self._log_prior[:, self.rater] + guards.temper_evidence(sums.log_evidence)
         return RaterPosterior(softmax(log_posterior, axis=0), sums.bias, 1 / sums.precision)
 
-    def sums_of_other_reviews(self, types: slice) -> Sums:
+    def sums_of_other_reviews(self, types: slice) -> SufficientStatistics:
         """Return, for these types and each review, its writer's sums without that review."""
         pairs = zip(self._totals, self._own, strict=True)
-        return Sums(*(total[types][:, self.rater] - own[types] for total, own in pairs))
+        return SufficientStatistics(*(total[types][:, self.rater] - own[types] for total, own in pairs))
 
 
 def log_censoring_factor(excess: Floats, sd: Floats, step: Floats) -> Floats:

@@ -51,11 +51,8 @@ class Calibration(NamedTuple):
 
     def as_evidence(self, staff_grade: Floats, task: Ints) -> Gaussians:
         """Return what the standardised staff grades say of their items' quality on the peers' scale."""
-        line = self.line
-        quality = np.where(self.is_used, (staff_grade - line.intercept[task]) / line.slope, 0)
-        precision = (
-            self.is_used * self.trust[task] / (line.disagreement**2 + line.variance(quality, task) / line.slope**2)
-        )
+        quality, precision = self.line.implied_quality(np.where(self.is_used, staff_grade, np.nan), task)
+        precision *= self.trust[task]
         return Gaussians(precision, precision * quality)
 
     def variance(self, grade: Floats, task: Ints) -> Floats:
@@ -76,14 +73,16 @@ def fit_with_staff(scores: Scores, model: RaterModel, anchors: Floats) -> tuple[
     reviews = model.reviews
     task = reviews.item_task
     staff_grade = reviews.scales.standardise(anchors, task)
-    peer_grade = reviews.scales.standardise(item_evidence(scores, model).mean, task)
+    evidence = item_evidence(scores, model)
+    peer_grade = reviews.scales.standardise(evidence.mean, task)
     p_reversed = model.raters.probability[REVERSED]
     if guards.let_staff_say_which_way_is_up(False, p_reversed, peer_grade, staff_grade, task):
         # The raters who seemed reversed are now the trusted ones, whatever weights they earned elsewhere.
         reviews = reviews._replace(earlier_weights=p_reversed)
         model = fit_raters(reviews)
+        evidence = item_evidence(scores, model)
 
-    calibration = _calibrate(scores, item_evidence(scores, model), reviews.scales, anchors)
+    calibration = _calibrate(scores, evidence, reviews.scales, anchors)
     if calibration is None:
         return model, None
     return fit_raters(reviews._replace(staff=calibration.as_evidence(staff_grade, task))), calibration
