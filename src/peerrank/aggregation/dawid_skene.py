@@ -19,11 +19,14 @@ from peerrank.aggregation.candidates import MAX_CANDIDATES, candidate_labels
 from peerrank.aggregation.posterior import Confusion, LabelFit, Posterior
 from peerrank.aggregation.votes import PRIOR_SKILL
 from peerrank.data.ids import compact
-from peerrank.data.ratings import Ratings, expand_ranges, group_sums
+from peerrank.data.ratings import Ratings, expand_ranges, group_sums, safe_divide
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.compiled import kernel
 
+MAX_ITER = 100
+TOL = 0.01
+"""The change in a probability below which EM stops."""
 _PREVALENCE_PRIOR = 3.0
 """The pseudo-count of each label, in items. With many labels it is scaled down, so that the total stays small."""
 _ACCURACY_PRIOR = 4.0
@@ -69,19 +72,22 @@ def dawid_skene(
     *,
     gold: Ints | None = None,
     rater_weight: Floats | None = None,
-    max_iter: int = 100,
-    tol: float = 0.01,
+    start: Posterior | None = None,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
 ) -> LabelFit:
     """Fit the model, until no item's probability of a label moves by `tol`.
 
     `gold` has shape (n_items,), and holds a true code or -1. `rater_weight` has shape (n_raters,), and runs from 0
-    to 1.
+    to 1. An item that has probabilities in `start` begins from those, and any other from its vote.
     """
     n_labels = ratings.values
     proba = candidate_labels(ratings, gold, rater_weight)
     candidate_start = np.searchsorted(proba.item, np.arange(ratings.items + 1))
     pairing_cell, cells = _find_cells(ratings, proba.code, candidate_start)
     is_gold = np.zeros(ratings.items, dtype=bool) if gold is None else gold >= 0
+    if start is not None and len(start.item):
+        proba = _resume(proba, start, is_gold)
     # An item's two judgements cannot show which of them is wrong. Where most items have no more, and few answers are
     # known, EM left free would drift to some extreme answer.
     needs_firm_prior = np.mean(ratings.others < 2) > 0.8 and is_gold.sum() < 20
@@ -106,7 +112,7 @@ def dawid_skene(
             label_totals,
         )
 
-    # With every item held at its vote, the E step only counts.
+    # With every item held where it begins, the E step only counts.
     run_e_step(np.ones(ratings.items, dtype=bool), prevalence=np.zeros(n_labels))
     confusion = np.ones(n_cells)
     n_iter = 0
@@ -133,6 +139,14 @@ def dawid_skene(
         n_iter=n_iter,
         converged=converged,
     )
+
+
+def _resume(votes: Posterior, earlier: Posterior, is_gold: Bools) -> Posterior:
+    """Give the candidates their `earlier` probabilities, except on items that are new or whose label is known."""
+    share = earlier.look_up(votes.item, votes.code)
+    item_total = group_sums(votes.item, share)[votes.item]
+    keeps_vote = (item_total == 0) | is_gold[votes.item]
+    return Posterior(votes.item, votes.code, np.where(keeps_vote, votes.share, safe_divide(share, item_total)))
 
 
 def _find_cells(ratings: Ratings, candidate_code: Ints, candidate_start: Ints) -> tuple[np.ndarray, _Cells]:

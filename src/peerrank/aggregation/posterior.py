@@ -25,6 +25,14 @@ class Posterior:
     code: Ints
     share: Floats
 
+    def look_up(self, item: Ints, code: Ints) -> Floats:
+        """Return the share of each pair of an `item` and a label's `code`. It is 0 unless that is a candidate."""
+        n_codes = max(self.code.max(), code.max(initial=0)) + 1
+        candidate_keys = self.item * n_codes + self.code
+        keys = item * n_codes + code
+        place = np.minimum(np.searchsorted(candidate_keys, keys), len(candidate_keys) - 1)
+        return np.where(candidate_keys[place] == keys, self.share[place], 0.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Decision:

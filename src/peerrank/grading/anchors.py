@@ -14,8 +14,9 @@ from dataclasses import replace
 import numpy as np
 
 from peerrank.errors import InputError
+from peerrank.estimators.classic.fit import Bounds, Caveats
 from peerrank.grading.calibration import MIN_ANCHORS, GradeLine, LinePrior, check_staff_coverage, fit_grade_line
-from peerrank.grading.fit import Bounds, Caveats, Fit
+from peerrank.grading.fit import Fit
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, normal_half_width
 from peerrank.wording import counted

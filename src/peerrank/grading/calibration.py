@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.grading.fit import Caveats
+from peerrank.estimators.classic.fit import Caveats
 from peerrank.stats.arrays import Floats, Ints
 
 DISAGREEMENTS = np.array([0.02, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2])

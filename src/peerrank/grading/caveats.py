@@ -3,8 +3,9 @@
 import numpy as np
 
 from peerrank.data.questions import Rankings, Scores
+from peerrank.estimators.classic.fit import Caveats
 from peerrank.grading.calibration import MIN_ANCHORS
-from peerrank.grading.fit import Caveats, Fit, Settings, Units
+from peerrank.grading.fit import Fit, Settings, Units
 from peerrank.grading.methods import Method
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable

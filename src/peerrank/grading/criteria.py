@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.questions import Scores
-from peerrank.grading.fit import Bounds, clip_to_scale
+from peerrank.estimators.classic.fit import Bounds
+from peerrank.grading.fit import clip_to_scale
 from peerrank.grading.fitting import Fitted
 from peerrank.grading.rubric import RubricScores
 from peerrank.grading.totals import review_keys

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from peerrank.grading.fit import Bounds
+from peerrank.estimators.classic.fit import Bounds
 from peerrank.grading.options import Cutoff
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints

@@ -4,71 +4,30 @@ Arrays are indexed by the codes of the question's items, raters and judgements.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from peerrank.estimators.classic.fit import Bounds, ClassicFit, ClassicSettings
 from peerrank.grading.weighted_mean import WeightedMean
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import mean_by, normal_half_width
-
-Caveats = dict[str, dict[str, Any]]
-"""What the user should be warned of: the facts of each warning, by its code. `notices.about_fits` words them."""
 
 Units = Literal["grades", "curve", "elo", "relative"]
 """What the final scores are: grades on the raters' or staff's scale, curved grades, Elo points, or only relative."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """What a method is told besides its question. `methods.SWITCHES` explains the yes-or-no fields."""
+class Settings(ClassicSettings):
+    """What a method is told besides its question: the classic methods' settings, and these for the default model."""
 
-    iterations: int | None = None
-    """The number of rounds, or None to converge. The first fits the scores, and the others reliabilities too."""
-    level: float | None = None
-    """The level of the intervals, such as 0.95, or None for no intervals."""
-    prior_weights: Floats | None = None
-    """Shape (n_raters,): the prior mean of each reliability, with NaN for the usual 1."""
     anchors: Floats | None = None
     """Shape (n_items,): the staff grades, with NaN for none. For rankings, higher is better."""
     confidence: Floats | None = None
     """Shape (n_scores,): the confidence that the rater stated, with NaN for none."""
     advantage: Floats | None = None
     """Shape (n_pairs,): the log odds that the left item gains by standing there."""
-    model_ties: bool = False
-    adjacent_pairs: bool = False
-    borda: bool = False
-    kemen: bool = False
-    exact: bool = False
-    time_limit: float = 60.0
-    """The seconds allowed for the `exact` search."""
-    max_iter: int | None = None
-    """The most steps that the method's solver may take, or None for the solver's own limit."""
-    tol: float | None = None
-    """The tolerance at which the solver stops, or None for the solver's own."""
-
-    @property
-    def stopping(self) -> dict[str, Any]:
-        """The limits on the solver that were given, as its keywords."""
-        limits = {"max_iter": self.max_iter, "tol": self.tol}
-        return {name: value for name, value in limits.items() if value is not None}
-
-    @property
-    def fits_reliability(self) -> bool:
-        return self.iterations != 1
-
-    @property
-    def tells_raters_apart(self) -> bool:
-        """Whether raters may get different weights, from this fit or from an earlier one."""
-        return self.fits_reliability or self.prior_weights is not None
-
-
-class Bounds(NamedTuple):
-    """The two ends of an interval for each item or rater."""
-
-    low: Floats
-    high: Floats
 
 
 class Camps(NamedTuple):
@@ -87,32 +46,16 @@ class Camps(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
-    """What a method found. A field is None where the method does not give it, or was not asked to."""
+class Fit(ClassicFit):
+    """What a method found: all that a classic method gives, and these further findings of the default model."""
 
-    # These arrays have shape (n_items,).
-    score: Floats
-    """From scores, this is on their scale and in their direction. From rankings, higher is better."""
-    se: Floats | None = None
-    """Each score's standard error, from which the intervals of the ranks follow."""
-    bounds: Bounds | None = None
-    """Each score's interval, where the method knows better than the score plus or minus a multiple of `se`."""
+    # These have shape (n_items,).
     staff_bounds: Bounds | None = None
     """Where a teacher's own grade would probably fall. Only the default model for scores gives it."""
     terms: WeightedMean | None = None
     """The corrected reviews and weights that make each score, before any curve. Only the default for scores has it."""
 
-    # These arrays have shape (n_raters,).
-    reliability: Floats | None = None
-    """The method's own figure for each rater, which is higher for better raters."""
-    reliability_bounds: Bounds | None = None
-    measure: str = ""
-    """The name of what `reliability` measures, such as a slope or a precision."""
-    weight: Floats | None = None
-    """Reliability as a vote: 0 for a rater who adds nothing, and 1 for a typical one."""
-    bias: Floats | None = None
-    """What each rater adds to a score, on its scale."""
-    bias_se: Floats | None = None
+    # These have shape (n_raters,).
     p_careless: Floats | None = None
     """The probability that a rater's judgements have nothing to do with the items."""
     p_reversed: Floats | None = None
@@ -121,10 +64,6 @@ class Fit:
     score_weight: Floats | None = None
     """Shape (n_scores,): a factor on each score's weight, for its rater's confidence."""
     camps: Camps | None = None
-    converged: bool = True
-    learnt: dict[str, Any] | None = None
-    """Figures of the model as a whole, for the summary, such as the share of careless raters."""
-    caveats: Caveats = field(default_factory=dict)
 
 
 def with_bounds(fit: Fit, level: float | None) -> Fit:

@@ -60,15 +60,15 @@ DEFAULT_METHOD = Method(
 _PAIR_SWITCHES = ("model_ties", "adjacent_pairs")
 METHODS = {
     "auto": DEFAULT_METHOD,
-    "mal": Method("the Mallows model", "order", "classic.mallows:fit_mallows", ("borda", "kemen", "exact")),
-    "mals": Method("the score-weighted Mallows model", "order", "classic.ordinal:fit_score_mallows"),
+    "mal": Method("the Mallows model", "order", "classic:fit_mallows", ("borda", "kemen", "exact")),
+    "mals": Method("the score-weighted Mallows model", "order", "classic:fit_score_mallows"),
     "bt": Method(
-        "the Bradley-Terry model", "order", "classic.ordinal:fit_bradley_terry", _PAIR_SWITCHES, allows_covariates=True
+        "the Bradley-Terry model", "order", "classic:fit_bradley_terry", _PAIR_SWITCHES, allows_covariates=True
     ),
-    "thur": Method("Thurstone's model", "order", "classic.ordinal:fit_thurstone", _PAIR_SWITCHES),
-    "pl": Method("the Plackett-Luce model", "order", "classic.ordinal:fit_plackett_luce", ("model_ties",)),
-    "scavg": Method("the plain mean", "scores", "classic.cardinal:fit_mean", models_raters=False),
-    "ncs": Method("the bias and precision model", "scores", "classic.cardinal:fit_bias_and_precision"),
+    "thur": Method("Thurstone's model", "order", "classic:fit_thurstone", _PAIR_SWITCHES),
+    "pl": Method("the Plackett-Luce model", "order", "classic:fit_plackett_luce", ("model_ties",)),
+    "scavg": Method("the plain mean", "scores", "classic:fit_mean", models_raters=False),
+    "ncs": Method("the bias and precision model", "scores", "classic:fit_bias_and_precision"),
 }
 SWITCHES = {
     "borda": "order by weighted mean rank instead of the greedy rule",

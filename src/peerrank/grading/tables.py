@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.questions import ItemKey, Rankings, Scores
-from peerrank.grading.fit import Bounds, Camps
+from peerrank.estimators.classic.fit import Bounds
+from peerrank.grading.fit import Camps
 from peerrank.grading.fitting import Fitted
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, holds_only_pairs, rater_of_each_review

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.data.questions import Rankings, Scores
+from peerrank.estimators.classic.fit import Bounds
 from peerrank.grading.auto.camps.search import Split, find_camps, select_raters
 from peerrank.grading.auto.rankings import fit_rankings
 from peerrank.grading.auto.scores.estimator import fit_scores
-from peerrank.grading.fit import Bounds, Camps, Fit, Settings
+from peerrank.grading.fit import Camps, Fit, Settings
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import centred_by, mean_by
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from peerrank.estimators.classic.fit import Bounds
 from peerrank.grading.auto.population import HomogeneousPrior, MixtureComponents, RaterPrior
-from peerrank.grading.fit import Bounds, Fit
+from peerrank.grading.fit import Fit
 from peerrank.stats.arrays import Floats
 
 NOISE_CELL_FACTOR = np.exp(0.15)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.grading.groups import find_components
 from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.components import find_components
 
 REPEATER_POOLING = 30
 """The number of raters who must repeat an item before its own evidence counts as much as that of all items."""

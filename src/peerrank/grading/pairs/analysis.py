@@ -17,10 +17,11 @@ import pandas as pd
 from scipy.special import softmax
 
 from peerrank.data.questions import Rankings
+from peerrank.estimators.classic.fit import Bounds, Caveats
 from peerrank.grading.auto.population import PRIOR_MEAN, MixturePrior
 from peerrank.grading.auto.rankings import LOG_ODDS_PER_SD
 from peerrank.grading.auto.rater_summaries import add_rater_summaries
-from peerrank.grading.fit import Bounds, Caveats, Fit, Settings, rescale_fit
+from peerrank.grading.fit import Fit, Settings, rescale_fit
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.pairs.next_round import plan_next_round
 from peerrank.grading.pairs.regression import Regression, fit_regression, log_odds_per_point

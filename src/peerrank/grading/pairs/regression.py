@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 from scipy.special import expit
 
-from peerrank.grading.classic.posterior import SCORE_VARIANCE
+from peerrank.estimators.classic.fit import SCORE_VARIANCE
 from peerrank.grading.pairs.votes import Votes
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats

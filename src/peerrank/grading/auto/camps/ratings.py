@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.data.questions import Rankings, Scores
-from peerrank.grading.groups import find_components
 from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.components import find_components
 from peerrank.stats.numeric import mean_by
 
 

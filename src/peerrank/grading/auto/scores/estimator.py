@@ -13,6 +13,7 @@ A review is one rater's score for one item. `fit_scores` has four stages.
 import numpy as np
 
 from peerrank.data.questions import Scores
+from peerrank.estimators.classic.fit import Caveats
 from peerrank.grading.auto.scores import guards, staff
 from peerrank.grading.auto.scores.confidence import confidence_factors
 from peerrank.grading.auto.scores.intervals import add_intervals
@@ -20,7 +21,7 @@ from peerrank.grading.auto.scores.peer_grades import weigh_reviews
 from peerrank.grading.auto.scores.rater_figures import add_rater_figures, rater_biases
 from peerrank.grading.auto.scores.rater_model import fit_raters
 from peerrank.grading.auto.scores.reviews import standardise_reviews
-from peerrank.grading.fit import Caveats, Fit, pin_staff_grades
+from peerrank.grading.fit import Fit, pin_staff_grades
 from peerrank.stats.arrays import Floats
 
 FEW_REPEATS = 10

@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from peerrank.data.questions import Scores
+from peerrank.estimators.classic.fit import Bounds
 from peerrank.grading.auto.scores.peer_grades import ItemEvidence
 from peerrank.grading.auto.scores.priors import PRIORS
 from peerrank.grading.auto.scores.rater_model import RaterModel
 from peerrank.grading.auto.scores.staff import Calibration
-from peerrank.grading.fit import Bounds, Fit
+from peerrank.grading.fit import Fit
 from peerrank.grading.groups import panel_groups
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import normal_half_width, sum_by

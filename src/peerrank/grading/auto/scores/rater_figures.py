@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from peerrank.estimators.classic.fit import Bounds
 from peerrank.grading.auto.scores.priors import PRIORS
 from peerrank.grading.auto.scores.rater_model import RaterModel, noise_statistics
 from peerrank.grading.auto.scores.rater_types import CAREFUL, CARELESS, CONSTANT, REVERSED, sum_by_rater
-from peerrank.grading.fit import Bounds, Fit
+from peerrank.grading.fit import Fit
 from peerrank.stats.arrays import Floats
 from peerrank.stats.numeric import mean_by, normal_half_width, sum_by
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.data.questions import Scores
+from peerrank.estimators.classic.fit import Caveats
 from peerrank.grading.auto.propagation import Gaussians
 from peerrank.grading.auto.scores import guards
 from peerrank.grading.auto.scores.peer_grades import ItemEvidence, weigh_reviews
@@ -20,7 +21,7 @@ from peerrank.grading.auto.scores.rater_types import REVERSED
 from peerrank.grading.auto.scores.reviews import Reviews
 from peerrank.grading.auto.scores.scales import Scales
 from peerrank.grading.calibration import GradeLine, LinePrior, check_staff_coverage, fit_grade_line
-from peerrank.grading.fit import Caveats, Fit
+from peerrank.grading.fit import Fit
 from peerrank.grading.weighted_mean import WeightedMean, ratio
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by, sum_by

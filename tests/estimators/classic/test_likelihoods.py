@@ -8,10 +8,11 @@ import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
-from peerrank.grading.classic import bradley_terry, plackett_luce, score_mallows, solver, thurstone
-from peerrank.grading.classic.lists import break_into_pairs, merge_lists
-from peerrank.grading.classic.ordinal import PairLikelihood, build_model
-from peerrank.grading.classic.solver import differentiate, evaluate
+from peerrank.estimators.classic import bradley_terry, plackett_luce, score_mallows, solver, thurstone
+from peerrank.estimators.classic.lists import break_into_pairs, merge_lists
+from peerrank.estimators.classic.ordinal import PairLikelihood, build_model
+from peerrank.estimators.classic.solver import differentiate, evaluate
+from peerrank.grading.classic import lists_of
 from peerrank.grading.fit import Settings
 from tests.grading.lists import groups_of, random_rankings, rankings_from
 
@@ -62,7 +63,7 @@ COSTS = {
 
 
 def build(name, rankings):
-    lists = merge_lists(rankings, by_rater=True)
+    lists = merge_lists(lists_of(rankings), by_rater=True)
     pairs = break_into_pairs(lists)
     power = 1.0
     ties = name.endswith("ties")
@@ -75,7 +76,7 @@ def build(name, rankings):
         pairs = pairs if ties else pairs.without_ties()
         power = family.RELIABILITY_POWER
         likelihood = PairLikelihood(family, lists.count[pairs.source_list], pairs.tied, MARGIN if ties else 0.0)
-    return build_model(rankings, lists, pairs, likelihood, Settings(), power)
+    return build_model(lists, pairs, likelihood, Settings(), power)
 
 
 def random_unknowns(rankings, seed):

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from peerrank.grading.classic.lists import Lists, pair_starts
-from peerrank.grading.classic.solver import Likelihood, Terms, run_likelihood_kernel
+from peerrank.estimators.classic.lists import Lists, pair_starts
+from peerrank.estimators.classic.solver import Likelihood, Terms, run_likelihood_kernel
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.grading.classic.lists import Lists, Pairs
+from peerrank.data.ratings import safe_divide
+from peerrank.estimators.classic.lists import Lists, Pairs
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
+from peerrank.stats.numeric import sum_by
 
 
 class Margins(NamedTuple):
@@ -63,7 +65,9 @@ def borda_keys(lists: Lists, list_weight: Floats, n_items: int) -> Floats:
     starts_tier[lists.start[:-1]] = True
     rank = np.maximum.accumulate(np.where(starts_tier, place, 0)) - np.repeat(lists.start[:-1], lists.lengths)
     weight = np.repeat(list_weight, lists.lengths)
-    return -np.bincount(lists.item, weight * rank, n_items) / np.bincount(lists.item, weight, n_items)
+    item_weight = np.bincount(lists.item, weight, n_items)
+    # An item whose lists all have a weight of 0 stands at the mean of all ranks.
+    return -safe_divide(sum_by(lists.item, weight * rank, n_items), item_weight, np.average(rank, weights=weight))
 
 
 def kemenise(keys: Floats, margins: Margins, item_task: Ints) -> Floats:

@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 
 import peerrank
 from bench.simulate import simulate_class
-from peerrank.grading.classic.cardinal import fit_bias_and_precision, fit_mean
+from peerrank.grading.classic import fit_bias_and_precision, fit_mean
 from peerrank.grading.fit import Settings
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.grading.classic.solver import (
+from peerrank.estimators.classic.fit import Bounds, ClassicFit, ClassicSettings
+from peerrank.estimators.classic.solver import (
     Derivatives,
     Model,
     Point,
@@ -20,13 +21,11 @@ from peerrank.grading.classic.solver import (
     minimise,
     solve_hessian,
 )
-from peerrank.grading.fit import Bounds, Fit, Settings
-from peerrank.grading.groups import find_components
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.components import find_components
 from peerrank.stats.numeric import normal_half_width
 
-SCORE_VARIANCE = 9.0
 RELIABILITY_SHAPE = 10.0
 _MIN_PRIOR_MEAN = 0.01
 """A Gamma prior cannot have a mean of zero, so a lower weight from an earlier result is raised to this."""
@@ -45,26 +44,36 @@ class ReliabilityPrior(NamedTuple):
     shape: Floats
 
 
-def prior_mean_reliability(settings: Settings, n_raters: int) -> Floats:
+def prior_mean_reliability(settings: ClassicSettings, n_raters: int) -> Floats:
     """Return each rater's prior mean reliability, which is their weight in an earlier result, or else 1."""
     if settings.prior_weights is None:
         return np.ones(n_raters)
     return np.maximum(np.nan_to_num(settings.prior_weights, nan=1.0), _MIN_PRIOR_MEAN)
 
 
-def reliability_prior(settings: Settings, n_raters: int) -> ReliabilityPrior:
+def reliability_prior(settings: ClassicSettings, n_raters: int) -> ReliabilityPrior:
     """Return the Gamma prior. Its shape is lowered by 1, to give the mode in the reliability and not its logarithm."""
     rate = RELIABILITY_SHAPE / prior_mean_reliability(settings, n_raters)
     return ReliabilityPrior(rate, np.full(n_raters, RELIABILITY_SHAPE - 1))
 
 
-def find_mode(model: Model, settings: Settings, minimiser: Callable[..., Solution] = minimise) -> Solution:
-    """Find the joint posterior mode of the scores and the reliabilities.
+def starting_reliability(settings: ClassicSettings, n_raters: int) -> Floats:
+    """Return each rater's reliability in the earlier fit, or else their prior mean."""
+    prior_mean = prior_mean_reliability(settings, n_raters)
+    if settings.start is None or settings.start.reliability is None:
+        return prior_mean
+    return np.where(np.isnan(settings.start.reliability), prior_mean, settings.start.reliability)
+
+
+def find_mode(
+    model: Model, start_score: Floats, settings: ClassicSettings, minimiser: Callable[..., Solution] = minimise
+) -> Solution:
+    """Find the joint posterior mode of the scores and the reliabilities, from a `start_score` for each node.
 
     If the settings give a number of iterations, the scores are instead fitted at the prior reliabilities, and each
     further iteration fits the reliabilities and then the scores. `minimiser` is used wherever scores are fitted.
     """
-    start = np.concatenate((np.zeros(model.n_nodes), np.log(prior_mean_reliability(settings, len(model.rate)))))
+    start = np.concatenate((start_score, np.log(starting_reliability(settings, len(model.rate)))))
     minimiser = partial(minimiser, **settings.stopping)
     if settings.iterations is None:
         return minimiser(model, start)
@@ -79,7 +88,9 @@ def find_mode(model: Model, settings: Settings, minimiser: Callable[..., Solutio
     return Solution(point, converged)
 
 
-def add_fitted_reliability(fit: Fit, model: Model, point: Point, settings: Settings, measure: str) -> Fit:
+def add_fitted_reliability(
+    fit: ClassicFit, model: Model, point: Point, settings: ClassicSettings, measure: str
+) -> ClassicFit:
     """Return `fit` with the reliabilities at `point`, if the settings asked for them."""
     if not settings.fits_reliability:
         return fit
@@ -90,8 +101,8 @@ def add_fitted_reliability(fit: Fit, model: Model, point: Point, settings: Setti
 
 
 def add_reliability(
-    fit: Fit, reliability: Floats, information: Floats | None, level: float | None, measure: str
-) -> Fit:
+    fit: ClassicFit, reliability: Floats, information: Floats | None, level: float | None, measure: str
+) -> ClassicFit:
     """Return `fit` with these reliabilities, their log-normal intervals, and the weights that follow from them.
 
     `information` is the curvature in each log reliability, with the scores held where they are.

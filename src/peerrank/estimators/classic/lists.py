@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peerrank.data.questions import Rankings
 from peerrank.errors import FitError
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.compiled import kernel
@@ -23,7 +22,7 @@ MAX_PAIRS = 40_000_000
 
 @dataclass(frozen=True)
 class Lists:
-    """Distinct lists, laid out as in Rankings: list j is `item[start[j]:start[j + 1]]`, best first."""
+    """Rankings, laid end to end: list j is `item[start[j]:start[j + 1]]`, best first. A pair is a list of two."""
 
     start: Ints
     """Shape (n_lists + 1,)."""
@@ -34,11 +33,18 @@ class Lists:
     rater: Ints
     """Shape (n_lists,)."""
     count: Floats
-    """Shape (n_lists,): how often the list was given."""
+    """Shape (n_lists,): how often the list was given, or its weight."""
+    item_task: Ints
+    """Shape (n_items,): each item's task, in rising order. A list holds items of one task."""
+    n_raters: int
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_task)
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.start)
+        return self.start[1:] - self.start[:-1]
 
 
 class Pairs(NamedTuple):
@@ -63,27 +69,40 @@ class Pairs(NamedTuple):
         return Pairs(self.first[keep], self.second[keep], self.source_list[keep], self.tied[keep])
 
 
-def merge_lists(rankings: Rankings, *, by_rater: bool) -> Lists:
-    """Return each distinct list once, with its count. Without `by_rater`, all lists count as rater 0's."""
-    rater = rankings.rater if by_rater else np.zeros(len(rankings), dtype=np.int64)
-    item = rankings.item.copy()
-    capacity = len(rankings)
-    if rankings.lengths.max() <= 2:
+def merge_lists(lists: Lists, *, by_rater: bool) -> Lists:
+    """Return each distinct list once, with its total count. Without `by_rater`, all lists count as rater 0's."""
+    rater = lists.rater if by_rater else np.zeros(len(lists.rater), dtype=np.int64)
+    n_raters = lists.n_raters if by_rater else 1
+    item = _sort_tie_groups(lists)
+    capacity = len(rater)
+    if lists.lengths.max() <= 2:
         # Pairs among few items can take only so many forms, and a table that small stays in the processor's cache.
-        capacity = min(capacity, 2 * (int(rater.max()) + 1) * len(rankings.items) ** 2)
+        capacity = min(capacity, 2 * n_raters * lists.n_items**2)
     table = np.zeros(1 << (2 * capacity).bit_length(), dtype=np.uint32)
     example = np.empty(capacity, dtype=np.int64)
-    count = np.empty(capacity)
+    total = np.empty(capacity)
     hashes = np.empty(capacity, dtype=np.uint64)
-    n_distinct, n_places = _count_distinct(rankings.start, item, rankings.tier, rater, table, example, count, hashes)
+    n_distinct, n_places = _count_distinct(
+        lists.start, item, lists.tier, rater, lists.count, table, example, total, hashes
+    )
 
     order = np.argsort(hashes[:n_distinct])
     chosen = example[order]
     new_start = np.zeros(n_distinct + 1, dtype=np.int64)
     new_item = np.empty(n_places, dtype=np.int64)
     new_tier = np.empty(n_places, dtype=np.int64)
-    _copy_lists(chosen, rankings.start, item, rankings.tier, new_start, new_item, new_tier)
-    return Lists(new_start, new_item, new_tier, rater[chosen], count[order])
+    _copy_lists(chosen, lists.start, item, lists.tier, new_start, new_item, new_tier)
+    return Lists(new_start, new_item, new_tier, rater[chosen], total[order], lists.item_task, n_raters)
+
+
+def _sort_tie_groups(lists: Lists) -> Ints:
+    """Return the item of each place with every tie group in order of code, so that equal lists have one form."""
+    starts_group = np.ones(len(lists.tier), dtype=np.bool_)
+    starts_group[1:] = lists.tier[1:] != lists.tier[:-1]
+    if starts_group.all():
+        return lists.item
+    starts_group[lists.start[:-1]] = True
+    return np.sort(np.cumsum(starts_group) * lists.n_items + lists.item) % lists.n_items
 
 
 def break_into_pairs(lists: Lists, *, adjacent: bool = False) -> Pairs:
@@ -114,15 +133,16 @@ def _count_distinct(
     item: Ints,
     tier: Ints,
     rater: Ints,
+    count: Floats,
     table: Codes,
     example: Ints,
-    count: Floats,
+    total: Floats,
     hashes: NDArray[np.uint64],
 ) -> tuple[int, int]:
     """Count equal lists through a hash table, and return the number of distinct lists and of their places.
 
-    For each distinct list, `example`, `count` and `hashes` get its first occurrence, its count and its hash. A slot of
-    `table` holds 1 + the number of a distinct list, or 0 if it is free. Each tie group of `item` is sorted in place.
+    For each distinct list, `example`, `total` and `hashes` get its first occurrence, its total count and its hash. A
+    slot of `table` holds 1 + the number of a distinct list, or 0 if it is free.
     """
     multiplier = np.uint64(0x9E3779B97F4A7C15)
     slot_mask = len(table) - 1
@@ -131,13 +151,6 @@ def _count_distinct(
     for current in range(len(rater)):
         begin = start[current]
         end = start[current + 1]
-        # An insertion sort within each tie group gives equal lists one form.
-        for place in range(begin + 1, end):
-            at = place
-            while at > begin and tier[at] == tier[at - 1] and item[at] < item[at - 1]:
-                item[at], item[at - 1] = item[at - 1], item[at]
-                at -= 1
-
         list_hash = np.uint64(rater[current] + 1) * multiplier
         for place in range(begin, end):
             entry = np.uint64(item[place] + (tier[place] << 32))
@@ -154,12 +167,12 @@ def _count_distinct(
             for place in range(begin, end):
                 is_equal = is_equal and item[place] == item[place + shift] and tier[place] == tier[place + shift]
             if is_equal:
-                count[distinct] += 1.0
+                total[distinct] += count[current]
                 break
             slot = (slot + 1) & slot_mask
         if not table[slot]:
             example[n_distinct] = current
-            count[n_distinct] = 1.0
+            total[n_distinct] = count[current]
             hashes[n_distinct] = list_hash
             n_distinct += 1
             n_places += end - begin

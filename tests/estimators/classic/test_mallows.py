@@ -5,8 +5,8 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from peerrank.grading.classic import mallows
-from peerrank.grading.classic.mallows import fit_mallows
+from peerrank.estimators.classic import mallows
+from peerrank.grading.classic import fit_mallows
 from peerrank.grading.fit import Settings
 from tests.grading.lists import groups_of, random_rankings, rankings_from
 

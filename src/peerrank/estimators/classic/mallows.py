@@ -13,26 +13,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.data.questions import Rankings
-from peerrank.grading.classic.lists import Lists, break_into_pairs, merge_lists
-from peerrank.grading.classic.orderings import Margins, Tournament, borda_keys, greedy_keys, kemenise
-from peerrank.grading.classic.posterior import RELIABILITY_SHAPE, add_reliability, prior_mean_reliability
-from peerrank.grading.fit import Bounds, Fit, Settings
+from peerrank.estimators.classic.fit import Bounds, ClassicFit, ClassicSettings
+from peerrank.estimators.classic.lists import Lists, break_into_pairs, merge_lists
+from peerrank.estimators.classic.orderings import Margins, Tournament, borda_keys, greedy_keys, kemenise
+from peerrank.estimators.classic.posterior import (
+    RELIABILITY_SHAPE,
+    add_reliability,
+    prior_mean_reliability,
+    starting_reliability,
+)
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.numeric import normal_half_width, ranks_within
 
 MAX_ITER = 40
 """The most rounds of the two steps."""
+TOL = 1e-9
+"""The relative change in every reliability below which Newton's method stops."""
 _WEIGHT_RESOLUTION = 2.0**-20
 """Weights are rounded up to multiples of this. Their sums are then exact, so items with equal evidence tie."""
 
 
-def fit_mallows(rankings: Rankings, settings: Settings) -> Fit:
+def fit_mallows(lists: Lists, settings: ClassicSettings) -> ClassicFit:
     """Fit the Mallows model (MAL). An item's score is the number of its task's items that are not above it."""
-    model = _Model(rankings, settings)
-    keys = model.order_items(model.prior_mean)
-    reliability = model.prior_mean
+    model = _Model(lists, settings)
+    reliability = starting_reliability(settings, model.lists.n_raters)
+    keys = model.order_items(reliability)
     converged = True
     if settings.fits_reliability:
         best, converged = _alternate(model, keys)
@@ -42,12 +48,12 @@ def fit_mallows(rankings: Rankings, settings: Settings) -> Fit:
     if settings.exact:
         fit = _fit_exactly(model, keys, reliability)
     else:
-        fit = Fit(score=_places_from_bottom(keys, rankings.item_task))
+        fit = ClassicFit(score=_places_from_bottom(keys, lists.item_task))
     fit = replace(fit, converged=converged)
     if settings.fits_reliability:
         information = reliability**2 * model.normaliser.evaluate(reliability).variance + RELIABILITY_SHAPE - 1
         fit = add_reliability(fit, reliability, information, settings.level, "dispersion")
-    return fit if settings.level is None else _add_intervals(fit, rankings, settings, settings.level)
+    return fit if settings.level is None else _add_intervals(fit, lists, settings, settings.level)
 
 
 class _NormaliserValues(NamedTuple):
@@ -116,14 +122,14 @@ class _Candidate(NamedTuple):
 class _Model:
     """The lists in the forms that the two steps need."""
 
-    def __init__(self, rankings: Rankings, settings: Settings) -> None:
+    def __init__(self, lists: Lists, settings: ClassicSettings) -> None:
         self.settings = settings
-        self.item_task = rankings.item_task
-        self.lists = merge_lists(rankings, by_rater=settings.tells_raters_apart)
+        self.item_task = lists.item_task
+        self.lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
         self.pairs = break_into_pairs(self.lists).without_ties()
-        self.tournament = Tournament(self.pairs, len(rankings.items))
+        self.tournament = Tournament(self.pairs, lists.n_items)
         self.normaliser = _Normaliser.from_lists(self.lists)
-        self.prior_mean = prior_mean_reliability(settings, int(self.lists.rater.max()) + 1)
+        self.prior_mean = prior_mean_reliability(settings, self.lists.n_raters)
 
     def list_weights(self, reliability: Floats) -> Floats:
         """Return each list's count times its rater's reliability."""
@@ -157,7 +163,7 @@ class _Model:
         for _ in range(100):
             log_normaliser, mean, variance = self.normaliser.evaluate(reliability)
             step = (rate - mean - shape / reliability) / (variance + shape / reliability**2)
-            if np.abs(step / reliability).max() < 1e-9:
+            if np.abs(step / reliability).max() < (self.settings.tol or TOL):
                 break
             # The gradient is rising and concave, so Newton's steps overshoot only downwards. This keeps r above zero.
             reliability = np.maximum(reliability - step, reliability / 4)
@@ -195,14 +201,14 @@ def _places_from_bottom(keys: Floats, item_task: Ints) -> Floats:
     return np.bincount(item_task)[item_task] + 1.0 - ranks_within(keys, item_task)
 
 
-def _fit_exactly(model: _Model, keys: Floats, reliability: Floats) -> Fit:
+def _fit_exactly(model: _Model, keys: Floats, reliability: Floats) -> ClassicFit:
     """Improve `keys` to the optimal Kemeny ranking, with a caveat if time runs out before that is proved."""
-    from peerrank.grading.classic.kemeny import find_kemeny_ranking
+    from peerrank.estimators.classic.kemeny import find_kemeny_ranking
 
     time_limit = model.settings.time_limit
     result = find_kemeny_ranking(keys, model.margins(model.list_weights(reliability)), time_limit)
     facts = {"seconds": time_limit, "cost": result.cost, "bound": result.lower_bound}
-    return Fit(
+    return ClassicFit(
         score=_places_from_bottom(result.keys, model.item_task),
         learnt={
             "proved_optimal": result.proved_optimal,
@@ -213,21 +219,21 @@ def _fit_exactly(model: _Model, keys: Floats, reliability: Floats) -> Fit:
     )
 
 
-def _add_intervals(fit: Fit, rankings: Rankings, settings: Settings, level: float) -> Fit:
+def _add_intervals(fit: ClassicFit, lists: Lists, settings: ClassicSettings, level: float) -> ClassicFit:
     """Add an interval of places to each item, on a scale of quality borrowed from a Bradley-Terry fit.
 
     Mallows has no such scale of its own. An item stands at the Bradley-Terry score that belongs to its Mallows place.
     Its error there combines Bradley-Terry's standard error with the distance between the two methods, and the ends of
     that interval are counted back into places.
     """
-    from peerrank.grading.classic.ordinal import fit_bradley_terry
+    from peerrank.estimators.classic.ordinal import fit_bradley_terry
 
-    smooth = fit_bradley_terry(rankings, Settings(level=level, iterations=1, prior_weights=settings.prior_weights))
+    smooth = fit_bradley_terry(lists, ClassicSettings(level=level, iterations=1, prior_weights=settings.prior_weights))
     assert smooth.se is not None
     # Setting the tasks far apart lets one sorted array serve them all.
-    quality = smooth.score + rankings.item_task * 1e4
+    quality = smooth.score + lists.item_task * 1e4
     sorted_quality = np.sort(quality)
-    task_start = np.searchsorted(rankings.item_task, rankings.item_task)
+    task_start = np.searchsorted(lists.item_task, lists.item_task)
     quality_of_place = sorted_quality[task_start + fit.score.astype(np.int64) - 1]
     half_width = normal_half_width(level) * np.hypot(smooth.se, quality_of_place - quality)
     lowest_place = np.searchsorted(sorted_quality, quality_of_place - half_width) - task_start + 1.0

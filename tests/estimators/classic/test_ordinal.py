@@ -4,10 +4,10 @@ import pytest
 from scipy.optimize import minimize
 
 from peerrank.errors import FitError
-from peerrank.grading.classic import lists, posterior
+from peerrank.estimators.classic import lists, posterior
 from peerrank.grading.fit import Settings
 from peerrank.grading.methods import METHODS
-from tests.grading.classic.test_likelihoods import COSTS, expit, norm, pair_cost
+from tests.estimators.classic.test_likelihoods import COSTS, expit, norm, pair_cost
 from tests.grading.lists import groups_of, random_lines, random_rankings, rankings_from
 
 BARE = Settings(iterations=1)

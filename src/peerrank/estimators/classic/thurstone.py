@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from peerrank.grading.classic.solver import Terms, run_likelihood_kernel
+from peerrank.estimators.classic.solver import Terms, run_likelihood_kernel
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.stats.compiled import kernel
 

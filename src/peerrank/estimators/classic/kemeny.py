@@ -17,7 +17,7 @@ import cvxpy
 import numpy as np
 from scipy.sparse import csgraph, csr_matrix
 
-from peerrank.grading.classic.orderings import Margins, keys_from_order
+from peerrank.estimators.classic.orderings import Margins, keys_from_order
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
 

@@ -19,11 +19,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peerrank.grading.classic.lists import Codes
+from peerrank.estimators.classic.lists import Codes
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.stats.compiled import kernel
 
+MAX_ITER = 200
+"""The most Newton steps."""
+TOL = 5e-9
+"""The error in any unknown at which the search stops."""
 _MAX_CG_ITER = 20_000
 """The most iterations of conjugate gradients for one Newton step."""
 _MAX_RATER_STEP = 2.0
@@ -155,8 +159,8 @@ def minimise(
     *,
     fit_scores: bool = True,
     fit_raters: bool = True,
-    max_iter: int = 200,
-    tol: float = 5e-9,
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
 ) -> Solution:
     """Minimise the objective over the scores, the reliabilities or both, starting from `unknowns`."""
     point = evaluate(model, unknowns)

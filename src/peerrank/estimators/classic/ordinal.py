@@ -12,52 +12,54 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.data.questions import Rankings
-from peerrank.grading.classic.lists import Lists, Pairs, break_into_pairs, merge_lists
-from peerrank.grading.classic.posterior import (
-    SCORE_VARIANCE,
+from peerrank.estimators.classic.fit import ClassicFit, ClassicSettings
+from peerrank.estimators.classic.lists import Lists, Pairs, break_into_pairs, merge_lists
+from peerrank.estimators.classic.posterior import (
     add_fitted_reliability,
     find_mode,
     reliability_prior,
     score_variances,
 )
-from peerrank.grading.classic.solver import Likelihood, Model, Solution, Terms, evaluate, minimise
-from peerrank.grading.fit import Fit, Settings
+from peerrank.estimators.classic.solver import Likelihood, Model, Solution, Terms, evaluate, minimise
 from peerrank.stats.arrays import Bools, Floats
 
 
-def fit_bradley_terry(rankings: Rankings, settings: Settings) -> Fit:
+def fit_bradley_terry(lists: Lists, settings: ClassicSettings) -> ClassicFit:
     """Fit the Bradley-Terry model (BT) to the pairs of each list."""
-    from peerrank.grading.classic import bradley_terry
+    from peerrank.estimators.classic import bradley_terry
 
-    return _fit_pair_model(rankings, settings, bradley_terry, "slope")
+    return _fit_pair_model(lists, settings, bradley_terry, "slope")
 
 
-def fit_thurstone(rankings: Rankings, settings: Settings) -> Fit:
+def fit_thurstone(lists: Lists, settings: ClassicSettings) -> ClassicFit:
     """Fit Thurstone's model (THUR) to the pairs of each list."""
-    from peerrank.grading.classic import thurstone
+    from peerrank.estimators.classic import thurstone
 
-    return _fit_pair_model(rankings, settings, thurstone, "precision")
+    return _fit_pair_model(lists, settings, thurstone, "precision")
 
 
-def fit_plackett_luce(rankings: Rankings, settings: Settings) -> Fit:
+def fit_plackett_luce(lists: Lists, settings: ClassicSettings) -> ClassicFit:
     """Fit the Plackett-Luce model (PL) to whole lists."""
-    from peerrank.grading.classic.plackett_luce import make_likelihood
+    from peerrank.estimators.classic.plackett_luce import make_likelihood
 
-    lists = merge_lists(rankings, by_rater=settings.tells_raters_apart)
+    lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
     pairs = break_into_pairs(lists)
-    model = build_model(rankings, lists, pairs, make_likelihood(lists, model_ties=settings.model_ties), settings)
-    return _summarise(rankings, model, find_mode(model, settings), settings, "slope")
+    model = build_model(lists, pairs, make_likelihood(lists, model_ties=settings.model_ties), settings)
+    return _summarise(
+        lists, model, find_mode(model, _starting_scores(lists, pairs, settings), settings), settings, "slope"
+    )
 
 
-def fit_score_mallows(rankings: Rankings, settings: Settings) -> Fit:
+def fit_score_mallows(lists: Lists, settings: ClassicSettings) -> ClassicFit:
     """Fit the score-weighted Mallows model (MALS) to whole lists."""
-    from peerrank.grading.classic.score_mallows import MAX_EXACT_LENGTH, make_likelihood
+    from peerrank.estimators.classic.score_mallows import MAX_EXACT_LENGTH, make_likelihood
 
-    lists = merge_lists(rankings, by_rater=settings.tells_raters_apart)
+    lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
     pairs = break_into_pairs(lists)
-    model = build_model(rankings, lists, pairs, make_likelihood(lists, pairs), settings)
-    fit = _summarise(rankings, model, find_mode(model, settings), settings, "slope")
+    model = build_model(lists, pairs, make_likelihood(lists, pairs), settings)
+    fit = _summarise(
+        lists, model, find_mode(model, _starting_scores(lists, pairs, settings), settings), settings, "slope"
+    )
     return replace(fit, learnt={"approximated_lists": int(lists.count[lists.lengths > MAX_EXACT_LENGTH].sum())})
 
 
@@ -108,54 +110,68 @@ class PairLikelihood:
 
 
 def build_model(
-    rankings: Rankings, lists: Lists, pairs: Pairs, likelihood: Likelihood, settings: Settings, power: float = 1.0
+    lists: Lists, pairs: Pairs, likelihood: Likelihood, settings: ClassicSettings, power: float = 1.0
 ) -> Model:
     """Return the solver's model, with a node for each item and an edge for each pair."""
-    prior = reliability_prior(settings, len(rankings.raters) if settings.tells_raters_apart else 1)
+    prior = reliability_prior(settings, lists.n_raters)
     return Model(
         first=pairs.first,
         second=pairs.second,
         rater=lists.rater.astype(np.uint32)[pairs.source_list],
         likelihood=likelihood,
         power=power,
-        precision=np.full(len(rankings.items), 1 / SCORE_VARIANCE),
+        precision=np.full(lists.n_items, 1 / settings.score_variance),
         rate=prior.rate,
         shape=prior.shape,
     )
 
 
-def _fit_pair_model(rankings: Rankings, settings: Settings, family: ModuleType, measure: str) -> Fit:
+def _fit_pair_model(lists: Lists, settings: ClassicSettings, family: ModuleType, measure: str) -> ClassicFit:
     """Fit a model that takes each list's pairs to be independent. `measure` names what its reliability is."""
-    lists = merge_lists(rankings, by_rater=settings.tells_raters_apart)
+    lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
     pairs = break_into_pairs(lists, adjacent=settings.adjacent_pairs)
     if not settings.model_ties:
         pairs = pairs.without_ties()
     likelihood = PairLikelihood(family, lists.count[pairs.source_list], pairs.tied)
-    model = build_model(rankings, lists, pairs, likelihood, settings, family.RELIABILITY_POWER)
-    solution = find_mode(model, settings, likelihood.minimise_with_margin if settings.model_ties else minimise)
+    if settings.model_ties and settings.start is not None:
+        likelihood.margin = settings.start.tie_margin
+    model = build_model(lists, pairs, likelihood, settings, family.RELIABILITY_POWER)
+    solution = find_mode(
+        model,
+        _starting_scores(lists, pairs, settings),
+        settings,
+        likelihood.minimise_with_margin if settings.model_ties else minimise,
+    )
 
     discount: Floats | float = 1.0
     if settings.level is not None and not settings.adjacent_pairs:
         # A list's pairs are not independent: among equal items, an item's wins vary (length + 1) / 3 times as much.
         discount = (3 / (lists.lengths + 1))[pairs.source_list]
-    fit = _summarise(rankings, model, solution, settings, measure, discount)
+    fit = _summarise(lists, model, solution, settings, measure, discount)
     return replace(fit, learnt={"tie_margin": likelihood.margin}) if settings.model_ties else fit
 
 
+def _starting_scores(lists: Lists, pairs: Pairs, settings: ClassicSettings) -> Floats:
+    """Return the scores of the earlier fit, with 0 for a new item."""
+    if settings.start is not None:
+        return np.nan_to_num(settings.start.score)
+    return np.zeros(lists.n_items)
+
+
 def _summarise(
-    rankings: Rankings,
+    lists: Lists,
     model: Model,
     solution: Solution,
-    settings: Settings,
+    settings: ClassicSettings,
     measure: str,
     discount: Floats | float = 1.0,
-) -> Fit:
-    """Turn the solver's `solution` into a Fit. Each pair's information is multiplied by its `discount`."""
+) -> ClassicFit:
+    """Turn the solver's `solution` into a ClassicFit. Each pair's information is multiplied by its `discount`."""
     point = solution.point
-    fit = Fit(score=point.unknowns[: model.n_nodes], converged=solution.converged)
+    fit = ClassicFit(score=point.unknowns[: model.n_nodes], converged=solution.converged)
     fit = add_fitted_reliability(fit, model, point, settings, measure)
     if settings.level is None:
         return fit
     # Scores are measured from their task's mean, so the prior's doubt about that mean is no part of their error.
-    variance_of_mean = SCORE_VARIANCE / np.bincount(rankings.item_task)[rankings.item_task]
+    variance_of_mean = settings.score_variance / np.bincount(lists.item_task)[lists.item_task]
     return replace(fit, se=np.sqrt(np.maximum(score_variances(model, point, discount) - variance_of_mean, 0)))
