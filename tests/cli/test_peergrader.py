@@ -36,7 +36,7 @@ def test_one_iteration_reproduces_the_2014_toolkit(peergrader, root, variant):
     method = variant.replace("_", " --").split()
     outcome = peergrader("-i", root / "examples/class150.pgf", "-o", "old", "-log", "log", "-iter", 1, "-m", *method)
     assert outcome.status == 0
-    expected = values(root / f"tests/grading/classic/fixtures/class150.{variant}.iter1_docscores.txt")
+    expected = values(root / f"tests/estimators/classic/fixtures/class150.{variant}.iter1_docscores.txt")
     if method[0] in ("MAL", "SCAVG"):
         assert values("old_docscores.txt").to_dict() == expected.to_dict()
     assert values("old_docscores.txt").corr(expected) > 0.99

@@ -2,7 +2,7 @@
 
 The names in `__all__` are public. `pairs`, `rankings`, `scores` and `labels` hold the functions, by the kind of data
 that they take. Each checks its `arguments`, codes its `ids`, and runs the same fit as `grade` or `agree` does, which is
-in `classic` or in `peerrank.aggregation`.
+in `classic` or in `peerrank.aggregation`. `orders` has the steps that pairs and rankings share.
 """
 
 from peerrank.estimators.labels import dawid_skene

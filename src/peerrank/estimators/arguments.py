@@ -19,11 +19,8 @@ def as_list(name: str, values: Any) -> list[Any]:
     if isinstance(values, list):
         return values
     # Text and tables can be iterated too, but not by the entries that the caller has in mind, and a set has no order.
-    if (
-        not isinstance(values, Iterable)
-        or isinstance(values, str | bytes | Set | Mapping)
-        or hasattr(values, "columns")
-    ):
+    is_misleading = isinstance(values, str | bytes | Set | Mapping) or hasattr(values, "columns")
+    if is_misleading or not isinstance(values, Iterable):
         raise InputError(f"`{name}` must be a list or an array, not {type(values).__name__}.", code="wrong_type")
     if isinstance(values, np.ndarray):
         # `tolist` would turn NumPy's dates and durations into plain integers.

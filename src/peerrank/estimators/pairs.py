@@ -6,15 +6,14 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from peerrank.errors import InputError
-from peerrank.estimators.arguments import as_columns, as_flags
+from peerrank.estimators.arguments import as_columns, as_flags, check_positive
+from peerrank.estimators.classic.comparisons import Comparisons
 from peerrank.estimators.classic.fit import SCORE_VARIANCE, ClassicFit, ClassicSettings
-from peerrank.estimators.classic.lists import Lists
 from peerrank.estimators.classic.ordinal import fit_bradley_terry, fit_thurstone
 from peerrank.estimators.classic.solver import MAX_ITER, TOL
 from peerrank.estimators.ids import CodedIds, code_exactly
-from peerrank.estimators.orders import Places, fit_places
+from peerrank.estimators.orders import OrderCall
 from peerrank.estimators.results import RankingResult, earlier_codings
-from peerrank.stats.arrays import Bools
 
 
 def bradley_terry(
@@ -62,7 +61,7 @@ def bradley_terry(
     >>> from peerrank.estimators import bradley_terry
     >>> result = bradley_terry(winners=["a", "a", "b", "c"], losers=["b", "c", "c", "b"])
     >>> result.items, result.scores.round(2).tolist()
-    (['a', 'b', 'c'], [1.85, -0.93, -0.93])
+    (['a', 'b', 'c'], [1.57, -0.78, -0.78])
     """
     columns = as_columns({"winners": winners, "losers": losers}, ties=ties, weights=weights, raters=raters)
     return _fit_pairs("bradley_terry", fit_bradley_terry, columns, prior_variance, start, max_iter, tol)
@@ -91,7 +90,7 @@ def thurstone(
     >>> from peerrank.estimators import thurstone
     >>> result = thurstone(["a", "a", "b"], ["b", "c", "c"], ties=[False, False, True])
     >>> result.items, result.scores.round(2).tolist()
-    (['a', 'b', 'c'], [2.35, -1.17, -1.17])
+    (['a', 'b', 'c'], [1.95, -0.98, -0.98])
     """
     columns = as_columns({"winners": winners, "losers": losers}, ties=ties, weights=weights, raters=raters)
     return _fit_pairs("thurstone", fit_thurstone, columns, prior_variance, start, max_iter, tol)
@@ -99,33 +98,42 @@ def thurstone(
 
 def _fit_pairs(
     function: str,
-    method: Callable[[Lists, ClassicSettings], ClassicFit],
+    method: Callable[[Comparisons, ClassicSettings], ClassicFit],
     columns: dict[str, list[Any]],
     prior_variance: float,
     start: RankingResult | None,
     max_iter: int,
     tol: float,
 ) -> RankingResult:
+    """Fit a classic `method` on behalf of the public `function`, whose arguments are in `columns`."""
+    check_positive("prior_variance", prior_variance)
     earlier_items, _ = earlier_codings(start, function)
     items = code_exactly({"winners": columns["winners"], "losers": columns["losers"]}, earlier_items)
-    is_tie = as_flags("ties", columns["ties"]) if "ties" in columns else np.zeros(1, dtype=np.bool_)
-    settings = ClassicSettings(model_ties=bool(is_tie.any()), score_variance=prior_variance, max_iter=max_iter, tol=tol)
-    return fit_places(function, method, _as_lists_of_two(items, is_tie), columns, settings, start)
-
-
-def _as_lists_of_two(items: CodedIds, is_tie: Bools) -> Places:
-    """Lay each winner and loser side by side. `is_tie` has an entry for each pair, or one for all."""
+    _refuse_item_against_itself(items)
     winner, loser = items.codes
-    is_against_itself = winner == loser
-    if is_against_itself.any():
-        pair = int(is_against_itself.argmax())
+    tied = as_flags("ties", columns["ties"]) if "ties" in columns else np.zeros(len(winner), dtype=np.bool_)
+
+    call = OrderCall(function, columns, items, start)
+    comparisons = Comparisons(
+        first=winner,
+        second=loser,
+        tied=tied,
+        rater=call.rater,
+        count=call.count,
+        item_task=call.item_task,
+        n_raters=call.n_raters,
+    )
+    has_ties = bool(call.count[tied].any())
+    settings = call.settings(max_iter, tol, model_ties=has_ties, score_variance=prior_variance)
+    return call.result(method(comparisons, settings))
+
+
+def _refuse_item_against_itself(items: CodedIds) -> None:
+    winner, loser = items.codes
+    is_same = winner == loser
+    if is_same.any():
+        pair = int(is_same.argmax())
         raise InputError(
             f"`winners[{pair}]` and `losers[{pair}]` are both {items.ids[winner[pair]]!r:.80}. "
             "A pair needs two different items."
         )
-    item = np.empty(2 * len(winner), dtype=np.int64)
-    item[0::2] = winner
-    item[1::2] = loser
-    tier = np.zeros(len(item), dtype=np.int64)
-    tier[1::2] = ~is_tie
-    return Places(items, np.arange(0, len(item) + 1, 2), item, tier)

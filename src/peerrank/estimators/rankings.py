@@ -9,11 +9,12 @@ import numpy as np
 from peerrank.errors import InputError
 from peerrank.estimators.arguments import as_columns, as_list, check_positive
 from peerrank.estimators.classic import mallows as mallows_model
-from peerrank.estimators.classic.fit import SCORE_VARIANCE, ClassicSettings
+from peerrank.estimators.classic.fit import SCORE_VARIANCE
+from peerrank.estimators.classic.lists import Lists
 from peerrank.estimators.classic.ordinal import fit_plackett_luce
 from peerrank.estimators.classic.solver import MAX_ITER, TOL
 from peerrank.estimators.ids import CodedIds, code_exactly
-from peerrank.estimators.orders import Places, fit_places
+from peerrank.estimators.orders import OrderCall
 from peerrank.estimators.results import RankingResult, earlier_codings
 from peerrank.stats.arrays import Ints
 
@@ -56,13 +57,13 @@ def plackett_luce(
     >>> from peerrank.estimators import plackett_luce
     >>> result = plackett_luce([["a", "b", "c"], ["b", "a", "d"], ["a", {"c", "d"}]])
     >>> result.items, result.scores.round(2).tolist()
-    (['a', 'b', 'c', 'd'], [1.85, 1.6, -1.71, -1.75])
+    (['a', 'b', 'c', 'd'], [1.41, 1.31, -1.37, -1.34])
     """
     columns = as_columns({"rankings": rankings}, weights=weights, raters=raters)
-    earlier_items, _ = earlier_codings(start, "plackett_luce")
-    places = _lay_end_to_end(columns["rankings"], earlier_items)
-    settings = ClassicSettings(model_ties=bool(model_ties), score_variance=prior_variance, max_iter=max_iter, tol=tol)
-    return fit_places("plackett_luce", fit_plackett_luce, places, columns, settings, start)
+    check_positive("prior_variance", prior_variance)
+    call, lists = _code_rankings("plackett_luce", columns, start)
+    settings = call.settings(max_iter, tol, model_ties=bool(model_ties), score_variance=prior_variance)
+    return call.result(fit_plackett_luce(lists, settings))
 
 
 def mallows(
@@ -113,14 +114,26 @@ def mallows(
     """
     columns = as_columns({"rankings": rankings}, weights=weights, raters=raters)
     check_positive("time_limit", time_limit)
-    earlier_items, _ = earlier_codings(start, "mallows")
-    places = _lay_end_to_end(columns["rankings"], earlier_items)
-    settings = ClassicSettings(borda=borda, kemen=kemen, exact=exact, time_limit=time_limit, max_iter=max_iter, tol=tol)
-    return fit_places("mallows", mallows_model.fit_mallows, places, columns, settings, start)
+    call, lists = _code_rankings("mallows", columns, start)
+    settings = call.settings(max_iter, tol, borda=borda, kemen=kemen, exact=exact, time_limit=time_limit)
+    return call.result(mallows_model.fit_mallows(lists, settings))
 
 
-def _lay_end_to_end(rankings: list[Any], earlier: CodedIds | None) -> Places:
-    """Turn the rankings into places. An entry of a ranking is one item, or a group of tied items."""
+def _code_rankings(
+    function: str, columns: dict[str, list[Any]], start: RankingResult | None
+) -> tuple[OrderCall, Lists]:
+    """Code the arguments of the public `function`."""
+    earlier_items, _ = earlier_codings(start, function)
+    items, list_start, tier = _lay_end_to_end(columns["rankings"], earlier_items)
+    call = OrderCall(function, columns, items, start)
+    return call, Lists(list_start, items.codes[0], tier, call.rater, call.count, call.item_task, call.n_raters)
+
+
+def _lay_end_to_end(rankings: list[Any], earlier: CodedIds | None) -> tuple[CodedIds, Ints, Ints]:
+    """Return the coded item of each place, the first place of each ranking, and each place's tier, as in `Lists`.
+
+    An entry of a ranking is one item, or a group of tied items.
+    """
     if not set(map(type, rankings)) <= {list, tuple}:
         rankings = [as_list(f"rankings[{number}]", ranking) for number, ranking in enumerate(rankings)]
     n_entries = np.fromiter(map(len, rankings), np.int64, len(rankings))
@@ -138,7 +151,7 @@ def _lay_end_to_end(rankings: list[Any], earlier: CodedIds | None) -> Places:
     tier = np.repeat(entry_tier, entry_size)
     items = code_exactly({"rankings": ids}, earlier, lambda name, place: f"{name}[{ranking[place]}][{tier[place]}]")
     _refuse_repeated_item(ranking, items)
-    return Places(items, np.append(0, np.cumsum(entry_size))[entry_start], items.codes[0], tier)
+    return items, np.append(0, np.cumsum(entry_size))[entry_start], tier
 
 
 def _open_tie_groups(entries: list[Any]) -> tuple[list[Any], Ints]:

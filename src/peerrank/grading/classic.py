@@ -4,6 +4,7 @@ import numpy as np
 
 from peerrank.data.questions import Rankings, Scores
 from peerrank.estimators.classic import cardinal, mallows, ordinal
+from peerrank.estimators.classic.comparisons import comparisons_in
 from peerrank.estimators.classic.fit import ClassicFit
 from peerrank.estimators.classic.lists import Lists
 from peerrank.grading.fit import Fit, Settings
@@ -18,11 +19,11 @@ def fit_score_mallows(rankings: Rankings, settings: Settings) -> Fit:
 
 
 def fit_bradley_terry(rankings: Rankings, settings: Settings) -> Fit:
-    return _as_fit(ordinal.fit_bradley_terry(lists_of(rankings), settings))
+    return _as_fit(ordinal.fit_bradley_terry(comparisons_in(lists_of(rankings), settings), settings))
 
 
 def fit_thurstone(rankings: Rankings, settings: Settings) -> Fit:
-    return _as_fit(ordinal.fit_thurstone(lists_of(rankings), settings))
+    return _as_fit(ordinal.fit_thurstone(comparisons_in(lists_of(rankings), settings), settings))
 
 
 def fit_plackett_luce(rankings: Rankings, settings: Settings) -> Fit:

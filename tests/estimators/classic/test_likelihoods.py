@@ -9,6 +9,7 @@ from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
 from peerrank.estimators.classic import bradley_terry, plackett_luce, score_mallows, solver, thurstone
+from peerrank.estimators.classic.comparisons import Comparisons
 from peerrank.estimators.classic.lists import break_into_pairs, merge_lists
 from peerrank.estimators.classic.ordinal import PairLikelihood, build_model
 from peerrank.estimators.classic.solver import differentiate, evaluate
@@ -76,7 +77,7 @@ def build(name, rankings):
         pairs = pairs if ties else pairs.without_ties()
         power = family.RELIABILITY_POWER
         likelihood = PairLikelihood(family, lists.count[pairs.source_list], pairs.tied, MARGIN if ties else 0.0)
-    return build_model(lists, pairs, likelihood, Settings(), power)
+    return build_model(Comparisons.from_pairs(lists, pairs), likelihood, Settings(), power)
 
 
 def random_unknowns(rankings, seed):

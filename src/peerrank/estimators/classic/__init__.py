@@ -5,6 +5,6 @@
   and `score_mallows`.
 - `mallows` has the one method that searches among orders, with the help of `orderings` and `kemeny`.
 
-They share `lists`, which prepares the rankings, `solver`, which finds a posterior mode, and `posterior`, which holds
-the priors and the standard errors.
+Each takes codes, not ids, and `fit` defines its settings and its result. `lists` and `comparisons` prepare the rankings
+and the pairs, `solver` finds a posterior mode, and `posterior` holds the priors and the standard errors.
 """

@@ -74,14 +74,11 @@ def merge_lists(lists: Lists, *, by_rater: bool) -> Lists:
     rater = lists.rater if by_rater else np.zeros(len(lists.rater), dtype=np.int64)
     n_raters = lists.n_raters if by_rater else 1
     item = _sort_tie_groups(lists)
-    capacity = len(rater)
-    if lists.lengths.max() <= 2:
-        # Pairs among few items can take only so many forms, and a table that small stays in the processor's cache.
-        capacity = min(capacity, 2 * n_raters * lists.n_items**2)
-    table = np.zeros(1 << (2 * capacity).bit_length(), dtype=np.uint32)
-    example = np.empty(capacity, dtype=np.int64)
-    total = np.empty(capacity)
-    hashes = np.empty(capacity, dtype=np.uint64)
+    n_lists = len(rater)
+    table = np.zeros(1 << (2 * n_lists).bit_length(), dtype=np.uint32)
+    example = np.empty(n_lists, dtype=np.int64)
+    total = np.empty(n_lists)
+    hashes = np.empty(n_lists, dtype=np.uint64)
     n_distinct, n_places = _count_distinct(
         lists.start, item, lists.tier, rater, lists.count, table, example, total, hashes
     )

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peerrank.estimators.classic.comparisons import comparisons_in
 from peerrank.estimators.classic.fit import Bounds, ClassicFit, ClassicSettings
 from peerrank.estimators.classic.lists import Lists, break_into_pairs, merge_lists
 from peerrank.estimators.classic.orderings import Margins, Tournament, borda_keys, greedy_keys, kemenise
@@ -228,7 +229,8 @@ def _add_intervals(fit: ClassicFit, lists: Lists, settings: ClassicSettings, lev
     """
     from peerrank.estimators.classic.ordinal import fit_bradley_terry
 
-    smooth = fit_bradley_terry(lists, ClassicSettings(level=level, iterations=1, prior_weights=settings.prior_weights))
+    smooth_settings = ClassicSettings(level=level, iterations=1, prior_weights=settings.prior_weights)
+    smooth = fit_bradley_terry(comparisons_in(lists, smooth_settings), smooth_settings)
     assert smooth.se is not None
     # Setting the tasks far apart lets one sorted array serve them all.
     quality = smooth.score + lists.item_task * 1e4

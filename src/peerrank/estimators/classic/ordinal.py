@@ -1,7 +1,7 @@
 """Fit the smooth methods for rankings and pairs.
 
-Each method merges the lists, breaks them into pairs, and hands its likelihood of those pairs' gaps to the shared
-solver. A likelihood's module is imported only when its method is used.
+Each method hands the shared solver a graph with an edge for each pair of items, and its likelihood of those pairs'
+gaps. A likelihood's module is imported only when its method is used.
 """
 
 import math
@@ -12,30 +12,26 @@ from typing import Any
 
 import numpy as np
 
+from peerrank.estimators.classic.comparisons import Comparisons, tally
 from peerrank.estimators.classic.fit import ClassicFit, ClassicSettings
 from peerrank.estimators.classic.lists import Lists, Pairs, break_into_pairs, merge_lists
-from peerrank.estimators.classic.posterior import (
-    add_fitted_reliability,
-    find_mode,
-    reliability_prior,
-    score_variances,
-)
+from peerrank.estimators.classic.posterior import add_fitted_reliability, find_mode, reliability_prior, score_variances
 from peerrank.estimators.classic.solver import Likelihood, Model, Solution, Terms, evaluate, minimise
-from peerrank.stats.arrays import Bools, Floats
+from peerrank.stats.arrays import Bools, Floats, Ints
 
 
-def fit_bradley_terry(lists: Lists, settings: ClassicSettings) -> ClassicFit:
-    """Fit the Bradley-Terry model (BT) to the pairs of each list."""
+def fit_bradley_terry(comparisons: Comparisons, settings: ClassicSettings) -> ClassicFit:
+    """Fit the Bradley-Terry model (BT) to pairs."""
     from peerrank.estimators.classic import bradley_terry
 
-    return _fit_pair_model(lists, settings, bradley_terry, "slope")
+    return _fit_pair_model(comparisons, settings, bradley_terry, "slope")
 
 
-def fit_thurstone(lists: Lists, settings: ClassicSettings) -> ClassicFit:
-    """Fit Thurstone's model (THUR) to the pairs of each list."""
+def fit_thurstone(comparisons: Comparisons, settings: ClassicSettings) -> ClassicFit:
+    """Fit Thurstone's model (THUR) to pairs."""
     from peerrank.estimators.classic import thurstone
 
-    return _fit_pair_model(lists, settings, thurstone, "precision")
+    return _fit_pair_model(comparisons, settings, thurstone, "precision")
 
 
 def fit_plackett_luce(lists: Lists, settings: ClassicSettings) -> ClassicFit:
@@ -43,11 +39,8 @@ def fit_plackett_luce(lists: Lists, settings: ClassicSettings) -> ClassicFit:
     from peerrank.estimators.classic.plackett_luce import make_likelihood
 
     lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
-    pairs = break_into_pairs(lists)
-    model = build_model(lists, pairs, make_likelihood(lists, model_ties=settings.model_ties), settings)
-    return _summarise(
-        lists, model, find_mode(model, _starting_scores(lists, pairs, settings), settings), settings, "slope"
-    )
+    likelihood = make_likelihood(lists, model_ties=settings.model_ties)
+    return _fit_list_model(lists, break_into_pairs(lists), likelihood, settings)
 
 
 def fit_score_mallows(lists: Lists, settings: ClassicSettings) -> ClassicFit:
@@ -56,10 +49,7 @@ def fit_score_mallows(lists: Lists, settings: ClassicSettings) -> ClassicFit:
 
     lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
     pairs = break_into_pairs(lists)
-    model = build_model(lists, pairs, make_likelihood(lists, pairs), settings)
-    fit = _summarise(
-        lists, model, find_mode(model, _starting_scores(lists, pairs, settings), settings), settings, "slope"
-    )
+    fit = _fit_list_model(lists, pairs, make_likelihood(lists, pairs), settings)
     return replace(fit, learnt={"approximated_lists": int(lists.count[lists.lengths > MAX_EXACT_LENGTH].sum())})
 
 
@@ -110,68 +100,71 @@ class PairLikelihood:
 
 
 def build_model(
-    lists: Lists, pairs: Pairs, likelihood: Likelihood, settings: ClassicSettings, power: float = 1.0
+    comparisons: Comparisons, likelihood: Likelihood, settings: ClassicSettings, power: float = 1.0
 ) -> Model:
     """Return the solver's model, with a node for each item and an edge for each pair."""
-    prior = reliability_prior(settings, lists.n_raters)
+    prior = reliability_prior(settings, comparisons.n_raters)
     return Model(
-        first=pairs.first,
-        second=pairs.second,
-        rater=lists.rater.astype(np.uint32)[pairs.source_list],
+        first=comparisons.first.astype(np.uint32, copy=False),
+        second=comparisons.second.astype(np.uint32, copy=False),
+        rater=comparisons.rater.astype(np.uint32),
         likelihood=likelihood,
         power=power,
-        precision=np.full(lists.n_items, 1 / settings.score_variance),
+        precision=np.full(len(comparisons.item_task), 1 / settings.score_variance),
         rate=prior.rate,
         shape=prior.shape,
     )
 
 
-def _fit_pair_model(lists: Lists, settings: ClassicSettings, family: ModuleType, measure: str) -> ClassicFit:
-    """Fit a model that takes each list's pairs to be independent. `measure` names what its reliability is."""
-    lists = merge_lists(lists, by_rater=settings.tells_raters_apart)
-    pairs = break_into_pairs(lists, adjacent=settings.adjacent_pairs)
-    if not settings.model_ties:
-        pairs = pairs.without_ties()
-    likelihood = PairLikelihood(family, lists.count[pairs.source_list], pairs.tied)
+def _fit_pair_model(
+    comparisons: Comparisons, settings: ClassicSettings, family: ModuleType, measure: str
+) -> ClassicFit:
+    """Fit a model that takes the pairs to be independent. `measure` names what its reliability is."""
+    comparisons = tally(comparisons, by_rater=settings.tells_raters_apart)
+    likelihood = PairLikelihood(family, comparisons.count, comparisons.tied)
     if settings.model_ties and settings.start is not None:
         likelihood.margin = settings.start.tie_margin
-    model = build_model(lists, pairs, likelihood, settings, family.RELIABILITY_POWER)
-    solution = find_mode(
-        model,
-        _starting_scores(lists, pairs, settings),
-        settings,
-        likelihood.minimise_with_margin if settings.model_ties else minimise,
-    )
-
-    discount: Floats | float = 1.0
-    if settings.level is not None and not settings.adjacent_pairs:
-        # A list's pairs are not independent: among equal items, an item's wins vary (length + 1) / 3 times as much.
-        discount = (3 / (lists.lengths + 1))[pairs.source_list]
-    fit = _summarise(lists, model, solution, settings, measure, discount)
+    model = build_model(comparisons, likelihood, settings, family.RELIABILITY_POWER)
+    minimiser = likelihood.minimise_with_margin if settings.model_ties else minimise
+    solution = find_mode(model, _starting_scores(comparisons, settings), settings, minimiser)
+    fit = _summarise(model, solution, comparisons.item_task, settings, measure, comparisons.discount)
     return replace(fit, learnt={"tie_margin": likelihood.margin}) if settings.model_ties else fit
 
 
-def _starting_scores(lists: Lists, pairs: Pairs, settings: ClassicSettings) -> Floats:
-    """Return the scores of the earlier fit, with 0 for a new item."""
+def _fit_list_model(lists: Lists, pairs: Pairs, likelihood: Likelihood, settings: ClassicSettings) -> ClassicFit:
+    """Fit a model whose `likelihood` takes the gaps of all the `pairs` of each list together."""
+    comparisons = Comparisons.from_pairs(lists, pairs)
+    model = build_model(comparisons, likelihood, settings)
+    solution = find_mode(model, _starting_scores(comparisons, settings), settings)
+    return _summarise(model, solution, lists.item_task, settings, "slope")
+
+
+def _starting_scores(comparisons: Comparisons, settings: ClassicSettings) -> Floats:
+    """Return the scores of the earlier fit, with 0 for a new item, or else each item's smoothed log odds of winning."""
     if settings.start is not None:
         return np.nan_to_num(settings.start.score)
-    return np.zeros(lists.n_items)
+    n_items = len(comparisons.item_task)
+    decided = comparisons.count * ~comparisons.tied
+    wins = np.bincount(comparisons.first, decided, n_items)
+    losses = np.bincount(comparisons.second, decided, n_items)
+    return np.log((wins + 0.5) / (losses + 0.5))
 
 
 def _summarise(
-    lists: Lists,
     model: Model,
     solution: Solution,
+    item_task: Ints,
     settings: ClassicSettings,
     measure: str,
-    discount: Floats | float = 1.0,
+    discount: Floats | None = None,
 ) -> ClassicFit:
-    """Turn the solver's `solution` into a ClassicFit. Each pair's information is multiplied by its `discount`."""
+    """Turn the solver's `solution` into a fit. Each pair's information is multiplied by any `discount`."""
     point = solution.point
     fit = ClassicFit(score=point.unknowns[: model.n_nodes], converged=solution.converged)
     fit = add_fitted_reliability(fit, model, point, settings, measure)
     if settings.level is None:
         return fit
+    variance = score_variances(model, point, 1.0 if discount is None else discount)
     # Scores are measured from their task's mean, so the prior's doubt about that mean is no part of their error.
-    variance_of_mean = settings.score_variance / np.bincount(lists.item_task)[lists.item_task]
-    return replace(fit, se=np.sqrt(np.maximum(score_variances(model, point, discount) - variance_of_mean, 0)))
+    variance_of_mean = settings.score_variance / np.bincount(item_task)[item_task]
+    return replace(fit, se=np.sqrt(np.maximum(variance - variance_of_mean, 0)))

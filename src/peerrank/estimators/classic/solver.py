@@ -32,8 +32,8 @@ _MAX_CG_ITER = 20_000
 """The most iterations of conjugate gradients for one Newton step."""
 _MAX_RATER_STEP = 2.0
 """The longest step in the logarithm of a reliability."""
-_MIN_EDGE_WEIGHT = 1e-8
-"""An edge lighter than this adds nothing to a step: the prior alone has a precision of 1/9."""
+_MIN_EDGE_WEIGHT = 1e-7
+"""An edge that is lighter than this share of the prior's precision adds nothing to a step."""
 _MIN_EDGES_TO_PRUNE = 100_000
 """With more edges than this, it can pay to leave the light ones out of a solve."""
 _MIN_EDGES_FOR_THREADS = 200_000
@@ -164,17 +164,14 @@ def minimise(
 ) -> Solution:
     """Minimise the objective over the scores, the reliabilities or both, starting from `unknowns`."""
     point = evaluate(model, unknowns)
-    step_size = 1.0
     for iteration in range(1, max_iter + 1):
         report_progress("Fitting scores and reliabilities" if fit_raters else "Fitting scores", iteration)
-        # Far from the optimum, solving more closely would be wasted.
-        solve_tolerance = min(step_size, 0.1) if step_size > 0.01 else 1e-4
-        newton = _find_newton_step(model, point, solve_tolerance, fit_scores=fit_scores, fit_raters=fit_raters)
+        newton = _find_newton_step(model, point, tol, fit_scores=fit_scores, fit_raters=fit_raters)
         if newton is None:
             break
         step_size = float(np.abs(newton.step).max(initial=0.0))
         # An exact Newton step leaves only the error of its linear solve, and an error of the second order.
-        error_left = step_size * (solve_tolerance + step_size) if newton.is_exact else step_size
+        error_left = step_size * (newton.relative_error + step_size) if newton.is_exact else step_size
         if error_left < tol:
             # So small a step hardly changes the curvatures that the point carries, so they are not computed again.
             return Solution(point._replace(unknowns=point.unknowns + newton.step), True)
@@ -193,8 +190,10 @@ def solve_hessian(model: Model, derivatives: Derivatives, target: Floats, tolera
 
     # In a long list that the scores fit well, nearly all pairs are too far apart to matter. A sample shows that.
     kept: Bools | slice = slice(None)
-    if n_edges > _MIN_EDGES_TO_PRUNE and np.median(np.abs(derivatives.edge_weight[::101])) < _MIN_EDGE_WEIGHT:
-        kept = np.abs(derivatives.edge_weight) >= _MIN_EDGE_WEIGHT
+    if n_edges > _MIN_EDGES_TO_PRUNE:
+        min_weight = _MIN_EDGE_WEIGHT * model.precision.min()
+        if np.median(np.abs(derivatives.edge_weight[::101])) < min_weight:
+            kept = np.abs(derivatives.edge_weight) >= min_weight
 
     solution = np.zeros(len(target))
     is_positive_definite = _conjugate_gradients(
@@ -247,10 +246,12 @@ class _NewtonStep(NamedTuple):
     """How far the objective would fall over the whole step, if it kept its present slope."""
     is_exact: bool
     """Whether the step came from the true Hessian, and not the Gauss-Newton one."""
+    relative_error: float
+    """The tolerance to which the step was solved."""
 
 
 def _find_newton_step(
-    model: Model, point: Point, tolerance: float, *, fit_scores: bool, fit_raters: bool
+    model: Model, point: Point, tol: float, *, fit_scores: bool, fit_raters: bool
 ) -> _NewtonStep | None:
     """Return the step under the true Hessian or, if that is not positive definite, under the Gauss-Newton one."""
     free = slice(0 if fit_scores else model.n_nodes, None if fit_raters else model.n_nodes)
@@ -258,6 +259,7 @@ def _find_newton_step(
         derivatives = differentiate(model, point, with_raters=fit_raters, exact=exact)
         descent = np.zeros(len(point.unknowns))
         descent[free] = -derivatives.gradient[free]
+        tolerance = _choose_solve_tolerance(descent / derivatives.diagonal, tol)
         step = None
         if fit_scores:
             step = solve_hessian(model, derivatives, descent, tolerance)
@@ -265,8 +267,17 @@ def _find_newton_step(
             # With the scores fixed, the raters are independent and the Hessian is diagonal.
             step = descent / derivatives.self_curvature
         if step is not None:
-            return _NewtonStep(step, float((descent * step).sum()), exact)
+            return _NewtonStep(step, float((descent * step).sum()), exact, tolerance)
     return None
+
+
+def _choose_solve_tolerance(rough_step: Floats, tol: float) -> float:
+    """Return the relative error to allow in a Newton step, given the `rough_step` under the Hessian's diagonal alone.
+
+    A step leaves an error of about its own square, so a closer solve would be wasted. So would one far below `tol`.
+    """
+    size = max(float(np.abs(rough_step).max()), tol)
+    return min(max(size, 0.1 * tol / size), 0.1)
 
 
 def _line_search(model: Model, point: Point, newton: _NewtonStep) -> Point | None:

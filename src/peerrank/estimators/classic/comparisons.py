@@ -1,0 +1,99 @@
+"""Prepare pairs for the models that take them to be independent, and so need only the count of each outcome."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from peerrank.estimators.classic.fit import ClassicSettings
+from peerrank.estimators.classic.lists import Lists, Pairs, break_into_pairs, merge_lists
+from peerrank.stats.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparisons:
+    """Item `first` beat item `second`, or drew with it where `tied`."""
+
+    first: np.ndarray
+    second: np.ndarray
+    tied: Bools
+    rater: Ints
+    count: Floats
+    """These five have shape (n_pairs,). `count` is how often the outcome was given, or its weight."""
+    discount: Floats | None = None
+    """Shape (n_pairs,): the share of a pair's information that counts towards standard errors, or None for all."""
+    item_task: Ints
+    """Shape (n_items,)."""
+    n_raters: int
+
+    @classmethod
+    def from_pairs(cls, lists: Lists, pairs: Pairs) -> "Comparisons":
+        """Return the `pairs` of these `lists`, each with the rater and the count of its list."""
+        return cls(
+            first=pairs.first,
+            second=pairs.second,
+            tied=pairs.tied,
+            rater=lists.rater[pairs.source_list],
+            count=lists.count[pairs.source_list],
+            item_task=lists.item_task,
+            n_raters=lists.n_raters,
+        )
+
+
+def comparisons_in(lists: Lists, settings: ClassicSettings) -> Comparisons:
+    """Return the pairs within the lists that these settings use."""
+    has_long_lists = lists.lengths.max() > 2
+    if has_long_lists:
+        lists = merge_lists(lists, by_rater=settings.tells_raters_apart)  # Repeated lists then take no room.
+    pairs = break_into_pairs(lists, adjacent=settings.adjacent_pairs)
+    if not settings.model_ties:
+        pairs = pairs.without_ties()
+    comparisons = Comparisons.from_pairs(lists, pairs)
+    if settings.adjacent_pairs or not has_long_lists:
+        return comparisons
+    # A list's pairs are not independent: among equal items, an item's wins vary (length + 1) / 3 times as much.
+    return replace(comparisons, discount=(3 / (lists.lengths + 1))[pairs.source_list])
+
+
+def tally(comparisons: Comparisons, *, by_rater: bool) -> Comparisons:
+    """Return each outcome once, with its total count. Without `by_rater`, all pairs count as rater 0's.
+
+    The outcomes are sorted by rater and item, so the fit reads its arrays in order, however the rows were arranged.
+    """
+    if not by_rater:
+        comparisons = replace(comparisons, rater=np.zeros(len(comparisons.rater), dtype=np.int64), n_raters=1)
+    item_bits = len(comparisons.item_task).bit_length()
+    if comparisons.n_raters.bit_length() + 2 * item_bits + 1 > 63:
+        return comparisons  # With millions of both raters and items there is no room for a key, and few pairs repeat.
+
+    # An outcome's key holds, from the highest bits down, its rater, its two items and whether it is a tie.
+    key = comparisons.rater << item_bits
+    key |= comparisons.first
+    key <<= item_bits
+    key |= comparisons.second
+    key <<= 1
+    key |= comparisons.tied
+    outcomes, count = _sum_by_key(key, comparisons.count)
+    discount = None
+    if comparisons.discount is not None:
+        discount = _sum_by_key(key, comparisons.count * comparisons.discount)[1] / count
+
+    item_mask = (1 << item_bits) - 1
+    return replace(
+        comparisons,
+        rater=outcomes >> (2 * item_bits + 1),
+        first=(outcomes >> (item_bits + 1)) & item_mask,
+        second=(outcomes >> 1) & item_mask,
+        tied=(outcomes & 1).astype(np.bool_),
+        count=count,
+        discount=discount,
+    )
+
+
+def _sum_by_key(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """Return the distinct keys in order, and the sum of each one's values."""
+    if (values == values[:1]).all():
+        # Equal values need not follow their keys through the sort, which is then several times as quick.
+        distinct, n_rows = np.unique(keys, return_counts=True)
+        return distinct, n_rows * values[:1]
+    distinct, key_of_row = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(key_of_row, values).astype(np.float64, copy=False)
