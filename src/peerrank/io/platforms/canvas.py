@@ -25,7 +25,7 @@ from peerrank.io.platforms.common.anonymous import AnonymousRaters
 from peerrank.io.platforms.common.field_uses import finish_with_field_uses, warn_of_added_columns
 from peerrank.io.platforms.common.form import COMMENT, Form
 from peerrank.io.platforms.common.records import Record, field_names, first_record, read_records
-from peerrank.io.platforms.common.tables import has_columns, header_starting, read_rows
+from peerrank.io.platforms.common.tables import HeaderPattern, has_columns, read_rows
 from peerrank.io.platforms.common.user_options import pick_field, refuse_options
 from peerrank.io.source import Source
 from peerrank.wording import quoted
@@ -77,7 +77,7 @@ def detect(source: Source) -> bool:
     return (
         _is_review(record)
         or _is_rubric(record)
-        or has_columns(source, [*_TABLE_COLUMNS, header_starting("Total Score")])
+        or has_columns(source, [*_TABLE_COLUMNS, HeaderPattern("Total Score", "Total Score")])
     )
 
 

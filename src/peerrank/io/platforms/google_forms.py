@@ -16,7 +16,7 @@ from peerrank.io.platforms.common.field_uses import finish_with_field_uses, mark
 from peerrank.io.platforms.common.grids import Grid, collect_grids
 from peerrank.io.platforms.common.records import Record, field_names
 from peerrank.io.platforms.common.surveys import SurveyColumns, names_items_in_cells, no_grid_error, read_survey
-from peerrank.io.platforms.common.tables import find_table, header_starting, read_rows
+from peerrank.io.platforms.common.tables import HeaderPattern, find_table, read_rows
 from peerrank.io.platforms.common.user_options import refuse_options
 from peerrank.io.source import Source
 from peerrank.wording import listed
@@ -43,7 +43,10 @@ _PERSON_COLUMNS = (
     "E-mailadres",
 )
 _KNOWN_COLUMNS = (*_TIME_COLUMNS, *_PERSON_COLUMNS)
-_REQUIRED_COLUMNS = (header_starting(f"({'|'.join(_TIME_COLUMNS)})$"), header_starting(r".*\]$"))
+_REQUIRED_COLUMNS = (
+    HeaderPattern(f"({'|'.join(_TIME_COLUMNS)})$", "Timestamp"),
+    HeaderPattern(r".*\]$", "Question [Row]"),
+)
 _QUIZ_TOTAL_COLUMNS = ("Total score", "Score")
 _QUIZ_SUFFIXES = (" [Score]", " [Feedback]")
 _QUIZ_POINTS = re.compile(r"(--|[\d.,]+) / [\d.,]+")

@@ -18,7 +18,7 @@ from peerrank.io.platforms.common.anonymous import AnonymousRaters
 from peerrank.io.platforms.common.field_uses import finish_with_field_uses
 from peerrank.io.platforms.common.form import Form
 from peerrank.io.platforms.common.records import Record
-from peerrank.io.platforms.common.tables import find_table, has_columns, header_starting, read_rows
+from peerrank.io.platforms.common.tables import HeaderPattern, find_table, has_columns, read_rows
 from peerrank.io.platforms.common.user_options import IdFields, refuse_options
 from peerrank.io.platforms.common.values import are_numbers, split_choices
 from peerrank.io.source import Source
@@ -31,7 +31,7 @@ _COMMAND_LINE_COLUMNS = ("pid", "review", "vtag")
 _NARROW_COLUMNS = ("field", "format", "data")
 _OTHER_COLUMNS = ("decision", "reviewername", "email", "round", "submitted_at", "status", "sitename", "siteclass")
 _PLATFORM_COLUMNS = (*_DOWNLOAD_COLUMNS, *_COMMAND_LINE_COLUMNS, *_OTHER_COLUMNS, *_NARROW_COLUMNS)
-_REQUIRED_COLUMNS = (header_starting("(paper|pid)$"),)
+_REQUIRED_COLUMNS = (HeaderPattern("(paper|pid)$", "paper"),)
 _FIELD_ROLES = {"title": "title", "submitted_at": "time", "field": "question", "data": "value", "status": "context"}
 
 _REVIEW_NAME = re.compile(r"#?\d+[A-Z]+")

@@ -20,7 +20,7 @@ from peerrank.io.platforms.common.crowd import Submission, cells_with_prefix, co
 from peerrank.io.platforms.common.field_uses import finish_with_field_uses, warn_of_added_columns
 from peerrank.io.platforms.common.form import Form
 from peerrank.io.platforms.common.records import Record, field_names
-from peerrank.io.platforms.common.tables import has_columns, header_starting, read_rows
+from peerrank.io.platforms.common.tables import HeaderPattern, has_columns, read_rows
 from peerrank.io.platforms.common.user_options import refuse_options
 from peerrank.io.platforms.common.values import (
     Unsupported,
@@ -39,8 +39,8 @@ OPTIONAL_FIELDS = "GOLDEN:* HINT:*"
 _INPUT_PREFIX = "INPUT:"
 _OUTPUT_PREFIX = "OUTPUT:"
 _GOLD_PREFIX = "GOLDEN:"
-_OUTPUT_HEADER = header_starting(_OUTPUT_PREFIX)
-_REQUIRED_COLUMNS = (header_starting(_INPUT_PREFIX), _OUTPUT_HEADER)
+_OUTPUT_HEADER = HeaderPattern(_OUTPUT_PREFIX, "OUTPUT:label")
+_REQUIRED_COLUMNS = (HeaderPattern(_INPUT_PREFIX, "INPUT:text"), _OUTPUT_HEADER)
 _WORKER_COLUMN = "ASSIGNMENT:worker_id"
 _TASK_ID_COLUMN = "ASSIGNMENT:task_id"
 _STATUS_COLUMN = "ASSIGNMENT:status"
@@ -95,7 +95,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
             roles[name] = "gold"
         elif name.startswith(_INPUT_PREFIX):
             roles[name] = "title" if has_task_ids or options.item else "item"
-        elif _OUTPUT_HEADER.match(name):
+        elif _OUTPUT_HEADER.matches(name):
             question_of_column[name] = name[len(_OUTPUT_PREFIX) :]
     return finish_with_field_uses(collector, [columns], roles, question_of_column)
 

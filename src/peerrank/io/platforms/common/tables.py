@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from peerrank.data.names import folded
 from peerrank.errors import InputError
@@ -12,13 +13,21 @@ from peerrank.io.source import Source
 from peerrank.io.table import RawTable
 from peerrank.wording import listed, quoted
 
-RequiredColumn = str | re.Pattern[str]
-"""A column's name, which matches whatever its case, spacing and punctuation, or a pattern for the start of a name."""
+
+class HeaderPattern(NamedTuple):
+    """A column that is known by the start of its header."""
+
+    pattern: str
+    """A regular expression, which matches in any case."""
+    example: str
+    """What an error shows in its place."""
+
+    def matches(self, header: str) -> bool:
+        return re.match(self.pattern, header, re.IGNORECASE) is not None
 
 
-def header_starting(pattern: str) -> re.Pattern[str]:
-    """Return a RequiredColumn that matches any header that starts with this regular expression, in any case."""
-    return re.compile(pattern, re.IGNORECASE)
+RequiredColumn = str | HeaderPattern
+"""A column's name, which matches whatever its case, spacing and punctuation, or a pattern."""
 
 
 def find_table(source: Source, required: Sequence[RequiredColumn]) -> RawTable | None:
@@ -42,9 +51,9 @@ def require_table(source: Source, required: Sequence[RequiredColumn], collector:
     """Return the first sheet that has these columns, or stop. Count the rows that were dropped in loading it."""
     table = find_table(source, required)
     if table is None:
-        needed = listed(column if isinstance(column, str) else column.pattern for column in required)
+        needed = listed(column if isinstance(column, str) else column.example for column in required)
         actual = f"The columns are {listed(source.tables[0].columns, 20)}." if source.tables else "It holds no table."
-        raise source.error(f"this format needs the columns {needed}. {actual}")
+        raise source.error(f"this format needs columns such as {needed}. {actual}")
     collector.dropped.update(table.dropped)
     return table
 
@@ -97,4 +106,4 @@ def read_rows(
 def _has_column(table: RawTable, column: RequiredColumn) -> bool:
     if isinstance(column, str):
         return table.has(column)
-    return any(column.match(header) for header in table.columns)
+    return any(column.matches(header) for header in table.columns)

@@ -18,7 +18,7 @@ from peerrank.io.platforms.common.crowd import Submission, cells_with_prefix, co
 from peerrank.io.platforms.common.field_uses import finish_with_field_uses, warn_of_added_columns
 from peerrank.io.platforms.common.form import Form
 from peerrank.io.platforms.common.records import Record, field_names, scalar_text
-from peerrank.io.platforms.common.tables import has_columns, header_starting, read_rows
+from peerrank.io.platforms.common.tables import HeaderPattern, has_columns, read_rows
 from peerrank.io.platforms.common.user_options import refuse_options
 from peerrank.io.platforms.common.visits import content_of, name_contents
 from peerrank.io.platforms.mturk.answers import ANSWER_PREFIX, Checkbox, decode_answers
@@ -27,7 +27,7 @@ from peerrank.io.source import Source
 
 OPTIONAL_FIELDS = "ApprovalTime Approve Reject RejectionTime RequesterFeedback"
 
-_REQUIRED_COLUMNS = ("WorkerId", header_starting(r"Answer\."))
+_REQUIRED_COLUMNS = ("WorkerId", HeaderPattern(r"Answer\.", "Answer.label"))
 _KNOWN_COLUMNS = ("HITId", "WorkerId", "AssignmentStatus", "SubmitTime", "Reject")
 _INPUT_PREFIX = "Input."
 
