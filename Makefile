@@ -35,8 +35,9 @@ lint: .venv/has-test-tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-reference: .venv/has-peerrank
+reference: .venv/has-test-tools
 	$(BIN)/python docs/build_reference.py
+	$(BIN)/python docs/build_stub.py
 
 # A warning, such as a link that leads nowhere, fails the build.
 docs: .venv/has-docs-tools

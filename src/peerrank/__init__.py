@@ -1,28 +1,12 @@
 """Peer grading and rater reliability. The names in `__all__` are the public API; everything else is internal."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from peerrank.errors import FitError, InputError, PeerrankError
 from peerrank.version import __version__ as __version__
 
-if TYPE_CHECKING:
-    from peerrank.adjudication.api import Triangle
-    from peerrank.adjudication.result import TriangleResult
-    from peerrank.adjudication.transcribing.api import transcribe
-    from peerrank.agreement.api import agree
-    from peerrank.agreement.result import AgreeResult
-    from peerrank.assignment.api import AssignResult, assign
-    from peerrank.courses.api import course
-    from peerrank.courses.result import CourseResult
-    from peerrank.data.judgements import Judgements
-    from peerrank.grading.api import grade
-    from peerrank.grading.result import GradeResult
-    from peerrank.io.api import read
-    from peerrank.knowledge.api import triples
-    from peerrank.knowledge.extracting.api import extract
-    from peerrank.knowledge.result import TriplesResult
-
+# Editors and type checkers read `__init__.pyi` in place of this file. `make reference` writes it from these names.
 __all__ = [
     "AgreeResult",
     "AssignResult",
@@ -65,10 +49,14 @@ _MODULE_OF_NAME = {
     "transcribe": "adjudication.transcribing.api",
     "triples": "knowledge.api",
 }
+# The public subpackages, which are imported on first use too. Each is also listed in `__all__`.
+_SUBPACKAGES: tuple[str, ...] = ()
 
 
 def __getattr__(name: str) -> Any:
-    """Import a public name from its module."""
+    """Import a public subpackage, or a public name from its module."""
+    if name in _SUBPACKAGES:
+        return import_module(f"peerrank.{name}")
     if name not in _MODULE_OF_NAME:
         raise AttributeError(f"module 'peerrank' has no attribute {name!r}")
     return getattr(import_module(f"peerrank.{_MODULE_OF_NAME[name]}"), name)

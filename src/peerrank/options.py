@@ -1,6 +1,6 @@
 """Declaring each option once, as a field of a frozen dataclass.
 
-A task's function, its command's flags and the reference all follow from that class:
+A task's function, its command's flags, the reference and the stub `__init__.pyi` all follow from that class:
 
     @dataclass(frozen=True, kw_only=True, eq=False)
     class DrawOptions(Options):
@@ -59,6 +59,12 @@ class Keyed(Protocol):
     def items(self) -> Any: ...
 
 
+class OpenFile(Protocol):
+    """An open file, a stream or a web framework's upload."""
+
+    def read(self, size: int, /) -> str | bytes: ...
+
+
 @runtime_checkable
 class RatedResult(Protocol):
     """A result that has a table of raters."""
@@ -109,6 +115,9 @@ class Option(NamedTuple):
     """Whether the flag may be given several times. A single value then stands for a list of one."""
     convert: Callable[[Any], Any] | None = None
     """Normalises a value before its type is checked. It must leave a value that is already normal as it is."""
+    accepts: Any = None
+    """For the stub: a further type that `convert` takes as the value or, in a sequence, as a member. It also narrows an
+    annotation `Any`. A type that is slow to import is given by its dotted name."""
     off: str | None = None
     """The help of a further flag, `--no-NAME`, that sets the option to False."""
     cli: Mapping[str, Any] | None = {}
@@ -133,12 +142,12 @@ class Option(NamedTuple):
     @property
     def types(self) -> tuple[Any, ...]:
         """The alternatives of the annotation, without parameters: `tuple[str, ...] | None` gives tuple and NoneType."""
-        return tuple(get_origin(alternative) or alternative for alternative in _alternatives(self.hint))
+        return tuple(get_origin(alternative) or alternative for alternative in alternatives(self.hint))
 
     @property
     def member(self) -> Any:
         """The type of the members if the option takes a sequence, and otherwise None."""
-        for alternative in _alternatives(self.hint):
+        for alternative in alternatives(self.hint):
             if get_origin(alternative) in _SEQUENCES:
                 return get_args(alternative)[0]
         return None
@@ -154,7 +163,7 @@ class Option(NamedTuple):
         if self.choices:
             return list(self.choices)
         words = []
-        for alternative in _alternatives(self.hint):
+        for alternative in alternatives(self.hint):
             if get_origin(alternative) is Literal:
                 words += [word for word in get_args(alternative) if isinstance(word, str)]
         return words
@@ -345,6 +354,7 @@ def takes(options: type[Options]) -> Callable[[Callable[..., Returned]], Callabl
         entries = "\n".join(map(_docstring_entry, declarations))
         public.__doc__ = (inspect.getdoc(function) or "").replace("{options}", entries)
         public.__signature__ = signature  # type: ignore[attr-defined]
+        public.options = options  # type: ignore[attr-defined]
         return public
 
     return decorate
@@ -374,7 +384,7 @@ def _docstring_entry(declaration: Option) -> str:
     return heading + "\n" + textwrap.indent(textwrap.fill(declaration.meaning, 100), "    ")
 
 
-def _alternatives(hint: Any) -> tuple[Any, ...]:
+def alternatives(hint: Any) -> tuple[Any, ...]:
     """Return the types of a union, or the one type of any other annotation."""
     return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
 
@@ -382,7 +392,7 @@ def _alternatives(hint: Any) -> tuple[Any, ...]:
 def _describe_hint(hint: Any) -> str:
     """Put a type annotation into words, leaving out None."""
     nouns: list[str] = []
-    for alternative in _alternatives(hint):
+    for alternative in alternatives(hint):
         origin = get_origin(alternative) or alternative
         if origin is Literal:
             nouns += map(repr, get_args(alternative))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Progress = Callable[[str, int, int | None], None]
+Progress = Callable[[str, int, int | None], object]
 """A callback that takes the stage in words, the steps done, and the steps in all (None where that is not known)."""
 
 COMPILING = "Compiling for this machine (first run only)"

@@ -26,6 +26,7 @@ from peerrank.adjudication.workspace.queue import Workspace
 from peerrank.adjudication.workspace.reviewers import choose_reviewers, remove_reviewers, warn_of_conflicting_roles
 from peerrank.adjudication.workspace.start import add_documents, create_workspace
 from peerrank.io.table import TableInput
+from peerrank.notices import Notice
 from peerrank.options import IntervalOption, Location, takes
 from peerrank.report.result import paths_among
 
@@ -233,7 +234,7 @@ class Triangle:
         >>> peerrank.Triangle.init(None, pool=pool).replay("examples/adjudication/gold").scores["wer"] < 0.01
         True
         """
-        warnings: list[str] = []
+        warnings: list[Notice] = []
         copy = self._workspace.copy_to_memory(options.seed)
         try:
             gold = Gold(copy.job, read_gold(options.gold, copy.job.ballots, warnings))

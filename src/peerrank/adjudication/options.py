@@ -1,6 +1,6 @@
 """Declares the options of each of `Triangle`'s methods, and so of each step of `peerrank triangle`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, dataclass
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,17 @@ from typing import Any, Literal, TypeAlias
 
 from peerrank.errors import OptionError
 from peerrank.io.options import ReadOptions
-from peerrank.options import IntervalOption, Keyed, Location, Options, ProgressOption, Reliabilities, SeedOption, option
+from peerrank.options import (
+    IntervalOption,
+    Keyed,
+    Location,
+    Lookup,
+    Options,
+    ProgressOption,
+    Reliabilities,
+    SeedOption,
+    option,
+)
 from peerrank.similarity.options import MeasureChoice, MeasureOptions, soft_option
 
 Team: TypeAlias = Sequence[Any] | Keyed | Location
@@ -25,7 +35,7 @@ _limit_option = partial(option, None, group="how much goes to people")
 def _people_option(purpose: str, metavar: str = "NAME[=ROLE]", *, positional: bool = False) -> Any:
     """Declare an option that takes any number of names, and may be repeated."""
     details = {"convert": lambda names: tuple(map(str, names)), "cli": {"nargs": "+", "action": "extend"}}
-    return option((), purpose, metavar, positional=positional, repeats=True, **details)
+    return option((), purpose, metavar, positional=positional, repeats=True, accepts=int, **details)
 
 
 _reviewer_option = partial(_people_option, "a person; with two systems, with the role jury1, jury2 or expert")
@@ -66,8 +76,12 @@ class LimitOptions(Options):
 class VersionOptions(MeasureOptions, ReadOptions, ProgressOption):
     """Where the annotators' versions come from, and how they are read."""
 
-    data: Any = _annotator_option(None, "an export that `agree` reads", "FILE", cli={"nargs": "+", "type": Path})
-    documents: Any = option(None, "what to call each function annotator with: a list, or a dict by name", cli=None)
+    data: Any = _annotator_option(
+        None, "an export that `agree` reads", "FILE", accepts="peerrank.io.api.Input", cli={"nargs": "+", "type": Path}
+    )
+    documents: Any = option(
+        None, "what to call each function annotator with: a list, or a dict by name", accepts=Iterable[Any], cli=None
+    )
     columns: Sequence[str] | None = _annotator_option(None, "the columns of tables that have no header", "NAME,...")
     soft: MeasureChoice = soft_option("count texts as agreeing if they are alike by")
 
@@ -197,6 +211,7 @@ class ReplayOptions(IntervalOption, ProgressOption):
         "the right version of each document; for an export, a table with an item column",
         "DIR",
         positional=True,
+        accepts=Lookup,
         cli={"type": Path},
     )
     jury_error: float = option(0.0, "the probability that a simulated person answers wrongly", "P")

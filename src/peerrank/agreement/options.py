@@ -83,6 +83,7 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
         "the raters that are models, which are tested against the people and do not vote",
         "NAME,...",
         convert=_clean_names,
+        accepts=int,
     )
     epsilon: float = _model_rater_option(
         0.1, "how far a model may trail a person: 0.1 for a crowd, up to 0.2 for experts", "E"
@@ -101,6 +102,7 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
         "two raters for a cross-table and Bland-Altman limits (default: the only two)",
         "A,B",
         convert=_clean_names,
+        accepts=int,
     )
     margin: float | None = _write_up_option(None, "say how many items would give an interval of plus or minus M", "M")
     methods: bool = _write_up_option(False, "print a methods paragraph; the report always has one")

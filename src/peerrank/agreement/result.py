@@ -4,7 +4,7 @@ It builds on `report/`, which knows only `QuestionResult` and never imports this
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,7 @@ from peerrank.data.judgements import Judgements, with_index
 from peerrank.io.read_result import ResultWithReading
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
-from peerrank.report.result import combine_questions
+from peerrank.report.result import OptionalTable, combine_questions
 
 _MAIN_COLUMNS = {
     "agreement": ["coefficient", "value", "low", "high", "note"],
@@ -29,33 +29,56 @@ _MAIN_COLUMNS = {
     "raters": ["rater", "reliability", "low", "high", "measure", "weight", "reviews", "flag"],
 }
 """The tables that every result has, with the columns that they have even when they are empty."""
-_DETAILS = (
-    "pairs",
-    "labels",
-    "confusions",
-    "rater_confusions",
-    "rater_labels",
-    "matches",
-    "retest",
-    "relabel",
-    "models",
-    "model_labels",
-    "model_confusions",
-    "model_items",
-    "rates",
-    "routing",
-    "differences",
-    "rater_groups",
-    "drift",
-    "cross_table",
-    "bland_altman",
-    "measurement",
-)
-"""The tables that only some runs have."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AgreeResult(ResultWithReading):
+class _Details:
+    """The tables that only some runs have. Each is None in a run without it."""
+
+    pairs: OptionalTable = None
+    """Each pair of raters, with their kappa."""
+    labels: OptionalTable = None
+    """Each label, with its own alpha or F1."""
+    confusions: OptionalTable = None
+    """How often two labels were given to the same item."""
+    rater_confusions: OptionalTable = None
+    """What each rater answered for each consensus label."""
+    rater_labels: OptionalTable = None
+    """Each rater's precision and recall on each label."""
+    matches: OptionalTable = None
+    """The texts that were matched with each other, with `soft`."""
+    retest: OptionalTable = None
+    """Each rater's agreement with themselves, if they met items twice."""
+    relabel: OptionalTable = None
+    """The labels to get next, with `relabel`."""
+    models: OptionalTable = None
+    """Each model's test against the people, with `model_raters`."""
+    model_labels: OptionalTable = None
+    """Each model's precision and recall on each label."""
+    model_confusions: OptionalTable = None
+    """What each model gave in place of the people's label."""
+    model_items: OptionalTable = None
+    """The risk that a model's label is wrong, for each item."""
+    rates: OptionalTable = None
+    """Each label's rate by a model, corrected by the people's sample."""
+    routing: OptionalTable = None
+    """A model's accuracy as more of its riskiest items go to people."""
+    differences: OptionalTable = None
+    """The difference in agreement between two groups, with `by`."""
+    rater_groups: OptionalTable = None
+    """Each rater in each group."""
+    drift: OptionalTable = None
+    """The raters who drift."""
+    cross_table: OptionalTable = None
+    """How often two raters gave each combination of labels."""
+    bland_altman: OptionalTable = None
+    """Two raters' mean difference and limits of agreement."""
+    measurement: OptionalTable = None
+    """The standard error of measurement."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AgreeResult(_Details, ResultWithReading):
     """Every table has a `question` column, and is saved as the CSV file of its name."""
 
     agreement: pd.DataFrame
@@ -70,15 +93,7 @@ class AgreeResult(ResultWithReading):
     _results: Sequence[QuestionResult]
     _judgements: Judgements
     _audit_sheet: str | None = None
-    _sometimes_saved = (*(f"{name}.csv" for name in _DETAILS), "relabel.json")
-
-    def __getattr__(self, name: str) -> pd.DataFrame | None:
-        if name not in _DETAILS:
-            raise AttributeError(f"'AgreeResult' object has no attribute {name!r}")
-        return self.details.get(name)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *_DETAILS]
+    _sometimes_saved = (*(f"{table.name}.csv" for table in fields(_Details)), "relabel.json")
 
     @property
     def methods(self) -> str:
@@ -167,11 +182,13 @@ def join_tables(
             frames.setdefault(name, []).append(table.assign(question=result.question.name))
 
     tables = {name: _stack(name, question_frames) for name, question_frames in frames.items()}
+    details = {name: table for name, table in tables.items() if name not in _MAIN_COLUMNS}
     return {
         "agreement": tables["agreement"],
         "items": with_index(tables["items"], judgements),
         "raters": tables["raters"],
-        "details": {name: table for name, table in tables.items() if name not in _MAIN_COLUMNS},
+        "details": details,
+        **details,
     }
 
 

@@ -11,7 +11,7 @@ from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
-from peerrank.report.result import Result
+from peerrank.report.result import OptionalTable, Result
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -20,7 +20,7 @@ class CourseResult(Result):
 
     upload: pd.DataFrame
     """The roster's id columns, and the `column` of each assignment that names one, in its own points."""
-    friends: pd.DataFrame | None
+    friends: OptionalTable
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
     _sometimes_saved = ("teams.csv", "changes.csv", "friends.csv", "students")
@@ -47,12 +47,12 @@ class CourseResult(Result):
         return self._term.raters
 
     @cached_property
-    def teams(self) -> pd.DataFrame | None:
+    def teams(self) -> OptionalTable:
         """Each member's `factor`, and the `gap` between what they gave themselves and what their `peers` gave them."""
         return self._term.teams
 
     @cached_property
-    def changes(self) -> pd.DataFrame | None:
+    def changes(self) -> OptionalTable:
         """The frozen grades that would otherwise move, before any override. It is None if nothing is frozen."""
         return self._term.changes
 

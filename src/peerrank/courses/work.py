@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -98,7 +98,7 @@ def mark_work(
         *group_notices,
         *self_review_notices,
         *evidence_notices,
-        *cast(list[Notice], result.warnings),
+        *result.warnings,
         *scale_notices,
         *entry_notices,
         *time_notices,

@@ -82,7 +82,13 @@ def _parse_cutoffs(given: float | str | Mapping[str, float]) -> list[Cutoff]:
 class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     """The options of `grade`. The help of an option that is on by default describes its `--no-` flag."""
 
-    method: str = option("auto", "the model to fit", choices=METHODS, convert=lambda name: str(name).lower())
+    method: str = option(
+        "auto",
+        "the model to fit",
+        choices=METHODS,
+        convert=lambda name: str(name).lower(),
+        accepts=Literal[tuple(map(str.upper, METHODS))],  # `peergrader` spells the methods in capitals.
+    )
     use: Literal["scores", "order"] | None = option(
         None, "what to grade where the method could take either (default: scores)"
     )

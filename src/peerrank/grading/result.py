@@ -14,7 +14,7 @@ from peerrank.grading.report.sentences import describe_grading, describe_results
 from peerrank.io.read_result import ResultWithReading
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
-from peerrank.report.result import combine_questions
+from peerrank.report.result import OptionalTable, combine_questions
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,13 +30,13 @@ class GradeResult(ResultWithReading):
 
     items: pd.DataFrame
     """The items, best first within each question and task."""
-    regrade: pd.DataFrame | None
+    regrade: OptionalTable
     """The items for staff to grade next, if `regrade` was asked for."""
-    gradebook: pd.DataFrame | None
+    gradebook: OptionalTable
     """A row for every student, if there was a `roster`."""
-    friends: pd.DataFrame | None
+    friends: OptionalTable
     """The pairs of raters who mark each other up, if there are any."""
-    next_pairs: pd.DataFrame | None
+    next_pairs: OptionalTable
     """Who should judge which pairs next, if `next_pairs` was asked for."""
     _graded: Sequence[QuestionResult]
     _feedback: Feedback | None
@@ -59,17 +59,17 @@ class GradeResult(ResultWithReading):
         return combine_questions([graded.raters for graded in self._graded])
 
     @cached_property
-    def reviews(self) -> pd.DataFrame | None:
+    def reviews(self) -> OptionalTable:
         """Each review's bias and its share in its item's grade. It is None unless the default method graded scores."""
         return _combine_existing([graded.review_shares for graded in self._graded])
 
     @cached_property
-    def camps(self) -> pd.DataFrame | None:
+    def camps(self) -> OptionalTable:
         """Each camp's own ranking, for the questions whose raters divide into camps. It is None if none do."""
         return _combine_existing([graded.camps for graded in self._graded])
 
     @cached_property
-    def effects(self) -> pd.DataFrame | None:
+    def effects(self) -> OptionalTable:
         """For pairs, the effect of position and of each covariate, in log odds. It is None where there is neither."""
         effects = _combine_existing([graded.effects for graded in self._graded])
         if effects is not None and len(self._graded) == 1:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,13 +24,12 @@ from peerrank.io.source import Source
 from peerrank.io.table import TableInput
 from peerrank.io.weights import repeat_by_weight
 from peerrank.notices import Notice
-from peerrank.options import ColumnRef, Frame, takes
+from peerrank.options import ColumnRef, Frame, OpenFile, takes
 from peerrank.progress import report_progress
 from peerrank.wording import counted, listed
 
-SingleInput: TypeAlias = TableInput | Frame | np.ndarray | bytes | IO[Any] | Mapping[Any, Any] | Sequence[Any]
-Readable: TypeAlias = SingleInput | Sequence[SingleInput]
-"""What `read` takes."""
+Readable: TypeAlias = TableInput | Frame | np.ndarray | bytes | OpenFile | Mapping[Any, Any] | Sequence[Any]
+"""What `read` takes. A sequence holds the rows of a table, or several inputs."""
 Input: TypeAlias = Judgements | Readable
 """What a task such as `grade` takes."""
 

@@ -33,6 +33,10 @@ def _clean_words(value: Any) -> Any:
     return tuple(map(clean_id, value)) if isinstance(value, tuple) else value
 
 
+# The words may be numbers too, as in `missing=[-99]`.
+_words_option = partial(option, convert=_clean_words, accepts=float)
+
+
 def _join_columns(value: Any) -> Any:
     """Turn a list of columns into the one text, such as `A+B`, that names them all."""
     if not isinstance(value, list | tuple):
@@ -84,6 +88,7 @@ class ReadOptions(FileOptions):
         "NAME",
         choices=FORMATS,
         convert=_normalise_format,
+        accepts=str,
     )
     task: ColumnRef | None = option(None, "the assignment or track; @file or @sheet takes it from that name", "COLUMN")
     rater: ColumnRef | None = option(None, "who judged; @file or @sheet takes it from that name", "COLUMN")
@@ -92,6 +97,7 @@ class ReadOptions(FileOptions):
         "what was judged; A+B if two columns name it together, or @row for each row",
         "COLUMN",
         convert=_join_columns,
+        accepts=Sequence[ColumnRef],
         cli={"action": "append"},
     )
     author: ColumnRef | None = option(None, "who made the item", "COLUMN")
@@ -101,9 +107,13 @@ class ReadOptions(FileOptions):
     ignore: tuple[ColumnRef, ...] = option((), "a column of a table to leave unused", "COLUMN", repeats=True)
     kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = option(None, "what the values are")
     scale: tuple[float, float] | None = option(
-        None, "the possible scores; for a negative MIN write --scale=-3,3", "MIN,MAX", convert=_parse_scale
+        None,
+        "the possible scores; for a negative MIN write --scale=-3,3",
+        "MIN,MAX",
+        convert=_parse_scale,
+        accepts=str,
     )
-    order: tuple[str, ...] = option((), "worded categories, from lowest to highest", "WORD,...", convert=_clean_words)
+    order: tuple[str, ...] = _words_option((), "worded categories, from lowest to highest", "WORD,...")
     lower_is_better: bool = option(False, "the lowest score is the best")
     duplicates: Literal["last", "mean", "error"] | None = option(
         None, "what to do if a rater judged an item twice (default: last)"
@@ -114,19 +124,16 @@ class ReadOptions(FileOptions):
         (), "what the two parts of a column's name stand for, such as rater,question", "FIRST,SECOND"
     )
     decimal: Literal[".", ","] | None = option(None, "the decimal mark, . or , (default: detected)", "MARK")
-    missing: tuple[str, ...] | None = option(
-        None, "what stands for no answer in a table, besides a blank", "WORD,...", convert=_clean_words
+    missing: tuple[str, ...] | None = _words_option(
+        None, "what stands for no answer in a table, besides a blank", "WORD,..."
     )
     exact_ids: bool = option(False, "keep apart ids and labels that differ only in case or spacing")
     split: str | None = option(None, "what separates several labels or texts in one cell", "TEXT")
-    sides: tuple[str, ...] | None = option(
-        None, "the two columns or fields that hold the items of a pair", "LEFT,RIGHT", convert=_clean_words
+    sides: tuple[str, ...] | None = _words_option(
+        None, "the two columns or fields that hold the items of a pair", "LEFT,RIGHT"
     )
-    outcomes: tuple[str, ...] = option(
-        (),
-        "what a table writes when the left side wins, when the right does, and for a tie",
-        "LEFT,RIGHT,TIE",
-        convert=_clean_words,
+    outcomes: tuple[str, ...] = _words_option(
+        (), "what a table writes when the left side wins, when the right does, and for a tie", "LEFT,RIGHT,TIE"
     )
     empty: Literal["missing", "none"] | None = option(None, "whether an empty answer is no answer, or 'none apply'")
     unranked: Literal["ignore", "last"] = option("ignore", "what to do with the items that a ranking leaves out")

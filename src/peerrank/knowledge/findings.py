@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from peerrank.report.result import Result
+from peerrank.report.result import OptionalTable, Result
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,17 +23,17 @@ class TriplesFindings(Result):
     """How confidence, clarity and relevance correlate with each other."""
     names: pd.DataFrame
     """Each spelling of an entity or relation that is now written differently."""
-    audit: pd.DataFrame | None = None
+    audit: OptionalTable = None
     """The sample for the experts, with `audit`."""
-    precision: pd.DataFrame | None = None
+    precision: OptionalTable = None
     """The share of triples that the experts passed, by domain and criterion, with `audited`."""
-    agreement: pd.DataFrame | None = None
+    agreement: OptionalTable = None
     """The experts' Cohen's kappa by criterion, with `audited`."""
-    reference: pd.DataFrame | None = None
+    reference: OptionalTable = None
     """Precision, recall and F1 of the accepted triples, of all, and of each extractor's, with `reference`."""
-    missed: pd.DataFrame | None = None
+    missed: OptionalTable = None
     """The reference's triples that were not accepted, and what became of each."""
-    verification: pd.DataFrame | None = None
+    verification: OptionalTable = None
     """The share of the accepted triples that the `verifier` upholds."""
     usage: dict[str, int] | None = None
     """The requests and tokens, if a server was called."""

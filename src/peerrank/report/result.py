@@ -7,16 +7,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from peerrank.errors import InputError
+from peerrank.notices import Notice
 from peerrank.progress import report_progress
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content, csv_text, write_files
 from peerrank.version import __version__
+
+OptionalTable: TypeAlias = pd.DataFrame | Any
+"""A table that is None in a run without it. A caller who asked for the table knows that it is there, so `Any` stands
+for None, and type checkers demand no test for it."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -29,7 +34,7 @@ class Result(ABC):
 
     counts: dict[str, Any]
     """The numbers of `judgements`, `items` and `raters`, and under `dropped` the records left out, by reason."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     _inputs: tuple[Path, ...] = ()
     """Files that `save` must not replace."""

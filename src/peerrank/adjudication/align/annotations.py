@@ -59,7 +59,7 @@ Annotations = Mapping[str, Annotation]
 
 
 def read_folder(
-    folder: Path, options: ReadOptions, dropped: Counter[str], warnings: list[str], *, is_text: bool = False
+    folder: Path, options: ReadOptions, dropped: Counter[str], warnings: list[Notice], *, is_text: bool = False
 ) -> dict[str, Annotation]:
     """Read the documents at any depth of the folder, and name each by its path without the suffix."""
     sources = dict(Source(folder, options).members)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from peerrank.adjudication.align.text import comparison_key
+from peerrank.notices import Notice
 
 TABLE = "table"
 TEXT = "text"
@@ -94,6 +95,6 @@ class AlignmentLog:
     """How many lines, files or answers were left out for each reason."""
     repaired: int = 0
     """The number of rows whose cells were put back into their columns."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     bounding_boxes: dict[int, BoundingBox] = field(default_factory=dict)
     """The keys are fields, counted through all the documents that were read."""

@@ -33,7 +33,7 @@ class Findings:
     """What the report says about a job. `TriangleResult` has the same attributes, and documents them."""
 
     counts: dict[str, Any]
-    warnings: list[str]
+    warnings: list[Notice]
     settings: dict[str, Any]
     raters: pd.DataFrame
     layers: pd.DataFrame
@@ -54,7 +54,7 @@ def summarise(snapshot: Snapshot, interval: float) -> Findings:
     layers = make_layer_table(snapshot)
     removed = make_removed_table(snapshot)
     counts = _make_counts(snapshot, n_open=int(layers["open"].sum()), n_removed_rows=len(removed))
-    warnings: list[str] = [
+    warnings: list[Notice] = [
         *snapshot.settings.stored_warnings(),
         *warn_of_conflicting_roles(job, snapshot.work.reviewers),
         *_warn_of_shared_errors(snapshot, errors),

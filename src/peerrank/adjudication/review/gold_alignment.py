@@ -25,6 +25,7 @@ from peerrank.data.names import header_key
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.io.table import read_table
+from peerrank.notices import Notice
 from peerrank.wording import listed, quoted
 
 
@@ -39,7 +40,7 @@ class GoldDocument(NamedTuple):
     """The whole document, normalised and flattened."""
 
 
-def read_gold(gold: Any, ballots: Ballots, warnings: list[str]) -> list[GoldDocument]:
+def read_gold(gold: Any, ballots: Ballots, warnings: list[Notice]) -> list[GoldDocument]:
     """Read the gold from a folder or a dict by document or, for a job made from an export, from one table of items."""
     # One task of an export may be several documents of the same name.
     numbers_by_name: dict[str, list[int]] = {}
@@ -77,7 +78,9 @@ def read_gold(gold: Any, ballots: Ballots, warnings: list[str]) -> list[GoldDocu
     return documents
 
 
-def _read_annotations(gold: Any, ballots: Ballots, names: Sequence[str], warnings: list[str]) -> dict[str, Annotation]:
+def _read_annotations(
+    gold: Any, ballots: Ballots, names: Sequence[str], warnings: list[Notice]
+) -> dict[str, Annotation]:
     if isinstance(gold, Mapping):
         return {
             clean_id(name): as_annotation(version, f"The gold of {quoted(name)}", is_text=ballots.is_text)

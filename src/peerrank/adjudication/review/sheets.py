@@ -25,6 +25,7 @@ from peerrank.adjudication.workspace.reviewers import warn_of_conflicting_roles
 from peerrank.errors import InputError, OptionError
 from peerrank.io.sheets import FilledSheet, case_id, read_sheet, sheet_text
 from peerrank.io.table import TableInput
+from peerrank.notices import Notice
 from peerrank.report.files import write_files
 from peerrank.wording import counted, quoted
 
@@ -42,7 +43,7 @@ class Delivery(NamedTuple):
 
     cases: dict[str, int]
     """How many cases were written to each sheet, or recorded from it."""
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 class _ReturnedSheet(NamedTuple):
@@ -73,7 +74,7 @@ def write_sheets(workspace: Workspace, reviewers: Sequence[Reviewer], options: Q
     sheets = {paths[reviewer]: batches[reviewer] for reviewer in reviewers if batches[reviewer]}
     write_files({path: _format_sheet(workspace, batch) for path, batch in sheets.items()})
 
-    warnings: list[str] = list(warn_of_conflicting_roles(workspace.job, list(workspace.secrets)))
+    warnings: list[Notice] = list(warn_of_conflicting_roles(workspace.job, list(workspace.secrets)))
     if not sheets and any(fair_shares.values()):
         warnings.append(notices.cases_held())
     return Delivery({str(path): len(batch) for path, batch in sheets.items()}, warnings)
@@ -156,7 +157,7 @@ def submit_sheets(workspace: Workspace, tables: Sequence[TableInput], skip_stale
     if not receipt.recorded and not stale:
         raise InputError("These answers have already been submitted. Nothing has changed.")
 
-    warnings: list[str] = [warning for sheet in sheets for warning in sheet.filled.warnings]
+    warnings: list[Notice] = [warning for sheet in sheets for warning in sheet.filled.warnings]
     if receipt.n_repeated:
         warnings.append(notices.answers_repeated(n_answers=receipt.n_repeated))
     if stale:
