@@ -18,7 +18,7 @@ from peerrank.adjudication.report.snapshot import Snapshot
 from peerrank.adjudication.report.summary import Findings, summarise
 from peerrank.errors import InputError
 from peerrank.notices import Notice
-from peerrank.report.content import Block, Page
+from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content, csv_text
 from peerrank.report.result import Result, paths_among
 
@@ -51,6 +51,7 @@ class TriangleResult(Result):
     scores: dict[str, float]
     """After a replay, the error rates against the gold: `field_error`, `wer` and `cer`."""
     _snapshot: Snapshot
+    _why_no_chart = "The chart shows the error against the effort, but no case has been decided yet."
 
     @cached_property
     def final(self) -> dict[str, Any]:
@@ -137,6 +138,12 @@ class TriangleResult(Result):
 
     def _overview(self) -> list[Block]:
         return page.make_overview(self._findings())
+
+    def _notebook_blocks(self) -> list[Block]:
+        return [*self._overview(), Table(self.fields, title="Fields", most=5)]
+
+    def _tables_by_attribute(self) -> dict[str, pd.DataFrame]:
+        return {"fields": self.fields, "decisions": self.decisions, **self._tables()}
 
     def _page(self) -> Page:
         return page.make_page(self._findings(), self.fields, self.curve)

@@ -4,11 +4,11 @@ It builds on `report/`, which knows only `QuestionResult` and never imports this
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,11 @@ from peerrank.data.judgements import Judgements, with_index
 from peerrank.io.read_result import ResultWithReading
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
-from peerrank.report.result import OptionalTable, combine_questions
+from peerrank.report.result import OptionalTable, combine_questions, position_to_plot
+from peerrank.wording import quoted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MAIN_COLUMNS = {
     "agreement": ["coefficient", "value", "low", "high", "note"],
@@ -94,6 +98,10 @@ class AgreeResult(_Details, ResultWithReading):
     _judgements: Judgements
     _audit_sheet: str | None = None
     _sometimes_saved = (*(f"{table.name}.csv" for table in fields(_Details)), "relabel.json")
+    _why_no_chart = (
+        "This question has no chart. A chart needs three or more raters who were assessed, two raters' scores, or "
+        "labels that raters can confuse. Naming `coefficients` leaves out most of the tables that the charts need."
+    )
 
     @property
     def methods(self) -> str:
@@ -118,6 +126,31 @@ class AgreeResult(_Details, ResultWithReading):
 
             protect_marks(Path(folder))
         return super().save(folder)
+
+    def plot(self, *, question: str | None = None) -> "Figure":
+        """Return the report's first chart of a question as a matplotlib figure. Mostly it shows the raters.
+
+        With `model_raters` it shows the routing, and with `by` the groups. Two raters get their Bland-Altman plot, or
+        their confusions.
+
+        Parameters
+        ----------
+        question : text
+            The question to draw. By default it is the first.
+
+        Examples
+        --------
+        >>> peerrank.agree("examples/tickets/labels.csv").plot().savefig("raters.png")
+        """
+        from peerrank.agreement.report.page import main_chart
+
+        views = self._views()
+        names = [view.name for view in views]
+        view = views[0 if question is None else position_to_plot(question, names, "question")]
+        chart = main_chart(view)
+        if chart is not None and len(views) > 1:
+            chart = replace(chart, caption=f"The question is {quoted(view.name)}. {chart.caption}")
+        return self._draw(chart)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"agreement": self.agreement, "items": self.items, "raters": self.raters, **self.details}

@@ -24,10 +24,14 @@ class AssignResult(Result):
     connected: bool
     """Whether any two submissions are linked by a chain of shared reviewers, or of pairs."""
     _nouns: Nouns
+    _why_no_chart = "A plan of reviews has no chart. The table `raters` has each reviewer's load."
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         # The names items.csv and raters.csv would replace the result of `grade` in the same folder.
         return {"assignments": self.assignments, "submissions": self.items, "loads": self.raters}
+
+    def _tables_by_attribute(self) -> dict[str, pd.DataFrame]:
+        return {"assignments": self.assignments, "items": self.items, "raters": self.raters}
 
     def _extras(self) -> dict[str, Any]:
         return {"connected": self.connected}

@@ -9,7 +9,7 @@ from peerrank.courses.report.staff import build_overview, build_page
 from peerrank.courses.report.steps import describe_steps
 from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
-from peerrank.report.content import Block, Page
+from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
 from peerrank.report.result import OptionalTable, Result
 
@@ -24,6 +24,7 @@ class CourseResult(Result):
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
     _sometimes_saved = ("teams.csv", "changes.csv", "friends.csv", "students")
+    _why_no_chart = "Too few students have a total for a chart. The `note` in `totals` says which grades are missing."
 
     @cached_property
     def grades(self) -> pd.DataFrame:
@@ -67,6 +68,9 @@ class CourseResult(Result):
 
     def _overview(self) -> list[Block]:
         return build_overview(self._term)
+
+    def _notebook_blocks(self) -> list[Block]:
+        return [*self._overview(), Table(self.totals, title="Totals", decimals=1, most=5)]
 
     def _page(self) -> Page:
         return build_page(self._term, self._steps, self.friends, self.warnings)

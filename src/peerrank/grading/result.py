@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,9 +12,16 @@ from peerrank.grading.findings import Findings, QuestionResult
 from peerrank.grading.report.feedback import Feedback, render_feedback_pages
 from peerrank.grading.report.sentences import describe_grading, describe_results, describe_scale
 from peerrank.io.read_result import ResultWithReading
+from peerrank.report.charts import tick_label
 from peerrank.report.content import Block, Page
 from peerrank.report.files import Content
-from peerrank.report.result import OptionalTable, combine_questions
+from peerrank.report.result import OptionalTable, combine_questions, position_to_plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TITLE_CHARACTERS = 36
+"""A longer title would run into the chart's legend."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -93,6 +100,31 @@ class GradeResult(ResultWithReading):
             }
             for graded in self._graded
         ]
+
+    def plot(self, *, question: str | None = None, task: str | int | None = None) -> "Figure":
+        """Return the report's chart of the items' scores, with their intervals, as a matplotlib figure.
+
+        Parameters
+        ----------
+        question : text
+            The question to draw. By default it is the first, which for a rubric is the total.
+        task : text
+            The task to draw. By default it is the one with the most items.
+
+        Examples
+        --------
+        >>> peerrank.grade("examples/class/reviews.csv").plot().savefig("scores.png")
+        """
+        from peerrank.grading.report.page import task_chart
+
+        names = [graded.name for graded in self._graded]
+        graded = self._graded[0 if question is None else position_to_plot(question, names, "question")]
+        tasks = graded.items["task"].value_counts(sort=False).sort_values(ascending=False, kind="stable").index.tolist()
+        chosen_task = tasks[0 if task is None else position_to_plot(task, tasks, "task")]
+        # The figure has no page around it, so its title says which of several it shows.
+        shown = [name for name, among in ((graded.name, names), (chosen_task, tasks)) if len(among) > 1]
+        title = ", ".join(tick_label(name, _TITLE_CHARACTERS // len(shown)) for name in shown)
+        return self._draw(task_chart(graded, self.settings, chosen_task, title))
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         names = ("items", "raters", "reviews", "regrade", "gradebook", "camps", "friends", "effects", "next_pairs")

@@ -13,7 +13,7 @@ from peerrank.knowledge import report
 from peerrank.knowledge.audit import ANSWER_COLUMNS
 from peerrank.knowledge.findings import TriplesFindings
 from peerrank.knowledge.graph import karma_text
-from peerrank.report.content import Block, Page
+from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
 
 _AUDIT_SHEET = "audit.csv"
@@ -74,6 +74,10 @@ class TriplesResult(TriplesFindings):
 
     def _overview(self) -> list[Block]:
         return report.overview(self)
+
+    def _notebook_blocks(self) -> list[Block]:
+        triples = self.triples[["head", "relation", "tail", "score", "support", "status"]]
+        return [*self._overview(), Table(triples, title="Triples", most=5)]
 
     def _page(self) -> Page:
         return report.page(self)

@@ -1,8 +1,10 @@
-"""The look that all charts share, and drawing one as SVG. matplotlib is imported only when one is drawn."""
+"""The look that all charts share, and drawing one. matplotlib is imported only when one is drawn."""
 
 import io
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from peerrank.report.content import Chart
@@ -19,7 +21,7 @@ ACCENT_LIGHT = "#a9c6ea"
 ALERT = "#c8520a"
 
 _DRAWING = threading.Lock()  # matplotlib's settings are global, so threads would restore each other's.
-_WIDE_INCHES = 9.0
+WIDE_INCHES = 9.0
 _NARROW_INCHES = 4.5  # Phones show the chart at this width.
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # The browser draws the text, in any script.
@@ -42,19 +44,27 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+@contextmanager
+def shared_style(further: dict[Any, Any] | None = None) -> Iterator[None]:
+    """Put our style, and any `further` settings, in place of the user's matplotlib settings until the block ends."""
+    import matplotlib.style
+
+    style = _STYLE | (further or {})
+    with _DRAWING, matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
+        yield
+
+
 def draw_svgs(chart: Chart, number: int) -> tuple[str, str]:
     """Draw the chart as two `<svg>` elements, a wide one and a narrow one.
 
     `number` seeds the ids inside them, so that they differ from those of other charts but are the same in every run.
     """
-    import matplotlib.style
     from matplotlib.figure import Figure
     from matplotlib.legend import Legend
 
-    style: dict[Any, Any] = {**_STYLE, "svg.hashsalt": str(number)}
-    with _DRAWING, matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
-        figure = Figure(figsize=(_WIDE_INCHES, chart.height), layout="constrained")
+    with shared_style({"svg.hashsalt": str(number)}):
+        figure = Figure(figsize=(WIDE_INCHES, chart.height), layout="constrained")
         chart.draw(figure.subplots())
         wide = _to_svg(figure)
         figure.set_figwidth(_NARROW_INCHES)

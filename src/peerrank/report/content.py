@@ -3,7 +3,7 @@
 A `Page` has `Section`s, and a section has blocks: paragraphs, `Table`s, `Chart`s and `Facts`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,7 @@ class Table:
     decimals: int = 2
     details: Details | None = None
     most: int = 10
-    """The most rows that the terminal shows."""
+    """The most rows that the terminal and a notebook show."""
 
     @property
     def headings(self) -> Mapping[str, str]:
@@ -59,7 +59,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """A chart, which only the page shows."""
+    """A chart, which the page shows and `plot` returns."""
 
     draw: Callable[["Axes"], None]
     """Draws the chart on matplotlib axes that already have the shared style."""
@@ -78,6 +78,11 @@ class Facts:
 
 Block = str | Table | Chart | Facts
 """A str is a paragraph of plain text."""
+
+
+def first_chart(sections: Iterable[Iterable[Block]]) -> Chart | None:
+    """Return the first chart among the blocks of these sections, if there is one."""
+    return next((block for blocks in sections for block in blocks if isinstance(block, Chart)), None)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from peerrank.errors import InputError
+from peerrank.errors import InputError, PeerrankError
 from peerrank.notices import Notice
 from peerrank.progress import report_progress
-from peerrank.report.content import Block, Page
+from peerrank.report.content import Block, Chart, Page, first_chart
 from peerrank.report.files import Content, csv_text, write_files
 from peerrank.version import __version__
+from peerrank.wording import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 OptionalTable: TypeAlias = pd.DataFrame | Any
 """A table that is None in a run without it. A caller who asked for the table knows that it is there, so `Any` stands
@@ -29,7 +33,7 @@ class Result(ABC):
     """The base of every task's result.
 
     A subclass gives its tables with `_tables`, what is printed with `_overview`, and its report with `_page`. This
-    class turns those into text, JSON and files.
+    class turns those into text, JSON, files, a figure and a notebook's HTML.
     """
 
     counts: dict[str, Any]
@@ -40,6 +44,8 @@ class Result(ABC):
     """Files that `save` must not replace."""
     _sometimes_saved: ClassVar[tuple[str, ...]] = ()
     """The files and folders that only some runs write, and that an earlier run may therefore have left behind."""
+    _why_no_chart: ClassVar[str] = "This kind of result has no chart. Draw one from its tables."
+    """What `plot` says if there is nothing to draw."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary and every table as plain JSON values, with None for what is undefined.
@@ -101,14 +107,41 @@ class Result(ABC):
                 )
         return write_files(files)
 
+    def plot(self) -> "Figure":
+        """Return the first chart of the report as a matplotlib figure, or raise the error `no_chart` if it has none.
+
+        Examples
+        --------
+        >>> peerrank.course("examples/course/course.toml").plot().savefig("totals.png")
+        """
+        page = self._page()
+        return self._draw(first_chart(section.blocks for section in page.sections) if page else None)
+
     def __str__(self) -> str:
         from peerrank.report.terminal import render
 
         return render(self._overview())
 
     def __repr__(self) -> str:
-        tables = ", ".join(f"{name}: {len(table):,} rows" for name, table in self._tables().items())
-        return f"<{type(self).__name__} {tables}>"
+        return f"<{type(self).__name__} {self._list_tables()}>"
+
+    def _repr_html_(self) -> str:
+        """Return what a notebook shows."""
+        from peerrank.report.notebook import render
+
+        footer = f"Each table is an attribute of the result ({self._list_tables()})."
+        return render(type(self).__name__, self._notebook_blocks(), self.warnings, footer)
+
+    def _list_tables(self) -> str:
+        tables = self._tables_by_attribute()
+        return ", ".join(f"{name}: {counted(len(table), 'row')}" for name, table in tables.items())
+
+    def _draw(self, chart: Chart | None) -> "Figure":
+        if chart is None:
+            raise PeerrankError(self._why_no_chart, code="no_chart")
+        from peerrank.report.figure import draw_figure
+
+        return draw_figure(chart)
 
     @abstractmethod
     def _tables(self) -> dict[str, pd.DataFrame]:
@@ -117,6 +150,14 @@ class Result(ABC):
     @abstractmethod
     def _overview(self) -> list[Block]:
         """Return the short, readable result that a command prints."""
+
+    def _tables_by_attribute(self) -> dict[str, pd.DataFrame]:
+        """Return the tables under the names that they have in Python."""
+        return self._tables()
+
+    def _notebook_blocks(self) -> list[Block]:
+        """Return what a notebook shows. A result adds its main table here if the command does not print that."""
+        return self._overview()
 
     def _page(self) -> Page | None:
         """Return the content of `report.html`, if there is one."""
@@ -149,6 +190,13 @@ def paths_among(*inputs: Any) -> tuple[Path, ...]:
         members = given if isinstance(given, list | tuple) else [given]
         paths += [Path(member).absolute() for member in members if isinstance(member, str | PathLike)]
     return tuple(paths)
+
+
+def position_to_plot(name: str | int, names: Sequence[str], noun: str) -> int:
+    """Return the position of the question or task that `plot` was asked for."""
+    if str(name) not in names:
+        raise InputError(f"There is no {noun} {quoted(name)} to plot. Choose from {listed(names, 20)}.")
+    return names.index(str(name))
 
 
 def combine_questions(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -29,17 +29,22 @@ def render(blocks: Sequence[Block]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _render_table(table: Table) -> str:
+def format_rows(table: Table) -> tuple[list[tuple[str, ...]], list[bool]]:
+    """Return the table's first rows as text, and for each column whether it holds numbers."""
     shown = table.frame[list(table.headings)].head(table.most)
     columns = []
     is_numeric = []
     for _, column in shown.items():
         columns.append([_format_cell(value, table.decimals) for value in column.tolist()])
         is_numeric.append(pd.api.types.is_numeric_dtype(column))
-    rows = zip(*columns, strict=True)
+    return list(zip(*columns, strict=True)), is_numeric
+
+
+def _render_table(table: Table) -> str:
+    rows, is_numeric = format_rows(table)
     lines = [printable(table.title), _align_columns(list(table.headings.values()), rows, is_numeric)]
-    if len(table.frame) > len(shown):
-        lines.append(f"... and {len(table.frame) - len(shown):,} more")
+    if len(table.frame) > len(rows):
+        lines.append(f"... and {len(table.frame) - len(rows):,} more")
     return "\n".join(filter(None, lines))
 
 

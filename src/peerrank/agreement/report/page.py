@@ -13,7 +13,7 @@ from peerrank.agreement.report.confusions import confusion_matrices, recall_bloc
 from peerrank.agreement.report.methods import write_methods
 from peerrank.agreement.report.soft import match_blocks, measure_table
 from peerrank.agreement.report.view import QuestionView, about_questions, question_table
-from peerrank.report.content import Block, Details, Facts, Page, Section, Table
+from peerrank.report.content import Block, Chart, Details, Facts, Page, Section, Table, first_chart
 from peerrank.report.reading import reading_facts
 from peerrank.wording import counted
 
@@ -115,6 +115,11 @@ def build_page(
     sections.append(Section("Methods, to paste", list(write_methods([view.result for view in in_full], settings))))
     sections.append(Section("What was read", [Facts(reading_facts(counts, settings))]))
     return Page("Agreement report", settings["source"], _summary(views), sections, figures, warnings)
+
+
+def main_chart(view: QuestionView) -> Chart | None:
+    """Return the first chart that the page has for a question."""
+    return first_chart(_question_sections(view, with_summary=False).values())
 
 
 def _summary(views: Sequence[QuestionView]) -> list[str]:

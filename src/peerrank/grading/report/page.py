@@ -31,7 +31,7 @@ from peerrank.grading.report.tables import (
     reviews_by_rater,
     rubric_table,
 )
-from peerrank.report.content import MAX_ROWS, Block, Details, Facts, Page, Section
+from peerrank.report.content import MAX_ROWS, Block, Chart, Details, Facts, Page, Section
 from peerrank.report.reading import reading_facts
 
 _MAX_RANKING_CHARTS = 6
@@ -167,14 +167,20 @@ def _ranking_charts(graded: QuestionResult, settings: Mapping[str, Any], max_cha
     task_sizes = items["task"].value_counts(sort=False)
     largest_tasks = task_sizes.nlargest(max_charts).index
     charted_tasks = task_sizes.index[task_sizes.index.isin(largest_tasks)]
-    cutoffs = _cutoffs_by_name(settings) if "p_cutoff" in items or "band" in items else {}
     blocks: list[Block] = []
     for task in charted_tasks:
         title = task if len(task_sizes) > 1 else ""
-        blocks.append(ranking_chart(items[items["task"] == task], graded, title, cutoffs, settings["interval"]))
+        blocks.append(task_chart(graded, settings, task, title))
     if 0 < len(charted_tasks) < len(task_sizes):
         blocks.append(f"The largest {len(charted_tasks)} of the {len(task_sizes):,} tasks are drawn.")
     return blocks
+
+
+def task_chart(graded: QuestionResult, settings: Mapping[str, Any], task: str, title: str) -> Chart:
+    """Return the chart of one task's ranking."""
+    items = graded.items
+    cutoffs = _cutoffs_by_name(settings) if "p_cutoff" in items or "band" in items else {}
+    return ranking_chart(items[items["task"] == task], graded, title, cutoffs, settings["interval"])
 
 
 def _cutoffs_by_name(settings: Mapping[str, Any]) -> dict[str, float]:
