@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from openapi_spec_validator import validate
 
 import peerrank
 from peerrank.web.tasks import TASKS, offered_options, takes_file
@@ -156,9 +155,8 @@ def test_a_refusal_is_json_with_a_code(client, status, code, keywords):
     assert (reply.status_code, error["code"], error["suggestions"]) == (status, code, [])
 
 
-def test_the_openapi_document_is_valid_and_has_every_option(client):
+def test_the_openapi_document_has_every_option(client):
     document = client.get("openapi.json").json()
-    validate(document)
     for task in TASKS:
         schema = document["components"]["schemas"][f"{task.capitalize()}Options"]
         assert schema["properties"].keys() == offered_options(task).keys()

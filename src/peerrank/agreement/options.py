@@ -20,6 +20,8 @@ MAX_AUDITED = 10_000
 MAX_RELABELLED = 1_000_000
 """The most labels that --relabel lists."""
 PERIODS = ("day", "week", "month")
+RECORDED_OPTIONS = ("level", "coefficients", "consensus", "raters", "interval", "intervals", "fail_under")
+RECORDED_IF_GIVEN = ("model_raters", "confidence", "by", "relabel", "pair", "margin", "methods", "audit")
 
 _model_rater_option = partial(option, group="models as raters")
 _pool_option = partial(option, group="running a pool")
@@ -212,11 +214,10 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
 
     def settings(self) -> dict[str, Any]:
         """Return the choices that a result records. These keys are public."""
-        always = ["level", "coefficients", "consensus", "raters", "interval", "intervals", "fail_under"]
-        if_given = ["model_raters", "confidence", "by", "relabel", "pair", "margin", "methods", "audit"]
+        if_given = list(RECORDED_IF_GIVEN)
         if self.model_raters:
             if_given.append("epsilon")
-        settings = {name: getattr(self, name) for name in always}
+        settings = {name: getattr(self, name) for name in RECORDED_OPTIONS}
         for name in if_given:
             value = getattr(self, name)
             if value is not None and value is not False:

@@ -15,7 +15,7 @@ from peerrank.options import ColumnRef, IntervalOption, Lookup, ProgressOption, 
 from peerrank.wording import quoted
 
 MAX_NEXT_PAIRS = 1_000_000
-_RECORDED_OPTIONS = (
+RECORDED_OPTIONS = (
     "method",
     "use",
     "criteria",
@@ -255,7 +255,7 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
 
     def settings(self) -> dict[str, Any]:
         """Return the choices that a result records. These keys are public."""
-        settings = {name: getattr(self, name) for name in _RECORDED_OPTIONS}
+        settings = {name: getattr(self, name) for name in RECORDED_OPTIONS}
         settings["covariate"] = [list(sides) for sides in self.covariates]
         settings["cutoff"] = self._recorded_cutoffs()
         return settings | self.heeded_switches() | {"method_title": self.chosen_method.title}

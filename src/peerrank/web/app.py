@@ -18,7 +18,7 @@ from peerrank.hosting import HEADERS, check_host_and_origin
 from peerrank.report.templates import templates
 from peerrank.version import __version__
 from peerrank.web.job_input import Job
-from peerrank.web.jobs import EVENTS, HTML, JSON, ZIP, Reply, error_reply
+from peerrank.web.jobs import EVENTS, HEADERS_OF_STATUS, HTML, JSON, ZIP, Reply, error_reply
 from peerrank.web.openapi import openapi_document
 from peerrank.web.tasks import TASKS
 from peerrank.web.workers import Stage, WorkerPool
@@ -34,7 +34,6 @@ _CODE_OF_STATUS = {
     413: "too_large",
     415: "unsupported_media_type",
 }
-_HEADERS_OF_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 
 Steps = Generator[Stage | Reply, None, None]
 """A job as it runs: any number of stages, and then one reply."""
@@ -60,7 +59,7 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(security_headers)
-        response.headers.update(_HEADERS_OF_STATUS.get(response.status_code, {}))
+        response.headers.update(HEADERS_OF_STATUS.get(response.status_code, {}))
         return response
 
     @app.errorhandler(HTTPException)

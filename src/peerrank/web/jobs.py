@@ -25,6 +25,7 @@ ZIP = "application/zip"
 EVENTS = "application/x-ndjson"
 """The reply that only the app asks for: lines of progress, and then one line with the result."""
 
+HEADERS_OF_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 _STATUS_OF_CODE = {"busy": 503, "worker_died": 503, "out_of_memory": 503, "timed_out": 504, "no_report": 406}
 
 

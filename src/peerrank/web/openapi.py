@@ -1,5 +1,6 @@
-"""Make the OpenAPI document. pydantic turns each task's options into schemas, and apispec assembles them."""
+"""Make the OpenAPI document. pydantic turns each task's options and reply into schemas, and apispec assembles them."""
 
+from collections.abc import Iterable
 from dataclasses import MISSING
 from functools import reduce
 from operator import or_
@@ -7,61 +8,122 @@ from typing import Any, Literal
 
 from apispec import APISpec
 from pydantic import ConfigDict, Field, create_model
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from peerrank.options import Frame, Keyed, Option
 from peerrank.version import __version__
-from peerrank.web.jobs import HTML, JSON, ZIP
-from peerrank.web.tasks import TASKS, offered_options, takes_file
+from peerrank.web.jobs import EVENTS, HEADERS_OF_STATUS, HTML, JSON, ZIP
+from peerrank.web.replies.common import Error, Health, Object, ReadSettings
+from peerrank.web.tasks import TASKS, Task, offered_options, takes_file
 
 _RECORDS = {"type": "array", "items": {"type": "object"}, "minItems": 1}
 _FILE = {"type": "string", "format": "binary"}
+_TEXT = {"type": "string"}
 _FAILURES = {
     400: "The request or an option is wrong",
     401: "The token is missing or wrong",
     403: "The Host or Origin header names another site",
-    413: "The request is too large",
+    406: "The route has no reply of the type that `Accept` asks for",
+    413: "The request is too large. One that is over a gigabyte past the limit is refused in plain text",
+    415: "The request is neither JSON nor a form",
     422: "The data cannot be used; `suggestions` may offer other readings",
-    503: "The queue is full, or the worker died; try again",
+    500: "The model could not be fitted, or the server had an internal error",
+    503: "The queue is full, or the worker died or ran out of memory; try again",
     504: "The work took too long",
 }
+_EVENTS_MEANING = (
+    "For the app alone, and free to change: a line of JSON for each stage, and then one with the outcome or the error."
+)
 
 
 def openapi_document(*, needs_token: bool) -> dict[str, Any]:
-    """Return the description of every route, with a schema for each task's options."""
+    """Return the description of every route, with schemas for each task's options and reply."""
     spec = APISpec("peerrank", __version__, "3.1.0")
     spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
-    spec.components.schema("Error", _error_schema())
+    schemas = _reply_schemas()
     for name, task in TASKS.items():
         options = offered_options(name)
         schema_name = f"{name.capitalize()}Options"
-        spec.components.schema(schema_name, _options_schema(schema_name, options))
-        operation: dict[str, Any] = {"operationId": name, "summary": task.summary, "responses": _responses()}
+        schemas[schema_name] = _options_schema(schema_name, options)
+        _add_recorded_options(schemas, task, schemas[schema_name])
+        responses = {"200": _task_success(task)} | _failures(_FAILURES)
+        operation: dict[str, Any] = {"operationId": name, "summary": task.summary, "responses": responses}
         if needs_token:
             operation["security"] = [{"token": []}]
         operation["requestBody"] = _request_body(schema_name, options)
         spec.path(f"/v1/{name}", operations={"post": operation})
-    spec.path("/health", operations={"get": {"responses": {"200": {"description": "The server is up"}}}})
+    spec.path("/health", operations=_get_operation("health", "The server is up", Health.__name__))
+    spec.path("/openapi.json", operations=_get_operation("openapi", "This document", {"type": "object"}))
+    for name, schema in schemas.items():
+        spec.components.schema(name, schema)
     return dict(spec.to_dict())
+
+
+# Replies
+
+
+class _ReplySchema(GenerateJsonSchema):
+    """Leaves out the titles that repeat a field's name, and the defaults that only mark a field as optional."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+
+def _reply_schemas() -> dict[str, Any]:
+    """Return the schema of every reply and of each object within one, by the name of its model."""
+    models: list[type[Object]] = [Error, Health, *(task.reply for task in TASKS.values())]
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in models],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_ReplySchema,
+    )
+    return dict(schemas["$defs"])
+
+
+def _add_recorded_options(schemas: dict[str, Any], task: Task, options_schema: dict[str, Any]) -> None:
+    """Add the options that a reply records to the schema of its `settings`, unless their form there is another."""
+    settings = task.reply.model_fields["settings"].annotation
+    if isinstance(settings, type) and issubclass(settings, ReadSettings):
+        properties = schemas[settings.__name__]["properties"]
+        for name in settings.recorded_options:
+            properties.setdefault(name, options_schema["properties"][name])
+
+
+def _task_success(task: Task) -> dict[str, Any]:
+    content: dict[str, Any] = {JSON: {"schema": task.reply.__name__}}
+    if task.has_report:
+        content[HTML] = {"schema": _TEXT | {"description": "The report, as one page that needs no network."}}
+    content[ZIP] = {"schema": _FILE | {"description": "The files that `--out` writes, such as a CSV file a table."}}
+    content[EVENTS] = {"schema": _TEXT | {"description": _EVENTS_MEANING}}
+    return {"description": "The result, in the form that `Accept` asks for", "content": content}
+
+
+def _failures(statuses: Iterable[int]) -> dict[str, Any]:
+    responses = {}
+    for status in statuses:
+        response: dict[str, Any] = {"description": _FAILURES[status], "content": {JSON: {"schema": Error.__name__}}}
+        if status == 413:
+            response["content"]["text/plain"] = {"schema": _TEXT}
+        if status in HEADERS_OF_STATUS:
+            response["headers"] = {name: {"schema": _TEXT} for name in HEADERS_OF_STATUS[status]}
+        responses[str(status)] = response
+    return responses
+
+
+def _get_operation(name: str, meaning: str, schema: str | dict[str, Any]) -> dict[str, Any]:
+    """Describe a route that takes no input and needs no token."""
+    success = {"description": meaning, "content": {JSON: {"schema": schema}}}
+    return {"get": {"operationId": name, "responses": {"200": success} | _failures([403])}}
+
+
+# Requests
 
 
 def _object_schema(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties}
-
-
-def _error_schema() -> dict[str, Any]:
-    suggestion = _object_schema(options={"type": "object"}, counts={"type": "object"})
-    suggestions = {"type": "array", "items": suggestion}
-    error = _object_schema(code={"type": "string"}, message={"type": "string"}, suggestions=suggestions)
-    return _object_schema(error=error)
-
-
-def _responses() -> dict[str, Any]:
-    """Return the replies that any task can give, by status."""
-    results = {JSON: {"schema": {"type": "object"}}, HTML: {}, ZIP: {}}
-    responses = {"200": {"description": "By `Accept`: the summary, the report, or all files", "content": results}}
-    for status, meaning in _FAILURES.items():
-        responses[str(status)] = {"description": meaning, "content": {JSON: {"schema": "Error"}}}
-    return responses
 
 
 def _request_body(schema_name: str, options: dict[str, Option]) -> dict[str, Any]:

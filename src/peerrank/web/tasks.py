@@ -11,6 +11,11 @@ from peerrank.grading.options import GradeOptions
 from peerrank.io.options import ReadOptions
 from peerrank.options import Option, Options, declared
 from peerrank.similarity.options import MODEL_MEASURES
+from peerrank.web.replies.agree import AgreeReply
+from peerrank.web.replies.assign import AssignReply
+from peerrank.web.replies.common import Summary
+from peerrank.web.replies.grade import GradeReply
+from peerrank.web.replies.inspect import InspectReply
 
 
 class Task(NamedTuple):
@@ -20,13 +25,24 @@ class Task(NamedTuple):
     options: type[Options]
     module: str
     """The module that holds the function, which has the task's name. Only workers import it."""
+    reply: type[Summary]
+    """The structure of its reply in JSON."""
+    has_report: bool = False
 
 
 TASKS = {
-    "inspect": Task("Show what was read, and what was left out", ReadOptions, "peerrank.io.inspect"),
-    "grade": Task("Item scores and rater reliabilities", GradeOptions, "peerrank.grading.api"),
-    "agree": Task("Agreement, consensus labels and rater reliabilities", AgreeOptions, "peerrank.agreement.api"),
-    "assign": Task("Who reviews what, from a roster", AssignOptions, "peerrank.assignment.api"),
+    "inspect": Task("Show what was read, and what was left out", ReadOptions, "peerrank.io.inspect", InspectReply),
+    "grade": Task(
+        "Item scores and rater reliabilities", GradeOptions, "peerrank.grading.api", GradeReply, has_report=True
+    ),
+    "agree": Task(
+        "Agreement, consensus labels and rater reliabilities",
+        AgreeOptions,
+        "peerrank.agreement.api",
+        AgreeReply,
+        has_report=True,
+    ),
+    "assign": Task("Who reviews what, from a roster", AssignOptions, "peerrank.assignment.api", AssignReply),
 }
 
 
