@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, Union
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from peerrank.wording import counted, listed, quoted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-OptionalTable: TypeAlias = pd.DataFrame | Any
+OptionalTable: TypeAlias = Union[pd.DataFrame, Any]  # noqa: UP007 (jedi cannot read `|` in an alias)
 """A table that is None in a run without it. A caller who asked for the table knows that it is there, so `Any` stands
 for None, and type checkers demand no test for it."""
 
