@@ -9,9 +9,9 @@ from peerrank.courses.report.staff import build_overview, build_page
 from peerrank.courses.report.steps import describe_steps
 from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
-from peerrank.report.content import Block, Page
+from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
-from peerrank.report.result import Result
+from peerrank.report.result import OptionalTable, Result
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -20,10 +20,11 @@ class CourseResult(Result):
 
     upload: pd.DataFrame
     """The roster's id columns, and the `column` of each assignment that names one, in its own points."""
-    friends: pd.DataFrame | None
+    friends: OptionalTable
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
     _sometimes_saved = ("teams.csv", "changes.csv", "friends.csv", "students")
+    _why_no_chart = "Too few students have a total for a chart. The `note` in `totals` says which grades are missing."
 
     @cached_property
     def grades(self) -> pd.DataFrame:
@@ -47,12 +48,12 @@ class CourseResult(Result):
         return self._term.raters
 
     @cached_property
-    def teams(self) -> pd.DataFrame | None:
+    def teams(self) -> OptionalTable:
         """Each member's `factor`, and the `gap` between what they gave themselves and what their `peers` gave them."""
         return self._term.teams
 
     @cached_property
-    def changes(self) -> pd.DataFrame | None:
+    def changes(self) -> OptionalTable:
         """The frozen grades that would otherwise move, before any override. It is None if nothing is frozen."""
         return self._term.changes
 
@@ -67,6 +68,9 @@ class CourseResult(Result):
 
     def _overview(self) -> list[Block]:
         return build_overview(self._term)
+
+    def _notebook_blocks(self) -> list[Block]:
+        return [*self._overview(), Table(self.totals, title="Totals", decimals=1, most=5)]
 
     def _page(self) -> Page:
         return build_page(self._term, self._steps, self.friends, self.warnings)

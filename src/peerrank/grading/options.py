@@ -15,7 +15,7 @@ from peerrank.options import ColumnRef, IntervalOption, Lookup, ProgressOption, 
 from peerrank.wording import quoted
 
 MAX_NEXT_PAIRS = 1_000_000
-_RECORDED_OPTIONS = (
+RECORDED_OPTIONS = (
     "method",
     "use",
     "criteria",
@@ -82,7 +82,13 @@ def _parse_cutoffs(given: float | str | Mapping[str, float]) -> list[Cutoff]:
 class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     """The options of `grade`. The help of an option that is on by default describes its `--no-` flag."""
 
-    method: str = option("auto", "the model to fit", choices=METHODS, convert=lambda name: str(name).lower())
+    method: str = option(
+        "auto",
+        "the model to fit",
+        choices=METHODS,
+        convert=lambda name: str(name).lower(),
+        accepts=Literal[tuple(map(str.upper, METHODS))],  # `peergrader` spells the methods in capitals.
+    )
     use: Literal["scores", "order"] | None = option(
         None, "what to grade where the method could take either (default: scores)"
     )
@@ -249,7 +255,7 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
 
     def settings(self) -> dict[str, Any]:
         """Return the choices that a result records. These keys are public."""
-        settings = {name: getattr(self, name) for name in _RECORDED_OPTIONS}
+        settings = {name: getattr(self, name) for name in RECORDED_OPTIONS}
         settings["covariate"] = [list(sides) for sides in self.covariates]
         settings["cutoff"] = self._recorded_cutoffs()
         return settings | self.heeded_switches() | {"method_title": self.chosen_method.title}
