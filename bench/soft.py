@@ -22,10 +22,10 @@ from bench.terms import concept_of, simulated_pairs, split_terms, wordnet_terms
 from peerrank.agreement.coding import ratings_of
 from peerrank.agreement.soft.audit import Mark, draw_audit, estimate_audited_shares
 from peerrank.agreement.soft.calibration import shipped_calibration
-from peerrank.agreement.soft.comparer import Comparer
 from peerrank.agreement.soft.correction import Corrections, Corrector
 from peerrank.agreement.soft.open_pairs import kappa_from_shares, split_agreement
-from peerrank.agreement.soft.panel import Panel
+from peerrank.coefficients.soft.comparer import Comparer
+from peerrank.coefficients.soft.panel import Panel
 from peerrank.similarity.choose import make_measure
 from peerrank.similarity.options import MEASURES, MeasureOptions
 

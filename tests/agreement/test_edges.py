@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import peerrank
 from bench.pools import label_pool
-from peerrank.agreement.coefficients.distances import Nominal
-from peerrank.agreement.coefficients.pool import RatingPool, krippendorff_alpha
+from peerrank.coefficients.distances import Nominal
+from peerrank.coefficients.pool import RatingPool, krippendorff_alpha
 from peerrank.data.build import build_answers, build_scores
 from peerrank.data.questions import Span
 from peerrank.data.ratings import Ratings

@@ -7,9 +7,9 @@ from sklearn.metrics import cohen_kappa_score
 
 import peerrank
 from bench.pools import label_pool, score_pool
-from peerrank.agreement.coefficients.distances import Nominal
-from peerrank.agreement.coefficients.pool import RatingPool, krippendorff_alpha
 from peerrank.agreement.groups import subtract_estimates
+from peerrank.coefficients.distances import Nominal
+from peerrank.coefficients.pool import RatingPool, krippendorff_alpha
 from peerrank.data.ratings import Ratings
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import peerrank
-from peerrank.agreement.coefficients import overlaps
+from peerrank.coefficients import overlaps
 from peerrank.data.build import build_answers
 from peerrank.data.questions import Span
 

@@ -6,7 +6,7 @@ import pytest
 
 import peerrank
 from bench.pools import label_pool
-from peerrank.agreement.coefficients import overlaps
+from peerrank.coefficients import overlaps
 
 
 def test_each_kind_of_idle_rater_is_flagged_and_loses_weight():

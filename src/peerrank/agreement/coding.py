@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.agreement.coefficients.distances import Nominal, Squared
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.gold import known_answers
 from peerrank.agreement.question import SetConsensus
+from peerrank.coefficients.distances import Nominal, Squared
+from peerrank.coefficients.members import members_of
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.numbers import number_text, parse_numbers
 from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.data.ratings import Ratings
@@ -45,10 +46,6 @@ class Coding:
     gold: Ints | None
     """Shape (n_items,): the code of each item's known answer, or -1. None if no answer is known."""
 
-    def to_unit_scale(self, position: Floats) -> Floats:
-        """Rescale positions so that the lowest category is 0 and the highest is 1."""
-        return (position - self.categories[0]) / (self.categories[-1] - self.categories[0] or 1.0)
-
 
 def ratings_of(question: Question, code: Ints, n_values: int) -> Ratings:
     """Return the question's judgements with these codes for their answers."""
@@ -71,7 +68,7 @@ def code_with_usual_distance(question: Scores | Answers, level: str) -> tuple[Co
     The distance is the squared gap for scores, MASI for sets, Dice for spans, and otherwise exact match.
     """
     if isinstance(question, Answers) and level in ("sets", "spans"):
-        from peerrank.agreement.coefficients.sets import DICE, MASI, SetDistance, members_of
+        from peerrank.agreement.coefficients.sets import DICE, MASI, SetDistance
 
         coding = _code_labels(question, {}, None)
         distance = SetDistance(members_of(question.values), MASI if level == "sets" else DICE)

@@ -8,11 +8,11 @@ import numpy as np
 from peerrank.agreement import notices
 from peerrank.agreement.coding import code_question, code_with_usual_distance
 from peerrank.agreement.coefficients.names import ORDERED_LEVELS
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.kinds import analyse_question
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.selection import Grouping, Selection
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.build import take
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import parse_numbers

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import NONE
-from peerrank.agreement.coefficients.estimates import wilson_limits
 from peerrank.agreement.gold import label_of
 from peerrank.agreement.question import SetConsensus
+from peerrank.coefficients.estimates import wilson_limits
 from peerrank.data.questions import Answers, Question, Span
 from peerrank.data.ratings import Ratings, count_cells, safe_divide
 from peerrank.stats.arrays import Ids

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import code_with_usual_distance
-from peerrank.agreement.coefficients.pool import RatingPool
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import group_sums
 from peerrank.stats.arrays import Bools, Floats, Ids, Ints

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from peerrank.aggregation.votes import MIN_TO_FLAG
-from peerrank.agreement.coefficients.distances import total_over
-from peerrank.agreement.coefficients.estimates import Estimates
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.coefficients.raters import NEAR_CHANCE, RaterKappas, kappas_against_rest
+from peerrank.coefficients.distances import total_over
+from peerrank.coefficients.estimates import Estimates
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.ratings import Ratings, count_cells, group_sums, safe_divide, weighted_median
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import normal_half_width
 
 if TYPE_CHECKING:
-    from peerrank.agreement.coefficients.pairs import Pairs
+    from peerrank.coefficients.pairs import Pairs
 
 _MIN_CALLS_FOR_ANOTHER = 5
 """The items that must call for another answer before a rater is flagged for always giving one."""
@@ -71,7 +71,7 @@ def mark_guessers(kappas: RaterKappas, pool: RatingPool) -> RaterKappas:
 
 def _find_core(kappas: RaterKappas, pool: RatingPool) -> Bools:
     """Tell for each rater whether they clearly agree with some other rater, or with the rest as a whole."""
-    from peerrank.agreement.coefficients.pairs import compare_pairs
+    from peerrank.coefficients.pairs import compare_pairs
 
     pairs = compare_pairs({"kappa": pool}, 0.95)
     agreeing = _clearly_above(pairs.kappa["kappa"], pairs.n_shared, 2 * NEAR_CHANCE)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.drift import compare_raters_across_groups
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.repeats import is_latest, restore_history
+from peerrank.coefficients.estimates import Estimate
 from peerrank.data.build import take
 from peerrank.data.context import TIME
 from peerrank.data.numbers import parse_numbers

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import COEFFICIENTS, ICC_FORMS
+from peerrank.coefficients.estimates import Estimate
 from peerrank.data.questions import Answers, Question, Scores
 from peerrank.data.ratings import count_rated_twice
 from peerrank.stats.arrays import Floats

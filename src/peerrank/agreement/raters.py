@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from peerrank.aggregation.votes import MIN_TO_FLAG, vote_weights
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.coefficients.raters import RaterAccuracy, RaterKappas, kappas_against_rest, rater_kappas
 from peerrank.agreement.flags import find_constant_raters, find_near_copies, share_votes_among_copies
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.questions import Question
 from peerrank.data.ratings import count_rated_twice, weighted_median
 from peerrank.stats.arrays import Bools, Floats, Ids
 
 if TYPE_CHECKING:
-    from peerrank.agreement.coefficients.pairs import Pairs
+    from peerrank.coefficients.pairs import Pairs
 
 MIN_TO_JUDGE = 5
 """No rater is given an accuracy on fewer judgements that can be checked."""

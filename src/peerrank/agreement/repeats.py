@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import code_with_usual_distance
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.question import EVERYONE
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.build import judged_values
 from peerrank.data.context import Context
 from peerrank.data.questions import Answers, Scores
@@ -74,7 +74,7 @@ def retest_table(question: Scores | Answers, level: str, interval: float | None)
 
 def _retest_by_rater(pool: RatingPool, codes: Ints, rater: Ints, names: Ids, interval: float | None) -> pd.DataFrame:
     """Compare each rater's two occasions as if they were two raters. `codes` has shape (n_repeats, 2)."""
-    from peerrank.agreement.coefficients.pairs import compare_pairs
+    from peerrank.coefficients.pairs import compare_pairs
 
     repeat = np.repeat(np.arange(len(codes)), 2)
     occasion = np.column_stack([2 * rater, 2 * rater + 1]).ravel()

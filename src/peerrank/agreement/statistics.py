@@ -11,13 +11,13 @@ import numpy as np
 
 from peerrank.aggregation.two_way import estimate_leniency
 from peerrank.agreement.coding import Coding
-from peerrank.agreement.coefficients.distances import Absolute, Nominal, Ratio, Squared
-from peerrank.agreement.coefficients.estimates import Estimate
-from peerrank.agreement.coefficients.pool import RatingPool, ordinal_pool
 from peerrank.agreement.coefficients.raters import RaterKappas, rater_kappas
 from peerrank.agreement.flags import find_near_copies, mark_guessers, share_votes_among_copies
 from peerrank.agreement.gold import is_source_of_gold
 from peerrank.agreement.options import AgreeOptions
+from peerrank.coefficients.estimates import Estimate
+from peerrank.coefficients.pool import RatingPool
+from peerrank.coefficients.scale import ScaledRatings
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import count_rated_twice
 from peerrank.stats.arrays import Floats, Ints
@@ -25,8 +25,8 @@ from peerrank.stats.arrays import Floats, Ints
 if TYPE_CHECKING:
     from peerrank.aggregation.outliers import Outliers
     from peerrank.aggregation.posterior import LabelFit
-    from peerrank.agreement.coefficients.anova import Anova
-    from peerrank.agreement.coefficients.pairs import Pairs
+    from peerrank.coefficients.anova import Anova
+    from peerrank.coefficients.pairs import Pairs
 
 _PRIOR_SCORES = 30.0
 """The pseudo-judgements that draw a scorer's weight towards the typical one. Squared gaps make a rater's kappa far
@@ -50,40 +50,28 @@ class QuestionStatistics:
     # The ratings under each distance, and what they show of the raters.
 
     @cached_property
+    def scaled(self) -> ScaledRatings:
+        return ScaledRatings(self.coding.ratings, self.coding.position, self.coding.categories)
+
+    @property
     def exact_pool(self) -> RatingPool:
         """The ratings with only exact matches counting as agreement."""
-        return RatingPool(self.coding.ratings, Nominal())
+        return self.scaled.pool(None)
 
-    @cached_property
-    def weighted_pools(self) -> dict[str, RatingPool]:
-        """The ratings under linear and quadratic weights, which follow the values. It is empty for labels."""
-        if self.coding.position is None:
-            return {}
-        position = self.coding.to_unit_scale(self.coding.position)
-        return {
-            "linear": RatingPool(self.coding.ratings, Absolute(position)),
-            "quadratic": RatingPool(self.coding.ratings, Squared(position)),
-        }
-
-    @cached_property
+    @property
     def level_pool(self) -> RatingPool:
         """The ratings under Krippendorff's distance for the question's level."""
-        if self.coding.position is None:
-            return self.exact_pool
-        if self.coding.level == "ordinal":
-            return ordinal_pool(self.coding.ratings)
-        if self.coding.level == "ratio":
-            return RatingPool(self.coding.ratings, Ratio(self.coding.position))
-        return self.weighted_pools["quadratic"]
+        return self.scaled.pool_at_level(self.coding.level)
 
     @cached_property
     def pairs(self) -> "Pairs":
         """Cohen's kappa of each pair of raters, under each weighting."""
-        from peerrank.agreement.coefficients.pairs import compare_pairs
+        from peerrank.coefficients.pairs import compare_pairs
 
         pools = {"cohen_kappa": self.exact_pool}
-        for weighting, pool in self.weighted_pools.items():
-            pools[f"cohen_kappa_{weighting}"] = pool
+        if self.coding.position is not None:
+            pools["cohen_kappa_linear"] = self.scaled.pool("linear")
+            pools["cohen_kappa_quadratic"] = self.scaled.pool("quadratic")
         if self.coding.names is None and self.options.wants_details:  # Measurements do not get it by default.
             del pools["cohen_kappa_linear"]
         return compare_pairs(pools, self.options.coverage)
@@ -137,13 +125,13 @@ class QuestionStatistics:
 
     @cached_property
     def anova(self) -> "Anova":
-        from peerrank.agreement.coefficients.anova import analyse_variance
+        from peerrank.coefficients.anova import analyse_variance
 
         return analyse_variance(self.coding.ratings, self.position)
 
     @cached_property
     def iccs(self) -> dict[str, Estimate]:
-        from peerrank.agreement.coefficients.icc import intraclass_correlations
+        from peerrank.coefficients.intraclass import intraclass_correlations
 
         return intraclass_correlations(self.coding.ratings, self.position, self.anova, self.options.coverage)
 

@@ -96,10 +96,16 @@ class FunctionMeasure(Measure):
     def _call_function(self, first: str, second: str) -> float:
         """Return the function's score for a pair, and refuse anything but a number from 0 to 1."""
         answer = self.function(first, second)
-        with suppress(TypeError, ValueError):
-            if -1e-6 <= float(answer) <= 1 + 1e-6:  # A cosine in single precision can round past 1.
-                return float(answer)
+        if is_score(answer):
+            return float(answer)
         raise InputError(
             f"The measure {quoted(self.name)} gave {quoted(answer)} for {quoted(first)} and {quoted(second)}. "
             "It must return a number from 0 to 1."
         )
+
+
+def is_score(answer: Any) -> bool:
+    """Tell whether what a user's function returned is a number from 0 to 1."""
+    with suppress(TypeError, ValueError):
+        return -1e-6 <= float(answer) <= 1 + 1e-6  # A cosine in single precision can round past 1.
+    return False

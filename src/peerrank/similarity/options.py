@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from peerrank.backends.options import ModelOptions, model_option
 from peerrank.errors import OptionError
 
-MEASURES = ("exact", "jaccard", "masi", "levenshtein", "indel", "lcs", "embedding", "nli", "llm")
-
+SpellingMeasure = Literal["exact", "jaccard", "masi", "levenshtein", "indel", "lcs"]
+SPELLING_MEASURES: tuple[str, ...] = get_args(SpellingMeasure)
 MODEL_MEASURES = ("embedding", "nli", "llm")
 """The measures that load or call a model."""
+MEASURES = (*SPELLING_MEASURES, *MODEL_MEASURES)
+
 APPLIES_TO = {
     "model": MODEL_MEASURES,
     "template": ("embedding", "nli"),

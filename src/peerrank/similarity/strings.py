@@ -67,6 +67,13 @@ class WordOverlap(Measure):
         return jaccard * np.select([is_same_set, is_subset], [1, 2 / 3], 1 / 3)
 
 
+def make_spelling_measure(name: str) -> Measure:
+    """Return the measure of this name, which is one of `options.SPELLING_MEASURES`."""
+    if name == "exact":
+        return ExactMatch()
+    return WordOverlap(name) if name in ("jaccard", "masi") else EditSimilarity(name)
+
+
 def word_overlap(texts: Ids, first: Ints, second: Ints) -> tuple[Floats, Ints]:
     """Count the words that each pair shares, with shape (n_pairs,), and the distinct words in each text, (n_texts,)."""
     from scipy.sparse import csr_array

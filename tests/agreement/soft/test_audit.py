@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 import peerrank
 from peerrank.agreement.coding import ratings_of
 from peerrank.agreement.soft.audit import Mark, draw_audit, estimate_audited_shares, inclusion_probabilities
-from peerrank.agreement.soft.comparer import Comparer
 from peerrank.agreement.soft.open_pairs import kappa_from_shares, split_agreement
-from peerrank.agreement.soft.panel import Panel
+from peerrank.coefficients.soft.comparer import Comparer
+from peerrank.coefficients.soft.panel import Panel
 from peerrank.similarity.measure import FunctionMeasure
 from tests.simulated_texts import judgements, same_concept, simulated_texts
 

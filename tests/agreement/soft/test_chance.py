@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from peerrank.agreement.soft.chance import chance_agreement
-from peerrank.agreement.soft.comparer import Comparer
+from peerrank.coefficients.soft.chance import chance_agreement
+from peerrank.coefficients.soft.comparer import Comparer
 from peerrank.similarity.measure import FunctionMeasure
 
 ANSWERS = 40

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerrank.agreement.soft import comparer
-from peerrank.agreement.soft.comparer import Comparer
+from peerrank.coefficients.soft import comparer
+from peerrank.coefficients.soft.comparer import Comparer
 from peerrank.errors import InputError
 from peerrank.similarity.measure import FunctionMeasure
 

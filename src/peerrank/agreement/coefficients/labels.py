@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimates, estimate_agreement
+from peerrank.coefficients.estimates import Estimates, estimate_agreement
 from peerrank.data.ratings import Cells, Ratings, group_sums
 from peerrank.stats.arrays import Floats, Ints
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from peerrank.aggregation.posterior import Posterior
 from peerrank.aggregation.votes import MIN_TO_FLAG, PRIOR_JUDGEMENTS
-from peerrank.agreement.coefficients.distances import total_within
-from peerrank.agreement.coefficients.estimates import Estimates, estimate_agreement, wilson_limits
-from peerrank.agreement.coefficients.pool import RatingPool, krippendorff_alpha, ordinal_pool
+from peerrank.coefficients.distances import total_within
+from peerrank.coefficients.estimates import Estimates, estimate_agreement, wilson_limits
+from peerrank.coefficients.pool import RatingPool, krippendorff_alpha, ordinal_pool
 from peerrank.data.ratings import Ratings, group_sums, safe_divide, weighted_median
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by

@@ -1,13 +1,13 @@
 """Answers that are sets of labels or of spans: the distances between them, and a vote on each member."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from peerrank.aggregation.posterior import TIE_MARGIN
-from peerrank.data.ratings import Cells, Ratings, count_cells, expand_ranges, group_sums
+from peerrank.coefficients.members import Members
+from peerrank.data.ratings import Cells, Ratings, count_cells, group_sums
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.compiled import kernel
 
@@ -22,23 +22,6 @@ _MIN_SAMPLED = 100
 """Such a sample has at least this many answers."""
 
 
-@dataclass(frozen=True, eq=False)
-class Members:
-    """The members of the answer with code c are `member[start[c]:start[c + 1]]`, as rising places in `names`.
-
-    The answers ("a", "c") and ("b",) have `names` ["a", "b", "c"], `start` [0, 2, 3] and `member` [0, 2, 1].
-    """
-
-    names: list[Any]
-    start: Ints
-    member: Ints
-
-    def expand(self, code: Ints) -> tuple[Ints, Ints]:
-        """Return a row for each member of each of these answers: the answer's place in `code`, and the member."""
-        answer, place = expand_ranges(self.start[code], np.diff(self.start)[code])
-        return answer, self.member[place]
-
-
 class MemberVote(NamedTuple):
     """The outcome of a vote on each member that some rater gave an item."""
 
@@ -48,14 +31,6 @@ class MemberVote(NamedTuple):
     tied: Bools
     confidence: Floats
     """Shape (n_items,): the winning side's share in the item's closest vote."""
-
-
-def members_of(answers: Sequence[tuple[Any, ...]]) -> Members:
-    """Code the members of the distinct answers, each of which is a sorted tuple."""
-    names = sorted({name for answer in answers for name in answer})
-    place = {name: number for number, name in enumerate(names)}
-    member = np.array([place[name] for answer in answers for name in answer], dtype=np.int64)
-    return Members(names, np.cumsum([0, *map(len, answers)]), member)
 
 
 def count_member_votes(ratings: Ratings, members: Members, weight: Floats | None = None) -> Cells:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimates, estimate_agreement
-from peerrank.agreement.coefficients.sets import Members
+from peerrank.coefficients.estimates import Estimates, estimate_agreement
+from peerrank.coefficients.members import Members
 from peerrank.data.ratings import Ratings, count_cells, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel

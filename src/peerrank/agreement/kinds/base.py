@@ -6,16 +6,15 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.labels import label_alphas
 from peerrank.agreement.coefficients.names import corrects_for_chance
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult
+from peerrank.coefficients.estimates import Estimate, estimate_or_explain
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import Cells, Ratings, count_rated_twice, group_sums
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Ids
-from peerrank.wording import counted
 
 Estimators = dict[str, Callable[[], Estimate]]
 """Coefficients by name. Each is computed only when it is called."""
@@ -81,16 +80,13 @@ class Analysis(ABC):
         """Compute a coefficient, or return an estimate of NaN whose note says why it is undefined."""
         if name not in estimators:
             return Estimate(note=f"undefined at the level of this question ({self.level})")
-        if n_rated_twice == 0:
-            cause = "there is only one rater, so " if len(self.question.raters) == 1 else ""
-            items = counted(len(self.question.items), "item")
-            return Estimate(note=f"undefined: {cause}0 of {items} were rated twice")
-        if n_rated_twice == 1 and corrects_for_chance(name):
-            return Estimate(note="undefined: only 1 item was rated twice, which shows nothing of chance")
-        estimate = estimators[name]()
-        if np.isnan(estimate.value) and not estimate.note.startswith(("undefined", "withheld")):
-            return Estimate(note="undefined: only one category was used")
-        return estimate
+        return estimate_or_explain(
+            estimators[name],
+            n_items=len(self.question.items),
+            n_raters=len(self.question.raters),
+            n_rated_twice=n_rated_twice,
+            corrects_for_chance=corrects_for_chance(name),
+        )
 
     def _choose_lead(self, coefficients: Mapping[str, Estimate]) -> str | None:
         """Return the first preferred coefficient that is defined, or else the last preferred one, or else any."""

@@ -1,4 +1,4 @@
-"""The analysis of a question of free text, whose answers a measure of --soft compares. `soft/` has the mathematics."""
+"""The analysis of a question of free text, whose answers a measure of --soft compares."""
 
 from functools import cached_property
 
@@ -6,10 +6,6 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import ratings_of
-from peerrank.agreement.coefficients.distances import Nominal
-from peerrank.agreement.coefficients.estimates import Estimate
-from peerrank.agreement.coefficients.pairs import compare_pairs
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.flags import mark_guessers
 from peerrank.agreement.kinds.base import WITHHELD, Analysis, Estimators
 from peerrank.agreement.options import AgreeOptions
@@ -17,11 +13,16 @@ from peerrank.agreement.question import QuestionResult, TextFacts
 from peerrank.agreement.raters import assess_raters, unassessed_raters
 from peerrank.agreement.soft.audit import Draw, Mark, draw_audit, estimate_audited_shares
 from peerrank.agreement.soft.calibration import Calibration
-from peerrank.agreement.soft.comparer import Comparer
 from peerrank.agreement.soft.correction import Corrections, Corrector
 from peerrank.agreement.soft.open_pairs import AgreementParts, kappa_from_shares, split_agreement
-from peerrank.agreement.soft.panel import Panel, RaterPairs
+from peerrank.agreement.soft.raters import soft_rater_kappas
 from peerrank.agreement.soft.tables import closest_calls, match_table, medoid_table, pair_table
+from peerrank.coefficients.distances import Nominal
+from peerrank.coefficients.estimates import Estimate
+from peerrank.coefficients.pairs import compare_pairs
+from peerrank.coefficients.pool import RatingPool
+from peerrank.coefficients.soft.comparer import Comparer
+from peerrank.coefficients.soft.panel import Panel, RaterPairs
 from peerrank.data.questions import Answers
 from peerrank.errors import FitError
 from peerrank.similarity.measure import Measure
@@ -122,7 +123,7 @@ class FreeTextAnalysis(Analysis):
         """Reliability goes by the measure. Copying and repeating one answer are looked for in the exact wording."""
         if not self.has_scores:
             return unassessed_raters(self.question, {})
-        kappas = self.panel.rater_kappas(self.options.interval)
+        kappas = soft_rater_kappas(self.panel, self.options.interval)
         exact_pool = RatingPool(self.panel.ratings, Nominal())
         table = assess_raters(
             self.question,

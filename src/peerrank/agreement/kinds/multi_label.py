@@ -10,10 +10,6 @@ import pandas as pd
 from peerrank.aggregation.votes import judgement_weights
 from peerrank.agreement.coding import answer_name, ratings_of
 from peerrank.agreement.coefficients import sets
-from peerrank.agreement.coefficients.distances import Nominal
-from peerrank.agreement.coefficients.estimates import Estimate
-from peerrank.agreement.coefficients.pairs import compare_pairs
-from peerrank.agreement.coefficients.pool import RatingPool, krippendorff_alpha, percent_agreement
 from peerrank.agreement.coefficients.raters import alpha_without_each, rater_kappas
 from peerrank.agreement.coefficients.spans import MATCH_RULES, SpanMatches, match_spans
 from peerrank.agreement.confusions import confusion_tables, count_confusions
@@ -23,6 +19,11 @@ from peerrank.agreement.kinds.base import Analysis, Estimators, label_table
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult, SetConsensus, item_table
 from peerrank.agreement.raters import add_pair_table, assess_raters, unassessed_raters
+from peerrank.coefficients.distances import Nominal
+from peerrank.coefficients.estimates import Estimate
+from peerrank.coefficients.members import members_of
+from peerrank.coefficients.pairs import compare_pairs
+from peerrank.coefficients.pool import RatingPool, krippendorff_alpha, percent_agreement
 from peerrank.data.questions import Answers
 from peerrank.stats.arrays import Floats
 
@@ -38,7 +39,7 @@ class MultiLabelAnalysis(Analysis):
         self.level = question.kind
         self.earlier_weights = weights
         self.is_spans = question.kind == "spans"
-        self.members = sets.members_of(question.values)
+        self.members = members_of(question.values)
         self.ratings = ratings_of(question, question.code, len(question.values))
         self.has_shared_items = self.ratings.item_reviews.max() > 1
         self.pool = RatingPool(self.ratings, sets.SetDistance(self.members, sets.DICE if self.is_spans else sets.MASI))

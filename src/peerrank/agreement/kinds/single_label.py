@@ -7,17 +7,8 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import code_question
-from peerrank.agreement.coefficients.distances import Absolute, Nominal, Squared, total_over
-from peerrank.agreement.coefficients.estimates import Estimate, Estimates
 from peerrank.agreement.coefficients.labels import count_coincidences
 from peerrank.agreement.coefficients.names import ICC_FORMS
-from peerrank.agreement.coefficients.pool import (
-    RatingPool,
-    fleiss_kappa,
-    gwet_ac,
-    krippendorff_alpha,
-    percent_agreement,
-)
 from peerrank.agreement.coefficients.raters import (
     RaterAccuracy,
     alpha_without_each,
@@ -32,6 +23,10 @@ from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.raters import MIN_TO_JUDGE, TOO_FEW_TO_JUDGE, add_pair_table, assess_raters, unassessed_raters
 from peerrank.agreement.statistics import QuestionStatistics
+from peerrank.coefficients.estimates import Estimate, Estimates
+from peerrank.coefficients.pool import (
+    percent_agreement,
+)
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats, Ids
@@ -48,24 +43,24 @@ class SingleLabelAnalysis(Analysis):
         self.statistics = QuestionStatistics(question, self.coding, options, weights)
 
     def estimators(self) -> Estimators:
-        exact_pool = self.statistics.exact_pool
+        scaled = self.statistics.scaled
+        coverage = self.options.coverage
         estimators: Estimators = {
-            "percent_agreement": lambda: percent_agreement(exact_pool, self.options.coverage).single(),
-            "krippendorff_alpha": self._alpha,
-            "fleiss_kappa": partial(self._fleiss_kappa, exact_pool),
+            "percent_agreement": lambda: percent_agreement(self.statistics.exact_pool, coverage).single(),
+            "krippendorff_alpha": partial(scaled.krippendorff_alpha, self.level, coverage),
+            "fleiss_kappa": partial(scaled.fleiss_kappa, None, coverage),
             "cohen_kappa": partial(self._cohen_kappa, "cohen_kappa"),
-            "gwet_ac1": partial(self._gwet_ac, exact_pool, None),
+            "gwet_ac1": partial(scaled.gwet_ac, None, coverage),
         }
         if self.coding.position is None:
             return estimators
-        weighted_pools = self.statistics.weighted_pools
         estimators |= {
             "cohen_kappa_linear": partial(self._cohen_kappa, "cohen_kappa_linear"),
             "cohen_kappa_quadratic": partial(self._cohen_kappa, "cohen_kappa_quadratic"),
-            "fleiss_kappa_linear": partial(self._fleiss_kappa, weighted_pools["linear"]),
-            "fleiss_kappa_quadratic": partial(self._fleiss_kappa, weighted_pools["quadratic"]),
-            "gwet_ac2": partial(self._gwet_ac, weighted_pools["quadratic"], Squared),
-            "gwet_ac2_linear": partial(self._gwet_ac, weighted_pools["linear"], Absolute),
+            "fleiss_kappa_linear": partial(scaled.fleiss_kappa, "linear", coverage),
+            "fleiss_kappa_quadratic": partial(scaled.fleiss_kappa, "quadratic", coverage),
+            "gwet_ac2": partial(scaled.gwet_ac, "quadratic", coverage),
+            "gwet_ac2_linear": partial(scaled.gwet_ac, "linear", coverage),
         }
         return estimators | {name: partial(self._icc, name) for name in ICC_FORMS}
 
@@ -137,32 +132,8 @@ class SingleLabelAnalysis(Analysis):
             consensus = result.consensus if self.options.consensus else find_consensus(statistics).labels
             result.tables |= confusion_tables(count_confusions(self.question, testable, coding.names, consensus))
 
-    def _alpha(self) -> Estimate:
-        return self._unless_constant(krippendorff_alpha(self.statistics.level_pool, self.options.coverage).single())
-
-    def _fleiss_kappa(self, pool: RatingPool) -> Estimate:
-        return self._unless_constant(fleiss_kappa(pool, self.options.coverage).single())
-
-    def _unless_constant(self, estimate: Estimate) -> Estimate:
-        """Return the estimate, unless all the items that were rated twice got one and the same answer.
-
-        Items rated once may hold other answers, but they cannot show that raters would agree on them.
-        """
-        if np.count_nonzero(self.statistics.exact_pool.counts) == 1 and np.ptp(self.coding.ratings.code) > 0:
-            return Estimate(note="undefined: only one category was used on the items that were rated twice")
-        return estimate
-
     def _cohen_kappa(self, name: str) -> Estimate:
         return WITHHELD if self.question.anonymous else self.statistics.pairs.mean_kappa[name]
-
-    def _gwet_ac(self, pool: RatingPool, weighting: type[Absolute | Squared] | None) -> Estimate:
-        """Return AC1 or AC2, whose chance depends on all the categories that a rater could have chosen."""
-        categories = self.coding.categories
-        if len(categories) < 2:
-            return Estimate()
-        distance = Nominal() if weighting is None else weighting(self.coding.to_unit_scale(categories))
-        total_distance = float(total_over(distance, np.ones(len(categories))).sum())
-        return gwet_ac(pool, self.options.coverage, len(categories), total_distance).single()
 
     def _icc(self, name: str) -> Estimate:
         """Return an ICC, with a note on its form and on the design."""
@@ -182,7 +153,7 @@ class SingleLabelAnalysis(Analysis):
         return replace(estimate, note="; ".join(notes))
 
     def _measurement_table(self) -> pd.DataFrame:
-        from peerrank.agreement.coefficients.anova import measurement_errors
+        from peerrank.coefficients.anova import measurement_errors
 
         errors = measurement_errors(self.statistics.anova, not self.question.anonymous, self.options.interval)
         rows = [(name, error.value, error.low, error.high) for name, error in errors.items()]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from peerrank.agreement.coefficients.pool import RatingPool
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.ratings import group_sums
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import quote_spans
-from peerrank.agreement.coefficients.estimates import wilson_limits
 from peerrank.agreement.confusions import count_confusions, precision_and_recall
 from peerrank.agreement.gold import known_answers, labels_in
 from peerrank.agreement.models.alt_test import MIN_ITEMS, MIN_PEOPLE, AltTest, mean_over_people, run_alt_test
 from peerrank.agreement.models.comparison import Comparison
 from peerrank.agreement.models.rates import MIN_SAMPLE, corrected_rate, sample_differs
 from peerrank.agreement.models.routing import MIN_CHECKED, error_risk, routing_curve
+from peerrank.coefficients.estimates import wilson_limits
 from peerrank.data.questions import Answers, ItemKey
 from peerrank.data.ratings import group_sums, safe_divide
 from peerrank.stats.arrays import Floats

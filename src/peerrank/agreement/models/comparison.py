@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import Coding, answer_name
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.gold import known_answers
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import SetConsensus
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.questions import Answers, Scores
 from peerrank.stats.arrays import Bools, Floats, Ids, Ints
 from peerrank.stats.numeric import mean_by

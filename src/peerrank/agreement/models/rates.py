@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from peerrank.agreement.coefficients.estimates import wilson_limits
+from peerrank.coefficients.estimates import wilson_limits
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import normal_half_width
 

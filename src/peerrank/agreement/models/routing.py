@@ -7,7 +7,7 @@ model's own confidence if it is known, and its label.
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coefficients.estimates import wilson_limits
+from peerrank.coefficients.estimates import wilson_limits
 from peerrank.data.ratings import group_sums
 from peerrank.stats.arrays import Floats, Ints
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
 from peerrank.agreement.question import QuestionResult
+from peerrank.coefficients.estimates import Estimate
 from peerrank.wording import quoted
 
 RELIABLE = 0.8

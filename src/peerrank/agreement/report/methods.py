@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.columns import bracket_interval
+from peerrank.coefficients.estimates import Estimate
 from peerrank.data.ratings import count_rated_twice
 from peerrank.version import __version__
 from peerrank.wording import counted, quoted

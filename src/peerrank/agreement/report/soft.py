@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from peerrank.agreement.coefficients.estimates import Estimate
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.question import QuestionResult, TextFacts
 from peerrank.agreement.report.columns import bracket_interval
+from peerrank.coefficients.estimates import Estimate
 from peerrank.report.charts import ACCENT, ALERT
 from peerrank.report.content import Block, Chart, Table
 from peerrank.wording import counted

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import answer_name, quote_spans, quoted_span_columns, ratings_of, score_name
-from peerrank.agreement.coefficients.distances import Nominal
 from peerrank.agreement.coefficients.names import title_of
-from peerrank.agreement.coefficients.pool import RatingPool
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.coefficients import RELIABLE, TENTATIVE
 from peerrank.agreement.report.models import passing_models
 from peerrank.agreement.report.sentences import summarise
+from peerrank.coefficients.distances import Nominal
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Scores
 from peerrank.data.ratings import count_rated_twice, expand_ranges

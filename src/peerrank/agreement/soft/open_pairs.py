@@ -13,9 +13,9 @@ from math import hypot, sqrt
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimate, score_margins
-from peerrank.agreement.soft.comparer import Comparer, ScoredPairs
-from peerrank.agreement.soft.panel import NOTHING_VARIES, Panel
+from peerrank.coefficients.estimates import Estimate, score_margins
+from peerrank.coefficients.soft.comparer import Comparer, ScoredPairs
+from peerrank.coefficients.soft.panel import NOTHING_VARIES, Panel
 from peerrank.data.ratings import group_sums, safe_divide
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import normal_half_width

@@ -7,7 +7,7 @@ from peerrank.aggregation.posterior import TIE_MARGIN
 from peerrank.agreement.coding import answer_name
 from peerrank.agreement.question import item_table
 from peerrank.agreement.raters import note_where_undefined
-from peerrank.agreement.soft.panel import NOTHING_VARIES, Panel, RaterPairs
+from peerrank.coefficients.soft.panel import NOTHING_VARIES, Panel, RaterPairs
 from peerrank.data.questions import Answers
 from peerrank.data.ratings import group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimate, Estimates, estimate_agreement
-from peerrank.agreement.coefficients.pairs import average_kappas, mean_terms, min_shared_for_mean
-from peerrank.agreement.coefficients.raters import RaterKappas, kappas_against_rest
-from peerrank.agreement.soft.chance import Chance, chance_agreement
-from peerrank.agreement.soft.comparer import Comparer, check_size
+from peerrank.coefficients.estimates import Estimate, Estimates, estimate_agreement
+from peerrank.coefficients.pairs import average_kappas, mean_terms, min_shared_for_mean
+from peerrank.coefficients.soft.chance import Chance, chance_agreement
+from peerrank.coefficients.soft.comparer import Comparer, check_size
 from peerrank.data.ids import compact
-from peerrank.data.ratings import Ratings, expand_ranges, group_sums, safe_divide
+from peerrank.data.ratings import Ratings, expand_ranges, group_sums
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import mean_by
 from peerrank.wording import counted
@@ -124,9 +123,9 @@ class Panel:
         mean_reviews = n_judgements / len(items)
         estimate = estimate_agreement(
             group_sums(item, self.mean_distance[self.met_another], len(items)),
-            group_sums(item, _zero_rounding_error(expected), len(items)),
+            group_sums(item, zero_rounding_error(expected), len(items)),
             interval,
-            typical_miss=mean_reviews * _typical_miss(chance),
+            typical_miss=mean_reviews * mean_miss(chance),
             rarest_expected=mean_reviews,
         )
         return _add_note(estimate.single(), chance)
@@ -137,8 +136,8 @@ class Panel:
         chance = self.paired_chance
         n_shared = np.bincount(pair)
         observed = 1 - self.score[kept]
-        expected = _zero_rounding_error(1 - chance.of_left - chance.of_right + chance.mean[pair])
-        typical_miss = _typical_miss(chance)
+        expected = zero_rounding_error(1 - chance.of_left - chance.of_right + chance.mean[pair])
+        typical_miss = mean_miss(chance)
         kappa = estimate_agreement(
             observed, expected, interval, group=pair, n_groups=len(n_shared), typical_miss=typical_miss
         )
@@ -161,31 +160,6 @@ class Panel:
         agreement = 1 - mean_by(pair, observed, len(n_shared))
         return RaterPairs(first, second, n_shared, agreement, kappa, _add_note(mean_kappa, chance))
 
-    def rater_kappas(self, interval: float) -> RaterKappas:
-        """Return each rater's soft kappa against the others. Chance leaves the rater's answers out too."""
-        rater = self.ratings.rater[self.met_another]
-        if self.is_one_pair:
-            chance = self.paired_chance
-            # Each item has one meeting, so interleaving the two sides gives the judgements in their order.
-            chance_score = np.column_stack([chance.of_left, chance.of_right]).ravel()
-        else:
-            # Each judgement's total score against its own rater's answers is taken off its total against all.
-            chance = self.pooled_chance
-            code = self.ratings.code[self.met_another]
-            same_rater = chance_agreement(self.comparer, rater, self.ratings.raters, code, code, self.seed)
-            load = np.bincount(rater)[rater]
-            against_all = (chance.of_left + chance.of_right) * len(rater)
-            against_same_rater = (same_rater.of_left + same_rater.of_right) * load
-            chance_score = safe_divide((against_all - against_same_rater) / 2, len(rater) - load)
-        return kappas_against_rest(
-            rater,
-            self.ratings.raters,
-            self.mean_distance[self.met_another],
-            _zero_rounding_error(1 - chance_score),
-            interval,
-            typical_miss=_typical_miss(chance),
-        )
-
     @cached_property
     def _pairing(self) -> _Pairing:
         n_raters = self.ratings.raters
@@ -195,13 +169,13 @@ class Panel:
         return _Pairing(kept, *compact(key[kept], n_raters * n_raters))
 
 
-def _typical_miss(chance: Chance) -> float:
+def mean_miss(chance: Chance) -> float:
     """Return the mean distance between two answers that differ."""
     share_differing = chance.weight.sum()
     return min(1.0, float(np.nansum(1 - chance.mean) / share_differing)) if share_differing > 0 else 1.0
 
 
-def _zero_rounding_error(distances: Floats) -> Floats:
+def zero_rounding_error(distances: Floats) -> Floats:
     """Set tiny distances to 0. Where every answer is alike, rounding error must not pass for chance disagreement."""
     return np.where(np.abs(distances) < 1e-9, 0.0, distances)
 

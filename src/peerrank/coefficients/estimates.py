@@ -8,13 +8,15 @@ imagined items, the pseudo-items, therefore count towards the variance but never
 disagree, and on the other they agree on the rarest answer.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
 from math import isnan, nan
 
 import numpy as np
 
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import normal_half_width
+from peerrank.wording import counted
 
 _PSEUDO_ITEMS = 0.5
 """The weight, in items, of each of the two pseudo-items."""
@@ -22,21 +24,49 @@ _PSEUDO_ITEMS = 0.5
 
 @dataclass(frozen=True)
 class Estimate:
-    """A coefficient with its interval and standard error. Where the value or the interval is NaN, the note says why."""
+    """A coefficient with its interval. `float(estimate)` gives the value.
+
+    Attributes
+    ----------
+    value : float
+        The coefficient. It is NaN if the data leave it undefined.
+    low, high : float
+        The limits of its interval.
+    note : str
+        Why the value or a limit is NaN, or what else is needed to read them. It is usually empty.
+    se : float
+        The standard error. The interval allows for skewness, and so is not the value plus or minus a multiple of it.
+    cautious_low, cautious_high : float
+        For an ICC, a wider interval that does not assume normal scores. They are NaN for other coefficients.
+
+    Examples
+    --------
+    >>> from peerrank.coefficients import cohen_kappa
+    >>> float(cohen_kappa(["yes", "no", "no", "yes"], ["yes", "no", "yes", "yes"]))
+    0.5
+    >>> cohen_kappa(["yes", "yes"], ["yes", "yes"])
+    Estimate(value=nan, low=nan, high=nan, note='undefined: each pair of raters used one category')
+    """
 
     value: float = nan
     low: float = nan
     high: float = nan
     note: str = ""
-    cautious_low: float = nan
-    cautious_high: float = nan
-    """A wider interval, given where `low` and `high` are the conventional one and that can be too narrow."""
-    se: float = nan
+    _: KW_ONLY
+    se: float = field(default=nan, repr=False)
+    cautious_low: float = field(default=nan, repr=False)
+    cautious_high: float = field(default=nan, repr=False)
+
+    def __float__(self) -> float:
+        return self.value
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """A coefficient for each group, which is a rater, a label or a pair of raters. Arrays have shape (n_groups,)."""
+    """A coefficient for each group, which is a rater, a label or a pair of raters.
+
+    Arrays have shape (n_groups,), or () if the items were not grouped.
+    """
 
     value: Floats
     low: Floats
@@ -45,11 +75,31 @@ class Estimates:
     """The plain standard error, with items taken as sampled."""
 
     def single(self) -> Estimate:
-        """Return the estimate of the only group."""
-        value = float(self.value[0])
-        low = float(self.low[0])
+        """Return the estimate of items that were not grouped."""
+        value = float(self.value)
+        low = float(self.low)
         note = "no interval: it rests on one item" if isnan(low) and not isnan(value) else ""
-        return Estimate(value, low, float(self.high[0]), note, se=float(self.se[0]))
+        return Estimate(value, low, float(self.high), note, se=float(self.se))
+
+
+def estimate_or_explain(
+    compute: Callable[[], Estimate],
+    *,
+    n_items: int,
+    n_raters: int,
+    n_rated_twice: int,
+    corrects_for_chance: bool = True,
+) -> Estimate:
+    """Compute a coefficient, or return an estimate of NaN whose note says why it is undefined."""
+    if n_rated_twice == 0:
+        cause = "there is only one rater, so " if n_raters == 1 else ""
+        return Estimate(note=f"undefined: {cause}0 of {counted(n_items, 'item')} were rated twice")
+    if n_rated_twice == 1 and corrects_for_chance:
+        return Estimate(note="undefined: only 1 item was rated twice, which shows nothing of chance")
+    estimate = compute()
+    if isnan(estimate.value) and not estimate.note.startswith(("undefined", "withheld")):
+        return Estimate(note="undefined: only one category was used")
+    return estimate
 
 
 def estimate_agreement(
@@ -87,7 +137,7 @@ def estimate_agreement(
     def total(values: Floats) -> Floats:
         weighted = values if count is None else values * count
         if group is None:
-            return np.array([weighted.sum()])
+            return np.add.reduce(weighted)  # Arithmetic on a scalar is many times quicker than on an array of one.
         return np.bincount(group, weighted, n_groups).astype(float)
 
     def by_row(values: Floats) -> Floats:
@@ -97,15 +147,16 @@ def estimate_agreement(
         total_observed = total(observed)
         total_expected = total(expected)
         # The coefficient is undefined where chance gives no disagreement, to within rounding error.
-        total_expected[total_expected <= 1e-12 * total(np.abs(expected))] = nan
+        total_expected = _nan_unless(total_expected > 1e-12 * total(np.abs(expected)), total_expected)
         ratio = total_observed / total_expected
         if interval is None:
-            return Estimates(1 - ratio, *np.full((3, n_groups), nan))
+            unknown = ratio * nan
+            return Estimates(1 - ratio, unknown, unknown, unknown)
 
         n_items = total(np.ones(len(observed)))
         influence = (by_row(ratio) * expected - observed) / by_row(total_expected)
         squared_influence = influence * influence
-        variance = total(squared_influence) * n_items / np.where(n_items > 1, n_items - 1, nan)
+        variance = total(squared_influence) * n_items / _nan_unless(n_items > 1, n_items - 1)
 
         # These are the influences of the two pseudo-items. The first has an average `expected`, and the mean `observed`
         # of the items that disagree, with one typical miss added to them. The second has an `observed` of 0.
@@ -141,3 +192,8 @@ def wilson_limits(share: Floats, trials: Floats, interval: float) -> tuple[Float
     padded_trials = trials + normal_half_width(interval) ** 2
     below, above = score_margins(share * (1 - share) / padded_trials, (1 - 2 * share) / padded_trials, interval)
     return np.clip(share - below, 0.0, share), np.clip(share + above, share, 1.0)
+
+
+def _nan_unless(keep: Bools, values: Floats) -> Floats:
+    """Return the values, with NaN wherever `keep` is false. A scalar stays a scalar."""
+    return np.where(keep, values, nan)[()]

@@ -5,18 +5,20 @@ A meeting is two judgements of one item.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from math import ceil
-from typing import NamedTuple
+from math import ceil, sqrt
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimate, Estimates, estimate_agreement
-from peerrank.agreement.coefficients.overlaps import OverlapBlock, find_overlaps
-from peerrank.agreement.coefficients.pool import RatingPool
+from peerrank.coefficients.estimates import Estimate, Estimates, estimate_agreement
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Cells, Ratings, count_cells, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.wording import counted
+
+if TYPE_CHECKING:
+    from peerrank.coefficients.overlaps import OverlapBlock
 
 _MIN_SHARED = 10
 """The items that a pair must share to count in the mean. The bar is lower if no pair shares about twice as many."""
@@ -62,6 +64,8 @@ class _CrossTables(NamedTuple):
 
 def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pairs:
     """Compare every pair of raters. The pools hold the same ratings, each under the distance that weights one kappa."""
+    from peerrank.coefficients.overlaps import find_overlaps  # It loads Numba, which `cohen_kappa` can do without.
+
     first_pool = next(iter(pools.values()))
     ratings = first_pool.ratings
     overlaps = find_overlaps(ratings)
@@ -71,7 +75,7 @@ def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pa
     block_kappas: dict[str, list[Estimates]] = {name: [] for name in pools}
     item_terms = {name: np.zeros((len(MeanTerms._fields), ratings.items)) for name in pools}
     for block in overlaps.blocks:
-        tables = _cross_tabulate(ratings, block)
+        tables = _cross_tabulate(ratings, block.first_row, block.second_row, block.pair, len(block.n_shared))
         item = ratings.item[block.first_row]
         for name, pool in pools.items():
             kappa, terms = _estimate_kappas(pool, tables, block.n_shared, min_shared, interval)
@@ -83,17 +87,20 @@ def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pa
     kappas = {name: _concatenate(blocks) for name, blocks in block_kappas.items()}
     means = {}
     for name, pool in pools.items():
-        chance = pool.expected or 1.0
-        means[name] = average_kappas(
-            kappas[name],
-            n_shared,
-            min_shared,
-            item_terms[name],
-            interval,
-            typical_miss=pool.typical_miss / chance,
-            rarest_expected=pool.rarest_expected / chance,
-        )
+        means[name] = _average_over_pool(pool, kappas[name], n_shared, min_shared, item_terms[name], interval)
     return Pairs(first, second, n_shared, disagreement, distance_to_rest, kappas, means, overlaps.complete)
+
+
+def cohen_kappa(pool: RatingPool, interval: float | None) -> Estimate:
+    """Return the `mean_kappa` of `compare_pairs` for a pool of two raters, whose meetings need no search."""
+    ratings = pool.ratings.pairable
+    first_row = np.arange(0, len(ratings), 2)
+    n_shared = np.array([len(first_row)])
+    min_shared = min_shared_for_mean(len(first_row))
+    tables = _cross_tabulate(ratings, first_row, first_row + 1, np.zeros_like(first_row), 1)
+    kappa, terms = _estimate_kappas(pool, tables, n_shared, min_shared, None)
+    item_terms = np.array(terms).take(tables.cells.of_row, axis=1)
+    return _average_over_pool(pool, kappa, n_shared, min_shared, item_terms, interval)
 
 
 def min_shared_for_mean(most_shared: int) -> int:
@@ -147,7 +154,7 @@ def average_kappas(
         rarest_expected=mean_meetings * rarest_expected,
     ).single()
     if len(n_shared) == 1:  # Fleiss, Cohen and Everitt's (1969) variance divides by the items, not by one less.
-        return replace(mean, se=mean.se * np.sqrt(1 - 1 / len(n_meetings)))
+        return replace(mean, se=mean.se * sqrt(1 - 1 / len(n_meetings)))
 
     # Each kappa falls short by about kappa (1 - kappa) / items, and averaging many does not take that away.
     # The upper limit is therefore raised by one and a half times that much.
@@ -159,12 +166,28 @@ def average_kappas(
     return replace(mean, high=float(np.minimum(mean.high + shortfall, 1.0)), note=note)
 
 
-def _cross_tabulate(ratings: Ratings, block: OverlapBlock) -> _CrossTables:
-    n_pairs = len(block.n_shared)
+def _average_over_pool(
+    pool: RatingPool, kappa: Estimates, n_shared: Ints, min_shared: int, item_terms: Floats, interval: float | None
+) -> Estimate:
+    """Return `average_kappas`, with pseudo-items that are sized by the pool."""
+    chance = pool.expected or 1.0
+    return average_kappas(
+        kappa,
+        n_shared,
+        min_shared,
+        item_terms,
+        interval,
+        typical_miss=pool.typical_miss / chance,
+        rarest_expected=pool.rarest_expected / chance,
+    )
+
+
+def _cross_tabulate(ratings: Ratings, first_row: Ints, second_row: Ints, pair: Ints, n_pairs: int) -> _CrossTables:
+    """Count each pair's meetings by their two answers. The arrays are those of an `OverlapBlock`."""
     n_values = ratings.values
-    both_codes = ratings.code[block.first_row] * n_values + ratings.code[block.second_row]
+    both_codes = ratings.code[first_row] * n_values + ratings.code[second_row]
     combination, combinations = compact(both_codes, n_values * n_values)
-    cells = count_cells(block.pair, n_pairs, combination, max(len(combinations), 1))
+    cells = count_cells(pair, n_pairs, combination, max(len(combinations), 1))
     answers = np.concatenate(np.divmod(combinations[cells.code], n_values))
     return _CrossTables(cells, count_cells(np.tile(cells.group, 2), n_pairs, answers, n_values))
 
@@ -197,7 +220,7 @@ def _estimate_kappas(
     return kappa, mean_terms(kappa, pair, n_shared, min_shared, observed, expected, chance)
 
 
-def _describe_pairs(pool: RatingPool, block: OverlapBlock) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+def _describe_pairs(pool: RatingPool, block: "OverlapBlock") -> tuple[Ints, Ints, Ints, Floats, Floats]:
     """Return the first five fields of `Pairs` for one block."""
     ratings = pool.ratings
     n_pairs = len(block.n_shared)

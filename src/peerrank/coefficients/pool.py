@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from peerrank.agreement.coefficients.distances import Distance, Nominal, ordinal_distance, total_over
-from peerrank.agreement.coefficients.estimates import Estimates, estimate_agreement
+from peerrank.coefficients.distances import Distance, Nominal, ordinal_distance, total_over
+from peerrank.coefficients.estimates import Estimates, estimate_agreement
 from peerrank.data.ratings import Ratings, group_sums, safe_divide
 from peerrank.stats.arrays import Floats
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.soft.comparer import Comparer
+from peerrank.coefficients.soft.comparer import Comparer
 from peerrank.data.ratings import Cells, count_cells, expand_ranges, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
 

@@ -13,10 +13,10 @@ from math import nan, sqrt
 import numpy as np
 from scipy.special import chdtri, fdtri
 
-from peerrank.agreement.coefficients.anova import Anova, MeanSquare
-from peerrank.agreement.coefficients.distances import Squared
-from peerrank.agreement.coefficients.estimates import Estimate
-from peerrank.agreement.coefficients.pool import RatingPool, krippendorff_alpha
+from peerrank.coefficients.anova import Anova, MeanSquare
+from peerrank.coefficients.distances import Squared
+from peerrank.coefficients.estimates import Estimate
+from peerrank.coefficients.pool import RatingPool, krippendorff_alpha
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats
 

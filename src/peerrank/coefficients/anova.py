@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from peerrank.aggregation.two_way import centre_within, count_connected_groups, estimate_leniency
-from peerrank.agreement.coefficients.estimates import Estimate
+from peerrank.coefficients.estimates import Estimate
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats
 from peerrank.stats.numeric import normal_half_width

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.agreement.coefficients.sets import members_of
+from peerrank.coefficients.members import members_of
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Cells, expand_ranges, group_sums, safe_divide
 from peerrank.errors import InputError
