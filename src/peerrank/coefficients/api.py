@@ -1,12 +1,13 @@
 """The public functions. Each checks and codes its arguments, and then calls the code that `agree` calls."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from peerrank.coefficients import concordance, pairs
-from peerrank.coefficients.estimates import Estimate, estimate_or_explain
+from peerrank.coefficients.estimates import NO_INTERVAL, Estimate, estimate_or_explain
 from peerrank.coefficients.inputs import (
     CodedAnswers,
     Column,
@@ -68,9 +69,9 @@ def cohen_kappa(
     >>> ben = ["low", "mid", "mid", "high", "mid", "mid", "low", None]
     >>> kappa = cohen_kappa(ana, ben)
     >>> print(f"{kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})")
-    X
+    0.58 (-0.16 to 1.00)
     >>> round(cohen_kappa(ana, ben, weights="quadratic", categories=["low", "mid", "high"]).value, 2)
-    X
+    0.74
     """
     check_interval(interval)
     scaled = _scale_for_weights(code_columns(a, b), weights, categories)
@@ -114,9 +115,9 @@ def soft_kappa(
     >>> def share_a_word(first, second):
     ...     return 1.0 if set(first.split()) & set(second.split()) else 0.0
     >>> round(soft_kappa(ana, ben, share_a_word).value, 2)
-    X
+    0.69
     >>> round(soft_kappa(ana, ben, "jaccard").value, 2)
-    X
+    0.43
     """
     from peerrank.coefficients.soft.answers import make_comparer
     from peerrank.coefficients.soft.panel import Panel
@@ -159,7 +160,7 @@ def fleiss_kappa(
     >>> from peerrank.coefficients import fleiss_kappa
     >>> ratings = [["cat", "cat", "cat"], ["dog", "dog", "cat"], ["dog", "dog", None], ["fox", "fox", "fox"]]
     >>> round(fleiss_kappa(ratings).value, 2)
-    X
+    0.74
     """
     check_interval(interval)
     scaled = _scale_for_weights(code_table(ratings), weights, categories)
@@ -200,9 +201,9 @@ def krippendorff_alpha(
     >>> from peerrank.coefficients import krippendorff_alpha
     >>> ratings = [[1, 1, None], [2, 2, 3], [3, 3, 3], [4, 5, 4], [None, 1, 2]]
     >>> round(krippendorff_alpha(ratings).value, 2)
-    X
+    0.45
     >>> round(krippendorff_alpha(ratings, level="ordinal").value, 2)
-    X
+    0.87
     """
     check_interval(interval)
     check_choice("level", level, _LEVELS)
@@ -241,9 +242,9 @@ def gwet_ac(
     >>> from peerrank.coefficients import gwet_ac
     >>> ratings = [["pass", "pass"]] * 8 + [["pass", "fail"], ["fail", "pass"]]
     >>> round(gwet_ac(ratings).value, 2)
-    X
+    0.76
     >>> round(gwet_ac(ratings, weights="linear", categories=["fail", "pass", "merit"]).value, 2)
-    X
+    0.88
     """
     check_interval(interval)
     scaled = _scale_for_weights(code_table(ratings), weights, categories)
@@ -295,9 +296,8 @@ def icc(ratings: Table, *, form: IccForm = "2,1", interval: float | None = 0.95)
     def compute() -> Estimate:
         assert scaled.position is not None
         anova = analyse_variance(scaled.ratings, scaled.position)
-        return intraclass_correlations(scaled.ratings, scaled.position, anova, interval)[
-            f"icc_{form.replace(',', '_')}"
-        ]
+        iccs = intraclass_correlations(scaled.ratings, scaled.position, anova, interval)
+        return iccs["icc_" + form.replace(",", "_")]
 
     return _estimate(scaled.ratings, compute)
 
@@ -331,7 +331,7 @@ def kendall_w(ratings: Table, *, interval: float | None = 0.95) -> Estimate:
     >>> from peerrank.coefficients import kendall_w
     >>> ranks = [[1, 1, 2], [2, 3, 1], [3, 2, 3], [4, 4, 5], [5, 5, 4]]
     >>> round(kendall_w(ranks).value, 2)
-    X
+    0.84
     """
     check_interval(interval)
     scaled = code_table(ratings).as_numbers("Kendall's W needs ranks or scores.")
@@ -358,4 +358,7 @@ def _scale_for_level(answers: CodedAnswers, level: Level, categories: "Column | 
 def _estimate(ratings: Ratings, compute: Callable[[], Estimate]) -> Estimate:
     """Compute a coefficient, or say why these ratings leave it undefined."""
     n_rated_twice = int(np.count_nonzero(ratings.item_reviews > 1))
-    return estimate_or_explain(compute, n_items=ratings.items, n_raters=ratings.raters, n_rated_twice=n_rated_twice)
+    estimate = estimate_or_explain(compute, n_items=ratings.items, n_raters=ratings.raters, n_rated_twice=n_rated_twice)
+    if estimate.note.startswith(NO_INTERVAL):  # Two items were rated twice, so the cause is that none was asked for.
+        return replace(estimate, note=estimate.note.removeprefix(NO_INTERVAL).removeprefix("; "))
+    return estimate

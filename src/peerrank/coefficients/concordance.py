@@ -9,6 +9,7 @@ one block, and any other has a block for each pair of raters.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,12 @@ from peerrank.coefficients.estimates import Estimate, estimate_agreement
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Cells, Ratings, count_cells, expand_ranges, group_sums
 from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.numeric import max_by
 from peerrank.wording import counted
+
+_PSEUDO_MISS = 4.0
+"""The pseudo-item's disagreement, in units of chance. Of five items, this is one that two raters put at opposite ends.
+In simulation, a milder one leaves the lower limit too high when the items are few."""
 
 
 class _Blocks(NamedTuple):
@@ -29,10 +35,25 @@ class _Blocks(NamedTuple):
     """Shape (n_entries,): the block, counted from 0."""
 
 
+class _Terms(NamedTuple):
+    """What each entry, or each item, adds to the mean correlation and to its interval."""
+
+    observed: Floats
+    expected: Floats
+    """The squared gaps between two raters' ranks, and what chance would give."""
+    observed_pull: Floats
+    expected_pull: Floats
+    """How far the item moves the total of each, by way of the other items' ranks. They sum to 0."""
+    rarest_expected: Floats
+    """What `expected` would be if every rater gave the item their most extreme rank."""
+    tau_part: Floats
+    """`expected` times 3 / (n + 1), for a block of n items. See `_undo_shrinkage`."""
+
+
 def kendall_w(ratings: Ratings, interval: float | None) -> Estimate:
     """Return Kendall's W of ratings whose codes rise with their values. Some item must be rated twice."""
     paired = ratings.pairable
-    item_terms = np.zeros((4, paired.items))
+    item_terms = np.zeros((len(_Terms._fields), paired.items))
     is_compared = np.zeros(len(paired), dtype=bool)
     for blocks in _find_blocks(paired):
         item = paired.item[blocks.rows[0]]
@@ -43,20 +64,44 @@ def kendall_w(ratings: Ratings, interval: float | None) -> Estimate:
         return Estimate(note="undefined: no two raters share two items")
 
     reviews = np.bincount(paired.item[is_compared], minlength=paired.items)
-    observed, expected, observed_pull, expected_pull = item_terms[:, reviews > 0]
-    if not expected.any():
+    terms = _Terms(*item_terms[:, reviews > 0])
+    if not terms.expected.any():
         return Estimate(note="undefined: no rater tells apart the items that they share with another")
-    # The pulls sum to 0 and are there for the variance. `estimate_agreement` multiplies `linearised` by
-    # observed / expected, which gives `observed_pull` back.
-    linearised = expected + expected_pull - (observed_pull * expected.sum() / observed.sum() if observed.any() else 0.0)
-    correlation = estimate_agreement(
-        observed, linearised, interval, typical_miss=expected.mean(), rarest_expected=3 * expected.mean()
-    ).single()
-
+    correlation = _estimate_correlation(terms, interval)
     k = float(reviews[reviews > 0].mean())
     limits = np.array([correlation.value, correlation.low, correlation.high])
     value, low, high = np.clip((1 + (k - 1) * limits) / k, 0.0, 1.0).tolist()
     return Estimate(value, low, high, _describe_gaps(ratings, k, int(reviews.sum())), se=correlation.se * (k - 1) / k)
+
+
+def _estimate_correlation(terms: _Terms, interval: float | None) -> Estimate:
+    """Return the mean Spearman correlation, from the terms of each item."""
+    # The pulls are there for the variance. `estimate_agreement` multiplies `expected` by the ratio of the two totals,
+    # which gives `observed_pull` back.
+    ratio = terms.observed.sum() / terms.expected.sum()
+    expected = terms.expected + terms.expected_pull - (terms.observed_pull / ratio if ratio else 0.0)
+    correlation = estimate_agreement(
+        terms.observed,
+        expected,
+        interval,
+        typical_miss=_PSEUDO_MISS * terms.expected.mean(),
+        rarest_expected=terms.rarest_expected.mean(),
+    ).single()
+    tau_share = terms.tau_part.sum() / terms.expected.sum()
+    low = min(correlation.low, _undo_shrinkage(correlation.low, tau_share))
+    high = max(correlation.high, _undo_shrinkage(correlation.high, tau_share))
+    return replace(correlation, low=low, high=high)
+
+
+def _undo_shrinkage(correlation: float, tau_share: float) -> float:
+    """Return the population's Spearman correlation for which the samples' would average `correlation`.
+
+    On n items, that average is a mixture of the population's rho and a share 3 / (n + 1) of its Kendall's tau, which is
+    nearer to 0. Averaging many short rankings does not take that away. Tau is taken to be that of normal scores.
+    """
+    tau = np.linspace(-1, 1, 201)
+    rho = 6 / np.pi * np.arcsin(np.sin(np.pi / 2 * tau) / 2)
+    return float(np.interp(correlation, (1 - tau_share) * rho + tau_share * tau, rho))
 
 
 def _is_complete(ratings: Ratings) -> bool:
@@ -81,11 +126,8 @@ def _find_blocks(ratings: Ratings) -> Iterator[_Blocks]:
             yield _Blocks(np.array([rater_rows[place], partner_rows])[:, shares_two], block)
 
 
-def _compare_rankings(ratings: Ratings, blocks: _Blocks) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return each entry's observed and expected squared gaps between ranks, and its pull on the total of each.
-
-    An item's pull is how far it moves a total by way of the other items' ranks. All have shape (n_entries,).
-    """
+def _compare_rankings(ratings: Ratings, blocks: _Blocks) -> _Terms:
+    """Rank the items within each block, and return the terms of each entry."""
     rows, block = blocks
     n_raters = len(rows)
     n_items = np.bincount(block)
@@ -105,11 +147,15 @@ def _compare_rankings(ratings: Ratings, blocks: _Blocks) -> tuple[Floats, Floats
         pull = -weight * net_below(values).sum(axis=0)
         return pull - (group_sums(block, pull) / n_items)[block]
 
-    return (
-        n_raters * weight * (deviation**2).sum(axis=0),
-        (n_raters - 1) * weight * (rank**2).sum(axis=0),
-        n_raters * pull_on_squares(deviation),
-        (n_raters - 1) * pull_on_squares(rank),
+    expected = (n_raters - 1) * weight * (rank**2).sum(axis=0)
+    most_extreme = max_by(ranking.ravel(), rank.ravel() ** 2)[ranking]
+    return _Terms(
+        observed=n_raters * weight * (deviation**2).sum(axis=0),
+        expected=expected,
+        observed_pull=n_raters * pull_on_squares(deviation),
+        expected_pull=(n_raters - 1) * pull_on_squares(rank),
+        rarest_expected=(n_raters - 1) * weight * most_extreme.sum(axis=0),
+        tau_part=expected * (3 / (n_items + 1))[block],
     )
 
 

@@ -86,7 +86,7 @@ class Ratio:
     def between(self, first: Ints, second: Ints) -> Floats:
         a = self.position[first]
         b = self.position[second]
-        return safe_divide(a - b, a + b, 0.0) ** 2
+        return ((a - b) / np.where(a + b > 0, a + b, 1.0)) ** 2
 
     def total(self, cells: Cells, weight: Floats) -> Floats:
         """Sum the distances as an integral of squared gaps, in the same few steps however many values there are.
@@ -108,9 +108,13 @@ class Ratio:
         return total
 
 
+ArithmeticDistance = Nominal | Absolute | Squared | Ratio
+"""The distances that take a step or two of arithmetic. Their `between` also broadcasts its arguments."""
+
+
 def ordinal_distance(counts: Floats) -> Squared:
     """Return Krippendorff's ordinal distance, the squared gap between mid-ranks, from each category's count."""
-    return Squared((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1.0))
+    return Squared((counts.cumsum() - counts / 2) / max(counts.sum(), 1.0))
 
 
 def total_within(distance: Distance, group: Ints, n_groups: int, code: Ints, n_values: int) -> Floats:
@@ -140,5 +144,5 @@ def _sum_over_group(cells: Cells, values: Floats) -> Floats:
 
 def _first_cell_of_group(cells: Cells) -> Ints:
     """Return, for each cell, the place of its group's first cell."""
-    starts_group = np.diff(cells.group, prepend=-1) > 0
-    return np.maximum.accumulate(np.where(starts_group, np.arange(len(starts_group)), 0))
+    n_cells = np.bincount(cells.group)
+    return (n_cells.cumsum() - n_cells)[cells.group]

@@ -10,6 +10,7 @@ disagree, and on the other they agree on the rarest answer.
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from math import isnan, nan
 
 import numpy as np
@@ -18,6 +19,7 @@ from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import normal_half_width
 from peerrank.wording import counted
 
+NO_INTERVAL = "no interval: it rests on one item"
 _PSEUDO_ITEMS = 0.5
 """The weight, in items, of each of the two pseudo-items."""
 
@@ -75,11 +77,11 @@ class Estimates:
     """The plain standard error, with items taken as sampled."""
 
     def single(self) -> Estimate:
-        """Return the estimate of items that were not grouped."""
-        value = float(self.value)
-        low = float(self.low)
-        note = "no interval: it rests on one item" if isnan(low) and not isnan(value) else ""
-        return Estimate(value, low, float(self.high), note, se=float(self.se))
+        """Return the estimate of the only group."""
+        value = self.value.item()
+        low = self.low.item()
+        note = NO_INTERVAL if isnan(low) and not isnan(value) else ""
+        return Estimate(value, low, self.high.item(), note, se=self.se.item())
 
 
 def estimate_or_explain(
@@ -167,7 +169,7 @@ def estimate_agreement(
         third_moment = total(squared_influence * influence) + _PSEUDO_ITEMS * (of_disagreement**3 + of_agreement**3)
 
         # With few items the variance is itself uncertain (Student's t, to first order), and the skewness more so.
-        z_squared = normal_half_width(interval) ** 2
+        z_squared = _z_squared(interval)
         student_factor = (1 + (z_squared + 1) / (4 * (n_items - 1))) ** 2
         slope = third_moment / second_moment * n_items / (n_items + z_squared)
         below, above = score_margins(second_moment + variance * (student_factor - 1), slope, interval)
@@ -181,7 +183,7 @@ def score_margins(variance: Floats, slope: Floats, interval: float) -> tuple[Flo
 
     The limits are the estimate plus each of the two roots d of d² = z² (variance + slope d).
     """
-    z_squared = normal_half_width(interval) ** 2
+    z_squared = _z_squared(interval)
     shift = z_squared * slope / 2
     half_width = np.sqrt(shift * shift + z_squared * variance)
     return half_width - shift, half_width + shift
@@ -189,11 +191,18 @@ def score_margins(variance: Floats, slope: Floats, interval: float) -> tuple[Flo
 
 def wilson_limits(share: Floats, trials: Floats, interval: float) -> tuple[Floats, Floats]:
     """Return the lower and upper limits of Wilson's interval for many proportions. `trials` may be fractional."""
-    padded_trials = trials + normal_half_width(interval) ** 2
+    padded_trials = trials + _z_squared(interval)
     below, above = score_margins(share * (1 - share) / padded_trials, (1 - 2 * share) / padded_trials, interval)
     return np.clip(share - below, 0.0, share), np.clip(share + above, share, 1.0)
 
 
+@lru_cache
+def _z_squared(interval: float) -> float:
+    return normal_half_width(interval) ** 2
+
+
 def _nan_unless(keep: Bools, values: Floats) -> Floats:
     """Return the values, with NaN wherever `keep` is false. A scalar stays a scalar."""
-    return np.where(keep, values, nan)[()]
+    if isinstance(keep, np.ndarray):
+        return np.where(keep, values, nan)
+    return values if keep else values * nan

@@ -113,13 +113,16 @@ def code_columns(a: Column, b: Column) -> CodedAnswers:
 def code_table(table: Table) -> CodedAnswers:
     """Code the argument `ratings`, which has a row an item and a column a rater."""
     if isinstance(table, pd.DataFrame):
-        # Columns of different types would be cast to a common one, which can round whole numbers.
-        table = table.to_numpy(dtype=None if len(set(table.dtypes)) == 1 else object)
-    if hasattr(table, "__array__") and np.ndim(table) == 2:
-        array = np.asanyarray(table)
-        return _code_cells(_flatten(array), array.shape[1], ("ratings",))
-    if not _is_sequence(table) and np.ndim(table) != 1:
-        raise InputError(f"`ratings` must have a row an item and a column a rater, but it is {_describe(table)}.")
+        # Columns of mixed or nullable types would be cast to floats, which can round whole numbers.
+        dtypes = set(table.dtypes)
+        is_plain = len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
+        table = (table if is_plain else table.astype(object)).to_numpy()
+    if not _is_sequence(table):
+        table = np.asanyarray(table) if hasattr(table, "__array__") else table
+        if not isinstance(table, np.ndarray) or table.ndim not in (1, 2):
+            raise InputError(f"`ratings` must have a row an item and a column a rater, but it is {_describe(table)}.")
+        if table.ndim == 2:
+            return _code_cells(_flatten(table), table.shape[1], ("ratings",))
 
     rows: list[Any] = list(table)
     indexes = [(item, row.index) for item, row in enumerate(rows) if isinstance(row, pd.Series)]
@@ -233,7 +236,7 @@ def _as_list(cells: _Cells) -> Sequence[Any]:
 
 
 def _is_sequence(argument: object) -> bool:
-    return isinstance(argument, Sequence) and not isinstance(argument, str | bytes)
+    return isinstance(argument, Sequence) and not isinstance(argument, (str, bytes))
 
 
 def _is_gap(value: Any) -> bool:

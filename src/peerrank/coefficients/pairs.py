@@ -75,7 +75,7 @@ def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pa
     block_kappas: dict[str, list[Estimates]] = {name: [] for name in pools}
     item_terms = {name: np.zeros((len(MeanTerms._fields), ratings.items)) for name in pools}
     for block in overlaps.blocks:
-        tables = _cross_tabulate(ratings, block.first_row, block.second_row, block.pair, len(block.n_shared))
+        tables = _cross_tabulate(ratings, block)
         item = ratings.item[block.first_row]
         for name, pool in pools.items():
             kappa, terms = _estimate_kappas(pool, tables, block.n_shared, min_shared, interval)
@@ -94,10 +94,10 @@ def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pa
 def cohen_kappa(pool: RatingPool, interval: float | None) -> Estimate:
     """Return the `mean_kappa` of `compare_pairs` for a pool of two raters, whose meetings need no search."""
     ratings = pool.ratings.pairable
-    first_row = np.arange(0, len(ratings), 2)
-    n_shared = np.array([len(first_row)])
-    min_shared = min_shared_for_mean(len(first_row))
-    tables = _cross_tabulate(ratings, first_row, first_row + 1, np.zeros_like(first_row), 1)
+    n_items = len(ratings) // 2
+    n_shared = np.array([n_items])
+    min_shared = min_shared_for_mean(n_items)
+    tables = _cross_tabulate_one_pair(ratings)
     kappa, terms = _estimate_kappas(pool, tables, n_shared, min_shared, None)
     item_terms = np.array(terms).take(tables.cells.of_row, axis=1)
     return _average_over_pool(pool, kappa, n_shared, min_shared, item_terms, interval)
@@ -116,9 +116,10 @@ def mean_terms(
     `kappa` and `n_shared` have an entry for each pair, and the other arrays one for each meeting. `observed` and
     `expected` are as for `estimate_agreement`, and `chance` is the chance disagreement of the meeting's pair.
     """
-    weight = ((n_shared >= min_shared) & ~np.isnan(kappa.value))[pair].astype(np.float64)
+    used = (n_shared >= min_shared) & ~np.isnan(kappa.value)
+    weight = used[pair].astype(np.float64)
     scale = safe_divide(weight, chance, 0.0)
-    ratio = np.nan_to_num(1 - kappa.value)[pair]
+    ratio = np.where(used, 1 - kappa.value, 0.0)[pair]
     return MeanTerms(weight, observed * scale, ratio * (expected - chance) * scale)
 
 
@@ -140,12 +141,14 @@ def average_kappas(
     if not used.any():
         cause = "each pair of raters used one category" if len(n_shared) else "no two raters share two items"
         return Estimate(note=f"undefined: {cause}")
-    has_meetings = MeanTerms(*item_terms).weight > 0
-    n_meetings, observed, chance_influence = item_terms[:, has_meetings]
+    has_meetings = item_terms[0] > 0
+    n_meetings, observed, chance_influence = item_terms.compress(has_meetings, axis=1)
     # In units of chance, each meeting is expected to disagree by 1. The second term sums to 0 and is there for the
     # variance: `estimate_agreement` multiplies it by observed / expected, which gives `chance_influence` back.
-    expected = n_meetings + (chance_influence * n_meetings.sum() / observed.sum() if observed.any() else 0.0)
-    mean_meetings = n_meetings.mean()
+    total_meetings = n_meetings.sum()
+    total_observed = observed.sum()
+    expected = n_meetings + (chance_influence * total_meetings / total_observed if total_observed else 0.0)
+    mean_meetings = total_meetings / len(n_meetings)
     mean = estimate_agreement(
         observed,
         expected,
@@ -182,14 +185,24 @@ def _average_over_pool(
     )
 
 
-def _cross_tabulate(ratings: Ratings, first_row: Ints, second_row: Ints, pair: Ints, n_pairs: int) -> _CrossTables:
-    """Count each pair's meetings by their two answers. The arrays are those of an `OverlapBlock`."""
+def _cross_tabulate(ratings: Ratings, block: "OverlapBlock") -> _CrossTables:
+    n_pairs = len(block.n_shared)
     n_values = ratings.values
-    both_codes = ratings.code[first_row] * n_values + ratings.code[second_row]
+    both_codes = ratings.code[block.first_row] * n_values + ratings.code[block.second_row]
     combination, combinations = compact(both_codes, n_values * n_values)
-    cells = count_cells(pair, n_pairs, combination, max(len(combinations), 1))
+    cells = count_cells(block.pair, n_pairs, combination, max(len(combinations), 1))
     answers = np.concatenate(np.divmod(combinations[cells.code], n_values))
     return _CrossTables(cells, count_cells(np.tile(cells.group, 2), n_pairs, answers, n_values))
+
+
+def _cross_tabulate_one_pair(ratings: Ratings) -> _CrossTables:
+    """Return the table of two raters of the same items, whose rows therefore alternate. Every code is a heading."""
+    table = count_cells(ratings.code[0::2], ratings.values, ratings.code[1::2], ratings.values)
+    n_cells = len(table.code)
+    cells = Cells(np.zeros(n_cells, dtype=np.int64), np.arange(n_cells), table.weight, table.of_row)
+    answers = np.concatenate([table.group, table.code])
+    uses = group_sums(answers, None, ratings.values)
+    return _CrossTables(cells, Cells(np.zeros(len(uses), dtype=np.int64), np.arange(len(uses)), uses, answers))
 
 
 def _estimate_kappas(

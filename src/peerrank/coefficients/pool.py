@@ -9,10 +9,16 @@ from functools import cached_property
 
 import numpy as np
 
-from peerrank.coefficients.distances import Distance, Nominal, ordinal_distance, total_over
+from peerrank.coefficients.distances import ArithmeticDistance, Distance, Nominal, ordinal_distance, total_over
 from peerrank.coefficients.estimates import Estimates, estimate_agreement
 from peerrank.data.ratings import Ratings, group_sums, safe_divide
-from peerrank.stats.arrays import Floats
+from peerrank.stats.arrays import Floats, Ints
+
+_MAX_TABULATED = 32
+"""With up to this many values, a table of all their distances is the quickest way to sum them."""
+_CELLS_PER_JUDGEMENT = 4
+_FEW_CELLS = 100_000
+"""A whole table of items by values is built only if it is within one of these two sizes, which bounds the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,33 +39,39 @@ class RatingPool:
         """Shape (n_items,): the mean distance between two judgements of the item; NaN for an item rated once."""
         ratings = self.ratings
         reviews = ratings.item_reviews
-        ordered_pairs = reviews * (reviews - 1)
-        if isinstance(self.distance, Nominal) and ratings.items * ratings.values <= 4 * len(ratings):
-            # With few labels, a whole table of counts is the quickest way to the pairs that differ.
-            table = np.bincount(ratings.item * ratings.values + ratings.code, minlength=ratings.items * ratings.values)
-            table = table.reshape(ratings.items, ratings.values)
-            return safe_divide(reviews * reviews - np.einsum("ik,ik->i", table, table), ordered_pairs)
-        return safe_divide(group_sums(ratings.item, self.distance_to_others, ratings.items), ordered_pairs)
+        n_cells = ratings.items * ratings.values
+        fits_table = n_cells <= max(_CELLS_PER_JUDGEMENT * len(ratings), _FEW_CELLS)
+        if fits_table and isinstance(self.distance, Nominal):
+            votes = _count_votes(ratings)
+            total = reviews * reviews - np.einsum("ik,ik->i", votes, votes)
+        elif fits_table and self._distance_table is not None:
+            votes = _count_votes(ratings)
+            total = np.einsum("ik,ik->i", votes @ self._distance_table, votes)
+        else:
+            total = group_sums(ratings.item, self.distance_to_others, ratings.items)
+        return safe_divide(total, reviews * (reviews - 1))
 
     @cached_property
     def counts(self) -> Floats:
         """Shape (n_values,): how often each value was given to items that were rated at least twice."""
-        return group_sums(self.ratings.pairable.code, None, self.ratings.values)
+        return _count_paired(self.ratings)
 
     @cached_property
     def chance_distance(self) -> Floats:
         """Shape (n_values,): the mean distance from each value to the other judgements of all those items."""
-        return total_over(self.distance, self.counts) / (self.counts.sum() - 1)
+        table = self._distance_table
+        total = total_over(self.distance, self.counts) if table is None else table @ self.counts
+        return total / (self._n_paired - 1)
 
     @cached_property
     def expected(self) -> float:
         """The disagreement that chance would give: the mean distance between two judgements of any items."""
-        return float(self.counts @ self.chance_distance / self.counts.sum())
+        return float(self.counts @ self.chance_distance / self._n_paired)
 
     @property
     def typical_miss(self) -> float:
         """The mean distance between two judgements that differ."""
-        total = self.counts.sum()
+        total = self._n_paired
         share_differing = 1 - (self.counts @ (self.counts - 1)) / (total * (total - 1))
         return float(self.expected / share_differing) if share_differing > 0 else 1.0
 
@@ -71,10 +83,23 @@ class RatingPool:
         """
         return 2 * float(self.chance_distance[self.counts > 0].max()) - self.expected
 
+    @cached_property
+    def _n_paired(self) -> float:
+        return self.counts.sum()
+
+    @cached_property
+    def _distance_table(self) -> Floats | None:
+        """Shape (n_values, n_values): every distance, or None if there are too many, or they are costly to find."""
+        n_values = self.ratings.values
+        if n_values > _MAX_TABULATED or not isinstance(self.distance, ArithmeticDistance):
+            return None
+        codes = np.arange(n_values)
+        return self.distance.between(codes[:, None], codes)
+
 
 def ordinal_pool(ratings: Ratings) -> RatingPool:
     """Return the ratings under Krippendorff's ordinal distance, which depends on how often each value was given."""
-    return RatingPool(ratings, ordinal_distance(group_sums(ratings.pairable.code, None, ratings.values)))
+    return RatingPool(ratings, ordinal_distance(_count_paired(ratings)))
 
 
 def percent_agreement(pool: RatingPool, interval: float | None) -> Estimates:
@@ -95,7 +120,7 @@ def krippendorff_alpha(pool: RatingPool, interval: float | None) -> Estimates:
         expected = (
             2 * group_sums(ratings.item, pool.chance_distance[ratings.code], ratings.items)[rated_twice] - expected
         )
-    mean_reviews = reviews.mean()
+    mean_reviews = reviews.sum() / len(reviews)
     return estimate_agreement(
         observed,
         expected,
@@ -120,6 +145,19 @@ def gwet_ac(pool: RatingPool, interval: float | None, n_categories: int, total_d
     # Gwet's chance agreement is this factor times the sum of share x (1 - share). For AC1 it is 1 / (n_categories - 1).
     chance_factor = (n_categories**2 - total_distance) / (n_categories * (n_categories - 1))
     return _correct_for_chance(pool, shares, 1 - chance_factor * (1 - shares), interval)
+
+
+def _count_votes(ratings: Ratings) -> Ints:
+    """Return how often each item got each value, in shape (n_items, n_values)."""
+    counts = np.bincount(ratings.item * ratings.values + ratings.code, minlength=ratings.items * ratings.values)
+    return counts.reshape(ratings.items, ratings.values)
+
+
+def _count_paired(ratings: Ratings) -> Floats:
+    """Return how often each value was given to items that were rated at least twice."""
+    rated_twice = ratings.item_reviews > 1
+    code = ratings.code if np.count_nonzero(rated_twice) == ratings.items else ratings.code[rated_twice[ratings.item]]
+    return group_sums(code, None, ratings.values)
 
 
 def _value_shares(ratings: Ratings) -> Floats:

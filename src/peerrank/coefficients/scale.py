@@ -40,10 +40,10 @@ class ScaledRatings:
         if level == "interval":
             return self.pool("quadratic")
         if level not in self._pools:
-            is_ratio = level == "ratio"
-            self._pools[level] = (
-                RatingPool(self.ratings, Ratio(self.position)) if is_ratio else ordinal_pool(self.ratings)
-            )
+            if level == "ordinal":
+                self._pools[level] = ordinal_pool(self.ratings)
+            else:
+                self._pools[level] = RatingPool(self.ratings, Ratio(self.position))
         return self._pools[level]
 
     def krippendorff_alpha(self, level: str, interval: float | None) -> Estimate:

@@ -7,7 +7,7 @@ import numpy as np
 
 from peerrank.aggregation.posterior import Posterior
 from peerrank.aggregation.votes import MIN_TO_FLAG, PRIOR_JUDGEMENTS
-from peerrank.coefficients.distances import total_within
+from peerrank.coefficients.distances import total_over, total_within
 from peerrank.coefficients.estimates import Estimates, estimate_agreement, wilson_limits
 from peerrank.coefficients.pool import RatingPool, krippendorff_alpha, ordinal_pool
 from peerrank.data.ratings import Ratings, group_sums, safe_divide, weighted_median
@@ -120,7 +120,7 @@ def rater_kappas(pool: RatingPool, interval: float) -> RaterKappas:
     ratings = pool.ratings.pairable
     observed = pool.distance_to_others[pool.ratings.others > 0] / ratings.others
     to_same_rater = total_within(pool.distance, ratings.rater, ratings.raters, ratings.code, ratings.values)
-    to_other_raters = np.maximum(pool.chance_distance[ratings.code] * (len(ratings) - 1) - to_same_rater, 0.0)
+    to_other_raters = np.maximum(_chance_distance(pool)[ratings.code] * (len(ratings) - 1) - to_same_rater, 0.0)
     expected = to_other_raters / (len(ratings) - ratings.rater_reviews[ratings.rater])
     return kappas_against_rest(
         ratings.rater,
@@ -152,8 +152,9 @@ def alpha_without_each(pool: RatingPool) -> Floats:
 
     # Taking off each lost judgement's distances takes off those among the lost twice, so they are added back.
     among_lost = total_within(pool.distance, lost_with, ratings.raters, lost_code, ratings.values)
-    pool_total = pool.expected * n_judgements * (n_judgements - 1)
-    expected_change = among_lost - 2 * (n_judgements - 1) * pool.chance_distance[lost_code]
+    chance_distance = _chance_distance(pool)
+    pool_total = pool.counts @ chance_distance * (n_judgements - 1)
+    expected_change = among_lost - 2 * (n_judgements - 1) * chance_distance[lost_code]
     expected = pool_total + group_sums(lost_with, expected_change, ratings.raters)
     n_left = n_judgements - group_sums(lost_with, None, ratings.raters)
     return 1 - safe_divide(
@@ -199,3 +200,8 @@ def rater_accuracy(ratings: Ratings, proba: Posterior, interval: float) -> Rater
     guess_accuracy = mean_by(ratings.rater, prevalence[ratings.code], ratings.raters)
     skill = safe_divide(accuracy - guess_accuracy, np.full(ratings.raters, 1 - prevalence @ prevalence))
     return RaterAccuracy(Estimates(accuracy, low, high, np.sqrt(variance / trials)), skill)
+
+
+def _chance_distance(pool: RatingPool) -> Floats:
+    """Return `pool.chance_distance`, summed as `total_within` sums, so that their errors cancel in a difference."""
+    return total_over(pool.distance, pool.counts) / (pool.counts.sum() - 1)
