@@ -5,18 +5,20 @@ A meeting is two judgements of one item.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from math import ceil
-from typing import NamedTuple
+from math import ceil, sqrt
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from peerrank.agreement.coefficients.estimates import Estimate, Estimates, estimate_agreement
-from peerrank.agreement.coefficients.overlaps import OverlapBlock, find_overlaps
-from peerrank.agreement.coefficients.pool import RatingPool
+from peerrank.coefficients.estimates import Estimate, Estimates, estimate_agreement
+from peerrank.coefficients.pool import RatingPool
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Cells, Ratings, count_cells, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.wording import counted
+
+if TYPE_CHECKING:
+    from peerrank.coefficients.overlaps import OverlapBlock
 
 _MIN_SHARED = 10
 """The items that a pair must share to count in the mean. The bar is lower if no pair shares about twice as many."""
@@ -62,6 +64,8 @@ class _CrossTables(NamedTuple):
 
 def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pairs:
     """Compare every pair of raters. The pools hold the same ratings, each under the distance that weights one kappa."""
+    from peerrank.coefficients.overlaps import find_overlaps  # It loads Numba, which `cohen_kappa` can do without.
+
     first_pool = next(iter(pools.values()))
     ratings = first_pool.ratings
     overlaps = find_overlaps(ratings)
@@ -83,17 +87,20 @@ def compare_pairs(pools: Mapping[str, RatingPool], interval: float | None) -> Pa
     kappas = {name: _concatenate(blocks) for name, blocks in block_kappas.items()}
     means = {}
     for name, pool in pools.items():
-        chance = pool.expected or 1.0
-        means[name] = average_kappas(
-            kappas[name],
-            n_shared,
-            min_shared,
-            item_terms[name],
-            interval,
-            typical_miss=pool.typical_miss / chance,
-            rarest_expected=pool.rarest_expected / chance,
-        )
+        means[name] = _average_over_pool(pool, kappas[name], n_shared, min_shared, item_terms[name], interval)
     return Pairs(first, second, n_shared, disagreement, distance_to_rest, kappas, means, overlaps.complete)
+
+
+def cohen_kappa(pool: RatingPool, interval: float | None) -> Estimate:
+    """Return the `mean_kappa` of `compare_pairs` for a pool of two raters, whose meetings need no search."""
+    ratings = pool.ratings.pairable
+    n_items = len(ratings) // 2
+    n_shared = np.array([n_items])
+    min_shared = min_shared_for_mean(n_items)
+    tables = _cross_tabulate_one_pair(ratings)
+    kappa, terms = _estimate_kappas(pool, tables, n_shared, min_shared, None)
+    item_terms = np.array(terms).take(tables.cells.of_row, axis=1)
+    return _average_over_pool(pool, kappa, n_shared, min_shared, item_terms, interval)
 
 
 def min_shared_for_mean(most_shared: int) -> int:
@@ -109,9 +116,10 @@ def mean_terms(
     `kappa` and `n_shared` have an entry for each pair, and the other arrays one for each meeting. `observed` and
     `expected` are as for `estimate_agreement`, and `chance` is the chance disagreement of the meeting's pair.
     """
-    weight = ((n_shared >= min_shared) & ~np.isnan(kappa.value))[pair].astype(np.float64)
+    used = (n_shared >= min_shared) & ~np.isnan(kappa.value)
+    weight = used[pair].astype(np.float64)
     scale = safe_divide(weight, chance, 0.0)
-    ratio = np.nan_to_num(1 - kappa.value)[pair]
+    ratio = np.where(used, 1 - kappa.value, 0.0)[pair]
     return MeanTerms(weight, observed * scale, ratio * (expected - chance) * scale)
 
 
@@ -133,12 +141,14 @@ def average_kappas(
     if not used.any():
         cause = "each pair of raters used one category" if len(n_shared) else "no two raters share two items"
         return Estimate(note=f"undefined: {cause}")
-    has_meetings = MeanTerms(*item_terms).weight > 0
-    n_meetings, observed, chance_influence = item_terms[:, has_meetings]
+    has_meetings = item_terms[0] > 0
+    n_meetings, observed, chance_influence = item_terms.compress(has_meetings, axis=1)
     # In units of chance, each meeting is expected to disagree by 1. The second term sums to 0 and is there for the
     # variance: `estimate_agreement` multiplies it by observed / expected, which gives `chance_influence` back.
-    expected = n_meetings + (chance_influence * n_meetings.sum() / observed.sum() if observed.any() else 0.0)
-    mean_meetings = n_meetings.mean()
+    total_meetings = n_meetings.sum()
+    total_observed = observed.sum()
+    expected = n_meetings + (chance_influence * total_meetings / total_observed if total_observed else 0.0)
+    mean_meetings = total_meetings / len(n_meetings)
     mean = estimate_agreement(
         observed,
         expected,
@@ -147,7 +157,7 @@ def average_kappas(
         rarest_expected=mean_meetings * rarest_expected,
     ).single()
     if len(n_shared) == 1:  # Fleiss, Cohen and Everitt's (1969) variance divides by the items, not by one less.
-        return replace(mean, se=mean.se * np.sqrt(1 - 1 / len(n_meetings)))
+        return replace(mean, se=mean.se * sqrt(1 - 1 / len(n_meetings)))
 
     # Each kappa falls short by about kappa (1 - kappa) / items, and averaging many does not take that away.
     # The upper limit is therefore raised by one and a half times that much.
@@ -159,7 +169,23 @@ def average_kappas(
     return replace(mean, high=float(np.minimum(mean.high + shortfall, 1.0)), note=note)
 
 
-def _cross_tabulate(ratings: Ratings, block: OverlapBlock) -> _CrossTables:
+def _average_over_pool(
+    pool: RatingPool, kappa: Estimates, n_shared: Ints, min_shared: int, item_terms: Floats, interval: float | None
+) -> Estimate:
+    """Return `average_kappas`, with pseudo-items that are sized by the pool."""
+    chance = pool.expected or 1.0
+    return average_kappas(
+        kappa,
+        n_shared,
+        min_shared,
+        item_terms,
+        interval,
+        typical_miss=pool.typical_miss / chance,
+        rarest_expected=pool.rarest_expected / chance,
+    )
+
+
+def _cross_tabulate(ratings: Ratings, block: "OverlapBlock") -> _CrossTables:
     n_pairs = len(block.n_shared)
     n_values = ratings.values
     both_codes = ratings.code[block.first_row] * n_values + ratings.code[block.second_row]
@@ -167,6 +193,16 @@ def _cross_tabulate(ratings: Ratings, block: OverlapBlock) -> _CrossTables:
     cells = count_cells(block.pair, n_pairs, combination, max(len(combinations), 1))
     answers = np.concatenate(np.divmod(combinations[cells.code], n_values))
     return _CrossTables(cells, count_cells(np.tile(cells.group, 2), n_pairs, answers, n_values))
+
+
+def _cross_tabulate_one_pair(ratings: Ratings) -> _CrossTables:
+    """Return the table of two raters of the same items, whose rows therefore alternate. Every code is a heading."""
+    table = count_cells(ratings.code[0::2], ratings.values, ratings.code[1::2], ratings.values)
+    n_cells = len(table.code)
+    cells = Cells(np.zeros(n_cells, dtype=np.int64), np.arange(n_cells), table.weight, table.of_row)
+    answers = np.concatenate([table.group, table.code])
+    uses = group_sums(answers, None, ratings.values)
+    return _CrossTables(cells, Cells(np.zeros(len(uses), dtype=np.int64), np.arange(len(uses)), uses, answers))
 
 
 def _estimate_kappas(
@@ -197,7 +233,7 @@ def _estimate_kappas(
     return kappa, mean_terms(kappa, pair, n_shared, min_shared, observed, expected, chance)
 
 
-def _describe_pairs(pool: RatingPool, block: OverlapBlock) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+def _describe_pairs(pool: RatingPool, block: "OverlapBlock") -> tuple[Ints, Ints, Ints, Floats, Floats]:
     """Return the first five fields of `Pairs` for one block."""
     ratings = pool.ratings
     n_pairs = len(block.n_shared)
