@@ -18,7 +18,7 @@ from peerrank import notices
 FOLDER = Path(__file__).parent
 REFERENCE_INTRODUCTION = """# Options and functions
 
-This page lists every function with its options. A keyword is also the command's flag of that name, so
+This page lists every function with its options. Where there is a command, a keyword is also its flag, so
 `reliability_from=` is `--reliability-from`, and `intervals=False` is `--no-intervals`. [Python API](api.md) describes
 the results. `make reference` builds this page from the docstrings.
 """
@@ -42,12 +42,12 @@ HEADING_OF_PACKAGE = {
     "cli": "The command line",
 }
 SECTION = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
-PARAMETER = re.compile(r"^(\S+)(?: : (.*))?((?:\n    .*)*)", re.MULTILINE)
-"""It matches one entry of a Parameters section: the name, the type and the indented description."""
+PARAMETER = re.compile(r"^(\S+(?: \w+,?)*)(?: : (.*))?((?:\n    .*)*)", re.MULTILINE)
+"""It matches one entry of a Parameters section: one or more names, the type and the indented description."""
 
 
 def public_functions() -> Iterator[tuple[str, Any]]:
-    """Yield `read` first, then the other functions, then each method under the class that defines it."""
+    """Yield `read`, the other functions, each method under its defining class, and the subpackages' functions."""
     exported = {name: getattr(peerrank, name) for name in ["read", *peerrank.__all__]}
     yield from ((name, member) for name, member in exported.items() if inspect.isfunction(member))
     classes = [base for member in exported.values() if inspect.isclass(member) for base in member.__mro__]
@@ -56,6 +56,10 @@ def public_functions() -> Iterator[tuple[str, Any]]:
             member = getattr(owner, name, None)
             if not name.startswith("_") and inspect.isroutine(member) and callable(member):
                 yield f"{owner.__name__}.{name}", member
+    for package in ("estimators", "coefficients"):
+        for name in exported[package].__all__:
+            if inspect.isfunction(member := getattr(exported[package], name)):
+                yield f"{package}.{name}", member
 
 
 def sections(function: Any) -> dict[str, str]:
@@ -87,8 +91,11 @@ def function_section(name: str, function: Any) -> str:
     paragraphs = [f"## `{name}`", parts[""]]
     if bullets:
         paragraphs.append("\n".join(bullets))
+    if "Notes" in parts:
+        paragraphs.append(parts["Notes"])
     if "Examples" in parts:
-        paragraphs.append(f"```pycon\n{parts['Examples']}\n```")
+        introduction, prompt, code = parts["Examples"].partition(">>>")
+        paragraphs.append(f"{introduction}```pycon\n{prompt}{code}\n```")
     return "\n\n".join(paragraphs) + "\n"
 
 

@@ -20,7 +20,8 @@ FUNCTIONS = dict(BUILDER["public_functions"]())
 def test_the_docstring_has_every_parameter_and_an_example_that_runs(name, beside_examples):
     function = FUNCTIONS[name]
     parts = BUILDER["sections"](function)
-    documented = {entry[0].strip("*,") for entry in BUILDER["PARAMETER"].findall(parts.get("Parameters", ""))}
+    entries = BUILDER["PARAMETER"].findall(parts.get("Parameters", ""))
+    documented = {name.strip("*,") for names, _, _ in entries for name in names.split()}
     assert set(inspect.signature(function).parameters) - {"self"} <= documented
     example = doctest.DocTestParser().get_doctest(parts["Examples"], {"peerrank": peerrank}, name, None, 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(example)

@@ -21,7 +21,9 @@ __all__ = [
     "TriplesResult",
     "agree",
     "assign",
+    "coefficients",
     "course",
+    "estimators",
     "extract",
     "grade",
     "read",
@@ -50,7 +52,7 @@ _MODULE_OF_NAME = {
     "triples": "knowledge.api",
 }
 # The public subpackages, which are imported on first use too. Each is also listed in `__all__`.
-_SUBPACKAGES: tuple[str, ...] = ()
+_SUBPACKAGES = ("coefficients", "estimators")
 
 
 def __getattr__(name: str) -> Any:

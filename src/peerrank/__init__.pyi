@@ -10,6 +10,8 @@ import numpy as np
 from numpy import ndarray
 from pandas import DataFrame
 
+from peerrank import coefficients as coefficients
+from peerrank import estimators as estimators
 from peerrank.adjudication.result import TriangleResult as TriangleResult
 from peerrank.adjudication.review.juries import Special
 from peerrank.adjudication.review.sheets import Delivery
@@ -40,7 +42,9 @@ __all__ = [
     "TriplesResult",
     "agree",
     "assign",
+    "coefficients",
     "course",
+    "estimators",
     "extract",
     "grade",
     "read",

@@ -23,7 +23,7 @@ def test_alpha_covers_the_truth(items, shares, skill):
     rng, covered = np.random.default_rng(0), []
     for _ in range(600):
         columns = label_pool(rng, items, 5, 3, shares, skill)[0].to_numpy().T
-        alpha = krippendorff_alpha(RatingPool(Ratings(*columns, items, 5, 2), Nominal()), 0.95).single()
+        alpha = krippendorff_alpha(RatingPool(Ratings(*columns, items, 5, 2), Nominal()), 0.95).single(0.95)
         covered.append(alpha.low <= skill**2 <= alpha.high)
     assert 0.92 <= np.mean(covered) <= 0.98
 

@@ -65,7 +65,7 @@ def test_the_interval_of_a_difference_covers(coefficients):
 
     def alpha(skill):
         frame, _ = label_pool(rng, 60, 2, 2, skill=skill)
-        return krippendorff_alpha(RatingPool(Ratings(*frame.to_numpy().T, 60, 2, 3), Nominal()), 0.95).single()
+        return krippendorff_alpha(RatingPool(Ratings(*frame.to_numpy().T, 60, 2, 3), Nominal()), 0.95).single(0.95)
 
     _, low, high = np.array([subtract_estimates(alpha(0.9), alpha(0.6)) for _ in range(300)]).T
     assert 0.92 <= np.mean((low < 0.9**2 - 0.6**2) & (high > 0.9**2 - 0.6**2)) <= 0.99

@@ -60,6 +60,6 @@ def test_free_text(similarity, n_words):
     grid = np.array(texts, dtype=object)
     grid[3, 0] = None
     row = agreement(grid, "label", soft=similarity, seed=3).loc["soft_kappa"]
-    result = soft_kappa(*grid.T, similarity, seed=3)
+    result = soft_kappa(*grid.T, similarity, seed=3, max_pairs=5000 if callable(similarity) else 500_000)
     assert_same(result, row)
     assert ("sample" in result.note) == ("sample" in row["note"]) == (callable(similarity) and n_words == 40)

@@ -127,10 +127,12 @@ def test_soft_kappa_by_exact_match_is_cohens():
     assert soft_kappa(a, b, "exact").value == pytest.approx(cohen_kappa_score(a, b))
 
 
-def test_soft_kappa_says_when_chance_was_sampled():
-    rng = np.random.default_rng(1)
+def test_soft_kappa_samples_chance_only_beyond_max_pairs_and_says_so():
+    rng = np.random.default_rng(0)  # The answers share the sample's default seed.
     a = rng.random(150)
     b = np.clip(a + rng.normal(0, 0.1, 150), 0, 1)
-    result = soft_kappa(a, b, lambda first, second: 1 - abs(first - second))
+    in_full = soft_kappa(a, b, lambda first, second: 1 - abs(first - second))
+    assert (in_full.value, in_full.note) == (pytest.approx(cohen_kappa(a, b, weights="linear").value), "")
+    result = soft_kappa(a, b, lambda first, second: 1 - abs(first - second), max_pairs=5000)
     assert "sample" in result.note
     assert result.value == pytest.approx(cohen_kappa(a, b, weights="linear").value, abs=0.02)

@@ -1,7 +1,5 @@
 """The public estimators against peers, brute force, published values, and the tasks that call the same fits."""
 
-import doctest
-from importlib import import_module
 from itertools import combinations, permutations
 
 import choix
@@ -13,7 +11,6 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import peerrank
-from peerrank import estimators
 from peerrank.estimators import average_scores, bradley_terry, dawid_skene, mallows, plackett_luce, thurstone
 from tests.estimators.simulated import labels, pairs, rankings, reviews
 
@@ -24,15 +21,6 @@ NEARLY_FLAT = 1e9
 def assert_same_scores(result, table, tolerance=1e-6):
     expected = table.set_index("item")["score"]
     np.testing.assert_allclose(result.scores, expected[result.items], atol=tolerance)
-
-
-@pytest.mark.parametrize("name", [name for name in estimators.__all__ if name.islower()])
-def test_the_docstring_has_an_example_that_runs(name):
-    function = getattr(estimators, name)
-    (example,) = doctest.DocTestFinder().find(function, module=import_module(function.__module__), globs={})
-    failed, attempted = doctest.DocTestRunner().run(example)
-    assert attempted > 0
-    assert failed == 0
 
 
 @pytest.mark.parametrize("prior_variance", [0.5, 9, 1e4])
@@ -46,6 +34,18 @@ def test_bradley_terry_and_plackett_luce_equal_choix(prior_variance):
     lists, _ = rankings(0)
     expected = choix.opt_rankings(12, lists, alpha=alpha, tol=1e-11)
     np.testing.assert_allclose(plackett_luce(lists, prior_variance=prior_variance).scores, expected, atol=1e-5)
+
+
+def test_a_nearly_flat_prior_gives_the_maximum_likelihood_of_choix():
+    winners, losers, _ = pairs(0)
+    expected = choix.ilsr_pairwise(12, list(zip(winners, losers, strict=True)))
+    np.testing.assert_allclose(bradley_terry(winners, losers, prior_variance=NEARLY_FLAT).scores, expected, atol=1e-5)
+    lists, _ = rankings(0, n_lists=200)
+    expected = choix.ilsr_rankings(12, lists)
+    np.testing.assert_allclose(plackett_luce(lists, prior_variance=NEARLY_FLAT).scores, expected, atol=1e-5)
+    expected = choix.ilsr_top1(12, [(winner, rest) for winner, *rest in lists])
+    result = plackett_luce([[winner, set(rest)] for winner, *rest in lists], prior_variance=NEARLY_FLAT)
+    np.testing.assert_allclose(result.scores, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("estimator", "link"), [(bradley_terry, "Logit"), (thurstone, "Probit")])

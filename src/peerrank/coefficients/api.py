@@ -1,13 +1,12 @@
 """The public functions. Each checks and codes its arguments, and then calls the code that `agree` calls."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from peerrank.coefficients import concordance, pairs
-from peerrank.coefficients.estimates import NO_INTERVAL, Estimate, estimate_or_explain
+from peerrank.coefficients.estimates import Estimate, estimate_or_explain
 from peerrank.coefficients.inputs import (
     CodedAnswers,
     Column,
@@ -84,6 +83,7 @@ def soft_kappa(
     similarity: Callable[[Any, Any], float] | SpellingMeasure,
     *,
     interval: float | None = 0.95,
+    max_pairs: int = 500_000,
     seed: int = 0,
 ) -> Estimate:
     """Compute soft kappa, which is Cohen's kappa with credit for answers that are alike.
@@ -102,10 +102,12 @@ def soft_kappa(
         `agree --soft`. All of those but "exact" ignore case and extra spaces.
     interval : float or None
         The level of the interval, or None for the value alone.
+    max_pairs : int
+        The most pairs of different answers to score for chance. With more, chance is estimated from a sample of about
+        a third as many. The note then says so, and the interval includes the sample's error. Lower it for a slow
+        function. `agree` allows a function 5,000.
     seed : int
-        The seed of the sample from which chance is estimated, where there are too many pairs of different answers to
-        score them all: over 5,000 for a function, or 500,000 for a named measure. The note then says so, and the
-        interval includes the sample's error.
+        The seed of that sample.
 
     Examples
     --------
@@ -123,10 +125,12 @@ def soft_kappa(
     from peerrank.coefficients.soft.panel import Panel
 
     check_interval(interval)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise OptionError(f"`seed` must be a whole number of at least 0, not {shown(seed)}.")
+    for name, number in {"max_pairs": max_pairs, "seed": seed}.items():
+        if not isinstance(number, int | np.integer) or number < 0:
+            raise OptionError(f"`{name}` must be a whole number of at least 0, not {shown(number)}.")
     answers = code_columns(a, b)
     comparer = make_comparer(answers, similarity)
+    comparer.measure.affordable_pairs = max_pairs
     return _estimate(answers.ratings, lambda: Panel(answers.ratings, comparer, seed).pair_kappas(interval).mean_kappa)
 
 
@@ -358,7 +362,4 @@ def _scale_for_level(answers: CodedAnswers, level: Level, categories: "Column | 
 def _estimate(ratings: Ratings, compute: Callable[[], Estimate]) -> Estimate:
     """Compute a coefficient, or say why these ratings leave it undefined."""
     n_rated_twice = int(np.count_nonzero(ratings.item_reviews > 1))
-    estimate = estimate_or_explain(compute, n_items=ratings.items, n_raters=ratings.raters, n_rated_twice=n_rated_twice)
-    if estimate.note.startswith(NO_INTERVAL):  # Two items were rated twice, so the cause is that none was asked for.
-        return replace(estimate, note=estimate.note.removeprefix(NO_INTERVAL).removeprefix("; "))
-    return estimate
+    return estimate_or_explain(compute, n_items=ratings.items, n_raters=ratings.raters, n_rated_twice=n_rated_twice)

@@ -86,7 +86,7 @@ def _estimate_correlation(terms: _Terms, interval: float | None) -> Estimate:
         interval,
         typical_miss=_PSEUDO_MISS * terms.expected.mean(),
         rarest_expected=terms.rarest_expected.mean(),
-    ).single()
+    ).single(interval)
     tau_share = terms.tau_part.sum() / terms.expected.sum()
     low = min(correlation.low, _undo_shrinkage(correlation.low, tau_share))
     high = max(correlation.high, _undo_shrinkage(correlation.high, tau_share))

@@ -76,11 +76,11 @@ class Estimates:
     se: Floats
     """The plain standard error, with items taken as sampled."""
 
-    def single(self) -> Estimate:
-        """Return the estimate of the only group."""
+    def single(self, interval: float | None) -> Estimate:
+        """Return the estimate of the only group. `interval` is the coverage that was asked for, if any."""
         value = self.value.item()
         low = self.low.item()
-        note = NO_INTERVAL if isnan(low) and not isnan(value) else ""
+        note = NO_INTERVAL if interval is not None and isnan(low) and not isnan(value) else ""
         return Estimate(value, low, self.high.item(), note, se=self.se.item())
 
 

@@ -155,7 +155,7 @@ def average_kappas(
         interval,
         typical_miss=mean_meetings * typical_miss,
         rarest_expected=mean_meetings * rarest_expected,
-    ).single()
+    ).single(interval)
     if len(n_shared) == 1:  # Fleiss, Cohen and Everitt's (1969) variance divides by the items, not by one less.
         return replace(mean, se=mean.se * sqrt(1 - 1 / len(n_meetings)))
 

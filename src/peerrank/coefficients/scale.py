@@ -49,12 +49,12 @@ class ScaledRatings:
     def krippendorff_alpha(self, level: str, interval: float | None) -> Estimate:
         """Return Krippendorff's alpha at a level of measurement."""
         pool = self.pool_at_level(level)
-        return _unless_constant(pool, krippendorff_alpha(pool, interval).single())
+        return _unless_constant(pool, krippendorff_alpha(pool, interval).single(interval))
 
     def fleiss_kappa(self, weights: Weights | None, interval: float | None) -> Estimate:
         """Return Fleiss' kappa, plain or weighted."""
         pool = self.pool(weights)
-        return _unless_constant(pool, fleiss_kappa(pool, interval).single())
+        return _unless_constant(pool, fleiss_kappa(pool, interval).single(interval))
 
     def gwet_ac(self, weights: Weights | None, interval: float | None) -> Estimate:
         """Return AC1 or, with weights, AC2. Its chance depends on all the categories that a rater could have chosen."""
@@ -62,7 +62,7 @@ class ScaledRatings:
         if n_categories < 2:
             return Estimate()
         total_distance = float(total_over(self._distance(weights, self.categories), np.ones(n_categories)).sum())
-        return gwet_ac(self.pool(weights), interval, n_categories, total_distance).single()
+        return gwet_ac(self.pool(weights), interval, n_categories, total_distance).single(interval)
 
     def _distance(self, weights: Weights | None, position: Floats | None) -> Distance:
         """Return the distance between these positions, scaled so that the lowest and highest categories are 1 apart."""

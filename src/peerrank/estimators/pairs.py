@@ -82,8 +82,12 @@ def thurstone(
     """Score items from pairs, by case V of Thurstone's (1927) law of comparative judgement.
 
     Item i beats item j with probability Φ(√r (s_i - s_j)), where Φ is the normal distribution function, s is a score
-    and r is the rater's reliability. Ties follow Glenn and David (1960). The priors and the arguments are those of
-    `bradley_terry`.
+    and r is the rater's reliability. Ties follow Glenn and David (1960). The priors are those of `bradley_terry`.
+
+    Parameters
+    ----------
+    winners, losers, ties, weights, raters, prior_variance, start, max_iter, tol
+        These are as for `bradley_terry`.
 
     Examples
     --------

@@ -174,7 +174,7 @@ def ordinal_alpha_without_each(pool: RatingPool) -> Floats:
     for rater in range(ratings.raters):
         rest = ratings.where(ratings.rater != rater).pairable
         if len(rest):
-            alphas[rater] = krippendorff_alpha(ordinal_pool(rest), None).single().value
+            alphas[rater] = krippendorff_alpha(ordinal_pool(rest), None).single(None).value
     return alphas
 
 
@@ -183,11 +183,7 @@ def rater_accuracy(ratings: Ratings, proba: Posterior, interval: float) -> Rater
 
     A judgement whose truth is in doubt tells less than a whole trial, and the Wilson interval counts it as less.
     """
-    # The posterior lists only some labels for each item. A label that it does not list has probability 0.
-    candidate_keys = proba.item * ratings.values + proba.code
-    given_keys = ratings.item * ratings.values + ratings.code
-    place = np.minimum(np.searchsorted(candidate_keys, given_keys), len(candidate_keys) - 1)
-    p_right = np.where(candidate_keys[place] == given_keys, proba.share[place], 0.0)
+    p_right = proba.look_up(ratings.item, ratings.code)
     accuracy = np.clip(mean_by(ratings.rater, p_right, ratings.raters), 0.0, 1.0)
 
     smoothed = (accuracy * ratings.rater_reviews + 1) / (ratings.rater_reviews + 2)

@@ -20,7 +20,7 @@ from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult, SetConsensus, item_table
 from peerrank.agreement.raters import add_pair_table, assess_raters, unassessed_raters
 from peerrank.coefficients.distances import Nominal
-from peerrank.coefficients.estimates import Estimate
+from peerrank.coefficients.estimates import NO_INTERVAL, Estimate
 from peerrank.coefficients.members import members_of
 from peerrank.coefficients.pairs import compare_pairs
 from peerrank.coefficients.pool import RatingPool, krippendorff_alpha, percent_agreement
@@ -123,13 +123,13 @@ class MultiLabelAnalysis(Analysis):
     def _alpha(self, pool: RatingPool, note: str) -> Estimate:
         if pool.ratings.values > sets.MAX_EXACT:
             note += "; chance is from a sample of the answers"
-        return replace(krippendorff_alpha(pool, self.options.coverage).single(), note=note)
+        return replace(krippendorff_alpha(pool, self.options.coverage).single(self.options.coverage), note=note)
 
     def _mean_similarity(self, pool: RatingPool) -> Estimate:
-        return percent_agreement(pool, self.options.coverage).single()
+        return percent_agreement(pool, self.options.coverage).single(self.options.coverage)
 
     def _span_f1(self, rule: str) -> Estimate:
-        estimate = self._span_matches.f1(rule, self.options.coverage).single()
+        estimate = self._span_matches.f1(rule, self.options.coverage).single(self.options.coverage)
         return Estimate(note="undefined: no item rated twice has a span") if np.isnan(estimate.value) else estimate
 
     def _span_label_table(self) -> pd.DataFrame:
@@ -145,7 +145,7 @@ class MultiLabelAnalysis(Analysis):
             f1 = matches.f1(rule, self.options.coverage, by_label=True)
             columns |= {f"f1_{rule}": f1.value, f"f1_{rule}_low": f1.low, f"f1_{rule}_high": f1.high}
         lacks_interval = np.isnan(columns["f1_overlap_low"]) & self.options.intervals
-        columns["note"] = np.where(lacks_interval, "no interval: it rests on one item", "")
+        columns["note"] = np.where(lacks_interval, NO_INTERVAL, "")
         return pd.DataFrame(columns)[uses > 0]
 
     def _gold_columns(self) -> dict[str, Any]:

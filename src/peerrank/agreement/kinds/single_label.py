@@ -46,7 +46,7 @@ class SingleLabelAnalysis(Analysis):
         scaled = self.statistics.scaled
         coverage = self.options.coverage
         estimators: Estimators = {
-            "percent_agreement": lambda: percent_agreement(self.statistics.exact_pool, coverage).single(),
+            "percent_agreement": lambda: percent_agreement(self.statistics.exact_pool, coverage).single(coverage),
             "krippendorff_alpha": partial(scaled.krippendorff_alpha, self.level, coverage),
             "fleiss_kappa": partial(scaled.fleiss_kappa, None, coverage),
             "cohen_kappa": partial(self._cohen_kappa, "cohen_kappa"),

@@ -19,6 +19,9 @@ _SHARE_DRAWN = 0.3
 """The size of a sample, as a share of the pairs of texts that the measure can afford."""
 _ROWS_PER_DRAW = 4
 """A sample has at least one pair for this many rows."""
+_STREAM = 7_919
+"""Any number that sets the shuffle's stream apart from the seed's own. Simulated answers often come from that stream,
+and the shuffle would then sort them, so that each met only answers like itself."""
 _MIN_DRAWS = 30
 """The fewest pairs that are drawn in a group, unless that is more than two a row."""
 
@@ -55,7 +58,8 @@ def chance_agreement(comparer: Comparer, group: Ints, n_groups: int, left: Ints,
     affordable_pairs = comparer.measure.affordable_pairs
     if n_combinations > _MAX_COMBINATIONS or n_to_score * text_pairs_each > affordable_pairs:
         n_draws = max(_SHARE_DRAWN * affordable_pairs / text_pairs_each, len(group) / _ROWS_PER_DRAW)
-        return _score_sample(comparer, group, n_groups, left, right, n_draws, np.random.default_rng(seed))
+        rng = np.random.default_rng([seed, _STREAM])
+        return _score_sample(comparer, group, n_groups, left, right, n_draws, rng)
     return _score_in_full(comparer, group, n_groups, lefts, rights)
 
 

@@ -111,7 +111,7 @@ class Panel:
     def agreement(self, interval: float | None) -> Estimate:
         """Return the mean score within an item, with each item counting once."""
         observed = 1 - self.item_agreement[~np.isnan(self.item_agreement)]
-        return estimate_agreement(observed, np.ones(len(observed)), interval, floor=0.0).single()
+        return estimate_agreement(observed, np.ones(len(observed)), interval, floor=0.0).single(interval)
 
     def alpha(self, interval: float | None) -> Estimate:
         """Return soft alpha."""
@@ -128,7 +128,7 @@ class Panel:
             typical_miss=mean_reviews * mean_miss(chance),
             rarest_expected=mean_reviews,
         )
-        return _add_note(estimate.single(), chance)
+        return _add_note(estimate.single(interval), chance)
 
     def pair_kappas(self, interval: float | None) -> RaterPairs:
         """Return the soft kappa of each pair of raters, and its mean."""

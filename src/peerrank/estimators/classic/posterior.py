@@ -75,17 +75,27 @@ def find_mode(
     """
     start = np.concatenate((start_score, np.log(starting_reliability(settings, len(model.rate)))))
     minimiser = partial(minimiser, **settings.stopping)
-    if settings.iterations is None:
-        return minimiser(model, start)
-    point, converged = minimiser(model, start, fit_raters=False)
-    for _ in range(settings.iterations - 1):
+    point, converged = minimiser(model, start, fit_raters=settings.iterations is None)
+    for _ in range((settings.iterations or 1) - 1):
         previous = point.unknowns
         point, raters_converged = minimise(model, previous, fit_scores=False, **settings.stopping)
         point, scores_converged = minimiser(model, point.unknowns, fit_raters=False)
         converged = scores_converged and raters_converged
         if np.abs(point.unknowns - previous).max() < 1e-9:
             break
-    return Solution(point, converged)
+    return Solution(_centre_groups(model, point), converged)
+
+
+def _centre_groups(model: Model, point: Point) -> Point:
+    """Shift each connected group of scores to where the prior wants it, which is at a weighted mean of 0.
+
+    A shift changes no gap, so only the prior resists it. Under a weak prior the solver would leave it unsettled.
+    """
+    group = _connected_groups(model)
+    unknowns = point.unknowns.copy()
+    score = unknowns[: model.n_nodes]
+    score -= np.bincount(group, model.precision * score)[group] / np.bincount(group, model.precision)[group]
+    return point._replace(unknowns=unknowns)
 
 
 def add_fitted_reliability(
