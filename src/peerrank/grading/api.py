@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from peerrank.notices import Notice
 from peerrank.options import takes
 from peerrank.report.result import combine_questions, paths_among
 from peerrank.stats.arrays import Floats
+from peerrank.stats.threads import run_side_by_side
 
 
 @takes(GradeOptions)
@@ -151,12 +153,13 @@ def _fit_questions(
     questions: Sequence[Gradable], anchors: Sequence[Floats | None], chosen: ChosenQuestions, options: GradeOptions
 ) -> tuple[list[Fitted], list[Notice]]:
     """Fit each question, and make a rubric's criteria add up to its total. The warnings are about earlier weights."""
-    fits = []
+    jobs = []
     notices = []
     for question, staff_grades, question_options in zip(questions, anchors, chosen.options_for(options), strict=True):
         weights, weight_notices = _read_earlier_weights(question, options)
-        fits.append(fit_question(question, question_options, staff_grades, weights))
+        jobs.append(partial(fit_question, question, question_options, staff_grades, weights))
         notices += weight_notices
+    fits = run_side_by_side(jobs)
     if chosen.rubric_scores is not None:
         fits = make_criteria_add_up(fits[0], fits[1:], chosen.rubric_scores)
     return fits, notices
@@ -182,13 +185,15 @@ def _tabulate_fits(
     shown_authors = judgements.authors
     if enrolment is not None:
         shown_authors = enrolment.students | dict(judgements.authors)
-    graded = []
+    jobs = [
+        partial(tabulate, fitted, question_options, judgements.titles, shown_authors)
+        for fitted, question_options in zip(fits, chosen.options_for(options), strict=True)
+    ]
+    graded = run_side_by_side(jobs)
     notices = []
-    for fitted, question_options in zip(fits, chosen.options_for(options), strict=True):
-        result = tabulate(fitted, question_options, judgements.titles, shown_authors)
-        graded.append(result)
+    for result in graded:
         name = result.name if len(fits) > 1 else None
-        notices += about_fits.word_caveats(fitted.fit.caveats, name)
+        notices += about_fits.word_caveats(result.fit.caveats, name)
         notices += _warn_of_camps(result, name)
     return graded, notices
 

@@ -107,18 +107,16 @@ def _decision_columns(
     fitted: Fitted, options: GradeOptions, score: Floats, se: Floats, rank: Ints, rank_group: Ints
 ) -> Columns:
     """Return the interval of each rank, and the probabilities for `--top` and `--cutoff`."""
-    from peerrank.grading.decisions import band_columns, draw_ranks
+    from peerrank.grading.decisions import band_columns
+    from peerrank.stats.rank_distribution import probability_of_top, rank_intervals
 
     question = fitted.question
     sign = -1.0 if fitted.lower_is_better else 1.0
-    draws = draw_ranks(sign * score, se, rank_group, options.seed)
-    rank_low, rank_high = draws.interval(options.interval)
+    rank_low, rank_high = rank_intervals(sign * score, se, rank_group, options.interval)
     columns: Columns = {"rank_low": np.minimum(rank_low, rank), "rank_high": np.maximum(rank_high, rank)}
     if options.top is not None:
-        if isinstance(question, Rankings) and fitted.group.max() > 1:
-            # The top K is that of the whole task, even where ranks are within groups.
-            draws = draw_ranks(sign * score, se, question.item_task, options.seed)
-        columns["p_top"] = draws.probability_of_top(options.top).round(4)
+        # The top K is that of the whole task, even where ranks are within groups.
+        columns["p_top"] = probability_of_top(sign * score, se, question.item_task, options.top).round(4)
     if options.cutoffs and fitted.fit.bounds is not None:
         if fitted.units == "grades" and question.scale:
             worst_score = max(question.scale) if fitted.lower_is_better else min(question.scale)
@@ -271,11 +269,11 @@ def _term_columns(fitted: Fitted) -> Columns:
 def tabulate_review_shares(reviews: pd.DataFrame, items: pd.DataFrame, question: str) -> pd.DataFrame:
     """Return the rows of `reviews.csv`, from which anyone can redo each grade, in the order of the `items`."""
     reviews = reviews.sort_values("item", kind="stable")
-    reviewed_items = items.iloc[reviews["item"]]
+    item_row = reviews["item"].to_numpy()
     columns = {
-        "task": reviewed_items["task"].to_numpy(),
-        "item": reviewed_items["item"].to_numpy(),
-        "rater": reviews["rater"].to_numpy() if "rater" in reviews else "",
+        "task": items["task"].array[item_row],
+        "item": items["item"].array[item_row],
+        "rater": reviews["rater"].array if "rater" in reviews else "",
         "score": reviews["score"].to_numpy(),
         "bias": reviews["bias"].to_numpy(),
         "share": reviews["share"].to_numpy(),

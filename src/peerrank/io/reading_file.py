@@ -5,18 +5,19 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from peerrank.data.judgements import Judgements
-from peerrank.data.reading import NOT_USED, InputReading, Layout, Outcome, Reading, Step, Use
+from peerrank.data.reading import NOT_USED, InputReading, Reading, Use
 from peerrank.errors import InputError, OptionError
 from peerrank.io.options import FORMATS, ReadOptions
 from peerrank.io.roles import KINDS, why_inapplicable
 from peerrank.io.source import Source
 from peerrank.options import Location, declared
 from peerrank.wording import listed, quoted
+
+if TYPE_CHECKING:
+    from peerrank.io.reading_schema import TableSchema
 
 VERSION = 1
 NOT_SAVED = ("reading", "format", "identities", "context")
@@ -41,39 +42,6 @@ _EXPRESSED_BY_TABLES = (
 Options = TypeVar("Options", bound=ReadOptions)
 
 _FINGERPRINT = "# While this fingerprint fits the text above, a later run may replace the file: "
-
-
-class _Strict(BaseModel):
-    """A part of the file, in which an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class _TableSchema(_Strict):
-    """The keys of one `[[table]]`."""
-
-    layout: Literal[Layout, "pairs"] = "long"
-    sheet: str = ""
-    other_sheets: list[str] = []
-    header: Literal[0, 1, 2] | None = None
-    task: Literal["@file", "@sheet"] | None = None
-    rater: Literal["@file", "@sheet", "@row", "@nobody"] | None = None
-    item: Literal["@row"] | None = None
-    author: Literal["@item"] | None = None
-    asides: list[str] = []
-    reshape: list[Annotated[Step, Field(discriminator="step")]] = []
-    outcomes: dict[str, Outcome] = {}
-    columns: dict[str, str]
-
-
-class _FileSchema(_Strict):
-    """The keys at the top of the file."""
-
-    version: int
-    format: str = "table"
-    ranks: list[str] = []
-    options: dict[str, Any] = {}
-    table: list[_TableSchema] = Field(min_length=1)
 
 
 def reading_to_save(judgements: Judgements, options: ReadOptions, ranks: Sequence[str]) -> InputReading:
@@ -130,6 +98,10 @@ def was_edited(path: Path) -> bool:
 
 def load_reading(given: Location | Mapping[str, Any]) -> InputReading:
     """Read and check a file that `reading_text` wrote and a person may have edited, or the keys of such a file."""
+    from pydantic import ValidationError
+
+    from peerrank.io.reading_schema import FileSchema, describe_first_fault
+
     if isinstance(given, Mapping):
         name = "reading"
         keys = given
@@ -142,9 +114,9 @@ def load_reading(given: Location | Mapping[str, Any]) -> InputReading:
     if isinstance(keys.get("version"), int) and keys["version"] != VERSION:
         raise _bad_reading(name, f"it is of version {keys['version']}, and this release reads version {VERSION}")
     try:
-        checked = _FileSchema.model_validate(keys)
+        checked = FileSchema.model_validate(keys)
     except ValidationError as invalid:
-        raise _bad_reading(name, _describe_first_fault(invalid)) from None
+        raise _bad_reading(name, describe_first_fault(invalid)) from None
     if checked.format not in FORMATS:
         raise _bad_reading(name, f"the format {quoted(checked.format)} is not one of {listed(FORMATS, 30)}")
     _check_options(name, checked.options)
@@ -154,23 +126,6 @@ def load_reading(given: Location | Mapping[str, Any]) -> InputReading:
             if cause := why_inapplicable(reading):
                 raise _bad_reading(name, cause)
     return InputReading(format=checked.format, tables=tables, options=checked.options, ranks=tuple(checked.ranks))
-
-
-def _describe_first_fault(invalid: ValidationError) -> str:
-    """Say what is wrong with the first key that does not fit the format."""
-    first = invalid.errors()[0]
-    path = [part for part in first["loc"] if isinstance(part, str)]
-    key = quoted(".".join(path))
-    if first["type"] == "missing":
-        return f"the key {key} is missing"
-    if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        is_option = any(option.name == path[-1] for option in declared(ReadOptions))
-        return f"there is no key {key}" + (". Options go under [options]" if is_option else "")
-    if first["type"].startswith("union_tag"):
-        return f"each [[table.reshape]] needs a step, which is one of {listed(step.step for step in get_args(Step))}"
-    if path in (["table"], ["table", "reshape"]):
-        return f"it needs [[{'.'.join(path)}]], in double brackets"
-    return f"the key {key} {first['msg'].removeprefix('Input ')}"
 
 
 def parse_reading(text: str, name: str) -> dict[str, Any]:
@@ -218,7 +173,7 @@ def _without_empty(keys: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keys.items() if value or value == 0}
 
 
-def _reading_of_table(table: _TableSchema) -> Reading:
+def _reading_of_table(table: "TableSchema") -> Reading:
     """Convert a checked `[[table]]`. The file writes a column's kind, such as "scores", in place of "value"."""
     kinds = {column: role for column, role in table.columns.items() if role in KINDS}
     uses = []

@@ -8,15 +8,17 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from peerrank.errors import PeerrankError
+from peerrank.stats.threads import run_side_by_side
 
 Content = str | bytes | Callable[[], str | bytes]
-"""Text (written as UTF-8), bytes, or a function that makes either, so that large files are held one at a time."""
+"""Text (written as UTF-8), bytes, or a function that makes either, so that few large files are held at a time."""
 
 # A spreadsheet runs text that starts with one of these characters. Text that has apostrophes before such a character
 # gets one more too, so that our own reader can always take exactly one off.
@@ -38,13 +40,16 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
     """
     new_versions = {path: _temporary_path(path) for path in files}
     old_versions = {path: _temporary_path(path) for path in files}
+
+    def write(path: Path) -> None:
+        with _explaining_failure(path):
+            new_versions[path].write_bytes(bytes_of(files[path]))
+
     try:
-        for path, content in files.items():
-            with _explaining_failure(path):
-                if path.is_dir():
-                    raise PeerrankError(f"Cannot write {path}: it is a folder.", code="cannot_write")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                new_versions[path].write_bytes(bytes_of(content))
+        for path in files:
+            _prepare_place(path)
+        # Results list their slowest files last, and those must start first if the others are to be made meanwhile.
+        run_side_by_side([partial(write, path) for path in reversed(list(files))])
         with _RENAMING:
             _rename_into_place(new_versions, old_versions)
     finally:
@@ -54,6 +59,14 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
     for folder in {path.parent for path in files}:
         _remove(filter(_is_abandoned, folder.glob(".*.tmp")))
     return list(files)
+
+
+def _prepare_place(path: Path) -> None:
+    """Make the file's folder, and stop if a folder has the file's own name."""
+    with _explaining_failure(path):
+        if path.is_dir():
+            raise PeerrankError(f"Cannot write {path}: it is a folder.", code="cannot_write")
+        path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _rename_into_place(new_versions: Mapping[Path, Path], old_versions: Mapping[Path, Path]) -> None:

@@ -42,12 +42,14 @@ def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
 
 def _with_text_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """Turn each column that does not hold numbers into text that fits a cell."""
-    texts = {
-        name: column.astype(object).map(lambda cell: str(cell)[:_LONGEST_TEXT], na_action="ignore")
-        for name, column in frame.items()
-        if not holds_numbers(column)
-    }
-    return pd.DataFrame(dict(frame.items()) | texts)
+    texts = {name: _as_text(column) for name, column in frame.items() if not holds_numbers(column)}
+    return pd.DataFrame(dict(frame.items()) | texts, copy=False)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(object).map(str, na_action="ignore").astype("string")
+    return column.str.slice(stop=_LONGEST_TEXT)
 
 
 def _column_layout(frame: pd.DataFrame) -> Any:

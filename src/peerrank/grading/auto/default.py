@@ -5,8 +5,9 @@ also fitted alone. Scores are then fitted as usual, and the camps are only repor
 agreement would let one camp silence the other, so all raters count alike, unless staff grades show which camp is right.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from peerrank.grading.auto.scores.estimator import fit_scores
 from peerrank.grading.fit import Bounds, Camps, Fit, Settings
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.numeric import centred_by, mean_by
+from peerrank.stats.threads import run_side_by_side
 
 MAX_CAMP_CORRELATION = 0.3
 """Groups whose results correlate more have shades of one taste, or saw the items beside different rivals."""
@@ -51,11 +53,18 @@ class _Division(NamedTuple):
 
 def fit_default(question: Scores | Rankings, settings: Settings) -> Fit:
     """Fit the default model to scores, rankings or pairs."""
+    if isinstance(question, Scores):
+        # Camps do not change how scores are fitted, so the fit need not wait for the search.
+        jobs: list[Callable[[], Any]] = [
+            lambda: _fit_model(question, settings),
+            lambda: detect_camps(question, settings),
+        ]
+        fit: Fit
+        fit, camps = run_side_by_side(jobs)
+        return fit if camps is None else attach_camps(fit, camps, settings.anchors, question.item_task)
     division = _divide_into_camps(question, settings)
     if division is None:
         return _fit_model(question, settings)
-    if isinstance(question, Scores):
-        return attach_camps(_fit_model(question, settings), division.camps, settings.anchors, question.item_task)
     return _fit_divided_rankings(question, division, settings)
 
 

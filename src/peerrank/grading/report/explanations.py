@@ -83,6 +83,7 @@ class _Causes:
     def __init__(self, graded: QuestionResult) -> None:
         question = graded.fitted.question
         self.graded = graded
+        self.has_confidence = "confidence" in graded.reviews
         self.has_staff_grades = "staff_graded" in graded.items or graded.fitted.follows_staff
         self.has_incomplete_review = np.zeros(len(graded.order), dtype=np.bool_)
         self.has_stray_score = np.zeros(len(graded.order), dtype=np.bool_)
@@ -96,7 +97,7 @@ class _Causes:
 
     def of_weights(self, row: int) -> str:
         """Say why the weighted mean differs from the plain mean."""
-        trusted = "reliable and confident" if "confidence" in self.graded.reviews else "reliable"
+        trusted = "reliable and confident" if self.has_confidence else "reliable"
         incomplete = "leaving out incomplete reviews and " if self.has_incomplete_review[row] else ""
         return f"for {incomplete}trusting {trusted} raters more"
 

@@ -94,10 +94,8 @@ def reviews_by_rater(graded: QuestionResult, raters: pd.DataFrame) -> Details:
     rater_row = pd.Index(raters["rater"]).get_indexer(graded.reviews["rater"])
     is_on_page = rater_row < MAX_ROWS
     reviews = graded.reviews[is_on_page]
-    items = graded.shown_items.iloc[reviews["item"]]
-    reviews = reviews.assign(
-        task=items["task"].to_numpy(), item=items["item"].to_numpy(), outcome=items["score"].to_numpy()
-    )
+    items = graded.shown_items[["task", "item", "score"]].iloc[reviews["item"]]
+    reviews = reviews.assign(task=items["task"].array, item=items["item"].array, outcome=items["score"].array)
     headings = {"task": "Task", "item": "Item"}
     for name, heading in review_headings(graded).items():
         if name in _JUDGEMENT_HEADINGS[graded.evidence]:

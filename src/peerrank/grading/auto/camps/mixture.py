@@ -20,6 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.grading.auto.camps.ratings import CentredRatings, sum_of_others
+from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats
 from peerrank.stats.numeric import mean_by
 
@@ -71,7 +72,8 @@ def fit_mixture(
     # Where there is one taste, the two camps are free to be its better and its worse judges.
     signal = np.array([[0.6], [0.15]] if correlation == SAME_TASTE else [[0.4], [0.4]])
     mixture: Mixture | None = None
-    for _ in range(MAX_ITER):
+    for iteration in range(MAX_ITER):
+        report_progress("Searching for camps of raters", iteration)
         # The E step finds each rater's log odds of being in each camp, against being careless.
         mean, variance = _cluster_means(ratings, cavity, signal, correlation)
         squared_error = (value - mean) ** 2

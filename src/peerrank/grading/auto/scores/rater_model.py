@@ -96,9 +96,9 @@ def noise_statistics(model: RaterModel, types: slice) -> tuple[Floats, Floats]:
     where that variance is right, the two have the same expected value.
     """
     evidence = model.evidence
-    probability = model.raters.probability[types][:, evidence.rater]
-    bias = model.raters.bias[types][:, evidence.rater]
-    bias_variance = model.raters.bias_variance[types][:, evidence.rater]
+    probability = evidence.for_each_review(model.raters.probability[types])
+    bias = evidence.for_each_review(model.raters.bias[types])
+    bias_variance = evidence.for_each_review(model.raters.bias_variance[types])
     precision = evidence.precision[types]
     # Part of a residual's variance is doubt about the item. Only the rest says anything of the noise.
     noise_share = probability * evidence.noise[types] * precision
@@ -145,7 +145,7 @@ def _make_messages(model: RaterModel) -> Gaussians:
     """
     reviews = model.reviews
     others = model.evidence.sums_of_other_reviews(CAREFUL)
-    probability = model.raters.probability[CAREFUL][:, reviews.rater]
+    probability = model.evidence.for_each_review(model.raters.probability[CAREFUL])
     bias_variance = 1 / others.precision
     weight = probability / (model.evidence.noise[CAREFUL] + bias_variance)
     precision = weight.sum(axis=0) + MIN_PRECISION

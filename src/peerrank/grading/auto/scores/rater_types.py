@@ -121,13 +121,18 @@ class RaterEvidence:
     def from_other_reviews(self) -> RaterPosterior:
         """Return, for each review, the cautious belief about its rater that their other reviews give."""
         sums = self.sums_of_other_reviews(slice(None))
-        log_posterior = self._log_prior[:, self.rater] + guards.temper_evidence(sums.log_evidence)
+        log_posterior = self.for_each_review(self._log_prior) + guards.temper_evidence(sums.log_evidence)
         return RaterPosterior(softmax(log_posterior, axis=0), sums.bias, 1 / sums.precision)
 
     def sums_of_other_reviews(self, types: slice) -> SufficientStatistics:
         """Return, for these types and each review, its rater's sums without that review."""
         fields = zip(self._totals, self._by_review, strict=True)
-        return SufficientStatistics(*(total[types][:, self.rater] - term[types] for total, term in fields))
+        return SufficientStatistics(*(self.for_each_review(total[types]) - term[types] for total, term in fields))
+
+    def for_each_review(self, by_rater: Floats) -> Floats:
+        """Spread an array of shape (n_types, n_raters) into one of shape (n_types, n_reviews)."""
+        # Indexing would lay the result out column by column, which slows every later step.
+        return by_rater.take(self.rater, axis=1)
 
 
 def log_censoring_factor(excess: Floats, sd: Floats, step: Floats) -> Floats:

@@ -1,0 +1,58 @@
+"""Running independent jobs side by side. This pays where they spend their time in NumPy, zlib or a kernel."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from queue import SimpleQueue
+from typing import TypeVar
+
+from peerrank.progress import report_progress, reporting_to
+
+Value = TypeVar("Value")
+
+MAX_THREADS = 4
+"""Each job holds its own arrays, and more threads would mostly wait for Python's lock."""
+
+_is_in_job: ContextVar[bool] = ContextVar("is_in_job", default=False)
+
+
+def run_side_by_side(jobs: Sequence[Callable[[], Value]]) -> list[Value]:
+    """Run the jobs in threads, and return their results in order, or raise the error of the first that failed.
+
+    Their progress is passed on from the caller's thread. After an error or Ctrl-C, the running jobs stop at their next
+    report of progress. A job's own jobs run in turn, since the cores are already busy.
+    """
+    n_threads = min(len(jobs), os.cpu_count() or 1, MAX_THREADS)
+    if n_threads < 2 or _is_in_job.get():
+        return [job() for job in jobs]
+
+    # None stands for the end of a job.
+    reports: SimpleQueue[tuple[str, int, int | None] | None] = SimpleQueue()
+    is_abandoned = threading.Event()
+
+    def send_report(stage: str, done: int, total: int | None) -> None:
+        if is_abandoned.is_set():
+            raise CancelledError
+        reports.put((stage, done, total))
+
+    def run(job: Callable[[], Value]) -> Value:
+        _is_in_job.set(True)
+        with reporting_to(send_report):
+            return job()
+
+    def wait_for(future: Future[Value]) -> Value:
+        future.add_done_callback(lambda _: reports.put(None))
+        for report in iter(reports.get, None):
+            report_progress(*report)
+        return future.result()
+
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        # A copy of the context gives each job the caller's settings, such as NumPy's handling of errors.
+        futures = [pool.submit(copy_context().run, run, job) for job in jobs]
+        return [wait_for(future) for future in futures]
+    finally:
+        is_abandoned.set()
+        pool.shutdown(cancel_futures=True)
