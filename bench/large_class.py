@@ -6,6 +6,7 @@ To compare with the first release, set the environment variable RELEASED to the 
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,9 @@ import numpy as np
 import pandas as pd
 
 from bench.measure import best_time, print_table, process_usage, run_parts
-from bench.simulate import simulate_class
+from bench.simulate import SCALE, simulate_class
+
+CRITERIA = ["Argument", "Evidence", "Structure", "Style", "Sources"]
 
 
 class Measurement(NamedTuple):
@@ -29,6 +32,8 @@ def time_grading(source: str | None, *arguments: Any, **environment: Any) -> flo
     """Return the seconds that `peerrank grade` takes, run from this `source` folder or else as installed."""
     if source:
         environment = {"PYTHONPATH": source} | environment
+    # An installed package has its bytecode, so no run should be timed while Python compiles the source.
+    environment["PYTHONDONTWRITEBYTECODE"] = ""
     settings = [f"{name}={value}" for name, value in environment.items()]
     return process_usage(["env", *settings, sys.executable, "-m", "peerrank", "grade", *arguments, "--quiet"]).seconds
 
@@ -56,6 +61,16 @@ def measure_class(students: int, version: str, source: str | None) -> Measuremen
     return Measurement(f"{5 * students:,}", version, seconds, report_bytes / 1e6, f"{len(items):,}", float(rmse))
 
 
+def simulate_criteria(students: int) -> pd.DataFrame:
+    """Return five reviews a student, in which each criterion is the review's overall score with noise of one point."""
+    reviews = simulate_class(students, 5).scores
+    overall = reviews.pop("score")
+    rng = np.random.default_rng(1)
+    for criterion in CRITERIA:
+        reviews[criterion] = (overall + rng.normal(size=len(reviews))).round().clip(*SCALE).astype(int)
+    return reviews
+
+
 def print_beside_first(rows: list[Measurement]) -> None:
     header = ["Reviews", "Version", "Seconds", "Report, MB", "Rows of items.csv", "RMSE", "Time over the first row's"]
     print_table("A simulated class", header, ([*row, row.seconds / rows[0].seconds] for row in rows))
@@ -69,6 +84,26 @@ def large(_: Path) -> None:
 def million(_: Path) -> None:
     """Compare a million reviews with 100,000."""
     print_beside_first([measure_class(students, "Now", None) for students in (20_000, 200_000)])
+
+
+def rubric(_data: Path) -> None:
+    """Compare the versions on 20,000 reviews of five criteria, with a rubric and as five separate questions."""
+    reviews = simulate_criteria(4000)
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "class.csv")
+        rubric_path = Path(folder, "rubric.csv")
+        reviews.to_csv(path, index=False)
+        pd.DataFrame({"criterion": CRITERIA, "max": SCALE[1]}).to_csv(rubric_path, index=False)
+        for case, flags in (("With a rubric", ["--rubric", rubric_path]), ("Without one", [])):
+            seconds_by_version = {}
+            for version, source in sources_by_version().items():
+                run = partial(time_grading, source, path, *flags, "--out", Path(folder, "out"))
+                run()  # Any compiling happens in this run.
+                seconds_by_version[version], _ = best_time(run, 4, 35)
+            for version, seconds in seconds_by_version.items():
+                rows.append([case, version, seconds, seconds / seconds_by_version["Now"]])
+    print_table("20,000 simulated reviews of five criteria", ["Case", "Version", "Seconds", "Time over today's"], rows)
 
 
 def first_run(_: Path) -> None:
@@ -85,4 +120,4 @@ def first_run(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"large": large, "million": million, "first-run": first_run})
+    run_parts(__doc__, {"large": large, "rubric": rubric, "million": million, "first-run": first_run})

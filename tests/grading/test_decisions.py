@@ -6,7 +6,6 @@ from scipy.stats import norm, rankdata
 import peerrank
 from bench.decisions import papers_with_confidence
 from bench.simulate import simulate_class
-from peerrank.grading.decisions import draw_ranks
 from peerrank.stats.numeric import ranks_within
 from tests.grading.notices import warning_codes
 
@@ -20,14 +19,11 @@ def test_ranks_within_groups_match_scipy():
         np.testing.assert_array_equal(ranks[group == number], rankdata(-keys[group == number], "min"))
 
 
-def test_intervals_and_chances_match_plain_simulation():
-    rng = np.random.default_rng(0)
-    score = rng.normal(size=20)
-    se = rng.uniform(0, 0.8, 20)
-    plain = rankdata(-(score + se * rng.normal(size=(100_000, 20))), axis=1)
-    draws = draw_ranks(score, se, np.zeros(20, dtype=np.int64), seed=0)
-    np.testing.assert_allclose(draws.probability_of_top(5), (plain <= 5).mean(axis=0), atol=0.02)
-    np.testing.assert_allclose(draws.interval(0.9), np.quantile(plain, [0.05, 0.95], axis=0), atol=1)
+def test_the_ranks_figures_depend_on_neither_the_seed_nor_the_order_of_the_rows():
+    table = simulate_class(60, 5).scores
+    items = peerrank.grade(table, top=5).items
+    pd.testing.assert_frame_equal(peerrank.grade(table[::-1], top=5, seed=7).items, items)
+    assert items["p_top"].sum() == pytest.approx(5, abs=1e-3)
 
 
 @pytest.mark.parametrize("cutoff", [{"A": 7, "B": 5}, ["B=5", "A=7"], "A=7,B=5"])

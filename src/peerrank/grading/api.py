@@ -159,7 +159,11 @@ def _fit_questions(
         weights, weight_notices = _read_earlier_weights(question, options)
         jobs.append(partial(fit_question, question, question_options, staff_grades, weights))
         notices += weight_notices
-    fits = run_side_by_side(jobs)
+    if options.exact:
+        # The exact search stops at a time limit, so it would find less if it had to share the processor.
+        fits = [job() for job in jobs]
+    else:
+        fits = run_side_by_side(jobs, size=max(map(len, questions)))
     if chosen.rubric_scores is not None:
         fits = make_criteria_add_up(fits[0], fits[1:], chosen.rubric_scores)
     return fits, notices
@@ -189,7 +193,7 @@ def _tabulate_fits(
         partial(tabulate, fitted, question_options, judgements.titles, shown_authors)
         for fitted, question_options in zip(fits, chosen.options_for(options), strict=True)
     ]
-    graded = run_side_by_side(jobs)
+    graded = run_side_by_side(jobs, size=max(len(fitted.question) for fitted in fits))
     notices = []
     for result in graded:
         name = result.name if len(fits) > 1 else None

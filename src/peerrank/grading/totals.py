@@ -90,8 +90,12 @@ def total_complete_reviews(
 
 def review_keys(scores: Scores) -> pd.MultiIndex:
     """Return the ids of each review's task, item and rater."""
-    ids = [scores.tasks[scores.item_task[scores.item]], scores.items[scores.item], scores.raters[scores.rater]]
-    return pd.MultiIndex.from_arrays(ids, names=["task", "item", "rater"])
+    # Only the short tables of ids are coded, and not an id for each review.
+    task_code, tasks = pd.factorize(scores.tasks, sort=True)
+    item_code, items = pd.factorize(scores.items, sort=True)
+    rater_code, raters = pd.factorize(scores.raters, sort=True)
+    codes = [task_code[scores.item_task[scores.item]], item_code[scores.item], rater_code[scores.rater]]
+    return pd.MultiIndex([tasks, items, raters], codes, names=["task", "item", "rater"])
 
 
 def tabulate_criteria(criteria: Sequence[Scores]) -> pd.DataFrame:

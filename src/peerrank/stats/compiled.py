@@ -1,4 +1,4 @@
-"""The decorator for Numba kernels: compiled on first use, cached on disk, and announced while it compiles.
+"""The decorators for Numba kernels: compiled on first use, cached on disk, and announced while it compiles.
 
 Numba checks a cached kernel against its own file only, so a kernel calls kernels of the same file and no others.
 """
@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from peerrank.progress import COMPILING, report_progress
 
@@ -33,3 +34,8 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # If no folder is writable, the kernel is compiled on every run.
         return cast(Function, numba.njit(function, nogil=True, error_model="numpy", cache=True))
     return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+
+
+def subroutine(function: Function) -> Function:
+    """Let kernels call `function`. This compiles sooner than a kernel, which Python must be able to call too."""
+    return cast(Function, register_jitable(error_model="numpy")(function))

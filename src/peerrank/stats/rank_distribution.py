@@ -19,7 +19,7 @@ import numpy as np
 
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.compiled import kernel
+from peerrank.stats.compiled import kernel, subroutine
 
 REACH = 5.5
 """A normal variable is taken to stay within this many standard deviations. It leaves them once in 26 million draws."""
@@ -171,7 +171,7 @@ def _choose_edges(mean: Floats, se: Floats) -> Floats:
     return np.unique(np.concatenate(edges))
 
 
-@kernel
+@subroutine
 def _fill_share_below(edges: Floats, items: _Items, item: int, share_below: Floats) -> None:
     """Set `share_below` to the item's distribution function, at the edges of the cells that it can fall in."""
     share_below[items.first_cell[item]] = 0.0
@@ -233,7 +233,7 @@ def _find_probabilities(ranks: _Ranks, rank: Ints, probability: Floats, share_be
         probability[item] = _probability_of_reaching(ranks, item, rank[item], share_below)
 
 
-@kernel
+@subroutine
 def _probability_of_reaching(ranks: _Ranks, item: int, rank: int, share_below: Floats) -> float:
     """Return the probability that the `item` has this `rank` or a better one. `share_below` must be the item's."""
     counts = ranks.counts
@@ -258,7 +258,7 @@ def _probability_of_reaching(ranks: _Ranks, item: int, rank: int, share_below: F
     return float(probability)
 
 
-@kernel
+@subroutine
 def _exact_without_item(exact: Floats, cell: int, deviation: int, p_ahead: float) -> float:
     """Return the probability that a cell's count, less one item's part, is at most its `n_likely` + `deviation`.
 
@@ -283,7 +283,7 @@ def _exact_without_item(exact: Floats, cell: int, deviation: int, p_ahead: float
     return probability
 
 
-@kernel
+@subroutine
 def _edgeworth_cdf(deviation: float, variance: float, third_cumulant: float) -> float:
     """Return the probability that a count is at most its mean + `deviation`, by the Edgeworth series.
 

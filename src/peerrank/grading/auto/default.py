@@ -60,7 +60,7 @@ def fit_default(question: Scores | Rankings, settings: Settings) -> Fit:
             lambda: detect_camps(question, settings),
         ]
         fit: Fit
-        fit, camps = run_side_by_side(jobs)
+        fit, camps = run_side_by_side(jobs, size=len(question))
         return fit if camps is None else attach_camps(fit, camps, settings.anchors, question.item_task)
     division = _divide_into_camps(question, settings)
     if division is None:

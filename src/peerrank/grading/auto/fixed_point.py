@@ -16,8 +16,6 @@ WORST_ITEM_FACTOR = 100
 """A single item may still change by this many times the tolerance."""
 MIN_UNCERTAINTY = 0.05
 """Added in quadrature to each item's standard deviation, so that precisely known items do not prolong the search."""
-ITEMS_PER_STRAGGLER = 2000
-"""One item in this many may still be moving: a huge class always has a few that two explanations fit equally well."""
 DAMPING = 0.7
 """The share of each update that is applied."""
 ITERATIONS_PER_SLOWDOWN = 100
@@ -50,7 +48,7 @@ def find_fixed_point(
         report_progress("Fitting the model", iteration)
         state, posterior = update(state_type(*np.split(point, field_ends)))
         if previous_mean is not None:
-            change = _relative_changes(posterior, previous_mean)
+            change = np.abs(posterior.mean - previous_mean) / np.sqrt(posterior.variance + MIN_UNCERTAINTY**2)
         is_settled = bool(np.mean(change**2) < tol**2 and change.max() < WORST_ITEM_FACTOR * tol)
         if is_settled and was_settled:
             return state, True
@@ -64,13 +62,6 @@ def find_fixed_point(
         if iteration >= UNACCELERATED_ITERATIONS:
             point = accelerator.extrapolate(point, residual)
     return state, bool(change.max() < WORST_ITEM_FACTOR * tol)
-
-
-def _relative_changes(posterior: Gaussians, previous_mean: Floats) -> Floats:
-    """Return how far the items' means moved, in units of their uncertainty, sorted and without the stragglers."""
-    change = np.abs(posterior.mean - previous_mean) / np.sqrt(posterior.variance + MIN_UNCERTAINTY**2)
-    n_stragglers = len(change) // ITEMS_PER_STRAGGLER
-    return np.sort(change)[: len(change) - n_stragglers]
 
 
 class _AndersonAccelerator:

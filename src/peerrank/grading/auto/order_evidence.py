@@ -23,7 +23,7 @@ import numpy as np
 
 from peerrank.grading.auto.chains import Chains
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.compiled import kernel
+from peerrank.stats.compiled import kernel, subroutine
 
 # Arrays of Gaussians have shape (n, 2, n_components). These two index the middle axis.
 MEAN = 0
@@ -158,7 +158,7 @@ def update_ranking_sites(
             out.curvature[place] = curvature + gradient * gradient
 
 
-@kernel
+@subroutine
 def _pool_tiers(
     chains: Chains,
     sites: Sites,
@@ -194,7 +194,7 @@ def _pool_tiers(
                 pooled[row, VARIANCE, k] = variance
 
 
-@kernel
+@subroutine
 def _order_tiers(
     chains: Chains, gaps: Floats, first_tier: int, end_tier: int, pooled: Floats, level: Floats, log_likelihood: Floats
 ) -> None:
@@ -254,7 +254,7 @@ def _order_tiers(
             level[below, VARIANCE, k] = pooled[below, VARIANCE, k]
 
 
-@kernel
+@subroutine
 def _update_places(
     chains: Chains,
     sites: Sites,
@@ -306,7 +306,7 @@ def _update_places(
                 bands[band_row, VARIANCE, k] = 1 / (new_weight + old_weight)
 
 
-@kernel
+@subroutine
 def _truncated_normal_site(mean: float, variance: float, low: float, high: float) -> tuple[float, float, float]:
     """Return the log probability that a Gaussian lies between two bounds, and the mean and variance of a site.
 

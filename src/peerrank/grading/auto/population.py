@@ -71,10 +71,8 @@ REVERSED_NOISE_GRID = NOISE_GRID[3:-1:3]
 """The noise of the reversed components."""
 MIN_NOISE_SPREAD = 0.08
 """The least spread of log noise. With less, the grid could not follow the typical noise smoothly."""
-SAMPLED_RATERS = 4000
-"""`learn_from_sample` uses at most about this many raters."""
-SAMPLE_TOL = 0.05
-"""`learn_from_sample` stops once no hyperparameter moves by this much."""
+HYPER_TOL = 0.05
+"""`learn_until_settled` stops once no hyperparameter moves by this much."""
 LOG_NOISE_STEP = 0.02
 """The step in log noise with which `HomogeneousPrior` takes finite differences."""
 
@@ -144,14 +142,13 @@ class MixturePrior:
         # No hyperparameter moves by more than a half.
         return hyper + step / max(1, 2 * np.abs(step).max())
 
-    def learn_from_sample(self, hyper: Floats, log_likelihood: Floats, max_steps: int) -> Floats:
-        """Learn the hyperparameters from an evenly spaced sample of the raters, whose `log_likelihood` is fixed."""
-        sample = slice(None, None, 1 + len(self.group) // SAMPLED_RATERS)
+    def learn_until_settled(self, hyper: Floats, log_likelihood: Floats, max_steps: int) -> Floats:
+        """Learn the hyperparameters from raters whose `log_likelihood` is fixed."""
         for _ in range(max_steps):
-            responsibilities = softmax(log_likelihood[sample] + self.log_prior(hyper)[self.group[sample]], axis=1)
+            responsibilities = softmax(log_likelihood + self.log_prior(hyper)[self.group], axis=1)
             previous = hyper
-            hyper = self.learn(hyper, log_likelihood[sample], responsibilities)
-            if np.abs(hyper - previous).max() < SAMPLE_TOL:
+            hyper = self.learn(hyper, log_likelihood, responsibilities)
+            if np.abs(hyper - previous).max() < HYPER_TOL:
                 break
         return hyper
 

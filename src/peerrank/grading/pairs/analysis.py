@@ -287,7 +287,7 @@ def _judge_raters(fit: Fit, votes: Votes, offset: Floats, n_raters: int, level: 
         # This is the logistic log likelihood, in a form that cannot overflow.
         by_vote = outcome * log_odds - np.maximum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds)))
         log_likelihood[:, component] = sum_by(votes.rater, by_vote, n_raters)
-    hyper = prior.learn_from_sample(PRIOR_MEAN, log_likelihood, max_steps=25)
+    hyper = prior.learn_until_settled(PRIOR_MEAN, log_likelihood, max_steps=25)
     responsibilities = softmax(log_likelihood + prior.log_prior(hyper), axis=1)
     return replace(add_rater_summaries(fit, prior, hyper, responsibilities, level), weight=None)
 

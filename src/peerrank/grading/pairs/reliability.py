@@ -12,16 +12,15 @@ import numpy as np
 from scipy.special import expit
 
 from peerrank.grading.pairs.votes import Votes
+from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel
 from peerrank.stats.numeric import centred_by, sum_by
 
 EPSILON = 0.3
 """The wins that are credited to an item that never won, which keep its score finite. The value is `sirt::btm`'s."""
-MAX_SPLITS = 100
-MIN_SPLITS = 5
-VOTES_IN_ALL_SPLITS = 2_000_000
-"""The number of splits is this over the number of votes, within those bounds. A larger study's halves vary less."""
+N_SPLITS = 100
+"""The number of random splits of the raters over which the split-half correlation is the median."""
 ADAPTIVE_CORRELATION = 0.15
 """Pairing is adaptive if the scores of a pair's two items correlate more than this. Random pairing gives about 0."""
 ADAPTIVE_Z = 4.0
@@ -98,7 +97,8 @@ def _split_half(votes: Votes, item_task: Ints, rater: Ints, tally: _Tally, seed:
         return math.nan
     rng = np.random.default_rng(seed)
     correlations = []
-    for _ in range(int(np.clip(VOTES_IN_ALL_SPLITS // votes.n_votes, MIN_SPLITS, MAX_SPLITS))):
+    for n_done in range(N_SPLITS):
+        report_progress("Comparing halves of the raters", n_done, N_SPLITS)
         rater_weight = np.zeros(raters[-1] + 1)
         rater_weight[rng.permutation(raters)[: len(raters) // 2]] = 1
         vote_weight = rater_weight[rater]

@@ -7,6 +7,7 @@
 4. Camps are reported only if they predict clearly better, and pass each threshold below.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from peerrank.grading.auto.camps.mixture import OPPOSITE, SAME_TASTE, UNRELATED,
 from peerrank.grading.auto.camps.ratings import CentredRatings, centre_ratings, sum_of_others
 from peerrank.grading.auto.camps.spectral import find_taste_axes
 from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.threads import run_side_by_side
 
 MIN_GAIN = 12.0
 """The log predictive density that two camps must gain over one. It was set by simulation."""
@@ -37,14 +39,6 @@ MAX_AGREEMENT = 0.25
 MIN_SEPARATION = 0.5
 """The share of what raters do consistently that their camp must explain. Less is a spread of personal tastes."""
 
-# A sample of the raters shows any camps that there are, if it is this large in all three ways.
-SAMPLE_SIZE = 50_000
-"""The number of ratings."""
-SAMPLE_PER_ITEM = 100
-"""The number of ratings for each item."""
-SAMPLE_RATERS = 1000
-"""The number of raters."""
-
 
 class Split(NamedTuple):
     """A division of the raters into two camps."""
@@ -56,29 +50,7 @@ class Split(NamedTuple):
 
 
 def find_camps(question: Scores | Rankings) -> Split | None:
-    """Return the raters' two camps, or None if there is no clear evidence of them.
-
-    A very large question is searched in full only if a sample of its raters shows camps.
-    """
-    n_ratings = len(question.item)
-    n_raters = len(question.raters)
-    stride = min(
-        n_ratings // SAMPLE_SIZE, n_ratings // (SAMPLE_PER_ITEM * len(question.items)), n_raters // SAMPLE_RATERS
-    )
-    if stride > 1 and _search(select_raters(question, np.arange(n_raters) % stride == 0)) is None:
-        return None
-    return _search(question)
-
-
-def select_raters(question: Scores | Rankings, members: Bools) -> Scores | Rankings:
-    """Return the question with only the judgements of the `members`, which has shape (n_raters,)."""
-    if isinstance(question, Scores):
-        return take(question, members[question.rater])
-    return take_places(question, members[question.place_rater])
-
-
-def _search(question: Scores | Rankings) -> Split | None:
-    """Fit one taste and two camps to all of the `question`, and return the camps if they pass every threshold."""
+    """Fit one taste and two camps to the `question`, and return the camps if they pass every threshold."""
     ratings = centre_ratings(question, min_panel_size=2 * MIN_MEMBERS)
     if not len(ratings.rater):
         return None
@@ -102,6 +74,13 @@ def _search(question: Scores | Rankings) -> Split | None:
     return Split(_assign_camps(two_camps.responsibilities, ratings.panel), max(agreement, -1))
 
 
+def select_raters(question: Scores | Rankings, members: Bools) -> Scores | Rankings:
+    """Return the question with only the judgements of the `members`, which has shape (n_raters,)."""
+    if isinstance(question, Scores):
+        return take(question, members[question.rater])
+    return take_places(question, members[question.place_rater])
+
+
 def _fit_two_camps(ratings: CentredRatings, one_taste: Mixture) -> Mixture:
     """Fit two camps from each starting division, and return the mixture that predicts best."""
     first_axis, second_axis = find_taste_axes(ratings)
@@ -109,7 +88,8 @@ def _fit_two_camps(ratings: CentredRatings, one_taste: Mixture) -> Mixture:
     if ratings.mean_score.any():
         # Raters who read a scale backwards also stand out by their mean score.
         starts.append((ratings.mean_score[ratings.rater], OPPOSITE))
-    mixtures = (fit_mixture(ratings, loading, correlation, baseline=one_taste) for loading, correlation in starts)
+    jobs = [partial(fit_mixture, ratings, loading, correlation, baseline=one_taste) for loading, correlation in starts]
+    mixtures = run_side_by_side(jobs, size=len(ratings.rater))
     return max(mixtures, key=lambda mixture: mixture.log_density.sum())
 
 
