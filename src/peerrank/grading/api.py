@@ -159,11 +159,8 @@ def _fit_questions(
         weights, weight_notices = _read_earlier_weights(question, options)
         jobs.append(partial(fit_question, question, question_options, staff_grades, weights))
         notices += weight_notices
-    if options.exact:
-        # The exact search stops at a time limit, so it would find less if it had to share the processor.
-        fits = [job() for job in jobs]
-    else:
-        fits = run_side_by_side(jobs, size=max(map(len, questions)))
+    # The exact search stops at a time limit, so it would find less if it had to share the processor.
+    fits = [job() for job in jobs] if options.exact else run_side_by_side(jobs, size=max(map(len, questions)))
     if chosen.rubric_scores is not None:
         fits = make_criteria_add_up(fits[0], fits[1:], chosen.rubric_scores)
     return fits, notices
