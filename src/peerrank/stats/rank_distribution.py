@@ -13,13 +13,16 @@ Scores are negated here, so that a later cell has more items ahead of it.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from peerrank.errors import FitError
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.compiled import kernel, subroutine
+from peerrank.stats.threads import run_side_by_side
 
 REACH = 5.5
 """A normal variable is taken to stay within this many standard deviations. It leaves them once in 26 million draws."""
@@ -76,9 +79,8 @@ def rank_intervals(score: Floats, se: Floats, group: Ints, level: float) -> tupl
     worst = np.ones(len(score), dtype=np.int64)
     for members in _groups_larger_than(1, group):
         ranks = _describe_ranks(score[members], se[members])
-        bounds = np.empty((2, len(members)), dtype=np.int64)
-        _find_quantiles(ranks, np.array([1 - level, 1 + level]) / 2, bounds, np.empty(len(ranks.edges)))
-        best[members], worst[members] = bounds
+        jobs = [partial(_quantiles, ranks, share) for share in ((1 - level) / 2, (1 + level) / 2)]
+        best[members], worst[members] = run_side_by_side(jobs, size=len(members))
     return best, worst
 
 
@@ -98,6 +100,13 @@ def _groups_larger_than(size: int, group: Ints) -> Iterator[Ints]:
             report_progress("Measuring how sure the ranks are", n_done, len(group))
             yield members
         n_done += len(members)
+
+
+def _quantiles(ranks: _Ranks, share: float) -> Ints:
+    """Return the best rank that each item reaches with a probability of at least `share`."""
+    quantiles = np.empty(len(ranks.items.mean), dtype=np.int64)
+    _find_quantiles(ranks, share, quantiles, np.empty(len(ranks.edges)))
+    return quantiles
 
 
 def _probability_of_top_in_group(score: Floats, se: Floats, top: int) -> Floats:
@@ -129,7 +138,7 @@ def _count_earlier_ties(score: Floats, se: Floats) -> Ints:
 def _describe_ranks(score: Floats, se: Floats) -> _Ranks:
     """Cut the axis into cells, and describe the number of items ahead of each."""
     if not np.isfinite(score + se).all():
-        raise ValueError("Ranks need finite scores and standard errors.")
+        raise FitError("The fit gave standard errors that are not finite. Give --no-intervals to go without them.")
     mean = -score
     edges = _choose_edges(mean, se)
     first_cell = np.searchsorted(edges, mean - REACH * se) - 1
@@ -208,21 +217,19 @@ def _count_items_ahead(edges: Floats, items: _Items, counts: _Counts, share_belo
 
 
 @kernel
-def _find_quantiles(ranks: _Ranks, shares: Floats, quantiles: Ints, share_below: Floats) -> None:
-    """Fill `quantiles`, of shape (n_shares, n_items), by bisection. `share_below` is room to work in."""
-    n_items = len(ranks.items.mean)
-    for item in range(n_items):
+def _find_quantiles(ranks: _Ranks, share: float, quantiles: Ints, share_below: Floats) -> None:
+    """Fill in each item's quantile, by bisection. `share_below` is room to work in."""
+    for item in range(len(quantiles)):
         _fill_share_below(ranks.edges, ranks.items, item, share_below)
-        for row in range(len(shares)):
-            too_good = 0
-            reached = n_items
-            while reached - too_good > 1:
-                middle = (too_good + reached) // 2
-                if _probability_of_reaching(ranks, item, middle, share_below) >= shares[row]:
-                    reached = middle
-                else:
-                    too_good = middle
-            quantiles[row, item] = reached
+        too_good = 0
+        reached = len(quantiles)
+        while reached - too_good > 1:
+            middle = (too_good + reached) // 2
+            if _probability_of_reaching(ranks, item, middle, share_below) >= share:
+                reached = middle
+            else:
+                too_good = middle
+        quantiles[item] = reached
 
 
 @kernel

@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 MAX_THREADS = 4
 """Each job holds its own arrays, and more threads would mostly wait for Python's lock."""
 MIN_SIZE = 10_000
-"""With fewer judgements than this, NumPy's calls are so short that threads only get in each other's way."""
+"""In jobs smaller than this, NumPy's calls are so short that threads only get in each other's way."""
 
 _is_in_job: ContextVar[bool] = ContextVar("is_in_job", default=False)
 
@@ -24,7 +24,7 @@ def run_side_by_side(jobs: Sequence[Callable[[], Value]], *, size: int | None = 
     """Run the jobs in threads, and return their results in order, or raise the error of the first that failed.
 
     Their progress is passed on from the caller's thread. After an error or Ctrl-C, the running jobs stop at their next
-    report of progress. `size` is the number of judgements in the largest job, if that is known. Small jobs run in turn,
+    report of progress. `size` is the number of judgements or items in the largest job. Small jobs run in turn,
     and so do a job's own jobs, since the cores are already busy.
     """
     n_threads = min(len(jobs), os.cpu_count() or 1, MAX_THREADS)
