@@ -34,6 +34,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titley": 1.0,  # Otherwise every drawing measures the axes again to place the title.
     "axes.axisbelow": True,
     "grid.color": LINE,
     "xtick.color": MUTED,
@@ -51,7 +52,7 @@ def shared_style(further: dict[Any, Any] | None = None) -> Iterator[None]:
 
     style = _STYLE | (further or {})
     with _DRAWING, matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout|Tight layout")
         yield
 
 
@@ -60,18 +61,26 @@ def draw_svgs(chart: Chart, number: int) -> tuple[str, str]:
 
     `number` seeds the ids inside them, so that they differ from those of other charts but are the same in every run.
     """
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
-    from matplotlib.legend import Legend
+    from matplotlib.layout_engine import TightLayoutEngine
 
     with shared_style({"svg.hashsalt": str(number)}):
-        figure = Figure(figsize=(WIDE_INCHES, chart.height), layout="constrained")
+        # A layout engine or a "tight" crop in `savefig` would measure and draw the chart several times over.
+        figure = Figure(figsize=(WIDE_INCHES, chart.height), dpi=72)
+        FigureCanvasSVG(figure)
         chart.draw(figure.subplots())
+        TightLayoutEngine(pad=0.4).execute(figure)
         wide = _to_svg(figure)
-        figure.set_figwidth(_NARROW_INCHES)
-        legends = figure.findobj(Legend)
-        for legend in legends:
-            legend.set_in_layout(False)  # A legend that is wider than its axes would squeeze them.
-        return wide, _to_svg(figure, bbox_inches="tight", bbox_extra_artists=[*legends, *figure.axes])
+
+        # The margins keep their width in inches. Whatever then juts out, such as a long legend, widens the picture.
+        margins = figure.subplotpars
+        stretch = min(WIDE_INCHES / _NARROW_INCHES, 0.8 / (margins.left + 1 - margins.right))
+        figure.set_figwidth(WIDE_INCHES / stretch)
+        figure.subplots_adjust(left=margins.left * stretch, right=1 - (1 - margins.right) * stretch)
+        if figure.axes[0].get_aspect() != "auto":  # A square chart had room for its labels without any margins.
+            TightLayoutEngine(pad=0.4).execute(figure)
+        return wide, _to_svg(figure, bbox_inches=figure.get_tightbbox().padded(0.1))
 
 
 def _to_svg(figure: "Figure", **cropping: Any) -> str:

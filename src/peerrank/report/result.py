@@ -179,7 +179,7 @@ class Result(ABC):
         if page is not None:
             from peerrank.report.html import render
 
-            files["report.html"] = render(page)
+            files["report.html"] = partial(render, page)
         return files
 
 

@@ -74,7 +74,9 @@ def _draw_sample(
     """Draw the items from left to right, with their scores along the vertical axis."""
     if interval_label:
         width = min(5, 420 / len(items))
-        axes.vlines(place, items["low"], items["high"], ACCENT_LIGHT, linewidth=width, label=interval_label)
+        # One line with gaps is drawn far sooner than a line for each item.
+        ends = np.column_stack([items["low"], items["high"], np.full(len(items), np.nan)]).ravel()
+        axes.plot(place.repeat(3), ends, color=ACCENT_LIGHT, lw=width, solid_capstyle="butt", label=interval_label)
     if _differs_from_plain_mean(items):
         axes.plot(place, items["mean"], linestyle="", marker=".", markersize=3, color=MUTED, label="plain mean")
     axes.plot(place, items["score"], linestyle="", marker="o", markersize=2.5, color=ACCENT, label="score")
