@@ -49,10 +49,7 @@ def as_columns(required: dict[str, Any], **optional: Any) -> dict[str, list[Any]
 
 def as_numbers(name: str, values: list[Any]) -> Floats:
     """Return the values as an array of finite numbers. Text is refused, even if it spells a number."""
-    if not all(issubclass(kind, _NUMBER_TYPES) for kind in set(map(type, values))):
-        is_other = np.array([not isinstance(value, _NUMBER_TYPES) for value in values])
-        refuse_any(name, values, is_other, "must be a number")
-    numbers = np.array(values, dtype=np.float64)
+    numbers = _as_floats(name, values, "must be a number")
     refuse_any(name, values, ~np.isfinite(numbers), "must be finite. Leave out a judgement that is missing")
     return numbers
 
@@ -70,9 +67,16 @@ def as_weights(values: list[Any] | None, length: int) -> Floats:
 
 def as_flags(name: str, values: list[Any]) -> Bools:
     """Return the values as an array of booleans. 1 and 0 stand for True and False."""
-    is_other = np.array([not isinstance(value, _NUMBER_TYPES) or value not in (0, 1) for value in values])
-    refuse_any(name, values, is_other, "must be True or False")
-    return np.array(values, dtype=np.bool_)
+    numbers = _as_floats(name, values, "must be True or False")
+    refuse_any(name, values, (numbers != 0) & (numbers != 1), "must be True or False")
+    return numbers == 1
+
+
+def _as_floats(name: str, values: list[Any], rule: str) -> Floats:
+    """Return the values as an array, or refuse by this `rule` the first that is no number. NumPy would parse text."""
+    if not all(issubclass(kind, _NUMBER_TYPES) for kind in set(map(type, values))):
+        refuse_any(name, values, np.array([not isinstance(value, _NUMBER_TYPES) for value in values]), rule)
+    return np.fromiter(values, np.float64, len(values))
 
 
 def refuse_any(name: str, values: list[Any], is_bad: Bools, rule: str) -> None:

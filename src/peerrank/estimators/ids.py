@@ -7,6 +7,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +61,8 @@ def code_exactly(
 
 def carry_over(earlier_ids: Sequence[Any], earlier_values: Floats | Ints, ids: Sequence[Any]) -> Floats:
     """Return the earlier value of each of the `ids`, and NaN for an id that is new."""
+    if earlier_ids == ids:
+        return earlier_values.astype(np.float64)
     value_of_id = dict(zip(earlier_ids, earlier_values.tolist(), strict=True))
     return np.array([value_of_id.get(name, np.nan) for name in ids])
 
@@ -68,8 +71,16 @@ def _code_in_order_of_appearance(columns: Iterable[list[Any]], known_ids: list[A
     """Give the `known_ids` their positions as codes, and each further id the next free code."""
     next_code = itertools.count()
     code_of_id = defaultdict(next_code.__next__, zip(known_ids, next_code, strict=False))
-    codes = [np.fromiter(map(code_of_id.__getitem__, column), np.int64, len(column)) for column in columns]
+    codes = [np.fromiter(_look_up(code_of_id, column), np.int64, len(column)) for column in columns]
     return CodedIds(list(code_of_id), codes)
+
+
+def _look_up(code_of_id: dict[Any, int], column: list[Any]) -> Sequence[int]:
+    """Return the code of each id in the column."""
+    if len(column) < 2:  # `itemgetter` returns a tuple only for two keys or more.
+        return [code_of_id[name] for name in column]
+    # Its loop is so tight that the lookups overlap, which is three times as quick once the ids outgrow the cache.
+    return itemgetter(*column)(code_of_id)
 
 
 def _only_adds_rows(columns: Iterable[list[Any]], earlier: CodedIds) -> bool:

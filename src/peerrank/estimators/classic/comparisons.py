@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from peerrank.data.ids import compact
 from peerrank.estimators.classic.fit import ClassicSettings
 from peerrank.estimators.classic.lists import Lists, Pairs, break_into_pairs, merge_lists
 from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.numeric import sum_by
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,43 +59,46 @@ def comparisons_in(lists: Lists, settings: ClassicSettings) -> Comparisons:
 def tally(comparisons: Comparisons, *, by_rater: bool) -> Comparisons:
     """Return each outcome once, with its total count. Without `by_rater`, all pairs count as rater 0's.
 
-    The outcomes are sorted by rater and item, so the fit reads its arrays in order, however the rows were arranged.
+    The outcomes come in an order that does not depend on that of the rows, with each rater's together.
     """
     if not by_rater:
         comparisons = replace(comparisons, rater=np.zeros(len(comparisons.rater), dtype=np.int64), n_raters=1)
     item_bits = len(comparisons.item_task).bit_length()
-    if comparisons.n_raters.bit_length() + 2 * item_bits + 1 > 63:
+    n_keys = comparisons.n_raters << (2 * item_bits + 1)
+    if n_keys > np.iinfo(np.int64).max:
         return comparisons  # With millions of both raters and items there is no room for a key, and few pairs repeat.
 
-    # An outcome's key holds, from the highest bits down, its rater, its two items and whether it is a tie.
+    # An outcome's key holds, from the highest bits down, its rater, its two items and whether it is a tie. The first
+    # item is held as its XOR with the second, or the solver would add to one item many times in a row, which is slow.
     key = comparisons.rater << item_bits
-    key |= comparisons.first
+    key |= comparisons.first ^ comparisons.second
     key <<= item_bits
     key |= comparisons.second
     key <<= 1
     key |= comparisons.tied
-    outcomes, count = _sum_by_key(key, comparisons.count)
+    outcomes, count = _sum_by_key(key, n_keys, comparisons.count)
     discount = None
     if comparisons.discount is not None:
-        discount = _sum_by_key(key, comparisons.count * comparisons.discount)[1] / count
+        discount = _sum_by_key(key, n_keys, comparisons.count * comparisons.discount)[1] / count
 
     item_mask = (1 << item_bits) - 1
+    second = (outcomes >> 1) & item_mask
     return replace(
         comparisons,
         rater=outcomes >> (2 * item_bits + 1),
-        first=(outcomes >> (item_bits + 1)) & item_mask,
-        second=(outcomes >> 1) & item_mask,
+        first=((outcomes >> (item_bits + 1)) & item_mask) ^ second,
+        second=second,
         tied=(outcomes & 1).astype(np.bool_),
         count=count,
         discount=discount,
     )
 
 
-def _sum_by_key(keys: Ints, values: Floats) -> tuple[Ints, Floats]:
-    """Return the distinct keys in order, and the sum of each one's values."""
-    if (values == values[:1]).all():
-        # Equal values need not follow their keys through the sort, which is then several times as quick.
-        distinct, n_rows = np.unique(keys, return_counts=True)
-        return distinct, n_rows * values[:1]
-    distinct, key_of_row = np.unique(keys, return_inverse=True)
-    return distinct, np.bincount(key_of_row, values).astype(np.float64, copy=False)
+def _sum_by_key(keys: Ints, n_keys: int, values: Floats) -> tuple[Ints, Floats]:
+    """Return the distinct keys in order, and the sum of each one's values. Every key is below `n_keys`."""
+    if n_keys > len(keys) and (values == values[:1]).all():
+        # So many possible keys must be sorted, and that is quicker when they are narrow and no values follow them.
+        distinct, n_rows = np.unique(keys.astype(np.min_scalar_type(-n_keys)), return_counts=True)
+        return distinct.astype(np.int64), n_rows * values[:1]
+    key_of_row, distinct = compact(keys, n_keys)
+    return distinct, sum_by(key_of_row, values)

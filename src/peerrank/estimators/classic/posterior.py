@@ -149,7 +149,7 @@ def score_variances(model: Model, point: Point, discount: Floats | float = 1.0) 
 
 def _connected_groups(model: Model) -> Ints:
     """Return a number for each node that it shares with the nodes that edges connect it to."""
-    edge_ends = np.column_stack((model.first, model.second)).ravel().astype(np.int64)
+    edge_ends = np.stack((model.first, model.second), axis=1, dtype=np.int64).ravel()
     return find_components(model.n_nodes, np.arange(0, len(edge_ends) + 1, 2), edge_ends)
 
 
