@@ -6,17 +6,19 @@ To compare with the first release, set the environment variable RELEASED to the 
 import os
 import sys
 import tempfile
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bench.measure import best_time, print_table, process_usage, run_parts
+from bench.measure import print_table, process_usage, run_parts
 from bench.simulate import SCALE, simulate_class
 
 CRITERIA = ["Argument", "Evidence", "Structure", "Style", "Sources"]
+ROUNDS = 4
+"""How often each version runs. Any compiling happens in the first round, which is then not the shortest."""
 
 
 class Measurement(NamedTuple):
@@ -45,20 +47,31 @@ def sources_by_version() -> dict[str, str | None]:
     return sources
 
 
-def measure_class(students: int, version: str, source: str | None) -> Measurement:
-    """Grade a simulated class with five reviews a student, and measure the time, the report and the error."""
+def race_versions(path: Path, *flags: Any) -> dict[str, float]:
+    """Return each version's shortest time to grade a file. The results are saved beside it, in a folder a version.
+
+    The versions take turns, so that a change in the machine's speed affects them alike.
+    """
+    seconds = defaultdict(list)
+    for _ in range(ROUNDS):
+        for version, source in sources_by_version().items():
+            seconds[version].append(time_grading(source, path, *flags, "--out", path.parent / version))
+    return {version: min(times) for version, times in seconds.items()}
+
+
+def measure_class(students: int) -> list[Measurement]:
+    """Grade a simulated class with five reviews a student, and measure each version's time, report and error."""
     course = simulate_class(students, 5)
+    measurements = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "class.csv")
-        out = Path(folder, "out")
-        course.scores[:500].to_csv(path, index=False)
-        time_grading(source, path, "--out", out)  # Any compiling happens in this small run.
         course.scores.to_csv(path, index=False)
-        seconds, _ = best_time(lambda: time_grading(source, path, "--out", out), 4, 35)
-        items = pd.read_csv(out / "items.csv")
-        report_bytes = (out / "report.html").stat().st_size
-    rmse = np.sqrt(np.mean((items["score"] - items["item"].map(course.truth)) ** 2))
-    return Measurement(f"{5 * students:,}", version, seconds, report_bytes / 1e6, f"{len(items):,}", float(rmse))
+        for version, seconds in race_versions(path).items():
+            items = pd.read_csv(Path(folder, version, "items.csv"))
+            megabytes = Path(folder, version, "report.html").stat().st_size / 1e6
+            rmse = float(np.sqrt(np.mean((items["score"] - items["item"].map(course.truth)) ** 2)))
+            measurements.append(Measurement(f"{5 * students:,}", version, seconds, megabytes, f"{len(items):,}", rmse))
+    return measurements
 
 
 def simulate_criteria(students: int) -> pd.DataFrame:
@@ -78,12 +91,12 @@ def print_beside_first(rows: list[Measurement]) -> None:
 
 def large(_: Path) -> None:
     """Compare the versions on 100,000 reviews."""
-    print_beside_first([measure_class(20_000, version, source) for version, source in sources_by_version().items()])
+    print_beside_first(measure_class(20_000))
 
 
 def million(_: Path) -> None:
     """Compare a million reviews with 100,000."""
-    print_beside_first([measure_class(students, "Now", None) for students in (20_000, 200_000)])
+    print_beside_first([*measure_class(20_000), *measure_class(200_000)])
 
 
 def rubric(_data: Path) -> None:
@@ -96,11 +109,7 @@ def rubric(_data: Path) -> None:
         reviews.to_csv(path, index=False)
         pd.DataFrame({"criterion": CRITERIA, "max": SCALE[1]}).to_csv(rubric_path, index=False)
         for case, flags in (("With a rubric", ["--rubric", rubric_path]), ("Without one", [])):
-            seconds_by_version = {}
-            for version, source in sources_by_version().items():
-                run = partial(time_grading, source, path, *flags, "--out", Path(folder, "out"))
-                run()  # Any compiling happens in this run.
-                seconds_by_version[version], _ = best_time(run, 4, 35)
+            seconds_by_version = race_versions(path, *flags)
             for version, seconds in seconds_by_version.items():
                 rows.append([case, version, seconds, seconds / seconds_by_version["Now"]])
     print_table("20,000 simulated reviews of five criteria", ["Case", "Version", "Seconds", "Time over today's"], rows)

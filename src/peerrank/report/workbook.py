@@ -15,10 +15,11 @@ _ROWS_A_SHEET = 1_048_575
 """Excel's limit on the rows of a sheet, less one for the header."""
 _LONGEST_TEXT = 32_767
 """Excel's limit on the characters in a cell."""
-_CELLS_IN_MEMORY = 2_000_000
-"""The most cells that are built in memory, where they take about 300 MB.
+_CELLS_IN_MEMORY = 500_000
+"""The most cells that are built in memory, where they take about 75 MB.
 
-A larger workbook is built in the temporary folder. A small one is not, because xlsxturbo panics on a full disk.
+A larger workbook is built in the temporary folder, which is faster. A small one is not, because xlsxturbo panics on a
+full disk.
 """
 
 
