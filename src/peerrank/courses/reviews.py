@@ -12,6 +12,7 @@ from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.deadline import seconds_late, times_are_in_utc
 from peerrank.courses.notices import deadline_in_utc
 from peerrank.courses.policy import Assignment
+from peerrank.courses.scale import Scale
 from peerrank.data.build import take, take_places
 from peerrank.data.context import TIME
 from peerrank.data.judgements import Judgements
@@ -19,6 +20,7 @@ from peerrank.data.names import folded
 from peerrank.data.questions import Question, Rankings, Scores
 from peerrank.errors import InputError
 from peerrank.grading.enrolment import name_owners
+from peerrank.grading.findings import QuestionResult
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, choose_questions
 from peerrank.grading.rubric import Rubric, read_rubric
@@ -73,6 +75,12 @@ class Reviews:
     maxima: dict[str, float]
     """With a rubric, each criterion's maximum by its name."""
     question: Gradable
+    graded: QuestionResult
+    """The fit of that question, on the scale of the reviews."""
+    scale: Scale
+    """What turns the fit's scores into marks out of 100."""
+    gradebook_maximum: float | None
+    """What the platform's gradebook has this work out of, if the export says."""
     owners: list[list[int]]
     """By item's code: the students whose work it is."""
     writers: list[list[int]]

@@ -15,7 +15,7 @@ from peerrank.errors import InputError
 from peerrank.io.roster import People, Roster, read_roster
 from peerrank.notices import Notice
 
-_NUMBER_COLUMNS = ["work", "mean", "reviews", "reviewing", "due", "done", "late", "agreement", "factor"]
+_NUMBER_COLUMNS = ["work", "mean", "reviews", "reviewing", "due", "done", "late", "agreement", "factor", "team_raters"]
 
 
 class MarkSheet:
@@ -26,7 +26,8 @@ class MarkSheet:
     - `work` is the mark for the work, `mean` is the plain mean of its reviews, and `reviews` is their number.
     - `by_staff` says whether staff gave the mark for the work.
     - `reviewing` is the mark for reviewing. It comes from the reviews `due`, `done` and `late`, and their `agreement`.
-    - `factor` is the student's part in a team's work, where 1 is an equal part.
+    - `factor` is the student's part in a team's work, where 1 is an equal part. It rests on the ratings of
+      `team_raters` of their teammates.
     - `in_doubt` says that it is unclear what is theirs. They then get no grade, and never a zero.
 
     `notes` has each student's remarks for `grades.csv`, and `roster` has this assignment's groups.

@@ -174,6 +174,7 @@ def _enter_factors(sheet: MarkSheet, contributions: Contributions, is_member: Bo
     is_in_doubt = sheet.marks["in_doubt"].to_numpy()
     factor = np.minimum(np.nan_to_num(contributions.factor, nan=1), sheet.assignment.cap or np.inf)
     sheet.marks["factor"] = np.where(is_in_doubt, np.nan, factor)
+    sheet.marks["team_raters"] = contributions.n_raters
 
     did_not_answer = is_member & ~contributions.answered
     is_unrated = np.isnan(contributions.factor) & ~is_in_doubt

@@ -17,6 +17,8 @@ class Contributions(NamedTuple):
     """The part that the student gave themselves."""
     from_peers: Floats
     """The mean part that their teammates gave them."""
+    n_raters: Ints
+    """How many teammates' ratings of the student count in the factor."""
     answered: Bools
     left_blank: Bools
     """Whether the student answered, but left out a teammate."""
@@ -66,6 +68,7 @@ def webpa(rater: Ints, ratee: Ints, rating: Floats, team: Ints, *, self_ratings:
         factor=_average_parts(counted_parts, team),
         claimed=parts.select(parts.is_self).mean_received(n_students),
         from_peers=parts.select(~parts.is_self).mean_received(n_students),
+        n_raters=np.bincount(counted_parts.ratee[~counted_parts.is_self], minlength=n_students),
         answered=answered,
         left_blank=answered & (np.bincount(of_others.rater, minlength=n_students) < n_teammates),
     )

@@ -34,6 +34,8 @@ class Judgements:
     """The exact text that an item's spans point into, where the export has it."""
     people: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For people who go by a platform's internal numbers, their names and addresses, to find them on a roster."""
+    _gradebook_maxima: Mapping[str, float] = field(default_factory=dict)
+    """What the platform's gradebook has each task's work out of, where the export says."""
     columns: tuple[Use, ...] = ()
     """What each column of the input was used for."""
     index: Mapping[str, Any] = field(default_factory=dict)
