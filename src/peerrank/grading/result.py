@@ -171,6 +171,8 @@ class GradeResult(ResultWithReading):
         from peerrank.report.workbook import workbook_bytes
 
         sheets = {**self._tables(), "about": self._about_sheet()}
+        # The reviews would be most of the workbook, and would take longer to write than the grades take to fit.
+        sheets.pop("reviews", None)
         files = super()._files()
         files["results.xlsx"] = lambda: workbook_bytes(sheets)
         if self._feedback is not None:
