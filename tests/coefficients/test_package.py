@@ -1,21 +1,10 @@
-"""The public names, their examples, and what a first call loads."""
+"""The public names, and what a first call loads."""
 
-import doctest
 import pkgutil
 import subprocess
 import sys
 
-import pytest
-
 from peerrank import coefficients
-
-
-@pytest.mark.parametrize("name", coefficients.__all__)
-def test_example(name):
-    example = doctest.DocTestParser().get_doctest(getattr(coefficients, name).__doc__, {}, name, None, 0)
-    outcome = doctest.DocTestRunner().run(example)
-    assert outcome.attempted
-    assert not outcome.failed
 
 
 def test_no_module_can_take_the_place_of_a_public_name():

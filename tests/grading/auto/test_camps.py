@@ -84,3 +84,12 @@ def test_a_spread_of_personal_tastes_is_no_camp():
     seen = 0.7 * common + rng.normal(size=(200, 1)) * 0.7 * axis + 1.3 * rng.normal(size=(200, 8))
     wins = np.argwhere(seen[:, :, None] > seen[:, None, :])
     assert find_camps(rankings_from(*(f"r{rater}:i{winner}>i{loser}" for rater, winner, loser in wins))) is None
+
+
+@pytest.mark.parametrize("view", ["scores", "pairs"])
+def test_a_first_look_at_a_sample_of_the_raters_changes_nothing(view, monkeypatch):
+    question = peerrank.read(simulate_tastes(600, 12, 6, share=0.4, seed=0)[0][view]).questions[0]
+    whole = find_camps(question)
+    monkeypatch.setattr("peerrank.grading.auto.camps.search.SAMPLE_SIZE", 1000)
+    monkeypatch.setattr("peerrank.grading.auto.camps.search.SAMPLE_RATERS", 100)
+    np.testing.assert_array_equal(find_camps(question).camp, whole.camp)

@@ -39,6 +39,15 @@ MAX_AGREEMENT = 0.25
 MIN_SEPARATION = 0.5
 """The share of what raters do consistently that their camp must explain. Less is a spread of personal tastes."""
 
+# Camps that pass the thresholds above are so marked that a sample of the raters shows them, if the sample is this large
+# in all three ways.
+SAMPLE_SIZE = 50_000
+"""The number of ratings."""
+SAMPLE_PER_ITEM = 100
+"""The number of ratings for each item."""
+SAMPLE_RATERS = 1000
+"""The number of raters."""
+
 
 class Split(NamedTuple):
     """A division of the raters into two camps."""
@@ -50,7 +59,29 @@ class Split(NamedTuple):
 
 
 def find_camps(question: Scores | Rankings) -> Split | None:
-    """Fit one taste and two camps to the `question`, and return the camps if they pass every threshold."""
+    """Return the raters' two camps, or None if there is no clear evidence of them.
+
+    A very large question is searched in full only if a sample of its raters shows camps.
+    """
+    n_ratings = len(question.item)
+    n_raters = len(question.raters)
+    stride = min(
+        n_ratings // SAMPLE_SIZE, n_ratings // (SAMPLE_PER_ITEM * len(question.items)), n_raters // SAMPLE_RATERS
+    )
+    if stride > 1 and _search(select_raters(question, np.arange(n_raters) % stride == 0)) is None:
+        return None
+    return _search(question)
+
+
+def select_raters(question: Scores | Rankings, members: Bools) -> Scores | Rankings:
+    """Return the question with only the judgements of the `members`, which has shape (n_raters,)."""
+    if isinstance(question, Scores):
+        return take(question, members[question.rater])
+    return take_places(question, members[question.place_rater])
+
+
+def _search(question: Scores | Rankings) -> Split | None:
+    """Fit one taste and two camps to all of the `question`, and return the camps if they pass every threshold."""
     ratings = centre_ratings(question, min_panel_size=2 * MIN_MEMBERS)
     if not len(ratings.rater):
         return None
@@ -72,13 +103,6 @@ def find_camps(question: Scores | Rankings) -> Split | None:
     if cohesion.mean() - covariance[0, 1] < MIN_SEPARATION * ratings.repeatability:
         return None
     return Split(_assign_camps(two_camps.responsibilities, ratings.panel), max(agreement, -1))
-
-
-def select_raters(question: Scores | Rankings, members: Bools) -> Scores | Rankings:
-    """Return the question with only the judgements of the `members`, which has shape (n_raters,)."""
-    if isinstance(question, Scores):
-        return take(question, members[question.rater])
-    return take_places(question, members[question.place_rater])
 
 
 def _fit_two_camps(ratings: CentredRatings, one_taste: Mixture) -> Mixture:
