@@ -123,13 +123,13 @@ def test_reviewing_counts_what_was_due_done_and_on_time(small):
     table = small.read("a")
     extra = pd.DataFrame({"rater": ["ana@x.org", "ana@x.org", "ben@x.org"], "item": ["ben@x.org", "gone", "gone"]})
     times = ["2030-03-02 00:01", *["2030-03-01 23:59"] * 7]
-    small.write(plan=pd.concat([table[["rater", "item"]].drop(3), extra]), a=table.assign(submitted=times))
+    small.write(plan=pd.concat([table[["rater", "item"]], extra]), a=table.assign(submitted=times))
     result = small.edit("scale =", 'plan = "plan.csv"\nreview_share = 0.2\ndeadline = 2030-03-01\nscale =').run()
+    assert result.owed["item"].tolist() == ["ben@x.org", "gone", "gone"]
+    result = small.edit("scale =", 'not_submitted = "gone"\nscale =').run()
     raters = result.raters
-    assert raters[["due", "done", "late"]].to_numpy().tolist() == [[3, 2, 0], [2, 2, 1], [2, 2, 0], [1, 1, 0]]
+    assert raters[["due", "done", "late"]].to_numpy().tolist() == [[3, 2, 0], [2, 2, 1], [2, 2, 0], [2, 2, 0]]
     assert np.allclose(raters["reviewing"], np.array([2 / 3, 0.75, 1, 1]) * (50 + raters["agreement"] / 2), atol=0.01)
-    assert named_in(result, "reviews_waived", "items") == {"gone"}
-    assert named_in(result, "unplanned_reviews") == {"dev@x.org"}
     assert result.grades["work"].tolist() == [80, 60, 90, 50]
     with pytest.raises(InputError, match="key 'deadline': the reviews carry no times"):
         small.write(a=table).run()

@@ -6,9 +6,9 @@ from peerrank.errors import InputError
 from tests.grading.notices import warning_codes, warning_with
 
 
-def factors(ratings, **keywords):
+def factors(ratings, self_ratings=True):
     rater, ratee = np.nonzero(~np.isnan(ratings))
-    return webpa(rater, ratee, ratings[rater, ratee], np.zeros(len(ratings), dtype=int), **keywords)
+    return webpa(rater, ratee, ratings[rater, ratee], np.zeros(len(ratings), dtype=int), self_ratings=self_ratings)
 
 
 @pytest.mark.parametrize("answered", [5, 4, 1])
@@ -36,7 +36,8 @@ def test_an_equal_team_gets_1_each_whoever_answers(self_ratings):
 @pytest.fixture
 def project(small):
     return small.write(
-        course='roster = "roster.csv" / [[assignment]] / name = "P" / marks = "marks.csv" / contributions = "c.csv"',
+        course='roster = "roster.csv" / [[assignment]] / name = "P" / marks = "marks.csv" / contributions = "c.csv" / '
+        "self_ratings = true",
         roster="student,group / a,Red / b,Red / c,Red / d,Blue / e,Blue / f,",
         marks="group,grade / red,90 / BLUE,60 / Green,70",
         c="rater,reviewee,score / a,a,5 / a,b,3 / a,c,2 / b,a,5 / b,b,4 / b,c,1 / a,d,1 / gone,a,1",

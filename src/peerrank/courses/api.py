@@ -21,6 +21,7 @@ from peerrank.courses.sheet import MarkSheet, open_sheet
 from peerrank.courses.staff_marks import enter_staff_marks, read_staff_marks
 from peerrank.courses.teams import mark_contributions, read_ratings
 from peerrank.courses.term import GradedAssignment, Term, find_friends_in_term
+from peerrank.courses.unmatched import doubt_missing_work
 from peerrank.courses.upload import build_upload
 from peerrank.courses.work import mark_work
 from peerrank.errors import OptionError
@@ -108,6 +109,7 @@ def _mark_assignments(policy: Policy, cohort: Cohort) -> tuple[list[_MarkedAssig
             marked, assignment_notices = _mark_by_peers(assignment, cohort, reviewer_weights)
         else:
             marked, assignment_notices = _mark_by_staff(assignment, cohort)
+        assignment_notices += doubt_missing_work(marked.sheet)
         if marked.reviews is not None:
             reviewer_weights |= marked.reviews.reviewer_weights
         all_marked.append(marked)
@@ -151,7 +153,7 @@ def _settle_assignments(
         assignment = sheet.assignment
         release, release_notices = read_release(sheet)
         ledger, ledger_notices = settle_grades(sheet, release, overrides.get(assignment.name, []))
-        graded.append(GradedAssignment(assignment, ledger.marks, ledger.steps, sheet.notes, reviews, teams))
+        graded.append(GradedAssignment(assignment, ledger.marks, ledger.steps, sheet.notes, sheet.owed, reviews, teams))
         notices += in_assignment(assignment.name, release_notices + ledger_notices)
     return graded, notices
 

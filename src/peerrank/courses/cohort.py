@@ -8,7 +8,7 @@ from functools import cached_property
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import Policy
 from peerrank.data.names import folded, spelling_key
-from peerrank.io.roster import People, Roster, read_roster
+from peerrank.io.roster import People, Roster, read_roster, with_logins
 from peerrank.io.table import read_table
 from peerrank.notices import Notice
 
@@ -37,14 +37,23 @@ class Cohort:
             folded_names = {folded(name) for name in names}
             for roster in self.keyed_rosters:
                 if roster.internal_ids is None and _is_keyed_by_best_column(roster, folded_names):
-                    return roster
+                    return with_logins(roster, names)
         policy = self.policy
         with errors_under_key("roster"):
             roster = read_roster(
                 policy.roster, student=policy.student, group=policy.group, matching=names, people=people
             )
+        roster = with_logins(roster, names)
         self.keyed_rosters.append(roster)
         return roster
+
+    def is_outsider(self, name: str) -> bool:
+        """Tell whether the key `outsiders` says that this name is no student's."""
+        return folded(name) in self._outsiders
+
+    @cached_property
+    def _outsiders(self) -> set[str]:
+        return set(map(folded, self.policy.outsiders))
 
     def display_names(self) -> list[str]:
         """Return what to call each student on their page: their name if the roster has it, or else their id."""

@@ -62,7 +62,7 @@ def settle_grades(
     lacks_work = marks["work"].isna() & ~marks["in_doubt"]
     marks["fitted"] = marks["work"].mask(marks["in_doubt"])
     marks["explained"] = marks["due"].notna()
-    marks["zeroed"] = lacks_work & (assignment.missing == "zero")
+    marks["zeroed"] = lacks_work & ~marks["unreviewed"] & (assignment.missing == "zero")
     marks["excused"] = lacks_work & (assignment.missing == "excused")
     marks.loc[marks["zeroed"], "work"] = 0.0
     # "reviewing" is the last of these running totals, and so is the grade before any release or override.
@@ -186,12 +186,18 @@ def _report_missing_grades(
     assignment = sheet.assignment
     for row in marks.index[lacks_work]:
         position = 1 if is_overridden[row] else 0  # An override's note stays first.
-        sheet.notes[row].insert(position, "no reviewed work" if assignment.reviews else "no mark")
+        sheet.notes[row].insert(position, _describe_lack_of_work(marks, row, assignment))
 
     notices = []
     # The key `missing` decides, unless an override or a released mark for the work has done so.
     is_still_missing = lacks_work & ~is_overridden & (marks["released"].isna() | marks["zeroed"])
-    missing_rows = marks.index[is_still_missing]
+    unreviewed_rows = marks.index[is_still_missing & marks["unreviewed"]]
+    if len(unreviewed_rows):
+        are_excused = assignment.missing == "excused"
+        if are_excused:
+            sheet.add_note(unreviewed_rows, "excused")
+        notices.append(catalogue.unreviewed_work(students=sheet.student_ids(unreviewed_rows), are_excused=are_excused))
+    missing_rows = marks.index[is_still_missing & ~marks["unreviewed"]]
     if len(missing_rows):
         if assignment.missing is not None:
             sheet.add_note(missing_rows, "counted as 0" if assignment.missing == "zero" else "excused")
@@ -205,6 +211,14 @@ def _report_missing_grades(
     if len(doubtful_rows):
         notices.append(catalogue.in_doubt(students=sheet.student_ids(doubtful_rows)))
     return notices
+
+
+def _describe_lack_of_work(marks: pd.DataFrame, row: int, assignment: Assignment) -> str:
+    if marks.at[row, "unreviewed"]:
+        return "work unreviewed"
+    if marks.at[row, "not_submitted"]:
+        return "work not submitted"
+    return "no reviewed work" if assignment.reviews else "no mark"
 
 
 def _report_changes_since_release(

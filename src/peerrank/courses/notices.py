@@ -1,14 +1,19 @@
 """The catalogue of the warnings of `course`. Each is about one assignment, and `in_assignment` says which."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from peerrank.courses.policy import OPTION_KEYS
 from peerrank.notices import Notice, warning
 from peerrank.wording import counted, listed, quoted
 
 _MAX_NAMED = 20
 """Staff must act on each student in a warning, so a warning names more than is usual."""
+
+_KEYS_NAMED_AS_FLAGS = ("gold", "scale", "roster", "student", "group")
 
 NameSource = Literal["authors", "reviewers", "plan", "groups", "contributions", "marks", "frozen"]
 """Where a list of names comes from: the authors or reviewers in the reviews, or the file of this key."""
@@ -22,7 +27,7 @@ class _SourceWording(NamedTuple):
 
 _WORDING_OF_SOURCE: dict[NameSource, _SourceWording] = {
     "authors": _SourceWording("authors", "Nobody gets the grades for their work."),
-    "reviewers": _SourceWording("reviewers", "Their reviews count for the work, but earn nobody a mark for reviewing."),
+    "reviewers": _SourceWording("reviewers", "Their reviews earn nobody a mark for reviewing."),
     "plan": _SourceWording("reviewers in the plan", "No reviews are due from them."),
     "groups": _SourceWording("group members", "They are left out."),
     "contributions": _SourceWording("team members", "Ratings by them and of them are left out."),
@@ -34,13 +39,34 @@ _WORDING_OF_SOURCE: dict[NameSource, _SourceWording] = {
 def in_assignment(assignment: str, notices: Iterable[Notice]) -> list[Notice]:
     """Return the warnings under the assignment's name, with their codes. They may come from any catalogue."""
     headed = []
-    for notice in notices:
+    for notice in map(_with_advice_for_courses, notices):
         facts = {**notice.facts, "assignment": assignment}
         if facts.get("question"):
             # Two assignments may ask questions of the same name.
             facts["question"] = f"{assignment}: {facts['question']}"
         headed.append(Notice(notice.code, f"{assignment}: {notice}", facts))
     return headed
+
+
+def _with_advice_for_courses(notice: Notice) -> Notice:
+    """Make the advice in a warning of `grade`, which names flags, one that can be followed in the course file."""
+    if notice.code == "moved_by_few_staff":
+        return moved_by_few_staff(count=notice.facts["count"], move=notice.facts["move"])
+    spellings = []
+    for flag in dict.fromkeys(re.findall(r"(?<!\S)--([a-z-]+)", notice)):
+        key = flag.replace("-", "_")
+        if key in _KEYS_NAMED_AS_FLAGS:
+            spellings.append(f"--{flag} is the key {key!r}")
+        elif key in OPTION_KEYS:
+            spellings.append(f"--{flag} is written options = {{ {key} = ... }}")
+    if not spellings:
+        return notice
+    return Notice(notice.code, f"{notice} In the course file, {', and '.join(spellings)}.", notice.facts)
+
+
+def people_of(source: NameSource) -> str:
+    """Return what the people in this list of names are called, such as "team members"."""
+    return _WORDING_OF_SOURCE[source].people
 
 
 def _named(names: Iterable[str]) -> str:
@@ -66,8 +92,26 @@ def groups_without_members(*, groups: Sequence[str]) -> str:
 @warning("shared_name")
 def shared_name(*, source: NameSource, names: Sequence[str]) -> str:
     """A file of the course uses a name that several students share. Write the student's id in its place."""
-    people = _WORDING_OF_SOURCE[source].people
+    people = people_of(source)
     return f"These {people} have a name that several students share: {_named(names)}. Write their ids instead."
+
+
+@warning("may_be_theirs")
+def work_may_be_theirs(*, names: Sequence[str], students: Sequence[str]) -> str:
+    """Some work matches nobody, and may be that of students who seem to have none. So `missing` does not apply."""
+    return (
+        f"The work of {_named(names)} matches nobody, and may be that of {_named(students)}, so 'missing' does not "
+        "apply to them. Correct the names, or list those that are no student's under the key 'outsiders'."
+    )
+
+
+@warning("may_be_theirs")
+def reviews_may_be_theirs(*, names: Sequence[str], students: Sequence[str]) -> str:
+    """Some reviews match nobody, and may be by students who seem to have written none. So those get no grade yet."""
+    return (
+        f"The reviews by {_named(names)} may be those of {_named(students)}, who would otherwise get 0 for reviewing. "
+        "Correct the names, or list those that are no student's under the key 'outsiders'."
+    )
 
 
 # The mark for the work
@@ -77,6 +121,15 @@ def shared_name(*, source: NameSource, names: Sequence[str]) -> str:
 def several_submissions(*, students: Sequence[str]) -> str:
     """A student has several submissions in one assignment, and so no grade. Keep one, or give an override."""
     return f"Several submissions belong to {_named(students)}. Keep one in the reviews, or give an override."
+
+
+@warning("moved_by_few_staff")
+def moved_by_few_staff(*, count: int, move: float) -> str:
+    """In a course, give a penalty or a special case as an override, which moves no other grade."""
+    return (
+        f"Because of {counted(count, 'staff grade')}, the other work moved by {move:+.2g} on average. Grade a few "
+        "more. If these are penalties or special cases, move them from 'gold' to the file of overrides."
+    )
 
 
 @warning("scale_assumed")
@@ -120,17 +173,20 @@ def mostly_late(*, share: float) -> str:
 
 @warning("reviews_waived")
 def reviews_waived(*, items: Sequence[str]) -> str:
-    """Nobody reviewed some work in the plan. It was probably not handed in, so nobody loses marks for it."""
-    return f"Nobody reviewed {_named(items)}, so nobody loses marks for skipping those reviews."
+    """The plan has work by students who have left, and nobody reviewed it. Those reviews are not due."""
+    return f"No reviews of {_named(items)} are due, since they are no longer on the roster."
 
 
 @warning("unplanned_reviews")
-def unplanned_reviews(*, students: Sequence[str]) -> str:
-    """Some reviews are not in the plan. They count for the work, but not for their writers' marks."""
-    return (
-        f"Some reviews by {_named(students)} are not in the plan. They count for the work, but earn no mark for "
-        "reviewing."
-    )
+def reviews_held_back(*, count: int, reason: str, raters: Sequence[str]) -> str:
+    """Some reviews are outside the plan or the roster, or are of work that was not submitted. They do not count."""
+    return f"Held back {counted(count, 'review')} by {_named(raters)}: {reason}. See held_back.csv."
+
+
+@warning("reviews_owed")
+def reviews_owed(*, count: int, students: int) -> str:
+    """Some planned reviews are not done, and `owed.csv` lists them. For missing work, give the key `not_submitted`."""
+    return f"owed.csv lists {counted(count, 'planned review')} still owed by {counted(students, 'student')}."
 
 
 @warning("no_plan")
@@ -203,6 +259,16 @@ def missing_work(*, students: Sequence[str], is_peer_reviewed: bool, missing: st
     else:
         effect = 'They have no grade and no total. Give each an override, or set missing = "zero" or "excused".'
     return f"There is {lack} for {_named(students)}. {effect}"
+
+
+@warning("unreviewed_work")
+def unreviewed_work(*, students: Sequence[str], are_excused: bool) -> str:
+    """Some work has no review that counts, so it has no mark, and never a zero. Have it reviewed, or grade it."""
+    effect = 'Their totals leave it out, since missing = "excused".' if are_excused else "They have no grade yet."
+    return (
+        f"Nobody reviewed the work of {_named(students)}. {effect} Have it reviewed, or give an override. If it was "
+        f"never handed in, say so: not_submitted = {json.dumps(list(students[:_MAX_NAMED]), ensure_ascii=False)}"
+    )
 
 
 @warning("in_doubt")

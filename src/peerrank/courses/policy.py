@@ -23,9 +23,9 @@ _READING_OPTIONS = tuple(option.name for option in declared(ReadOptions) if opti
 OPTION_KEYS = _FITTING_OPTIONS + _READING_OPTIONS
 """The options of `grade` that an assignment's `options` may hold."""
 _DEPENDENT_KEYS = {
-    "reviews": ("rubric", "gold", "comments", "plan", "deadline", "review_share"),
+    "reviews": ("rubric", "gold", "comments", "plan", "not_submitted", "deadline", "review_share"),
     "contributions": ("contribution_share", "cap", "self_ratings"),
-    "deadline": ("late_credit",),
+    "deadline": ("late_credit", "extensions"),
 }
 """For each of these keys, the keys that have no effect without it."""
 
@@ -46,8 +46,18 @@ def _parse_files(value: Any, info: ValidationInfo) -> list[Path]:
     return [_parse_file(name, info) for name in names]
 
 
+def _parse_names(value: Any) -> list[str]:
+    """Return one name, or a list of names, as a list. An id that is a whole number needs no quotes."""
+    names = value if isinstance(value, list) else [value]
+    if not all(type(name) in (str, int) for name in names):
+        raise ValueError('it should be a list of ids or names, such as ["s07", "s12"]')
+    return [str(name) for name in names]
+
+
 def _parse_deadline(value: Any) -> datetime:
     """Return a time as it is, and a day as its last moment."""
+    if isinstance(value, dict):
+        raise ValueError('put a name that has a dot in quotes, as in { "ana.ruiz" = 2030-03-03 }')
     if not isinstance(value, date):
         raise ValueError("it should be a day or a time without quotes, such as 2030-03-01 or 2030-03-01T17:00:00")
     return value if isinstance(value, datetime) else datetime.combine(value, time.max)
@@ -55,6 +65,8 @@ def _parse_deadline(value: Any) -> datetime:
 
 File = Annotated[Path, BeforeValidator(_parse_file)]
 Files = Annotated[list[Path], BeforeValidator(_parse_files)]
+Names = Annotated[list[str], BeforeValidator(_parse_names)]
+Deadline = Annotated[datetime, BeforeValidator(_parse_deadline)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -83,7 +95,9 @@ class Assignment(_StrictKeys):
     gold: File | None = None
     comments: str | None = None
     plan: File | None = None
-    deadline: Annotated[datetime, BeforeValidator(_parse_deadline)] | None = None
+    not_submitted: Names = []
+    deadline: Deadline | None = None
+    extensions: dict[str, Deadline] = {}
     late_credit: Share = 0.5
     review_share: Share = 0.0
 
@@ -91,7 +105,7 @@ class Assignment(_StrictKeys):
     contributions: Files | None = None
     contribution_share: Share = 0.5
     cap: float | None = Field(None, ge=1)
-    self_ratings: bool = True
+    self_ratings: bool = False
 
     @model_validator(mode="after")
     def _check_keys(self) -> "Assignment":
@@ -109,6 +123,8 @@ class Assignment(_StrictKeys):
             given = self.model_fields_set.intersection(dependent_keys)
             if given and getattr(self, needed) is None:
                 raise ValueError(f"the key {min(given)!r} has no effect without the key {needed!r}")
+        if self.gold is not None and "curve" in self.options:
+            raise ValueError("the key 'gold' cannot go with a curve, since each of them sets the scale")
         if self.reading is not None and self.reviews is None and self.contributions is None:
             raise ValueError("the key 'reading' has no effect without the key 'reviews' or 'contributions'")
 
@@ -138,6 +154,7 @@ class Policy(_StrictKeys):
     overrides: File | None = None
     student: str | None = None
     group: str | None = None
+    outsiders: Names = []
     assignment: list[Assignment] = Field(min_length=1)
 
     @model_validator(mode="after")

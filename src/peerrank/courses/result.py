@@ -23,7 +23,7 @@ class CourseResult(Result):
     friends: OptionalTable
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
-    _sometimes_saved = ("teams.csv", "changes.csv", "friends.csv", "students")
+    _sometimes_saved = ("owed.csv", "held_back.csv", "teams.csv", "changes.csv", "friends.csv", "students")
     _why_no_chart = "Too few students have a total for a chart. The `note` in `totals` says which grades are missing."
 
     @cached_property
@@ -53,6 +53,16 @@ class CourseResult(Result):
         return self._term.teams
 
     @cached_property
+    def owed(self) -> OptionalTable:
+        """`assignment,student,item`, for each planned review that is not done. It is None without a plan."""
+        return self._term.owed
+
+    @cached_property
+    def held_back(self) -> OptionalTable:
+        """`assignment,rater,item,score,reason`, for each review that does not count. It is None if there is none."""
+        return self._term.held_back
+
+    @cached_property
     def changes(self) -> OptionalTable:
         """The frozen grades that would otherwise move, before any override. It is None if nothing is frozen."""
         return self._term.changes
@@ -62,7 +72,7 @@ class CourseResult(Result):
         return describe_steps(self._term)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        names = ("grades", "totals", "upload", "steps", "raters", "teams", "changes", "friends")
+        names = ("grades", "totals", "upload", "steps", "raters", "owed", "held_back", "teams", "changes", "friends")
         tables = {name: getattr(self, name) for name in names}
         return {name: table for name, table in tables.items() if table is not None}
 

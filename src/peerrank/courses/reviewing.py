@@ -9,10 +9,12 @@ import numpy as np
 
 from peerrank.courses import notices as catalogue
 from peerrank.courses.course_file import errors_under_key
-from peerrank.courses.plan import Duties, read_duties
+from peerrank.courses.extensions import read_extensions
+from peerrank.courses.plan import Plan, Work
 from peerrank.courses.review_quality import p_careful
 from peerrank.courses.reviews import Reviews
 from peerrank.courses.sheet import MarkSheet
+from peerrank.data.questions import ItemKey
 from peerrank.errors import InputError
 from peerrank.notices import Notice
 from peerrank.wording import counted
@@ -31,18 +33,19 @@ class _WrittenReview(NamedTuple):
 
 
 class _ReviewingRecord(NamedTuple):
-    """One student's reviewing: how many reviews were due, and those that earn credit."""
+    """One student's reviewing: how many reviews were due, those that earn credit, and the planned ones still owed."""
 
     n_due: int
     credited: Sequence[_WrittenReview]
+    owed: Sequence[Work] = ()
 
 
-_WrittenReviews = Mapping[int, Mapping[int, _WrittenReview]]
-"""The reviews by the student's row, and then by the item's code."""
+_WrittenReviews = Mapping[int, Mapping[ItemKey, _WrittenReview]]
+"""The reviews by the student's row, and then by the item."""
 
 
 def mark_reviewing(sheet: MarkSheet, reviews: Reviews) -> list[Notice]:
-    """Enter each student's mark for reviewing on the sheet, with the counts behind it."""
+    """Enter each student's mark for reviewing on the sheet, with the counts behind it and the reviews that they owe."""
     assignment = sheet.assignment
     n_students = len(sheet.marks)
     if reviews.question.anonymous:
@@ -51,22 +54,21 @@ def mark_reviewing(sheet: MarkSheet, reviews: Reviews) -> list[Notice]:
                 raise InputError("the reviews do not say who wrote them, so there can be no mark for reviewing.")
         return []
     notices = _check_times(sheet, reviews)
-    written = _collect_written_reviews(reviews)
+    written = _collect_written_reviews(reviews, read_extensions(sheet))
 
-    if assignment.plan is None:
+    if reviews.plan is None:
         n_due = median_low(map(len, written.values())) if written else 0
         records = _records_without_plan(written, n_due, n_students)
         if assignment.review_share:
             notices.append(catalogue.no_plan(reviews_due=n_due))
     else:
-        with errors_under_key("plan", assignment):
-            duties, plan_notices = read_duties(assignment.plan, sheet, reviews)
-        notices += plan_notices
-        records = _records_by_plan(written, duties, n_students)
-        off_plan = [row for row, record in enumerate(records) if len(record.credited) < len(written.get(row, {}))]
-        if off_plan:
-            notices.append(catalogue.unplanned_reviews(students=sheet.student_ids(off_plan)))
+        records = _records_by_plan(written, reviews.plan, n_students)
+        sheet.owed = [(row, work.name) for row, record in enumerate(records) for work in record.owed]
+        if sheet.owed:
+            notices.append(catalogue.reviews_owed(count=len(sheet.owed), students=len(dict(sheet.owed))))
 
+    if assignment.review_share:
+        notices += _doubt_missing_reviews(sheet, reviews, records)
     _enter_marks(sheet, records)
     if assignment.review_share:
         _add_notes(sheet)
@@ -91,16 +93,19 @@ def _check_times(sheet: MarkSheet, reviews: Reviews) -> list[Notice]:
     return notices
 
 
-def _collect_written_reviews(reviews: Reviews) -> _WrittenReviews:
-    """Return the reviews that each student wrote. A group's review counts for each of its members."""
+def _collect_written_reviews(reviews: Reviews, extensions: Mapping[int, float]) -> _WrittenReviews:
+    """Return the reviews that each student wrote. A group's review counts for each of its members.
+
+    `extensions` has the seconds by which a student's own deadline is later.
+    """
     items = reviews.table["item"].to_numpy()
     raters = reviews.table["rater"].to_numpy()
-    are_late = (reviews.table["late"] > 0).tolist()
+    keys = reviews.question.item_keys()
     p_careful_by_rater = p_careful(items, raters, reviews.criteria.fillna(reviews.criteria.mean()).to_numpy())
-    written: dict[int, dict[int, _WrittenReview]] = defaultdict(dict)
-    for item, rater, is_late in zip(items.tolist(), raters.tolist(), are_late, strict=True):
+    written: dict[int, dict[ItemKey, _WrittenReview]] = defaultdict(dict)
+    for item, rater, seconds_late in zip(items.tolist(), raters.tolist(), reviews.table["late"].tolist(), strict=True):
         for row in reviews.writers[rater]:
-            written[row][item] = _WrittenReview(is_late, p_careful_by_rater[rater])
+            written[row][keys[item]] = _WrittenReview(seconds_late > extensions.get(row, 0), p_careful_by_rater[rater])
     return written
 
 
@@ -109,15 +114,48 @@ def _records_without_plan(written: _WrittenReviews, n_due: int, n_students: int)
     return [_ReviewingRecord(n_due, sorted(written.get(row, {}).values())[:n_due]) for row in range(n_students)]
 
 
-def _records_by_plan(written: _WrittenReviews, duties: Duties, n_students: int) -> list[_ReviewingRecord]:
-    """Credit only the reviews that were due."""
+def _records_by_plan(written: _WrittenReviews, plan: Plan, n_students: int) -> list[_ReviewingRecord]:
+    """Credit one review for each of a student's duties. Those without one are owed."""
     records = []
     for row in range(n_students):
         review_of_item = written.get(row, {})
-        due_items = duties.get(row, ())
-        credited = [review_of_item[item] for item in review_of_item.keys() & due_items]
-        records.append(_ReviewingRecord(len(due_items), credited))
+        duties = plan.duties.get(row, ())
+        credited = []
+        owed = []
+        for work in duties:
+            done = [review_of_item[item] for item in work.items if item in review_of_item]
+            if done:
+                credited.append(min(done))
+            else:
+                owed.append(work)
+        records.append(_ReviewingRecord(len(duties), credited, owed))
     return records
+
+
+def _doubt_missing_reviews(sheet: MarkSheet, reviews: Reviews, records: Sequence[_ReviewingRecord]) -> list[Notice]:
+    """Withhold the grade of each student who seems to have written no review, if a stranger's reviews could be theirs.
+
+    With a plan, they could be if all are among the student's duties. Without one, they could be if they are no more
+    than some student wrote, which tells them from those of most staff.
+    """
+    most_by_a_student = max(np.bincount(reviews.table["rater"])[[bool(rows) for rows in reviews.writers]], default=0)
+    suspects = set()
+    rows = []
+    for row, record in enumerate(records):
+        if record.credited or not record.n_due:
+            continue
+        if reviews.plan is None:
+            fitting = {name for name, items in reviews.strangers.items() if len(items) <= most_by_a_student}
+        else:
+            owed_items = frozenset().union(*(work.items for work in record.owed))
+            fitting = {name for name, items in reviews.strangers.items() if items and items <= owed_items}
+        if fitting:
+            suspects |= fitting
+            rows.append(row)
+    if not rows:
+        return []
+    sheet.put_in_doubt(rows, "reviews that match nobody may be theirs")
+    return [catalogue.reviews_may_be_theirs(names=sorted(suspects), students=sheet.student_ids(rows))]
 
 
 def _enter_marks(sheet: MarkSheet, records: Sequence[_ReviewingRecord]) -> None:
@@ -126,7 +164,7 @@ def _enter_marks(sheet: MarkSheet, records: Sequence[_ReviewingRecord]) -> None:
     done = due.copy()
     late = due.copy()
     agreement = due.copy()
-    for row, (n_due, credited) in enumerate(records):
+    for row, (n_due, credited, _) in enumerate(records):
         if not n_due:
             continue
         due[row] = n_due

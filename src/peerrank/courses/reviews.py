@@ -11,13 +11,14 @@ import pandas as pd
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.deadline import seconds_late, times_are_in_utc
 from peerrank.courses.notices import deadline_in_utc
+from peerrank.courses.plan import Plan
 from peerrank.courses.policy import Assignment
 from peerrank.courses.scale import Scale
 from peerrank.data.build import take, take_places
 from peerrank.data.context import TIME
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
-from peerrank.data.questions import Question, Rankings, Scores
+from peerrank.data.questions import ItemKey, Question, Rankings, Scores
 from peerrank.errors import InputError
 from peerrank.grading.enrolment import name_owners
 from peerrank.grading.findings import QuestionResult
@@ -62,7 +63,7 @@ class MainQuestion(NamedTuple):
 
 @dataclass(eq=False, kw_only=True)
 class Reviews:
-    """The reviews that count: those that are complete, and not of the reviewer's own work."""
+    """The reviews that count: those that are complete, not of the reviewer's own work, and not held back."""
 
     table: pd.DataFrame
     """A row for each review, with the codes of its `item` and `rater`, its `score`, seconds `late`, and `comment`.
@@ -85,6 +86,11 @@ class Reviews:
     """By item's code: the students whose work it is."""
     writers: list[list[int]]
     """By rater's code: the student whom the rater is, or the members of a group that reviews as one."""
+    plan: Plan | None
+    held_back: pd.DataFrame
+    """A row for each review that was held back, with its `rater`, `item`, `score` and `reason`."""
+    strangers: dict[str, set[ItemKey]]
+    """The reviewers who may be students under a name that the roster lacks, with the items that each reviewed."""
     reviewer_weights: dict[int, float]
     """The weight that the fit gave to each student who reviewed alone."""
     counts: dict[str, Any]

@@ -28,9 +28,12 @@ class MarkSheet:
     - `reviewing` is the mark for reviewing. It comes from the reviews `due`, `done` and `late`, and their `agreement`.
     - `factor` is the student's part in a team's work, where 1 is an equal part. It rests on the ratings of
       `team_raters` of their teammates.
+    - `not_submitted` says that the work is known to be missing, and `unreviewed` that it exists, but has no review.
     - `in_doubt` says that it is unclear what is theirs. They then get no grade, and never a zero.
 
-    `notes` has each student's remarks for `grades.csv`, and `roster` has this assignment's groups.
+    `notes` has each student's remarks for `grades.csv`, and `roster` has this assignment's groups. `unclaimed_work` has
+    the names on work or marks that match nobody. `owed` has the student's row and the work's name, for each planned
+    review that is not done.
     """
 
     def __init__(self, assignment: Assignment, cohort: Cohort, roster: Roster) -> None:
@@ -38,12 +41,19 @@ class MarkSheet:
         self.cohort = cohort
         self.roster = roster
         n_students = len(roster.students)
-        self.marks = pd.DataFrame(np.nan, range(n_students), _NUMBER_COLUMNS).assign(by_staff=False, in_doubt=False)
+        self.marks = pd.DataFrame(np.nan, range(n_students), _NUMBER_COLUMNS)
+        self.marks[["by_staff", "not_submitted", "unreviewed", "in_doubt"]] = False
         self.notes: list[list[str]] = [[] for _ in range(n_students)]
+        self.unclaimed_work: set[str] = set()
+        self.owed: list[tuple[int, str]] = []
 
     def roster_for(self, names: Collection[str], people: People | None = None) -> Roster:
         """Return the roster keyed for another file of this assignment, with this assignment's groups."""
         return replace(self.cohort.roster_for(names, people), groups=self.roster.groups)
+
+    def rows_of_student_or_group(self, roster: Roster, name: str) -> list[int]:
+        """Return every student with this name or, if there is none, the members of the group."""
+        return roster.rows_named(name) or members_by_group(roster.groups).get(group_key(name), [])
 
     def student_ids(self, rows: Iterable[int]) -> list[str]:
         """Return the ids under which the results show the students in these rows."""
@@ -68,7 +78,7 @@ class MarkSheet:
         With `doubt_namesakes`, the students who share one of the names are put in doubt.
         """
         rows_of_name = {name: roster.rows_named(name) for name in sorted(set(names) - {""})}
-        strangers = [name for name, rows in rows_of_name.items() if not rows]
+        strangers = [name for name, rows in rows_of_name.items() if not rows and not self.cohort.is_outsider(name)]
         shared = [name for name, rows in rows_of_name.items() if len(rows) > 1]
         notices = []
         if strangers:

@@ -14,6 +14,7 @@ from peerrank.courses.cohort import group_key
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import Assignment
 from peerrank.courses.sheet import MarkSheet
+from peerrank.courses.unmatched import refuse_many_strangers
 from peerrank.courses.webpa import Contributions, webpa
 from peerrank.data import vocabulary
 from peerrank.data.judgements import Judgements
@@ -106,6 +107,8 @@ def mark_contributions(sheet: MarkSheet, ratings: Ratings | None) -> tuple[pd.Da
                 f"no rating is between two students on the roster. It names {listed(sorted(ratings.names))}, and the "
                 f"roster has {listed(roster.students)}."
             )
+        rows_of_name = {name: roster.rows_named(name) for name in ratings.names}
+        refuse_many_strangers(sheet, "contributions", rows_of_name)
         groups, group_notices = _choose_groups(sheet, table)
     sheet.roster = replace(sheet.roster, groups=groups)
     notices = [*ratings.judgements.warnings, *roster_notices, *group_notices]

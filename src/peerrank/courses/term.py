@@ -26,6 +26,8 @@ class GradedAssignment(NamedTuple):
     steps: pd.DataFrame
     notes: list[list[str]]
     """The remarks on each student's grade."""
+    owed: list[tuple[int, str]]
+    """The student's row and the work's name, for each planned review that is not done."""
     reviews: Reviews | None
     teams: pd.DataFrame | None
 
@@ -96,6 +98,26 @@ class Term:
         """A row for each member of each team, or None if no assignment has contributions."""
         tables = [graded.teams for graded in self.assignments if graded.teams is not None]
         return pd.concat(tables, ignore_index=True) if tables else None
+
+    @property
+    def owed(self) -> pd.DataFrame | None:
+        """A row for each planned review that is not done, or None if no assignment has a plan."""
+        if not any(graded.policy.plan for graded in self.assignments):
+            return None
+        students = self.roster.students
+        rows = [(graded.policy.name, students[row], item) for graded in self.assignments for row, item in graded.owed]
+        return pd.DataFrame(rows, columns=["assignment", "student", "item"])
+
+    @property
+    def held_back(self) -> pd.DataFrame | None:
+        """A row for each review that was held back, or None if there is none."""
+        tables = [
+            graded.reviews.held_back.assign(assignment=graded.policy.name)
+            for graded in self.assignments
+            if graded.reviews is not None and len(graded.reviews.held_back)
+        ]
+        columns = ["assignment", "rater", "item", "score", "reason"]
+        return pd.concat(tables, ignore_index=True)[columns] if tables else None
 
     @property
     def changes(self) -> pd.DataFrame | None:

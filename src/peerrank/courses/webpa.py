@@ -42,7 +42,7 @@ class _Ratings(NamedTuple):
         return mean_by(self.ratee, self.value, n_students)
 
 
-def webpa(rater: Ints, ratee: Ints, rating: Floats, team: Ints, *, self_ratings: bool = True) -> Contributions:
+def webpa(rater: Ints, ratee: Ints, rating: Floats, team: Ints, *, self_ratings: bool) -> Contributions:
     """Return each student's part in their team's work.
 
     `team` has shape (n_students,), and the other arrays have an entry for each criterion of each rating. Ratings are at

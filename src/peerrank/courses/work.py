@@ -3,15 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from peerrank.courses.aliases import merge_aliases
-from peerrank.courses.cohort import group_key, members_by_group
 from peerrank.courses.course_file import errors_under_key
+from peerrank.courses.held_back import hold_back_reviews
 from peerrank.courses.notices import several_submissions
+from peerrank.courses.participants import (
+    Participants,
+    find_participants,
+    find_stray_reviewers,
+    note_work_without_reviews,
+)
+from peerrank.courses.plan import read_plan
 from peerrank.courses.policy import Assignment
 from peerrank.courses.reviews import ReviewExport, Reviews, choose_main_question, tabulate_reviews
 from peerrank.courses.scale import Scale, assume_maximum
@@ -20,30 +26,16 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Scores
 from peerrank.errors import InputError
 from peerrank.grading.api import grade
-from peerrank.grading.enrolment import Owners, add_owners_as_raters, find_owners, name_owners
+from peerrank.grading.enrolment import add_owners_as_raters
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, choose_evidence
 from peerrank.grading.result import GradeResult
-from peerrank.grading.self_reviews import Authors, remove_reviews_by_authors
+from peerrank.grading.self_reviews import remove_reviews_by_authors
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats
-from peerrank.wording import listed
 
 _UNWANTED_CODE_PREFIXES = ("weights_", "friends")
 """These warnings of `grade` are dropped, since the course supplies the weights and looks for friends itself."""
-
-
-class _People(NamedTuple):
-    """The students behind the items and the raters of an assignment."""
-
-    owners: Owners
-    writers: dict[str, list[int]]
-    """The rows of each rater: one student, the members of a group that reviews as one, or nobody."""
-
-    def lone_writer(self, rater: str) -> int | None:
-        """Return the row of the rater if that is one student, and otherwise None."""
-        rows = self.writers[rater]
-        return rows[0] if len(rows) == 1 else None
 
 
 def mark_work(
@@ -61,9 +53,14 @@ def mark_work(
         main, choice_notices = choose_main_question(judgements, assignment, options)
 
     with errors_under_key("reviews", assignment):
-        people, group_notices, roster_notices = _find_people(sheet, main.question, judgements.authors)
+        people, group_notices, roster_notices = find_participants(sheet, main.question, judgements.authors)
         authors = add_owners_as_raters(judgements.authors, people.owners, people.writers)
         question, self_review_notices = remove_reviews_by_authors(main.question, authors)
+
+    plan, missing_work, plan_notices = read_plan(sheet, people.owners)
+    strangers = find_stray_reviewers(sheet, question, people, plan)
+    (question, held_back), held_back_notices = hold_back_reviews(question, people.writers, plan, missing_work, sheet)
+    with errors_under_key("reviews", assignment):
         question, evidence_notices = choose_evidence(question, options)
 
     # `grade` gets only the main question. The reader's warnings are taken off, since they are passed on below.
@@ -75,6 +72,7 @@ def mark_work(
     owners = [people.owners[key] for key in question.item_keys()]
     is_curved = options.curve is not None
     entry_notices = _enter_marks(sheet, items, owners, scale, is_curved=is_curved)
+    note_work_without_reviews(sheet, people.owners, plan, missing_work)
 
     table, criteria, time_notices = tabulate_reviews(main._replace(question=question), judgements, assignment)
     # A single review has no mark out of 100 if it is a ranking, or if the grades were put on a curve.
@@ -90,6 +88,9 @@ def mark_work(
         gradebook_maximum=judgements._gradebook_maxima.get(question.tasks[0]),
         owners=owners,
         writers=[people.writers.get(rater, []) for rater in question.raters],
+        plan=plan,
+        held_back=held_back,
+        strangers=strangers,
         reviewer_weights=_weights_by_student(result, people),
         counts=result.counts,
         settings=result.settings,
@@ -100,6 +101,8 @@ def mark_work(
         *choice_notices,
         *group_notices,
         *self_review_notices,
+        *plan_notices,
+        *held_back_notices,
         *evidence_notices,
         *result.warnings,
         *scale_notices,
@@ -109,39 +112,11 @@ def mark_work(
     return reviews, [notice for notice in notices if not notice.code.startswith(_UNWANTED_CODE_PREFIXES)]
 
 
-def _find_people(sheet: MarkSheet, question: Gradable, authors: Authors) -> tuple[_People, list[Notice], list[Notice]]:
-    """Find the owners and the writers. Also return the warnings about group work, and those about unmatched names."""
-    roster = sheet.roster
-    owner_names = name_owners(question.item_keys(), authors, use_item_ids=True)
-    owners, group_notices = find_owners(owner_names, roster)
-    if not any(owners.values()):
-        raise InputError(
-            "nothing that was reviewed belongs to anyone on the roster: "
-            f"it is by {listed(names[0] for names in owner_names.values())}, "
-            f"and the students are {listed(roster.students)}. Name the column of authors with "
-            "options = { author = \"NAME\" }, or for group work give the key 'groups'.",
-            code="roster_mismatch",
-        )
-
-    # The owners are known by now. The authors' names that are not a group's are looked up again only to warn of those
-    # that match no student or several, and to put namesakes in doubt.
-    groups = members_by_group(roster.groups)
-    student_names = []
-    for key, names in owner_names.items():
-        student_names += [name for name in names if not owners[key] or group_key(name) not in groups]
-    _, author_notices = sheet.find_students(roster, student_names, "authors")
-
-    raters = [] if question.anonymous else question.raters.tolist()
-    has_mark_for_reviewing = sheet.assignment.review_share > 0
-    writers, writer_notices = sheet.find_reviewers(roster, raters, "reviewers", doubt_namesakes=has_mark_for_reviewing)
-    return _People(owners, writers), group_notices, author_notices + writer_notices
-
-
 def _grade_reviews(
     peer_reviews: Judgements,
     assignment: Assignment,
     options: GradeOptions,
-    people: _People,
+    people: Participants,
     earlier_weights: Mapping[int, float],
 ) -> GradeResult:
     """Run `grade`, starting from the weights that the reviewers earned earlier in the term."""
@@ -164,7 +139,7 @@ def _grade_reviews(
         )
 
 
-def _weights_by_student(result: GradeResult, people: _People) -> dict[int, float]:
+def _weights_by_student(result: GradeResult, people: Participants) -> dict[int, float]:
     weights = {}
     for rater, weight in zip(result.raters["rater"], result.raters["weight"], strict=True):
         row = people.lone_writer(rater)

@@ -201,6 +201,11 @@ def take_places(rankings: Rankings, keep: Bools) -> Rankings:
     )
 
 
+def take_reviews(question: Scores | Rankings, keep: Bools) -> Scores | Rankings:
+    """Return the question with only the scores, or the places in lists, that `keep` marks."""
+    return take(question, keep) if isinstance(question, Scores) else take_places(question, keep)
+
+
 def judged_values(question: Question) -> np.ndarray:
     """Return each judgement's score or answer. The question must not be of rankings."""
     if isinstance(question, Scores):

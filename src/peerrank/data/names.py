@@ -24,6 +24,12 @@ def folded(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def split_address(name: str) -> tuple[str, str]:
+    """Return an email address's login and domain, both folded. Any other name is a login whose domain is ""."""
+    login, _, domain = folded(name).partition("@")
+    return (login, domain) if login and domain else (folded(name), "")
+
+
 def spelling_key(name: str, *, loose: bool = False) -> str:
     """Return a key that is the same for look-alike spellings of an id.
 

@@ -17,7 +17,7 @@ from peerrank.errors import InputError
 from peerrank.grading.notices import about_input
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.self_reviews import Authors
-from peerrank.io.roster import Roster, read_roster
+from peerrank.io.roster import Roster, read_roster, with_logins
 from peerrank.notices import Notice
 from peerrank.wording import listed
 
@@ -48,9 +48,10 @@ def read_enrolment(
         return None, []
 
     def read_roster_matching(names: set[str]) -> Roster:
-        return read_roster(
+        roster = read_roster(
             roster_file, student=options.student, group=options.group, matching=names, people=judgements.people
         )
+        return with_logins(roster, names)
 
     keys = sorted({key for question in questions for key in question.item_keys()})
     raters = {rater for question in questions if not question.anonymous for rater in question.raters}

@@ -33,8 +33,6 @@ class Method(NamedTuple):
     """Whether it allows for raters who favour the left or the right item of a pair."""
     always_models_ties: bool = False
     """Whether it counts a tie as evidence even without `--model-ties`."""
-    infers_self_reviews: bool = False
-    """Whether, with no authors given, it leaves out a rater's score for the item that has the rater's own id."""
 
     def load(self) -> Callable[..., Any]:
         """Import and return the fitting function."""
@@ -55,7 +53,6 @@ DEFAULT_METHOD = Method(
     limits_stray_scores=True,
     corrects_position=True,
     always_models_ties=True,
-    infers_self_reviews=True,
 )
 _PAIR_SWITCHES = ("model_ties", "adjacent_pairs")
 METHODS = {

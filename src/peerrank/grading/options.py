@@ -99,7 +99,7 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     confidence: ColumnRef | None = option(
         None, "the raters' own confidence, so that surer reviews count for more", "COLUMN"
     )
-    self_reviews: bool = option(False, "with no authors given, count a rater's score for the item with their own id")
+    self_reviews: bool = option(False, "with no authors given, count a rater's review of the item with their own id")
     top: int | None = option(None, "give each item's probability of being in the top K of its task", "K", least=1)
     reliability_from: Reliabilities | None = option(
         None, "start from the raters' reliabilities in an earlier run's results", "FILE"

@@ -62,7 +62,8 @@ def run_toolkit(
     `columns` holds any column numbers that were given for `item`, `rater` and `value`. `fitting` goes to `grade`.
     """
     judgements = _keep_one_question(_read_judgements(path, format, columns))
-    result = grade(judgements, intervals=False, **fitting)
+    # The 2014 toolkit counted a grader's review of the item with their own id, and its numbers must be reproduced.
+    result = grade(judgements, intervals=False, self_reviews=True, **fitting)
     input_format = result.settings["format"]
     if input_format == "table" and judgements.questions[0].kind == "rankings" and "item" in judgements.reading:
         result.warnings.append(about_input.read_as_ranks())

@@ -77,11 +77,8 @@ def self_reviews_left_out(*, count: int, items: Sequence[str]) -> str:
 
 @warning("likely_self_reviews")
 def likely_self_reviews(*, count: int, items: Sequence[str]) -> str:
-    """Reviews of an item with the rater's own id were counted. To leave them out, say who the authors are."""
-    return (
-        f"Counted {counted(count, 'review')} of an item with the rater's own id: {listed(items)}. "
-        "To leave out self-reviews, give --roster, or give the column of items as both --item and --author."
-    )
+    """Every review is of the item with the rater's own id, so all were counted. Check `--rater` and `--item`."""
+    return f"All {counted(count, 'review')} are of the item with the rater's own id, and were counted: {listed(items)}."
 
 
 # Totals of criteria

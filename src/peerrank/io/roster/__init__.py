@@ -6,7 +6,8 @@ and `conflicts.py` works out who may not review whom.
 
 from peerrank.io.people import People
 from peerrank.io.roster.conflicts import read_conflicts
+from peerrank.io.roster.logins import with_logins
 from peerrank.io.roster.model import Roster
 from peerrank.io.roster.students import has_heading, read_roster
 
-__all__ = ["People", "Roster", "has_heading", "read_conflicts", "read_roster"]
+__all__ = ["People", "Roster", "has_heading", "read_conflicts", "read_roster", "with_logins"]

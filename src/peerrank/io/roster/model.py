@@ -35,6 +35,8 @@ class Roster:
 
     This is None if the export does not use a platform's internal numbers.
     """
+    aliases: dict[str, list[int]] = field(default_factory=dict)
+    """The rows of further folded names that a file uses, such as the addresses of students whose logins are here."""
     preamble: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Canvas's rows between the header and the students, with the columns of `cells`."""
     points_possible: dict[str, float] = field(default_factory=dict)
@@ -58,7 +60,7 @@ class Roster:
             return [row]
         if is_short_number(name) and self._has_numeric_ids:
             return []  # The id of someone who has left may well be another's number in another column.
-        return self.rows_with_any_id(name)
+        return self.rows_with_any_id(name) or self.aliases.get(folded(name), [])
 
     def rows_with_any_id(self, name: str) -> list[int]:
         """Return every row that has this text in any of its columns of ids and names, whatever its case."""
