@@ -39,7 +39,7 @@ _Float: TypeAlias = float | np.floating[Any] | np.integer[Any]
 {definitions}
 '''
 WITH_NUMPY = {bool: "_Bool", int: "_Int", float: "_Float"}
-"""The template's alias for each type of which an option also takes NumPy's kind."""
+"""For each of Python's scalar types, the alias in the template that also allows NumPy's scalars."""
 
 
 class StubWriter:
@@ -49,7 +49,7 @@ class StubWriter:
         self.imports: set[str] = set()
 
     def write_public_name(self, name: str) -> str:
-        """Define a name whose signatures `@takes` makes. Any other name is imported, and gives no text."""
+        """Write the definition of a function or class that uses `@takes`. Import any other name, and write nothing."""
         member = getattr(peerrank, name)
         if inspect.ismodule(member):
             self.imports.add(f"from peerrank import {name} as {name}")
@@ -155,6 +155,7 @@ class Code(str):
 
 
 def takes_options(function: Any) -> bool:
+    """Tell whether `@takes` made this function's signature."""
     return inspect.isroutine(function) and hasattr(function, "options")
 
 
@@ -178,6 +179,7 @@ def run_ruff(text: str, *arguments: str) -> str:
 
 
 def stub_text() -> str:
+    """Return the whole stub, after ruff has tidied its imports and formatted it."""
     writer = StubWriter()
     definitions = [writer.write_public_name(name) for name in peerrank.__all__]
     text = TEMPLATE.format(

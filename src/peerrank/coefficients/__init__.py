@@ -7,8 +7,9 @@ Each function returns an `Estimate`, and raises `peerrank.InputError` for input 
 The names in `__all__` are public, and the modules are internal. `api` has the functions, and `inputs` codes their
 arguments. Nearly every coefficient is 1 - observed disagreement / expected disagreement. `distances` says how far apart
 two answers are, `scale` chooses the distance, and `estimates` turns the two disagreements into a value with an
-interval. `pool` measures all the raters together, and `pairs` two at a time. `intraclass` has the ICCs, `concordance`
-has Kendall's W, and `soft/` is for free text.
+interval. `pool` measures all the raters together, and `pairs` two at a time, on the shared items that `overlaps` finds.
+`intraclass` has the ICCs, from the mean squares of `anova`, and `concordance` has Kendall's W. `soft/` is for free
+text, and `members` codes the answers that are sets.
 
 The pool is all the raters of a question, and a `RatingPool` is their ratings together with one distance. A meeting is
 two judgements of one item, and a miss is a meeting whose answers differ. A cell, as in `data.ratings.Cells`, is one

@@ -50,8 +50,8 @@ def cohen_kappa(
     weights : {"linear", "quadratic"}, optional
         Make a miss cost the gap between the two answers, or its square. By default all misses cost the same.
     categories : list, optional
-        All the answers that are allowed, in order. Weights need it for answers that are not numbers, which then stand
-        one step apart. Numbers always stand at their values.
+        All the answers that are allowed, in order. Weights need it for answers that are not numbers. If all the
+        categories are numbers, they stand at their values. Otherwise all of them stand one step apart.
     interval : float or None
         The level of the interval, or None for the value alone.
 
@@ -105,7 +105,8 @@ def soft_kappa(
     max_pairs : int
         The most pairs of different answers to score for chance. With more, chance is estimated from a sample of about
         a third as many. The note then says so, and the interval includes the sample's error. Lower it for a slow
-        function. `agree` allows a function 5,000.
+        function, for which `agree` uses 5,000. However low it is, each item's own two answers are scored, and a sample
+        has at least one pair for every four items.
     seed : int
         The seed of that sample.
 
@@ -313,9 +314,10 @@ def kendall_w(ratings: Table, *, interval: float | None = 0.95) -> Estimate:
     could be, corrected for ties. See Kendall and Babington Smith (1939), The Problem of m Rankings. W is not corrected
     for chance: k raters who guess get about 1 / k.
 
-    With gaps, W is (1 + (k - 1) r) / k, after Brückl (2011). Here r is the mean Spearman correlation of the pairs of
-    raters, each ranked on the items that it shares, and k is the mean number of raters of an item. The note counts any
-    ratings that take no part because no other rater shares that item and a second one.
+    With gaps, W is (1 + (k - 1) r) / k, after Brückl (2011). Here k is the mean number of raters of an item, and r
+    pools the Spearman correlations of the pairs of raters. Each pair is ranked on the items that it shares, and counts
+    for more if it shares more. A rating takes part only if its item is one of at least two that its rater shares with
+    some other rater. The note counts the ratings that do not.
 
     Parameters
     ----------

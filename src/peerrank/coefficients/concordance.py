@@ -76,8 +76,8 @@ def kendall_w(ratings: Ratings, interval: float | None) -> Estimate:
 
 def _estimate_correlation(terms: _Terms, interval: float | None) -> Estimate:
     """Return the mean Spearman correlation, from the terms of each item."""
-    # The pulls are there for the variance. `estimate_agreement` multiplies `expected` by the ratio of the two totals,
-    # which gives `observed_pull` back.
+    # The pulls sum to 0, so they change the variance and not the value. `estimate_agreement` takes an item's influence
+    # to be ratio x expected - observed, so taking `observed_pull` / ratio from `expected` adds that pull to `observed`.
     ratio = terms.observed.sum() / terms.expected.sum()
     expected = terms.expected + terms.expected_pull - (terms.observed_pull / ratio if ratio else 0.0)
     correlation = estimate_agreement(
@@ -143,7 +143,10 @@ def _compare_rankings(ratings: Ratings, blocks: _Blocks) -> _Terms:
     deviation = rank - rank.mean(axis=0)
 
     def pull_on_squares(values: Floats) -> Floats:
-        """An item raises each centred rank above its own by a half, and lowers each one below it by a half."""
+        """Return how far each entry moves its block's sum of squared `values`, by way of the other items' ranks.
+
+        An item raises each centred rank above its own by a half, and lowers each one below it by a half.
+        """
         pull = -weight * net_below(values).sum(axis=0)
         return pull - (group_sums(block, pull) / n_items)[block]
 

@@ -33,7 +33,7 @@ class Estimate:
     value : float
         The coefficient. It is NaN if the data leave it undefined.
     low, high : float
-        The limits of its interval.
+        The limits of its interval. They are NaN, without a note, if no interval was asked for.
     note : str
         Why the value or a limit is NaN, or what else is needed to read them. It is usually empty.
     se : float

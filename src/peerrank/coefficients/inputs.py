@@ -41,7 +41,7 @@ class CodedAnswers:
         return ScaledRatings(self.ratings, None, np.arange(n_categories, dtype=np.float64))
 
     def as_ordered(self, categories: "Column | None", purpose: str) -> ScaledRatings:
-        """Return the answers on a scale. Numbers stand at their values, and other categories one step apart."""
+        """Return the answers on a scale. Categories stand at their values if all are numbers, or else a step apart."""
         if categories is None:
             return self.as_numbers(f"For {purpose}, give numbers, or list the labels in order as `categories`.")
         place_of = self._place_in(categories)
@@ -67,7 +67,7 @@ class CodedAnswers:
         raise InputError(f"{place} is {shown(self.values[code])}, {cause}")
 
     def _at_positions(self, position: Floats) -> ScaledRatings:
-        """Return the ratings under codes that rise with `position`, which has an entry for each of today's codes."""
+        """Return the ratings under codes that rise with `position`, which has an entry for each present code."""
         if (position[1:] > position[:-1]).all():
             return ScaledRatings(self.ratings, position, position)
         position, new_code = np.unique(position, return_inverse=True)

@@ -34,7 +34,10 @@ class ScaledRatings:
         return self._pools[weights]
 
     def pool_at_level(self, level: str) -> RatingPool:
-        """Return the ratings under Krippendorff's distance for a level of measurement."""
+        """Return the ratings under Krippendorff's distance for a level of measurement.
+
+        Nominal ratings are known by having no `position`, so `level` must not be "nominal" for ratings that have one.
+        """
         if self.position is None:
             return self.pool(None)
         if level == "interval":

@@ -1,8 +1,9 @@
 """The models as small functions: lists in, and scores or labels out. docs/estimators.md shows them at work.
 
 The names in `__all__` are public. `pairs`, `rankings`, `scores` and `labels` hold the functions, by the kind of data
-that they take. Each checks its `arguments`, codes its `ids`, and runs the same fit as `grade` or `agree` does, which is
-in `classic` or in `peerrank.aggregation`. `orders` has the steps that pairs and rankings share.
+that they take. A function checks its arguments in `arguments`, and turns its ids into codes in `ids`. It then runs the
+fit that `grade` or `agree` runs for that model, which is in `classic` or in `peerrank.aggregation`. `results` defines
+what it returns, and `orders` has the steps that pairs and rankings share.
 """
 
 from peerrank.estimators.labels import dawid_skene

@@ -35,7 +35,7 @@ def _subscript(name: str, position: int) -> str:
 def code_exactly(
     columns: Mapping[str, list[Any]], earlier: CodedIds | None = None, locate: Locate = _subscript
 ) -> CodedIds:
-    """Code the columns, which are given by the names of their arguments.
+    """Give the ids in all the columns one set of codes. `columns` maps each argument's name to its ids.
 
     Looking the ids up can take as long as the fit. So if the columns only add rows to those of an `earlier` coding,
     only the new rows are looked up.
@@ -79,7 +79,8 @@ def _look_up(code_of_id: dict[Any, int], column: list[Any]) -> Sequence[int]:
     """Return the code of each id in the column."""
     if len(column) < 2:  # `itemgetter` returns a tuple only for two keys or more.
         return [code_of_id[name] for name in column]
-    # Its loop is so tight that the lookups overlap, which is three times as quick once the ids outgrow the cache.
+    # `itemgetter` loops in C, so the processor can wait for several lookups at once. That is three times as quick as a
+    # comprehension once the ids outgrow the processor's cache.
     return itemgetter(*column)(code_of_id)
 
 

@@ -11,7 +11,10 @@ from peerrank.estimators.results import Origin, RankingResult
 
 
 class OrderCall:
-    """One call of the public `function`, whose items have been coded. `columns` holds its arguments as lists."""
+    """One call of an estimator for pairs or rankings. It codes the raters, and makes the settings and the result.
+
+    `function` is the estimator's public name, `columns` holds its arguments as lists, and `items` its coded items.
+    """
 
     def __init__(
         self, function: str, columns: dict[str, list[Any]], items: CodedIds, start: RankingResult | None
@@ -21,7 +24,7 @@ class OrderCall:
         self.start = start
         n_judgements = len(next(iter(columns.values())))
         self.count = as_weights(columns.get("weights"), n_judgements)
-        self.item_task = np.zeros(len(items.ids), dtype=np.int64)
+        self.item_task = np.zeros(len(items.ids), dtype=np.int64)  # All the items are in one task.
 
         self.raters: CodedIds | None = None
         self.rater = np.zeros(n_judgements, dtype=np.int64)
@@ -35,7 +38,7 @@ class OrderCall:
         """Return the settings of the fit, with those that are particular to the method."""
         check_stopping(max_iter, tol)
         return ClassicSettings(
-            iterations=1 if self.raters is None else None,  # The first round fits the scores alone.
+            iterations=1 if self.raters is None else None,  # A single round fits no reliabilities.
             start=None if self.start is None else self._align(self.start),
             max_iter=max_iter,
             tol=tol,

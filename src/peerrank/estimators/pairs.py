@@ -50,7 +50,8 @@ def bradley_terry(
         The variance of the scores' normal prior. A large one, such as 1e6, comes close to maximum likelihood.
     start : RankingResult, optional
         An earlier result of this function, to begin the search from. Items, raters and pairs may have changed since.
-        The refit is quickest if the new pairs come last.
+        The refit is quickest if the new pairs come last. With `raters` who contradict each other, it may end at another
+        optimum than a fresh fit would.
     max_iter : int, default 200
         The most steps of Newton's method.
     tol : float, default 5e-9

@@ -35,14 +35,14 @@ def plackett_luce(
 ) -> RankingResult:
     """Score items from rankings, by the model of Plackett (1975) and Luce (1959).
 
-    Each item is chosen from itself and those below it, in proportion to exp(r s), where s is its score and r is the
-    rater's reliability. The priors are those of `bradley_terry`.
+    A rater fills the places from the top, and picks each of the remaining items with a probability in proportion to
+    exp(r s), where s is its score and r is the rater's reliability. The priors are those of `bradley_terry`.
 
     Parameters
     ----------
     rankings : lists of ids
         Each ranking lists some of the items, with the best first. An id is any hashable value. Items that tie stand
-        together in a set or a list, as in `["a", {"b", "c"}, "d"]`.
+        together in a set or a list, as in `["a", {"b", "c"}, "d"]`. A tuple or a frozenset there is one id, and no tie.
     model_ties : bool, default False
         Whether a tie is evidence that its items are alike (Breslow, 1974). Otherwise it leaves their order open.
     weights : numbers, optional
@@ -81,9 +81,9 @@ def mallows(
 ) -> RankingResult:
     """Find the order that the rankings contradict least, by the model of Mallows (1957).
 
-    A ranking's probability falls by exp(-r) for each pair that it reverses, where r is the rater's reliability. The
-    best order is hard to find, so by default it is built by the greedy rule of Cohen, Schapire and Singer (1999). An
-    item's score is the number of items that are not above it, so the best of n items scores n.
+    A ranking's probability is multiplied by exp(-r) for each pair that it reverses, where r is the rater's reliability.
+    The best order is hard to find, so by default the greedy rule of Cohen, Schapire and Singer (1999) approximates it.
+    An item's score is the number of items that are not above it, so the best of n items scores n.
 
     Parameters
     ----------
@@ -92,14 +92,15 @@ def mallows(
     borda : bool, default False
         Order the items by their mean rank, and not by the greedy rule.
     kemen : bool, default False
-        Then swap neighbours until no swap helps. This breaks any ties between items.
+        Improve that order by local Kemenisation, which swaps neighbours until no swap helps. This breaks any ties.
     exact : bool, default False
-        Find the best order (Kemeny, 1959) by integer programming.
+        Find the best order (Kemeny, 1959) by integer programming. With `raters`, it is the best under the
+        reliabilities that `kemen` finds.
     time_limit : float, default 60
         The seconds that `exact` may search. If they run out, the result has not `converged`.
     start : RankingResult, optional
-        An earlier result of this function, whose reliabilities begin the search. The search is a heuristic, so it may
-        then end at another order than a fresh one would.
+        An earlier result of this function, whose reliabilities begin the search, so it matters only with `raters`. The
+        search is a heuristic, so it may then end at another order than a fresh one would.
     max_iter : int, default 40
         With `raters`, the most rounds of ordering the items and fitting the reliabilities.
     tol : float, default 1e-9

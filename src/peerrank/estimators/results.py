@@ -50,8 +50,9 @@ class RankingResult(Result):
     scores: Floats
     """Higher is better. Only the differences between scores have a meaning."""
     raters: list[Any] | None = None
+    """The raters' ids, each once, or None if `raters` was not given."""
     reliabilities: Floats | None = None
-    """These two are None unless `raters` was given. A reliability is positive, and higher for a more careful rater."""
+    """A reliability is positive, and higher for a more careful rater. They are None if `raters` was not given."""
     tie_margin: float | None = None
     """The gap within which two items tend to tie. It is None unless some pair was marked in `ties`."""
 
@@ -90,7 +91,8 @@ class LabelResult(Result):
     def probabilities(self) -> Floats:
         """Shape (n_items, n_classes): the probability of each label.
 
-        With more than eight classes, only an item's eight most voted labels get one, so a row may sum to less than 1.
+        With more than eight classes, only the labels that an item was given get one, and at most its eight most voted.
+        The others show as 0, so a row may sum to less than 1.
         """
         table = np.zeros((len(self.items), len(self.classes)))
         table[self._posterior.item, self._posterior.code] = self._posterior.share

@@ -45,7 +45,8 @@ def average_scores(
     correct_bias : bool, default False
         Whether to allow for raters who are harsh, lenient or noisy.
     weights : positive numbers, optional
-        How much each review counts towards its item's score.
+        How much each review counts towards its item's score. The plain mean's reliabilities ignore the weights. With
+        `correct_bias`, a weight multiplies the review's precision, so its size matters, and 1 is an ordinary review.
     start, max_iter, tol
         These are as for `bradley_terry`, and matter only with `correct_bias`.
 

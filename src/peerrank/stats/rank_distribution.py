@@ -38,6 +38,7 @@ class _Items(NamedTuple):
     """The items of one group. Each array has shape (n_items,)."""
 
     mean: Floats
+    """The negated score."""
     se: Floats
     first_cell: Ints
     end_cell: Ints
@@ -55,7 +56,9 @@ class _Counts(NamedTuple):
     n_likely: Ints
     """The number of items that are more likely ahead than not."""
     exact: Floats
-    """Shape (n_cells, 2 x half + 1): the probability that the count is at most n_likely - half + the column."""
+    """Shape (n_cells, 2 x half + 1): the probability that the count is at most n_likely - half + the column.
+    Here half is `MAX_DEVIATION`, or the number of items if that is less. A cell's row is valid only if its variance is
+    below `MAX_EXACT_VARIANCE`."""
 
 
 class _Ranks(NamedTuple):
@@ -67,7 +70,8 @@ class _Ranks(NamedTuple):
     counts: _Counts
     first_doubtful: Ints
     end_doubtful: Ints
-    """Shape (n_items + 1,), by rank: an item in an earlier cell surely reaches that rank, and in a later one cannot."""
+    """These two have shape (n_items + 1,), and give a cell for each rank. An item that falls before `first_doubtful`
+    surely has that rank or a better one, and an item that falls in `end_doubtful` or later surely does not."""
 
 
 def rank_intervals(score: Floats, se: Floats, group: Ints, level: float) -> tuple[Ints, Ints]:
@@ -110,7 +114,7 @@ def _quantiles(ranks: _Ranks, share: float) -> Ints:
 
 
 def _probability_of_top_in_group(score: Floats, se: Floats, top: int) -> Floats:
-    """Return the probabilities for one group. They add up to `top`, unless a tie of certain scores spans the line."""
+    """Return the probabilities for one group. They add up to `top`, unless exact ties straddle that rank."""
     ranks = _describe_ranks(score, se)
 
     def probability_of_reaching(rank: Ints) -> Floats:
@@ -157,7 +161,7 @@ def _describe_ranks(score: Floats, se: Floats) -> _Ranks:
     )
     _count_items_ahead(edges, items, counts, np.empty(len(edges)))
 
-    # The further places allow for the item's own part in the count, and for the long tail of a small count.
+    # The 3 further places allow for the item's own part in the count, and for the long tail of a small count.
     margin = REACH * np.sqrt(counts.variance + counts.rise**2 / 12) + 3
     most_ahead = np.maximum.accumulate(counts.mean + margin)
     fewest_ahead = np.minimum.accumulate((counts.mean - margin)[::-1])[::-1]

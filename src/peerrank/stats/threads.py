@@ -21,18 +21,20 @@ _is_in_job: ContextVar[bool] = ContextVar("is_in_job", default=False)
 
 
 def run_side_by_side(jobs: Sequence[Callable[[], Value]], *, size: int | None = None) -> list[Value]:
-    """Run the jobs in threads, and return their results in order, or raise the error of the first that failed.
+    """Run the jobs in threads, and return their results in order, or raise the first error in that order.
 
-    Their progress is passed on from the caller's thread. After an error or Ctrl-C, the running jobs stop at their next
-    report of progress. `size` is the number of judgements or items in the largest job. Small jobs run in turn,
-    and so do a job's own jobs, since the cores are already busy.
+    An error is therefore raised only once the jobs before it have finished. After that, or after Ctrl-C, the running
+    jobs stop at their next report of progress. Progress is passed on from the caller's thread.
+
+    `size` is the number of judgements or items in the largest job. Small jobs run in turn, and so do a job's own jobs,
+    since the cores are already busy.
     """
     n_threads = min(len(jobs), os.cpu_count() or 1, MAX_THREADS)
     is_small = size is not None and size < MIN_SIZE
     if n_threads < 2 or is_small or _is_in_job.get():
         return [job() for job in jobs]
 
-    # None stands for the end of a job.
+    # None marks the end of the job that is being waited for.
     reports: SimpleQueue[tuple[str, int, int | None] | None] = SimpleQueue()
     is_abandoned = threading.Event()
 

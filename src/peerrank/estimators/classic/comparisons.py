@@ -13,7 +13,7 @@ from peerrank.stats.numeric import sum_by
 
 @dataclass(frozen=True, kw_only=True)
 class Comparisons:
-    """Item `first` beat item `second`, or drew with it where `tied`."""
+    """Pairs in long form. In each, item `first` beat item `second`, or drew with it where `tied`."""
 
     first: np.ndarray
     second: np.ndarray
@@ -24,7 +24,7 @@ class Comparisons:
     discount: Floats | None = None
     """Shape (n_pairs,): the share of a pair's information that counts towards standard errors, or None for all."""
     item_task: Ints
-    """Shape (n_items,)."""
+    """Shape (n_items,): the task that each item belongs to."""
     n_raters: int
 
     @classmethod
@@ -42,7 +42,7 @@ class Comparisons:
 
 
 def comparisons_in(lists: Lists, settings: ClassicSettings) -> Comparisons:
-    """Return the pairs within the lists that these settings use."""
+    """Break the lists into pairs, and return those that the settings use."""
     has_long_lists = lists.lengths.max() > 2
     if has_long_lists:
         lists = merge_lists(lists, by_rater=settings.tells_raters_apart)  # Repeated lists then take no room.
@@ -97,7 +97,8 @@ def tally(comparisons: Comparisons, *, by_rater: bool) -> Comparisons:
 def _sum_by_key(keys: Ints, n_keys: int, values: Floats) -> tuple[Ints, Floats]:
     """Return the distinct keys in order, and the sum of each one's values. Every key is below `n_keys`."""
     if n_keys > len(keys) and (values == values[:1]).all():
-        # So many possible keys must be sorted, and that is quicker when they are narrow and no values follow them.
+        # There are too many possible keys to count in a table, so the keys are sorted. With equal values it is enough
+        # to count each key's rows, and that sort is quickest in the narrowest type of integer.
         distinct, n_rows = np.unique(keys.astype(np.min_scalar_type(-n_keys)), return_counts=True)
         return distinct.astype(np.int64), n_rows * values[:1]
     key_of_row, distinct = compact(keys, n_keys)

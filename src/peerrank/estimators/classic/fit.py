@@ -28,7 +28,7 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassicSettings:
-    """How a classic method is to be fitted. docs/methods/classic.md explains the yes-or-no fields."""
+    """How a classic method is to be fitted. docs/methods/classic.md explains the switches, such as `--borda`."""
 
     iterations: int | None = None
     """The number of rounds, or None to converge. The first fits the scores, and the others reliabilities too."""
@@ -58,11 +58,12 @@ class ClassicSettings:
 
     @property
     def fits_reliability(self) -> bool:
+        """Whether the fit goes beyond its first round, which holds the reliabilities fixed."""
         return self.iterations != 1
 
     @property
     def tells_raters_apart(self) -> bool:
-        """Whether raters may get different weights, from this fit or from an earlier one."""
+        """Whether raters may get different weights, from this fit or from `prior_weights`."""
         return self.fits_reliability or self.prior_weights is not None
 
 

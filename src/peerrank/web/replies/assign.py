@@ -82,7 +82,7 @@ class AssignReply(Summary):
     counts: AssignCounts
     settings: AssignSettings
     connected: bool
-    """Whether any two submissions are linked by a chain of shared reviewers, or of pairs."""
+    """Whether each submission is linked to every other by a chain of shared reviewers, or of pairs."""
     assignments: list[Assignment]
     submissions: list[AssignSubmission]
     loads: list[AssignLoad]
