@@ -106,3 +106,8 @@ def test_any_small_design_takes_every_request(kind, rows):
     assert "Models, best first" in str(result)
     assert result.to_dict()["relabel"]
     assert result._page().sections
+
+
+def test_no_note_explains_intervals_that_were_not_asked_for(root):
+    table = peerrank.agree(root / "examples/tickets/labels.csv", intervals=False).agreement
+    assert not table["note"].str.contains("no interval").any()

@@ -143,3 +143,12 @@ def test_bad_input_is_refused_by_the_name_of_its_argument(estimator, arguments, 
 def test_a_start_must_come_from_the_same_function():
     with pytest.raises(InputError, match="`start`"):
         plackett_luce([["a", "b"]], start=mallows([["a", "b"]]))
+
+
+def test_a_tuple_of_other_items_is_not_taken_for_an_item():
+    with pytest.raises(InputError, match="For a tie, use a set"):
+        plackett_luce([["a", ("b", "c")], ["b", "c", "a"]])
+
+
+def test_ids_that_numpy_cannot_compare_keep_their_order():
+    assert bradley_terry([np.int64(1)], [(1, 2)]).items == [1, (1, 2)]

@@ -105,3 +105,22 @@ def test_dawid_skene_resumes_from_the_earlier_probabilities():
     refit = dawid_skene(*extended, tol=1e-7, max_iter=1000, start=earlier)
     fresh = dawid_skene(*extended, tol=1e-7, max_iter=1000)
     np.testing.assert_allclose(refit.probabilities, fresh.probabilities, atol=1e-4)
+
+
+@pytest.mark.parametrize("estimator", [bradley_terry, thurstone])
+def test_refits_do_not_stay_with_the_raters_who_came_first(estimator):
+    columns = {"winners": ["a"] * 30 + ["b"] * 60, "losers": ["b"] * 30 + ["a"] * 60, "raters": ["x"] * 30 + ["y"] * 60}
+    result = None
+    for n_pairs in range(1, 91):
+        result = estimator(**{name: column[:n_pairs] for name, column in columns.items()}, start=result)
+    np.testing.assert_allclose(result.scores, estimator(**columns).scores, atol=1e-6)
+
+
+def test_a_start_from_other_labels_does_not_outvote_unanimous_raters():
+    items, raters = np.repeat(range(40), 3), [1, 2, 3] * 40
+    earlier = dawid_skene(items, raters, list("bbbaaa") * 20)
+    assert dawid_skene(items, raters, list("aaabbb") * 20, start=earlier).labels == list("ab") * 20
+
+
+def test_a_tie_margin_from_fits_that_were_cut_short_has_not_converged():
+    assert not thurstone([0, 3, 1, 2, 2], [3, 0, 3, 3, 0], ties=[1, 1, 0, 0, 0], max_iter=1).converged

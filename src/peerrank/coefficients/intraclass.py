@@ -156,7 +156,7 @@ def _icc_of_mean(icc: Estimate, k: float) -> Estimate:
         return k * single / denominator if denominator > 1e-9 else nan
 
     if not np.isnan(icc.value) and np.isnan(step_up(icc.value)):
-        return Estimate(note="undefined: the items' mean scores do not vary")
+        return Estimate(note="undefined: the items' mean scores vary too little")
     unbounded = not np.isnan(icc.low) and np.isnan(step_up(icc.low))
     return Estimate(
         value=step_up(icc.value),

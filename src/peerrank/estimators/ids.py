@@ -52,7 +52,7 @@ def code_exactly(
         _refuse_bad_id(columns, locate)
 
     order = list(range(len(ids)))
-    with suppress(TypeError):  # Ids of mixed types have no order.
+    with suppress(TypeError, ValueError):  # Ids of mixed types have no order.
         order = sorted(order, key=ids.__getitem__)
     new_code = np.empty(len(ids), dtype=np.int64)
     new_code[order] = np.arange(len(ids))

@@ -11,6 +11,7 @@ from peerrank.data.ratings import Ratings
 from peerrank.errors import InputError
 from peerrank.estimators.arguments import as_columns, check_stopping
 from peerrank.estimators.ids import CodedIds, carry_over, code_exactly
+from peerrank.estimators.refits import follow_lineage
 from peerrank.estimators.results import LabelResult, Origin, earlier_codings
 from peerrank.stats.arrays import Ints
 from peerrank.stats.numeric import mean_by
@@ -45,8 +46,8 @@ def dawid_skene(
     gold : dict, optional
         The true labels of some of the items, by their ids. Those items keep them, and teach the model about the raters.
     start : LabelResult, optional
-        An earlier result of this function, to begin the search from in place of the vote. The two searches can end a
-        few times `tol` apart.
+        An earlier result of this function, to begin the search from in place of the vote. It is used as
+        `bradley_terry` uses one with `raters`.
     max_iter : int, default 100
         The most iterations of EM.
     tol : float, default 0.01
@@ -76,7 +77,9 @@ def dawid_skene(
     ratings = Ratings(
         item[order], rater[order], label[order], len(coded_items.ids), len(coded_raters.ids), len(classes)
     )
-    earlier = None if start is None else _align_start(start, coded_items.ids, classes)
+    arguments = columns | {"gold": list((gold or {}).items())}
+    lineage, may_resume = follow_lineage(start._origin.lineage if start else None, arguments)
+    earlier = _align_start(start, coded_items.ids, classes) if start and may_resume else None
     fit = model.dawid_skene(ratings, gold=gold_label, start=earlier, max_iter=max_iter, tol=tol)
 
     decision = decide(fit.proba)
@@ -90,7 +93,7 @@ def dawid_skene(
         reliabilities=mean_by(ratings.rater, fit.proba.look_up(ratings.item, ratings.code)),
         converged=fit.converged,
         _posterior=fit.proba,
-        _origin=Origin("dawid_skene", coded_items, coded_raters),
+        _origin=Origin("dawid_skene", coded_items, coded_raters, lineage),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from peerrank.estimators.arguments import as_weights, check_stopping
 from peerrank.estimators.classic.fit import ClassicFit, ClassicSettings, Start
 from peerrank.estimators.ids import CodedIds, carry_over, code_exactly
+from peerrank.estimators.refits import Lineage, follow_lineage
 from peerrank.estimators.results import Origin, RankingResult
 
 
@@ -29,10 +30,13 @@ class OrderCall:
         self.raters: CodedIds | None = None
         self.rater = np.zeros(n_judgements, dtype=np.int64)
         self.n_raters = 1
+        self.lineage: Lineage | None = None
         if "raters" in columns:
             self.raters = code_exactly({"raters": columns["raters"]}, None if start is None else start._origin.raters)
             self.rater = self.raters.codes[0]
             self.n_raters = len(self.raters.ids)
+            self.lineage, may_resume = follow_lineage(start._origin.lineage if start else None, columns)
+            self.start = start if may_resume else None
 
     def settings(self, max_iter: int, tol: float, **of_method: Any) -> ClassicSettings:
         """Return the settings of the fit, with those that are particular to the method."""
@@ -55,7 +59,7 @@ class OrderCall:
             reliabilities=fit.reliability,
             tie_margin=learnt.get("tie_margin"),
             converged=fit.converged and learnt.get("proved_optimal", True),
-            _origin=Origin(self.function, self.items, self.raters),
+            _origin=Origin(self.function, self.items, self.raters, self.lineage),
         )
 
     def _align(self, earlier: RankingResult) -> Start:

@@ -20,7 +20,7 @@ def bradley_terry(
     winners: Iterable[Hashable],
     losers: Iterable[Hashable],
     *,
-    ties: Iterable[bool | np.bool_] | None = None,
+    ties: Iterable[int | np.bool_] | None = None,
     weights: Iterable[SupportsFloat] | None = None,
     raters: Iterable[Hashable] | None = None,
     prior_variance: float = SCORE_VARIANCE,
@@ -50,8 +50,8 @@ def bradley_terry(
         The variance of the scores' normal prior. A large one, such as 1e6, comes close to maximum likelihood.
     start : RankingResult, optional
         An earlier result of this function, to begin the search from. Items, raters and pairs may have changed since.
-        The refit is quickest if the new pairs come last. With `raters` who contradict each other, it may end at another
-        optimum than a fresh fit would.
+        The refit is quickest if the new pairs come last. With `raters` there can be several optima, so the search
+        begins afresh whenever pairs have changed, or have grown by 1% since it last did.
     max_iter : int, default 200
         The most steps of Newton's method.
     tol : float, default 5e-9
@@ -72,7 +72,7 @@ def thurstone(
     winners: Iterable[Hashable],
     losers: Iterable[Hashable],
     *,
-    ties: Iterable[bool | np.bool_] | None = None,
+    ties: Iterable[int | np.bool_] | None = None,
     weights: Iterable[SupportsFloat] | None = None,
     raters: Iterable[Hashable] | None = None,
     prior_variance: float = SCORE_VARIANCE,

@@ -42,7 +42,7 @@ def plackett_luce(
     ----------
     rankings : lists of ids
         Each ranking lists some of the items, with the best first. An id is any hashable value. Items that tie stand
-        together in a set or a list, as in `["a", {"b", "c"}, "d"]`. A tuple or a frozenset there is one id, and no tie.
+        together in a set or a list, as in `["a", {"b", "c"}, "d"]`.
     model_ties : bool, default False
         Whether a tie is evidence that its items are alike (Breslow, 1974). Otherwise it leaves their order open.
     weights : numbers, optional
@@ -99,8 +99,8 @@ def mallows(
     time_limit : float, default 60
         The seconds that `exact` may search. If they run out, the result has not `converged`.
     start : RankingResult, optional
-        An earlier result of this function, whose reliabilities begin the search, so it matters only with `raters`. The
-        search is a heuristic, so it may then end at another order than a fresh one would.
+        An earlier result of this function, whose reliabilities begin the search, so it matters only with `raters`. It
+        is then used as `bradley_terry` uses one.
     max_iter : int, default 40
         With `raters`, the most rounds of ordering the items and fitting the reliabilities.
     tol : float, default 1e-9
@@ -152,6 +152,7 @@ def _lay_end_to_end(rankings: list[Any], earlier: CodedIds | None) -> tuple[Code
     tier = np.repeat(entry_tier, entry_size)
     items = code_exactly({"rankings": ids}, earlier, lambda name, place: f"{name}[{ranking[place]}][{tier[place]}]")
     _refuse_repeated_item(ranking, items)
+    _refuse_tie_as_id(items)
     return items, np.append(0, np.cumsum(entry_size))[entry_start], tier
 
 
@@ -171,3 +172,11 @@ def _refuse_repeated_item(ranking: Ints, items: CodedIds) -> None:
     if len(repeated):
         number, item = divmod(int(repeated[0]), n_items)
         raise InputError(f"`rankings[{number}]` holds {items.ids[item]!r:.80} twice. Give each item one place.")
+
+
+def _refuse_tie_as_id(items: CodedIds) -> None:
+    """Stop at a tuple or frozenset of other items' ids, which was surely meant as a tie and not as a further item."""
+    ids = set(items.ids)
+    for name in items.ids:
+        if isinstance(name, tuple | frozenset) and name and ids.issuperset(name):
+            raise InputError(f"`rankings` holds {name!r:.80}, which would be one item. For a tie, use a set or a list.")

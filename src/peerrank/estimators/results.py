@@ -10,15 +10,18 @@ import numpy as np
 from peerrank.aggregation.posterior import Posterior
 from peerrank.errors import InputError
 from peerrank.estimators.ids import CodedIds
+from peerrank.estimators.refits import Lineage
 from peerrank.stats.arrays import Bools, Floats
 
 
 class Origin(NamedTuple):
-    """The function that made a result, and the ids that it coded. A refit uses both."""
+    """The function that made a result, the ids that it coded, and any lineage. A refit uses them all."""
 
     function: str
     items: CodedIds
     raters: CodedIds | None
+    lineage: Lineage | None
+    """None for a model that has only one optimum."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -10,6 +10,7 @@ from peerrank.estimators.classic.cardinal import Reviews, fit_bias_and_precision
 from peerrank.estimators.classic.fit import ClassicSettings, Start
 from peerrank.estimators.classic.solver import MAX_ITER, TOL
 from peerrank.estimators.ids import CodedIds, carry_over, code_exactly
+from peerrank.estimators.refits import follow_lineage
 from peerrank.estimators.results import Origin, ScoreResult, earlier_codings
 
 
@@ -68,7 +69,9 @@ def average_scores(
 
     item_task = np.zeros(len(coded_items.ids), dtype=np.int64)
     reviews = Reviews(coded_items.codes[0], coded_raters.codes[0], score, weight, item_task)
-    settings = ClassicSettings(start=_align_start(start, coded_items, coded_raters), max_iter=max_iter, tol=tol)
+    lineage, may_resume = follow_lineage(start._origin.lineage if start else None, columns)
+    earlier = _align_start(start, coded_items, coded_raters) if may_resume else None
+    settings = ClassicSettings(start=earlier, max_iter=max_iter, tol=tol)
     fit = fit_bias_and_precision(reviews, settings) if correct_bias else fit_mean(reviews, settings)
     assert fit.reliability is not None
     return ScoreResult(
@@ -78,7 +81,7 @@ def average_scores(
         reliabilities=fit.reliability,
         biases=fit.bias,
         converged=fit.converged,
-        _origin=Origin("average_scores", coded_items, coded_raters),
+        _origin=Origin("average_scores", coded_items, coded_raters, lineage),
     )
 
 

@@ -26,7 +26,7 @@ def test_it_says_who_confuses_what_and_what_a_flag_means(root):
 def test_spelling_is_not_called_meaning(root, measure):
     result = peerrank.agree(root / "examples/free-text/symptoms.csv", soft=measure)
     assert "mean the same" not in flowed(result)
-    assert "meaning" not in (flowed(result) + result._files()["report.html"]).replace("not meaning", "")
+    assert "meaning" not in (flowed(result) + result._files()["report.html"]()).replace("not meaning", "")
 
 
 @pytest.mark.parametrize(("items", "reviews", "skill"), [(60, 7, 0.9), (400, 3, 0.85), (100, 7, 1.0)])
@@ -98,7 +98,7 @@ def test_spans_are_shown_as_their_words(tmp_path):
     assert result.items["label"][0] == "PER 0-9; PER 14-21; LOC 25-31"
     assert result.items["words"][0] == "PER “Ada Byron”; PER “Charles”; LOC “London”"
     assert "LOC “London”" in str(result)
-    assert "25-31" not in str(result) + result._files()["report.html"]
+    assert "25-31" not in str(result) + result._files()["report.html"]()
     cells = result.rater_confusions.query("rater == '3'").set_index(["consensus", "label"])["count"]
     assert cells.to_dict() == {("PER", "PER"): 1, ("PER", "(none)"): 1, ("LOC", "ORG"): 1}
 

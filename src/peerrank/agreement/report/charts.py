@@ -88,20 +88,23 @@ def _heat_map(
     values = grid.to_numpy(dtype=np.float64)
     names = [tick_label(name, 22) for name in grid.index]
     longest = max(map(len, names))
+    has_negatives = bool((values < 0).any())
     slanted = longest > 4 or len(names) > _MAX_WRITTEN
 
     def draw(axes: "Axes") -> None:
         from matplotlib.colors import LinearSegmentedColormap
 
-        colours = LinearSegmentedColormap.from_list("agreement", ["white", ACCENT]).with_extremes(bad=LINE)
-        image = axes.imshow(values, cmap=colours, vmin=0, vmax=1, interpolation="none")
+        shades = [ALERT, "white", ACCENT] if has_negatives else ["white", ACCENT]
+        colours = LinearSegmentedColormap.from_list("agreement", shades).with_extremes(bad=LINE)
+        image = axes.imshow(values, cmap=colours, vmin=-1 if has_negatives else 0, vmax=1, interpolation="none")
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         axes.set_xticks(range(len(names)), names, minor=False, **slant)
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel=xlabel, ylabel=ylabel)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-        axes.figure.colorbar(image, cax=axes.inset_axes((1.04, 0.0, 0.03, 1.0)), label=legend)
+        key = axes.inset_axes((1.04, 0.0, 0.03, 1.0))
+        axes.figure.colorbar(image, cax=key, label=legend, format=f"{{x:{number_format}}}")
         if len(names) <= _MAX_WRITTEN:
             for row, column in np.argwhere(~np.isnan(values)):
                 value = values[row, column]

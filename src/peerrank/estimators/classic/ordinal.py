@@ -77,12 +77,16 @@ class PairLikelihood:
         """
         from scipy.optimize import brentq
 
+        all_converged = True
+
         def refit(log_margin: float) -> Solution:
-            nonlocal unknowns  # Each fit starts where the last one ended.
+            nonlocal unknowns, all_converged  # Each fit starts where the last one ended.
             self.margin = math.exp(log_margin)
             solution = minimise(model, unknowns, **solver_options)
             unknowns = solution.point.unknowns
-            return solution
+            # A fit that was cut short gives a wrong gradient, and so a wrong margin.
+            all_converged &= solution.converged
+            return solution._replace(converged=all_converged)
 
         @cache
         def gradient(log_margin: float) -> float:
