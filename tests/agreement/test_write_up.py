@@ -54,7 +54,7 @@ def test_error_of_measurement_and_limits_of_agreement(root):
         value = gap.mean() + side * 1.959964 * gap.std()
         interval = stats.t.interval(0.95, len(gap) - 1, value, np.sqrt(factor * gap.var() / len(gap)))
         assert (row.value, row.low, row.high) == pytest.approx((value, *interval))
-    assert "Bland-Altman plot" in result._files()["report.html"]
+    assert "Bland-Altman plot" in result._files()["report.html"]()
 
 
 def test_any_two_raters_can_be_set_side_by_side(table):
