@@ -35,8 +35,8 @@ def plackett_luce(
 ) -> RankingResult:
     """Score items from rankings, by the model of Plackett (1975) and Luce (1959).
 
-    Each item is chosen from itself and those below it, in proportion to exp(r s), where s is its score and r is the
-    rater's reliability. The priors are those of `bradley_terry`.
+    A rater fills the places from the top, and picks each of the remaining items with a probability in proportion to
+    exp(r s), where s is its score and r is the rater's reliability. The priors are those of `bradley_terry`.
 
     Parameters
     ----------
@@ -81,9 +81,9 @@ def mallows(
 ) -> RankingResult:
     """Find the order that the rankings contradict least, by the model of Mallows (1957).
 
-    A ranking's probability falls by exp(-r) for each pair that it reverses, where r is the rater's reliability. The
-    best order is hard to find, so by default it is built by the greedy rule of Cohen, Schapire and Singer (1999). An
-    item's score is the number of items that are not above it, so the best of n items scores n.
+    A ranking's probability is multiplied by exp(-r) for each pair that it reverses, where r is the rater's reliability.
+    The best order is hard to find, so by default the greedy rule of Cohen, Schapire and Singer (1999) approximates it.
+    An item's score is the number of items that are not above it, so the best of n items scores n.
 
     Parameters
     ----------
@@ -92,14 +92,15 @@ def mallows(
     borda : bool, default False
         Order the items by their mean rank, and not by the greedy rule.
     kemen : bool, default False
-        Then swap neighbours until no swap helps. This breaks any ties between items.
+        Improve that order by local Kemenisation, which swaps neighbours until no swap helps. This breaks any ties.
     exact : bool, default False
-        Find the best order (Kemeny, 1959) by integer programming.
+        Find the best order (Kemeny, 1959) by integer programming. With `raters`, it is the best under the
+        reliabilities that `kemen` finds.
     time_limit : float, default 60
         The seconds that `exact` may search. If they run out, the result has not `converged`.
     start : RankingResult, optional
-        An earlier result of this function, whose reliabilities begin the search. The search is a heuristic, so it may
-        then end at another order than a fresh one would.
+        An earlier result of this function, whose reliabilities begin the search, so it matters only with `raters`. It
+        is then used as `bradley_terry` uses one.
     max_iter : int, default 40
         With `raters`, the most rounds of ordering the items and fitting the reliabilities.
     tol : float, default 1e-9
@@ -151,6 +152,7 @@ def _lay_end_to_end(rankings: list[Any], earlier: CodedIds | None) -> tuple[Code
     tier = np.repeat(entry_tier, entry_size)
     items = code_exactly({"rankings": ids}, earlier, lambda name, place: f"{name}[{ranking[place]}][{tier[place]}]")
     _refuse_repeated_item(ranking, items)
+    _refuse_tie_as_id(items)
     return items, np.append(0, np.cumsum(entry_size))[entry_start], tier
 
 
@@ -170,3 +172,11 @@ def _refuse_repeated_item(ranking: Ints, items: CodedIds) -> None:
     if len(repeated):
         number, item = divmod(int(repeated[0]), n_items)
         raise InputError(f"`rankings[{number}]` holds {items.ids[item]!r:.80} twice. Give each item one place.")
+
+
+def _refuse_tie_as_id(items: CodedIds) -> None:
+    """Stop at a tuple or frozenset of other items' ids, which was surely meant as a tie and not as a further item."""
+    ids = set(items.ids)
+    for name in items.ids:
+        if isinstance(name, tuple | frozenset) and name and ids.issuperset(name):
+            raise InputError(f"`rankings` holds {name!r:.80}, which would be one item. For a tie, use a set or a list.")

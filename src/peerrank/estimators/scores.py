@@ -10,6 +10,7 @@ from peerrank.estimators.classic.cardinal import Reviews, fit_bias_and_precision
 from peerrank.estimators.classic.fit import ClassicSettings, Start
 from peerrank.estimators.classic.solver import MAX_ITER, TOL
 from peerrank.estimators.ids import CodedIds, carry_over, code_exactly
+from peerrank.estimators.refits import follow_lineage
 from peerrank.estimators.results import Origin, ScoreResult, earlier_codings
 
 
@@ -45,7 +46,8 @@ def average_scores(
     correct_bias : bool, default False
         Whether to allow for raters who are harsh, lenient or noisy.
     weights : positive numbers, optional
-        How much each review counts towards its item's score.
+        How much each review counts towards its item's score. The plain mean's reliabilities ignore the weights. With
+        `correct_bias`, a weight multiplies the review's precision, so its size matters, and 1 is an ordinary review.
     start, max_iter, tol
         These are as for `bradley_terry`, and matter only with `correct_bias`.
 
@@ -67,7 +69,9 @@ def average_scores(
 
     item_task = np.zeros(len(coded_items.ids), dtype=np.int64)
     reviews = Reviews(coded_items.codes[0], coded_raters.codes[0], score, weight, item_task)
-    settings = ClassicSettings(start=_align_start(start, coded_items, coded_raters), max_iter=max_iter, tol=tol)
+    lineage, may_resume = follow_lineage(start._origin.lineage if start else None, columns)
+    earlier = _align_start(start, coded_items, coded_raters) if may_resume else None
+    settings = ClassicSettings(start=earlier, max_iter=max_iter, tol=tol)
     fit = fit_bias_and_precision(reviews, settings) if correct_bias else fit_mean(reviews, settings)
     assert fit.reliability is not None
     return ScoreResult(
@@ -77,7 +81,7 @@ def average_scores(
         reliabilities=fit.reliability,
         biases=fit.bias,
         converged=fit.converged,
-        _origin=Origin("average_scores", coded_items, coded_raters),
+        _origin=Origin("average_scores", coded_items, coded_raters, lineage),
     )
 
 
