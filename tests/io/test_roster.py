@@ -110,7 +110,7 @@ def test_a_table_of_conflicts(saved, text, barred):
 
 def test_what_an_upload_needs_is_kept(saved):
     roster = read_roster(saved(CANVAS))
-    assert roster.is_canvas and roster.points_possible == {"Group Project (71)": 10}
+    assert roster.is_canvas
     assert roster.preamble["Group Project (71)"].tolist() == ["Manual Posting", "10.00"]
     assert not read_roster(saved(MOODLE)).is_canvas
 

@@ -21,6 +21,7 @@ from peerrank.courses.sheet import MarkSheet, open_sheet
 from peerrank.courses.staff_marks import enter_staff_marks, read_staff_marks
 from peerrank.courses.teams import mark_contributions, read_ratings
 from peerrank.courses.term import GradedAssignment, Term, find_friends_in_term
+from peerrank.courses.unit_checks import check_gold_units, check_override_units
 from peerrank.courses.upload import build_upload
 from peerrank.courses.work import mark_work
 from peerrank.errors import OptionError
@@ -67,7 +68,7 @@ def course(file: Location, options: CourseOptions) -> CourseResult:
 
     marked, reviewer_weights, marking_notices = _mark_assignments(policy, cohort)
     graded, grading_notices = _settle_assignments(marked, policy, cohort)
-    upload, upload_notices = build_upload(cohort.roster, graded)
+    upload, upload_notices = build_upload(cohort.roster, graded, [each.sheet.roster.groups for each in marked])
     term = Term(
         title=Path(file).name,
         roster=cohort.roster,
@@ -122,6 +123,7 @@ def _mark_by_peers(
     export = read_reviews(assignment)
     sheet, sheet_notices = open_sheet(assignment, cohort, export.names, export.judgements.people)
     reviews, work_notices = mark_work(sheet, export, earlier_weights)
+    check_gold_units(sheet, reviews)
     reviewing_notices = mark_reviewing(sheet, reviews)
     teams, team_notices = mark_contributions(sheet, ratings)
     return _MarkedAssignment(sheet, reviews, teams), sheet_notices + work_notices + reviewing_notices + team_notices
@@ -151,6 +153,7 @@ def _settle_assignments(
         assignment = sheet.assignment
         release, release_notices = read_release(sheet)
         ledger, ledger_notices = settle_grades(sheet, release, overrides.get(assignment.name, []))
+        check_override_units(sheet, reviews, ledger.marks, overrides.get(assignment.name, []))
         graded.append(GradedAssignment(assignment, ledger.marks, ledger.steps, sheet.notes, reviews, teams))
         notices += in_assignment(assignment.name, release_notices + ledger_notices)
     return graded, notices

@@ -12,12 +12,13 @@ import pandas as pd
 from peerrank.courses.cohort import Cohort
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import suggest_spelling
-from peerrank.courses.scale import stated_maximum
+from peerrank.courses.scale import read_stated_maxima
 from peerrank.courses.sheet import MarkSheet
 from peerrank.data.names import folded
 from peerrank.io.roster import Roster
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
+from peerrank.stats.arrays import Bools
 from peerrank.wording import listed, quoted
 
 OVERRIDDEN = "overridden from"
@@ -38,6 +39,8 @@ class Override(NamedTuple):
     reason: str
     place: str
     """The file and line that it came from, for errors."""
+    is_bare: bool
+    """Whether it is a number that does not say what it is out of."""
 
 
 class _OverrideLine(NamedTuple):
@@ -51,6 +54,7 @@ class _OverrideLine(NamedTuple):
     grade: float
     """Out of 100, or NaN if the cell is no number. The same holds for `change`."""
     change: float
+    is_bare: bool
 
 
 def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
@@ -76,7 +80,8 @@ def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
                         "it repeats an earlier row. If the change counts twice, give another reason.", number
                     )
                 seen_changes.add(change)
-            overrides[assignment].append(Override(row, line.grade, line.change, line.reason, table.place(number)))
+            place = table.place(number)
+            overrides[assignment].append(Override(row, line.grade, line.change, line.reason, place, line.is_bare))
     return overrides
 
 
@@ -89,16 +94,23 @@ def _read_override_lines(table: RawTable) -> list[_OverrideLine]:
     blanks = [""] * len(table)
     grade_texts = table.texts("grade") if table.has("grade") else blanks
     change_texts = table.texts("change") if table.has("change") else blanks
-    grades = _read_out_of_100(table, "grade")
-    changes = _read_out_of_100(table, "change")
-    return list(map(_OverrideLine, students, assignments, reasons, grade_texts, change_texts, grades, changes))
+    grades, grade_is_bare = _read_out_of_100(table, "grade")
+    changes, change_is_bare = _read_out_of_100(table, "change")
+    is_bare = (grade_is_bare | change_is_bare).tolist()
+    return list(map(_OverrideLine, students, assignments, reasons, grade_texts, change_texts, grades, changes, is_bare))
 
 
-def _read_out_of_100(table: RawTable, column: str) -> list[float]:
-    """Return a column's marks out of 100, so that `45/50` is 90. What is no number, or is absent, gives NaN."""
-    cells = table.cells(column) if table.has(column) else [""] * len(table)
-    multiplier = np.nan_to_num([100 / stated_maximum(cell) for cell in cells], nan=1)
-    return list((table.parse_numbers(cells).values * multiplier).tolist())
+def _read_out_of_100(table: RawTable, column: str) -> tuple[list[float], Bools]:
+    """Return a column's marks out of 100, so that `45/50` is 90, and which of them are bare numbers.
+
+    What is no number, or is absent, gives NaN.
+    """
+    if not table.has(column):
+        return [np.nan] * len(table), np.zeros(len(table), dtype=bool)
+    values = table.parse_numbers(table.cells(column)).values
+    maxima = read_stated_maxima(table, column)
+    marks = np.where(np.isnan(maxima), values, 100 * values / maxima)
+    return marks.tolist(), np.isnan(maxima) & ~np.isnan(values)
 
 
 def _find_student(name: str, roster: Roster, table: RawTable, line_number: int) -> int:
@@ -123,7 +135,7 @@ def _find_fault(line: _OverrideLine, assignment_names: Mapping[str, str]) -> str
     if not (0 <= line.grade <= 100 or abs(line.change) <= 100 or folded(line.grade_text) in _WORDS_FOR_EXCUSED):
         return (
             f"{quoted(line.grade_text or line.change_text)} cannot be used. A grade is from 0 to 100, or 'excused', "
-            "and a change is points out of 100, such as 5 or -5."
+            "and a change is points out of 100, such as 5 or -5. Write other points with their maximum, as in 45/50."
         )
     if not line.reason:
         return "an override needs a 'reason'."

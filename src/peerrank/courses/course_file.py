@@ -1,5 +1,6 @@
 """Reading the course file, and wording each mistake in it, or in a file that it names, by its key."""
 
+import io
 import json
 import re
 import tomllib
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from peerrank.courses.policy import OPTION_KEYS, Assignment, Policy, suggest_spelling
 from peerrank.errors import InputError
+from peerrank.io.parsing import Fault, decode
 from peerrank.wording import listed, quoted
 
 MAX_BYTES = 2**20
@@ -42,9 +44,14 @@ def _read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("it is over 1 MB")
-        # With a final line break, a mistake in the last line is reported by its number.
-        text = path.read_text(encoding="utf-8-sig") + "\n"
+        decoded, _ = decode(path.read_bytes(), None)
+        # Any kind of line end will do. With a final one, a mistake in the last line is reported by its number.
+        text = io.StringIO(decoded, newline=None).read() + "\n"
         return tomllib.loads(text)
+    except Fault:
+        # The fault's own advice names a flag that `course` does not have.
+        message = f"{path.name} cannot be read as text. Save it as plain text, in UTF-8."
+        raise InputError(message, code="bad_course_file") from None
     except (ValueError, RecursionError, OSError) as error:
         if isinstance(error, tomllib.TOMLDecodeError):
             advice = _advise_on_syntax(error, text)
@@ -102,12 +109,22 @@ def _describe_bad_value(error: Any) -> str:
     """Return the message of one of our own checks, or else reword pydantic's, which begins "Input should be"."""
     if error["type"] == "value_error":
         cause = str(error["ctx"]["error"])
+        if cause.startswith("there is no file"):
+            cause += _advise_on_backslashes(error["input"])
     else:
         value = error["input"]
         given = f"the text {quoted(value)}" if isinstance(value, str) else str(value)[:60]
         _, _, requirement = error["msg"].partition(" ")
         cause = f"it {requirement}, not {given}"
     return cause if cause.endswith((".", "?")) else f"{cause}."
+
+
+def _advise_on_backslashes(paths: object) -> str:
+    """Return advice to write / in paths that were typed with backslashes, or nothing if they had none."""
+    # JSON has the escapes of TOML, so this brings back the backslash of a `\\r` that TOML read as a carriage return.
+    as_typed = json.dumps(paths, ensure_ascii=False, default=str)
+    with_slashes = re.sub(r"\\+", "/", as_typed)
+    return "" if with_slashes == as_typed else f". Write / in place of each backslash, as in {with_slashes}"
 
 
 @contextmanager

@@ -88,12 +88,6 @@ def review_scale_assumed(*, lowest: float, highest: float, maximum: float) -> st
     )
 
 
-@warning("scale_assumed")
-def mark_scale_assumed(*, highest: float) -> str:
-    """The staff's marks were taken as out of 100, but all are low. Give the key `scale`."""
-    return f"The marks are taken as out of 100, though the highest is {highest:g}. Give the key 'scale'."
-
-
 # The mark for reviewing
 
 
@@ -238,8 +232,50 @@ def override_undone(*, students: Sequence[str]) -> str:
 
 @warning("upload_kept")
 def upload_kept(*, students: Sequence[str]) -> str:
-    """Some students have no grade, so `upload.csv` keeps what the platform already had for them."""
+    """Some students have an entry in the platform and no grade here, so `upload.csv` does not change it."""
     return f"upload.csv keeps the platform's own entry for {_named(students)}, who have no grade here."
+
+
+@warning("upload_kept")
+def upload_yields(*, students: Sequence[str]) -> str:
+    """The platform excuses some students, or has a mark for work that is missing here. Only an override replaces it."""
+    return (
+        f"upload.csv keeps the platform's own entry for {_named(students)}, which excuses them or marks work that is "
+        "missing here. So it differs from grades.csv. An override settles both."
+    )
+
+
+@warning("upload_repeats_export")
+def upload_repeats_export(*, students: Sequence[str], platform: str) -> str:
+    """A row of `upload.csv` has a column with no grade, which repeats the export. Export again before you import."""
+    return (
+        f"For {_named(students)}, upload.csv repeats the export's cell, which would undo a mark entered in {platform} "
+        "since. Use a fresh export."
+    )
+
+
+@warning("upload_replaces")
+def upload_replaces(*, students: Sequence[str]) -> str:
+    """The import will replace marks that the platform already has. To keep one, give it as an override."""
+    return f"upload.csv replaces the platform's own mark for {_named(students)}. To keep one, give it as an override."
+
+
+@warning("excuse_by_hand")
+def excuse_by_hand(*, students: Sequence[str], platform: str) -> str:
+    """Only Canvas lets an import excuse a student. On another platform, exclude or exempt the grade by hand."""
+    return (
+        f"An import cannot excuse a student in {platform}, so upload.csv leaves the entry of {_named(students)} as it "
+        "is. Exclude those grades there by hand."
+    )
+
+
+@warning("group_grades_differ")
+def group_grades_differ(*, groups: Sequence[str], platform: str) -> str:
+    """A Canvas group assignment gives all members one grade, unless it is set to grade each student individually."""
+    return (
+        f"Grades differ within {counted(len(groups), 'group')}, but a group assignment in {platform} gives all members "
+        "one grade. Before you import, tick 'Assign grades to each student individually'."
+    )
 
 
 @warning("new_column")
@@ -249,16 +285,17 @@ def new_column(*, column: str, closest: str | None) -> str:
     return f"The roster has no column {quoted(column)}, so upload.csv adds it.{hint}"
 
 
-@warning("other_points")
-def other_points(*, column: str, out_of: float, points_possible: float) -> str:
-    """The key `out_of` differs from Canvas's points possible, and `out_of` was used. Correct one of them."""
+@warning("new_column_maximum")
+def new_column_maximum(*, platform: str, maximum: float, out_of: float | None) -> str:
+    """Moodle makes a new column out of 100, so `upload.csv` has it out of 100, whatever `out_of` says."""
+    wanted = f"To have it out of {out_of:g}" if out_of and out_of != maximum else "For another maximum"
     return (
-        f"upload.csv is out of {out_of:g}, as 'out_of' says, but Canvas has {quoted(column)} out of "
-        f"{points_possible:g}."
+        f"{platform} makes a new column out of {maximum:g}, so upload.csv has it out of {maximum:g}. {wanted}, make "
+        f"the item in {platform} first, export the gradebook again, and name the item's column."
     )
 
 
-@warning("out_of_assumed")
-def out_of_assumed(*, column: str) -> str:
-    """Nothing says what the platform's column is out of, so `upload.csv` has it out of 100. Give the key `out_of`."""
-    return f"upload.csv has {quoted(column)} out of 100. If that is right, add out_of = 100."
+@warning("other_points")
+def other_points(*, column: str, out_of: float, platform: str) -> str:
+    """The platform has a column out of 0 points, so the grades, which are out of `out_of`, count as extra credit."""
+    return f"{platform} has {quoted(column)} out of 0, so its grades, which are out of {out_of:g}, are extra credit."

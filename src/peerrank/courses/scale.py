@@ -1,14 +1,16 @@
 """Converting scores to marks out of 100, and telling what the scores are out of."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from peerrank.courses.notices import review_scale_assumed
-from peerrank.data.numbers import Percentage, full_marks
+from peerrank.data.numbers import Percentage, full_marks, has_second_number
 from peerrank.errors import InputError
+from peerrank.io.table import RawTable
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats
+from peerrank.wording import quoted
 
 _USUAL_MAXIMA = (5, 10, 20, 100)
 _MIN_SHARE_IN_USE = 0.55
@@ -32,11 +34,20 @@ class Scale(NamedTuple):
         return np.clip(100 * (upwards - zero) / (self.high - zero), 0, 100)
 
 
-def stated_maximum(cell: Any) -> float:
-    """Return what a mark says that it is out of, as `45/50` and `90%` do, or else NaN."""
-    if isinstance(cell, Percentage):
-        return 1.0
-    return full_marks([cell]) or np.nan
+def read_stated_maxima(table: RawTable, column: int | str) -> Floats:
+    """Return what each mark says that it is out of, as `45/50` and `90%` do, and NaN for a bare one.
+
+    Stop at a mark such as `45 (max. 50)`, which may say so in a way that is not understood.
+    """
+    maxima = np.full(len(table), np.nan)
+    for row, cell in enumerate(table.cells(column)):
+        maximum = 1.0 if isinstance(cell, Percentage) else full_marks([cell])
+        if maximum:
+            maxima[row] = maximum
+        elif has_second_number(cell):
+            cause = f"it is not clear what {quoted(cell)} is out of. Write a mark as 45/50 or as 90%."
+            raise table.error(cause, row, column, code="ambiguous_units")
+    return maxima
 
 
 def assume_maximum(scores: Floats, out_of: float | None) -> tuple[float, Notice]:

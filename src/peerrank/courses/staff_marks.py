@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.courses.cohort import group_key, members_by_group
+from peerrank.courses.columns import find_column
 from peerrank.courses.course_file import errors_under_key
-from peerrank.courses.notices import groups_without_members, mark_scale_assumed
+from peerrank.courses.notices import groups_without_members
 from peerrank.courses.policy import Assignment
-from peerrank.courses.scale import Scale, stated_maximum
+from peerrank.courses.scale import Scale, read_stated_maxima
 from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.teams import GROUP_HEADINGS
+from peerrank.courses.units import find_likelier_maximum, list_own_points
 from peerrank.io.roster import Roster
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
@@ -20,8 +22,8 @@ from peerrank.wording import listed, quoted
 
 _MARK_HEADINGS = ("grade", "mark", "marks", "score", "points", "total")
 _NAME_HEADINGS = ("student", "student id", "id", "email", "email address", "username", *GROUP_HEADINGS, "name")
-_DOUBTFUL_HIGHEST_MARK = 30
-"""If no mark is above this, a warning doubts that they are out of 100. The key `out_of` replaces this limit."""
+_COMMON_MAXIMA = (5, 10, 20, 25, 50)
+"""What a paper is often marked out of, whatever the gradebook has it out of."""
 
 
 class StaffMarks(NamedTuple):
@@ -62,28 +64,39 @@ def enter_staff_marks(sheet: MarkSheet, marks: StaffMarks) -> list[Notice]:
     """Enter each student's mark for the work on the sheet, out of 100."""
     assignment = sheet.assignment
     roster = sheet.roster_for(marks.names)
+    own_points = list_own_points(assignment, find_column(assignment, roster))
     with errors_under_key("marks", assignment):
         values = marks.table.numbers(marks.mark_column)
-        stated_scale = _find_stated_scale(marks, assignment)
+        stated_scale = find_stated_scale(marks, assignment)
         scale = stated_scale or Scale(0, 100)
         if _marks_are_for_groups(marks, roster):
             rows_of_name, notices = _find_groups(marks, roster)
         else:
             rows_of_name, notices = _find_students(marks, roster, sheet)
         mark_of_row = _assign_marks(marks, values, rows_of_name, scale)
+        if stated_scale is None:
+            _check_units(marks.table, values[~np.isnan(values)], own_points)
 
-    if stated_scale is None and mark_of_row:
-        highest = float(max(mark_of_row.values()))
-        if highest <= min(assignment.out_of or _DOUBTFUL_HIGHEST_MARK, 99):
-            notices.append(mark_scale_assumed(highest=highest))
     sheet.marks.loc[list(mark_of_row), "work"] = scale.to_percent(np.array(list(mark_of_row.values())))
     sheet.marks["by_staff"] = True
     return notices
 
 
-def _find_stated_scale(marks: StaffMarks, assignment: Assignment) -> Scale | None:
+def _check_units(table: RawTable, values: Floats, own_points: list[float]) -> None:
+    """Stop if bare marks are likelier in the assignment's own points, or on a common scale, than out of 100."""
+    common_maxima = [maximum for maximum in _COMMON_MAXIMA if (values <= maximum).all()]
+    maximum = find_likelier_maximum(values, own_points) or find_likelier_maximum(values, common_maxima)
+    if maximum is not None:
+        raise table.error(
+            f"the marks run from {values.min():g} to {values.max():g}, so they may be out of {maximum:g} and not out "
+            f"of 100. Say which with the key 'scale': scale = [0, {maximum:g}] or scale = [0, 100].",
+            code="ambiguous_units",
+        )
+
+
+def find_stated_scale(marks: StaffMarks, assignment: Assignment) -> Scale | None:
     """Return the scale that the marks state, as `45/50` does, or else that of the key `scale`, or else None."""
-    maxima = map(stated_maximum, marks.table.cells(marks.mark_column))
+    maxima = read_stated_maxima(marks.table, marks.mark_column).tolist()
     maximum = next((stated for stated in maxima if stated > 0), None)
     if assignment.scale is None:
         return None if maximum is None else Scale(0, maximum)

@@ -1,119 +1,156 @@
-"""The roster's own export with the grades filled in, ready to import into the platform that it came from."""
+"""The roster's own export with the grades filled in, ready to import into the platform that it came from.
 
-import re
+An import writes every cell that it is given, and a blank erases a mark. So a student with nothing to upload has no row.
+Where a row is needed for another column, a cell that we do not set repeats the export's.
+"""
+
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from peerrank.courses import notices as catalogue
-from peerrank.courses.course_file import errors_under_key
-from peerrank.courses.policy import closest_spelling
+from peerrank.courses.cohort import members_by_group
+from peerrank.courses.columns import Column, as_typed, find_column
 from peerrank.courses.term import GradedAssignment
-from peerrank.data.ids import clean_id
-from peerrank.data.names import folded
-from peerrank.errors import InputError
+from peerrank.data.names import header_key
+from peerrank.data.numbers import parse_numbers
 from peerrank.io.roster import Roster
 from peerrank.notices import Notice
-from peerrank.wording import listed, quoted
-
-_CANVAS_EXCUSED = "EX"
-_MOODLE_BLANK = "-"
 
 
-def build_upload(roster: Roster, assignments: Sequence[GradedAssignment]) -> tuple[pd.DataFrame, list[Notice]]:
-    """Return the roster's id columns, and the `column` of each assignment that names one.
+class _FilledColumn(NamedTuple):
+    """An assignment's column. Each Series has an entry for every student."""
 
-    The roster's other columns are left out, since Canvas would offer each as a new assignment.
+    graded: GradedAssignment
+    column: Column
+    ours: pd.Series
+    """The grade in the column's points, the platform's word for excused, or NaN if there is neither."""
+    is_set: pd.Series
+    """Whether the upload writes ours. Otherwise the platform's entry stays."""
+
+    @property
+    def entries(self) -> pd.Series:
+        return pd.Series(self.column.entries, dtype=object)
+
+    @property
+    def cells(self) -> pd.Series:
+        return self.ours.where(self.is_set, self.entries)
+
+
+def build_upload(
+    roster: Roster, assignments: Sequence[GradedAssignment], groups: Sequence[list[str]]
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """Return the columns that the platform needs, and the `column` of each assignment that names one.
+
+    `groups` has, for each assignment, the group of each student. The roster's other columns are left out, since an
+    import would write their old marks back.
     """
-    # The preamble is the platform's own rows above the students, such as Canvas's points possible.
-    export = pd.concat([roster.preamble, roster.cells], ignore_index=True) if len(roster.preamble) else roster.cells
-    upload = export.iloc[:, roster.id_columns].map(_as_typed)
+    filled_columns = []
     notices = []
-    for graded in assignments:
-        assignment = graded.policy
-        if assignment.column is None:
-            continue
-        with errors_under_key("column", assignment):
-            heading, heading_notices = _find_heading(assignment.column, roster)
-        out_of, scale_notices = _choose_out_of(assignment.out_of, roster, heading)
-        old_cells = [_with_decimal_point(cell) for cell in export[heading]] if heading in export else [""] * len(export)
-        upload[heading], cell_notices = _fill_column(graded.marks, out_of, old_cells, roster)
-        notices += catalogue.in_assignment(assignment.name, heading_notices + scale_notices + cell_notices)
-    return upload.mask(upload == ""), notices
+    for graded, group_of_student in zip(assignments, groups, strict=True):
+        column = find_column(graded.policy, roster, graded.reviews)
+        if column is not None:
+            filled = _fill_column(graded, column, roster)
+            filled_columns.append(filled)
+            column_notices = [
+                *column.notices,
+                *_report_entries(filled, roster),
+                *_report_groups(filled, group_of_student, roster),
+            ]
+            notices += catalogue.in_assignment(graded.policy.name, column_notices)
+
+    has_row = np.ones(len(roster.students), dtype=bool)
+    if filled_columns and roster.platform.name:
+        has_row = np.any([filled.is_set for filled in filled_columns], axis=0)
+        for filled in filled_columns:
+            notices += catalogue.in_assignment(filled.graded.policy.name, _report_repeats(filled, has_row, roster))
+    return _assemble(roster, filled_columns, has_row), notices
 
 
-def _find_heading(wanted: str, roster: Roster) -> tuple[str, list[Notice]]:
-    """Return the roster's heading that is `wanted`, in any case, or else `wanted` as the heading of a new column.
+def _fill_column(graded: GradedAssignment, column: Column, roster: Roster) -> _FilledColumn:
+    """Work out each student's cell, and whether it may replace the platform's entry.
 
-    A part of a heading never matches, since `Essay 1` is a part of `Essay 10`.
+    Two kinds of entry show a decision about that student, which only an override replaces: that they are excused, and
+    a mark for work that is missing here.
     """
-    headings = [str(heading) for heading in roster.cells.columns]
-    grade_headings = [
-        heading
-        for column, heading in enumerate(headings)
-        if column not in roster.id_columns and heading != roster.group_column
-    ]
-    matches = [column for column, heading in enumerate(headings) if folded(heading) == folded(wanted)]
-    if len(matches) > 1:
-        raise InputError(f"the roster has several columns {quoted(wanted)}.", code="ambiguous_columns")
-    if matches:
-        heading = headings[matches[0]]
-        if heading not in grade_headings:
-            raise InputError(f"{quoted(wanted)} says who the students are, so it cannot take grades.")
-        if "(read only)" in roster.preamble.iloc[:, matches].to_numpy():
-            raise InputError(f"Canvas works out {quoted(wanted)} itself, so it cannot take grades.")
-        return heading, []
+    marks = graded.marks
+    excused_entry = roster.platform.excused_entry
+    ours = (marks["grade"] * column.out_of / 100).round(2).astype(object)
+    if excused_entry is not None:
+        ours[marks["excused"]] = excused_entry
 
-    # Canvas puts its own number in brackets after an assignment's name, and that is easily left off.
-    with_number = [heading for heading in grade_headings if heading.casefold().startswith(f"{wanted.casefold()} (")]
-    closest = closest_spelling(wanted, with_number or grade_headings)
-    if roster.is_canvas:
-        hint = f"Did you mean {quoted(closest)}?" if closest else f"It has {listed(grade_headings, 30)}."
-        raise InputError(
-            f"the roster has no column {quoted(wanted)}. {hint} "
-            "For a new assignment, add it in Canvas and export the gradebook again.",
-            code="column_not_found",
-        )
-    return wanted, [catalogue.new_column(column=wanted, closest=closest)]
+    entries = pd.Series(column.entries, dtype=object)
+    is_missing_here = marks["zeroed"] | marks["excused"]
+    is_decided_there = (entries.str.upper() == excused_entry) | (is_missing_here & (entries != ""))
+    overridden_rows = graded.steps.loc[graded.steps["kind"].isin(["override", "excused"]), "row"]
+    may_replace = ~is_decided_there | marks.index.isin(overridden_rows)
+    return _FilledColumn(graded, column, ours, is_set=ours.notna() & may_replace)
 
 
-def _choose_out_of(out_of: float | None, roster: Roster, heading: str) -> tuple[float, list[Notice]]:
-    """Return what a column is out of: the key `out_of`, or else Canvas's points possible, or else 100."""
-    points_possible = roster.points_possible.get(heading)
-    if out_of and points_possible and out_of != points_possible:
-        return out_of, [catalogue.other_points(column=heading, out_of=out_of, points_possible=points_possible)]
-    if not out_of and not points_possible and heading in roster.cells:
-        return 100, [catalogue.out_of_assumed(column=heading)]
-    return out_of or points_possible or 100, []
+def _assemble(roster: Roster, filled_columns: Sequence[_FilledColumn], has_row: np.ndarray) -> pd.DataFrame:
+    """Return the platform's rows above the students, such as Canvas's points possible, and then the students."""
+    export = pd.concat([roster.preamble, roster.cells[has_row]], ignore_index=True)
+    grades = {
+        filled.column.heading: pd.Series([*filled.column.preamble, *filled.cells[has_row]], dtype=object)
+        for filled in filled_columns
+    }
+    ids = export.iloc[:, _choose_id_columns(roster)].map(as_typed)
+    closing = export.iloc[:, roster.closing_columns].map(as_typed)
+    upload = pd.concat([ids, pd.DataFrame(grades), closing], axis=1)
+    return upload.mask(upload == "")
 
 
-def _fill_column(
-    marks: pd.DataFrame, out_of: float, old_cells: list[str], roster: Roster
-) -> tuple[pd.Series, list[Notice]]:
-    """Return a column's cells, those of the preamble first, with the grades in place of the `old_cells`.
-
-    A student without a grade keeps the old cell, since a blank would wipe out what staff typed into the platform.
-    """
-    n_preamble_rows = len(roster.preamble)
-    preamble = old_cells[:n_preamble_rows]
-    old_grades = pd.Series(
-        ["" if cell == _MOODLE_BLANK else cell for cell in old_cells[n_preamble_rows:]], dtype=object
-    )
-    points = (marks["grade"] * out_of / 100).round(2).astype(object)
-    points[marks["excused"]] = _CANVAS_EXCUSED if roster.is_canvas else ""
-    cells = pd.Series([*preamble, *points.where(points.notna(), old_grades)], dtype=object)
-
-    kept = [roster.students[row] for row in points.index[points.isna() & (old_grades != "")]]
-    return cells, [catalogue.upload_kept(students=kept)] if kept else []
+def _choose_id_columns(roster: Roster) -> list[int]:
+    """Return the columns of ids that the platform's import takes, or else all of them."""
+    wanted = set(map(header_key, roster.platform.id_headings))
+    columns = [column for column, heading in enumerate(roster.cells.columns) if header_key(heading) in wanted]
+    return columns or roster.id_columns
 
 
-def _with_decimal_point(cell: object) -> str:
-    """Write `12,50` as `12.50`. In a file with commas between its cells, a platform could take `12,50` for 1250."""
-    return re.sub(r"^(\d+),(\d{1,2})$", r"\1.\2", _as_typed(cell))
+def _report_entries(filled: _FilledColumn, roster: Roster) -> list[Notice]:
+    """Say which of the platform's entries stay, which are replaced, and who must be excused by hand."""
+    platform = roster.platform
+    entries = filled.entries
+    has_entry = entries != ""
+    has_ours = filled.ours.notna()
+    entry_points = pd.Series(parse_numbers(filled.column.entries, ".").values).round(2)
+    differs = has_entry & has_ours & (filled.ours != entry_points) & (filled.ours != entries.str.upper())
+    needs_excusing = filled.graded.marks["excused"] & ~has_ours & bool(platform.name)
+
+    notices = []
+    if students := _students_where(has_entry & ~has_ours & ~needs_excusing, roster):
+        notices.append(catalogue.upload_kept(students=students))
+    if students := _students_where(differs & ~filled.is_set, roster):
+        notices.append(catalogue.upload_yields(students=students))
+    if students := _students_where(differs & filled.is_set & entry_points.notna(), roster):
+        notices.append(catalogue.upload_replaces(students=students))
+    if students := _students_where(needs_excusing, roster):
+        notices.append(catalogue.excuse_by_hand(students=students, platform=platform.name))
+    return notices
 
 
-def _as_typed(cell: object) -> str:
-    """Return a cell as the text that was typed, so that a workbook's 1001.0 is the id 1001."""
-    if isinstance(cell, str):
-        return cell
-    return "" if pd.isna(cell) else clean_id(cell)
+def _report_repeats(filled: _FilledColumn, has_row: np.ndarray, roster: Roster) -> list[Notice]:
+    """Warn of cells that repeat the export, unless the platform itself notices when an export is out of date."""
+    students = _students_where(~filled.is_set & has_row, roster)
+    if not students or (roster.platform.refuses_stale_files and roster.closing_columns):
+        return []
+    return [catalogue.upload_repeats_export(students=students, platform=roster.platform.name)]
+
+
+def _report_groups(filled: _FilledColumn, group_of_student: list[str], roster: Roster) -> list[Notice]:
+    """Warn if the members of a group have different cells, and the platform may give them all the same."""
+    if not roster.platform.shares_grades_in_groups:
+        return []
+    members = {group_of_student[rows[0]]: rows for rows in members_by_group(group_of_student).values()}
+    reviews = filled.graded.reviews
+    if reviews is not None and not members:  # The export itself may say who worked together.
+        members = dict(zip(reviews.question.items, reviews.owners, strict=True))
+    cells = filled.cells.tolist()
+    uneven = sorted(group for group, rows in members.items() if len({cells[row] for row in rows}) > 1)
+    return [catalogue.group_grades_differ(groups=uneven, platform=roster.platform.name)] if uneven else []
+
+
+def _students_where(condition: pd.Series, roster: Roster) -> list[str]:
+    return [roster.students[row] for row in np.flatnonzero(condition)]

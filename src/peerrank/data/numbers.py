@@ -37,10 +37,13 @@ _WRITTEN_NUMBER = re.compile(
     r"""(?P<sign>[+-]?)\ ?
     (?P<digits>[0-9]{1,3}(?:[ '’][0-9]{3})+(?:[.,][0-9]+)?|[0-9.,]*[0-9][.,]?)  # 1 200,5 or 1,200.5
     (?P<power>[eE][+-]?[0-9]+)?
-    (?:\ ?(?P<unit>%|(?:/|out\ of|of)\ ?[0-9]+(?:[.,][0-9]+)?))?  # 85% or 8/10 or 8 out of 10
-    (?:\ ?(?:points?|pts?\.?|marks?|stars?)  # 3 stars
-      |\ ?(?:[:=]\ |[:=-]\ ?[^\W\d]|\(\ ?[^\W\d]|[.)]\ [^\W\d]).*  # 4: Accept or 4 - Good or 4 (good) or 4. Good
-    )?""",
+    (?:\ ?(?P<percent>%)  # 85%
+      |(?:\ ?POINTS)?\ ?(?P<bracket>\(\ ?)?(?:/|out\ of|of)\ ?(?P<maximum>[0-9]+(?:[.,][0-9]+)?)  # 8/10 or 8 of 10
+       (?(bracket)(?:\ ?POINTS)?\ ?\))  # 8 (out of 10)
+    )?
+    (?:\ ?POINTS  # 3 stars
+      |\ ?(?P<wording>(?:[:=]\ |[:=-]\ ?[^\W\d]|\(\ ?[^\W\d]|[.)]\ [^\W\d]).*)  # 4: Accept, 4 - Good, 4 (good), 4. Good
+    )?""".replace("POINTS", r"(?:points?|pts?\.?|marks?|stars?)"),
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 # The digits that are valid under each decimal mark, with the other mark between thousands or, in India, lakhs.
@@ -150,6 +153,12 @@ def full_marks(cells: Sequence[Any]) -> float | None:
     return float(stated.pop())
 
 
+def has_second_number(cell: Any) -> bool:
+    """Tell whether another number follows the one that is read, as in `45/50` and `45 (max. 50)`."""
+    parts = _WRITTEN_NUMBER.fullmatch("".join(map(_to_ascii, str(cell).strip().translate(_DASHES))))
+    return parts is not None and bool(parts["maximum"] or re.search("[0-9]", parts["wording"] or ""))
+
+
 def is_date(cell: Any) -> bool:
     """Tell whether the cell is a date, or text such as `8-Oct`."""
     return hasattr(cell, "year") or _DATE.fullmatch(str(cell).strip()) is not None
@@ -203,17 +212,14 @@ def _parse_text(text: str, decimal: str | None) -> _WrittenNumber | None:
             value_by_mark[mark] = float(parts["sign"] + plain_digits + (parts["power"] or ""))
     if not value_by_mark or max(map(abs, value_by_mark.values())) > LARGEST:
         return None
-    return _WrittenNumber(value_by_mark, _full_marks_in(parts["unit"]))
+    return _WrittenNumber(value_by_mark, _full_marks_in(parts))
 
 
-def _full_marks_in(unit: str | None) -> str:
+def _full_marks_in(parts: re.Match[str]) -> str:
     """Return the full marks that `%`, `/10`, `of 10` or `out of 10` states, in a form that can be compared."""
-    if not unit:
-        return ""
-    if unit == "%":
+    if parts["percent"]:
         return "100"
-    digits = unit.lower().lstrip("/outf ")  # These are the characters of "/" and "out of".
-    return number_text(float(digits.replace(",", ".")))
+    return number_text(float(parts["maximum"].replace(",", "."))) if parts["maximum"] else ""
 
 
 def _is_too_large(number: Any) -> bool:

@@ -70,7 +70,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     main_results = graded[: chosen.n_main_questions]
     friends, friend_notices = _search_for_friends(peer_reviews[: chosen.n_main_questions], authors, options)
     next_pairs, pair_notices = _choose_next_pairs(graded, authors, options.next_pairs)
-    gradebook, gradebook_notices = build_gradebook(main_results, enrolment)
+    gradebook, gradebook_notices = build_gradebook(main_results, enrolment, judgements._gradebook_maxima)
 
     notices = [
         *judgements.warnings,

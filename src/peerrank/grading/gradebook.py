@@ -1,12 +1,13 @@
 """Building the gradebook, which has a row for every student on the roster, whether their work was reviewed or not."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from peerrank.data.ids import clean_id
 from peerrank.grading.enrolment import Enrolment, Owners, find_student
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.notices import about_results
@@ -22,9 +23,12 @@ class _Note(NamedTuple):
 
 
 def build_gradebook(
-    graded: Sequence[QuestionResult], enrolment: Enrolment | None
+    graded: Sequence[QuestionResult], enrolment: Enrolment | None, gradebook_maxima: Mapping[str, float]
 ) -> tuple[pd.DataFrame | None, list[Notice]]:
-    """Return each student's ids, grades, counts of reviews, note and items. Without a roster, return None."""
+    """Return each student's ids, grades, counts of reviews, note and items. Without a roster, return None.
+
+    `gradebook_maxima` has what the platform's gradebook has each task out of, where the export says.
+    """
     if enrolment is None:
         return None, []
     roster = enrolment.roster
@@ -33,11 +37,14 @@ def build_gradebook(
     columns: dict[str, Any] = {}
     notes: list[_Note] = []
     for result in graded:
-        grade_columns, grade_notes = _grade_columns(result, enrolment.owners, n_students, name_question=len(graded) > 1)
+        grade_columns, grade_notes = _grade_columns(
+            result, enrolment.owners, n_students, gradebook_maxima, name_question=len(graded) > 1
+        )
         columns |= grade_columns
         notes += grade_notes
     grades = np.array([column for name, column in columns.items() if name.startswith("grade")])
     notices = _check_grades(graded, enrolment, is_ungraded=np.isnan(grades).all(axis=0))
+    notices += _foresee_import(graded, roster, gradebook_maxima, has_blank=np.isnan(grades).any(axis=0))
 
     if all(result.raters.empty for result in graded):  # The reviewers are anonymous.
         columns["reviews_done"] = pd.Series(pd.NA, range(n_students), dtype="Int64")
@@ -50,11 +57,17 @@ def build_gradebook(
     owned_items = [(row, item) for (_, item), rows in enrolment.owners.items() for row in rows]
     columns["item"] = _join_by_row(owned_items, n_students)
 
-    return pd.concat([_identity_columns(roster, taken=columns), pd.DataFrame(columns)], axis=1), notices
+    closing = roster.cells.iloc[:, roster.closing_columns].map(clean_id)
+    return pd.concat([_identity_columns(roster, taken=columns), pd.DataFrame(columns), closing], axis=1), notices
 
 
 def _grade_columns(
-    result: QuestionResult, owners: Owners, n_students: int, *, name_question: bool
+    result: QuestionResult,
+    owners: Owners,
+    n_students: int,
+    gradebook_maxima: Mapping[str, float],
+    *,
+    name_question: bool,
 ) -> tuple[dict[str, Any], list[_Note]]:
     """Return one question's columns, and a note for each student who has no grade in them.
 
@@ -83,6 +96,9 @@ def _grade_columns(
 
         by_student = task_submissions[~has_several].set_index("row").reindex(range(n_students))
         columns[f"grade{suffix}"] = by_student["score"].to_numpy()
+        maximum = _find_other_maximum(result, task_submissions["task"].unique(), gradebook_maxima)
+        if maximum is not None:
+            columns[f"grade{suffix} out of {maximum:g}"] = (by_student["score"] * maximum / 100).round(2).to_numpy()
         columns[f"low{suffix}"] = by_student["low"].to_numpy()
         columns[f"high{suffix}"] = by_student["high"].to_numpy()
         if "band" in by_student:
@@ -90,6 +106,41 @@ def _grade_columns(
         received = np.bincount(task_submissions["row"], task_submissions["reviews"], n_students)
         columns[f"reviews_received{suffix}"] = received.astype(np.int64)
     return columns, notes
+
+
+def _are_percentages(result: QuestionResult) -> bool:
+    return result.fitted.units in ("grades", "curve") and result.fitted.question.scale == (0, 100)
+
+
+def _find_other_maximum(
+    result: QuestionResult, tasks: Iterable[str], gradebook_maxima: Mapping[str, float]
+) -> float | None:
+    """Return the one maximum that the platform has for these tasks, if the grades are out of 100 and it is not."""
+    maxima = {gradebook_maxima.get(task) for task in tasks}
+    return maxima.pop() if _are_percentages(result) and len(maxima) == 1 and maxima != {100} else None
+
+
+def _foresee_import(
+    graded: Sequence[QuestionResult], roster: Roster, gradebook_maxima: Mapping[str, float], has_blank: np.ndarray
+) -> list[Notice]:
+    """Warn of what the platform that exported the roster would do with the gradebook."""
+    platform = roster.platform
+    if not platform.name:
+        return []
+    notices = []
+    if has_blank.any():
+        students = [roster.students[row] for row in np.flatnonzero(has_blank)]
+        notices.append(about_results.blanks_erase(students=students, platform=platform.name))
+    other_maxima = {
+        _find_other_maximum(result, [task], gradebook_maxima)
+        for result in graded
+        for task in result.fitted.question.tasks
+    }
+    for maximum in sorted(filter(None, other_maxima)):
+        notices.append(about_results.gradebook_maximum(maximum=maximum, platform=platform.name))
+    if platform.new_column_maximum and not all(map(_are_percentages, graded)):
+        notices.append(about_results.new_column_maximum(maximum=platform.new_column_maximum, platform=platform.name))
+    return notices
 
 
 def _check_grades(graded: Sequence[QuestionResult], enrolment: Enrolment, is_ungraded: np.ndarray) -> list[Notice]:

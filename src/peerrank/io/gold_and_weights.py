@@ -11,7 +11,7 @@ import pandas as pd
 from peerrank.data import vocabulary as words
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded
-from peerrank.data.numbers import NO_NUMBER, number_text
+from peerrank.data.numbers import NO_NUMBER, full_marks, number_text
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Question, Scores
 from peerrank.io.cells import answer_reader
 from peerrank.io.lookups import IdMatcher, KeyedValues, find_column, keyed_values_frame, lacks_header
@@ -66,6 +66,14 @@ def read_gold(
     if not gold:
         return {}, [notices.no_gold(file=table.name, question=question.name)]
     return gold, []
+
+
+def read_gold_full_marks(data: KeyedValues, question: Question) -> set[float]:
+    """Return what the staff grades of this question say that they are out of, as `45/50` and `90%` do."""
+    table = _read_gold_table(data, question, None)
+    columns = _find_gold_columns(table, question, rivals=(), by_name=False)
+    cells = [] if columns is None else table.cells(columns.answer)
+    return {maximum for cell in cells if (maximum := full_marks([cell]))}
 
 
 def read_weights(

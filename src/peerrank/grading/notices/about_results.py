@@ -89,6 +89,36 @@ def students_ungraded(*, students: Sequence[str]) -> str:
     return f"There is no grade for {counted(len(students), 'student')}: {listed(students)}. The gradebook says why."
 
 
+@warning("blanks_erase")
+def blanks_erase(*, students: Sequence[str], platform: str) -> str:
+    """Some students have a blank grade in the gradebook, which can erase their marks if it is imported.
+
+    The gradebook must have a row for every student, so only `course` can leave them out.
+    """
+    return (
+        f"Imported into {platform}, a blank grade can erase the student's mark. Before you import gradebook.csv, "
+        f"delete the rows of {listed(students, len(students))}. The upload.csv of `peerrank course` needs no such care."
+    )
+
+
+@warning("gradebook_maximum")
+def gradebook_maximum(*, maximum: float, platform: str) -> str:
+    """The platform's own column for this work is not out of 100, so the gradebook also has the grades in its points."""
+    return (
+        f"The grades are out of 100, but {platform} has this work out of {maximum:g}. For its own column, import the "
+        f"column of gradebook.csv that ends in 'out of {maximum:g}'."
+    )
+
+
+@warning("new_column_maximum")
+def new_column_maximum(*, maximum: float, platform: str) -> str:
+    """Moodle makes a new column out of 100, and the grades may be on another scale. Make the item there first."""
+    return (
+        f"{platform} makes a new column out of {maximum:g}, whatever its grades are out of. For another maximum, "
+        f"make the item in {platform} before you import gradebook.csv."
+    )
+
+
 @warning("raters_not_on_roster")
 def raters_not_on_roster(*, raters: Sequence[str]) -> str:
     """Some raters are not on the roster. Their reviews count, but no student is credited with them. Check their ids."""

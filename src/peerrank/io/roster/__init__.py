@@ -1,7 +1,7 @@
 """A class list, plain or exported from a learning platform, and the conflicts of interest among its students.
 
-`students.py` reads the list into the `Roster` of `model.py`. `canvas.py` knows the extra rows of a Canvas gradebook,
-and `conflicts.py` works out who may not review whom.
+`students.py` reads the list into the `Roster` of `model.py`. `platforms.py` knows each platform's gradebook,
+`canvas.py` finds the extra rows of Canvas's, and `conflicts.py` works out who may not review whom.
 """
 
 from peerrank.io.people import People

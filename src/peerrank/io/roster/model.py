@@ -8,6 +8,7 @@ import pandas as pd
 
 from peerrank.data.names import folded
 from peerrank.io.people import is_short_number
+from peerrank.io.roster.platforms import Canvas, Platform
 from peerrank.notices import Notice
 
 
@@ -37,12 +38,17 @@ class Roster:
     """
     preamble: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Canvas's rows between the header and the students, with the columns of `cells`."""
-    points_possible: dict[str, float] = field(default_factory=dict)
-    """What each assignment of a Canvas gradebook is out of, by its heading."""
-    is_canvas: bool = False
+    platform: Platform = field(default_factory=Platform)
+    """The platform that exported the list."""
+    closing_columns: list[int] = field(default_factory=list)
+    """The positions in `cells` of the columns that an upload must carry after its grades."""
     dropped: dict[str, int] = field(default_factory=dict)
     """The number of rows that were left out, by reason."""
     warnings: tuple[Notice, ...] = ()
+
+    @property
+    def is_canvas(self) -> bool:
+        return isinstance(self.platform, Canvas)
 
     def row_of(self, student: str) -> int | None:
         """Return the row of this id. It may be in another case or spacing, where that leaves no doubt."""

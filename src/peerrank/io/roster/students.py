@@ -14,6 +14,7 @@ from peerrank.io.options import ReadOptions
 from peerrank.io.people import Columns, People, check_overlap, find_people, first_name_first
 from peerrank.io.roster import canvas
 from peerrank.io.roster.model import Roster
+from peerrank.io.roster.platforms import Platform, identify_platform
 from peerrank.io.table import RawTable, TableInput, read_table
 from peerrank.notices import Notice
 from peerrank.options import ColumnRef
@@ -109,7 +110,8 @@ def read_roster(
         warnings.append(notices.roster_rows_dropped(file=table.name, count=count, reason=reason))
 
     cells = _cells_as_typed(table)
-    preamble = canvas.find_preamble(cells, rows[0])
+    platform = identify_platform(table)
+    closing_column = platform.find_closing_column(table)
     return Roster(
         students=chosen.ids,
         groups=[""] * len(rows) if group_column is None else _unify_groups(texts[group_column]),
@@ -118,11 +120,11 @@ def read_roster(
         id_columns=_columns_for_upload(table, named_ids, chosen),
         student_column=" and ".join(table.columns[column] for column in chosen.columns),
         group_column=None if group_column is None else table.columns[group_column],
-        other_ids=_other_ids(named_ids, chosen),
+        other_ids=_other_ids(named_ids, chosen, platform),
         internal_ids=internal_ids,
-        preamble=preamble,
-        points_possible=canvas.points_possible(preamble),
-        is_canvas=canvas.is_gradebook(table),
+        preamble=canvas.find_preamble(cells, rows[0]),
+        platform=platform,
+        closing_columns=[] if closing_column is None else [closing_column],
         dropped=dict(dropped + Counter(table.dropped)),
         warnings=tuple(warnings),
     )
@@ -155,13 +157,12 @@ def has_heading(table: RawTable, entry: str, warnings: list[Notice]) -> bool:
 
 def _find_student_rows(table: RawTable, texts: list[list[str]], conflict_columns: list[int]) -> _StudentRows:
     """Find each student's first row. Rows that differ only in their conflicts are one student's, and those add up."""
-    name_columns = canvas.name_columns(table)
+    test_students = canvas.find_test_students(table)
     first_rows: dict[tuple[str, ...], int] = {}
     conflicts: dict[tuple[str, ...], list[str]] = {}
     dropped: Counter[str] = Counter()
     for row, cells in enumerate(zip(*texts, strict=True)):
-        name = ", ".join(cells[column] for column in name_columns)
-        if canvas.is_preamble(cells) or canvas.is_test_student(name):
+        if canvas.is_preamble(cells) or row in test_students:
             dropped["no student"] += 1
             continue
         student = tuple(cell for column, cell in enumerate(cells) if column not in conflict_columns)
@@ -267,13 +268,16 @@ def _check_ids(table: RawTable, chosen: _StudentIds, rows: list[int]) -> None:
         first_rows[student] = row
 
 
-def _other_ids(named_ids: Columns, chosen: _StudentIds) -> list[list[str]]:
-    """Return the columns of ids that were not chosen, and each column of names such as `Ruiz, Ana` as `Ana Ruiz`."""
+def _other_ids(named_ids: Columns, chosen: _StudentIds, platform: Platform) -> list[list[str]]:
+    """Return the columns of ids that were not chosen, and other spellings of any column.
+
+    Those are `Ana Ruiz` for `Ruiz, Ana`, and an id without the prefix that the platform's export gave it.
+    """
     other_ids = [ids for columns, ids in named_ids.items() if columns != chosen.columns]
     for ids in named_ids.values():
         reordered = list(map(first_name_first, ids))
-        if reordered != ids:
-            other_ids.append(reordered)
+        without_prefix = [name.removeprefix(platform.id_prefix) for name in ids]
+        other_ids += [spelling for spelling in (reordered, without_prefix) if spelling != ids]
     return other_ids
 
 
