@@ -48,7 +48,7 @@ def public(thing):
 
 def signatures():
     """Each parameter as (name, kind, default). A `**` parameter has no name that a caller could use."""
-    functions = {name: getattr(peerrank, name) for name in peerrank.__all__}
+    functions = {name: getattr(peerrank, name) for name in peerrank.__all__ if callable(getattr(peerrank, name))}
     for name, thing in list(functions.items()):
         if inspect.isclass(thing) and name != "Triangle":
             del functions[name]  # Results are returned, never constructed.
