@@ -226,3 +226,13 @@ def test_advice_in_warnings_can_be_followed_in_the_course_file(case):
     result = add_key(folder, 'gold = "staff.csv"').run()
     assert "--no-gold" not in warning_with(result, "moved_by_few_staff")
     assert "options = { duplicates = ... }" in warning_with(result, "repeated_judgements")
+
+
+def test_a_mark_under_a_misspelt_name_gives_its_student_no_zero(small):
+    small.write(
+        course='roster = "roster.csv" / [[assignment]] / name = "Exam" / marks = "m.csv" / missing = "zero"',
+        m="student,grade / anna,70 / ben,80 / cho,60 / dev,75",
+    )
+    assert small.grades()["grade"].isna().tolist() == [True, False, False, False]
+    with pytest.raises(InputError, match="3 of the students with marks match nobody"):
+        small.write(m="student,grade / anna,70 / benn,80 / choo,60 / dev,75").run()

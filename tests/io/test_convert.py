@@ -14,7 +14,8 @@ from peerrank.io.convert import convert, long_table
 from peerrank.report.files import csv_text
 from tests.io.judged import SCORES, only, read_text, spelt
 
-PGF_ID = st.text("abé7,;\"'+-@.", min_size=1, max_size=4).filter(lambda name: ".0" not in name)
+# A table takes `7.0` for `7`, and `b.` for `b`.
+PGF_ID = st.text("abé7,;\"'+-@.", min_size=1, max_size=4).filter(lambda name: ".0" not in name and name[-1] != ".")
 ANY_ID = st.text("ab é7,;\"'=+@\n\t(", min_size=1, max_size=5).filter(str.strip)
 SCORE = st.floats(-1e9, 1e9)
 PLACES = st.lists(

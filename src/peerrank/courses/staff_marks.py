@@ -14,6 +14,7 @@ from peerrank.courses.scale import Scale, read_stated_maxima
 from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.teams import GROUP_HEADINGS
 from peerrank.courses.units import find_likelier_maximum, list_own_points
+from peerrank.courses.unmatched import find_strangers, refuse_many_strangers
 from peerrank.io.roster import Roster
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
@@ -73,6 +74,9 @@ def enter_staff_marks(sheet: MarkSheet, marks: StaffMarks) -> list[Notice]:
             rows_of_name, notices = _find_groups(marks, roster)
         else:
             rows_of_name, notices = _find_students(marks, roster, sheet)
+            refuse_many_strangers(sheet, "marks", {name: roster.rows_named(name) for name in marks.names})
+        marked_names = [name for name, value in zip(marks.names, values, strict=True) if not np.isnan(value)]
+        sheet.unclaimed_work.update(find_strangers(sheet, {name: rows_of_name.get(name, ()) for name in marked_names}))
         mark_of_row = _assign_marks(marks, values, rows_of_name, scale)
         if stated_scale is None:
             _check_units(marks.table, values[~np.isnan(values)], own_points)
