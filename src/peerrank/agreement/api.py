@@ -18,6 +18,7 @@ from peerrank.agreement.selection import read_input, select_questions
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Answers, Question, Scores
 from peerrank.io.api import Input
+from peerrank.io.people import People
 from peerrank.io.reading_file import with_saved_options
 from peerrank.io.reliabilities import reliabilities_in
 from peerrank.notices import Notice
@@ -55,7 +56,7 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     judgements, grouping = read_input(data, options)
     selection, selection_notices = select_questions(judgements, options)
     soft_run, soft_notices = _compare_texts(selection.people_only, options)
-    results, analysis_notices = _analyse_questions(selection.people_only, soft_run, options)
+    results, analysis_notices = _analyse_questions(selection.people_only, soft_run, judgements.people, options)
     results, comparison_notices = add_comparisons(results, selection, grouping, judgements, soft_run.measure, options)
     queue = _queue_for_relabelling(results, judgements, options)
 
@@ -96,7 +97,7 @@ def _compare_texts(questions: list[Scores | Answers], options: AgreeOptions) -> 
 
 
 def _analyse_questions(
-    questions: list[Scores | Answers], soft_run: SoftRun, options: AgreeOptions
+    questions: list[Scores | Answers], soft_run: SoftRun, people: People, options: AgreeOptions
 ) -> tuple[list[QuestionResult], list[Notice]]:
     """Return a result for every question, analysing those that `soft_run` does not hold."""
     results = []
@@ -105,20 +106,22 @@ def _analyse_questions(
         if question.name in soft_run.results:
             results.append(soft_run.results[question.name])
         else:
-            earlier = _read_earlier_weights(question, options)
+            earlier = _read_earlier_weights(question, people, options)
             results.append(analyse_question(question, options, earlier.weights))
             weight_notices += earlier.notices
     return results, weight_notices
 
 
-def _read_earlier_weights(question: Question, options: AgreeOptions) -> _EarlierWeights:
+def _read_earlier_weights(question: Question, people: People, options: AgreeOptions) -> _EarlierWeights:
     if options.reliability_from is None:
         return _EarlierWeights(None, [])
     if question.anonymous:
         return _EarlierWeights(None, [notices.weights_for_unnamed_raters()])
     from peerrank.io.gold_and_weights import read_weights
 
-    return _EarlierWeights(*read_weights(options.reliability_from, question.raters, question=question.name))
+    return _EarlierWeights(
+        *read_weights(options.reliability_from, question.raters, question=question.name, people=people)
+    )
 
 
 def _queue_for_relabelling(

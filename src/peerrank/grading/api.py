@@ -29,6 +29,7 @@ from peerrank.grading.rubric import Rubric, read_rubric
 from peerrank.grading.self_reviews import Authors, author_codes, keep_peer_reviews, likely_authors
 from peerrank.io.api import Input, as_judgements
 from peerrank.io.gold_and_weights import read_weights
+from peerrank.io.people import People
 from peerrank.io.reading_file import with_saved_options
 from peerrank.io.reliabilities import reliabilities_in
 from peerrank.notices import Notice
@@ -64,7 +65,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
     peer_reviews, self_review_notices = _remove_self_reviews(chosen.questions, authors, options)
     evidence, evidence_notices = _choose_all_evidence(peer_reviews, options)
     anchors, gold_notices = read_anchors(evidence, chosen.rubric_scores, judgements, options.gold)
-    fits, weight_notices = _fit_questions(evidence, anchors, chosen, options)
+    fits, weight_notices = _fit_questions(evidence, anchors, chosen, judgements.people, options)
     graded, fit_notices = _tabulate_fits(fits, chosen, judgements, enrolment, options)
 
     main_results = graded[: chosen.n_main_questions]
@@ -150,13 +151,17 @@ def _choose_all_evidence(questions: Sequence[Gradable], options: GradeOptions) -
 
 
 def _fit_questions(
-    questions: Sequence[Gradable], anchors: Sequence[Floats | None], chosen: ChosenQuestions, options: GradeOptions
+    questions: Sequence[Gradable],
+    anchors: Sequence[Floats | None],
+    chosen: ChosenQuestions,
+    people: People,
+    options: GradeOptions,
 ) -> tuple[list[Fitted], list[Notice]]:
     """Fit each question, and make a rubric's criteria add up to its total. The warnings are about earlier weights."""
     jobs = []
     notices = []
     for question, staff_grades, question_options in zip(questions, anchors, chosen.options_for(options), strict=True):
-        weights, weight_notices = _read_earlier_weights(question, options)
+        weights, weight_notices = _read_earlier_weights(question, people, options)
         jobs.append(partial(fit_question, question, question_options, staff_grades, weights))
         notices += weight_notices
     # The exact search stops at a time limit, so it would find less if it had to share the processor.
@@ -166,13 +171,17 @@ def _fit_questions(
     return fits, notices
 
 
-def _read_earlier_weights(question: Gradable, options: GradeOptions) -> tuple[Floats | None, list[Notice]]:
+def _read_earlier_weights(
+    question: Gradable, people: People, options: GradeOptions
+) -> tuple[Floats | None, list[Notice]]:
     """Return each rater's weight from `--reliability-from`, with NaN for a new rater."""
     if options.reliability_from is None:
         return None, []
     if question.anonymous or not options.chosen_method.models_raters:
         return None, [about_input.earlier_reliabilities_unused()]
-    return read_weights(options.reliability_from, question.raters, unknown=np.nan, question=question.name)
+    return read_weights(
+        options.reliability_from, question.raters, unknown=np.nan, question=question.name, people=people
+    )
 
 
 def _tabulate_fits(

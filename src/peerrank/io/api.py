@@ -16,6 +16,7 @@ from peerrank.io.copies import read_copies_once, without_repeated_paths
 from peerrank.io.declared import apply_declarations
 from peerrank.io.detection import detect_format
 from peerrank.io.exports import read_export
+from peerrank.io.gold_raters import with_gold_from
 from peerrank.io.inputs import sources_of
 from peerrank.io.options import FORMATS, ReadOptions
 from peerrank.io.ranks import find_ranks, with_ranks
@@ -127,7 +128,8 @@ def _read(sources: Sequence[Source], options: ReadOptions, saved: InputReading |
     # These are the names of the questions whose scores are really ranks.
     rank_questions = find_ranks(judgements, options) if saved is None else saved.ranks
     judgements = replace(judgements, _reading=reading_to_save(judgements, options, rank_questions))
-    return apply_declarations(with_ranks(judgements, rank_questions, options), options)
+    judgements = apply_declarations(with_ranks(judgements, rank_questions, options), options)
+    return with_gold_from(judgements, options.gold_from)
 
 
 def _name_inputs(sources: Sequence[Source]) -> str:
@@ -148,7 +150,9 @@ def _call_reader(
     else:
         judgements = reader.read(sources, options)
     reading = dict(judgements.reading)
-    encodings = sorted({source.encoding for source in sources if not source.encoding.startswith(("utf", "ascii"))})
+    # A browser's archive of a page is unpacked by its reader, and has no encoding of its own.
+    detected = {source.encoding for source in sources if not source.unsupported_format}
+    encodings = sorted(encoding for encoding in detected if not encoding.startswith(("utf", "ascii")))
     if encodings:
         reading["encoding"] = ", ".join(encodings)
     return replace(judgements, source=label, format=format_name, reading=reading)

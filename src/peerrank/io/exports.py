@@ -113,7 +113,7 @@ def _account_for_every_column(judgements: Judgements, name: str, first: Source) 
 
     A reader that accounts for no column at all reads a format that has none.
     """
-    if not judgements.columns or not first.tables:
+    if not judgements.columns or first.unsupported_format or not first.tables:
         return judgements.columns
     sheet = judgements.reading.get("sheet", "")
     table = next((table for table in first.tables if table.sheet == sheet), first.tables[0])

@@ -17,6 +17,7 @@ from peerrank.io.cells import answer_reader
 from peerrank.io.lookups import IdMatcher, KeyedValues, find_column, keyed_values_frame, lacks_header
 from peerrank.io.notices import files as notices
 from peerrank.io.options import ReadOptions
+from peerrank.io.people import People, internal_id
 from peerrank.io.reliabilities import read_reliabilities, without_legacy_prefix
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
@@ -69,13 +70,20 @@ def read_gold(
 
 
 def read_weights(
-    data: Reliabilities, rater_ids: Iterable[str], unknown: float = 1.0, question: str | None = None
+    data: Reliabilities,
+    rater_ids: Iterable[str],
+    unknown: float = 1.0,
+    question: str | None = None,
+    people: People | None = None,
 ) -> tuple[Floats, list[Notice]]:
-    """Read a weight for each of these raters, and `unknown` for those that `data` lacks. Return any warnings too."""
+    """Read a weight for each of these raters, and `unknown` for those that `data` lacks. Return any warnings too.
+
+    `data` may also know a rater by the platform's internal number, which `people` gives.
+    """
     raters = list(rater_ids)
     weights = without_legacy_prefix(read_reliabilities(data, question), raters)
     matcher = IdMatcher(weights)
-    matched_names = [matcher.find(rater) for rater in raters]
+    matched_names = [matcher.find(rater) or matcher.find(internal_id(rater, people or {})) for rater in raters]
     lacking = [rater for rater, name in zip(raters, matched_names, strict=True) if name not in weights]
     unused = sorted(weights.keys() - set(matched_names))
     warnings = []

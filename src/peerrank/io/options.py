@@ -142,6 +142,9 @@ class ReadOptions(FileOptions):
     )
     rater_prefix: str | None = option(None, "for Prodigy: text to remove from the start of raters' names", "TEXT")
     identities: Location | None = option(None, "a table that maps each alias of a rater to the person", "FILE")
+    gold_from: tuple[str, ...] = _words_option(
+        (), "a rater, such as a teacher, whose scores count as known answers", "RATER", repeats=True
+    )
     context: tuple[ColumnRef, ...] = option(
         (),
         "a column that describes the judgements, such as a confidence, and is not a question",

@@ -2,12 +2,13 @@
 
 Canvas and Moodle know people by internal numbers, and a roster often has the school's numbers instead. Short numbers
 from two systems can coincide by chance, which would give students each other's grades. So a match on text, such as an
-email address, is trusted first, and a match on short numbers only if nothing contradicts it.
+email address, is trusted first, and a match on short numbers only if nothing contradicts it. A name is the last
+resort, since two students may share one.
 """
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -22,7 +23,16 @@ from peerrank.wording import listed, quoted
 _INTERNAL_ID_HEADING = re.compile(r"(student|rater|reviewer|grader|author|participant|user|)(id)?$|moodle|canvas")
 _SCHOOL_ID_HEADING = "idnumber"
 """Moodle's heading for the school's own numbers, under which it never puts its internal ones."""
-_IDENTIFIERS = ("email", "username", "id number", "internal", "name")
+_MOODLE_ID_HEADING = re.compile(r"moodle(user)?(id|number)")
+"""A teacher fills in a column of this name to tell namesakes apart."""
+
+INTERNAL_ID = "internal"
+"""The key in `People` of a person's internal number, which is there if their id is something else."""
+ANONYMISED = "anonymised"
+"""The key in `People` that marks a person whose details the platform has replaced."""
+INCOMPLETE = "incomplete"
+"""The key in `People` of the reason why the export may lack some of a person's work, in whole sentences."""
+_IDENTIFIERS = ("email", "username", "id number", INTERNAL_ID, "name")
 """The ways to identify a person. Of two that find as many people, the earlier is used."""
 _LONGEST_SHORT_NUMBER = 6
 """In digits."""
@@ -30,7 +40,7 @@ _TRUSTED_OVERLAP = 0.7
 """Short numbers are trusted if they match at least this share of the export or of the roster, whichever is smaller."""
 
 People = Mapping[str, Mapping[str, str]]
-"""What an export knows of each person who goes by an internal number: `email`, `username`, `id number` and `name`."""
+"""What a platform with internal numbers knows of each person, by their id in the export: any of `_IDENTIFIERS`."""
 Columns = dict[tuple[int, ...], list[str]]
 """Possible ids of a roster's rows, by the positions of the columns that they are made of. A name may span two."""
 
@@ -42,6 +52,28 @@ class RosterMatch(NamedTuple):
     """The columns of the roster that were searched."""
     rows: dict[str, int]
     """The row of each person who was found, by the person's id in the export."""
+
+
+class _Candidate(NamedTuple):
+    """A match, and the identifier on which it rests."""
+
+    identifier: str
+    positions: tuple[int, ...]
+    rows: dict[str, int]
+
+
+class _RosterNames(NamedTuple):
+    """The names on a roster, as keys that can be compared with an export's."""
+
+    positions: tuple[int, ...]
+    keys: list[str]
+    n_found: int
+    """The number of rows that have the name of someone in the export, but no more rows for a name than people."""
+
+
+def internal_id(person: str, people: People) -> str:
+    """Return the platform's internal number for the person who has this id in the export."""
+    return people.get(person, {}).get(INTERNAL_ID, person)
 
 
 def first_name_first(name: str) -> str:
@@ -56,26 +88,45 @@ def is_short_number(name: str) -> bool:
 
 
 def find_people(table: RawTable, people: People, columns: Columns, student_column: int | None) -> RosterMatch:
-    """Return the match that finds most of these people. Stop if none does, or if equally good ones disagree.
+    """Find these people on the roster. Stop if that is in doubt, or if the export lacks some of a student's work.
 
     `student_column` is the position of the column that `--student` names, if it is given.
     """
+    gaps = {person: known[INCOMPLETE] for person, known in people.items() if INCOMPLETE in known}
+    if people and len(gaps) == len(people):
+        # The students in the gap would seem to have done nothing.
+        raise table.error(f"the students cannot be given grades, since {gaps[next(iter(gaps))]}", code="part_of_class")
+    match = _choose_match(table, people, columns, student_column)
+    affected = [person for person in gaps if person in match.rows]
+    if affected:
+        raise table.error(f"{listed(affected)} cannot be given a grade. {gaps[affected[0]]}", code="part_of_class")
+    return match
+
+
+def _choose_match(table: RawTable, people: People, columns: Columns, student_column: int | None) -> RosterMatch:
+    """Return the match that finds most of these people. Stop if none does, or if equally good ones disagree."""
     trusted_matches, number_matches = _find_matches(table, people, columns, student_column)
     matches = list(trusted_matches)
     for match in number_matches:
         if not any(_contradicts(match.rows, trusted.rows) for trusted in trusted_matches):
             matches.append(match)
-    if not matches:
+
+    matches = [match for match in matches if match.identifier != "name"]
+    best = max(matches, key=lambda match: len(match.rows), default=None)
+    names = _find_names(people, columns)
+    if names is not None and (best is None or names.n_found > len(best.rows)):
+        by_email = next((match for match in matches if match.identifier == "email"), None)
+        return _match_by_name(table, people, columns, names, by_email)
+    if best is None:
         raise _nobody_found_error(table, people)
 
-    best = max(matches, key=lambda match: len(match.rows))
     equally_good = [match for match in matches if len(match.rows) == len(best.rows)]
     if not trusted_matches and any(_contradicts(match.rows, best.rows) for match in equally_good):
         raise table.error(
             "its numbers fit the export's people in more than one way. Add a column of their email addresses.",
             code="roster_mismatch",
         )
-    return best
+    return RosterMatch(best.positions, best.rows)
 
 
 def check_overlap(
@@ -122,17 +173,20 @@ def check_overlap(
 
 def _find_matches(
     table: RawTable, people: People, columns: Columns, student_column: int | None
-) -> tuple[list[RosterMatch], list[RosterMatch]]:
+) -> tuple[list[_Candidate], list[_Candidate]]:
     """Try every identifier in every column. Return the matches that can be trusted, and those on short numbers.
 
     Short internal numbers match only in a column whose heading suggests that it holds them, or that `--student` names.
     """
     trusted_matches = []
     number_matches = []
-    only_internal_ids = not any(people.values())
+    only_internal_ids = not _has_details(people)
     for identifier in _IDENTIFIERS:
-        is_internal = identifier == "internal"
-        export_ids = {person: person if is_internal else known.get(identifier, "") for person, known in people.items()}
+        is_internal = identifier == INTERNAL_ID
+        export_ids = {
+            person: internal_id(person, people) if is_internal else known.get(identifier, "")
+            for person, known in people.items()
+        }
         for positions, roster_ids in columns.items():
             rows = _find_rows(export_ids, roster_ids)
             if not rows:
@@ -145,16 +199,16 @@ def _find_matches(
             # export knows nothing else about its people.
             user_vouches = positions == (student_column,) and (only_internal_ids or not is_school_column)
             if is_same_system or not any(is_short_number(export_ids[person]) for person in rows):
-                trusted_matches.append(RosterMatch(positions, rows))
+                trusted_matches.append(_Candidate(identifier, positions, rows))
             elif not is_internal or _INTERNAL_ID_HEADING.match(heading) or user_vouches:
-                number_matches.append(RosterMatch(positions, rows))
+                number_matches.append(_Candidate(identifier, positions, rows))
     return trusted_matches, number_matches
 
 
 def _find_rows(export_ids: Mapping[str, str], roster_ids: list[str]) -> dict[str, int]:
     """Return the row of the roster that holds each person's id. An id of two people or two rows finds nobody."""
-    roster_keys = [folded(first_name_first(roster_id)) for roster_id in roster_ids]
-    export_keys = {person: folded(first_name_first(export_id)) for person, export_id in export_ids.items()}
+    roster_keys = list(map(_key, roster_ids))
+    export_keys = {person: _key(export_id) for person, export_id in export_ids.items()}
     times_in_roster = Counter(roster_keys)
     times_in_export = Counter(export_keys.values())
     row_of_key = {key: row for row, key in enumerate(roster_keys)}
@@ -172,16 +226,115 @@ def _contradicts(first: Mapping[str, int], second: Mapping[str, int]) -> bool:
     return 2 * len(in_different_rows) > len(found_by_both)
 
 
-def _nobody_found_error(table: RawTable, people: People) -> InputError:
-    if any(people.values()):
-        explanation = "and their other ids match no column."
-    else:
-        explanation = (
-            "which no column here is known to hold. For Moodle, give the whole backup (.mbz), which names them."
-        )
+def _key(text: str) -> str:
+    return folded(first_name_first(text))
+
+
+def _has_details(people: People) -> bool:
+    """Tell whether the export knows anyone by more than their internal number."""
+    return any(known.get(identifier) for identifier in _IDENTIFIERS for known in people.values())
+
+
+def _find_names(people: People, columns: Columns) -> _RosterNames | None:
+    """Return the roster's names, from the columns that have most of these people's. Return None if none has any."""
+    export_names = Counter(_key(known["name"]) for known in people.values() if known.get("name"))
+    candidates = []
+    for positions, names in columns.items():
+        spellings = [names]
+        if len(positions) == 2:  # A site may show the family name first, with no comma after it.
+            spellings.append([" ".join(name.rsplit(", ", 1)) for name in names])
+        for spelling in spellings:
+            keys = list(map(_key, spelling))
+            candidates.append(_RosterNames(positions, keys, (Counter(keys) & export_names).total()))
+    best = max(candidates, key=lambda candidate: candidate.n_found, default=None)
+    return best if best is not None and best.n_found else None
+
+
+def _match_by_name(
+    table: RawTable, people: People, columns: Columns, names: _RosterNames, by_email: _Candidate | None
+) -> RosterMatch:
+    """Find people by their address or by a column `Moodle ID` where that can be done, and the others by their names.
+
+    Stop if a name could be more than one person's.
+    """
+    stated_numbers = _stated_numbers(table, columns) or [""] * len(names.keys)
+    rows = _find_rows({person: internal_id(person, people) for person in people}, stated_numbers)
+    for person, row in rows.items():
+        name = people[person].get("name", "")
+        if names.keys[row] != _key(name) and _key(name) in names.keys:
+            raise table.error(
+                f"the Moodle ID {stated_numbers[row]} belongs to {quoted(name)}, but is in another row. Correct it.",
+                code="roster_mismatch",
+            )
+    emails = [""] * len(names.keys)
+    if by_email is not None:
+        taken = set(rows.values())
+        rows = {person: row for person, row in by_email.rows.items() if row not in taken} | rows
+        # If the two sides mostly have the same addresses, a different one may well be a namesake's.
+        if 2 * len(by_email.rows) > names.n_found:
+            emails = columns[by_email.positions]
+
+    taken = set(rows.values())
+    free_rows = defaultdict(list)
+    for row, key in enumerate(names.keys):
+        if key and row not in taken and not stated_numbers[row]:
+            free_rows[key].append(row)
+    people_of_name = defaultdict(list)
+    for person, known in people.items():
+        key = _key(known.get("name", ""))
+        if person not in rows and key in free_rows:
+            people_of_name[key].append(person)
+
+    in_doubt = []
+    for key, namesakes in people_of_name.items():
+        person = namesakes[0]
+        row = free_rows[key][0]
+        has_other_address = emails[row] and people[person].get("email")
+        if len(namesakes) > 1 or len(free_rows[key]) > 1 or has_other_address:
+            in_doubt += namesakes
+        else:
+            rows[person] = row
+    if in_doubt:
+        raise _namesakes_error(table, people, in_doubt)
+    return RosterMatch(names.positions, rows)
+
+
+def _stated_numbers(table: RawTable, columns: Columns) -> list[str]:
+    """Return the cells of the roster's column `Moodle ID`, or [] if it has none."""
+    for positions, cells in columns.items():
+        if _MOODLE_ID_HEADING.fullmatch(header_key(table.columns[positions[0]])):
+            # A spreadsheet may write 22 as 22.0 in a column that has blanks.
+            return [cell.removesuffix(".0") for cell in cells]
+    return []
+
+
+def _namesakes_error(table: RawTable, people: People, in_doubt: list[str]) -> InputError:
+    names = dict.fromkeys(people[person]["name"] for person in in_doubt)
+    numbers = ", ".join(sorted(internal_id(person, people) for person in in_doubt))
     return table.error(
-        "nobody in the export is on this roster. The export knows people by the platform's internal numbers "
-        f"({listed(people)}), {explanation} For Canvas, give the gradebook's export. If a column does hold them, "
-        "name it with --student.",
-        code="roster_mismatch",
+        f"more than one person may be called {listed(names, 30)}, and nothing here says which row is whose. Add a "
+        "column 'Moodle ID', and fill it in for just those rows. A student's number follows 'id=' in the address of "
+        f"their profile in Moodle. The export has {numbers}.",
+        code="shared_name",
     )
+
+
+def _nobody_found_error(table: RawTable, people: People) -> InputError:
+    if any(ANONYMISED in known for known in people.values()):
+        cause = (
+            "The backup was made with 'Anonymize user information', which replaces every name and address. Give the "
+            "workshop's saved report page, or a backup made without that setting."
+        )
+    elif _has_details(people):
+        cause = (
+            f"It has {listed(people)}, whose names and other ids match no column. Check that the roster is of the "
+            "same course, or add a column 'Moodle ID' with the number in the address of each student's profile."
+        )
+    else:
+        cause = (
+            f"The export knows people by the platform's internal numbers ({listed(people)}), which no column here is "
+            "known to hold. For Moodle, give the workshop's saved report page or the whole backup (.mbz), or add the "
+            "reply of core_enrol_get_enrolled_users. For Canvas, give the gradebook's export. If a column does hold "
+            "them, name it with --student."
+        )
+    return table.error(f"nobody in the export is on this roster. {cause}", code="roster_mismatch")

@@ -10,6 +10,10 @@ _HEAD_BYTES = 4096
 """A signature is sought in this much of a file."""
 _UTF8_MARK = b"\xef\xbb\xbf"
 _COPY_THE_TABLE = "Copy its table into a spreadsheet, and save that as CSV."
+_SAVE_THE_REPORT = (
+    f"{_COPY_THE_TABLE} If it is a Moodle workshop's page, it lacks the grades report: save it as a teacher, in the "
+    "assessment phase or later."
+)
 _EXPORT_DECISIONS = (
     "Export the screening decisions as CSV, with a row for each reference and a column for each reviewer."
 )
@@ -36,6 +40,13 @@ _FORMATS = (
     UnsupportedFormat("a Word document", _COPY_THE_TABLE, zip_member="word/document.xml"),
     UnsupportedFormat("a Word document", _COPY_THE_TABLE, rb"\xd0\xcf\x11\xe0.{508}\xec\xa5"),
     UnsupportedFormat("an RTF document", _COPY_THE_TABLE, rb"\{\\rtf1", is_text=True),
+    UnsupportedFormat(
+        "a web page",
+        _SAVE_THE_REPORT,
+        rb"(?i)\s*(?:<!--[^>]*>\s*)*<(?:!doctype\s+html|html|head|meta|table|div)[\s>]",
+        is_text=True,
+    ),
+    UnsupportedFormat("a web page", _SAVE_THE_REPORT, rb"From: <Saved by |bplist00.*WebMainResource"),
     UnsupportedFormat("a PowerPoint presentation", _COPY_THE_TABLE, zip_member="ppt/presentation.xml"),
     UnsupportedFormat(
         "an OpenDocument text", _COPY_THE_TABLE, rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis\.opendocument\.text"

@@ -50,7 +50,7 @@ PLAIN = {
     "cut.zip": "PK\x03\x04",
     "empty.txt": "",
 }
-PROVEN = ("label-studio", "prodigy", "toloka", "brat", "preflib")
+PROVEN = ("label-studio", "prodigy", "toloka", "brat", "moodle", "preflib")
 
 
 def claims(path):

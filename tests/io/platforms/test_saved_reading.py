@@ -13,7 +13,16 @@ from tests.io.judged import spelt
 FORMATS = Path(__file__).parents[3] / "formats"
 PATTERNS = [
     *("label-studio/*", "doccano/*", "prodigy-*", "argilla/*", "mturk-*", "toloka.tsv", "brat", "iob", "hotcrp-*"),
-    *("easychair-*", "openreview-*.json", "canvas", "moodle-*", "*-forms.csv", "*-forms.xlsx", "preflib/*"),
+    *(
+        "easychair-*",
+        "openreview-*.json",
+        "canvas",
+        "moodle-*",
+        "moodle/*.html",
+        "*-forms.csv",
+        "*-forms.xlsx",
+        "preflib/*",
+    ),
     *("arena-*", "cmt-*", "*.pgf"),
 ]
 SAMPLES = [path.relative_to(FORMATS).as_posix() for pattern in PATTERNS for path in sorted(FORMATS.glob(pattern))]

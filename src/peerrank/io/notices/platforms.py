@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from peerrank.data.questions import NO_IDENTITY
 from peerrank.data.reading import FILE_NAME
 from peerrank.notices import warning
-from peerrank.wording import counted, listed, quoted
+from peerrank.wording import counted, listed, printable, quoted
 
 _HOW_TO_NAME_RATERS = {
     "arena": "If a field names the judge, use --rater.",
@@ -423,14 +423,81 @@ def self_assessments(*, assessments: Sequence[str]) -> str:
     return f"The grades include {counted(len(assessments), 'self-assessment')} ({listed(assessments)})."
 
 
+def _gold_from(raters: Sequence[str]) -> str:
+    return shlex.join(word for rater in raters[:5] for word in ("--gold-from", printable(rater)))
+
+
 @warning("weights_not_used")
 def moodle_weights_not_used(*, reviewers: Sequence[str]) -> str:
-    """Moodle gives some reviewers extra weight, which is not applied. If they are teachers, give their grades with
-    `--gold`.
+    """Moodle gives some reviewers extra weight, which is not applied. If they are teachers, name them with
+    `--gold-from`.
     """
     return (
         f"Moodle gives extra weight to {counted(len(reviewers), 'reviewer')} ({listed(reviewers)}), as it often does "
-        "to teachers. They were read like any other. To anchor the grades on a teacher's, list those in --gold."
+        f"to teachers. They were read like any other. To anchor the grades on theirs, give {_gold_from(reviewers)}."
+    )
+
+
+@warning("teachers_among_raters")
+def teachers_among_raters(*, teachers: Sequence[str]) -> str:
+    """Some of a Moodle workshop's reviewers are teachers. `--gold-from` makes their assessments staff grades."""
+    return (
+        f"The reviewers include {counted(len(teachers), 'teacher')} ({listed(teachers)}), whose assessments were read "
+        f"like any other. To anchor the grades on theirs, give {_gold_from(teachers)}."
+    )
+
+
+@warning("only_comments")
+def moodle_only_comments(*, workshops: Sequence[str], assessments: int, is_stated: bool) -> str:
+    """A Moodle workshop asks only for comments. The full marks that Moodle stores for them are not read as scores."""
+    where = f" in {listed(workshops)}" if workshops else ""
+    if is_stated:
+        cause = "The grading strategy is 'Comments', under which Moodle stores full marks for everyone."
+    else:
+        cause = "All have full marks, which is what Moodle stores when a workshop asks only for comments."
+    return f"No scores were read from {counted(assessments, 'assessment')}{where}. {cause}"
+
+
+@warning("maximum_unknown")
+def moodle_maximum_unknown() -> str:
+    """Moodle's reply does not say what the workshop's grades are out of, so they were read as points. Give
+    `--scale`.
+    """
+    return (
+        "The grades report does not say what the grades are out of, so they were read as points. Give the workshop's "
+        "'Grade for submission', as in --scale 0,80."
+    )
+
+
+@warning("part_of_class")
+def moodle_part_of_class(*, file: str, gap: str) -> str:
+    """Moodle's files may hold only a part of the class. Give the workshop's grades report, for all participants."""
+    return f"{file} may hold only a part of the class. {gap}"
+
+
+@warning("part_of_class")
+def moodle_groups_only(*, groups: Sequence[str]) -> str:
+    """Moodle's files may hold only a part of the class. Give the workshop's grades report, for all participants."""
+    return f"The report was saved for {listed(groups)}. Any student outside that is missing from it."
+
+
+@warning("authors_not_listed")
+def moodle_unlisted_authors(*, authors: Sequence[str]) -> str:
+    """Moodle's grades report has no row for some people whose work was assessed. They have left the course, or the
+    report is of one group.
+    """
+    return (
+        f"The grades report has no row for {counted(len(authors), 'author')} ({listed(authors)}), so their work may "
+        "lack some of its assessments. If they have not left the course, get the report for all groups."
+    )
+
+
+@warning("forms_not_read")
+def moodle_forms_not_read(*, files: Sequence[str]) -> str:
+    """Moodle's reply with an assessment form does not say which assessment it is of. Add `assessmentid` to it."""
+    return (
+        f"The marks in {counted(len(files), 'assessment form')} ({listed(files)}) were not read, since Moodle's reply "
+        'does not say whose they are. Add the number that you requested to each reply, as in "assessmentid": 12.'
     )
 
 

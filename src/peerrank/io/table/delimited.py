@@ -1,4 +1,4 @@
-"""Reading text whose cells stand between tabs, commas, semicolons or bars, or between spaces as R writes them."""
+"""Reading text whose cells stand between tabs, commas, semicolons or bars, or else spaces or colons."""
 
 import csv
 import io
@@ -72,6 +72,8 @@ def tables(name: str, text: str, options: ReadOptions) -> list[RawTable]:
 def _choose_delimiter(sample: str) -> str:
     """Choose the delimiter that gives a header of known names or, failing that, the most rows as wide as the header."""
     candidates = [delimiter for delimiter in _DELIMITER_NAMES if delimiter in sample] or [","]
+    if _has_colons_in_header(sample):
+        candidates.append(":")
     best = candidates[0]
     if len(candidates) > 1:
         best = max(candidates, key=lambda delimiter: _measure_fit(delimiter, sample))
@@ -95,6 +97,16 @@ def _measure_fit(delimiter: str, sample: str) -> _DelimiterFit:
         gives_known_names=sum(map(is_known_column_name, header)) > 1,
         regular_rows=rows_by_width[len(header)] - position,
     )
+
+
+def _has_colons_in_header(sample: str) -> bool:
+    """Tell whether the first line has colons between its names, as Moodle can write them.
+
+    Times and titles have colons too. So there must be at least three names, and a colon must touch a quoted one.
+    """
+    header = sample.lstrip().partition("\n")[0]
+    outline = re.sub('"[^"]*"', '"', header)
+    return outline.count(":") > 1 and ('":' in outline or ':"' in outline)
 
 
 def _has_spaced_header(sample: str) -> bool:
@@ -211,7 +223,7 @@ def _records_to_columns(records: Iterator[Record], delimiter: str, width: int) -
 
 
 def _too_many_cells(n_cells: int, width: int, delimiter: str, line: int) -> Fault:
-    delimiter_name = "space" if delimiter == " " else _DELIMITER_NAMES.get(delimiter, delimiter)
+    delimiter_name = {" ": "space", ":": "colon", **_DELIMITER_NAMES}.get(delimiter, delimiter)
     return Fault(
         f"there are {n_cells} cells, but the header has {width}. "
         f"Put quotes around any cell that holds a {delimiter_name}.",

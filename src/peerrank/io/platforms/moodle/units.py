@@ -1,0 +1,75 @@
+"""Choosing the unit in which a workshop's grades are read, and converting them to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from peerrank.io.advice import suggestion
+from peerrank.io.options import ReadOptions
+from peerrank.io.platforms.moodle.model import Grade, Workshop
+
+PERCENT = 100.0
+_USUAL_MAXIMUM = 80
+"""What a new workshop's grade for submission is out of."""
+
+
+class Unit(NamedTuple):
+    """What the question `grade` is out of."""
+
+    full_marks: float | None
+    """This is None if the grades are points out of an unknown maximum."""
+    description: str
+
+    def convert(self, grade: Grade, workshop: Workshop) -> float:
+        """Return a grade in this unit, from the exact percentage if there is one."""
+        if self.full_marks is not None and grade.percent is not None:
+            return grade.percent if self.full_marks == PERCENT else grade.percent * self.full_marks / PERCENT
+        assert grade.points is not None
+        if self.full_marks is None or workshop.maximum is None:
+            return grade.points
+        return grade.points * self.full_marks / workshop.maximum
+
+
+def choose_unit(workshops: Sequence[Workshop], options: ReadOptions, *, names_students: bool) -> Unit:
+    """Return percentages, unless `--scale` gives the workshops' own points or their maximum is not known.
+
+    A workshop whose maximum is needed, but is stated nowhere else, takes it from `--scale`.
+    """
+    given_maximum = options.scale[1] if options.scale and options.scale[0] == 0 else None
+    in_points = [workshop for workshop in workshops if any(grade.percent is None for grade in _grades(workshop))]
+    for workshop in in_points:
+        if workshop.maximum == 0:
+            raise workshop.file.error(
+                "the workshop's grade for submission is out of 0, so its report shows every grade as 0. Raise that "
+                "maximum in the workshop's settings, and save the report again.",
+                code="scale_unknown",
+            )
+        if workshop.maximum is None:
+            workshop.maximum = given_maximum
+        if workshop.maximum is None:
+            _check_that_points_will_do(workshop, names_students=names_students)
+            return Unit(None, "points, out of a maximum that the report does not state")
+
+    rounding = ", as rounded in the report" if in_points else ""
+    if given_maximum is not None and all(workshop.maximum == given_maximum for workshop in workshops):
+        return Unit(given_maximum, f"points out of {given_maximum:g}{rounding}")
+    return Unit(PERCENT, f"percentages of the points{rounding}" if in_points else "percentages")
+
+
+def _grades(workshop: Workshop) -> list[Grade]:
+    grades = [assessment.grade for assessment in workshop.assessments]
+    grades += [submission.staff_grade for submission in workshop.submissions.values()]
+    return [grade for grade in grades if grade is not None]
+
+
+def _check_that_points_will_do(workshop: Workshop, *, names_students: bool) -> None:
+    """Stop if the points could reach a gradebook, where a guessed maximum would change every student's grade."""
+    if not names_students and all(grade.points is not None for grade in _grades(workshop)):
+        return
+    error = workshop.file.error(
+        "it does not say what the workshop's grades are out of. The page does so from the grading evaluation phase "
+        "onwards. Otherwise give the 'Grade for submission' of the workshop's settings, as in --scale 0,80, or in a "
+        "course as scale = [0, 80].",
+        code="scale_unknown",
+    )
+    error.suggestions = [suggestion(f"out of {_USUAL_MAXIMUM}, which is Moodle's default", scale=(0, _USUAL_MAXIMUM))]
+    raise error
