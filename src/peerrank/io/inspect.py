@@ -102,7 +102,7 @@ def preview(data: Readable, options: ReadOptions) -> dict[str, Any]:
 
 def _first_cells(source: Source, sheet: str) -> dict[str, list[str]]:
     """Return the first cells of each column of this sheet, or else of the source's first table, as short text."""
-    if not source.tables:
+    if source.unsupported_format or not source.tables:  # Such as a web page, which only its platform can read.
         return {}
     table = next((table for table in source.tables if table.sheet == sheet), source.tables[0])
     cells = {}

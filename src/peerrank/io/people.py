@@ -31,7 +31,7 @@ INTERNAL_ID = "internal"
 ANONYMISED = "anonymised"
 """The key in `People` that marks a person whose details the platform has replaced."""
 INCOMPLETE = "incomplete"
-"""The key in `People` of the reason why the export may lack some of a person's work, in whole sentences."""
+"""The key in `People` of the reason why the export is not enough to give a person a grade, in whole sentences."""
 _IDENTIFIERS = ("email", "username", "id number", INTERNAL_ID, "name")
 """The ways to identify a person. Of two that find as many people, the earlier is used."""
 _LONGEST_SHORT_NUMBER = 6
@@ -88,18 +88,20 @@ def is_short_number(name: str) -> bool:
 
 
 def find_people(table: RawTable, people: People, columns: Columns, student_column: int | None) -> RosterMatch:
-    """Find these people on the roster. Stop if that is in doubt, or if the export lacks some of a student's work.
+    """Find these people on the roster. Stop if that is in doubt, or if the export is not enough to grade one.
 
     `student_column` is the position of the column that `--student` names, if it is given.
     """
     gaps = {person: known[INCOMPLETE] for person, known in people.items() if INCOMPLETE in known}
     if people and len(gaps) == len(people):
-        # The students in the gap would seem to have done nothing.
-        raise table.error(f"the students cannot be given grades, since {gaps[next(iter(gaps))]}", code="part_of_class")
+        # This comes first, since the students who matter most may be those whom the export does not have at all.
+        raise table.error(
+            f"the students cannot be given grades, since {gaps[next(iter(gaps))]}", code="incomplete_export"
+        )
     match = _choose_match(table, people, columns, student_column)
     affected = [person for person in gaps if person in match.rows]
     if affected:
-        raise table.error(f"{listed(affected)} cannot be given a grade. {gaps[affected[0]]}", code="part_of_class")
+        raise table.error(f"{listed(affected)} cannot be given a grade. {gaps[affected[0]]}", code="incomplete_export")
     return match
 
 
@@ -115,8 +117,7 @@ def _choose_match(table: RawTable, people: People, columns: Columns, student_col
     best = max(matches, key=lambda match: len(match.rows), default=None)
     names = _find_names(people, columns)
     if names is not None and (best is None or names.n_found > len(best.rows)):
-        by_email = next((match for match in matches if match.identifier == "email"), None)
-        return _match_by_name(table, people, columns, names, by_email)
+        return _match_by_name(table, people, columns, names, [match for match in matches if _is_certain(table, match)])
     if best is None:
         raise _nobody_found_error(table, people)
 
@@ -235,6 +236,12 @@ def _has_details(people: People) -> bool:
     return any(known.get(identifier) for identifier in _IDENTIFIERS for known in people.values())
 
 
+def _is_certain(table: RawTable, match: _Candidate) -> bool:
+    """Tell whether even one hit of this match is no chance. A username, by contrast, may be someone else's surname."""
+    is_school_column = header_key(table.columns[match.positions[0]]) == _SCHOOL_ID_HEADING
+    return match.identifier == "email" or (match.identifier == "id number" and is_school_column)
+
+
 def _find_names(people: People, columns: Columns) -> _RosterNames | None:
     """Return the roster's names, from the columns that have most of these people's. Return None if none has any."""
     export_names = Counter(_key(known["name"]) for known in people.values() if known.get("name"))
@@ -251,9 +258,9 @@ def _find_names(people: People, columns: Columns) -> _RosterNames | None:
 
 
 def _match_by_name(
-    table: RawTable, people: People, columns: Columns, names: _RosterNames, by_email: _Candidate | None
+    table: RawTable, people: People, columns: Columns, names: _RosterNames, certain_matches: list[_Candidate]
 ) -> RosterMatch:
-    """Find people by their address or by a column `Moodle ID` where that can be done, and the others by their names.
+    """Find people by a column `Moodle ID` or by a certain match where that can be done, and the others by their names.
 
     Stop if a name could be more than one person's.
     """
@@ -267,12 +274,12 @@ def _match_by_name(
                 code="roster_mismatch",
             )
     emails = [""] * len(names.keys)
-    if by_email is not None:
+    for match in certain_matches:
         taken = set(rows.values())
-        rows = {person: row for person, row in by_email.rows.items() if row not in taken} | rows
+        rows = {person: row for person, row in match.rows.items() if row not in taken} | rows
         # If the two sides mostly have the same addresses, a different one may well be a namesake's.
-        if 2 * len(by_email.rows) > names.n_found:
-            emails = columns[by_email.positions]
+        if match.identifier == "email" and 2 * len(match.rows) > names.n_found:
+            emails = columns[match.positions]
 
     taken = set(rows.values())
     free_rows = defaultdict(list)

@@ -189,6 +189,11 @@ def test_the_plain_commands_grade_the_total(moodle, write, roster):
         assert work["eli@example.org"] == 75
 
 
+def test_a_course_takes_a_teacher_as_gold(moodle, write, roster):
+    course = run_course(write, [moodle / "essay.mbz"], roster, options='{ gold_from = "Tara Teach" }')
+    assert course.grades.set_index("student").loc["cho@example.org", "work"] == 92.5
+
+
 def test_the_workshops_own_scale_gives_its_points(read, moodle, page):
     for path in (moodle / "essay.mbz", page):
         data = read(path, scale=(0, 80))
@@ -220,7 +225,7 @@ def test_the_real_table_is_the_first_of_two_pages(read, moodle, backup, roster, 
     assert data.gold("grade") == {"16": 75}
     assert data.dropped == {"not completed": 3, "author's row missing": 6}
     assert "Ana Álvarez" in data.facts("part_of_class")["gap"]
-    assert stop(peerrank.grade, moodle / "essay-report.html", roster=roster).code == "part_of_class"
+    assert stop(peerrank.grade, moodle / "essay-report.html", roster=roster).code == "incomplete_export"
     assert "only a part of the class" in str(stop(run_course, write, [moodle / "essay-report.html"], roster))
 
     assert_same_grades(read(moodle / "essay-report.html", moodle / "ws-grades-report.json"), backup)
@@ -233,18 +238,18 @@ def test_the_real_table_is_the_first_of_two_pages(read, moodle, backup, roster, 
         {"controls": group_menu("All participants") + initials_bar()},
         {"heading": "Punkte für Einreichung (von 80,000)", "number": lambda grade: f"{grade},000"},
         {"heading": "(80.0 의) 제출 성적", "number": lambda grade: f"{grade}.0"},
-        {"shows_names": False},
     ],
 )
 def test_a_whole_page_gives_the_backups_grades(read, write, rows, backup, look):
-    if look.get("shows_names") is False:
-        # The teacher has no row, so a page that hides names cannot say who made that assessment.
-        assert "reviewers' names" in str(stop(read, write("Essay.html", workshop_page(rows, **look))))
-        rows[1]["reviewedby"].pop(0)
-        expected = {key: grade for key, grade in backup["grade"].items() if key[1] != "Tara Teach"}
-        assert read(write("Essay.html", workshop_page(rows, **look)))["grade"] == expected
-    else:
-        assert_same_grades(read(write("Essay.html", workshop_page(rows, **look))), backup)
+    assert_same_grades(read(write("Essay.html", workshop_page(rows, **look))), backup)
+
+
+def test_hidden_names_are_found_in_the_reviewers_own_rows(read, write, rows, backup):
+    # The teacher has no row, so such a page cannot say who made that assessment.
+    assert "reviewers' names" in str(stop(read, write("Essay.html", workshop_page(rows, shows_names=False))))
+    rows[1]["reviewedby"].pop(0)
+    expected = {key: grade for key, grade in backup["grade"].items() if key[1] != "Tara Teach"}
+    assert read(write("Essay.html", workshop_page(rows, shows_names=False)))["grade"] == expected
 
 
 def test_each_way_in_which_a_browser_saves_a_page(read, write, page, backup, tmp_path):
@@ -258,6 +263,8 @@ def test_each_way_in_which_a_browser_saves_a_page(read, write, page, backup, tmp
     write("saved/Essay_files/frame.html", "<html></html>")
     for name in ("Essay.mhtml", "Essay.webarchive", "saved"):
         assert_same_grades(read(tmp_path / name), backup)
+    for name in ("Essay.html", "Essay.mhtml", "Essay.webarchive", "saved"):
+        assert peerrank.inspect(tmp_path / name).counts["judgements"] == 32
 
 
 def test_weight_zero_and_a_reviewers_overridden_grade(read, write, rows, backup):
@@ -296,22 +303,24 @@ def test_a_part_of_the_class_never_reaches_a_gradebook(read, write, rows, roster
     pages = [write(f"{number}.html", workshop_page(rows, controls=bar)) for number, bar in enumerate(controls)]
     assert advice in read(*pages).facts("part_of_class")["gap"]
     error = stop(peerrank.grade, pages, roster=roster)
-    assert (error.code, advice in str(error)) == ("part_of_class", True)
+    assert (error.code, advice in str(error)) == ("incomplete_export", True)
 
 
 def test_a_student_who_left_has_no_row_but_their_reviewers_keep_the_credit(read, write, rows, roster):
     page = write("Essay.html", workshop_page([row for row in rows if row["userid"] != 26]))
     assert read(page).facts("authors_not_listed") == {"authors": ["Ida Novak"]}
     roster = with_moodle_ids(roster, fay1="22")
-    assert stop(peerrank.grade, page, roster=roster).code == "part_of_class"
+    assert stop(peerrank.grade, page, roster=roster).code == "incomplete_export"
     book = peerrank.grade(page, roster=roster[roster["First name"] != "Ida"]).gradebook
     assert book.set_index("First name").loc["Jon", "reviews_done"] == 3
 
 
-def test_a_page_of_the_assessment_phase_needs_the_maximum(read, write, rows, backup):
+def test_a_page_of_the_assessment_phase_needs_the_maximum(read, write, rows, backup, roster):
     page = write("Essay.html", workshop_page(rows, heading=""))
-    error = stop(read, page)
-    assert (error.code, error.suggestions[0]["options"]) == ("scale_unknown", {"scale": [0, 80]})
+    assert "maximum_unknown" in read(page).codes
+    assert "scale = [0, 80]" in str(stop(run_course, write, [page], roster))
+    other_workshop = write("Poster.html", workshop_page(rows, title="Poster", module=3))
+    assert stop(read, page, other_workshop).code == "scale_unknown"
     data = read(page, scale=(0, 80))
     assert data["grade"] == pytest.approx({key: 0.8 * grade for key, grade in backup["grade"].items()})
     assert data.data._gradebook_maxima == {"task1": 80}
@@ -342,12 +351,13 @@ def test_a_page_that_cannot_be_read_says_why(read, write, page, moodle):
 # The web services
 
 
-def test_the_report_alone_is_in_points(read, moodle):
+def test_the_report_alone_is_in_points_which_reach_no_gradebook(read, moodle, users, roster):
     data = read(moodle / "ws-grades-report.json")
     by_number = read(moodle / "essay.mbz", rater="reviewerid", scale=(0, 80))
     assert (data["grade"], data.gold("grade")) == (pytest.approx(by_number["grade"]), {"16": 60})
     assert (data.questions["grade"].scale, data.data._gradebook_maxima) == (None, {})
     assert "maximum_unknown" in data.codes
+    assert stop(peerrank.grade, [moodle / "ws-grades-report.json", users], roster=roster).code == "incomplete_export"
 
 
 def test_replies_together_give_the_backups_grades(read, moodle, users, backup):
@@ -355,7 +365,6 @@ def test_replies_together_give_the_backups_grades(read, moodle, users, backup):
     assert_same_grades(data, backup)
     assert data.facts("teachers_among_raters") == {"teachers": ["Tara Teach"]}
     assert data.facts("forms_not_read") == {"files": ["ws-assessment-form.json"]}
-    assert stop(read, moodle / "ws-grades-report.json", users).code == "scale_unknown"
 
 
 def test_the_list_of_workshops_gives_the_maximum_and_the_strategy(read, write, moodle, users, backup):
@@ -419,6 +428,8 @@ def test_replies_that_do_not_belong_together_stop(read, write, load, rows, moodl
     other_workshop = copy.deepcopy(rows[:1])
     other_workshop[0] |= {"submissionid": 99, "reviewedby": [], "reviewerof": []}
     assert "several workshops" in str(stop(read, report, write("other.json", report_reply(other_workshop, 1))))
+    rows[0]["userid"] = 99
+    assert "about submission 22" in str(stop(read, write("renumbered.json", report_reply(rows))))
     refusal = {"exception": "moodle_exception", "errorcode": "invalidtoken", "message": "Invalid token"}
     assert "Invalid token" in str(stop(read, report, write("refused.json", refusal)))
     assert stop(read, moodle / "ws-assessment-form.json").code == "no_judgements"
@@ -460,8 +471,9 @@ def test_namesakes_are_never_guessed(page, moodle, roster, users, write):
 
 
 def test_a_namesake_with_another_address_does_not_get_the_grade(moodle, roster):
-    roster = roster.drop(columns="ID number")
     roster.loc[roster["First name"] == "Cho", "Email address"] = "another.cho@example.org"
+    assert "another.cho@example.org" in grades_by_address(moodle / "essay.mbz", roster)  # The ID number settles it.
+    roster = roster.drop(columns="ID number")
     assert stop(peerrank.grade, moodle / "essay.mbz", roster=roster).code == "shared_name"
     grades = grades_by_address(moodle / "essay.mbz", with_moodle_ids(roster, **{"another.cho": "90"}))
     assert (len(grades), "another.cho@example.org" in grades) == (10, False)

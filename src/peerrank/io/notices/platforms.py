@@ -460,7 +460,7 @@ def moodle_only_comments(*, workshops: Sequence[str], assessments: int, is_state
 
 @warning("maximum_unknown")
 def moodle_maximum_unknown() -> str:
-    """Moodle's reply does not say what the workshop's grades are out of, so they were read as points. Give
+    """Moodle's grades report does not say what the workshop's grades are out of, so they were read as points. Give
     `--scale`.
     """
     return (

@@ -77,13 +77,13 @@ def to_judgements(export: Export, options: ReadOptions) -> Judgements:
     """Return the completed assessments of every workshop, with a note of what each field was used for."""
     item_field = "id" if options.item is None else pick_field([["id", "authorid", "name"]], options.item, "--item")
     person_ids = name_people(export.users)
-    unit = choose_unit(export.workshops, options, names_students=bool(person_ids))
+    unit = choose_unit(export.workshops, options)
     if options.rater is not None and pick_field([["name", "reviewerid"]], options.rater, "--rater") == "reviewerid":
         person_ids = {}
 
     collector = Collector(options)
     collector.warnings += export.warnings
-    collector.people = describe_people(export, person_ids)
+    collector.people = describe_people(export, person_ids, has_scale=unit.full_marks is not None)
     collector.reading |= {
         "item": "author's name" if item_field == "name" else f"submission {item_field}",
         "rater": "reviewer's name" if person_ids else "reviewerid",

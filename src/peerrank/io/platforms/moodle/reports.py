@@ -134,7 +134,9 @@ def _join_pages(reports: Sequence[Report], workshop: Workshop) -> dict[str, Asse
             continue
         # The page has no number for the work of a student who has left, but its reviewers are still owed credit.
         number = shown.submission or submission_of_author.get(shown.author) or f"{_UNNUMBERED}{shown.author}"
-        workshop.submissions.setdefault(number, Submission(shown.author))
+        submission = workshop.submissions.setdefault(number, Submission(shown.author))
+        if shown.author not in ("", submission.author):
+            raise _disagreement_error(workshop.file, f"submission {number}")
         grade = None if shown.points is None else Grade(points=shown.points)
         fields = {"id": shown.id, "reviewerid": shown.reviewer, "weight": f"{shown.weight:g}"}
         assessments[shown.id] = Assessment(number, shown.reviewer, grade, shown.weight, fields=fields)
@@ -260,4 +262,4 @@ def _settle_maximum(workshop: Workshop) -> None:
 
 
 def _disagreement_error(file: Source, subject: str) -> InputError:
-    return file.error(f"it disagrees with another file about {subject}. {_SAVE_TOGETHER}")
+    return file.error(f"it disagrees with itself or with another file about {subject}. {_SAVE_TOGETHER}")

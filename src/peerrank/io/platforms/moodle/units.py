@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from peerrank.io.advice import suggestion
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.moodle.model import Grade, Workshop
 
 PERCENT = 100.0
-_USUAL_MAXIMUM = 80
-"""What a new workshop's grade for submission is out of."""
+MAXIMUM_UNKNOWN = (
+    "does not say what the workshop's grades are out of. The page does so from the grading evaluation phase onwards. "
+    "Otherwise give the 'Grade for submission' of the workshop's settings, as in --scale 0,80, or in a course as "
+    "scale = [0, 80]."
+)
+"""The end of a sentence about a file, and the way on."""
 
 
 class Unit(NamedTuple):
@@ -29,7 +32,7 @@ class Unit(NamedTuple):
         return grade.points * self.full_marks / workshop.maximum
 
 
-def choose_unit(workshops: Sequence[Workshop], options: ReadOptions, *, names_students: bool) -> Unit:
+def choose_unit(workshops: Sequence[Workshop], options: ReadOptions) -> Unit:
     """Return percentages, unless `--scale` gives the workshops' own points or their maximum is not known.
 
     A workshop whose maximum is needed, but is stated nowhere else, takes it from `--scale`.
@@ -46,7 +49,7 @@ def choose_unit(workshops: Sequence[Workshop], options: ReadOptions, *, names_st
         if workshop.maximum is None:
             workshop.maximum = given_maximum
         if workshop.maximum is None:
-            _check_that_points_will_do(workshop, names_students=names_students)
+            _check_that_points_will_do(workshop, is_alone=len(workshops) == 1)
             return Unit(None, "points, out of a maximum that the report does not state")
 
     rounding = ", as rounded in the report" if in_points else ""
@@ -61,15 +64,7 @@ def _grades(workshop: Workshop) -> list[Grade]:
     return [grade for grade in grades if grade is not None]
 
 
-def _check_that_points_will_do(workshop: Workshop, *, names_students: bool) -> None:
-    """Stop if the points could reach a gradebook, where a guessed maximum would change every student's grade."""
-    if not names_students and all(grade.points is not None for grade in _grades(workshop)):
-        return
-    error = workshop.file.error(
-        "it does not say what the workshop's grades are out of. The page does so from the grading evaluation phase "
-        "onwards. Otherwise give the 'Grade for submission' of the workshop's settings, as in --scale 0,80, or in a "
-        "course as scale = [0, 80].",
-        code="scale_unknown",
-    )
-    error.suggestions = [suggestion(f"out of {_USUAL_MAXIMUM}, which is Moodle's default", scale=(0, _USUAL_MAXIMUM))]
-    raise error
+def _check_that_points_will_do(workshop: Workshop, *, is_alone: bool) -> None:
+    """Stop if points out of an unknown maximum would stand beside percentages or another workshop's points."""
+    if not is_alone or any(grade.points is None for grade in _grades(workshop)):
+        raise workshop.file.error(f"it {MAXIMUM_UNKNOWN}", code="scale_unknown")
