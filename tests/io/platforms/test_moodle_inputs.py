@@ -13,6 +13,7 @@ import pytest
 
 import peerrank
 from peerrank import InputError
+from peerrank.io.inspect import inspect
 from peerrank.io.table import read_table
 from tests.fuzz.readers import check_soundness
 from tests.io.platforms.moodle_pages import NAMES, group_menu, initials_bar, paging_bar, workshop_page
@@ -264,7 +265,7 @@ def test_each_way_in_which_a_browser_saves_a_page(read, write, page, backup, tmp
     for name in ("Essay.mhtml", "Essay.webarchive", "saved"):
         assert_same_grades(read(tmp_path / name), backup)
     for name in ("Essay.html", "Essay.mhtml", "Essay.webarchive", "saved"):
-        assert peerrank.inspect(tmp_path / name).counts["judgements"] == 32
+        assert inspect(tmp_path / name).counts["judgements"] == 32
 
 
 def test_weight_zero_and_a_reviewers_overridden_grade(read, write, rows, backup):
@@ -429,7 +430,7 @@ def test_replies_that_do_not_belong_together_stop(read, write, load, rows, moodl
     other_workshop[0] |= {"submissionid": 99, "reviewedby": [], "reviewerof": []}
     assert "several workshops" in str(stop(read, report, write("other.json", report_reply(other_workshop, 1))))
     rows[0]["userid"] = 99
-    assert "about submission 22" in str(stop(read, write("renumbered.json", report_reply(rows))))
+    assert "about assessment" in str(stop(read, write("renumbered.json", report_reply(rows))))
     refusal = {"exception": "moodle_exception", "errorcode": "invalidtoken", "message": "Invalid token"}
     assert "Invalid token" in str(stop(read, report, write("refused.json", refusal)))
     assert stop(read, moodle / "ws-assessment-form.json").code == "no_judgements"

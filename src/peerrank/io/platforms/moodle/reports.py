@@ -118,7 +118,7 @@ def _join_pages(reports: Sequence[Report], workshop: Workshop) -> dict[str, Asse
             known.staff_grader = known.staff_grader or submission.staff_grader
         for shown in report.assessments:
             earlier = joined.get(shown.id, shown)
-            if (earlier.points, earlier.weight) != (shown.points, shown.weight):
+            if _disagree(earlier, shown):
                 raise _disagreement_error(report.file, f"assessment {shown.id}")
             joined[shown.id] = shown._replace(
                 author=earlier.author or shown.author,
@@ -134,13 +134,16 @@ def _join_pages(reports: Sequence[Report], workshop: Workshop) -> dict[str, Asse
             continue
         # The page has no number for the work of a student who has left, but its reviewers are still owed credit.
         number = shown.submission or submission_of_author.get(shown.author) or f"{_UNNUMBERED}{shown.author}"
-        submission = workshop.submissions.setdefault(number, Submission(shown.author))
-        if shown.author not in ("", submission.author):
-            raise _disagreement_error(workshop.file, f"submission {number}")
+        workshop.submissions.setdefault(number, Submission(shown.author))
         grade = None if shown.points is None else Grade(points=shown.points)
         fields = {"id": shown.id, "reviewerid": shown.reviewer, "weight": f"{shown.weight:g}"}
         assessments[shown.id] = Assessment(number, shown.reviewer, grade, shown.weight, fields=fields)
     return assessments
+
+
+def _disagree(first: ReportedAssessment, second: ReportedAssessment) -> bool:
+    """Tell whether two views of one assessment differ in anything that both show."""
+    return any(value != other for value, other in zip(first, second, strict=True) if "" not in (value, other))
 
 
 def _add_assessments(records: Iterable[Record], assessments: dict[str, Assessment], *, has_report: bool) -> None:
