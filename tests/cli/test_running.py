@@ -98,7 +98,7 @@ def test_two_first_runs_at_once_compile_only_what_they_use_and_a_damaged_cache_i
     assert any("Compiling" in text for text in errors)
     assert "Compiling" not in run("warm").communicate()[1]
     indexes = list((tmp_path / "cache").rglob("*.nbi"))
-    assert {path.name.split(".")[0] for path in indexes} == {"groups", "lists", "orderings"}
+    assert {path.name.split(".")[0] for path in indexes} == {"components", "lists", "orderings"}
     indexes[0].write_bytes(indexes[0].read_bytes()[:40])
     assert "NUMBA_CACHE_DIR" in run("damaged").communicate()[1].splitlines()[-1]
     assert len({(tmp_path / f"{name}_docscores.txt").read_bytes() for name in ("one", "two", "warm")}) == 1

@@ -29,7 +29,7 @@ from peerrank.io.api import as_judgements
 from peerrank.io.reading_file import with_saved_options
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats
-from peerrank.wording import listed
+from peerrank.wording import listed, quoted
 
 _REVIEW_KEY = ["task", "item", "rater"]
 _LARGEST_UTC_OFFSET = 14 * 3600
@@ -108,6 +108,10 @@ def read_reviews(assignment: Assignment) -> ReviewExport:
     context = [TIME, assignment.comments] if assignment.comments else [TIME]
     with errors_under_key("reviews", assignment):
         judgements = _select_task(as_judgements(assignment.reviews, options, context=context), assignment.name)
+    total = judgements._total_question
+    has_own_choice = assignment.rubric is not None or bool(options.value) or options.criteria == "sum"
+    if not has_own_choice and any(question.name == total for question in judgements.questions):
+        judgements = judgements.select([str(total)])
     return ReviewExport(judgements, options)
 
 
@@ -123,7 +127,11 @@ def _select_task(judgements: Judgements, assignment_name: str) -> Judgements:
             questions.append(take_places(question, keep))
         else:
             questions.append(take(question, keep))  # type: ignore[type-var]
-    return replace(judgements, questions=tuple(questions)) if questions else judgements
+    if questions:
+        return replace(judgements, questions=tuple(questions))
+    if folded(assignment_name) in map(folded, judgements._gradebook_maxima):
+        raise InputError(f"the export lists {quoted(assignment_name)}, but has no scores for it.", code="no_judgements")
+    return judgements
 
 
 def choose_main_question(

@@ -92,7 +92,7 @@ def stop(function, *arguments, **options):
 
 
 def grades_by_address(data, roster):
-    book = peerrank.grade(data, roster=roster, method="scavg").gradebook
+    book = peerrank.grade(data, roster=roster, value="grade", method="scavg").gradebook
     return book.set_index("Email address")["grade"].dropna().to_dict()
 
 
@@ -121,12 +121,15 @@ def test_people_go_by_their_names_and_namesakes_stay_distinct(backup):
 def test_files_with_moodles_numbers_still_apply(read, moodle):
     essay = moodle / "essay.mbz"
     for options, item in (({}, "14"), ({"item": "authorid"}, "19"), ({"item": "name"}, "Cho Kim")):
-        assert peerrank.grade(essay, gold={item: 50}, **options).items.set_index("item").loc[item, "score"] == 50
+        assert (
+            peerrank.grade(essay, value="grade", gold={item: 50}, **options).items.set_index("item").loc[item, "score"]
+            == 50
+        )
     assert read(essay, rater="reviewerid")["grade"]["14", "16"] == 92.5
 
-    earlier = peerrank.grade(essay, rater="reviewerid").raters.assign(weight=[0.2, 1, 3] * 4)
-    by_number = peerrank.grade(essay, rater="reviewerid", reliability_from=earlier)
-    by_name = peerrank.grade(essay, reliability_from=earlier)
+    earlier = peerrank.grade(essay, value="grade", rater="reviewerid").raters.assign(weight=[0.2, 1, 3] * 4)
+    by_number = peerrank.grade(essay, value="grade", rater="reviewerid", reliability_from=earlier)
+    by_name = peerrank.grade(essay, value="grade", reliability_from=earlier)
     assert by_name.items["score"].tolist() == pytest.approx(by_number.items["score"].tolist(), abs=0.01)
     for result in (by_name, peerrank.agree(essay, reliability_from=earlier)):
         assert not {"weights_missing", "weights_unmatched"} & {warning.code for warning in result.warnings}
@@ -143,7 +146,7 @@ def test_the_advice_makes_a_teacher_gold(read, moodle):
     assert data.gold("grade") == {"14": 92.5, "16": 75}
     assert teacher not in data.questions["grade"].raters
     assert "teachers_among_raters" not in data.codes
-    items = peerrank.grade(moodle / "essay.mbz", gold_from=teacher).items.set_index("item")
+    items = peerrank.grade(moodle / "essay.mbz", value="grade", gold_from=teacher).items.set_index("item")
     assert items.loc["14", ["score", "reviews", "staff_graded"]].tolist() == [92.5, 3, True]
 
 
@@ -178,9 +181,8 @@ def test_comments_on_the_criteria_are_read_on_request(read, moodle, backup):
     assert comments["12", "Ben O'Brien"] == ("Argument: Remark 5.0", "Evidence: Remark 5.1", "Style: Remark 5.2")
 
 
-def test_the_plain_commands_grade_the_total(moodle, write, roster):
-    result = peerrank.grade(moodle / "essay.mbz")
-    assert [question["question"] for question in result.questions] == ["grade"]
+def test_a_course_grades_the_total(moodle, write, roster):
+    result = peerrank.grade(moodle / "essay.mbz", value="grade")
     scores = result.items.set_index("author")["score"]
     for reviews in ("essay.mbz", "course.mbz"):
         course = run_course(write, [moodle / reviews], roster)
@@ -497,3 +499,11 @@ def test_a_course_has_the_same_grades_from_every_input(write, rows, page, moodle
     assert marks([page]) == expected
     assert marks([*sorted(moodle.glob("ws-*.json")), users]) == expected
     assert marks([moodle / "ws-grades-report.json", users], scale="[0, 80]") == expected
+
+
+def test_a_course_takes_no_other_workshops_grades_for_one_of_comments(moodle, write, roster):
+    names = list(peerrank.read(moodle / "course.mbz")._gradebook_maxima)
+    (draft,) = [name for name in names if "draft" in name.lower()]
+    roster.to_csv(write("roster.csv", ""), index=False)
+    policy = f"roster = 'roster.csv'\n[[assignment]]\nname = '{draft}'\nreviews = '{moodle / 'course.mbz'}'\n"
+    assert stop(peerrank.course, write("course.toml", policy)).code == "no_judgements"

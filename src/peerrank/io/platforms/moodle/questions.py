@@ -105,7 +105,7 @@ def to_judgements(export: Export, options: ReadOptions) -> Judgements:
     question_of_field = {name: name for name in (_GRADE, _FEEDBACK, _COMMENTS)}
     judgements = finish_with_field_uses(collector, [fields], _FIELD_ROLES, question_of_field)
     maxima = {clean_id(task.name): task.workshop.maximum for task in tasks if task.workshop.maximum}
-    return replace(judgements, _gradebook_maxima=maxima)
+    return replace(judgements, _gradebook_maxima=maxima, _total_question=_GRADE)
 
 
 def _name_tasks(workshops: Sequence[Workshop]) -> list[str]:
@@ -161,7 +161,7 @@ def _is_full_marks(grade: Grade, workshop: Workshop) -> bool:
 def _fill_in_form(tasks: Sequence[_Task], unit: Unit, users: Mapping[str, User], form: Form) -> None:
     """Add every workshop's answers to the form, and settle it."""
     scale = None if unit.full_marks is None else (0.0, unit.full_marks)
-    form[_GRADE].details |= {"aside": False, "scale": scale}
+    form[_GRADE].details["scale"] = scale
     scored = []
     unscored = []
     for task in tasks:
@@ -182,7 +182,7 @@ def _fill_in_form(tasks: Sequence[_Task], unit: Unit, users: Mapping[str, User],
     for name, question in form.items():
         question.kind = "text" if name in (_FEEDBACK, _COMMENTS) else "scores"
         question.optional_because = COMMENT if question.kind == "text" else ""
-    form.settle(aside=True)
+    form.settle(aside=False)  # Even a criterion called Confidence is about the work, and not about the rater.
 
 
 def _add_submissions(task: _Task, collector: Collector) -> None:
