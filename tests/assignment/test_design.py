@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from peerrank.assignment.design import design_reviews
-from peerrank.stats.balanced_assignment import Eligibility
+from peerrank.stats.eligibility import Eligibility
 
 
 def eligibility(allowed):
@@ -76,7 +76,11 @@ def test_two_halves_that_may_not_review_each_other_are_proved_apart():
 
 def test_a_search_that_is_too_large_does_not_claim_a_proof():
     half = np.arange(400) < 200
-    assert design_reviews(eligibility(half[:, None] == half), 2, None, 0).obstacle == "search limit"
+    allowed = half[:, None] == half
+    assert design_reviews(eligibility(allowed), 2, None, 0).obstacle == "conflicts"
+    # One allowed pair now leads across, but taking it would make the loads uneven.
+    allowed[0, -1] = True
+    assert design_reviews(eligibility(allowed), 2, None, 0).obstacle == "search limit"
 
 
 @pytest.mark.parametrize("reviews", [2, 3, 5, 29])

@@ -83,6 +83,11 @@ def test_refusals(saved, text, message):
         read_roster(saved(text))
 
 
+def barred_rows(roster, tables):
+    barred, unknown = read_conflicts(roster, tables)
+    return {(rater, author) for raters, authors in barred for rater in raters for author in authors}, unknown
+
+
 def test_conflicts_by_id_name_or_group(saved):
     roster = read_roster(
         saved(
@@ -90,7 +95,7 @@ def test_conflicts_by_id_name_or_group(saved):
             '3,Cho,blue,\n4,Di,gold,"Ruiz, Ana; Zed Z; blue"\n'
         )
     )
-    barred, unknown = read_conflicts(roster, None)
+    barred, unknown = barred_rows(roster, [])
     assert barred == {(0, 1), (1, 0), (0, 2), (2, 0), (3, 0), (0, 3), (3, 2)}
     assert unknown == {"Zed Z"}
 
@@ -105,7 +110,7 @@ def test_conflicts_by_id_name_or_group(saved):
 )
 def test_a_table_of_conflicts(saved, text, barred):
     roster = read_roster(pd.DataFrame({"student": ["ana", "ben", "cho"]}))
-    assert read_conflicts(roster, saved(text)) == (barred, set())
+    assert barred_rows(roster, [saved(text)]) == (barred, set())
 
 
 def test_what_an_upload_needs_is_kept(saved):

@@ -2,7 +2,8 @@ from itertools import combinations, product
 
 import numpy as np
 
-from peerrank.stats.balanced_assignment import Eligibility, assign_pairs, assign_panels, loads
+from peerrank.stats.balanced_assignment import assign_pairs, assign_panels, loads
+from peerrank.stats.eligibility import Eligibility
 
 
 def eligibility(allowed):

@@ -82,7 +82,7 @@ def _counts(constraints: ReviewConstraints, plan: Plan) -> dict[str, Any]:
         "items": len(constraints.items),
         "raters": len(constraints.rater_ids),
         "dropped": dropped,
-        "barred": len(constraints.conflicts - constraints.excluded),
+        "barred": int(constraints.n_conflicted.sum()),
         **constraints.counts,
         **plan.counts,
     }

@@ -12,7 +12,8 @@ from peerrank.assignment.connect import summing_matrix
 from peerrank.errors import FitError
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.balanced_assignment import NO_CAP, Eligibility, loads
+from peerrank.stats.balanced_assignment import NO_CAP, loads
+from peerrank.stats.eligibility import Eligibility
 
 _UNEVENNESS_OVERRULES_BIDS = 1e3
 """How much dearer each of a rater's reviews is than their last, in units of the bids' range. No bids outweigh this."""
@@ -60,7 +61,7 @@ def _better_pairs(item: int, panel: Ints, gain: Floats, eligible: Eligibility, t
     `gain` has shape (n_raters,), is each rater's bid less their price, and is overwritten.
     """
     worst_seated = gain[panel].min()
-    gain[eligible.barred_from(item)] = -np.inf
+    gain[~eligible.allowed_for(item)] = -np.inf
     gain[panel] = -np.inf
     better = np.flatnonzero(gain > worst_seated + tol)
     # Each item starts at a different place among equal raters, or all would ask for the same few.

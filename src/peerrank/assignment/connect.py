@@ -11,7 +11,8 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
-from peerrank.stats.balanced_assignment import Eligibility, loads
+from peerrank.stats.balanced_assignment import loads
+from peerrank.stats.eligibility import Eligibility
 
 # These limit the work and not the time, so that a seed gives the same design on any machine.
 _MAX_FAILED_SWAPS_IN_A_ROW = 200
@@ -37,6 +38,16 @@ def find_parts(panels: Ints, n_raters: int) -> Ints:
 def is_connected(panels: Ints, n_raters: int) -> bool:
     """Tell whether all the items lie in one part."""
     return not find_parts(panels, n_raters).any()
+
+
+def has_closed_part(panels: Ints, eligible: Eligibility) -> bool:
+    """Tell whether no allowed pair leads out of the smallest part, so that no design could link it to the others."""
+    part = find_parts(panels, eligible.raters)
+    is_inside = part == np.bincount(part).argmin()
+    works_inside = loads(panels[is_inside], eligible.raters) > 0
+    choices_inside = eligible.choices_among(works_inside)
+    choices_outside = eligible.choices_by_item - choices_inside
+    return not (choices_outside[is_inside].any() or choices_inside[~is_inside].any())
 
 
 def connect_by_swaps(
@@ -118,8 +129,7 @@ def connect_exactly(
     import cvxpy as cp
 
     # There is a variable for each allowed pair of a rater and an item.
-    everyone = np.arange(eligible.raters)
-    rater = np.concatenate([np.setdiff1d(everyone, eligible.barred_from(item)) for item in range(eligible.items)])
+    rater = np.concatenate([np.flatnonzero(eligible.allowed_for(item)) for item in range(eligible.items)])
     item = np.repeat(np.arange(eligible.items), eligible.choices_by_item)
     chosen = cp.Variable(len(rater), boolean=True)
     rules = _design_rules(chosen, rater, item, panels, cap)

@@ -1,7 +1,8 @@
 """Who may review what, how much, and what they would like to review."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import product
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pandas as pd
 from peerrank.io.roster import Roster
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats, Ids, Ints
-from peerrank.stats.balanced_assignment import NO_CAP, Eligibility
+from peerrank.stats.balanced_assignment import NO_CAP
+from peerrank.stats.eligibility import Bar, Eligibility
 
 
 @dataclass(eq=False, kw_only=True)
@@ -25,10 +27,10 @@ class ReviewConstraints:
     rater_ids: Ids
     items: pd.DataFrame
     """The columns `item` and `authors`, and a paper's `title` and `task` (its track) where its list has them."""
-    excluded: set[tuple[int, int]] = field(default_factory=set)
-    """The (rater, item) pairs in which the item is by the rater or their group, or is outside their tracks."""
-    conflicts: set[tuple[int, int]] = field(default_factory=set)
-    """The (rater, item) pairs that were declared as conflicts."""
+    excluded: list[Bar] = field(default_factory=list)
+    """What raters may not review because it is by them or their group, or is outside their tracks."""
+    conflicts: list[Bar] = field(default_factory=list)
+    """What they may not review because a conflict was declared."""
     unknown_names: set[str] = field(default_factory=set)
     """The names among the conflicts that match nothing."""
     roster_caps: Ints = field(init=False)
@@ -47,13 +49,17 @@ class ReviewConstraints:
         """Return the codes of the raters whom the roster knows by this name."""
         return [int(self.rater_of_row[row]) for row in self.roster.rows_named(name)]
 
-    def teammates(self) -> dict[int, list[int]]:
-        """Map each rater to the members of their group, themselves included."""
+    def add_conflict(self, raters: Collection[int], items: Collection[int]) -> None:
+        """Keep each of these raters from each of these items."""
+        if raters and items:
+            self.conflicts.append(Bar(frozenset(raters), frozenset(items)))
+
+    def teams(self) -> list[frozenset[int]]:
+        """Return the members of each group. A rater without a group is a team of one."""
         members: dict[str | int, list[int]] = {}
         for rater, group in zip(self.rater_of_row.tolist(), self.roster.groups, strict=True):
-            # A rater without a group is a team of one, filed under their own code.
             members.setdefault(group or rater, []).append(rater)
-        return {rater: team for team in members.values() for rater in team}
+        return list(map(frozenset, members.values()))
 
     def caps(self, default: int | None) -> Ints:
         """Return each rater's cap: the roster's, else `default`, else NO_CAP."""
@@ -61,6 +67,20 @@ class ReviewConstraints:
 
     def eligibility(self) -> Eligibility:
         """Return the pairs that are allowed. A rater with a cap of 0 may review nothing."""
-        unavailable = product(np.flatnonzero(self.roster_caps == 0).tolist(), range(len(self.items)))
-        rater, item = np.array([*self.excluded, *self.conflicts, *unavailable], dtype=np.int64).reshape(-1, 2).T
-        return Eligibility.barring(len(self.rater_ids), len(self.items), rater, item)
+        unavailable = Bar(frozenset(np.flatnonzero(self.roster_caps == 0).tolist()), frozenset(range(len(self.items))))
+        return self._apply([*self.excluded, *self.conflicts, unavailable])
+
+    def count_excluded(self) -> Ints:
+        """Return how many raters each item excludes."""
+        return len(self.rater_ids) - self._apply(self.excluded).choices_by_item
+
+    @cached_property
+    def n_conflicted(self) -> Ints:
+        """How many raters only a conflict keeps from each item. It must not be read before all conflicts are added."""
+        if not self.conflicts:
+            return np.zeros(len(self.items), dtype=np.int64)
+        n_barred = len(self.rater_ids) - self._apply([*self.excluded, *self.conflicts]).choices_by_item
+        return n_barred - self.count_excluded()
+
+    def _apply(self, bars: Iterable[Bar]) -> Eligibility:
+        return Eligibility.from_bars(len(self.rater_ids), len(self.items), bars)

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from peerrank.assignment.bids import maximise_bids
-from peerrank.assignment.connect import connect_by_swaps, connect_exactly, find_parts, is_connected
+from peerrank.assignment.connect import connect_by_swaps, connect_exactly, find_parts, has_closed_part, is_connected
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
-from peerrank.stats.balanced_assignment import NO_CAP, Eligibility, assign_panels, loads
+from peerrank.stats.balanced_assignment import NO_CAP, assign_panels, loads
+from peerrank.stats.eligibility import Eligibility
 
 Obstacle = Literal["too few reviews", "conflicts", "bids", "caps", "search limit"]
 
@@ -95,8 +96,7 @@ def find_bottleneck(panels: Ints, eligible: Eligibility, cap: Ints) -> Bottlenec
             return Bottleneck(is_stuck, is_full)
         is_stuck[new_items] = True
         for item in new_items.tolist():
-            could_take_over = np.ones(eligible.raters, dtype=bool)
-            could_take_over[eligible.barred_from(item)] = False
+            could_take_over = eligible.allowed_for(item)
             could_take_over[panels[item]] = False
             is_full |= could_take_over
 
@@ -114,7 +114,7 @@ def _finish_connecting(
     # Suppose that a rater with no seat may review an item. That item's raters then have no other seat, or else the idle
     # rater would have been given one of theirs. So the item is linked to no other, in any design with loads this even.
     is_idle = loads(panels, eligible.raters) == 0
-    if eligible.choices_by_rater[is_idle].any():
+    if eligible.choices_by_rater[is_idle].any() or has_closed_part(panels, eligible):
         return "conflicts"
     if not connect_exactly(panels, weight, eligible, cap, rng):
         return "search limit"

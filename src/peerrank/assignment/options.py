@@ -1,5 +1,6 @@
 """The options of `assign`, checked before any file is read."""
 
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass
 from functools import partial
 from typing import NamedTuple
@@ -24,7 +25,9 @@ class AssignOptions(SeedOption, FileOptions, ProgressOption):
     """What is to be reviewed, how often, and under which constraints."""
 
     reviews: int = option(MISSING, "the reviews, or comparisons, that each item gets", "K", least=1, positional=True)
-    conflicts: Table | None = option(None, "pairs who may not review each other, or reviewers and papers", "FILE")
+    conflicts: Sequence[Table] | None = option(
+        None, "pairs who may not review each other, or reviewers and papers; may repeat", "FILE", repeats=True
+    )
     reliability_from: Reliabilities | None = option(
         None, "spread the reliable reviewers, by an earlier raters.csv", "FILE"
     )

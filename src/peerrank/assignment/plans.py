@@ -19,7 +19,8 @@ from peerrank.errors import InputError
 from peerrank.io.gold_and_weights import read_weights
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.balanced_assignment import NO_CAP, Eligibility, assign_pairs, assign_panels, loads
+from peerrank.stats.balanced_assignment import NO_CAP, assign_pairs, assign_panels, loads
+from peerrank.stats.eligibility import Eligibility
 from peerrank.stats.numeric import mean_by
 from peerrank.wording import quoted
 

@@ -7,7 +7,7 @@ from peerrank.assignment.design import Bottleneck
 from peerrank.assignment.options import AssignOptions
 from peerrank.errors import InputError
 from peerrank.stats.arrays import Ints
-from peerrank.stats.balanced_assignment import Eligibility
+from peerrank.stats.eligibility import Eligibility
 from peerrank.wording import counted, listed, quoted
 
 
@@ -16,16 +16,16 @@ def too_few_raters(constraints: ReviewConstraints, eligible: Eligibility, option
     rater_noun, item_noun = options.nouns
     worst_item = int(eligible.choices_by_item.argmin())
     n_eligible = int(eligible.choices_by_item.min())
-    excluded = {rater for rater, item in constraints.excluded if item == worst_item}
-    conflicted = {rater for rater, item in constraints.conflicts if item == worst_item} - excluded
+    n_excluded = int(constraints.count_excluded()[worst_item])
+    n_conflicted = int(constraints.n_conflicted[worst_item])
     if "task" in constraints.items:
         exclusion = "wrote it, share its author's group or are in another track"
     else:
         exclusion = "wrote it or share its author's group"
     causes = {
-        exclusion: len(excluded),
-        "have a conflict with it": len(conflicted),
-        "have a cap of 0": eligible.raters - n_eligible - len(excluded) - len(conflicted),
+        exclusion: n_excluded,
+        "have a conflict with it": n_conflicted,
+        "have a cap of 0": eligible.raters - n_eligible - n_excluded - n_conflicted,
     }
     clauses = [f"{n_eligible:,} may review {quoted(constraints.item_ids[worst_item])}"]
     clauses += [f"{count:,} {cause}" for cause, count in causes.items() if count]

@@ -8,60 +8,17 @@ of a polymatroid, so when no such path is left they are the most even there are.
 """
 
 import heapq
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from peerrank.stats.arrays import Bools, Ints
+from peerrank.stats.eligibility import Eligibility
 
 NO_CAP = 2**31
 """The cap, in seats, of a rater who has none."""
 _OVER_CAP_PENALTY = NO_CAP
 """The extra cost of a seat past a rater's cap. It exceeds any load, so such a seat is the last resort."""
-
-
-@dataclass(frozen=True)
-class Eligibility:
-    """Who may judge what, held as the few pairs that are barred and never as a matrix."""
-
-    raters: int
-    """The number of raters."""
-    items: int
-    """The number of items."""
-    barred: Ints
-    """The key `item * raters + rater` of each pair that is ruled out. The keys are sorted and distinct."""
-
-    @classmethod
-    def barring(cls, raters: int, items: int, rater: Ints, item: Ints) -> "Eligibility":
-        """Make an Eligibility in which anybody may judge anything, except that `rater[k]` may not judge `item[k]`."""
-        return cls(raters, items, np.unique(item * raters + rater))
-
-    def allows(self, rater: Ints | int, item: Ints | int) -> Bools:
-        """Tell whether each rater may judge the matching item. The two arguments broadcast."""
-        key = np.asarray(item * self.raters + rater)
-        return np.asarray(self._barred_with_sentinel[np.searchsorted(self.barred, key)] != key)
-
-    def barred_from(self, item: int) -> Ints:
-        """Return the raters who may not judge the item."""
-        first, last = np.searchsorted(self.barred, [item * self.raters, (item + 1) * self.raters])
-        return self.barred[first:last] % self.raters
-
-    @cached_property
-    def choices_by_item(self) -> Ints:
-        """How many raters may review each item."""
-        return self.raters - np.bincount(self.barred // self.raters, minlength=self.items)
-
-    @cached_property
-    def choices_by_rater(self) -> Ints:
-        """How many items each rater may review."""
-        return self.items - np.bincount(self.barred % self.raters, minlength=self.raters)
-
-    @cached_property
-    def _barred_with_sentinel(self) -> Ints:
-        """The barred keys and one more entry, so that a search which runs off the end is still a valid index."""
-        return np.append(self.barred, -1)
 
 
 def assign_panels(
@@ -102,7 +59,7 @@ def assign_pairs(
     """
     n_raters = eligible.raters
     pair_keys, pair_of_comparison = np.unique(_pair_keys(left, right, eligible.items), return_inverse=True)
-    barred_rater, barred_pair = _barred_from_pairs(pair_keys, eligible, seen)
+    may_compare = _eligibility_for_pairs(pair_keys, eligible, seen)
     if load is None:
         load = np.zeros(n_raters, dtype=np.int64)
 
@@ -110,22 +67,17 @@ def assign_pairs(
     waiting = np.arange(len(pair_of_comparison))
     # Each round assigns one comparison of every pair that has the most left, so that the next can bar whoever got it.
     while len(waiting):
-        has_rater = Eligibility.barring(n_raters, len(pair_keys), barred_rater, barred_pair).choices_by_item > 0
+        has_rater = may_compare.choices_by_item > 0
         waiting = waiting[has_rater[pair_of_comparison[waiting]]]
         pairs, first_waiting, n_left = np.unique(pair_of_comparison[waiting], return_index=True, return_counts=True)
         has_most_left = n_left == n_left.max(initial=0)
         pairs = pairs[has_most_left]
         first_waiting = first_waiting[has_most_left]
 
-        applies = np.isin(barred_pair, pairs)
-        eligible_in_round = Eligibility.barring(
-            n_raters, len(pairs), barred_rater[applies], np.searchsorted(pairs, barred_pair[applies])
-        )
-        assigned = assign_panels(eligible_in_round, 1, rng, cap=cap, load=load).ravel()
+        assigned = assign_panels(may_compare.of_items(pairs), 1, rng, cap=cap, load=load).ravel()
         rater[waiting[first_waiting]] = assigned
 
-        barred_pair = np.append(barred_pair, pairs)
-        barred_rater = np.append(barred_rater, assigned)
+        may_compare = may_compare.without(assigned, pairs)
         load = load + loads(assigned, n_raters)
         waiting = np.delete(waiting, first_waiting)
     return rater
@@ -141,23 +93,15 @@ def _pair_keys(left: Ints, right: Ints, n_items: int) -> Ints:
     return np.minimum(left, right) * n_items + np.maximum(left, right)
 
 
-def _barred_from_pairs(
-    pair_keys: Ints, eligible: Eligibility, seen: tuple[Ints, Ints, Ints] | None
-) -> tuple[Ints, Ints]:
-    """Return the raters who may not judge a pair and, beside each, that pair's position in `pair_keys`."""
-    n_items = eligible.items
-    item_and_rater = np.divmod(eligible.barred, eligible.raters)
-    by_item = csr_array((np.ones(len(eligible.barred), dtype=bool), item_and_rater), shape=(n_items, eligible.raters))
-    by_pair = (by_item[pair_keys // n_items] + by_item[pair_keys % n_items]).tocoo()
-    barred_pair = by_pair.row.astype(np.int64)
-    barred_rater = by_pair.col.astype(np.int64)
-    if seen is not None:
-        seen_rater, seen_left, seen_right = seen
-        seen_keys = _pair_keys(seen_left, seen_right, n_items)
-        recurs = np.isin(seen_keys, pair_keys)
-        barred_pair = np.append(barred_pair, np.searchsorted(pair_keys, seen_keys[recurs]))
-        barred_rater = np.append(barred_rater, seen_rater[recurs])
-    return barred_rater, barred_pair
+def _eligibility_for_pairs(pair_keys: Ints, eligible: Eligibility, seen: tuple[Ints, Ints, Ints] | None) -> Eligibility:
+    """Return who may judge each of the pairs in `pair_keys`, and has not judged it before."""
+    may_compare = eligible.of_pairs(*np.divmod(pair_keys, eligible.items))
+    if seen is None:
+        return may_compare
+    seen_rater, seen_left, seen_right = seen
+    seen_keys = _pair_keys(seen_left, seen_right, eligible.items)
+    recurs = np.isin(seen_keys, pair_keys)
+    return may_compare.without(seen_rater[recurs], np.searchsorted(pair_keys, seen_keys[recurs]))
 
 
 def _seat_cost(load: Ints, cap: Ints) -> Ints:
@@ -165,20 +109,61 @@ def _seat_cost(load: Ints, cap: Ints) -> Ints:
     return np.where(load > cap, load + _OVER_CAP_PENALTY, load)
 
 
+_Turn = tuple[int, float, int]
+"""A rater's place in the queue: the cost of their next seat, their lot, and the rater."""
+
+
+class _RaterQueue:
+    """The raters, cheapest first. Each cohort has its own heap, so that a barred cohort is passed over in one step."""
+
+    def __init__(self, turns: list[_Turn], cohort: Ints) -> None:
+        self._cohort: list[int] = cohort.tolist()
+        self._heaps: dict[int, list[_Turn]] = defaultdict(list)
+        for turn in sorted(turns):  # A sorted list is a valid heap.
+            self._heaps[self._cohort[turn[2]]].append(turn)
+        # This heap holds the first turn of each cohort. A turn that is no longer first is dropped when it comes up.
+        self._firsts = sorted(heap[0] for heap in self._heaps.values())
+        self._disturbed: set[int] = set()
+
+    def pop(self, barred_cohorts: set[int]) -> _Turn:
+        """Remove and return the first turn outside these cohorts. They stay out of the queue until `put_back`."""
+        while True:
+            turn = heapq.heappop(self._firsts)
+            cohort = self._cohort[turn[2]]
+            heap = self._heaps[cohort]
+            if not heap or heap[0] is not turn:
+                continue
+            self._disturbed.add(cohort)
+            if cohort not in barred_cohorts:
+                heapq.heappop(heap)
+                if heap:
+                    heapq.heappush(self._firsts, heap[0])
+                return turn
+
+    def put_back(self, turns: list[_Turn]) -> None:
+        """Give a new turn to each rater who was popped, and let the cohorts that were passed over back in."""
+        for turn in turns:
+            heapq.heappush(self._heaps[self._cohort[turn[2]]], turn)
+        for cohort in self._disturbed:
+            heapq.heappush(self._firsts, self._heaps[cohort][0])
+        self._disturbed.clear()
+
+
 def _assign_greedily(eligible: Eligibility, seats: int, load: Ints, cap: Ints, rng: np.random.Generator) -> Ints:
     """Give each item, the most restricted first, the least busy raters that it may have. Ties are drawn by lot."""
     panels = np.empty((eligible.items, seats), dtype=np.int64)
     caps = cap.tolist()
     lots = rng.random(eligible.raters).tolist()
-    # The heap holds (cost of the next seat, lot, rater) for every rater. A sorted list is a valid heap.
-    heap = sorted(zip(_seat_cost(load + 1, cap).tolist(), lots, range(eligible.raters), strict=True))
+    turns = list(zip(_seat_cost(load + 1, cap).tolist(), lots, range(eligible.raters), strict=True))
+    queue = _RaterQueue(turns, eligible.cohort)
     for item in np.lexsort((rng.random(eligible.items), eligible.choices_by_item)).tolist():
-        barred = set(eligible.barred_from(item).tolist())
+        barred_cohorts = set(eligible.cohorts_barred_from(item).tolist())
+        barred_raters = set(eligible.others_barred_from(item).tolist())
         panel: list[int] = []
         popped = []
         while len(panel) < seats:
-            cost, lot, rater = heapq.heappop(heap)
-            if rater not in barred:
+            cost, lot, rater = queue.pop(barred_cohorts)
+            if rater not in barred_raters:
                 panel.append(rater)
                 if cost == caps[rater]:  # This seat fills the cap, so each further one is over it.
                     cost += _OVER_CAP_PENALTY
@@ -186,8 +171,7 @@ def _assign_greedily(eligible: Eligibility, seats: int, load: Ints, cap: Ints, r
                 lot = rng.random()
             popped.append((cost, lot, rater))
         panels[item] = panel
-        for entry in popped:
-            heapq.heappush(heap, entry)
+        queue.put_back(popped)
     return panels
 
 
@@ -203,6 +187,7 @@ def _relieve_busiest(panels: Ints, load: Ints, cap: Ints, movable: Bools, eligib
     highest_cost = last_cost[movable].max()
     frontier = movable & (last_cost == highest_cost)
     unreached = np.flatnonzero(movable & ~frontier)
+    n_unreached_in_cohort = np.bincount(eligible.cohort[unreached], minlength=eligible.raters)
     is_unvisited = np.ones(eligible.items, dtype=bool)
     # Each rater who is reached gets the seat that they could take over, as an index into the flattened panels.
     takes_over = np.full(eligible.raters, -1)
@@ -211,9 +196,12 @@ def _relieve_busiest(panels: Ints, load: Ints, cap: Ints, movable: Bools, eligib
         frontier = np.zeros_like(frontier)
         for item in np.flatnonzero(is_unvisited & is_frontier_seat.any(axis=1)).tolist():
             is_unvisited[item] = False
+            if n_unreached_in_cohort[eligible.cohorts_barred_from(item)].sum() == len(unreached):
+                continue
             may_join = eligible.allows(unreached, item) & ~np.isin(unreached, panels[item])
             reached = unreached[may_join]
             unreached = unreached[~may_join]
+            np.subtract.at(n_unreached_in_cohort, eligible.cohort[reached], 1)
             takes_over[reached] = item * panels.shape[1] + is_frontier_seat[item].argmax()
             frontier[reached] = True
             if len(reached) and next_cost[reached].min() < highest_cost:

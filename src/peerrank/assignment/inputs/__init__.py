@@ -6,6 +6,7 @@ reads the bids, and `names` finds the people and papers that a cell names.
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from peerrank.io.table import TableInput, read_table
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Ints
 from peerrank.stats.balanced_assignment import NO_CAP
+from peerrank.stats.eligibility import Bar
 from peerrank.wording import quoted
 
 _CAP_HEADINGS = ("cap", "quota", "capacity", "max reviews", "max papers", "max load")
@@ -45,7 +47,7 @@ def read_constraints(data: TableInput, options: AssignOptions) -> ReviewConstrai
         add_bids(constraints, read_table(options.bids, file_options))
 
     is_class = options.items is None
-    if options.conflicts is not None and constraints.conflicts <= constraints.excluded:
+    if options.conflicts and not constraints.n_conflicted.any():
         constraints.warnings.append(notices.conflicts_idle(is_class=is_class))
     if constraints.unknown_names:
         unknown = sorted(constraints.unknown_names)
@@ -58,7 +60,7 @@ def _read_class(roster: Roster, options: AssignOptions, file_options: ReadOption
     rater_of_row, rater_ids = code_ids(roster.students)
     warnings = list(roster.warnings)
     item_of_row, item_ids = code_ids(roster.students if options.individual else _group_work_ids(roster, warnings))
-    conflicting_rows, unknown_names = read_conflicts(roster, options.conflicts, file_options)
+    conflicting_rows, unknown_names = read_conflicts(roster, options.conflicts or (), file_options)
     item_of_rater = item_of_row[np.argsort(rater_of_row)]
     authors = pd.Series(rater_ids).groupby(item_of_rater).agg("; ".join).to_numpy()
     constraints = ReviewConstraints(
@@ -66,13 +68,17 @@ def _read_class(roster: Roster, options: AssignOptions, file_options: ReadOption
         rater_of_row=rater_of_row,
         rater_ids=rater_ids,
         items=pd.DataFrame({"item": item_ids, "authors": authors}),
-        conflicts={(int(rater_of_row[reviewer]), int(item_of_row[author])) for reviewer, author in conflicting_rows},
         unknown_names=unknown_names,
         warnings=warnings,
     )
-    teammates = constraints.teammates()
-    for author, item in enumerate(item_of_rater.tolist()):
-        constraints.excluded.update((teammate, item) for teammate in teammates[author])
+    for team in constraints.teams():
+        constraints.excluded.append(Bar(team, frozenset(item_of_rater[list(team)].tolist())))
+
+    # A group is coded only once, however many conflicts name it.
+    raters_in = cache(lambda rows: frozenset(rater_of_row[list(rows)].tolist()))
+    work_of = cache(lambda rows: frozenset(item_of_row[list(rows)].tolist()))
+    for reviewer_rows, author_rows in conflicting_rows:
+        constraints.add_conflict(raters_in(reviewer_rows), work_of(author_rows))
     return constraints
 
 

@@ -1,7 +1,5 @@
 """Read a table of bids, in which each row says how much a reviewer would like a paper, or declares a conflict."""
 
-from itertools import product
-
 import numpy as np
 
 from peerrank.assignment import notices
@@ -43,7 +41,7 @@ def add_bids(constraints: ReviewConstraints, table: RawTable) -> None:
         raters = constraints.raters_named(reviewer)
         items = find_items(paper)
         if bid_texts[row] in _CONFLICT_WORDS or folded(conflict_texts[row]) not in MEANS_NONE:
-            constraints.conflicts.update(product(raters, items))
+            constraints.add_conflict(raters, items)
             constraints.unknown_names.update(name for name, codes in ((reviewer, raters), (paper, items)) if not codes)
         elif len(raters) != 1:
             unmatched.add(reviewer)

@@ -1,7 +1,6 @@
 """Read the constraints for reviewers and a separate list of papers: authorship, conflicts and tracks."""
 
 from collections import defaultdict
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -26,6 +25,7 @@ from peerrank.io.options import ReadOptions
 from peerrank.io.roster import Roster, has_heading
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
+from peerrank.stats.eligibility import Bar
 from peerrank.wording import quoted
 
 _TRACK_HEADINGS = ("track", "tracks", "track name")
@@ -47,12 +47,12 @@ def read_committee(roster: Roster, options: AssignOptions, file_options: ReadOpt
         roster=roster, rater_of_row=rater_of_row, rater_ids=rater_ids, items=items, warnings=warnings
     )
     items_by_author = _exclude_authors(constraints)
-    constraints.counts["own_work"] = len({item for _, item in constraints.excluded})
+    constraints.counts["own_work"] = len({item for bar in constraints.excluded for item in bar.items})
 
     find_items = _make_paper_or_author_finder(constraints, items_by_author)
     _add_listed_conflicts(constraints, conflict_cells, find_items)
-    if options.conflicts is not None:
-        _add_conflict_table(constraints, read_table(options.conflicts, file_options), find_items)
+    for data in options.conflicts or ():
+        _add_conflict_table(constraints, read_table(data, file_options), find_items)
 
     if "task" in items and options.pairs:
         constraints.items = items.drop(columns="task")
@@ -99,7 +99,7 @@ def _join_columns(table: RawTable, prefixes: tuple[str, ...]) -> list[str]:
 
 def _exclude_authors(constraints: ReviewConstraints) -> ItemsByAuthor:
     """Bar each item's authors and their groups from reviewing it, and return who wrote what."""
-    teammates = constraints.teammates()
+    team_of = {rater: team for team in constraints.teams() for rater in team}
     items_by_author: ItemsByAuthor = defaultdict(list)
     for item, (item_id, authors) in enumerate(
         zip(constraints.items["item"], constraints.items["authors"], strict=True)
@@ -112,7 +112,7 @@ def _exclude_authors(constraints: ReviewConstraints) -> ItemsByAuthor:
             items_by_author[folded(name)].append(item)
             for rater in constraints.raters_named(name):
                 items_by_author[rater].append(item)
-                constraints.excluded.update((teammate, item) for teammate in teammates[rater])
+                constraints.excluded.append(Bar(team_of[rater], frozenset([item])))
     return items_by_author
 
 
@@ -131,10 +131,10 @@ def _add_listed_conflicts(constraints: ReviewConstraints, conflict_cells: list[s
     """Add the conflicts that stand beside each paper, and those that stand beside each reviewer in the roster."""
     for item, cell in enumerate(conflict_cells):
         raters = find_all(cell, constraints.raters_named, constraints.unknown_names)
-        constraints.conflicts.update((rater, item) for rater in raters)
+        constraints.add_conflict(raters, [item])
     for rater, cells in zip(constraints.rater_of_row.tolist(), constraints.roster.conflicts, strict=True):
         items = find_all(";".join(cells), find_items, constraints.unknown_names)
-        constraints.conflicts.update((rater, item) for item in items)
+        constraints.add_conflict([rater], items)
 
 
 def _add_conflict_table(constraints: ReviewConstraints, table: RawTable, find_items: Finder) -> None:
@@ -142,7 +142,7 @@ def _add_conflict_table(constraints: ReviewConstraints, table: RawTable, find_it
     for reviewer_cell, paper_cell in zip(table.texts(reviewer_column), table.texts(paper_column), strict=True):
         raters = find_all(reviewer_cell, constraints.raters_named, constraints.unknown_names)
         items = find_all(paper_cell, find_items, constraints.unknown_names)
-        constraints.conflicts.update(product(raters, items))
+        constraints.add_conflict(raters, items)
 
 
 def _exclude_other_tracks(constraints: ReviewConstraints) -> None:
@@ -151,13 +151,16 @@ def _exclude_other_tracks(constraints: ReviewConstraints) -> None:
     column = table.find(*_TRACK_HEADINGS)
     if column is None:
         return
-    track_of_item = constraints.items["task"].map(folded)
-    items_in_track = {track: np.flatnonzero(track_of_item == track).tolist() for track in set(track_of_item)}
-    tracked_items = set(np.flatnonzero(track_of_item != "").tolist())
+    track_of_item, tracks = pd.factorize(constraints.items["task"].map(folded))
+    code_of_track = {track: [code] for code, track in enumerate(tracks) if track}
+    outsiders: dict[int, set[int]] = {code: set() for (code,) in code_of_track.values()}
     empty_tracks: set[str] = set()
     for rater, cell in zip(constraints.rater_of_row.tolist(), table.texts(column), strict=True):
         if cell:
-            allowed = find_all(cell, lambda track: items_in_track.get(folded(track), []), empty_tracks)
-            constraints.excluded.update((rater, item) for item in tracked_items.difference(allowed))
+            own_tracks = find_all(cell, lambda track: code_of_track.get(folded(track), []), empty_tracks)
+            for code in outsiders.keys() - own_tracks:
+                outsiders[code].add(rater)
+    for code, raters in outsiders.items():
+        constraints.excluded.append(Bar(frozenset(raters), frozenset(np.flatnonzero(track_of_item == code).tolist())))
     if empty_tracks:
         constraints.warnings.append(notices.unknown_tracks(tracks=sorted(empty_tracks)))

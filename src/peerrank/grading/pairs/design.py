@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from peerrank.grading.pairs.votes import Votes
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.balanced_assignment import Eligibility, assign_pairs
+from peerrank.stats.balanced_assignment import assign_pairs
+from peerrank.stats.eligibility import Eligibility
 
 NEIGHBOURS = 12
 """An item may be paired with this many of its neighbours in score, on each side."""

@@ -10,7 +10,7 @@ from peerrank.grading.pairs.design import Standings, choose_pairs
 from peerrank.grading.pairs.regression import log_odds_per_point
 from peerrank.grading.pairs.votes import Votes
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.balanced_assignment import Eligibility
+from peerrank.stats.eligibility import Eligibility
 from peerrank.stats.numeric import centred_by
 
 MIN_IMPORTANCE = 0.02

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -17,24 +17,28 @@ _SEPARATORS = (r"[;|\n]", r",", r"\s")
 _WORDS_FOR_NOBODY = {"", "-", "none", "n/a", "no"}
 
 
+Rows = frozenset[int]
+"""One student, or all the members of one group, as rows of the roster."""
+
+
 class Conflicts(NamedTuple):
-    barred: set[tuple[int, int]]
-    """Pairs of rows of the roster, in which the first student may not review the second's work."""
+    barred: set[tuple[Rows, Rows]]
+    """Pairs in which none of the first may review the work of any of the second. A group stays one set."""
     unknown: set[str]
     """The names that are neither a student nor a group."""
 
 
 class _Party(NamedTuple):
-    """One side of a conflict, as rows of the roster."""
+    """One side of a conflict."""
 
-    students: list[int]
+    students: list[Rows]
     """The students who are named themselves."""
-    group_members: list[int]
-    """The members of the groups that are named."""
+    groups: list[Rows]
+    """The groups that are named."""
 
     @property
-    def everyone(self) -> list[int]:
-        return self.students + self.group_members
+    def everyone(self) -> list[Rows]:
+        return self.students + self.groups
 
 
 class _NameResolver:
@@ -43,10 +47,12 @@ class _NameResolver:
     def __init__(self, roster: Roster) -> None:
         self.roster = roster
         self.unknown: set[str] = set()
-        self.members_of_group: dict[str, list[int]] = defaultdict(list)
+        self.student_in_row = [frozenset([row]) for row in range(len(roster.students))]
+        members = defaultdict(list)
         for row, group in enumerate(roster.groups):
             if group:
-                self.members_of_group[folded(group)].append(row)
+                members[folded(group)].append(row)
+        self.members_of_group = {group: frozenset(rows) for group, rows in members.items()}
 
     def knows(self, name: str) -> bool:
         """Tell whether the name is that of a student or a group."""
@@ -57,10 +63,10 @@ class _NameResolver:
         party = _Party([], [])
         for name in self._split(cell, _SEPARATORS):
             if self.roster.row_of(name) is None and folded(name) in self.members_of_group:
-                party.group_members.extend(self.members_of_group[folded(name)])
+                party.groups.append(self.members_of_group[folded(name)])
                 continue
             rows = self._find_students(name)
-            party.students.extend(rows)
+            party.students.extend(self.student_in_row[row] for row in rows)
             if not rows and folded(name) not in _WORDS_FOR_NOBODY:
                 self.unknown.add(name)
         return party
@@ -83,20 +89,20 @@ class _NameResolver:
         return names if any(map(self.knows, names)) else [text]
 
 
-def read_conflicts(roster: Roster, pairs: TableInput | None, options: ReadOptions | None = None) -> Conflicts:
-    """Return the reviews that are barred by the roster's own conflicts, and by those in the table `pairs`.
+def read_conflicts(roster: Roster, tables: Sequence[TableInput], options: ReadOptions | None = None) -> Conflicts:
+    """Return the reviews that are barred by the roster's own conflicts, and by those in each of the `tables`.
 
     Two students, or two groups, are kept from each other's work. A student who has a conflict with a group is kept from
     its members' work, but they may still review the student's. A table with the columns `rater` and `item` bars exactly
     its rows, so an earlier `assignments.csv` will do.
     """
     resolver = _NameResolver(roster)
-    barred: set[tuple[int, int]] = set()
+    barred: set[tuple[Rows, Rows]] = set()
     for row, cells in enumerate(roster.conflicts):
         for cell in cells:
-            barred.update(_reviews_between(_Party([row], []), resolver.resolve(cell)))
-    if pairs is not None:
-        table = read_table(pairs, options)
+            barred.update(_reviews_between(_Party([resolver.student_in_row[row]], []), resolver.resolve(cell)))
+    for data in tables:
+        table = read_table(data, options)
         if len(table.columns) < 2:
             raise table.error("conflicts need two columns: a student, and a student or group.")
         if table.has("rater", "item"):
@@ -106,21 +112,22 @@ def read_conflicts(roster: Roster, pairs: TableInput | None, options: ReadOption
     return Conflicts(barred, resolver.unknown)
 
 
-def _reviews_between(first: _Party, second: _Party) -> Iterator[tuple[int, int]]:
+def _reviews_between(first: _Party, second: _Party) -> Iterator[tuple[Rows, Rows]]:
     """Yield the (rater, author) pairs that a conflict between the two parties bars."""
     for raters, authors in ((first, second), (second, first)):
         yield from product(raters.students, authors.everyone)
-        yield from product(raters.group_members, authors.group_members)
+        yield from product(raters.groups, authors.groups)
 
 
-def _listed_reviews(table: RawTable, resolver: _NameResolver) -> Iterator[tuple[int, int]]:
+def _listed_reviews(table: RawTable, resolver: _NameResolver) -> Iterator[tuple[Rows, Rows]]:
     """Yield the (rater, author) pairs of a table of reviews. Here a group's name goes before a student's id."""
     for rater, item in zip(table.texts("rater"), table.texts("item"), strict=True):
-        authors = resolver.members_of_group.get(folded(item)) or resolver.resolve(item).everyone
+        group = resolver.members_of_group.get(folded(item))
+        authors = [group] if group else resolver.resolve(item).everyone
         yield from product(resolver.resolve(rater).everyone, authors)
 
 
-def _reviews_in_conflict(table: RawTable, resolver: _NameResolver) -> Iterator[tuple[int, int]]:
+def _reviews_in_conflict(table: RawTable, resolver: _NameResolver) -> Iterator[tuple[Rows, Rows]]:
     """Yield the pairs that are barred by a table whose first column is in conflict with the names beside it."""
     if any(map(resolver.knows, table.columns[:2])):  # The first line holds names, so it is not a header.
         table = table.with_header_as_row()
