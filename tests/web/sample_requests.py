@@ -71,6 +71,10 @@ def long_lists():
     return simulated("rankings", items=30)()
 
 
+def answered_plan(reviews, column, answer, **options):
+    return lambda: peerrank.assign(ROOT / ROSTER, reviews, **options).assignments.assign(**{column: answer})
+
+
 def with_tracks(path):
     return lambda: pd.read_csv(ROOT / path).assign(track="main")
 
@@ -164,6 +168,8 @@ REQUESTS = [
     Request("agree", simulated("scores", scale=(0, 0.25, 400)), LONG | {"model_raters": ["s0", "s1"], "by": "batch"}),
     Request("assign", "examples/assign/roster.csv", {"reviews": 3}, {"reliability_from": "examples/assign/raters.csv"}),
     Request("assign", ROSTER, {"reviews": 4, "pairs": True}),
+    Request("assign", ROSTER, {"reviews": 3}, {"keep": answered_plan(4, "score", 7)}),
+    Request("assign", ROSTER, {"reviews": 3, "pairs": True}, {"keep": answered_plan(4, "winner", "left", pairs=True)}),
     Request(
         "assign",
         with_tracks("examples/assign/reviewers.csv"),

@@ -198,3 +198,11 @@ def test_a_suggestion_does_not_name_an_uploaded_reading(client, tmp_path, reply_
         "format": "table",
         "missing": ["ill"],
     }
+
+
+def test_several_tables_of_conflicts_add_up(client):
+    students = [{"student": name} for name in "abcd"]
+    tables = [[{"rater": "a", "item": "b"}], [{"rater": "a", "item": "c"}]]
+    for conflicts, barred in ((tables, 2), (tables[0], 1)):
+        reply = client.post("v1/assign", json={"data": students, "options": {"reviews": 1, "conflicts": conflicts}})
+        assert reply.json()["counts"]["barred"] == barred

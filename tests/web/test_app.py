@@ -82,6 +82,18 @@ def test_labels_choose_agreement_and_a_class_list_is_assigned(app):
     assert len(downloaded(app, "assignments.csv")) == 40
 
 
+def test_several_files_of_conflicts_can_be_chosen(app):
+    app.get_by_role("button", name="A class list").click()
+    app.locator("[name=reviews]").fill("3")
+    tables = {"first.csv": b"rater,item\ns1,x\n", "second.csv": b"rater,item\ns2,y\n"}
+    app.locator("[name=conflicts]").set_input_files(
+        [{"name": name, "mimeType": "text/csv", "buffer": text} for name, text in tables.items()]
+    )
+    app.get_by_role("button", name="Run").click()
+    expect(app.locator("#result")).to_contain_text("--conflicts first.csv --conflicts second.csv")
+    expect(app.locator("#result")).to_contain_text("'x', 'y'")
+
+
 def test_a_stop_offers_readings_and_roles_can_be_changed(app):
     give(app, "a,<i>b</i>,c\n" + "".join(f"p{n % 5},q{n // 5},{n * 7 % 4}\n" for n in range(30)))
     app.locator("#read-as button").first.click()

@@ -6,8 +6,6 @@ It builds on `report/`, which knows only `QuestionResult` and never imports this
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -108,25 +106,6 @@ class AgreeResult(_Details, ResultWithReading):
         """A paragraph for each question that names each coefficient's variant, and then the references."""
         return "\n\n".join(write_methods(self._results, self.settings))
 
-    def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the results into `folder`, unless one would replace an input or an audit sheet with marks on it.
-
-        Parameters
-        ----------
-        folder : a path
-            It is made if need be.
-
-        Examples
-        --------
-        >>> peerrank.agree("examples/tickets/labels.csv", raters=False).save("audit")[0].name
-        'agreement.csv'
-        """
-        if self._audit_sheet:
-            from peerrank.agreement.soft.sheet import protect_marks
-
-            protect_marks(Path(folder))
-        return super().save(folder)
-
     def plot(self, *, question: str | None = None) -> "Figure":
         """Return the report's first chart of a question as a matplotlib figure. Mostly it shows the raters.
 
@@ -194,6 +173,16 @@ class AgreeResult(_Details, ResultWithReading):
 
             files["relabel.json"] = partial(label_studio_tasks, self.relabel, self._results, self._judgements)
         return files
+
+    def _sheets(self) -> dict[str, Sequence[str]]:
+        sheets: dict[str, Sequence[str]] = {}
+        if self._audit_sheet:
+            from peerrank.agreement.soft.sheet import AUDIT_FILE, PRINTED_COLUMNS
+
+            sheets[AUDIT_FILE] = PRINTED_COLUMNS
+        if self.relabel is not None:
+            sheets["relabel.csv"] = list(self.relabel.columns)
+        return sheets
 
     def _views(self) -> list[QuestionView]:
         return [QuestionView(result, self._judgements, self.settings) for result in self._results]

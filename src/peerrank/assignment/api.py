@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from peerrank.assignment.changes import compare_with_earlier
 from peerrank.assignment.constraints import ReviewConstraints
 from peerrank.assignment.inputs import read_constraints
+from peerrank.assignment.lists import make_lists
 from peerrank.assignment.options import AssignOptions
 from peerrank.assignment.plans import Plan, plan_pairs, plan_reviews
 from peerrank.assignment.result import AssignResult
@@ -24,7 +26,8 @@ def assign(roster: TableInput, options: AssignOptions) -> AssignResult:
     """Decide who reviews what, with loads as even as they can be.
 
     Nobody reviews their own or their group's work, or against a conflict. The design is connected where that is
-    possible, and a warning says why where it is not.
+    possible, and a warning says why where it is not. With `keep`, joiners and leavers change an earlier plan as little
+    as these rules allow, and its answers are carried over.
 
     Parameters
     ----------
@@ -46,9 +49,15 @@ def assign(roster: TableInput, options: AssignOptions) -> AssignResult:
     constraints = read_constraints(roster, options)
     cap = constraints.caps(default=options.cap)
     make_plan = plan_pairs if options.pairs else plan_reviews
-    plan = make_plan(constraints, constraints.eligibility(), cap, options)
+    eligible = constraints.eligibility()
+    plan = make_plan(constraints, eligible, cap, options)
+    if constraints.earlier is not None:
+        plan = compare_with_earlier(plan, constraints.earlier, eligible)
     return AssignResult(
         assignments=plan.assignments,
+        lists=make_lists(plan, constraints, options.item_columns),
+        changes=plan.changes,
+        withdrawn=plan.withdrawn,
         items=constraints.items.assign(**plan.item_columns),
         raters=_rater_table(constraints, plan, cap),
         connected=bool(plan.item_columns["part"].max() == 1),
@@ -61,6 +70,7 @@ def assign(roster: TableInput, options: AssignOptions) -> AssignResult:
             **{name: getattr(options, name) for name in ("individual", "seed", "pairs", "cap")},
         },
         _inputs=paths_among(roster, options.conflicts, options.items, options.bids),
+        _kept=paths_among(options.keep),
         _nouns=options.nouns,
     )
 

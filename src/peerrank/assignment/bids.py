@@ -9,6 +9,7 @@ is worth trying if its bid, less that price, beats one that the item has. A pair
 import numpy as np
 
 from peerrank.assignment.connect import summing_matrix
+from peerrank.assignment.earlier import WORTH_OF_DONE, EarlierSeats, worth_of
 from peerrank.errors import FitError
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
@@ -21,21 +22,38 @@ _UNEVENNESS_BREAKS_TIES = 1e-6
 """The same cost where there are caps. It is so small that it only decides between designs with equal bids."""
 _BID_RANGE = 1e3
 """The bids are scaled to this range, which keeps the smaller cost clear of the solver's tolerance."""
+_BID_RANGES_PER_KEPT_REVIEW = 100
+"""Keeping an open review of an earlier plan is worth this many changes from the worst bid to the best."""
 _CANDIDATES_PER_SEAT = 3
 """How many new raters an item may bring into the program in one round, for each of its seats."""
 
 
-def maximise_bids(panels: Ints, bids: Floats, eligible: Eligibility, cap: Ints, *, tol: float = 1e-5) -> Ints:
+def maximise_bids(
+    panels: Ints,
+    bids: Floats,
+    eligible: Eligibility,
+    cap: Ints,
+    earlier: EarlierSeats | None = None,
+    *,
+    tol: float = 1e-5,
+) -> Ints:
     """Return the panels with the best bids. The given `panels` must have the most even loads within the caps.
 
     `bids` has shape (n_items, n_raters). With no caps, the loads stay as even as they are. With any cap, bids come
-    first, but a rater without a cap never gets more than the largest of those even loads.
+    first, but a rater without a cap never gets more than the largest of those even loads. Keeping the `earlier`
+    seats goes before the bids.
     """
     n_reviews = panels.shape[1]
-    scale = _BID_RANGE / (np.ptp(bids) or 1)
     has_cap = cap < NO_CAP
     max_load = np.minimum(np.where(has_cap, cap, loads(panels, eligible.raters).max()), eligible.choices_by_rater)
     step_cost = _BID_RANGE * (_UNEVENNESS_BREAKS_TIES if has_cap.any() else _UNEVENNESS_OVERRULES_BIDS)
+    scale = _BID_RANGE / (np.ptp(bids) or 1)
+    if earlier is not None:
+        bids = bids.copy()
+        worth = worth_of(earlier.is_done)
+        bids[earlier.item, earlier.rater] += worth * _BID_RANGES_PER_KEPT_REVIEW * _BID_RANGE / scale
+        if not has_cap.any():  # Even loads must still outweigh everything.
+            scale /= WORTH_OF_DONE * _BID_RANGES_PER_KEPT_REVIEW
 
     pairs = np.sort((np.arange(eligible.items)[:, None] * eligible.raters + panels).ravel())
     price = np.zeros(eligible.raters)

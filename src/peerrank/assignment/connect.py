@@ -3,12 +3,14 @@
 Swaps nearly always do it. An integer program takes over where conflicts are so dense that they fail.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
+from peerrank.assignment.earlier import EarlierSeats
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.balanced_assignment import loads
@@ -28,9 +30,21 @@ class _Seats(NamedTuple):
     part: Ints
 
 
+class SwapRules(NamedTuple):
+    """What a swap of two raters must respect, besides who may review what."""
+
+    weight: Floats
+    """Raters of similar weight are swapped where there is a choice."""
+    bids: Floats | None = None
+    """No swap lowers the sum of bids."""
+    earlier: EarlierSeats | None = None
+    max_loss: float = 0.0
+    """The most worth of the `earlier` seats that one swap may give up."""
+
+
 def find_parts(panels: Ints, n_raters: int) -> Ints:
     """Return the connected part that each item lies in. Parts are numbered from 0."""
-    _, component = connected_components(_seat_graph(panels, n_raters), directed=False)
+    _, component = connected_components(_seat_graph(panels, n_raters, np.ones(panels.size)), directed=False)
     _, part = np.unique(component[: len(panels)], return_inverse=True)
     return part
 
@@ -38,6 +52,11 @@ def find_parts(panels: Ints, n_raters: int) -> Ints:
 def is_connected(panels: Ints, n_raters: int) -> bool:
     """Tell whether all the items lie in one part."""
     return not find_parts(panels, n_raters).any()
+
+
+def splits_a_track(part: Ints, track: Ints) -> bool:
+    """Tell whether any track spans several parts. Tracks are graded apart, so they need no link between them."""
+    return len(set(zip(track.tolist(), part.tolist(), strict=True))) > len(np.unique(track))
 
 
 def has_closed_part(panels: Ints, eligible: Eligibility) -> bool:
@@ -50,10 +69,8 @@ def has_closed_part(panels: Ints, eligible: Eligibility) -> bool:
     return not (choices_outside[is_inside].any() or choices_inside[~is_inside].any())
 
 
-def connect_by_swaps(
-    panels: Ints, weight: Floats, eligible: Eligibility, rng: np.random.Generator, bids: Floats | None = None
-) -> None:
-    """Join parts, in place, by swapping raters of similar weight. No load changes, and no sum of `bids` falls.
+def connect_by_swaps(panels: Ints, rules: SwapRules, eligible: Eligibility, rng: np.random.Generator) -> None:
+    """Join parts, in place, by swapping raters within the `rules`. No load changes.
 
     A seat is spare if a spanning forest leaves it out, so that its part stays connected without it. Exchanging its
     rater with that of any seat in another part therefore joins the two parts, and splits neither. The spare seat is
@@ -64,10 +81,12 @@ def connect_by_swaps(
     seats = _Seats(rater=panels.reshape(-1), item=item, part=find_parts(panels, eligible.raters)[item])
     n_parts = int(seats.part.max()) + 1
     n_failures = 0
-    for seat in rng.permutation(np.flatnonzero(_spare_seats(panels, eligible.raters))).tolist():
+    worth = np.zeros(panels.size) if rules.earlier is None else rules.earlier.worth(seats.rater, item)
+    spare = rng.permutation(np.flatnonzero(_spare_seats(panels, eligible.raters, worth)))
+    for seat in spare[np.argsort(worth[spare], kind="stable")].tolist():
         if n_parts == 1 or n_failures == _MAX_FAILED_SWAPS_IN_A_ROW:
             return
-        partner = _find_swap_partner(seat, seats, weight, eligible, bids)
+        partner = _find_swap_partner(seat, seats, rules, eligible)
         if partner is None:
             n_failures += 1
             continue
@@ -77,52 +96,66 @@ def connect_by_swaps(
         n_failures = 0
 
 
-def _find_swap_partner(
-    seat: int, seats: _Seats, weight: Floats, eligible: Eligibility, bids: Floats | None
-) -> int | None:
-    """Return the seat in another part whose rater is nearest in weight and may swap with this one, if there is any."""
+def _find_swap_partner(seat: int, seats: _Seats, rules: SwapRules, eligible: Eligibility) -> int | None:
+    """Return the seat in another part that may swap with this one, by least loss and then by nearest weight."""
     rater, item, part = seats
+
+    def loss_in(value_of: Callable[[Any, Any], np.ndarray], partners: Ints) -> np.ndarray:
+        """Return how much the sum of `value_of(rater, item)` falls in a swap with each of the partners."""
+        before = value_of(rater[seat], item[seat]) + value_of(rater[partners], item[partners])
+        after = value_of(rater[partners], item[seat]) + value_of(rater[seat], item[partners])
+        return before - after
+
     outside = np.flatnonzero(part != part[seat])
-    distance = np.abs(weight[rater[outside]] - weight[rater[seat]])
-    # Few pairs are barred as a rule, so the nearest weight is tried alone before all the rest.
-    for tried in (distance.argmin(keepdims=True), np.arange(len(outside))):
-        partners = outside[tried]
-        allowed = eligible.allows(rater[partners], item[seat]) & eligible.allows(rater[seat], item[partners])
-        if bids is not None:
-            bids_before = bids[item[seat], rater[seat]] + bids[item[partners], rater[partners]]
-            bids_after = bids[item[seat], rater[partners]] + bids[item[partners], rater[seat]]
-            allowed &= bids_after >= bids_before
-        if allowed.any():
-            return int(partners[allowed][distance[tried][allowed].argmin()])
+    if rules.earlier is not None:
+        loss = loss_in(rules.earlier.worth, outside)
+        is_within_limit = loss <= rules.max_loss
+        tiers = [outside[loss == amount] for amount in np.unique(loss[is_within_limit])]
+    else:
+        tiers = [outside]
+    bids = rules.bids
+    for tier in tiers:
+        distance = np.abs(rules.weight[rater[tier]] - rules.weight[rater[seat]])
+        # Few pairs are barred as a rule, so the nearest weight is tried alone before all the rest.
+        for tried in (distance.argmin(keepdims=True), np.arange(len(tier))):
+            partners = tier[tried]
+            allowed = eligible.allows(rater[partners], item[seat]) & eligible.allows(rater[seat], item[partners])
+            if bids is not None:
+                allowed &= loss_in(lambda rater, item: bids[item, rater], partners) <= 0
+            if allowed.any():
+                return int(partners[allowed][distance[tried][allowed].argmin()])
     return None
 
 
-def _spare_seats(panels: Ints, n_raters: int) -> Bools:
-    """Return a mask of the seats that a spanning forest leaves out."""
-    # Any spanning forest would do. Each edge's value is its seat's number, so the values kept tell which seats it uses.
-    seats_in_forest = minimum_spanning_tree(_seat_graph(panels, n_raters)).data.astype(np.int64) - 1
+def _spare_seats(panels: Ints, n_raters: int, worth: np.ndarray) -> Bools:
+    """Return a mask of the seats that a spanning forest leaves out. The forest prefers the seats of highest `worth`."""
+    # Each edge's value is its seat's rank from 1, so the values that are kept tell which seats the forest uses.
+    by_worth = np.argsort(-worth, kind="stable")
+    graph = _seat_graph(panels, n_raters, np.argsort(by_worth).astype(np.float64) + 1)
     is_spare = np.ones(panels.size, dtype=bool)
-    is_spare[seats_in_forest] = False
+    is_spare[by_worth[minimum_spanning_tree(graph).data.astype(np.int64) - 1]] = False
     return is_spare
 
 
-def _seat_graph(panels: Ints, n_raters: int) -> csr_array:
-    """Return a graph of the items and then the raters. Each seat is an edge, whose value is its number from 1."""
+def _seat_graph(panels: Ints, n_raters: int, values: Floats) -> csr_array:
+    """Return a graph of the items and then the raters. Each seat is an edge, with one of the `values`."""
     n_items, n_reviews = panels.shape
     item_nodes = np.repeat(np.arange(n_items), n_reviews).astype(np.int32)
     rater_nodes = (n_items + panels.ravel()).astype(np.int32)
     n_nodes = n_items + n_raters
-    return csr_array((np.arange(1.0, panels.size + 1), (item_nodes, rater_nodes)), shape=(n_nodes, n_nodes))
+    return csr_array((values, (item_nodes, rater_nodes)), shape=(n_nodes, n_nodes))
 
 
 def connect_exactly(
-    panels: Ints, weight: Floats, eligible: Eligibility, cap: Ints, rng: np.random.Generator, *, max_iter: int = 100
+    panels: Ints, rules: SwapRules, eligible: Eligibility, cap: Ints, rng: np.random.Generator, *, max_iter: int = 100
 ) -> bool:
     """Connect `panels` in place, or prove that it is impossible. Return False if the search gave up before either.
 
     With two reviews each, this is the Hamiltonian cycle problem, and it is solved in the same way, by subtour
     elimination (Dantzig, Fulkerson and Johnson, 1954): find any design with loads as even as before, forbid each of its
     parts from standing alone, and solve again. Every rater who may review anything must already have a seat.
+
+    With `rules.earlier`, the design is one that keeps the most of those seats' worth.
     """
     if eligible.choices_by_item.sum() > _MAX_PAIRS_IN_PROGRAM:
         return False
@@ -132,21 +165,27 @@ def connect_exactly(
     rater = np.concatenate([np.flatnonzero(eligible.allowed_for(item)) for item in range(eligible.items)])
     item = np.repeat(np.arange(eligible.items), eligible.choices_by_item)
     chosen = cp.Variable(len(rater), boolean=True)
-    rules = _design_rules(chosen, rater, item, panels, cap)
-    is_seated_now = (panels[item] == rater[:, None]).any(axis=1).astype(float)
+    conditions = _design_rules(chosen, rater, item, panels, cap)
+    if rules.earlier is None:
+        # Any connected design will do. Aiming roughly at the present seats keeps their spread of weights.
+        worth = (panels[item] == rater[:, None]).any(axis=1).astype(float)
+        allowed_gap = 0.1
+    else:
+        worth = rules.earlier.worth(rater, item)
+        allowed_gap = 0.0
 
     trial = panels.copy()
     for iteration in range(max_iter):
         report_progress("Searching for a connected design", iteration)
-        # Each part of the last trial must now have a link to the outside. The objective keeps most present seats.
-        rules.append(_pairs_leaving_parts(trial, rater, item, eligible.raters) @ chosen >= 1)
-        problem = cp.Problem(cp.Maximize(is_seated_now @ chosen), rules)
-        problem.solve(solver=cp.HIGHS, mip_max_nodes=_MAX_SOLVER_NODES, mip_rel_gap=0.1)
+        # Each part of the last trial must now have a link to the outside.
+        conditions.append(_pairs_leaving_parts(trial, rater, item, eligible.raters) @ chosen >= 1)
+        problem = cp.Problem(cp.Maximize(worth @ chosen), conditions)
+        problem.solve(solver=cp.HIGHS, mip_max_nodes=_MAX_SOLVER_NODES, mip_rel_gap=allowed_gap)
         if problem.status != cp.OPTIMAL:
             return bool(problem.status == cp.INFEASIBLE)
         trial = rater[chosen.value > 0.5].reshape(panels.shape)
         swapped = trial.copy()
-        connect_by_swaps(swapped, weight, eligible, rng)
+        connect_by_swaps(swapped, rules, eligible, rng)
         if is_connected(swapped, eligible.raters):
             panels[:] = swapped
             return True

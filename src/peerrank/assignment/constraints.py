@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from peerrank.assignment.earlier import EarlierPlan
 from peerrank.io.roster import Roster
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats, Ids, Ints
@@ -37,6 +38,8 @@ class ReviewConstraints:
     """Each rater's cap in the roster, or NO_CAP."""
     bids: Floats | None = None
     """Shape (n_items, n_raters). A pair without a bid counts as 0."""
+    earlier: EarlierPlan | None = None
+    """The plan of which as much as possible is to stay."""
     counts: dict[str, int] = field(default_factory=dict)
     """Further counts for the result."""
     warnings: list[Notice] = field(default_factory=list)

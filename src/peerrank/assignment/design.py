@@ -1,4 +1,8 @@
-"""Choose each item's reviewers. The aims, in order of priority, are caps, even loads, bids, connection and weights."""
+"""Choose each item's reviewers.
+
+The aims, in order of priority, are caps, even loads, bids, connection and weights. An earlier plan gives way only to
+the caps, the even loads and the connection.
+"""
 
 import math
 from typing import Literal, NamedTuple
@@ -6,18 +10,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from peerrank.assignment.bids import maximise_bids
-from peerrank.assignment.connect import connect_by_swaps, connect_exactly, find_parts, has_closed_part, is_connected
+from peerrank.assignment.connect import (
+    SwapRules,
+    connect_by_swaps,
+    connect_exactly,
+    find_parts,
+    has_closed_part,
+    is_connected,
+    splits_a_track,
+)
+from peerrank.assignment.earlier import WORTH_OF_OPEN, EarlierSeats
+from peerrank.assignment.keeping import keep_most
+from peerrank.assignment.weights import spread_weights
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.balanced_assignment import NO_CAP, assign_panels, loads
 from peerrank.stats.eligibility import Eligibility
 
 Obstacle = Literal["too few reviews", "conflicts", "bids", "caps", "search limit"]
-
-_MAX_SEATS_TRIED = 6
-"""How many seats of each panel are considered for a swap in one round."""
-_MIN_GAIN = 1e-9
-"""A smaller gain from a swap is rounding noise."""
 
 
 class Design(NamedTuple):
@@ -30,7 +40,7 @@ class Design(NamedTuple):
     part: Ints
     """Shape (n_items,): the connected part that each item lies in, numbered from 0."""
     obstacle: Obstacle | None
-    """None if all is well, "caps" if some loads exceed their caps, and otherwise why the design is not connected."""
+    """None if all is well, "caps" if some loads exceed their caps, and otherwise why its parts cannot be linked."""
 
 
 class Bottleneck(NamedTuple):
@@ -48,11 +58,14 @@ def design_reviews(
     *,
     cap: Ints | None = None,
     bids: Floats | None = None,
+    earlier: EarlierSeats | None = None,
+    track: Ints | None = None,
 ) -> Design:
-    """Deal the reviews evenly, and then follow the bids or spread the weights, and connect the design.
+    """Deal the reviews evenly, keep the `earlier` seats, follow the bids or spread the weights, and connect the design.
 
     Every item must have at least `n_reviews` raters to choose from. `weight` and `cap` have shape (n_raters,), and
-    `bids` has shape (n_items, n_raters).
+    `bids` has shape (n_items, n_raters). `track` has shape (n_items,), and no earlier seat is given up merely to link
+    two tracks.
     """
     rng = np.random.default_rng(seed)
     report_progress("Assigning the reviews")
@@ -63,12 +76,19 @@ def design_reviews(
     if (loads(panels, eligible.raters) > cap).any():
         obstacle = "caps"
     else:
+        if earlier is not None:
+            panels = keep_most(earlier, eligible, n_reviews, cap, rng)
         if bids is None:
-            _spread_weights(panels, weight, eligible, rng)
+            spread_weights(panels, weight, eligible, rng, earlier)
         else:
-            panels = maximise_bids(panels, bids, eligible, cap)
-        connect_by_swaps(panels, weight, eligible, rng, bids)
-        obstacle = _finish_connecting(panels, weight, eligible, cap, rng, has_bids=bids is not None)
+            panels = maximise_bids(panels, bids, eligible, cap, earlier)
+        rules = SwapRules(weight, bids, earlier)
+        connect_by_swaps(panels, rules, eligible, rng)
+        track = np.zeros(eligible.items, dtype=np.int64) if track is None else track
+        if earlier is None:
+            obstacle = _finish_connecting(panels, rules, eligible, cap, rng)
+        elif splits_a_track(find_parts(panels, eligible.raters), track):
+            obstacle = _connect_at_least_loss(panels, rules, eligible, cap, rng)
     return Design(panels, loads(panels, eligible.raters), find_parts(panels, eligible.raters), obstacle)
 
 
@@ -102,78 +122,34 @@ def find_bottleneck(panels: Ints, eligible: Eligibility, cap: Ints) -> Bottlenec
 
 
 def _finish_connecting(
-    panels: Ints, weight: Floats, eligible: Eligibility, cap: Ints, rng: np.random.Generator, *, has_bids: bool
+    panels: Ints, rules: SwapRules, eligible: Eligibility, cap: Ints, rng: np.random.Generator
 ) -> Obstacle | None:
     """Try an exact search, in place, if the swaps left the design in parts. Return what prevents a link, or None."""
     if is_connected(panels, eligible.raters):
         return None
     if panels.shape[1] < min_reviews_to_connect(eligible):
         return "too few reviews"
-    if has_bids:  # The exact search knows nothing of bids, and would give them up.
+    if rules.bids is not None:  # The exact search knows nothing of bids, and would give them up.
         return "bids"
     # Suppose that a rater with no seat may review an item. That item's raters then have no other seat, or else the idle
     # rater would have been given one of theirs. So the item is linked to no other, in any design with loads this even.
     is_idle = loads(panels, eligible.raters) == 0
     if eligible.choices_by_rater[is_idle].any() or has_closed_part(panels, eligible):
         return "conflicts"
-    if not connect_exactly(panels, weight, eligible, cap, rng):
+    if not connect_exactly(panels, rules, eligible, cap, rng):
         return "search limit"
     return None if is_connected(panels, eligible.raters) else "conflicts"
 
 
-def _spread_weights(
-    panels: Ints,
-    weight: Floats,
-    eligible: Eligibility,
-    rng: np.random.Generator,
-    *,
-    max_iter: int = 200,
-    tol: float = 0.1,
-) -> None:
-    """Lower the variance of the panels' summed weights by local search, in place, keeping every load.
+def _connect_at_least_loss(
+    panels: Ints, rules: SwapRules, eligible: Eligibility, cap: Ints, rng: np.random.Generator
+) -> Obstacle | None:
+    """Connect a design, in place, by giving up earlier seats. Return what prevents a link, or None.
 
-    Each round pairs panels of high weight with panels of low weight, and makes the best swap within each pair. Weights
-    are estimates, so chasing gaps under `tol` would only seat the same raters together again and again.
+    This is needed when joiners review only each other. The exact search loses least. Where it does not succeed, swaps
+    link what they can, and may lose one open review at first, then two, and only then a review that was done.
     """
-    n_pairs = eligible.items // 2
-    if not n_pairs:
-        return
-    for iteration in range(max_iter):
-        total = weight[panels].sum(axis=1)
-        if np.ptp(total) <= tol:
-            return
-        # Pairing opposite ends gains most. Every other round pairs at random, to get past swaps that are barred.
-        order = np.lexsort((rng.random(eligible.items), total))
-        if iteration % 2 == 1:
-            order = rng.permutation(order)
-        # Only the first few seats of a panel are tried, so the seats are shuffled.
-        panels[:] = rng.permuted(panels, axis=1)
-        left = order[:n_pairs]
-        right = order[::-1][:n_pairs]
-        gap = total[left] - total[right]
-        is_uneven = np.abs(gap) > tol
-        _make_best_swaps(panels, left[is_uneven], right[is_uneven], gap[is_uneven], weight, eligible)
-
-
-def _make_best_swaps(panels: Ints, left: Ints, right: Ints, gap: Floats, weight: Floats, eligible: Eligibility) -> None:
-    """Within each pair of a `left` and a `right` item, swap the two raters that narrow its `gap` in weight the most."""
-    n_seats = min(_MAX_SEATS_TRIED, panels.shape[1])
-
-    def may_move(source: Ints, target: Ints) -> Bools:
-        """Tell, with shape (n_pairs, n_seats), whether each rater of the source item may join the target item."""
-        raters = panels[source, :n_seats]
-        is_on_target = (raters[:, :, None] == panels[target][:, None, :]).any(axis=2)
-        return eligible.allows(raters, target[:, None]) & ~is_on_target
-
-    # These have shape (n_pairs, left seat, right seat). A swap takes the weight `moved` from the left panel to the
-    # right one, which lowers the sum of their squared totals by twice the `gain`.
-    moved = weight[panels[left, :n_seats]][:, :, None] - weight[panels[right, :n_seats]][:, None, :]
-    allowed = may_move(left, right)[:, :, None] & may_move(right, left)[:, None, :]
-    gain = np.where(allowed, moved * (gap[:, None, None] - moved), 0.0)
-
-    gain = gain.reshape(len(left), n_seats * n_seats)
-    improves = gain.max(axis=1) > _MIN_GAIN
-    left_seat, right_seat = np.divmod(gain.argmax(axis=1)[improves], n_seats)
-    left = left[improves]
-    right = right[improves]
-    panels[left, left_seat], panels[right, right_seat] = panels[right, right_seat], panels[left, left_seat]
+    obstacle = _finish_connecting(panels, rules, eligible, cap, rng)
+    for max_loss in (WORTH_OF_OPEN, 2 * WORTH_OF_OPEN, math.inf):
+        connect_by_swaps(panels, rules._replace(max_loss=max_loss), eligible, rng)
+    return None if is_connected(panels, eligible.raters) else obstacle

@@ -44,6 +44,18 @@ def conflicts_unmatched(*, names: Sequence[str], is_class: bool) -> str:
     return f"Conflicts that name {what} had no effect: {listed(names)}."
 
 
+@warning("answers_withdrawn")
+def answers_withdrawn(*, count: int, raters: Sequence[str]) -> str:
+    """Some reviews that had answers could not stay in the plan. They are in `withdrawn.csv`, with their answers.
+
+    To have them count all the same, give that file to `grade` beside the plan.
+    """
+    return (
+        f"The plan no longer has {counted(count, 'review')} with answers, by {listed(raters)}. "
+        "The answers are in withdrawn.csv."
+    )
+
+
 @warning("uneven_loads")
 def uneven_loads(
     *, lowest: int, highest: int, least_busy: Sequence[str], busiest: Sequence[str], rater_noun: str, item_noun: str

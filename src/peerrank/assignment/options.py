@@ -28,6 +28,7 @@ class AssignOptions(SeedOption, FileOptions, ProgressOption):
     conflicts: Sequence[Table] | None = option(
         None, "pairs who may not review each other, or reviewers and papers; may repeat", "FILE", repeats=True
     )
+    keep: Table | None = option(None, "an earlier assignments.csv, of which as much as possible stays", "FILE")
     reliability_from: Reliabilities | None = option(
         None, "spread the reliable reviewers, by an earlier raters.csv", "FILE"
     )
@@ -57,6 +58,11 @@ class AssignOptions(SeedOption, FileOptions, ProgressOption):
         if self.items is None:
             return Nouns("student", "submission")
         return Nouns("judge", "item") if self.pairs else Nouns("reviewer", "paper")
+
+    @property
+    def item_columns(self) -> list[str]:
+        """The columns of the plan that name the work."""
+        return ["left", "right"] if self.pairs else ["item"]
 
     @property
     def items_per_job(self) -> int:

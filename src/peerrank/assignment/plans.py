@@ -11,14 +11,18 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from peerrank.assignment import notices, refusals
+from peerrank.assignment.connect import splits_a_track
 from peerrank.assignment.constraints import ReviewConstraints
-from peerrank.assignment.design import Design, design_reviews, find_bottleneck, min_reviews_to_connect
+from peerrank.assignment.design import design_reviews, find_bottleneck, min_reviews_to_connect
+from peerrank.assignment.earlier import EarlierPlan, EarlierSeats, worth_of
+from peerrank.assignment.keeping import keep_most
 from peerrank.assignment.options import AssignOptions
 from peerrank.assignment.pairs import draw_pairs
+from peerrank.assignment.refit_pairs import refit_pairs
 from peerrank.errors import InputError
 from peerrank.io.gold_and_weights import read_weights
 from peerrank.notices import Notice
-from peerrank.stats.arrays import Floats, Ints
+from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.stats.balanced_assignment import NO_CAP, assign_pairs, assign_panels, loads
 from peerrank.stats.eligibility import Eligibility
 from peerrank.stats.numeric import mean_by
@@ -34,6 +38,10 @@ class Plan:
     rater_columns: dict[str, Any]
     warnings: list[Notice]
     counts: dict[str, Any] = field(default_factory=dict)
+    changes: pd.DataFrame | None = None
+    """The reviews that were added to an earlier plan, or removed from it."""
+    withdrawn: pd.DataFrame | None = None
+    """The removed reviews that had answers, if there are any."""
 
 
 def plan_reviews(constraints: ReviewConstraints, eligible: Eligibility, cap: Ints, options: AssignOptions) -> Plan:
@@ -45,7 +53,11 @@ def plan_reviews(constraints: ReviewConstraints, eligible: Eligibility, cap: Int
     if options.reliability_from is not None:
         weight, warnings = read_weights(options.reliability_from, constraints.rater_ids)
 
-    design = design_reviews(eligible, options.reviews, weight, options.seed, cap=cap, bids=constraints.bids)
+    track, _ = pd.factorize(constraints.items.get("task", np.zeros(eligible.items)))
+    earlier = None if constraints.earlier is None else constraints.earlier.seats(eligible)
+    design = design_reviews(
+        eligible, options.reviews, weight, options.seed, cap=cap, bids=constraints.bids, earlier=earlier, track=track
+    )
     if design.obstacle == "caps":
         rng = np.random.default_rng(options.seed)
         remedies = _find_remedies(
@@ -56,7 +68,7 @@ def plan_reviews(constraints: ReviewConstraints, eligible: Eligibility, cap: Int
     # With both bids and caps, the loads follow the bids and are not meant to be even.
     if constraints.bids is None or (cap == NO_CAP).all():
         warnings += _load_warnings(design.load, cap, constraints, options)
-    if design.obstacle and _splits_a_track(design, constraints.items):
+    if design.obstacle and splits_a_track(design.part, track):
         warnings.append(_not_connected(design.part, design.obstacle, min_reviews_to_connect(eligible), options))
 
     seats_by_rater = np.argsort(design.panels, axis=None, kind="stable")
@@ -94,7 +106,10 @@ def plan_pairs(constraints: ReviewConstraints, eligible: Eligibility, cap: Ints,
         by_rater = np.argsort(rater, kind="stable")
         return _Round(rater[by_rater], left[by_rater], right[by_rater])
 
-    rater, left, right = deal_round(options.reviews, cap)
+    if constraints.earlier is None:
+        rater, left, right = deal_round(options.reviews, cap)
+    else:
+        rater, left, right = _refit_round(constraints.earlier, eligible, cap, ids, options)
     load = loads(rater, eligible.raters)
     if (load > cap).any():
         remedies = _find_remedies(lambda count, cap: deal_round(count, cap).rater, cap, constraints, options)
@@ -119,10 +134,29 @@ class _Round(NamedTuple):
     right: Ints
 
 
-def _splits_a_track(design: Design, items: pd.DataFrame) -> bool:
-    """Tell whether any track spans several parts. Tracks are graded apart, so they need no link between them."""
-    track = items["task"] if "task" in items else np.zeros_like(design.part)
-    return bool(pd.Series(design.part).groupby(track).nunique().max() > 1)
+def _refit_round(earlier: EarlierPlan, eligible: Eligibility, cap: Ints, ids: Ids, options: AssignOptions) -> _Round:
+    """Complete the pairs of an earlier round, and leave as many as possible with their raters."""
+    if options.reviews >= eligible.items:
+        raise refusals.repeated_pairs_kept(eligible.items)
+    rng = np.random.default_rng(options.seed)
+    rows = np.flatnonzero(earlier.is_allowed(eligible))
+    rows = rows[np.lexsort((*earlier.items[rows].T, earlier.rater[rows]))]  # The sheet's order must not matter.
+    worth = worth_of(earlier.is_done[rows])
+    pairs, kept_from = refit_pairs(earlier.items[rows], worth, eligible.items, options.reviews, rng)
+    left, right = pairs.T
+    may_compare = eligible.of_pairs(left, right)
+    if not may_compare.choices_by_item.all():
+        raise refusals.no_judge(*ids[pairs[may_compare.choices_by_item.argmin()]])
+
+    kept = np.flatnonzero(kept_from >= 0)
+    kept_rows = rows[kept_from[kept]]
+    seats = EarlierSeats(earlier.rater[kept_rows], kept, earlier.is_done[kept_rows])
+    rater = keep_most(seats, may_compare, 1, cap, rng).ravel()
+    # Comparisons stay in the order in which they were handed out, and new ones follow.
+    place = np.full(len(pairs), len(earlier.rater))
+    place[kept] = np.where(rater[kept] == seats.rater, kept_rows, len(earlier.rater))
+    order = np.lexsort((rng.random(len(pairs)), place, rater))
+    return _Round(rater[order], left[order], right[order])
 
 
 def _add_bid_summaries(plan: Plan, item: Ints, rater: Ints, bids: Floats) -> None:

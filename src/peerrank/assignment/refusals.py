@@ -54,6 +54,15 @@ def no_judge(left: str, right: str) -> InputError:
     )
 
 
+def repeated_pairs_kept(n_items: int) -> InputError:
+    """Explain that an earlier round cannot be kept where pairs would have to come more than once."""
+    return InputError(
+        f"--keep needs a round in which no pair comes twice. With {counted(n_items, 'item')}, ask for --reviews "
+        f"{n_items - 1} or fewer, or deal a further round into another folder and give both rounds to `grade`.",
+        code="plan_mismatch",
+    )
+
+
 def over_the_caps(
     load: Ints,
     cap: Ints,

@@ -7,7 +7,10 @@ import pandas as pd
 
 from peerrank.assignment.options import Nouns
 from peerrank.report.content import Block, Facts, Table
-from peerrank.wording import counted, quoted
+from peerrank.wording import counted, listed, quoted
+
+_MAX_NAMED = 12
+"""How many of the people to tell are named. lists.csv has them all."""
 
 
 def overview(
@@ -17,9 +20,10 @@ def overview(
     counts: Mapping[str, Any],
     settings: Mapping[str, Any],
     nouns: Nouns,
+    changes: pd.DataFrame | None,
 ) -> list[Block]:
-    """Return the plan's main figures, followed by its assignments."""
-    job = "comparison" if "left" in assignments else "review"
+    """Return the plan's main figures, followed by its assignments or, if it keeps an earlier plan, its changes."""
+    job = "comparison" if settings["pairs"] else "review"
     n_parts = items["part"].max()
     facts = {
         f"{nouns.rater.title()}s": f"{len(raters):,}, by the column {quoted(settings['student'])}",
@@ -35,7 +39,12 @@ def overview(
         facts[f"Mean weight of a {nouns.item}'s reviewers"] = _describe_range(items["weight"].round(2))
     if "bids" in counts:
         facts["Bids"] = "{wanted:,} reviews wanted, {neutral:,} neutral, {unwanted:,} unwanted".format(**counts["bids"])
-    return [Facts(facts), Table(assignments)]
+    if changes is None:
+        return [Facts(facts), Table(assignments)]
+    facts["Changes"] = "{kept:,} reviews kept, {removed:,} removed, {added:,} added".format(**counts["changes"])
+    to_tell = raters["rater"][raters["rater"].isin(changes["rater"])]
+    facts[f"{nouns.rater.title()}s to tell"] = listed(to_tell, _MAX_NAMED) or "none"
+    return [Facts(facts), Table(changes)] if len(changes) else [Facts(facts)]
 
 
 def _describe_range(values: pd.Series) -> str:

@@ -131,6 +131,10 @@ class GradeResult(ResultWithReading):
         tables = {name: getattr(self, name) for name in names}
         return {name: table for name, table in tables.items() if table is not None}
 
+    def _sheets(self) -> dict[str, list[str]]:
+        sheets = {"regrade.csv": self.regrade, "next_pairs.csv": self.next_pairs}
+        return {name: list(table.columns) for name, table in sheets.items() if table is not None}
+
     def _place(self, folder: Path, name: str) -> Path:
         """Return where a file is saved. Many users call their input `reviews.csv`, so ours then takes another name."""
         path = folder / name

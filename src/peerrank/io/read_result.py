@@ -5,15 +5,15 @@ from functools import partial
 from pathlib import Path
 
 from peerrank.data.reading import InputReading
+from peerrank.io.handouts import ResultWithSheets
 from peerrank.io.reading_file import reading_text, was_edited
 from peerrank.report.files import Content
-from peerrank.report.result import Result
 
 READING_FILE = "reading.toml"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ResultWithReading(Result):
+class ResultWithReading(ResultWithSheets):
     """A result that writes `reading.toml` among its files."""
 
     _reading: InputReading | None = None
@@ -26,7 +26,7 @@ class ResultWithReading(Result):
 
     def _place(self, folder: Path, name: str) -> Path:
         """Return where a file is written. A reading that a person has edited is never overwritten."""
-        path = folder / name
+        path = super()._place(folder, name)
         if name == READING_FILE:
             while was_edited(path):
                 path = path.with_suffix(".new.toml")

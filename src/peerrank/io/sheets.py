@@ -7,7 +7,6 @@ import hashlib
 import json
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -63,17 +62,6 @@ def sheet_text(cases: pd.DataFrame, answer_columns: Sequence[str]) -> str:
     """Return the CSV text of `cases`, which must have a column `case`, with empty columns added for the answers."""
     # Without the byte-order mark, Excel reads UTF-8 as the local code page.
     return "\ufeff" + csv_text(cases.assign(**dict.fromkeys(answer_columns, "")))
-
-
-def refuse_to_replace(path: Path, answer_columns: Sequence[str]) -> None:
-    """Stop if somebody has begun to fill in the audit sheet at `path`."""
-    if not path.is_file() or not path.stat().st_size:
-        return
-    table = read_table(path)
-    for name in answer_columns:
-        column = table.find(name)
-        if column is not None and any(table.texts(column)):
-            raise InputError(f"{path} holds answers that a new sheet would replace. Move it, or leave out --audit.")
 
 
 def read_sheet(

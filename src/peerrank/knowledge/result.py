@@ -2,13 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from peerrank.io.sheets import refuse_to_replace, sheet_text
+from peerrank.io.handouts import ResultWithSheets
+from peerrank.io.sheets import sheet_text
 from peerrank.knowledge import report
 from peerrank.knowledge.audit import ANSWER_COLUMNS
 from peerrank.knowledge.findings import TriplesFindings
@@ -21,7 +20,7 @@ _OPTIONAL_TABLES = ("precision", "agreement", "reference", "missed", "verificati
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TriplesResult(TriplesFindings):
+class TriplesResult(TriplesFindings, ResultWithSheets):
     """The vetted triples, their conflicts, the extractors' reliability, and the merged graph."""
 
     _graph_text: str
@@ -38,21 +37,9 @@ class TriplesResult(TriplesFindings):
         """
         return json.loads(self._graph_text)
 
-    def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the results into `folder`, unless one would replace an input or an audit sheet with answers on it.
-
-        Parameters
-        ----------
-        folder : a path
-
-        Examples
-        --------
-        >>> "karma.json" in [path.name for path in peerrank.triples("examples/triples/alpha.json").save("vetted")]
-        True
-        """
-        if self.audit is not None:
-            refuse_to_replace(Path(folder, _AUDIT_SHEET), ANSWER_COLUMNS)
-        return super().save(folder)
+    def _sheets(self) -> dict[str, list[str]]:
+        # An earlier sheet may have had quotes, although this one has none.
+        return {} if self.audit is None else {_AUDIT_SHEET: [*self.audit.columns, "quote"]}
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         names = ("triples", "raters", "conflicts", "correlations", "names", *_OPTIONAL_TABLES)

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -22,6 +22,8 @@ from peerrank.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+SUMMARY_FILE = "summary.json"
 
 OptionalTable: TypeAlias = Union[pd.DataFrame, Any]  # noqa: UP007 (jedi cannot read `|` in an alias)
 """A table that is None in a run without it. A caller who asked for the table knows that it is there, so `Any` stands
@@ -89,7 +91,8 @@ class Result(ABC):
         Parameters
         ----------
         folder : a path
-            It is made if need be. Earlier results in it are replaced, but never an input.
+            It is made if need be. Earlier results in it are replaced, but never an input, nor a sheet that somebody
+            has filled in.
 
         Examples
         --------
@@ -97,15 +100,7 @@ class Result(ABC):
         ['items.csv', 'raters.csv']
         """
         report_progress("Writing the results")
-        files = {self._place(Path(folder), name): content for name, content in self._files().items()}
-        for input_path in filter(Path.is_file, self._inputs):
-            path = Path(folder, input_path.name)
-            if path in files and path.exists() and path.samefile(input_path):
-                raise InputError(
-                    f"{path} is an input, and is never written over. Give another folder as --out.",
-                    code="output_is_input",
-                )
-        return write_files(files)
+        return write_files(self._arrange(Path(folder)))
 
     def plot(self) -> "Figure":
         """Return the first chart of the report as a matplotlib figure, or raise the error `no_chart` if it has none.
@@ -163,6 +158,12 @@ class Result(ABC):
         """Return the content of `report.html`, if there is one."""
         return None
 
+    def _arrange(self, folder: Path) -> dict[Path, Content]:
+        """Return all that is to be written, by its path in `folder`. Stop if that would replace an input."""
+        files = {self._place(folder, name): content for name, content in self._files().items()}
+        refuse_inputs(files, self._inputs)
+        return files
+
     def _place(self, folder: Path, name: str) -> Path:
         """Return where in `folder` the file of this name is saved."""
         return folder / name
@@ -174,7 +175,7 @@ class Result(ABC):
     def _files(self) -> dict[str, Content]:
         """Return everything that `save` writes, by relative path."""
         files: dict[str, Content] = {f"{name}.csv": partial(csv_text, table) for name, table in self._tables().items()}
-        files["summary.json"] = self.to_json
+        files[SUMMARY_FILE] = self.to_json
         page = self._page()
         if page is not None:
             from peerrank.report.html import render
@@ -190,6 +191,21 @@ def paths_among(*inputs: Any) -> tuple[Path, ...]:
         members = given if isinstance(given, list | tuple) else [given]
         paths += [Path(member).absolute() for member in members if isinstance(member, str | PathLike)]
     return tuple(paths)
+
+
+def is_among(path: Path, files: Iterable[Path]) -> bool:
+    """Tell whether `path` exists and is one of these files, by whatever name."""
+    return path.is_file() and any(file.is_file() and file.samefile(path) for file in files)
+
+
+def refuse_inputs(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
+    """Stop if any of the `outputs` would replace one of the `inputs`."""
+    input_names = {path.name for path in inputs}
+    for path in outputs:
+        if path.name in input_names and is_among(path, inputs):
+            raise InputError(
+                f"{path} is an input, and is never written over. Give another folder as --out.", code="output_is_input"
+            )
 
 
 def position_to_plot(name: str | int, names: Sequence[str], noun: str) -> int:

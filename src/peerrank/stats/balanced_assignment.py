@@ -36,7 +36,7 @@ def assign_panels(
     load += loads(panels, eligible.raters)
     movable = np.ones(eligible.raters, dtype=bool)
     # A move can help only while some rater's next seat costs less than another's last.
-    while movable.any() and _seat_cost(load + 1, cap)[movable].min() < _seat_cost(load, cap)[movable].max():
+    while movable.any() and seat_cost(load + 1, cap)[movable].min() < seat_cost(load, cap)[movable].max():
         _relieve_busiest(panels, load, cap, movable, eligible)
     return panels
 
@@ -104,7 +104,7 @@ def _eligibility_for_pairs(pair_keys: Ints, eligible: Eligibility, seen: tuple[I
     return may_compare.without(seen_rater[recurs], np.searchsorted(pair_keys, seen_keys[recurs]))
 
 
-def _seat_cost(load: Ints, cap: Ints) -> Ints:
+def seat_cost(load: Ints, cap: Ints) -> Ints:
     """Return the cost of each rater's last seat. It rises with the load, and jumps when the load passes the cap."""
     return np.where(load > cap, load + _OVER_CAP_PENALTY, load)
 
@@ -154,7 +154,7 @@ def _assign_greedily(eligible: Eligibility, seats: int, load: Ints, cap: Ints, r
     panels = np.empty((eligible.items, seats), dtype=np.int64)
     caps = cap.tolist()
     lots = rng.random(eligible.raters).tolist()
-    turns = list(zip(_seat_cost(load + 1, cap).tolist(), lots, range(eligible.raters), strict=True))
+    turns = list(zip(seat_cost(load + 1, cap).tolist(), lots, range(eligible.raters), strict=True))
     queue = _RaterQueue(turns, eligible.cohort)
     for item in np.lexsort((rng.random(eligible.items), eligible.choices_by_item)).tolist():
         barred_cohorts = set(eligible.cohorts_barred_from(item).tolist())
@@ -182,8 +182,8 @@ def _relieve_busiest(panels: Ints, load: Ints, cap: Ints, movable: Bools, eligib
     reached before, and ends at a rater for whom a further seat is cheaper. If there is no such path, none of the
     raters reached can ever be relieved, and they are no longer `movable`.
     """
-    last_cost = _seat_cost(load, cap)
-    next_cost = _seat_cost(load + 1, cap)
+    last_cost = seat_cost(load, cap)
+    next_cost = seat_cost(load + 1, cap)
     highest_cost = last_cost[movable].max()
     frontier = movable & (last_cost == highest_cost)
     unreached = np.flatnonzero(movable & ~frontier)

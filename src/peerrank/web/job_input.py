@@ -93,6 +93,8 @@ def _convert_value(option: Option, value: Any) -> Any:
         return option.normalise(value)
     if _is_records(value):
         return _as_frame(value)
+    if option.repeats and isinstance(value, list) and all(map(_is_records, value)):
+        return list(map(_as_frame, value))
     # A reading may come as the text of its file. It is parsed here, so that it is never taken for a path.
     if option.name == "reading" and isinstance(value, str) and "\n" in value:
         from peerrank.io.reading_file import parse_reading

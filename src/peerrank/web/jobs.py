@@ -125,7 +125,11 @@ def _result_reply(result: Any, job: Job, options: dict[str, Any]) -> Reply:
 
 def _equivalent_command(job: Job, options: dict[str, Any]) -> str:
     """Return the command that repeats the job in a folder that holds the sender's files."""
-    file_names = {part: Path(paths[0]).name for part, paths in job.uploads.items() if part != "file"}
+    file_names: dict[str, str | list[str]] = {}
+    for part, paths in job.uploads.items():
+        if part != "file":
+            names = [Path(path).name for path in paths]
+            file_names[part] = names if len(names) > 1 else names[0]
     words = [*job.uploads.get("file", []), *flags(TASKS[job.task].options, options | file_names)]
     return shlex.join(["peerrank", job.task, *words, "--out", "results"])
 

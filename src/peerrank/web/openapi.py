@@ -129,7 +129,7 @@ def _object_schema(**properties: Any) -> dict[str, Any]:
 def _request_body(schema_name: str, options: dict[str, Option]) -> dict[str, Any]:
     """Describe a task's two kinds of request: JSON with records, and a form with files."""
     body = _object_schema(data=_RECORDS, options=schema_name) | {"required": ["data"]}
-    uploads = {name: _FILE | {"description": option.help} for name, option in options.items() if takes_file(option)}
+    uploads = {name: _upload_schema(option) for name, option in options.items() if takes_file(option)}
     form = _object_schema(file={"type": "array", "items": _FILE}, options=schema_name, **uploads) | {
         "required": ["file"]
     }
@@ -138,6 +138,11 @@ def _request_body(schema_name: str, options: dict[str, Option]) -> dict[str, Any
         "multipart/form-data": {"schema": form, "encoding": {"options": {"contentType": JSON}}},
     }
     return {"required": True, "content": content}
+
+
+def _upload_schema(option: Option) -> dict[str, Any]:
+    schema = {"type": "array", "items": _FILE} if option.repeats else _FILE
+    return schema | {"description": option.help}
 
 
 def _options_schema(schema_name: str, options: dict[str, Option]) -> dict[str, Any]:
@@ -157,6 +162,8 @@ def _options_schema(schema_name: str, options: dict[str, Option]) -> dict[str, A
 def _json_type(option: Option) -> Any:
     """Return the type that an option has in JSON, where records stand for a file and the choices are spelt out."""
     if takes_file(option):
+        if option.repeats:
+            return list[dict] | list[list[dict]] | None
         # The type is the union of None and the stand-ins. A path has none, since a request may not name a file.
         stand_ins = {Frame: list[dict], Keyed: dict, Literal: Literal[False]}
         return reduce(or_, (stand_in for kind, stand_in in stand_ins.items() if kind in option.types), None)

@@ -3,6 +3,7 @@
 Each row of a sheet is one presentation. Its column `case` holds a *case id*, by which the row is recognised again.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -23,8 +24,9 @@ from peerrank.adjudication.review.checks import UNUSUAL_ANSWER, check_answer
 from peerrank.adjudication.workspace.queue import Receipt, Verdict, Workspace
 from peerrank.adjudication.workspace.reviewers import warn_of_conflicting_roles
 from peerrank.errors import InputError, OptionError
+from peerrank.io.handouts import is_filled_in
 from peerrank.io.sheets import FilledSheet, case_id, read_sheet, sheet_text
-from peerrank.io.table import TableInput
+from peerrank.io.table import TableInput, read_table
 from peerrank.notices import Notice
 from peerrank.report.files import write_files
 from peerrank.wording import counted, quoted
@@ -34,6 +36,9 @@ _EMPTY = "empty"
 _NO_ROW = "no row"
 _SKIP = "skip"
 
+_SHEET_COLUMNS = ("case", "document", "row", "item", "text", "context", "column", "note", "choice", "correction")
+"""With the options, these are all the columns that a sheet may come with."""
+_OPTION_COLUMN = re.compile(r"option \d+")
 _EMPTY_OPTION = "(empty)"
 """How an empty candidate is shown."""
 
@@ -99,13 +104,17 @@ def _choose_paths(workspace: Workspace, reviewers: Sequence[Reviewer], out: Path
 
 
 def _check_replaceable(workspace: Workspace, path: Path) -> None:
-    """Raise an error unless the file is a sheet of this job with no answer that has yet to be submitted."""
+    """Raise an error unless the file is a sheet of this job on which nothing is written but submitted answers."""
     with suppress(InputError):
         verdicts = _read_returned_sheet(workspace, path).verdicts.values()
         if all(verdict.repeats(workspace.history.standing.get(verdict.presentation_id)) for verdict in verdicts):
-            return
+            options = [name for name in read_table(path).columns if _OPTION_COLUMN.fullmatch(name)]
+            if not is_filled_in(path, [*_SHEET_COLUMNS, *options]):
+                return
     raise InputError(
-        f"{path} may hold answers that have not been submitted. Submit it or move it, or give another --out."
+        f"{path} may hold notes, or answers that have not been submitted. Submit its answers, move it, or give "
+        "another --out.",
+        code="sheet_filled",
     )
 
 

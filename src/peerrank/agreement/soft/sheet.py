@@ -14,12 +14,14 @@ import pandas as pd
 
 from peerrank.agreement.soft.audit import Draw, Mark
 from peerrank.data.questions import Answers
-from peerrank.io.sheets import YES_NO, case_id, read_sheet, refuse_to_replace, sheet_text
+from peerrank.io.handouts import refuse_to_replace
+from peerrank.io.sheets import YES_NO, case_id, read_sheet, sheet_text
 from peerrank.io.table import TableInput
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Ids
 
 AUDIT_FILE = "audit.csv"
+PRINTED_COLUMNS = ("case", "question", "first", "second")
 _PACKED_DRAW = struct.Struct("<?HIIff")
 """The fields of a `Draw`, in order. Sheets that are already written depend on this."""
 _VERDICTS = {"same": True, "different": False} | YES_NO
@@ -68,13 +70,13 @@ def write_sheet(questions: Sequence[Answers], samples: Sequence[AuditSample]) ->
         for draw in draws:
             rows.append((case_ids.encode(place, draw), texts[draw.first], texts[draw.second], questions[place].name))
     frame = pd.DataFrame(sorted(rows), columns=["case", "first", "second", "question"])
-    shown = ["case", "question", "first", "second"] if len(questions) > 1 else ["case", "first", "second"]
+    shown = list(PRINTED_COLUMNS) if len(questions) > 1 else ["case", "first", "second"]
     return sheet_text(frame[shown], ["same"])
 
 
 def protect_marks(folder: Path) -> None:
     """Stop if a new sheet in `folder` would replace one that has marks on it."""
-    refuse_to_replace(folder / AUDIT_FILE, ["same"])
+    refuse_to_replace(folder / AUDIT_FILE, PRINTED_COLUMNS)
 
 
 def read_marks(questions: Sequence[Answers], sheet: TableInput) -> tuple[list[list[Mark]], list[Notice]]:

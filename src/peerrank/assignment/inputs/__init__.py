@@ -1,7 +1,7 @@
 """Read the lists that a user gives into `ReviewConstraints`.
 
 Either a class reviews its own work, which is read here, or a `committee` reviews a separate list of papers. `bid_table`
-reads the bids, and `names` finds the people and papers that a cell names.
+reads the bids, `earlier_plan` reads the plan to keep, and `names` finds the people and papers that a cell names.
 """
 
 import re
@@ -15,6 +15,7 @@ from peerrank.assignment import notices
 from peerrank.assignment.constraints import ReviewConstraints
 from peerrank.assignment.inputs.bid_table import add_bids
 from peerrank.assignment.inputs.committee import read_committee
+from peerrank.assignment.inputs.earlier_plan import read_earlier_plan
 from peerrank.assignment.options import AssignOptions
 from peerrank.data.ids import code_ids
 from peerrank.errors import InputError
@@ -33,7 +34,7 @@ _WHOLE_NUMBER = re.compile(r"(?P<digits>\d{1,9})([.,]0+)?")
 
 
 def read_constraints(data: TableInput, options: AssignOptions) -> ReviewConstraints:
-    """Read the roster, and any lists of items, conflicts and bids."""
+    """Read the roster, and any lists of items, conflicts and bids, and any earlier plan."""
     roster_options = ReadOptions(sheet=options.sheet, encoding=options.encoding)
     roster = read_roster(data, student=options.student, group=options.group, options=roster_options)
     file_options = ReadOptions(encoding=options.encoding)
@@ -45,6 +46,9 @@ def read_constraints(data: TableInput, options: AssignOptions) -> ReviewConstrai
         constraints.roster_caps = _read_caps(constraints, _COMMITTEE_CAP_HEADINGS)
     if options.bids is not None:
         add_bids(constraints, read_table(options.bids, file_options))
+    if options.keep is not None:
+        # We wrote this file, so the encoding of the user's own lists does not apply to it.
+        constraints.earlier = read_earlier_plan(read_table(options.keep), constraints, options)
 
     is_class = options.items is None
     if options.conflicts and not constraints.n_conflicted.any():

@@ -160,3 +160,9 @@ def cases_blank(*, file: str, count: int) -> str:
 def rows_repeated(*, file: str, count: int) -> str:
     """Some rows of a filled-in sheet repeat an earlier row's case and answers. Each such case was counted once."""
     return f"{file}: {counted(count, 'repeated row')} counted once."
+
+
+@warning("sheet_numbered")
+def sheet_numbered(*, sheet: str, new_sheet: str) -> str:
+    """A sheet in the output folder was an input of this run, so it stays. Hand out the new, numbered sheet."""
+    return f"{sheet} was an input, and stays as it is. The new sheet is {new_sheet}."

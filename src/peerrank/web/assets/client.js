@@ -29,7 +29,7 @@ function formOf(files, options) {
   for (const file of files) form.append("file", file);
   const jsonOptions = {};
   for (const [name, value] of Object.entries(options)) {
-    if (value instanceof File) form.append(name, value);
+    if (value?.[0] instanceof File) for (const file of value) form.append(name, file);
     else jsonOptions[name] = value;
   }
   form.append("options", JSON.stringify(jsonOptions));

@@ -7,6 +7,7 @@ const openapi = await (await fetch("openapi.json")).json();
 const TITLES = {
   by: "Compare by",
   gold: "Staff grades or known answers",
+  keep: "Earlier plan to keep",
   model_raters: "Raters that are models",
   reviews: "Reviews of each piece of work",
   top: "Top places",
@@ -32,7 +33,8 @@ export function groupedFields(task, names, makeField) {
 export function optionField(task, name, value, onChange) {
   const { properties, required = [] } = optionsSchema(task);
   const schema = properties[name];
-  const { input, readValue } = takesFile(task, name) ? fileControl(value) : valueControl(schema, value);
+  const upload = uploadSchema(task, name);
+  const { input, readValue } = upload ? fileControl(upload, value) : valueControl(schema, value);
   input.name = name;
   input.required = required.includes(name);
   input.onchange = () => onChange(readValue());
@@ -42,9 +44,10 @@ export function optionField(task, name, value, onChange) {
   return element("label", {}, element("b", {}, title), input, element("small", {}, help));
 }
 
-function takesFile(task, name) {
+// Return the schema of an option's part in a form, or undefined if the option takes no file.
+function uploadSchema(task, name) {
   const form = openapi.paths[`/v1/${task}`].post.requestBody.content["multipart/form-data"].schema;
-  return name in form.properties;
+  return form.properties[name];
 }
 
 // Each control below is an `input` element, and a function `readValue` that returns the option's value.
@@ -56,10 +59,10 @@ function valueControl(schema, value) {
   return choices ? selectControl(schema, choices, value) : textControl(schema, types, value);
 }
 
-function fileControl(file) {
-  const input = element("input", { type: "file" });
-  setFiles(input, file ? [file] : []);
-  return { input, readValue: () => input.files[0] };
+function fileControl(upload, files) {
+  const input = element("input", { type: "file", multiple: upload.type === "array" });
+  setFiles(input, files ?? []);
+  return { input, readValue: () => (input.files.length ? [...input.files] : undefined) };
 }
 
 function checkboxControl(schema, value) {

@@ -1,5 +1,9 @@
 """The reply of `/v1/assign`."""
 
+from typing import Literal
+
+from pydantic import ConfigDict
+
 from peerrank.web.replies.common import SOMETIMES, Counts, Number, Object, Summary
 
 
@@ -11,6 +15,16 @@ class AssignBids(Object):
     unwanted: int
 
 
+class AssignChangeCounts(Object):
+    """The reviews, by what became of them with the option `keep`."""
+
+    kept: int
+    removed: int
+    added: int
+    to_tell: int
+    """The reviewers who are still on the roster, and whose work has changed."""
+
+
 class AssignCounts(Counts):
     """The size of the plan."""
 
@@ -19,6 +33,7 @@ class AssignCounts(Counts):
     own_work: int = SOMETIMES
     """The papers that have a reviewer among their authors."""
     bids: AssignBids = SOMETIMES
+    changes: AssignChangeCounts = SOMETIMES
 
 
 class AssignSettings(Object):
@@ -36,7 +51,12 @@ class AssignSettings(Object):
 
 
 class Assignment(Object):
-    """A review of `item` or, with the option `pairs`, a comparison of `left` and `right`."""
+    """A review of `item` or, with the option `pairs`, a comparison of `left` and `right`.
+
+    With the option `keep`, it also has any further columns of the earlier plan.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     rater: str
     item: str = SOMETIMES
@@ -44,8 +64,8 @@ class Assignment(Object):
     """The paper's track."""
     left: str = SOMETIMES
     right: str = SOMETIMES
-    winner: str = SOMETIMES
-    """This is empty, for the rater to fill in."""
+    winner: str | float | None = SOMETIMES
+    """This is for the rater to fill in. It is empty, unless it comes from an earlier round."""
 
 
 class AssignSubmission(Object):
@@ -76,6 +96,30 @@ class AssignLoad(Object):
     cap: int | None = SOMETIMES
 
 
+class AssignList(Object):
+    """A reviewer and their work, for a mail merge. Each list is one text, with semicolons between its entries."""
+
+    rater: str
+    name: str
+    email: str
+    reviews: int
+    items: str
+    titles: str = SOMETIMES
+    added: str = SOMETIMES
+    removed: str = SOMETIMES
+
+
+class AssignChange(Object):
+    """A review or comparison that was added to the earlier plan, or removed from it."""
+
+    rater: str
+    item: str = SOMETIMES
+    left: str = SOMETIMES
+    right: str = SOMETIMES
+    change: Literal["added", "removed"]
+    reason: str
+
+
 class AssignReply(Summary):
     """Who reviews what."""
 
@@ -86,3 +130,7 @@ class AssignReply(Summary):
     assignments: list[Assignment]
     submissions: list[AssignSubmission]
     loads: list[AssignLoad]
+    lists: list[AssignList]
+    plan_changes: list[AssignChange] = SOMETIMES
+    withdrawn: list[Assignment] = SOMETIMES
+    """The removed reviews that had answers, with those answers."""
