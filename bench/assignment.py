@@ -9,6 +9,8 @@ import pandas as pd
 import peerrank
 from bench.measure import print_table, process_usage, run_parts, script
 
+LARGE_CLASS = 10_000
+
 
 def simulate(students: int, group_size: int = 1, conflicts: int = 0) -> pd.DataFrame:
     """Return a roster with a `weight` for each student: 0 for the careless fifth, and about 1 for the rest."""
@@ -36,6 +38,57 @@ def scale(_: Path) -> None:
         rows.append([f"{students:,}", size, reviews, *design, usage.seconds, round(usage.megabytes)])
     header = ["students", "group size", "reviews", "loads", "parts", "seconds", "MB"]
     print_table("The whole command, with 3 conflicts a student and --reliability-from", header, rows)
+
+
+def groups(_: Path) -> None:
+    """Compare `--individual` in a few large groups with groups of four. Each ratio should be at most 3."""
+    students = np.arange(LARGE_CLASS)
+    layouts = {
+        "groups of four": students // 4,
+        "two equal groups": students % 2,
+        "two groups, 65% and 35%": students < 0.65 * LARGE_CLASS,
+        "three groups, 45%, 35% and 20%": np.digitize(students / LARGE_CLASS, [0.45, 0.8]),
+    }
+    usages = {}
+    for layout, group in layouts.items():
+        roster = pd.DataFrame({"student": [f"s{number}" for number in students], "group": [f"g{k}" for k in group]})
+        with tempfile.TemporaryDirectory() as name:
+            roster.to_csv(Path(name, "roster.csv"), index=False)
+            command = [script("peerrank"), "assign", "roster.csv", "--individual", "--reviews", 4, "--out", "out"]
+            usages[layout] = process_usage(command, cwd=Path(name))
+    small = usages["groups of four"]
+    rows = [
+        [
+            layout,
+            usage.seconds,
+            round(usage.megabytes),
+            usage.seconds / small.seconds,
+            usage.megabytes / small.megabytes,
+        ]
+        for layout, usage in usages.items()
+    ]
+    header = ["groups", "seconds", "MB", "time ratio", "memory ratio"]
+    print_table(f"The whole command, for {LARGE_CLASS:,} students with --individual and 4 reviews", header, rows)
+
+
+def keep(_: Path) -> None:
+    """Measure how much of a plan `--keep` leaves in place, and its time beside that of a new plan."""
+    rows = []
+    for students, leavers, joiners, reviews in [(100, 1, 2, 3), (100, 1, 2, 5), (LARGE_CLASS, 100, 200, 4)]:
+        roster = simulate(students + joiners)[["student"]]
+        earlier = peerrank.assign(roster[:students], reviews).assignments
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            roster[leavers:].to_csv(folder / "roster.csv", index=False)
+            earlier.to_csv(folder / "earlier.csv", index=False)
+            command = [script("peerrank"), "assign", "roster.csv", "--reviews", reviews, "--out", "out"]
+            afresh = process_usage(command, cwd=folder)
+            keeping = process_usage([*command, "--keep", "earlier.csv"], cwd=folder)
+            n_kept = len(earlier.merge(pd.read_csv(folder / "out/assignments.csv")))
+        share = f"{n_kept / len(earlier):.1%}"
+        rows.append([f"{students:,}", leavers, joiners, reviews, share, keeping.seconds / afresh.seconds])
+    header = ["students", "leavers", "joiners", "reviews", "reviews kept", "time ratio"]
+    print_table("The whole command with --keep, beside a new plan", header, rows)
 
 
 def spread(_: Path) -> None:
@@ -79,4 +132,4 @@ def bids(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"scale": scale, "spread": spread, "bids": bids})
+    run_parts(__doc__, {"scale": scale, "groups": groups, "keep": keep, "spread": spread, "bids": bids})

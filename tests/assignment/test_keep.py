@@ -188,7 +188,8 @@ def test_tracks_hold_and_no_review_moves_to_link_them():
     result = peerrank.assign(reviewers, 3, items=papers, keep=earlier)
     assert list(result.assignments.columns) == ["rater", "item", "task"]
     assert rows(result.assignments, ["rater", "task"]) == rows(reviewers, ["student", "track"])
-    assert result.counts["changes"]["removed"] == 3
+    # The joiner takes the new paper, and two reviews from others.
+    assert result.counts["changes"]["removed"] == 2
     assert peerrank.assign(roster(range(12)), 3, items=papers[:12], keep=earlier).changes.empty
 
 
@@ -281,7 +282,7 @@ def test_a_plan_is_updated_in_its_own_folder_and_no_answer_is_lost(cli, tmp_path
     cli("assign", tmp_path / "first.csv", "--reviews", 3, "--out", out)
     filled = pd.read_csv(sheet)
     filled.loc[::2, "score"] = np.arange(30) / 2
-    filled.loc[::2, "comment"] = "Très bien, déjà lu"
+    filled.loc[::2, "comment"] = "Schön, aber zu lang; die Einführung fehlt"
     filled.to_csv(sheet, index=False, **saved_as)
     original = sheet.read_bytes()
 

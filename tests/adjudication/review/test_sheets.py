@@ -91,6 +91,13 @@ def test_queueing_again_gives_the_same_cases_but_never_loses_answers(job, queue_
         queue_sheet(job)
 
 
+def test_queueing_again_never_loses_a_column_of_notes(job, queue_sheet, tmp_path):
+    queue_sheet(job).assign(remark="ask Ben").to_csv(tmp_path / "ana.csv", index=False, sep=";")
+    with pytest.raises(InputError) as stop:
+        queue_sheet(job)
+    assert stop.value.code == "sheet_filled"
+
+
 def test_sheets_share_the_work_and_keep_to_the_budget(tmp_path):
     job = pool(
         {"budget": 0.25, "reliability_from": {"ana": 0.6, "ben": 1.4}}, a="x" * 40, b="x" * 40, c="y" * 30 + "x" * 10
