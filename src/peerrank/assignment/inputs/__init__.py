@@ -1,11 +1,12 @@
 """Read the lists that a user gives into `ReviewConstraints`.
 
 Either a class reviews its own work, which is read here, or a `committee` reviews a separate list of papers. `bid_table`
-reads the bids, and `names` finds the people and papers that a cell names.
+reads the bids, `earlier_plan` reads the plan to keep, and `names` finds the people and papers that a cell names.
 """
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from peerrank.assignment import notices
 from peerrank.assignment.constraints import ReviewConstraints
 from peerrank.assignment.inputs.bid_table import add_bids
 from peerrank.assignment.inputs.committee import read_committee
+from peerrank.assignment.inputs.earlier_plan import read_earlier_plan
 from peerrank.assignment.options import AssignOptions
 from peerrank.data.ids import code_ids
 from peerrank.errors import InputError
@@ -23,6 +25,7 @@ from peerrank.io.table import TableInput, read_table
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Ints
 from peerrank.stats.balanced_assignment import NO_CAP
+from peerrank.stats.eligibility import Bar
 from peerrank.wording import quoted
 
 _CAP_HEADINGS = ("cap", "quota", "capacity", "max reviews", "max papers", "max load")
@@ -31,7 +34,7 @@ _WHOLE_NUMBER = re.compile(r"(?P<digits>\d{1,9})([.,]0+)?")
 
 
 def read_constraints(data: TableInput, options: AssignOptions) -> ReviewConstraints:
-    """Read the roster, and any lists of items, conflicts and bids."""
+    """Read the roster, and any lists of items, conflicts and bids, and any earlier plan."""
     roster_options = ReadOptions(sheet=options.sheet, encoding=options.encoding)
     roster = read_roster(data, student=options.student, group=options.group, options=roster_options)
     file_options = ReadOptions(encoding=options.encoding)
@@ -43,9 +46,12 @@ def read_constraints(data: TableInput, options: AssignOptions) -> ReviewConstrai
         constraints.roster_caps = _read_caps(constraints, _COMMITTEE_CAP_HEADINGS)
     if options.bids is not None:
         add_bids(constraints, read_table(options.bids, file_options))
+    if options.keep is not None:
+        # We wrote this file, so the encoding of the user's own lists does not apply to it.
+        constraints.earlier = read_earlier_plan(read_table(options.keep), constraints, options)
 
     is_class = options.items is None
-    if options.conflicts is not None and constraints.conflicts <= constraints.excluded:
+    if options.conflicts and not constraints.n_conflicted.any():
         constraints.warnings.append(notices.conflicts_idle(is_class=is_class))
     if constraints.unknown_names:
         unknown = sorted(constraints.unknown_names)
@@ -58,7 +64,7 @@ def _read_class(roster: Roster, options: AssignOptions, file_options: ReadOption
     rater_of_row, rater_ids = code_ids(roster.students)
     warnings = list(roster.warnings)
     item_of_row, item_ids = code_ids(roster.students if options.individual else _group_work_ids(roster, warnings))
-    conflicting_rows, unknown_names = read_conflicts(roster, options.conflicts, file_options)
+    conflicting_rows, unknown_names = read_conflicts(roster, options.conflicts or (), file_options)
     item_of_rater = item_of_row[np.argsort(rater_of_row)]
     authors = pd.Series(rater_ids).groupby(item_of_rater).agg("; ".join).to_numpy()
     constraints = ReviewConstraints(
@@ -66,13 +72,17 @@ def _read_class(roster: Roster, options: AssignOptions, file_options: ReadOption
         rater_of_row=rater_of_row,
         rater_ids=rater_ids,
         items=pd.DataFrame({"item": item_ids, "authors": authors}),
-        conflicts={(int(rater_of_row[reviewer]), int(item_of_row[author])) for reviewer, author in conflicting_rows},
         unknown_names=unknown_names,
         warnings=warnings,
     )
-    teammates = constraints.teammates()
-    for author, item in enumerate(item_of_rater.tolist()):
-        constraints.excluded.update((teammate, item) for teammate in teammates[author])
+    for team in constraints.teams():
+        constraints.excluded.append(Bar(team, frozenset(item_of_rater[list(team)].tolist())))
+
+    # A group is coded only once, however many conflicts name it.
+    raters_in = cache(lambda rows: frozenset(rater_of_row[list(rows)].tolist()))
+    work_of = cache(lambda rows: frozenset(item_of_row[list(rows)].tolist()))
+    for reviewer_rows, author_rows in conflicting_rows:
+        constraints.add_conflict(raters_in(reviewer_rows), work_of(author_rows))
     return constraints
 
 
