@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from peerrank.courses.report.staff import build_overview, build_page
 from peerrank.courses.report.steps import describe_steps
 from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
+from peerrank.io.reruns import has_changes_file, list_changed_grades, read_saved_grades, with_rerun_warning
 from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
 from peerrank.report.result import OptionalTable, Result
@@ -23,6 +25,7 @@ class CourseResult(Result):
     friends: OptionalTable
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
+    _changed_grades: pd.DataFrame | None = None
     _sometimes_saved = ("owed.csv", "held_back.csv", "teams.csv", "changes.csv", "friends.csv", "students")
     _why_no_chart = "Too few students have a total for a chart. The `note` in `totals` says which grades are missing."
 
@@ -62,14 +65,32 @@ class CourseResult(Result):
         """`assignment,rater,item,score,reason`, for each review that does not count. It is None if there is none."""
         return self._term.held_back
 
-    @cached_property
+    @property
     def changes(self) -> OptionalTable:
-        """The frozen grades that would otherwise move, before any override. It is None if nothing is frozen."""
-        return self._term.changes
+        """The frozen grades that would otherwise move, and the grades that the last `save` changed in its folder.
+
+        The column `status` tells them apart. A frozen grade is given before any override. It is None if nothing is
+        frozen and nothing was changed.
+        """
+        by_status = {"changed": self._changed_grades, "frozen": self._term.changes}
+        tables = [table.assign(status=status) for status, table in by_status.items() if table is not None]
+        return pd.concat(tables, ignore_index=True) if tables else None
 
     @cached_property
     def _steps(self) -> pd.DataFrame:
         return describe_steps(self._term)
+
+    def _compare_with_earlier_run(self, folder: Path) -> None:
+        keys = ["student", "assignment"]
+        saved = read_saved_grades(folder / "grades.csv", keys, "grade")
+        self._changed_grades = None
+        if saved is not None:
+            # The earlier run may have named the students by another column of the roster.
+            saved["student"] = saved["student"].map(self._term.current_id)
+            changed = list_changed_grades(saved, self.grades[keys].assign(now=self.grades["grade"]), decimals=2)
+            if len(changed) or has_changes_file(folder, changed.columns):
+                self._changed_grades = changed
+        self.warnings = with_rerun_warning(self.warnings, self._changed_grades, "student")
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         names = ("grades", "totals", "upload", "steps", "raters", "owed", "held_back", "teams", "changes", "friends")

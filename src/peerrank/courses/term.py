@@ -53,6 +53,11 @@ class Term:
             tables.append(graded.marks.assign(student=self.roster.students, assignment=graded.policy.name, note=notes))
         return pd.concat(tables).sort_index(kind="stable")
 
+    def current_id(self, name: str) -> str:
+        """Return the id under which the results show the one student with this name, or else the name itself."""
+        rows = self.roster.rows_named(name)
+        return self.roster.students[rows[0]] if len(rows) == 1 else name
+
     def by_assignment(self, column: str) -> pd.DataFrame:
         """Return one column of every ledger's marks, with shape (n_students, n_assignments)."""
         return pd.DataFrame({graded.policy.name: graded.marks[column] for graded in self.assignments})

@@ -12,9 +12,16 @@ from peerrank.grading.findings import Findings, QuestionResult
 from peerrank.grading.report.feedback import Feedback, render_feedback_pages
 from peerrank.grading.report.sentences import describe_grading, describe_results, describe_scale
 from peerrank.io.read_result import ResultWithReading
+from peerrank.io.reruns import (
+    CHANGES_FILE,
+    has_changes_file,
+    list_changed_grades,
+    read_saved_grades,
+    with_rerun_warning,
+)
 from peerrank.report.charts import tick_label
 from peerrank.report.content import Block, Page
-from peerrank.report.files import Content
+from peerrank.report.files import Content, csv_text
 from peerrank.report.result import OptionalTable, combine_questions, position_to_plot
 
 if TYPE_CHECKING:
@@ -48,6 +55,8 @@ class GradeResult(ResultWithReading):
     _graded: Sequence[QuestionResult]
     _feedback: Feedback | None
     """None unless feedback pages were asked for."""
+    _changed_grades: pd.DataFrame | None = None
+    """The grades that the last `save` changed in its folder."""
     _sometimes_saved = (
         "reviews.csv",
         "review_shares.csv",
@@ -146,6 +155,19 @@ class GradeResult(ResultWithReading):
         is_input = any(given.is_file() and given.samefile(path) for given in self._inputs)
         return path if is_earlier_output and not is_input else folder / "review_shares.csv"
 
+    def _compare_with_earlier_run(self, folder: Path) -> None:
+        keys = ["task", "item", "question"]
+        # A relative score is nobody's grade, and moves with every new judgement.
+        has_grades = all(graded.fitted.units in ("grades", "curve") for graded in self._graded)
+        saved = read_saved_grades(folder / "items.csv", keys, "score") if has_grades else None
+        self._changed_grades = None
+        if saved is not None:
+            current = self.items[keys].assign(now=self.items["score"])
+            changed = list_changed_grades(saved, current, max(graded.decimals for graded in self._graded))
+            if len(changed) or has_changes_file(folder, changed.columns):
+                self._changed_grades = changed
+        self.warnings = with_rerun_warning(self.warnings, self._changed_grades, "item")
+
     def _extras(self) -> dict[str, Any]:
         return {"questions": self.questions}
 
@@ -179,6 +201,8 @@ class GradeResult(ResultWithReading):
         sheets.pop("reviews", None)
         files = super()._files()
         files["results.xlsx"] = lambda: workbook_bytes(sheets)
+        if self._changed_grades is not None:
+            files[CHANGES_FILE] = csv_text(self._changed_grades)
         if self._feedback is not None:
             pages = render_feedback_pages(self._graded, self._feedback, self.settings)
             files |= {f"feedback/{name}": text for name, text in pages.items()}

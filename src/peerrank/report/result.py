@@ -100,6 +100,7 @@ class Result(ABC):
         ['items.csv', 'raters.csv']
         """
         report_progress("Writing the results")
+        self._compare_with_earlier_run(Path(folder))
         return write_files(self._arrange(Path(folder)))
 
     def plot(self) -> "Figure":
@@ -157,6 +158,9 @@ class Result(ABC):
     def _page(self) -> Page | None:
         """Return the content of `report.html`, if there is one."""
         return None
+
+    def _compare_with_earlier_run(self, folder: Path) -> None:  # noqa: B027 (most results hold no grades)
+        """Note the grades in `folder` that saving will change, so that the files to be saved can list them."""
 
     def _arrange(self, folder: Path) -> dict[Path, Content]:
         """Return all that is to be written, by its path in `folder`. Stop if that would replace an input."""

@@ -1,5 +1,6 @@
 """The warnings about opening files, about options that do not fit, and about the files beside the judgements."""
 
+import math
 from collections.abc import Sequence
 
 from peerrank.notices import warning
@@ -166,3 +167,13 @@ def rows_repeated(*, file: str, count: int) -> str:
 def sheet_numbered(*, sheet: str, new_sheet: str) -> str:
     """A sheet in the output folder was an input of this run, so it stays. Hand out the new, numbered sheet."""
     return f"{sheet} was an input, and stays as it is. The new sheet is {new_sheet}."
+
+
+@warning("grades_changed")
+def grades_changed(*, count: int, names: Sequence[str], largest: float) -> str:
+    """The `--out` folder held grades from an earlier run, and this run changed some. `changes.csv` lists them all."""
+    by_how_much = "" if math.isnan(largest) else f", by up to {largest:g}"
+    return (
+        f"This run changed {counted(count, 'grade')} already in the folder{by_how_much}: those of {listed(names)}. "
+        "changes.csv has each as it was."
+    )
