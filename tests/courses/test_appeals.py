@@ -61,7 +61,7 @@ def test_frozen_grades_stay_and_say_what_would_have_changed(small):
     small.edit("score\n", "score\ndev@x.org,ana@x.org,2\nana@x.org,ben@x.org,9\nana@x.org,eli@x.org,7\n", "a.csv")
     result = with_overrides(small, "ana@x.org,A,,5,appeal upheld / cho@x.org,A,,1,typo").run()
     assert result.grades["grade"].tolist() == [85, 60, 91, 50, 70] and result.grades["work"][0] == 80
-    assert result.changes.to_numpy().tolist() == [["ana@x.org", "A", 80, 60, -20], ["ben@x.org", "A", 60, 70, 10]]
+    assert result.changes.to_numpy().tolist() == [["ana@x.org", "A", 80, 60, -20, "frozen"], ["ben@x.org", "A", 60, 70, 10, "frozen"]]
     assert "would now be 70.00" in result.grades["note"][1]
     assert result.steps.groupby("student")["points"].sum().tolist() == [85, 60, 91, 50, 70]
     assert result.steps[:2][["step", "points"]].to_numpy().tolist() == [

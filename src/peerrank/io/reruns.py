@@ -15,7 +15,7 @@ CHANGES_FILE = "changes.csv"
 
 
 def read_saved_grades(path: Path, keys: Sequence[str], column: str) -> pd.DataFrame | None:
-    """Return the `keys` and, as `released`, the grades in a table that we saved. Return None if there is no such one."""
+    """Return the `keys` and, as `released`, the grades in a table that we saved. Without one, return None."""
     if not path.is_file():
         return None
     try:
