@@ -90,7 +90,7 @@ def test_feedback_pages_show_the_reviews_and_no_reviewer(tmp_path, use):
     assert len({path.name.casefold() for path in pages}) == 5
     texts = [path.read_text(encoding="utf-8") for path in pages]
     assert not any("marker-" in text or "<script" in text for text in texts)
-    assert all(text.count("Well argued, says [reviewer].") == 2 for text in texts)
+    assert all(text.count("Well argued, says [a student].") == 2 for text in texts)
     page = next(text for text in texts if "Feedback on essay1" in text)
     assert f"{result.items.set_index('item').loc['essay1', 'score']:.2f}" in page
     assert ("3, 4." if use == "scores" else "place 5 of 5 (2 times).") in page

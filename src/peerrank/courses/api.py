@@ -71,7 +71,7 @@ def course(file: Location, options: CourseOptions) -> CourseResult:
     term = Term(
         title=Path(file).name,
         roster=cohort.roster,
-        names=cohort.display_names(),
+        names=cohort.roster.names,
         assignments=graded,
         reviewer_weights=reviewer_weights,
     )

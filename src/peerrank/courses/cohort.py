@@ -9,7 +9,6 @@ from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import Policy
 from peerrank.data.names import folded, spelling_key
 from peerrank.io.roster import People, Roster, read_roster
-from peerrank.io.table import read_table
 from peerrank.notices import Notice
 
 
@@ -45,16 +44,6 @@ class Cohort:
             )
         self.keyed_rosters.append(roster)
         return roster
-
-    def display_names(self) -> list[str]:
-        """Return what to call each student on their page: their name if the roster has it, or else their id."""
-        table = read_table(self.roster.cells)
-        name_columns = [table.find("first name", "given name"), table.find("last name", "surname", "family name")]
-        if None in name_columns:
-            name_columns = [table.find("name", "full name", "student name", "student")]
-        name_parts = [table.texts(column) for column in name_columns if column is not None]
-        rows = zip(self.roster.students, *name_parts, strict=True)
-        return [" ".join(parts).strip() or student for student, *parts in rows]
 
     def roster_notices(self) -> list[Notice]:
         """Return the warnings from reading the roster."""

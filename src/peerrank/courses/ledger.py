@@ -4,7 +4,7 @@ Each step is the difference of two running totals rounded to hundredths, so the 
 kinds of step are, in order:
 
 - `mean`: the plain mean of the reviews.
-- `fitted`: today's mark for the work, from the model or from staff.
+- `fitted`: today's mark for the work, from the model or from staff. The reports split this step by its causes.
 - `work`: the mark for the work that counts, which differs if it is frozen or if missing work counts as 0.
 - `factor`: the student's part in the team's work.
 - `cap`: the limit of 100.
@@ -43,8 +43,9 @@ class Ledger(NamedTuple):
     - `excused` and `zeroed` say whether the student is excused, and whether their missing work counts as 0.
     - `fitted` is today's mark for the work, and `now` is the grade that today's files give.
     - `released` is the frozen grade, before any override, or NaN.
-    - `explained` says whether the student's page may give `due`, `done` and `late` as the reason for their mark for
-      reviewing. It may not if no reviews were due, or if a frozen mark differs from today's.
+    - `explained` says whether the mark for reviewing follows from `due`, `done`, `late` and `agreement`. It does not if
+      no reviews were due, or if a frozen mark differs from today's.
+    - `team_raters` is NaN where a frozen factor differs from today's, since it is unknown whose ratings gave it.
 
     `steps` has the student's `row`, the `kind` of step, its `points`, the running `total`, and an override's `reason`.
     """
@@ -91,6 +92,7 @@ def _restore_released_marks(marks: pd.DataFrame, release: pd.DataFrame) -> None:
     parts = list(_DECIMALS_OF_PARTS)
     marks["released"] = release["before"].round(2)
     marks["explained"] &= ~was_released | (release["reviewing"] == marks["reviewing"])
+    marks["team_raters"] = marks["team_raters"].mask(was_released & (release["factor"] != marks["factor"]))
     marks.loc[was_released, parts] = release.loc[was_released, parts]
     # Work that is missing today does not count as 0 if it was released with a mark.
     marks["zeroed"] &= marks["work"] == 0

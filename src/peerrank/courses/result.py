@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from peerrank.courses.report.staff import build_overview, build_page
 from peerrank.courses.report.steps import describe_steps
 from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
+from peerrank.grading.review_file import REVIEWS_FILE, SPARE_REVIEWS_FILE, place_reviews
 from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
 from peerrank.report.result import OptionalTable, Result
@@ -23,7 +25,7 @@ class CourseResult(Result):
     friends: OptionalTable
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
-    _sometimes_saved = ("teams.csv", "changes.csv", "friends.csv", "students")
+    _sometimes_saved = (REVIEWS_FILE, SPARE_REVIEWS_FILE, "teams.csv", "changes.csv", "friends.csv", "students")
     _why_no_chart = "Too few students have a total for a chart. The `note` in `totals` says which grades are missing."
 
     @cached_property
@@ -41,6 +43,11 @@ class CourseResult(Result):
     def steps(self) -> pd.DataFrame:
         """`student,assignment,step,points`. The points add up to the grade."""
         return self._steps[["student", "assignment", "step", "points"]]
+
+    @cached_property
+    def reviews(self) -> OptionalTable:
+        """`assignment,task,item,rater,score,bias,share,question`, out of 100. It is None without peer reviews."""
+        return self._term.reviews
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -62,9 +69,14 @@ class CourseResult(Result):
         return describe_steps(self._term)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        names = ("grades", "totals", "upload", "steps", "raters", "teams", "changes", "friends")
+        names = ("grades", "totals", "upload", "steps", "reviews", "raters", "teams", "changes", "friends")
         tables = {name: getattr(self, name) for name in names}
         return {name: table for name, table in tables.items() if table is not None}
+
+    def _place(self, folder: Path, name: str) -> Path:
+        if name == REVIEWS_FILE:
+            return place_reviews(folder, self.reviews.columns, self._inputs)
+        return super()._place(folder, name)
 
     def _overview(self) -> list[Block]:
         return build_overview(self._term)

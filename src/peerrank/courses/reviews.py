@@ -25,6 +25,7 @@ from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, choose_questions
 from peerrank.grading.rubric import Rubric, read_rubric
 from peerrank.io.api import as_judgements
+from peerrank.io.people import People
 from peerrank.io.reading_file import with_saved_options
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats
@@ -58,6 +59,8 @@ class MainQuestion(NamedTuple):
     """With a rubric, the criteria of which the question is the total."""
     maxima: dict[str, float]
     """With a rubric, each criterion's maximum by its name."""
+    shares: dict[str, float]
+    """With a rubric, each criterion's share of the total, from 0 to 1."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -74,6 +77,10 @@ class Reviews:
     """The same rows, with each criterion from 0 to 1. Without a rubric, the score is the only criterion."""
     maxima: dict[str, float]
     """With a rubric, each criterion's maximum by its name."""
+    shares: dict[str, float]
+    """With a rubric, each criterion's share of the total, from 0 to 1."""
+    people: People
+    """The names and addresses of those who go by a platform's numbers."""
     question: Gradable
     graded: QuestionResult
     """The fit of that question, on the scale of the reviews."""
@@ -130,7 +137,8 @@ def choose_main_question(
     chosen, notices = choose_questions(judgements, options, rubric, comments=set())
     if chosen.rubric_scores is not None:
         scores = chosen.rubric_scores
-        return MainQuestion(scores.total, scores.criteria, scores.maximum.max().to_dict()), notices
+        maxima = scores.maximum.max().to_dict()
+        return MainQuestion(scores.total, scores.criteria, maxima, scores.share.max().to_dict()), notices
     if len(chosen.questions) > 1:
         names = [question.name for question in chosen.questions]
         raise InputError(
@@ -138,7 +146,7 @@ def choose_main_question(
             f'one with options = {{ value = "{names[0]}" }}.',
             code="several_questions",
         )
-    return MainQuestion(chosen.questions[0], criteria=(), maxima={}), notices
+    return MainQuestion(chosen.questions[0], criteria=(), maxima={}, shares={}), notices
 
 
 def _select_rubric_rows(rubric: Rubric, assignment_name: str) -> Rubric:

@@ -11,6 +11,7 @@ import pandas as pd
 from peerrank.courses.ledger import differs_from_release
 from peerrank.courses.policy import Assignment
 from peerrank.courses.reviews import Reviews
+from peerrank.courses.tracing import trace_reviews
 from peerrank.data.build import build_scores
 from peerrank.data.questions import ItemKey
 from peerrank.grading.friends import find_friends
@@ -28,6 +29,18 @@ class GradedAssignment(NamedTuple):
     """The remarks on each student's grade."""
     reviews: Reviews | None
     teams: pd.DataFrame | None
+
+    def find_marked_items(self) -> dict[int, int]:
+        """Return, for each student whose mark today is that of one item, the item's row in the fit's table."""
+        if self.reviews is None:
+            return {}
+        is_marked = (self.marks["reviews"].notna() & self.marks["fitted"].notna()).tolist()
+        item_of_student = {}
+        for item_row, item in enumerate(self.reviews.graded.order.tolist()):
+            for student in self.reviews.owners[item]:
+                if is_marked[student]:
+                    item_of_student[student] = item_row
+        return item_of_student
 
 
 @dataclass(eq=False, kw_only=True)
@@ -90,6 +103,35 @@ class Term:
         table.insert(0, "rater", self.roster.students)
         table.insert(1, "weight", pd.Series(self.reviewer_weights, dtype=float).round(4))
         return table.join(by_student[["agreement", "reviewing"]].mean().round(2))
+
+    @cached_property
+    def traced_reviews(self) -> dict[str, pd.DataFrame]:
+        """The table that `trace_reviews` gives for each assignment with peer reviews, by its name."""
+        tables = {}
+        for graded in self.assignments:
+            if graded.reviews is not None:
+                tables[graded.policy.name] = trace_reviews(graded.reviews)
+        return tables
+
+    @property
+    def reviews(self) -> pd.DataFrame | None:
+        """The rows of `reviews.csv`, or None if no assignment has peer reviews."""
+        tables = []
+        for graded in self.assignments:
+            if graded.reviews is None:
+                continue
+            question = graded.reviews.question
+            traced = self.traced_reviews[graded.policy.name]
+            columns = {
+                "assignment": graded.policy.name,
+                "task": question.tasks[question.item_task[traced["item"]]],
+                "item": question.items[traced["item"]],
+                "rater": "" if question.anonymous else question.raters[traced["rater"]],
+                **traced[["score", "bias", "share"]],
+                "question": question.name,
+            }
+            tables.append(pd.DataFrame(columns))
+        return pd.concat(tables, ignore_index=True) if tables else None
 
     @property
     def teams(self) -> pd.DataFrame | None:

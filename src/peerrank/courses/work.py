@@ -84,6 +84,8 @@ def mark_work(
         table=table,
         criteria=criteria,
         maxima=main.maxima,
+        shares=main.shares,
+        people=judgements.people,
         question=question,
         graded=result._graded[0],
         scale=scale,

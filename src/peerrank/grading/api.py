@@ -23,7 +23,7 @@ from peerrank.grading.notices import about_fits, about_input, about_results
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import ChosenQuestions, Gradable, choose_evidence, choose_questions
 from peerrank.grading.regrade import suggest_regrades
-from peerrank.grading.report.feedback import Feedback, collect_comments, find_comment_questions
+from peerrank.grading.report.feedback import Feedback, find_comment_questions
 from peerrank.grading.result import GradeResult
 from peerrank.grading.rubric import Rubric, read_rubric
 from peerrank.grading.self_reviews import Authors, author_codes, keep_peer_reviews, likely_authors
@@ -100,7 +100,7 @@ def grade(data: Input, options: GradeOptions) -> GradeResult:
         ),
         _reading=judgements._reading,
         _graded=graded,
-        _feedback=_gather_feedback(comments, chosen.summed_criteria, authors, options),
+        _feedback=_gather_feedback(judgements, comments, chosen, enrolment, options),
     )
 
 
@@ -283,11 +283,16 @@ def _record_settings(judgements: Judgements, rubric: Rubric | None, options: Gra
 
 
 def _gather_feedback(
-    comments: Sequence[Answers], summed_criteria: Sequence[Scores], authors: Authors, options: GradeOptions
+    judgements: Judgements,
+    comments: Sequence[Answers],
+    chosen: ChosenQuestions,
+    enrolment: Enrolment | None,
+    options: GradeOptions,
 ) -> Feedback | None:
     """Return what the feedback pages show besides the results, or None if no pages were asked for."""
     if not options.feedback:
         return None
     # The sum of these criteria has already given the warnings about self-reviews.
-    criteria, _ = _remove_self_reviews(summed_criteria, authors, options)
-    return Feedback(collect_comments(comments), criteria)
+    authors = judgements.authors if enrolment is None else enrolment.authors
+    criteria, _ = _remove_self_reviews(chosen.summed_criteria, authors, options)
+    return Feedback(judgements, comments, enrolment, chosen.rubric_scores, criteria)

@@ -63,6 +63,8 @@ class Fit(ClassicFit):
 
     score_weight: Floats | None = None
     """Shape (n_scores,): a factor on each score's weight, for its rater's confidence."""
+    corrected_by_peers: Floats | None = None
+    """Shape (n_scores,): the corrected reviews before staff grades moved them to the staff's scale, if they did."""
     camps: Camps | None = None
 
 

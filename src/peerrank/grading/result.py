@@ -11,6 +11,7 @@ import pandas as pd
 from peerrank.grading.findings import Findings, QuestionResult
 from peerrank.grading.report.feedback import Feedback, render_feedback_pages
 from peerrank.grading.report.sentences import describe_grading, describe_results, describe_scale
+from peerrank.grading.review_file import REVIEWS_FILE, SPARE_REVIEWS_FILE, place_reviews
 from peerrank.io.read_result import ResultWithReading
 from peerrank.report.charts import tick_label
 from peerrank.report.content import Block, Page
@@ -49,8 +50,8 @@ class GradeResult(ResultWithReading):
     _feedback: Feedback | None
     """None unless feedback pages were asked for."""
     _sometimes_saved = (
-        "reviews.csv",
-        "review_shares.csv",
+        REVIEWS_FILE,
+        SPARE_REVIEWS_FILE,
         "gradebook.csv",
         "regrade.csv",
         "camps.csv",
@@ -132,15 +133,9 @@ class GradeResult(ResultWithReading):
         return {name: table for name, table in tables.items() if table is not None}
 
     def _place(self, folder: Path, name: str) -> Path:
-        """Return where a file is saved. Many users call their input `reviews.csv`, so ours then takes another name."""
-        path = folder / name
-        if name != "reviews.csv" or not path.is_file():
-            return super()._place(folder, name)
-        assert self.reviews is not None
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            is_earlier_output = file.readline().strip() == ",".join(self.reviews.columns)
-        is_input = any(given.is_file() and given.samefile(path) for given in self._inputs)
-        return path if is_earlier_output and not is_input else folder / "review_shares.csv"
+        if name == REVIEWS_FILE:
+            return place_reviews(folder, self.reviews.columns, self._inputs)
+        return super()._place(folder, name)
 
     def _extras(self) -> dict[str, Any]:
         return {"questions": self.questions}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_ROWS = 40_000
 """A page holds a table's first rows only, up to this many, and says so."""
 MAX_DETAIL_ROWS = 120_000
-"""The most rows that a page holds in the `Details` of one table."""
+"""The most rows that a page holds in one `Details`."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Details:
     """The columns to show, as in `Table`."""
     notes: Sequence[str] = ()
     """A sentence for each row of the main table, or for its first `MAX_ROWS` rows."""
+    title: str = ""
+    """A heading, which tells it from the other details of the same table."""
 
     @property
     def headings(self) -> Mapping[str, str]:
@@ -47,7 +49,8 @@ class Table:
     """The columns to show, with their headings. If this is empty, all are shown under their names."""
     title: str = ""
     decimals: int = 2
-    details: Details | None = None
+    details: Details | Sequence[Details] | None = None
+    """What opens under a row. Of several details, a row shows those that have something about it."""
     most: int = 10
     """The most rows that the terminal and a notebook show."""
 

@@ -8,7 +8,7 @@ import base64
 import gzip
 import itertools
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,21 +48,28 @@ def _table_json(table: Table) -> Markup:
     return _embeddable_json(columns=columns, total=str(len(table.frame)))
 
 
-def _details_json(details: Details, decimals: int) -> Markup:
-    """Return the details of the table's first rows, for as many rows as keep them within `MAX_DETAIL_ROWS`.
+def _details_json(details: Details | Sequence[Details], decimals: int) -> Markup:
+    """Return the details of the table's first rows, for as many rows as keep each part within `MAX_DETAIL_ROWS`.
 
     A row has all its details or none. The key `opens` holds the number of rows that can be opened.
     """
-    owner = np.asarray(details.owner, dtype=int)
-    details_by_row = np.bincount(owner, minlength=MAX_ROWS)[:MAX_ROWS]
-    n_rows_that_open = int(np.count_nonzero(np.cumsum(details_by_row) <= MAX_DETAIL_ROWS))
-    is_kept = owner < n_rows_that_open
-    return _embeddable_json(
-        columns=_columns_json(details.frame[is_kept], details.headings, decimals),
-        owner=json.dumps(owner[is_kept].tolist(), separators=(",", ":")),
-        notes=json.dumps(list(details.notes[:n_rows_that_open])),
-        opens=str(n_rows_that_open),
-    )
+    parts = [details] if isinstance(details, Details) else details
+    owners = [np.asarray(part.owner, dtype=int) for part in parts]
+    n_rows_that_open = MAX_ROWS
+    for owner in owners:
+        details_by_row = np.bincount(owner, minlength=MAX_ROWS)[:MAX_ROWS]
+        n_rows_that_open = min(n_rows_that_open, int(np.count_nonzero(np.cumsum(details_by_row) <= MAX_DETAIL_ROWS)))
+    objects = []
+    for part, owner in zip(parts, owners, strict=True):
+        is_kept = owner < n_rows_that_open
+        part_json = _json_object(
+            title=json.dumps(part.title),
+            columns=_columns_json(part.frame[is_kept], part.headings, decimals),
+            owner=json.dumps(owner[is_kept].tolist(), separators=(",", ":")),
+            notes=json.dumps(list(part.notes[:n_rows_that_open])),
+        )
+        objects.append(part_json)
+    return _embeddable_json(parts=f"[{','.join(objects)}]", opens=str(n_rows_that_open))
 
 
 def _columns_json(frame: pd.DataFrame, headings: Mapping[str, str], decimals: int) -> str:
@@ -79,12 +86,17 @@ def _columns_json(frame: pd.DataFrame, headings: Mapping[str, str], decimals: in
     return f"[{','.join(columns)}]"
 
 
+def _json_object(**members: str) -> str:
+    """Join members that are JSON already into an object."""
+    return "{" + ",".join(f'"{name}":{member}' for name, member in members.items()) + "}"
+
+
 def _embeddable_json(**members: str) -> Markup:
-    """Join members that are JSON already into an object for a script element. A long one becomes a gzipped string.
+    """Return an object of these members for a script element. A long one becomes a gzipped string.
 
     Every `<` is escaped, so that no user's text can close the element.
     """
-    text = "{" + ",".join(f'"{name}":{member}' for name, member in members.items()) + "}"
+    text = _json_object(**members)
     if len(text) > _LONGEST_UNCOMPRESSED:
         compressed = gzip.compress(text.encode(), compresslevel=3, mtime=0)
         text = f'"{base64.b64encode(compressed).decode()}"'

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from peerrank.courses.report.appeal import HOW_TO_READ, build_details
 from peerrank.courses.term import Term
 from peerrank.grading.report.tables import friends_blocks
 from peerrank.report.charts import ACCENT
@@ -75,7 +76,7 @@ def _is_undecided(marks: pd.DataFrame) -> pd.Series:
 
 
 def _student_table(
-    term: Term, rows: pd.DataFrame, headings: Mapping[str, str], details: Details | None = None
+    term: Term, rows: pd.DataFrame, headings: Mapping[str, str], details: Sequence[Details] | None = None
 ) -> Table:
     """Return a table whose rows begin with the student's name, and with their id too if that differs."""
     name_of_id = dict(zip(term.roster.students, term.names, strict=True))
@@ -108,12 +109,9 @@ def _grade_blocks(term: Term, steps: pd.DataFrame) -> list[Block]:
     # The columns are numbered, since an assignment may be named like another column, such as "total".
     grade_headings = {f"grade {number}": name for number, name in enumerate(grades)}
     rows = term.totals.join(grades.set_axis(list(grade_headings), axis=1))
-    step_headings = {"assignment": "Assignment", "step": "Step", "points": "Points", "total": "Grade so far"}
-    details = Details(steps, steps["row"].tolist(), step_headings)
-    return [
-        "Open a row for the steps from the reviews to each grade.",
-        _student_table(term, rows, grade_headings | {"total": "Total", "note": "Note"}, details),
-    ]
+    headings = grade_headings | {"total": "Total", "note": "Note"}
+    introduction = HOW_TO_READ if term.traced_reviews else "Open a student for the steps to each grade."
+    return [introduction, _student_table(term, rows, headings, build_details(term, steps))]
 
 
 def _override_blocks(term: Term, steps: pd.DataFrame) -> list[Block]:

@@ -1,55 +1,43 @@
-"""A page for each student: every grade step by step, and nothing that identifies a reviewer or a teammate's rating."""
+"""What `course` puts on each student's page: every grade step by step, and nothing that identifies a reviewer."""
 
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from peerrank.courses.policy import Assignment
+from peerrank.courses.report.steps import DECIMALS
+from peerrank.courses.report.team_privacy import WHY_MERGED, hides_team_mark, steps_for_student
+from peerrank.courses.reviewing import CREDIT_FOR_DOING
 from peerrank.courses.reviews import Reviews
 from peerrank.courses.term import GradedAssignment, Term
-from peerrank.grading.report.feedback import choose_file_names
+from peerrank.grading.redaction import Comment, Directory, Redactor
+from peerrank.grading.report.explained_work import ExplainedWork
+from peerrank.grading.report.explanations import explain_scores, starts_from_mean
+from peerrank.grading.report.student_page import (
+    Figures,
+    PageBlock,
+    PageSection,
+    Part,
+    Step,
+    Tally,
+    choose_file_names,
+    format_figure,
+    quote_comments,
+    render_student_page,
+    tally_parts,
+    tally_steps,
+)
 from peerrank.report.files import Content
-from peerrank.report.templates import templates
+from peerrank.wording import counted
 
-_WORD = re.compile(r"\w+(?:[.@+-]\w+)*")
-"""An address such as `ana.ruiz@x.org` counts as one word."""
-_TOO_SHORT_TO_HIDE = re.compile(r"\d{0,3}|[a-z]{1,2}")
-"""Hiding an id such as `a` or `12` would ruin the text."""
-_MAX_WORDS_IN_A_NAME = 8
-
-
-@dataclass
-class _ReviewsReceived:
-    """What the reviews gave to one piece of work."""
-
-    scores: list[str] = field(default_factory=list)
-    criteria: list[str] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)
-
-
-class _ShownStep(NamedTuple):
-    words: str
-    points: str
-    grade_so_far: str
-
-
-class _AssignmentSection(NamedTuple):
-    """What `student.html` shows of one assignment."""
-
-    policy: Assignment
-    marks: Any
-    """The student's row of the ledger."""
-    grade: str
-    percent_of_total: float
-    steps: list[_ShownStep]
-    scores: list[str]
-    criteria: list[str]
-    comments: list[str]
+_HOW_REVIEWING_IS_MARKED = (
+    "Half of a review's credit is for doing it. The other half is for agreement: how surely your scores follow the "
+    "quality of the work, as the other reviews show it. Being harsh or lenient throughout costs nothing."
+)
 
 
 def student_pages(term: Term, steps: pd.DataFrame) -> dict[str, Content]:
@@ -59,130 +47,182 @@ def student_pages(term: Term, steps: pd.DataFrame) -> dict[str, Content]:
     return {name: partial(renderer.render, row) for row, name in enumerate(file_names)}
 
 
+class _ReviewedWork:
+    """What one assignment's reviews say of each student's work. A `student` is a row of the roster."""
+
+    def __init__(self, graded: GradedAssignment, reviews: Reviews, directory: Directory) -> None:
+        self.reviews = reviews
+        self.item_of_student = graded.find_marked_items()
+        self.has_steps = starts_from_mean(reviews.graded)
+        # A single review has no mark out of 100 if the grades were put on a curve.
+        self.work = ExplainedWork(reviews.graded, reviews.scale.to_percent if self.has_steps else np.asarray, DECIMALS)
+        self.comments = self._collect_comments(directory)
+
+    def describe_reviews(self, student: int) -> list[PageBlock]:
+        """Return the scores or places that the student's work was given, and with a rubric its criteria."""
+        item = self.item_of_student.get(student)
+        if item is None:
+            return []
+        blocks: list[PageBlock] = []
+        if self.work.list_reviews(item):
+            blocks.append(f"The reviews gave your work {self.work.list_reviews(item)}.")
+        if not self.has_steps:
+            blocks.append(self._explanations[item])
+        if self.reviews.maxima and self.has_steps:
+            blocks.append(self._tally_criteria(item))
+        return blocks
+
+    def explain_weighing(self, student: int) -> list[PageBlock]:
+        """Return the table of the corrected reviews of the student's work."""
+        item = self.item_of_student.get(student)
+        return [] if item is None else self.work.explain_weighing(item)
+
+    def _tally_criteria(self, item: int) -> Tally:
+        """Return the points that the mean of each criterion gives to the mean of the reviews."""
+        reviews = self.reviews
+        *fractions, mean = self._criterion_means[item]
+        parts = []
+        for (name, maximum), fraction in zip(reviews.maxima.items(), fractions, strict=True):
+            if not np.isnan(fraction):
+                parts.append(
+                    Part(name, f"{fraction * maximum:.2f} of {maximum:g}", 100 * fraction, reviews.shares[name])
+                )
+        return tally_parts(parts, ("Criterion", "Mean"), "Mean of the reviews", mean, DECIMALS)
+
+    @cached_property
+    def _criterion_means(self) -> list[list[float]]:
+        """By row of the items: the mean of each criterion from 0 to 1, and then the mean of the reviews' totals."""
+        reviews = self.reviews
+        fractions = reviews.criteria[list(reviews.maxima)].groupby(reviews.table["item"]).mean()
+        means = reviews.scale.to_percent(reviews.graded.items["mean"].to_numpy()).round(DECIMALS)
+        return list(np.column_stack([fractions.reindex(reviews.graded.order), means]).tolist())
+
+    @cached_property
+    def _explanations(self) -> list[str]:
+        return explain_scores(self.reviews.graded, self.reviews.settings["method"])
+
+    def _collect_comments(self, directory: Directory) -> dict[int, list[Comment]]:
+        """Return the comments on each student's work, and enter the reviewers in the `directory`."""
+        reviews = self.reviews
+        question = reviews.question
+        people_of_rater: list[frozenset[int] | None] = [None] * len(question.raters)
+        if not question.anonymous:
+            for rater, (name, rows) in enumerate(zip(question.raters, reviews.writers, strict=True)):
+                people_of_rater[rater] = directory.identify(name, rows, reviews.people)
+        for name in sorted(reviews.people.keys() - set(question.raters)):
+            directory.identify(name, [], reviews.people)
+
+        comments = defaultdict(list)
+        commented = reviews.table[reviews.table["comment"] != ""]
+        for item, rater, text in commented[["item", "rater", "comment"]].itertuples(index=False):
+            for student in reviews.owners[item]:
+                if student in self.item_of_student:
+                    comments[student].append(Comment(text.strip(), people_of_rater[rater], {student}))
+        return dict(comments)
+
+
 class _PageRenderer:
     """Renders any student's page, from tables that are split up by student once for all."""
 
     def __init__(self, term: Term, steps: pd.DataFrame) -> None:
         self.term = term
-        self.template = templates().get_template("student.html")
-        self.hider = _NameHider(term)
         self.totals = list(term.totals.itertuples())
-        self.steps = _collect_steps(steps, self.hider)
-        # These two are by assignment's name, and then by student's row.
+        # These two are by assignment's name. The marks are then by student's row.
         self.marks = {graded.policy.name: list(graded.marks.itertuples()) for graded in term.assignments}
-        self.received = {graded.policy.name: _reviews_by_student(graded) for graded in term.assignments}
-
-    def render(self, row: int) -> str:
-        policies = [graded.policy for graded in self.term.assignments]
-        counted_weight = sum(policy.weight for policy in policies if not self.marks[policy.name][row].excused)
-        sections = [self._section(policy, row, counted_weight or 1) for policy in policies]
-        return self.template.render(
-            name=self.term.names[row], total=self.totals[row], assignments=sections, known=pd.notna
-        )
-
-    def _section(self, policy: Assignment, row: int, counted_weight: float) -> _AssignmentSection:
-        marks = self.marks[policy.name][row]
-        received = self.received[policy.name].get(row, _ReviewsReceived())
-        return _AssignmentSection(
-            policy=policy,
-            marks=marks,
-            grade="excused" if marks.excused else _format_mark(marks.grade),
-            percent_of_total=0 if marks.excused else 100 * policy.weight / counted_weight,
-            steps=self.steps.get((row, policy.name), []),
-            scores=received.scores,
-            criteria=received.criteria,
-            comments=sorted(self.hider.hide_others(comment, row) for comment in received.comments),
-        )
-
-
-def _collect_steps(steps: pd.DataFrame, hider: "_NameHider") -> dict[tuple[int, str], list[_ShownStep]]:
-    """Return the steps by student's row and assignment's name, with other people's names taken out of the reasons."""
-    shown_steps = defaultdict(list)
-    columns = [steps[name].tolist() for name in ("row", "assignment", "step", "points", "total", "reason")]
-    for row, assignment, words, points, total, reason in zip(*columns, strict=True):
-        if reason:
-            words = words.removesuffix(reason) + hider.hide_others(reason, row)
-        shown_steps[row, assignment].append(_ShownStep(words, f"{points:+.2f}", _format_mark(total)))
-    return shown_steps
-
-
-def _reviews_by_student(graded: GradedAssignment) -> dict[int, _ReviewsReceived]:
-    """Return the reviews of each student's work, for the students of whom it is clear which work is theirs."""
-    if graded.reviews is None:
-        return {}
-    is_clear = (graded.marks["reviews"].notna() & ~graded.marks["in_doubt"]).to_numpy()
-    by_student = {}
-    for received, owners in zip(_reviews_by_item(graded.reviews), graded.reviews.owners, strict=True):
-        for row in owners:
-            if is_clear[row]:
-                by_student[row] = received
-    return by_student
-
-
-def _reviews_by_item(reviews: Reviews) -> list[_ReviewsReceived]:
-    """Return each item's reviews. Scores stand in order of value, and criteria as means, so none points to a writer."""
-    by_item = [_ReviewsReceived() for _ in reviews.owners]
-    table = reviews.table.sort_values("score")
-    for item, score, comment in zip(
-        table["item"].tolist(), table["score"].tolist(), table["comment"].tolist(), strict=True
-    ):
-        if not np.isnan(score):
-            by_item[item].scores.append(f"{round(score, 2):g}")
-        if comment:
-            by_item[item].comments.append(comment.strip())
-    if reviews.maxima:
-        mean_shares = reviews.criteria[list(reviews.maxima)].groupby(reviews.table["item"]).mean()
-        for item, *shares in mean_shares.itertuples():
-            for (name, maximum), share in zip(reviews.maxima.items(), shares, strict=True):
-                if not np.isnan(share):
-                    by_item[item].criteria.append(f"{name} {share * maximum:.1f} of {maximum:g}")
-    return by_item
-
-
-class _NameHider:
-    """Takes other people's names, ids and addresses out of a comment or an override's reason."""
-
-    def __init__(self, term: Term) -> None:
-        # This maps a name, as its words in lower case, to the students who bear it. A reviewer who is not on the
-        # roster has an empty set, and so is hidden from every reader.
-        self.rows_of_name: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        self.reviewed: dict[str, _ReviewedWork] = {}
+        directory = Directory(term.roster)
+        comments = []
         for graded in term.assignments:
             if graded.reviews is not None:
-                for rater in graded.reviews.question.raters:
-                    self.rows_of_name.setdefault(_split_name(rater), set())
-        for names in (term.roster.students, term.names, *term.roster.other_ids):
-            for row, name in enumerate(names):
-                self.rows_of_name[_split_name(name)].add(row)
-        self.max_words = min(max(map(len, self.rows_of_name)), _MAX_WORDS_IN_A_NAME)
+                reviewed = _ReviewedWork(graded, graded.reviews, directory)
+                self.reviewed[graded.policy.name] = reviewed
+                comments += [comment for on_work in reviewed.comments.values() for comment in on_work]
+        self.redactor = Redactor(directory, comments)
+        self.steps = _collect_steps(steps, self.redactor)
 
-    def hide_others(self, text: str, reader: int) -> str:
-        """Replace every name in the text, other than that of the student in the row `reader`."""
-        matches = list(_WORD.finditer(text))
-        words = [match[0].casefold() for match in matches]
-        pieces = []
-        copied_up_to = 0
-        position = 0
-        while position < len(words):
-            length = self._count_words_to_hide(words[position : position + self.max_words], reader)
-            if length:
-                pieces += [text[copied_up_to : matches[position].start()], "[a student]"]
-                copied_up_to = matches[position + length - 1].end()
-            position += max(length, 1)
-        return "".join([*pieces, text[copied_up_to:]])
+    def render(self, student: int) -> str:
+        policies = [graded.policy for graded in self.term.assignments]
+        sections = [PageSection("", self._total_blocks(policies, student))]
+        sections += [PageSection(policy.name, self._assignment_blocks(policy, student)) for policy in policies]
+        if any(policy.review_share for policy in policies):
+            sections.append(PageSection("The mark for reviewing", [_HOW_REVIEWING_IS_MARKED]))
+        name = self.term.names[student]
+        student_id = self.term.roster.students[student]
+        subtitle = "Every mark is out of 100." if name == student_id else f"{student_id}. Every mark is out of 100."
+        return render_student_page(f"Grades of {name}", subtitle, sections)
 
-    def _count_words_to_hide(self, words: list[str], reader: int) -> int:
-        """Return the length of the longest name of another person with which the `words` begin, or 0."""
-        for length in range(len(words), 0, -1):
-            name = tuple(words[:length])
-            is_other_person = name in self.rows_of_name and self.rows_of_name[name] != {reader}
-            if is_other_person and not _TOO_SHORT_TO_HIDE.fullmatch("".join(name)):
-                return length
-        return 0
+    def _total_blocks(self, policies: Sequence[Assignment], student: int) -> list[PageBlock]:
+        """Return the total or the average so far, and the points that each assignment gives to it."""
+        parts = []
+        for policy in policies:
+            marks = self.marks[policy.name][student]
+            # A missing or excused grade is left out of the average.
+            weight = 0 if np.isnan(marks.grade) else policy.weight
+            parts.append(Part(policy.name, _format_grade(marks), marks.grade if weight else 0, weight))
+        totals = self.totals[student]
+        if np.isnan(totals.so_far):
+            return [Tally(("Assignment", "Grade"), [(part.name, part.shown) for part in parts])]
+        is_final = not np.isnan(totals.total)
+        caption = "Total" if is_final else "Average so far. There is no total until every grade is in."
+        return [
+            Figures({caption: format_figure(totals.so_far, DECIMALS)}),
+            tally_parts(parts, ("Assignment", "Grade"), "Total" if is_final else "So far", totals.so_far, DECIMALS),
+        ]
+
+    def _assignment_blocks(self, policy: Assignment, student: int) -> list[PageBlock]:
+        marks = self.marks[policy.name][student]
+        reviewed = self.reviewed.get(policy.name)
+        steps = steps_for_student(self.steps.get((student, policy.name), []), marks, policy)
+        grade_block = tally_steps(steps, _format_grade(marks), DECIMALS) if steps else _explain_no_grade(marks)
+
+        blocks: list[PageBlock]
+        if hides_team_mark(marks, policy):
+            blocks = [grade_block, WHY_MERGED] if steps else [grade_block]
+        elif reviewed is None:
+            blocks = [grade_block]
+        else:
+            blocks = [*reviewed.describe_reviews(student), grade_block, *reviewed.explain_weighing(student)]
+        if policy.review_share and not np.isnan(marks.due):
+            blocks.append(_describe_reviewing(marks, policy))
+        if reviewed is not None and student in reviewed.comments:
+            blocks += ["Your reviewers wrote:", quote_comments(reviewed.comments[student], self.redactor)]
+        return blocks
 
 
-def _split_name(name: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(name.casefold()))
+def _collect_steps(steps: pd.DataFrame, redactor: Redactor) -> dict[tuple[int, str], list[tuple[str, Step]]]:
+    """Return the steps and their kinds by student and assignment, with other people's names removed from reasons."""
+    collected = defaultdict(list)
+    columns = [steps[name].tolist() for name in ("row", "assignment", "kind", "step", "points", "total", "reason")]
+    for student, assignment, kind, words, points, total, reason in zip(*columns, strict=True):
+        if reason:
+            words = words.removesuffix(reason) + redactor.redact(Comment(reason, None, {student}))
+        collected[student, assignment].append((kind, Step(words, points, total)))
+    return collected
 
 
-def _format_mark(value: float) -> str:
-    return "–" if np.isnan(value) else f"{value:.2f}"
+def _format_grade(marks: Any) -> str:
+    return "excused" if marks.excused else format_figure(marks.grade, DECIMALS)
+
+
+def _explain_no_grade(marks: Any) -> str:
+    if marks.excused:
+        return "No work was found. This assignment is left out of your total."
+    reason = "it is not clear which work is yours" if marks.in_doubt else "no marked work was found"
+    return f"You have no grade yet, because {reason}. Please ask the staff."
+
+
+def _describe_reviewing(marks: Any, policy: Assignment) -> str:
+    """Say how many reviews the student did, and how their mark for reviewing follows from those."""
+    text = f"You did {marks.done:g} of {counted(int(marks.due), 'review')}"
+    if marks.late:
+        text += f", {marks.late:g} of them late, for {100 * policy.late_credit:g}% of the credit"
+    if not marks.explained:
+        return f"{text}. Your mark for reviewing stays as it was released."
+    if not marks.done:
+        return f"{text}."
+    credited = marks.done - marks.late * (1 - policy.late_credit)
+    return (
+        f"{text}. Your agreement with the other reviewers is {marks.agreement:.2f} out of 100. So your mark for "
+        f"reviewing is {credited:g}/{marks.due:g} of ({100 * CREDIT_FOR_DOING:g} + {100 * (1 - CREDIT_FOR_DOING):g}% "
+        f"of {marks.agreement:.2f}), which is {marks.reviewing:.2f}."
+    )

@@ -1,14 +1,24 @@
-"""Why each item's score is what it is, in a sentence for its row of the report and for its authors' page."""
+"""Why each item's score is what it is: the steps from the mean of its reviews, as a table or in a sentence."""
+
+from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from peerrank.data.questions import Scores
 from peerrank.grading.auto.scores.guards import draw_in_strays
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.methods import METHODS
 from peerrank.grading.weighted_mean import WeightedMean
-from peerrank.stats.arrays import Floats
+from peerrank.stats.arrays import Bools, Floats
 from peerrank.stats.numeric import sum_by
+from peerrank.wording import counted
+
+Conversion = Callable[[Floats], Floats]
+"""Turns scores on the scale of the reviews into the figures that are shown, such as marks out of 100."""
+
+ROUNDING_ERROR = 1e-6
+"""Two running totals this close are the same, and no step lies between them."""
 
 
 def explain_scores(graded: QuestionResult, method: str, max_rows: int | None = None) -> list[str]:
@@ -19,10 +29,9 @@ def explain_scores(graded: QuestionResult, method: str, max_rows: int | None = N
     elif graded.fitted.units == "curve":
         explanations = [f"Its reviews average {mean:.{graded.decimals}f}, before the curve." for mean in items["mean"]]
     else:
-        explanations = _explain_by_steps(graded, max_rows, models_raters=METHODS[method].models_raters)
-    if "staff_graded" in items:
-        for row in np.flatnonzero(items["staff_graded"]):
-            explanations[row] = "Staff graded this item, and their grade stands."
+        explanations = _explain_by_steps(graded, method, max_rows)
+    for row in np.flatnonzero(_is_staff_graded(graded)[:max_rows]):
+        explanations[row] = "Staff graded this item, and their grade stands."
     return explanations
 
 
@@ -45,31 +54,15 @@ def _explain_by_wins(graded: QuestionResult, max_rows: int | None) -> list[str]:
     return explanations
 
 
-def _explain_by_steps(graded: QuestionResult, max_rows: int | None, *, models_raters: bool) -> list[str]:
+def _explain_by_steps(graded: QuestionResult, method: str, max_rows: int | None) -> list[str]:
     """Explain the way from each item's plain mean to its score, in steps that add up."""
     decimals = graded.decimals
-    shown_mean = graded.shown_items["mean"].to_numpy()
-    exact_mean = graded.items["mean"].to_numpy()
-
-    def round_total(total: Floats) -> Floats:
-        """Round a running total, so that rounding error alone makes no step away from the plain mean."""
-        return np.where(np.abs(total - exact_mean) < 1e-6, shown_mean, total.round(decimals))
-
-    # The running totals are rounded, and not the steps, so that the steps add up.
-    weighted, corrected = _running_totals(graded, models_raters=models_raters)
-    totals = [shown_mean, round_total(weighted), round_total(corrected), graded.shown_items["score"].to_numpy()]
-    steps = np.diff(totals, axis=0).T[:max_rows].round(decimals).tolist()
-
-    causes = _Causes(graded)
+    totals, causes = _trace_scores(graded, method, np.asarray, decimals)
+    all_steps = np.diff(totals[:max_rows]).round(decimals).tolist()
     explanations = []
-    for row, (for_weights, for_biases, remainder) in enumerate(steps):
-        steps_with_causes = [
-            (for_weights, causes.of_weights(row)),
-            (for_biases, causes.of_biases(row, for_biases)),
-            (remainder, causes.of_remainder()),
-        ]
-        clauses = [f"{step:+.{decimals}f} {cause}" for step, cause in steps_with_causes if step]
-        opening = f"Its reviews average {shown_mean[row]:.{decimals}f}"
+    for mean, steps, step_causes in zip(totals[:, 0].tolist(), all_steps, causes, strict=False):
+        clauses = [f"{step:+.{decimals}f} {cause}" for step, cause in zip(steps, step_causes, strict=True) if step]
+        opening = f"Its reviews average {mean:.{decimals}f}"
         if clauses:
             explanations.append(f"{opening}. That is adjusted by {', '.join(clauses)}.")
         else:
@@ -77,58 +70,114 @@ def _explain_by_steps(graded: QuestionResult, max_rows: int | None, *, models_ra
     return explanations
 
 
-class _Causes:
-    """Words for the steps from an item's mean to its score. `row` is a row of the items."""
-
-    def __init__(self, graded: QuestionResult) -> None:
-        question = graded.fitted.question
-        self.graded = graded
-        self.has_confidence = "confidence" in graded.reviews
-        self.has_staff_grades = "staff_graded" in graded.items or graded.fitted.follows_staff
-        self.has_incomplete_review = np.zeros(len(graded.order), dtype=np.bool_)
-        self.has_stray_score = np.zeros(len(graded.order), dtype=np.bool_)
-        if graded.fit.terms is not None and isinstance(question, Scores):
-            # Under a rubric, a review that lacks a criterion has no weight in the others.
-            is_incomplete = graded.fit.terms.weight == 0
-            self.has_incomplete_review = (sum_by(question.item, is_incomplete) > 0)[graded.order]
-            if "stray_scores" in graded.fit.caveats:
-                is_stray = draw_in_strays(question.score, question) != question.score
-                self.has_stray_score = (sum_by(question.item, is_stray) > 0)[graded.order]
-
-    def of_weights(self, row: int) -> str:
-        """Say why the weighted mean differs from the plain mean."""
-        trusted = "reliable and confident" if self.has_confidence else "reliable"
-        incomplete = "leaving out incomplete reviews and " if self.has_incomplete_review[row] else ""
-        return f"for {incomplete}trusting {trusted} raters more"
-
-    def of_biases(self, row: int, step: float) -> str:
-        """Say why the corrected reviews differ from the reviews as given."""
-        if self.has_stray_score[row]:
-            return "for a review far outside the rest, and for how the raters mark"
-        if self.has_staff_grades and self.graded.fit.terms is not None:
-            return "for the staff's grades, and for how the raters mark"
-        makes_it_worse = step >= 0 if self.graded.fitted.lower_is_better else step < 0
-        return "for lenient raters" if makes_it_worse else "for harsh raters"
-
-    def of_remainder(self) -> str:
-        """Say why the score differs from the weighted mean of the corrected reviews."""
-        staff = " and the staff grades" if self.has_staff_grades and self.graded.fit.terms is None else ""
-        return f"to allow for the rest of the class{staff}"
+def starts_from_mean(graded: QuestionResult) -> bool:
+    """Tell whether the scores are on the scale of the reviews, so that steps lead to them from the reviews' mean."""
+    return "adjustment" in graded.items
 
 
-def _running_totals(graded: QuestionResult, *, models_raters: bool) -> tuple[Floats, Floats]:
-    """Return, for each row of the items, the weighted mean of its reviews as given, and then as corrected."""
+def tabulate_steps(graded: QuestionResult, method: str, convert: Conversion, decimals: int) -> pd.DataFrame:
+    """Return the steps from each item's plain mean to its score, for a question that `starts_from_mean`.
+
+    The columns are `item`, which is a row of the items, the words for the `step`, its `points` and the running `total`.
+    The first step is the mean, and a later one is left out if it changes nothing, unless it is a grade from staff.
+    """
+    totals, causes = _trace_scores(graded, method, convert, decimals)
+    means = [f"Mean of {counted(count, 'review')}" for count in graded.items["reviews"].tolist()]
+    words = np.column_stack([np.array(means, dtype=object), "Adjusted " + causes])
+    is_staff_graded = _is_staff_graded(graded)
+    words[is_staff_graded, -1] = "Replaced by a mark from staff"
+
+    points = np.diff(totals, prepend=0).round(decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
+    is_shown = points != 0
+    is_shown[:, 0] = True
+    is_shown[is_staff_graded, -1] = True
+    item, _ = np.nonzero(is_shown)
+    return pd.DataFrame({"item": item, "step": words[is_shown], "points": points[is_shown], "total": totals[is_shown]})
+
+
+def find_terms(graded: QuestionResult, method: str) -> WeightedMean:
+    """Return the corrected reviews and their weights. For a classic method they come from its raters' figures."""
     question = graded.fitted.question
     assert isinstance(question, Scores)
     fit = graded.fit
-    terms = fit.terms
-    if terms is None:
-        # A classic method gives no terms, so they are made from its raters' biases and weights.
-        corrected = question.score
-        weight = np.ones(len(question))
-        if models_raters and fit.bias is not None:
+    if fit.terms is not None:
+        return fit.terms
+    corrected = question.score
+    weight = np.ones(len(question))
+    if METHODS[method].models_raters:
+        if fit.bias is not None:
             corrected = question.score - np.nan_to_num(fit.bias[question.rater])
-        if models_raters and fit.weight is not None:
+        if fit.weight is not None:
             weight = fit.weight[question.rater] + 1e-9
-        terms = WeightedMean.of(question.item, corrected, weight)
-    return sum_by(terms.item, terms.weight * question.score)[graded.order], terms.unpulled[graded.order]
+    return WeightedMean.of(question.item, corrected, weight)
+
+
+def _trace_scores(graded: QuestionResult, method: str, convert: Conversion, decimals: int) -> tuple[Floats, np.ndarray]:
+    """Return each item's running totals from its mean to its score, and the causes of the steps between them.
+
+    The shapes are (n_items, n_steps + 1) and (n_items, n_steps). The totals are rounded, and not the steps, so that the
+    steps add up.
+    """
+    mean = graded.items["mean"].to_numpy()
+    score = graded.items["score"].to_numpy()
+    if graded.evidence == "scores":
+        between, causes = _trace_weighted_mean(graded, find_terms(graded, method))
+    else:
+        between = []
+        causes = ["for its place among the other work that its raters saw, on the scale of the staff's grades"]
+
+    totals = [mean]
+    for total in between:
+        is_score = np.abs(total - score) < ROUNDING_ERROR
+        is_unchanged = (np.abs(total - totals[-1]) < ROUNDING_ERROR) | _is_staff_graded(graded)
+        totals.append(np.select([is_unchanged, is_score], [totals[-1], score], total))
+    totals.append(score)
+    cause_by_item = [np.broadcast_to(np.asarray(cause, dtype=object), len(mean)) for cause in causes]
+    return convert(np.column_stack(totals)).round(decimals), np.column_stack(cause_by_item)
+
+
+def _trace_weighted_mean(graded: QuestionResult, terms: WeightedMean) -> tuple[list[Floats], list[str | np.ndarray]]:
+    """Return the totals after weighing, correcting and calibrating the reviews, and the causes of all four steps."""
+    question = graded.fitted.question
+    assert isinstance(question, Scores)
+    fit = graded.fit
+
+    def sum_by_row(values: np.ndarray) -> Floats:
+        return sum_by(question.item, values)[graded.order]
+
+    corrected_by_peers = terms.corrected if fit.corrected_by_peers is None else fit.corrected_by_peers
+    weighted = sum_by_row(terms.weight * question.score)
+    corrected = sum_by_row(terms.weight * corrected_by_peers)
+    calibrated = terms.unpulled[graded.order]
+
+    trusting = f"trusting {'reliable' if fit.score_weight is None else 'reliable and confident'} raters more"
+    # Under a rubric, a review that lacks a criterion has no weight in the others.
+    has_incomplete_review = sum_by_row(terms.weight == 0) > 0
+    for_weights = np.where(
+        has_incomplete_review, f"for leaving out incomplete reviews and {trusting}", f"for {trusting}"
+    )
+
+    makes_it_worse = corrected >= weighted if graded.fitted.lower_is_better else corrected < weighted
+    for_biases = np.where(makes_it_worse, "for lenient raters", "for harsh raters")
+    if graded.fitted.follows_staff and fit.corrected_by_peers is None:
+        # Staff grades of another part of the rubric moved this one, and their effect cannot be set apart.
+        for_biases = np.full(len(weighted), "for the staff's grades, and for how the raters mark")
+    if fit.terms is not None and "stray_scores" in fit.caveats:
+        has_stray_score = sum_by_row(draw_in_strays(question.score, question) != question.score) > 0
+        for_stray = "for a review far outside the rest, and for how the raters mark"
+        for_biases = np.where(has_stray_score, for_stray, for_biases)
+
+    causes: list[str | np.ndarray] = [
+        for_weights,
+        for_biases,
+        "to match the staff's grades of other work",
+        "to allow for the rest of the class",
+    ]
+    return [weighted, corrected, calibrated], causes
+
+
+def _is_staff_graded(graded: QuestionResult) -> Bools:
+    """Tell, for each row of the items, whether its score is a grade from staff."""
+    if "staff_graded" not in graded.items:
+        return np.zeros(len(graded.items), dtype=np.bool_)
+    return graded.items["staff_graded"].to_numpy()

@@ -1,8 +1,6 @@
-"""A page for each submission's authors: its grade, reviews and comments, and nothing that identifies a reviewer."""
+"""What `grade --feedback` puts on the student's page of each submission: its grades, reviews and comments."""
 
-import hashlib
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,61 +9,43 @@ import pandas as pd
 
 from peerrank.data.convert import as_collections, is_numeric
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import Answers, ItemKey, Question, Scores
+from peerrank.data.names import folded
+from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores
+from peerrank.grading.enrolment import Enrolment, find_student
 from peerrank.grading.findings import QuestionResult
-from peerrank.grading.report.explanations import explain_scores
-from peerrank.report.templates import templates
+from peerrank.grading.redaction import Comment, Directory, Redactor
+from peerrank.grading.report.explained_work import ExplainedWork, list_scores
+from peerrank.grading.report.explanations import explain_scores, starts_from_mean, tabulate_steps
+from peerrank.grading.report.student_page import (
+    Figures,
+    PageBlock,
+    PageSection,
+    Part,
+    Step,
+    choose_file_names,
+    format_figure,
+    quote_comments,
+    render_student_page,
+    tally_parts,
+    tally_steps,
+)
+from peerrank.grading.rubric import RubricScores
+from peerrank.grading.self_reviews import likely_authors
+from peerrank.report.content import Facts
 
-Comments = Mapping[ItemKey, Mapping[str, Sequence[str]]]
-"""The comments on each item, by the name of their question."""
-
-_MIN_HIDDEN_ID_LENGTH = 3
-"""Blanking out a shorter id, such as "a" or "12", would ruin the text and hide nobody."""
-_MAX_STEM_LENGTH = 50
-_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_Sections = Iterator[tuple[ItemKey, PageSection]]
+"""Sections, each with the item on whose page it stands."""
 
 
 class Feedback(NamedTuple):
-    """What the pages show besides the results."""
+    """What the pages show besides the results, and what is needed to keep names off them."""
 
-    comments: Comments
+    judgements: Judgements
+    comments: Sequence[Answers]
+    enrolment: Enrolment | None
+    rubric_scores: RubricScores | None
     summed_criteria: Sequence[Question]
     """The criteria behind a plain sum, which have no results of their own."""
-
-
-class _CorrectedReview(NamedTuple):
-    """One term of an item's weighted mean."""
-
-    given: float
-    corrected: float
-    weight: float
-
-
-class _QuestionSection(NamedTuple):
-    """What `feedback.html` shows of one question."""
-
-    name: str
-    result: Mapping[str, Any]
-    """The item's row of the table of items."""
-    decimals: int
-    is_relative: bool
-    out_of: float | None
-    reviews: str
-    scale: str
-    explanation: str
-    corrected_reviews: Sequence[_CorrectedReview]
-
-    @property
-    def weighted_mean(self) -> float:
-        return sum(review.corrected * review.weight for review in self.corrected_reviews)
-
-
-class _CriterionLine(NamedTuple):
-    """What `feedback.html` shows of one criterion of a plain sum."""
-
-    name: str
-    reviews: str
-    scale: str
 
 
 def find_comment_questions(judgements: Judgements) -> list[Answers]:
@@ -77,83 +57,69 @@ def find_comment_questions(judgements: Judgements) -> list[Answers]:
     return comments
 
 
-def collect_comments(questions: Sequence[Answers]) -> Comments:
-    """Return each item's comments without their writers' own ids, in alphabetical order so as to hide the writers."""
-    comments: dict[ItemKey, dict[str, list[str]]] = defaultdict(dict)
-    for question in questions:
-        keys = question.item_keys()
-        for item, rater, code in zip(question.item, question.raters[question.rater], question.code, strict=True):
-            text = _remove_signature("\n".join(question.values[code]), rater)
-            if text:
-                comments[keys[item]].setdefault(question.name, []).append(text)
-    for texts_by_question in comments.values():
-        for texts in texts_by_question.values():
-            texts.sort()
-    return dict(comments)
-
-
-def _remove_signature(text: str, rater: str) -> str:
-    if len(rater) < _MIN_HIDDEN_ID_LENGTH or rater.casefold() not in text.casefold():
-        return text
-    return re.sub(rf"(?<!\w){re.escape(rater)}(?!\w)", "[reviewer]", text, flags=re.IGNORECASE)
-
-
 def render_feedback_pages(
     questions: Sequence[QuestionResult], feedback: Feedback, settings: Mapping[str, Any]
 ) -> dict[str, str]:
     """Return the HTML of each item's page, by file name."""
-    sections: dict[ItemKey, list[_QuestionSection]] = defaultdict(list)
+    sections: dict[ItemKey, list[PageSection]] = defaultdict(list)
     for graded in questions:
-        for section in _question_sections(graded, settings["method"]):
-            sections[section.result["task"], section.result["item"]].append(section)
-    criteria = _criterion_lines(feedback.summed_criteria)
-    has_several_tasks = len({task for task, _ in sections}) > 1
+        for key, section in _question_sections(graded, settings, has_title=len(questions) > 1):
+            sections[key].append(section)
+    if feedback.rubric_scores is not None:
+        for key, section in _rubric_sections(questions, feedback.rubric_scores):
+            sections[key].insert(1, section)  # It stands between the total and the criteria.
+    for key, section in [*_summed_criteria_sections(feedback.summed_criteria), *_comment_sections(feedback)]:
+        if key in sections:
+            sections[key].append(section)
 
-    template = templates().get_template("feedback.html")
+    has_several_tasks = len({task for task, _ in sections}) > 1
     pages = {}
     for key, file_name in zip(sections, choose_file_names(list(sections), with_task=has_several_tasks), strict=True):
         task, item = key
-        pages[file_name] = template.render(
-            task=task if has_several_tasks else "",
-            item=item,
-            sections=sections[key],
-            criteria=criteria.get(key, []),
-            comments=feedback.comments.get(key, {}),
-            interval=settings["interval"],
-        )
+        pages[file_name] = render_student_page(f"Feedback on {item}", task if has_several_tasks else "", sections[key])
     return pages
 
 
-def _question_sections(graded: QuestionResult, method: str) -> Iterator[_QuestionSection]:
-    """Yield this question's section for each of its items."""
+def _question_sections(graded: QuestionResult, settings: Mapping[str, Any], *, has_title: bool) -> _Sections:
+    """Yield each item's grade for one question, its reviews, and the way from them to the grade."""
     question = graded.fitted.question
-    reviews = _describe_reviews(graded)
-    explanations = explain_scores(graded, method)
-    corrected_reviews = _collect_corrected_reviews(graded)
+    decimals = graded.decimals
+    work = ExplainedWork(graded, np.asarray, decimals)
     scale_by_task = _describe_scales(question) if isinstance(question, Scores) else {}
-    out_of = _find_full_marks(graded)
+    steps_by_row = defaultdict(list)
+    explanations = []
+    if starts_from_mean(graded):
+        for row, *step in tabulate_steps(graded, settings["method"], np.asarray, decimals).itertuples(index=False):
+            steps_by_row[row].append(Step(*step))
+    else:
+        explanations = explain_scores(graded, settings["method"])
+
     for row, result in enumerate(graded.shown_items.to_dict("records")):
-        yield _QuestionSection(
-            name=graded.name,
-            result=result,
-            decimals=graded.decimals,
-            is_relative=graded.fitted.units in ("relative", "elo"),
-            out_of=out_of,
-            reviews=reviews[row],
-            scale=scale_by_task.get(result["task"], ""),
-            explanation=explanations[row],
-            corrected_reviews=corrected_reviews.get(row, []),
-        )
+        blocks: list[PageBlock] = [_headline_figures(graded, result, settings["interval"])]
+        if work.list_reviews(row):
+            blocks.append(f"The reviews gave it: {work.list_reviews(row)}. {scale_by_task.get(result['task'], '')}")
+        if explanations:
+            blocks.append(explanations[row])
+        else:
+            blocks.append(tally_steps(steps_by_row[row], format_figure(result["score"], decimals), decimals))
+        blocks += work.explain_weighing(row)
+        yield (result["task"], result["item"]), PageSection(graded.name if has_title else "", blocks)
 
 
-def _criterion_lines(criteria: Sequence[Question]) -> dict[ItemKey, list[_CriterionLine]]:
-    lines = defaultdict(list)
-    for criterion in criteria:
-        if isinstance(criterion, Scores):
-            scale_by_task = _describe_scales(criterion)
-            for (task, item), scores in zip(criterion.item_keys(), _list_scores(criterion), strict=True):
-                lines[task, item].append(_CriterionLine(criterion.name, scores, scale_by_task[task]))
-    return lines
+def _headline_figures(graded: QuestionResult, result: Mapping[Any, Any], interval: float) -> Figures:
+    """Return the grade, band, interval and number of reviews in one row of the items."""
+    caption = "Score, relative to the class" if graded.fitted.units in ("relative", "elo") else "Grade"
+    out_of = _find_full_marks(graded)
+    if out_of:
+        caption += f", out of {out_of:g}"
+    figures = {caption: format_figure(result["score"], graded.decimals)}
+    if "band" in result:
+        figures["Band"] = result["band"]
+    if result["high"] > result["low"]:
+        ends = [format_figure(result[end], graded.decimals) for end in ("low", "high")]
+        figures[f"Likely range ({100 * interval:g}%)"] = " to ".join(ends)
+    figures["Reviews"] = str(result["reviews"])
+    return Figures(figures)
 
 
 def _find_full_marks(graded: QuestionResult) -> float | None:
@@ -163,16 +129,6 @@ def _find_full_marks(graded: QuestionResult) -> float | None:
     if graded.fitted.units != "grades" or not question.scale or question.lower_is_better or is_worded:
         return None
     return question.scale[1]
-
-
-def _collect_corrected_reviews(graded: QuestionResult) -> dict[int, list[_CorrectedReview]]:
-    """Return the reviews that count in each grade, by row of the items, in order of value."""
-    corrected_reviews = defaultdict(list)
-    if "share" in graded.reviews and graded.fitted.units == "grades":
-        counted = graded.reviews[graded.reviews["share"] > 0].sort_values(["score", "bias", "own_weight"])
-        for row, score, bias, weight in counted[["item", "score", "bias", "own_weight"]].itertuples(index=False):
-            corrected_reviews[row].append(_CorrectedReview(score, score - bias, weight))
-    return corrected_reviews
 
 
 def _describe_scales(scores: Scores) -> dict[str, str]:
@@ -191,50 +147,80 @@ def _describe_scales(scores: Scores) -> dict[str, str]:
     }
 
 
-def _list_scores(scores: Scores) -> list[str]:
-    """List each item's scores, by its code. They stand in order of value, which says nothing about who gave them."""
-    word_of_score = dict(enumerate(scores.words, 1))
-    sorted_scores = scores.score[np.lexsort((scores.score, scores.item))]
-    item_ends = np.cumsum(np.bincount(scores.item))
-    lists = []
-    for item_scores in np.split(sorted_scores, item_ends[:-1]):
-        lists.append(", ".join(word_of_score.get(score) or f"{round(score, 2):g}" for score in item_scores.tolist()))
-    return lists
+def _rubric_sections(questions: Sequence[QuestionResult], rubric_scores: RubricScores) -> _Sections:
+    """Yield the points that each criterion gives to each item's total. The total is the first of the `questions`."""
+    total, *criteria = questions
+    if total.fitted.units != "grades":
+        return
+    parts = defaultdict(list)
+    for criterion in criteria:
+        maximum_by_task = rubric_scores.maximum[criterion.name].to_dict()
+        share_by_task = rubric_scores.share[criterion.name].to_dict()
+        shown_scores = criterion.shown_items["score"].tolist()
+        results = criterion.items[["task", "item", "score"]].itertuples(index=False)
+        for (task, item, score), shown_score in zip(results, shown_scores, strict=True):
+            maximum = maximum_by_task[task]
+            shown = f"{format_figure(shown_score, criterion.decimals)} of {maximum:g}"
+            parts[task, item].append(Part(criterion.name, shown, 100 * score / maximum, share_by_task[task]))
+    for task, item, score in total.shown_items[["task", "item", "score"]].itertuples(index=False):
+        tally = tally_parts(parts[task, item], ("Criterion", "Grade"), "Total", score, total.decimals)
+        yield (task, item), PageSection("How the criteria give the total", [tally])
 
 
-def _describe_reviews(graded: QuestionResult) -> list[str]:
-    """List the scores or places given to each row of the items. For pairs, the explanation's wins say it all."""
-    question = graded.fitted.question
-    if isinstance(question, Scores):
-        scores_by_code = _list_scores(question)
-        return [scores_by_code[code] for code in graded.order]
-    if graded.evidence == "pairs":
-        return [""] * len(graded.order)
-
-    places_by_row: list[Counter[str]] = [Counter() for _ in graded.order]
-    for row, place, length, n_tied in graded.reviews[["item", "place", "of", "tied"]].itertuples(index=False):
-        tied = " (tied)" if n_tied else ""
-        places_by_row[row][f"place {place} of {length}{tied}"] += 1
-    descriptions = []
-    for places in places_by_row:
-        texts = [f"{place} ({times} times)" if times > 1 else place for place, times in places.items()]
-        descriptions.append(", ".join(texts))
-    return descriptions
+def _summed_criteria_sections(criteria: Sequence[Question]) -> _Sections:
+    """Yield the scores that each item was given for each criterion of a plain sum."""
+    lines: dict[ItemKey, dict[str, str]] = defaultdict(dict)
+    for criterion in criteria:
+        if isinstance(criterion, Scores):
+            scale_by_task = _describe_scales(criterion)
+            for (task, item), scores in zip(criterion.item_keys(), list_scores(criterion, np.asarray), strict=True):
+                lines[task, item][criterion.name] = f"{scores}. {scale_by_task[task]}"
+    for key, item_lines in lines.items():
+        yield key, PageSection("What the reviews gave for each criterion", [Facts(item_lines)])
 
 
-def choose_file_names(keys: Sequence[ItemKey], *, with_task: bool) -> list[str]:
-    """Return a name for each item's page that is safe on any file system.
+def _comment_sections(feedback: Feedback) -> _Sections:
+    """Yield each item's comments on each question, without names."""
+    if not feedback.comments:
+        return
+    directory, people_of_rater, people_of_item = _identify_people(feedback)
+    comments: dict[tuple[ItemKey, str], list[Comment]] = defaultdict(list)
+    for question in feedback.comments:
+        keys = question.item_keys()
+        for item, rater, code in zip(question.item, question.raters[question.rater], question.code, strict=True):
+            text = "\n".join(question.values[code])
+            if text:
+                writers = None if question.anonymous else people_of_rater[rater]
+                comments[keys[item], question.name].append(Comment(text, writers, people_of_item[keys[item]]))
+    redactor = Redactor(directory, [comment for on_item in comments.values() for comment in on_item])
+    for (key, title), on_item in comments.items():
+        yield key, PageSection(title, [quote_comments(on_item, redactor)])
 
-    An id that had to be altered, or that clashes with another, gets a digest of itself to keep it distinct.
-    """
-    wanted_stems = [f"{task}-{item}" if with_task else item for task, item in keys]
-    safe_stems = [re.sub(r"[^\w@.-]+", "_", stem).strip("._-")[:_MAX_STEM_LENGTH] for stem in wanted_stems]
-    n_uses = Counter(stem.casefold() for stem in safe_stems)
-    names = []
-    for key, wanted, safe in zip(keys, wanted_stems, safe_stems, strict=True):
-        if safe == wanted and n_uses[safe.casefold()] == 1 and not _RESERVED_ON_WINDOWS.fullmatch(safe):
-            names.append(f"{safe}.html")
-        else:
-            digest = hashlib.sha256(ascii(key).encode()).hexdigest()[:10]
-            names.append(f"{safe.replace('.', '_')}~{digest}.html")
-    return names
+
+def _identify_people(feedback: Feedback) -> tuple[Directory, dict[str, frozenset[int]], dict[ItemKey, set[int]]]:
+    """Return everyone whom the export or the roster knows, and the people behind each rater and each item."""
+    judgements = feedback.judgements
+    enrolment = feedback.enrolment
+    directory = Directory(None if enrolment is None else enrolment.roster)
+    members = defaultdict(list)
+    for row, group in enumerate([] if enrolment is None else enrolment.roster.groups):
+        members[folded(group)].append(row)
+
+    def identify(name: str) -> frozenset[int]:
+        rows = [] if enrolment is None else find_student(enrolment.roster, name) or members[folded(name)]
+        return directory.identify(name, rows, judgements.people)
+
+    raters = {rater for question in judgements.questions if not question.anonymous for rater in question.raters}
+    people_of_rater = {name: identify(name) for name in sorted(raters.union(judgements.people))}
+    keys = sorted({key for question in judgements.questions for key in question.item_keys()})
+    # Where some items bear a rater's id, the others are named after students too, who wrote no review.
+    graded_questions = [question for question in judgements.questions if isinstance(question, Scores | Rankings)]
+    items_are_people = not judgements.authors and any(likely_authors(question, {}) for question in graded_questions)
+    people_of_item = {}
+    for key in keys:
+        _, item = key
+        names = [item] if items_are_people else sorted(judgements.authors.get(key, ()))
+        authors = {person for name in names for person in identify(name)}
+        owners = [] if enrolment is None else enrolment.owners.get(key, [])
+        people_of_item[key] = set(owners) or authors
+    return directory, people_of_rater, people_of_item

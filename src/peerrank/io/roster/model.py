@@ -8,6 +8,7 @@ import pandas as pd
 
 from peerrank.data.names import folded
 from peerrank.io.people import is_short_number
+from peerrank.io.table import read_table
 from peerrank.notices import Notice
 
 
@@ -43,6 +44,17 @@ class Roster:
     dropped: dict[str, int] = field(default_factory=dict)
     """The number of rows that were left out, by reason."""
     warnings: tuple[Notice, ...] = ()
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What to call each student: their name if the roster has it, or else their id."""
+        table = read_table(self.cells)
+        name_columns = [table.find("first name", "given name"), table.find("last name", "surname", "family name")]
+        if None in name_columns:
+            name_columns = [table.find("name", "full name", "student name", "student")]
+        name_parts = [table.texts(column) for column in name_columns if column is not None]
+        rows = zip(self.students, *name_parts, strict=True)
+        return [" ".join(parts).strip() or student for student, *parts in rows]
 
     def row_of(self, student: str) -> int | None:
         """Return the row of this id. It may be in another case or spacing, where that leaves no doubt."""

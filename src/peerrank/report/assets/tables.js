@@ -143,10 +143,13 @@ function makeRowOpener(script) {
   return async (row, box) => {
     const details = await (reading ??= readJson(script));
     if (row >= details.opens) return addElement("p", box, "To stay small, this page holds details for earlier rows only.");
-    if (details.notes[row]) addElement("p", box, details.notes[row]);
-    const rows = [];
-    details.owner.forEach((owner, place) => { if (owner === row) rows.push(place); });
-    if (rows.length) drawTable(box, details.columns, rows);
+    for (const part of details.parts) {
+      const rows = [];
+      part.owner.forEach((owner, place) => { if (owner === row) rows.push(place); });
+      if (part.title && (rows.length || part.notes[row])) addElement("h3", box, part.title);
+      if (part.notes[row]) addElement("p", box, part.notes[row]);
+      if (rows.length) drawTable(box, part.columns, rows);
+    }
   };
 }
 

@@ -176,7 +176,7 @@ def apply_calibration(
         "staff_disagreement": line.slope * line.disagreement * float(sd[is_calibrated].mean()),
         "staff_move": float(moves.mean()) if len(moves) else 0.0,
     }
-    fit = replace(fit, score=terms.grade, terms=terms, learnt=learnt)
+    fit = replace(fit, score=terms.grade, terms=terms, corrected_by_peers=fit.terms.corrected, learnt=learnt)
     if fit.bias is None or fit.bias_se is None:
         return fit
     offset_variance = np.where(is_calibrated, line.intercept_variance * sd**2, 0.0)

@@ -1,0 +1,146 @@
+import unicodedata
+
+import pandas as pd
+import pytest
+
+from peerrank.grading.redaction import Comment, Directory, Redactor
+from peerrank.io.roster import read_roster
+
+CLASS = {
+    "reader": ("7001", "Ana Ruiz", "aruiz@uni.edu"),
+    "tom": ("7002", "Tom Smith", "tsmith4@uni.edu"),
+    "anna": ("7003", "Zhang, Anna", "anna.zhang@uni.edu"),
+    "jose": ("7004", "José María Núñez", "jmn@uni.edu"),
+    "will": ("7005", "Will Long", "wl5@uni.edu"),
+    "mark": ("7006", "Mark O'Brien-Day", "mob@uni.edu"),
+    "namesake": ("7007", "Ana Lee", "alee@uni.edu"),
+    "wang": ("7008", "王小明", "wxm@uni.edu"),
+    "kim": ("7009", "김민준", "kmj@uni.edu"),
+    "eva": ("7010", "Eva van der Berg", "evdb@uni.edu"),
+    "soren": ("7011", "Søren Müller", "sm11@uni.edu"),
+    "isa": ("104", "Isa Koch", "ik@uni.edu"),
+    "li": ("12", "Li Ke", "lk12@uni.edu"),
+    "olga": ("7014", "Ольга Петрова", "op14@uni.edu"),
+    "somchai": ("7015", "สมชาย ใจดี", "sj15@uni.edu"),
+    "priya": ("7016", "प्रिया शर्मा", "ps16@uni.edu"),
+}
+ROW = {key: row for row, key in enumerate(CLASS)}
+
+
+@pytest.fixture(scope="module")
+def directory():
+    return Directory(read_roster(pd.DataFrame(CLASS.values(), columns=["id", "name", "email"])))
+
+
+def comment(text, writer):
+    return Comment(text, None if writer is None else {ROW[writer]}, {ROW["reader"]})
+
+
+def redact(directory, text, writer, others=()):
+    return Redactor(directory, others).redact(comment(text, writer)).replace("[a student]", "#")
+
+
+@pytest.mark.parametrize(
+    ("writer", "text", "expected"),
+    [
+        ("tom", "Weak thesis. - Tom", "Weak thesis. - #"),
+        ("tom", "Well argued.Tom Smith", "Well argued.#"),
+        ("tom", "Well arguedTom", "Well argued#"),
+        ("tom", "this is tom speaking, or SMITH", "this is # speaking, or #"),
+        ("tom", "Tom's view, and Smith\u2019s", "#'s view, and #\u2019s"),
+        ("tom", "ask tsmith4 or tsmith (7002)", "ask # or # (#)"),
+        ("tom", "_Tom_ and **tom**", "_#_ and **#**"),
+        ("tom", "Thanks Tom.", "Thanks #."),
+        ("tom", "Good. Tom S.", "Good. #."),
+        ("tom", "Good. T. Smith", "Good. #"),
+        ("tom", "\uff34\uff4f\uff4d and T\u200bom", "# and #"),
+        ("tom", "write to tommy99@mail.com!", "write to #!"),
+        ("jose", "jose, then NUNEZ, then María", "#, then #, then #"),
+        ("jose", unicodedata.normalize("NFD", "from José"), "from #"),
+        ("soren", "soren or Mueller or muller", "# or # or #"),
+        ("mark", "by obrien, or O\u2019Brien", "by #, or #"),
+        ("wang", "写得很好小明留", "写得很好#留"),
+        ("wang", "这个王国很好。王", "这个王国很好。#"),
+        ("kim", "저는 민준입니다", "저는 #입니다"),
+        ("kim", "민주주의", "민주주의"),
+        ("olga", "Хорошо. ОЛЬГА", "Хорошо. #"),
+        ("somchai", "ดีมากสมชายครับ", "ดีมาก#ครับ"),
+        ("priya", "अच्छा है - प्रिया", "अच्छा है - #"),
+        ("isa", "signed by 104 today", "signed by # today"),
+    ],
+)
+def test_the_writer_is_removed(directory, writer, text, expected):
+    assert redact(directory, text, writer) == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Anna Zhang", "Zhang, Anna", "ZHANG ANNA", "anna.zhang", "anna_zhang", "AnnaZhang", "annazhang"),
+        *("Anna\nZhang", "Anna M. Zhang", "Anna Zhangs", "anna.zhang@uni.edu", "7003", "tsmith4", "Jose Nunez"),
+        *("José María Núñez", "Eva van der Berg", "van der Berg, Eva", "Eva Berg", "Mark OBrien Day", "Will Long"),
+        *("will.long", "Li Ke", "王小明", "王 小明", "小明王", "김민준", "Петрова Ольга"),
+    ],
+)
+@pytest.mark.parametrize("sentence", ["Well argued.{}", "ask ({}) too", "see {}'s essay", "很好{}写的", "x/{}_"])
+def test_a_classmate_in_full_is_removed_wherever_they_stand(directory, name, sentence):
+    assert redact(directory, sentence.format(name), "soren") == sentence.format("#")
+
+
+@pytest.mark.parametrize(
+    ("writer", "text"),
+    [
+        ("will", "Will you add a source? It will help, as it is too long. Long quotes tire. It WILL help."),
+        ("will", "It is about free will."),
+        ("mark", "Mark the changes. I would mark it higher on another day."),
+        ("tom", "This will long be remembered, like an atom or a blacksmith tomorrow."),
+        ("tom", "Anna Karenina and Zhang Yimou, on page 104, 12 times, with 3.7003 and 70031."),
+        ("isa", "This is a visa."),
+        ("li", "I like it: 12 out of 12."),
+        ("eva", "A van is in der Stadt."),
+        ("tom", "Good work, Ana. Ana Ruiz (aruiz@uni.edu, 7001) writes well."),
+        ("namesake", "Good work, Ana Ruiz."),
+    ],
+)
+def test_ordinary_text_and_the_reader_s_own_name_stay(directory, writer, text):
+    assert redact(directory, text, writer) == text
+
+
+@pytest.mark.parametrize(
+    ("writer", "text", "expected"),
+    [
+        ("will", "It will do. - Will", "It will do. - #"),
+        ("will", "It will do\nwill", "It will do\n#"),
+        ("will", "cheers, will", "cheers, #"),
+        ("will", "This is Will speaking. Will's view", "This is # speaking. #'s view"),
+        ("mark", "You quote Mark Twain well.", "You quote # well."),
+        ("tom", "Adam Smith argues otherwise.", "# argues otherwise."),
+        ("namesake", "Good work. Ana", "Good work. #"),
+    ],
+)
+def test_no_gap_is_left_that_spells_the_writer_s_name(directory, writer, text, expected):
+    assert redact(directory, text, writer) == expected
+
+
+def test_the_class_s_comments_show_which_names_are_words_in_its_language(directory):
+    text = "ich koch gern. Koch"
+    usage = [comment("dann koch es", "tom"), comment("ich koch nie", "anna")]
+    assert redact(directory, text, "isa", usage) == "ich koch gern. #"
+    names = [comment("ask isa koch about it", writer) for writer in ("tom", "anna")]
+    assert redact(directory, text, "isa", names) == "ich # gern. #"
+
+
+def test_without_a_known_writer_any_classmate_s_first_name_goes(directory):
+    assert redact(directory, "Tom was unfair to Ana, and will be told. - eva", None) == (
+        "# was unfair to Ana, and will be told. - #"
+    )
+
+
+def test_names_come_from_raters_ids_and_from_the_platform():
+    directory = Directory(None)
+    by_address = directory.identify("dev.rao7@uni.edu", [], {})
+    by_number = directory.identify("31", [], {"31": {"name": "Finn Tan", "username": "ft9", "email": ""}})
+    redactor = Redactor(directory, [])
+    assert redactor.redact(Comment("Dev, with Rao and Finn", by_address, set())).count("[a student]") == 2
+    assert redactor.redact(Comment("Finn, or ft9, not Dev", by_number, set())) == "[a student], or [a student], not Dev"
+    assert redactor.redact(Comment("ask Dev Rao", by_number, set())) == "ask [a student]"
