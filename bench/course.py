@@ -1,6 +1,7 @@
 """A term's grades: the mark for reviewing beside Moodle's rule, reliability carried forward, and the cost of a run."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -176,5 +177,29 @@ def scale(_: Path) -> None:
     print_table(title, ["", "course", "ten runs of grade", "ratio"], rows)
 
 
+def pages(_: Path, students: int = 2000, essays: int = 10) -> None:
+    """Time the saving of a large term with and without comments, from which every name has to be removed."""
+    comment = (
+        "The argument is clear, and it will convince most readers. I would mark the second section lower, as it leans "
+        "on one long quotation and never says what follows from it. Add a source for the figures on page 3, and cut "
+        "the summary at the end. Best wishes, "
+    )
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_term(folder, students, essays)
+        file = _write_course(folder, essays)
+        for essay in folder.glob("essay*.csv"):
+            table = pd.read_csv(essay)
+            table.assign(Comments=comment + table["Reviewer"]).to_csv(essay, index=False)
+        for how, keys in ("without comments", ""), ("with comments", 'comments = "Comments"\n'):
+            file.write_text(file.read_text().replace("review_share", f"{keys}review_share"))
+            grading_seconds, result = best_time(partial(peerrank.course, file), 1)
+            saving_seconds, _ = best_time(partial(result.save, folder / "out"), 1)
+            rows.append([how, grading_seconds, saving_seconds, (folder / "out/report.html").stat().st_size / 1e6])
+    title = f"{students:,} students and {essays} assignments, with comments of 50 words"
+    print_table(title, ["", "grading, s", "saving, s", "report.html, MB"], rows)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {"reviewing": reviewing, "carry": carry, "scale": scale})
+    run_parts(__doc__, {"reviewing": reviewing, "carry": carry, "scale": scale, "pages": pages})

@@ -107,6 +107,9 @@ def test_a_frozen_factor_is_not_shown_because_ratings_came_in_later(tmp_path):
     frozen = pages_of(team_course(Folder(tmp_path), ratings, 'frozen = "released"').run())["a"]
     assert len(steps_of(frozen)) == 1 and "80" not in text_of(frozen)
 
+    team_course(Folder(tmp_path), ratings, "").run().save(tmp_path / "complete")
+    assert "factor of" in pages_of(team_course(Folder(tmp_path), ratings, 'frozen = "complete"').run())["a"]
+
 
 def test_a_factor_from_three_teammates_never_says_who_gave_what():
     """Try every way in which three teammates can each rate the reader and two others from 1 to 5."""
@@ -127,5 +130,22 @@ def test_a_factor_from_three_teammates_never_says_who_gave_what():
     telling = [same for same in choices_of_factor.values() if len({parts[0] for parts in same}) == 1]
     assert all(len(set(parts)) == 1 for same in telling for parts in same)
     n_telling = sum(len(forms_of_part[parts[0]]) ** 3 for same in telling for parts in same)
-    print("SHARE", n_telling / 125**3, len(telling))
-    assert n_telling / 125**3 < 0.001
+    assert n_telling == 263  # The manual gives this figure, out of 125 ** 3.
+
+
+def test_reviews_without_raters_lose_every_classmate_s_first_name(small):
+    small.write(a=small.read("a").drop(columns="rater").assign(comments="Well done, Ana. - Dev"))
+    result = small.edit("[[assignment]]", '[[assignment]]\ncomments = "comments"').run()
+    assert set(quotes_of(pages_of(result)["ana@x.org"])) == {"Well done, Ana. - [a student]"}
+    assert set(result.reviews["rater"]) == {""} and "report.html" in [
+        path.name for path in result.save(small.path / "out")
+    ]
+
+
+def test_rankings_are_shown_as_places(small):
+    small.write(a=small.read("a").assign(score=[1, 1, 2, 2, 1, 1, 2, 2]).rename(columns={"score": "rank"}))
+    result = small.edit('scale = [0, 10]\noptions = { method = "scavg" }', "options = { curve = [70, 10] }").run()
+    page = pages_of(result)["ana@x.org"]
+    check_that_it_adds_up(page)
+    assert "place 1 of 2 (2 times)" in page or "it won 2, tied 0 and lost 0" in page
+    assert len(result.reviews) == 8 and result.reviews["score"].isna().all()

@@ -90,6 +90,8 @@ def test_staff_grades_are_named_as_the_cause_of_what_they_move(term):
     assert steps_of(pages["s01"])[1][0] == "Replaced by a mark from staff"
     assert any("staff's grades" in step for step, _, _ in steps_of(pages["s20"]))
     assert result.reviews.query("assignment == 'Essay 1' and item == 's01'")["share"].eq(0).all()
+    received = details_of(result)["Essay 1: reviews of their work"].frame
+    assert received["staff_bias"].mean() == pytest.approx(15, abs=3)
     for page in pages.values():
         check_that_it_adds_up(page)
 

@@ -2,6 +2,8 @@ import unicodedata
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from peerrank.grading.redaction import Comment, Directory, Redactor
 from peerrank.io.roster import read_roster
@@ -51,6 +53,7 @@ def redact(directory, text, writer, others=()):
         ("tom", "ask tsmith4 or tsmith (7002)", "ask # or # (#)"),
         ("tom", "_Tom_ and **tom**", "_#_ and **#**"),
         ("tom", "Thanks Tom.", "Thanks #."),
+        ("tom", "Good job Ana Tom", "Good job Ana #"),
         ("tom", "Good. Tom S.", "Good. #."),
         ("tom", "Good. T. Smith", "Good. #"),
         ("tom", "\uff34\uff4f\uff4d and T\u200bom", "# and #"),
@@ -95,6 +98,7 @@ def test_a_classmate_in_full_is_removed_wherever_they_stand(directory, name, sen
         ("mark", "Mark the changes. I would mark it higher on another day."),
         ("tom", "This will long be remembered, like an atom or a blacksmith tomorrow."),
         ("tom", "Anna Karenina and Zhang Yimou, on page 104, 12 times, with 3.7003 and 70031."),
+        ("tom", "The essay, though long, will do."),
         ("isa", "This is a visa."),
         ("li", "I like it: 12 out of 12."),
         ("eva", "A van is in der Stadt."),
@@ -112,6 +116,8 @@ def test_ordinary_text_and_the_reader_s_own_name_stay(directory, writer, text):
         ("will", "It will do. - Will", "It will do. - #"),
         ("will", "It will do\nwill", "It will do\n#"),
         ("will", "cheers, will", "cheers, #"),
+        ("will", "It WILL do, cheers WILL", "It WILL do, cheers #"),
+        ("tom", "ask WILL LONG or Long, Will today", "ask # or # today"),
         ("will", "This is Will speaking. Will's view", "This is # speaking. #'s view"),
         ("mark", "You quote Mark Twain well.", "You quote # well."),
         ("tom", "Adam Smith argues otherwise.", "# argues otherwise."),
@@ -128,6 +134,11 @@ def test_the_class_s_comments_show_which_names_are_words_in_its_language(directo
     assert redact(directory, text, "isa", usage) == "ich koch gern. #"
     names = [comment("ask isa koch about it", writer) for writer in ("tom", "anna")]
     assert redact(directory, text, "isa", names) == "ich # gern. #"
+
+
+@given(st.text(), st.sampled_from([*CLASS, None]))
+def test_any_text_can_be_redacted_and_a_name_after_it_goes(directory, text, writer):
+    assert "zhang" not in redact(directory, f"{text}\n\n(Anna Zhang)", writer).casefold()
 
 
 def test_without_a_known_writer_any_classmate_s_first_name_goes(directory):

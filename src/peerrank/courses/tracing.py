@@ -30,9 +30,11 @@ def trace_reviews(reviews: Reviews) -> pd.DataFrame:
     """Return a row for each score or place in a list, with the codes of its `item` and `rater`, in their order.
 
     `given` is what the rater gave, as text. `score` and `bias` are out of 100, and an item's mark is the sum of
-    `share * (score - bias)`. `weight` is the share before the pull towards the class. A mark from staff leaves every
-    share 0. What does not apply is NaN: all four for rankings or on a curve, and all but `score` where the method's
-    mark is no such sum.
+    `share * (score - bias)`. `staff_bias` is the part of the bias that moves the review to the scale of any staff
+    grades, and `weight` is the share before the pull towards the class. A mark from staff leaves every share 0.
+
+    What does not apply is NaN: every figure for rankings or on a curve, and all but `score` where the method's mark is
+    no such sum.
     """
     question = reviews.question
     if isinstance(question, Scores):
@@ -43,7 +45,7 @@ def trace_reviews(reviews: Reviews) -> pd.DataFrame:
             table = table.join(_tabulate_terms(reviews, question))
     else:
         table = _tabulate_places(reviews)
-    table = table.reindex(columns=["item", "rater", "given", "score", "bias", "weight", "share"])
+    table = table.reindex(columns=["item", "rater", "given", "score", "bias", "staff_bias", "weight", "share"])
     return table.sort_values(["item", "rater"], kind="stable", ignore_index=True)
 
 
@@ -52,6 +54,9 @@ def _tabulate_terms(reviews: Reviews, scores: Scores) -> pd.DataFrame:
     score = reviews.scale.to_percent(scores.score)
     corrected = reviews.scale.to_percent(terms.corrected)
     table = pd.DataFrame({"score": score, "bias": score - corrected, "weight": terms.weight, "share": terms.share})
+    corrected_by_peers = reviews.graded.fit.corrected_by_peers
+    if corrected_by_peers is not None:
+        table["staff_bias"] = reviews.scale.to_percent(corrected_by_peers) - corrected
     gives_mark = np.abs(sum_by(scores.item, terms.share * corrected) - marks_by_item(reviews)) < _TOLERANCE
     anchors = reviews.graded.fitted.anchors
     is_staff_graded = np.zeros_like(gives_mark) if anchors is None else ~np.isnan(anchors)

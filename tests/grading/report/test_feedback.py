@@ -23,8 +23,9 @@ def test_every_figure_adds_up_and_the_criteria_give_the_total(root, method):
 
 
 def test_staff_grades_have_a_step_of_their_own(root):
-    pages = pages_of(root / "examples/class/reviews.csv", gold=root / "examples/class/staff.csv")
-    staff_graded = set(pd.read_csv(root / "examples/class/staff.csv").iloc[:, 0])
+    gold = pd.read_csv(root / "examples/class/staff.csv").set_axis(["item", "grade"], axis=1)
+    pages = pages_of(root / "examples/class/reviews.csv", gold=gold.assign(grade=gold["grade"] - 2))
+    staff_graded = set(gold["item"])
     for item, page in pages.items():
         check_that_it_adds_up(page)
         causes = [row[0] for row in tables_of(page, "Step")[0][2:-1]]

@@ -111,9 +111,10 @@ def test_tables_page_sort_search_and_open(tmp_path, page, use):
 @pytest.mark.browser
 def test_a_large_report_draws_one_page_of_rows(tmp_path, page):
     result = peerrank.grade(simulate_class(100_000, 2).scores, method="scavg", intervals=False)
-    (tmp_path / "report.html").write_text(result._files()["report.html"], encoding="utf-8")
+    (tmp_path / "report.html").write_text(result._files()["report.html"](), encoding="utf-8")
     page.goto((tmp_path / "report.html").as_uri())
     assert page.locator("*").count() < 8000
     page.locator("#section-2").get_by_role("searchbox").fill("d99999")
     page.locator("#section-2 tr.opens").click()
+    page.locator("tr.opened tbody tr").first.wait_for()
     assert page.locator("tr.opened tbody tr").count() == 2

@@ -20,7 +20,7 @@ HOW_TO_READ = (
 )
 
 _STEP_HEADINGS = {"step": "Step", "points": "Points", "total": "Grade so far"}
-_TERM_HEADINGS = {"given": "Gave", "score": "Score", "bias": "Bias"}
+_TERM_HEADINGS = {"given": "Gave", "score": "Score", "bias": "Bias", "staff_bias": "Bias from staff grades"}
 _RECEIVED_HEADINGS = {
     "writer": "Writer",
     "item_id": "Item",

@@ -82,10 +82,11 @@ class Redactor:
         """Return the text with a placeholder for each name that its readers may not see."""
         words = Words(comment.text)
         mentions = list(self._find_mentions(words))
-        # A reader's full name stays whole, even where the writer shares a part of it.
+        # The reader's name stays, and their full name stays whole even where the writer shares a part of it.
         kept: set[int] = set()
         for mention in mentions:
-            if mention.bearers.in_full & comment.readers and not mention.bearers.everyone & (comment.writers or set()):
+            bearers = mention.bearers.everyone
+            if not bearers.isdisjoint(comment.readers) and bearers.isdisjoint(comment.writers or ()):
                 kept.update(mention.positions)
 
         removed: set[int] = set()
@@ -122,7 +123,7 @@ class Redactor:
                 if gap:
                     breaks.add(len(letters))
                 letters += words.folded[last]
-                if letters not in self._prefixes and words.folded[last] != "s":
+                if letters not in self._prefixes and words.is_capitalised(last):
                     # A possessive may lack its apostrophe, as in "Tom Smiths essay".
                     letters = letters.removesuffix("s")
 
@@ -130,11 +131,9 @@ class Redactor:
         """Tell whether a mention names the writer, or names a classmate in full."""
         bearers = mention.bearers
         is_writer = comment.writers is not None and not bearers.everyone.isdisjoint(comment.writers)
-        if not is_writer:
-            if not bearers.everyone.isdisjoint(comment.readers):
-                return False
-            if not bearers.in_full and (comment.writers is not None or not _may_be_a_name(words, mention)):
-                return False
+        may_be_writer = comment.writers is None and _may_be_a_name(words, mention)
+        if not (is_writer or may_be_writer or bearers.in_full):
+            return False
         letters = mention.spelling.letters
         if letters.isdecimal():
             return is_writer or len(letters) > _DIGITS_OF_A_QUANTITY or words.stands_apart(mention.first, mention.last)
@@ -148,37 +147,41 @@ class Redactor:
         if mention.first == mention.last:
             is_run_together = bool(spelling.breaks) and len(spelling.letters) <= _LONGEST_ACCIDENTAL_WORD
             return is_run_together or spelling.letters in self._ordinary_words
-        is_phrase = all(words.gap_before(position) == " " for position in mention.positions[1:])
+        is_phrase = all(" " in words.gap_before(position) for position in mention.positions[1:])
         return is_phrase and self._ordinary_words.issuperset(words.folded[mention.first : mention.last + 1])
 
     def _learn_ordinary_words(self, comments: Iterable[Comment]) -> None:
         """Add the names that the class uses as words, where they can mean neither the writer nor the reader."""
         users: dict[str, set[frozenset[int]]] = defaultdict(set)
-        for comment in comments:
-            # Splitting at spaces is far quicker than finding the mentions, and rules out nearly every comment.
-            small_words = {fold(word) for word in comment.text.split() if not word[0].isupper()}
-            candidates = (self._bearers.keys() & small_words) - self._ordinary_words
-            if comment.writers is None or not candidates:
+        for text, writers, readers in comments:
+            if writers is None:
                 continue
-            for word in self._find_names_used_as_words(comment, comment.writers) & candidates:
-                users[word].add(frozenset(comment.writers))
+            # Splitting at spaces is far quicker than finding the mentions, and rules out nearly every comment.
+            small_words = {fold(word) for word in set(text.split()) if word.isalpha() and not word[0].isupper()}
+            names = (self._bearers.keys() & small_words) - self._ordinary_words
+            names_of_others = {name for name in names if not self._is_borne_by(name, {*writers, *readers})}
+            if not names_of_others:
+                continue
+            for word in names_of_others & self._find_small_names_in_phrases(Words(text)):
+                users[word].add(frozenset(writers))
                 if len(users[word]) >= _USERS_OF_AN_ORDINARY_WORD:
                     self._ordinary_words.add(word)
 
-    def _find_names_used_as_words(self, comment: Comment, writers: Set[int]) -> set[str]:
-        words = Words(comment.text)
+    def _is_borne_by(self, letters: str, people: Set[int]) -> bool:
+        return any(not bearers.everyone.isdisjoint(people) for bearers in self._bearers[letters].values())
+
+    def _find_small_names_in_phrases(self, words: Words) -> set[str]:
+        """Return the one-word names that have no capital, a word on either side, and no other part of a name beside."""
         mentions = list(self._find_mentions(words))
         in_longer_names: set[int] = set()
         for mention in mentions:
             if mention.first < mention.last:
                 in_longer_names.update(mention.positions)
         found = set()
-        for first, last, spelling, bearers in mentions:
-            is_in_longer_name = first in in_longer_names
-            is_inside_phrase = words.continues_phrase(first) and words.continues_phrase(last + 1)
-            is_somebody_here = not bearers.everyone.isdisjoint({*writers, *comment.readers})
-            if is_inside_phrase and not (is_in_longer_name or is_somebody_here or words.typed(first)[0].isupper()):
-                found.add(spelling.letters)
+        for position in {mention.first for mention in mentions} - in_longer_names:
+            is_inside_phrase = words.continues_phrase(position) and words.continues_phrase(position + 1)
+            if is_inside_phrase and not words.typed(position)[0].isupper():
+                found.add(words.folded[position])
         return found
 
 
@@ -198,6 +201,9 @@ def _stands_as_name(words: Words, mention: _Mention) -> bool:
     if words.stands_apart(mention.first, last):
         return True
     if words.is_capitalised(last) and (words.is_possessive(last) or not words.begins_sentence(last)):
+        return True
+    # Capitals throughout may be for emphasis, but hardly in two names together or at the very end of a line.
+    if words.typed(last).isupper() and (mention.first < last or "\n" in words.gap_before(last + 1)):
         return True
     # A sentence may also begin with a first name that an initial follows, as in "Will S. wrote this".
     has_initial = last + 1 < len(words) and _is_initial(words, last + 1) and words.folded[last + 1] not in ("a", "i")
