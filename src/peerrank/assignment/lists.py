@@ -11,7 +11,6 @@ import pandas as pd
 
 from peerrank.assignment.constraints import ReviewConstraints
 from peerrank.assignment.plans import Plan
-from peerrank.io.people import first_name_first
 from peerrank.io.roster import Roster
 from peerrank.io.table import read_table
 
@@ -42,20 +41,8 @@ def make_lists(plan: Plan, constraints: ReviewConstraints, item_columns: list[st
 def _read_contacts(roster: Roster) -> pd.DataFrame:
     """Return `rater,name,email` for each row of the roster. The id stands in for a missing name."""
     table = read_table(roster.cells)
-    blanks = [""] * len(table)
-
-    def texts(*headings: str) -> list[str]:
-        column = table.find(*headings)
-        return blanks if column is None else table.texts(column)
-
-    given_names = texts("first name", "given name", "forename")
-    family_names = texts("last name", "surname", "family name")
-    full_names = texts("name", "full name", "student name", "reviewer name", "student")
     # A login is often the address. Only the student's own columns are searched, and never a tutor's.
-    possible_addresses = [texts("email", "email address", "mail"), *map(table.texts, roster.id_columns)]
-    contacts = []
-    for row, student in enumerate(roster.students):
-        name = f"{given_names[row]} {family_names[row]}".strip() or first_name_first(full_names[row]) or student
-        address = next((cells[row] for cells in possible_addresses if "@" in cells[row]), "")
-        contacts.append((student, name, address))
-    return pd.DataFrame(contacts, columns=["rater", "name", "email"])
+    columns = [table.find("email", "email address", "mail"), *roster.id_columns]
+    possible_addresses = [table.texts(column) for column in columns if column is not None]
+    addresses = [next((cell for cell in cells if "@" in cell), "") for cells in zip(*possible_addresses, strict=True)]
+    return pd.DataFrame({"rater": roster.students, "name": roster.spoken_names, "email": addresses})

@@ -10,6 +10,7 @@ from peerrank.courses.report.staff import build_overview, build_page
 from peerrank.courses.report.steps import describe_steps
 from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
+from peerrank.grading.review_file import REVIEWS_FILE, SPARE_REVIEWS_FILE, place_reviews
 from peerrank.io.reruns import has_changes_file, list_changed_grades, read_saved_grades, with_rerun_warning
 from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
@@ -26,7 +27,16 @@ class CourseResult(Result):
     """Pairs who seem to mark each other up over the term, or None if there are none. No grade is changed for it."""
     _term: Term
     _changed_grades: pd.DataFrame | None = None
-    _sometimes_saved = ("owed.csv", "held_back.csv", "teams.csv", "changes.csv", "friends.csv", "students")
+    _sometimes_saved = (
+        REVIEWS_FILE,
+        SPARE_REVIEWS_FILE,
+        "owed.csv",
+        "held_back.csv",
+        "teams.csv",
+        "changes.csv",
+        "friends.csv",
+        "students",
+    )
     _why_no_chart = "Too few students have a total for a chart. The `note` in `totals` says which grades are missing."
 
     @cached_property
@@ -44,6 +54,11 @@ class CourseResult(Result):
     def steps(self) -> pd.DataFrame:
         """`student,assignment,step,points`. The points add up to the grade."""
         return self._steps[["student", "assignment", "step", "points"]]
+
+    @cached_property
+    def reviews(self) -> OptionalTable:
+        """`assignment,task,item,rater,score,bias,share,question`, out of 100. It is None without peer reviews."""
+        return self._term.reviews
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -93,9 +108,26 @@ class CourseResult(Result):
         self.warnings = with_rerun_warning(self.warnings, self._changed_grades, "student")
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        names = ("grades", "totals", "upload", "steps", "raters", "owed", "held_back", "teams", "changes", "friends")
+        names = (
+            "grades",
+            "totals",
+            "upload",
+            "steps",
+            "reviews",
+            "raters",
+            "owed",
+            "held_back",
+            "teams",
+            "changes",
+            "friends",
+        )
         tables = {name: getattr(self, name) for name in names}
         return {name: table for name, table in tables.items() if table is not None}
+
+    def _place(self, folder: Path, name: str) -> Path:
+        if name == REVIEWS_FILE:
+            return place_reviews(folder, self.reviews.columns, self._inputs)
+        return super()._place(folder, name)
 
     def _overview(self) -> list[Block]:
         return build_overview(self._term)

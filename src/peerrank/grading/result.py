@@ -11,6 +11,7 @@ import pandas as pd
 from peerrank.grading.findings import Findings, QuestionResult
 from peerrank.grading.report.feedback import Feedback, render_feedback_pages
 from peerrank.grading.report.sentences import describe_grading, describe_results, describe_scale
+from peerrank.grading.review_file import REVIEWS_FILE, SPARE_REVIEWS_FILE, place_reviews
 from peerrank.io.read_result import ResultWithReading
 from peerrank.io.reruns import (
     CHANGES_FILE,
@@ -58,8 +59,8 @@ class GradeResult(ResultWithReading):
     _changed_grades: pd.DataFrame | None = None
     """The grades that the last `save` changed in its folder."""
     _sometimes_saved = (
-        "reviews.csv",
-        "review_shares.csv",
+        REVIEWS_FILE,
+        SPARE_REVIEWS_FILE,
         "gradebook.csv",
         "regrade.csv",
         "camps.csv",
@@ -145,15 +146,9 @@ class GradeResult(ResultWithReading):
         return {name: list(table.columns) for name, table in sheets.items() if table is not None}
 
     def _place(self, folder: Path, name: str) -> Path:
-        """Return where a file is saved. Many users call their input `reviews.csv`, so ours then takes another name."""
-        path = folder / name
-        if name != "reviews.csv" or not path.is_file():
-            return super()._place(folder, name)
-        assert self.reviews is not None
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            is_earlier_output = file.readline().strip() == ",".join(self.reviews.columns)
-        is_input = any(given.is_file() and given.samefile(path) for given in self._inputs)
-        return path if is_earlier_output and not is_input else folder / "review_shares.csv"
+        if name == REVIEWS_FILE:
+            return place_reviews(folder, self.reviews.columns, self._inputs)
+        return super()._place(folder, name)
 
     def _compare_with_earlier_run(self, folder: Path) -> None:
         keys = ["task", "item", "question"]

@@ -116,4 +116,5 @@ def test_a_large_report_draws_one_page_of_rows(tmp_path, page):
     assert page.locator("*").count() < 8000
     page.locator("#section-2").get_by_role("searchbox").fill("d99999")
     page.locator("#section-2 tr.opens").click()
+    page.locator("tr.opened tbody tr").first.wait_for()
     assert page.locator("tr.opened tbody tr").count() == 2

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from peerrank.courses.report.appeal import HOW_TO_READ, build_details
 from peerrank.courses.term import Term
 from peerrank.grading.report.tables import friends_blocks
 from peerrank.report.charts import ACCENT
@@ -33,6 +34,8 @@ def build_page(term: Term, steps: pd.DataFrame, friends: pd.DataFrame | None, wa
         "Overrides": _override_blocks(term, steps),
         "Frozen grades": _frozen_blocks(term),
         "Reviewing": _reviewing_blocks(term),
+        "Reviews still owed": _owed_blocks(term),
+        "Reviews held back": _held_back_blocks(term),
         "Teams": _team_blocks(term),
         "Friends": [] if friends is None else friends_blocks(friends),
         "What was read": _reading_blocks(term),
@@ -75,7 +78,7 @@ def _is_undecided(marks: pd.DataFrame) -> pd.Series:
 
 
 def _student_table(
-    term: Term, rows: pd.DataFrame, headings: Mapping[str, str], details: Details | None = None
+    term: Term, rows: pd.DataFrame, headings: Mapping[str, str], details: Sequence[Details] | None = None
 ) -> Table:
     """Return a table whose rows begin with the student's name, and with their id too if that differs."""
     name_of_id = dict(zip(term.roster.students, term.names, strict=True))
@@ -90,7 +93,8 @@ def _undecided_blocks(term: Term) -> list[Block]:
         return []
     return [
         'These grades are missing, so their students have no total. Give each an override (a grade, or "excused"), '
-        "correct the files, or set the assignment's key 'missing'.",
+        "correct the files, or have the work reviewed. For work that was never handed in, set the assignment's key "
+        "'missing'.",
         _student_table(term, undecided, {"assignment": "Assignment", "note": "Why"}),
     ]
 
@@ -108,12 +112,9 @@ def _grade_blocks(term: Term, steps: pd.DataFrame) -> list[Block]:
     # The columns are numbered, since an assignment may be named like another column, such as "total".
     grade_headings = {f"grade {number}": name for number, name in enumerate(grades)}
     rows = term.totals.join(grades.set_axis(list(grade_headings), axis=1))
-    step_headings = {"assignment": "Assignment", "step": "Step", "points": "Points", "total": "Grade so far"}
-    details = Details(steps, steps["row"].tolist(), step_headings)
-    return [
-        "Open a row for the steps from the reviews to each grade.",
-        _student_table(term, rows, grade_headings | {"total": "Total", "note": "Note"}, details),
-    ]
+    headings = grade_headings | {"total": "Total", "note": "Note"}
+    introduction = HOW_TO_READ if term.traced_reviews else "Open a student for the steps to each grade."
+    return [introduction, _student_table(term, rows, headings, build_details(term, steps))]
 
 
 def _override_blocks(term: Term, steps: pd.DataFrame) -> list[Block]:
@@ -160,6 +161,29 @@ def _reviewing_blocks(term: Term) -> list[Block]:
         "100, that a student's scores follow the work as the other reviews show it. Weight is how much their reviews "
         "now count, and 1 is typical.",
         _student_table(term, raters, headings),
+    ]
+
+
+def _owed_blocks(term: Term) -> list[Block]:
+    owed = term.owed
+    if owed is None or owed.empty:
+        return []
+    return [
+        "These reviews are in the plan, and are not done. If the work was never handed in, name it under the "
+        "assignment's key 'not_submitted'.",
+        _student_table(term, owed, {"assignment": "Assignment", "item": "Work to review"}),
+    ]
+
+
+def _held_back_blocks(term: Term) -> list[Block]:
+    held_back = term.held_back
+    if held_back is None:
+        return []
+    headings = {"assignment": "Assignment", "rater": "Writer", "item": "Work", "score": "Score given", "reason": "Why"}
+    return [
+        "These reviews count for nothing. For one to count, add it to the plan. If its writer is not on the roster, "
+        "also list them under the key 'outsiders'.",
+        Table(held_back, headings),
     ]
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from peerrank.data.names import folded
-from peerrank.io.people import is_short_number
+from peerrank.io.people import first_name_first, is_short_number
 from peerrank.io.roster.platforms import Canvas, Platform
+from peerrank.io.table import read_table
 from peerrank.notices import Notice
 
 
@@ -51,6 +52,29 @@ class Roster:
     @property
     def is_canvas(self) -> bool:
         return isinstance(self.platform, Canvas)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What to call each student: their name as the roster writes it, or else their id."""
+        return [" ".join(parts).strip() or student for student, *parts in self._ids_and_name_parts]
+
+    @cached_property
+    def spoken_names(self) -> list[str]:
+        """The same names as a letter would have them, so that `Lee, Ana` is `Ana Lee`."""
+        rows = zip(self.names, self._ids_and_name_parts, strict=True)
+        return [first_name_first(name) if len(parts) == 1 else name for name, (_, *parts) in rows]
+
+    @cached_property
+    def _ids_and_name_parts(self) -> list[tuple[str, ...]]:
+        """Each student's id, and then their first and last name, or their full name, if the roster has those."""
+        table = read_table(self.cells)
+        columns = [
+            table.find("first name", "given name", "forename"),
+            table.find("last name", "surname", "family name"),
+        ]
+        if None in columns:
+            columns = [table.find("name", "full name", "student name", "reviewer name", "student")]
+        return list(zip(self.students, *(table.texts(column) for column in columns if column is not None), strict=True))
 
     def row_of(self, student: str) -> int | None:
         """Return the row of this id. It may be in another case or spacing, where that leaves no doubt."""
