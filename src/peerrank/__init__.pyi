@@ -187,6 +187,7 @@ class Triangle:
         slots: str | None = None,
         rater_prefix: str | None = None,
         identities: str | PathLike[str] | None = None,
+        gold_from: str | _Float | Iterable[str | _Float] | None = (),
         context: str | _Int | Iterable[str | _Int] | None = (),
         sheet: str | _Int | None = None,
         encoding: str | None = None,
@@ -310,6 +311,8 @@ class Triangle:
             For Prodigy: text to remove from the start of raters' names.
         identities : a path
             A table that maps each alias of a rater to the person.
+        gold_from : a list (each text)
+            A rater, such as a teacher, whose scores count as known answers.
         context : a list (each text or a whole number)
             A column that describes the judgements, such as a confidence, and is not a question.
         sheet : text or a whole number
@@ -422,6 +425,7 @@ class Triangle:
         slots: str | None = None,
         rater_prefix: str | None = None,
         identities: str | PathLike[str] | None = None,
+        gold_from: str | _Float | Iterable[str | _Float] | None = (),
         context: str | _Int | Iterable[str | _Int] | None = (),
         sheet: str | _Int | None = None,
         encoding: str | None = None,
@@ -521,6 +525,8 @@ class Triangle:
             For Prodigy: text to remove from the start of raters' names.
         identities : a path
             A table that maps each alias of a rater to the person.
+        gold_from : a list (each text)
+            A rater, such as a teacher, whose scores count as known answers.
         context : a list (each text or a whole number)
             A column that describes the judgements, such as a confidence, and is not a question.
         sheet : text or a whole number
@@ -856,6 +862,7 @@ def agree(
     slots: str | None = None,
     rater_prefix: str | None = None,
     identities: str | PathLike[str] | None = None,
+    gold_from: str | _Float | Iterable[str | _Float] | None = (),
     context: str | _Int | Iterable[str | _Int] | None = (),
     sheet: str | _Int | None = None,
     encoding: str | None = None,
@@ -991,6 +998,8 @@ def agree(
         For Prodigy: text to remove from the start of raters' names.
     identities : a path
         A table that maps each alias of a rater to the person.
+    gold_from : a list (each text)
+        A rater, such as a teacher, whose scores count as known answers.
     context : a list (each text or a whole number)
         A column that describes the judgements, such as a confidence, and is not a question.
     sheet : text or a whole number
@@ -1011,7 +1020,8 @@ def assign(
     roster: str | PathLike[str] | DataFrame,
     reviews: _Int,
     *,
-    conflicts: str | PathLike[str] | Frame | None = None,
+    conflicts: str | PathLike[str] | Frame | Iterable[str | PathLike[str] | Frame] | None = None,
+    keep: str | PathLike[str] | Frame | None = None,
     reliability_from: str | PathLike[str] | Frame | Keyed | RatedResult | None = None,
     individual: _Bool | None = False,
     pairs: _Bool | None = False,
@@ -1028,7 +1038,8 @@ def assign(
     """Decide who reviews what, with loads as even as they can be.
 
     Nobody reviews their own or their group's work, or against a conflict. The design is connected where that is
-    possible, and a warning says why where it is not.
+    possible, and a warning says why where it is not. With `keep`, joiners and leavers change an earlier plan as little
+    as these rules allow, and its answers are carried over.
 
     Parameters
     ----------
@@ -1036,8 +1047,10 @@ def assign(
         The students or reviewers, with any groups, conflicts and caps.
     reviews : a whole number
         The reviews, or comparisons, that each item gets.
-    conflicts : a path or a DataFrame
-        Pairs who may not review each other, or reviewers and papers.
+    conflicts : a list (each a path or a DataFrame)
+        Pairs who may not review each other, or reviewers and papers; may repeat.
+    keep : a path or a DataFrame
+        An earlier assignments.csv, of which as much as possible stays.
     reliability_from : a path or a DataFrame or a dict or a result
         Spread the reliable reviewers, by an earlier raters.csv.
     individual : True or False
@@ -1277,6 +1290,7 @@ def grade(
     slots: str | None = None,
     rater_prefix: str | None = None,
     identities: str | PathLike[str] | None = None,
+    gold_from: str | _Float | Iterable[str | _Float] | None = (),
     context: str | _Int | Iterable[str | _Int] | None = (),
     sheet: str | _Int | None = None,
     encoding: str | None = None,
@@ -1298,7 +1312,7 @@ def grade(
     confidence : text or a whole number
         The raters' own confidence, so that surer reviews count for more.
     self_reviews : True or False
-        With no authors given, count a rater's score for the item with their own id.
+        With no authors given, count a rater's review of the item with their own id.
     top : a whole number
         Give each item's probability of being in the top K of its task.
     reliability_from : a path or a DataFrame or a dict or a result
@@ -1410,6 +1424,8 @@ def grade(
         For Prodigy: text to remove from the start of raters' names.
     identities : a path
         A table that maps each alias of a rater to the person.
+    gold_from : a list (each text)
+        A rater, such as a teacher, whose scores count as known answers.
     context : a list (each text or a whole number)
         A column that describes the judgements, such as a confidence, and is not a question.
     sheet : text or a whole number
@@ -1496,6 +1512,7 @@ def read(
     slots: str | None = None,
     rater_prefix: str | None = None,
     identities: str | PathLike[str] | None = None,
+    gold_from: str | _Float | Iterable[str | _Float] | None = (),
     context: str | _Int | Iterable[str | _Int] | None = (),
     sheet: str | _Int | None = None,
     encoding: str | None = None,
@@ -1566,6 +1583,8 @@ def read(
         For Prodigy: text to remove from the start of raters' names.
     identities : a path
         A table that maps each alias of a rater to the person.
+    gold_from : a list (each text)
+        A rater, such as a teacher, whose scores count as known answers.
     context : a list (each text or a whole number)
         A column that describes the judgements, such as a confidence, and is not a question.
     sheet : text or a whole number
