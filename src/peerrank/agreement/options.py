@@ -77,6 +77,7 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
         None, "an earlier run's raters.csv, whose weights become the raters' votes", "FILE"
     )
     fail_under: float | None = option(None, "fail (exit 3) if a question's leading coefficient is under X", "X")
+    overlap: float = option(0.5, "the least overlap, as intersection over union, at which two regions match", "X")
     raters: bool = option(True, "do not assess the raters")
     intervals: bool = option(True, "leave out the intervals")
 
@@ -129,6 +130,8 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
             raise OptionError(f"--fail-under must lie between -1 and 1, such as 0.8, not {self.fail_under}.")
         if self.fail_under is not None and self.coefficients == []:
             raise OptionError("--fail-under needs a coefficient to test.")
+        if not 0 < self.overlap <= 1:
+            raise OptionError(f"--overlap must be above 0 and at most 1, such as 0.5, not {self.overlap}.")
         if not 0 <= self.epsilon < 1:
             raise OptionError(f"--epsilon must be at least 0 and under 1, such as 0.1, not {self.epsilon}.")
         if self.margin is not None and not 0.001 <= self.margin < 1:
@@ -194,7 +197,7 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
 
     def only(self, **changes: Any) -> "AgreeOptions":
         """Return options for a further analysis of the same judgements, which does only what `changes` ask for."""
-        kept = {name: getattr(self, name) for name in ("level", "interval", "intervals", "seed", "soft", "matching")}
+        kept = {name: getattr(self, name) for name in ("level", "interval", "intervals", "seed", "soft", "matching", "overlap")}
         nothing: dict[str, Any] = {"coefficients": [], "consensus": None, "raters": False}
         return AgreeOptions(**self.given(MeasureOptions) | kept | nothing | changes)
 

@@ -49,6 +49,8 @@ class _Details:
     """Each rater's precision and recall on each label."""
     matches: OptionalTable = None
     """The texts that were matched with each other, with `soft`."""
+    regions: OptionalTable = None
+    """The consensus regions: the boxes or segments that most of an item's raters marked."""
     retest: OptionalTable = None
     """Each rater's agreement with themselves, if they met items twice."""
     relabel: OptionalTable = None

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.agreement.report import groups, models
+from peerrank.agreement.report import generalizability, groups, models
 from peerrank.agreement.report.coefficients import brief_coefficients, rater_kappa_name
 from peerrank.agreement.report.columns import filled_columns
 from peerrank.agreement.report.methods import write_methods
@@ -70,6 +70,7 @@ def _question_blocks(view: QuestionView, max_rows: int) -> Iterator[Block]:
     has_models = "models" in result.tables
     if shown and (named_by_user or not has_models):
         yield from _coefficient_blocks(view, shown)
+    yield from generalizability.terminal_blocks(view)
     yield from measure_table(result)
     yield from groups.group_table(result)
     if "pair" in view.settings:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
-from peerrank.agreement.report import charts, groups, models, precision, two_raters
+from peerrank.agreement.report import charts, generalizability, groups, models, precision, two_raters
 from peerrank.agreement.report.coefficients import pair_kappa_name, rater_kappa_name
 from peerrank.agreement.report.columns import LIMITS, filled_columns
 from peerrank.agreement.report.confusions import confusion_matrices, recall_blocks
@@ -171,6 +171,7 @@ def _question_sections(view: QuestionView, *, with_summary: bool) -> dict[str, l
         "Test and retest": list(groups.retest_blocks(result)),
         "Two raters side by side": list(two_raters.side_by_side_blocks(result)),
         "Error of measurement": list(precision.measurement_blocks(result)),
+        "How many raters are needed": generalizability.page_blocks(view),
         "Labels": list(_label_blocks(view)),
         "Disputed items": list(_item_blocks(view)),
         "Matched texts": list(match_blocks(result)),
