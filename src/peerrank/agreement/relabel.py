@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,7 @@ import pandas as pd
 from peerrank.agreement.coding import quoted_span_columns
 from peerrank.agreement.question import QuestionResult
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import ItemKey, Question
+from peerrank.data.questions import ItemKey
 from peerrank.stats.arrays import Floats
 
 _MAX_LABELS_PER_ITEM = 4
@@ -39,14 +37,20 @@ def build_queue(results: Sequence[QuestionResult], budget: int, texts: Mapping[I
     return queue[["item", "rater", "priority", "label", "alternative", "reviews", "task", "question"]]
 
 
-def label_studio_tasks(queue: pd.DataFrame, results: Sequence[QuestionResult], judgements: Judgements) -> str:
-    """Return the queue as Label Studio's JSON. It holds no earlier answer, so that the new one is independent."""
-    fields_by_question = {result.question.name: _ItemFields(result.question) for result in results}
+def label_studio_tasks(queue: pd.DataFrame, judgements: Judgements) -> str:
+    """Return the queue as Label Studio's JSON. It holds no earlier answer, so that the new one is independent.
+
+    An item gets one task, however many labels it needs, since Label Studio would give all its copies to one rater. The
+    task has all the item's original fields, because a project refuses a task that lacks one which its layout names.
+    """
     entries = []
-    for task, item, rater, question in queue[["task", "item", "rater", "question"]].itertuples(index=False):
+    for (task, item), raters in queue.groupby(["task", "item"], sort=False)["rater"]:
         text = judgements.texts.get((task, item)) or judgements.titles.get((task, item)) or item
-        data = fields_by_question[question].of_item((task, item)) or {"text": text}
-        entries.append({"data": {"item": item, "task": task, **data, "assigned_to": rater}})
+        fields = judgements._fields.get((task, item)) or {"text": text}
+        data = {**fields, "assigned_to": ", ".join(filter(None, raters))}
+        # A field of the project's own may have one of these names, and then stays as it is.
+        ids = {name: value for name, value in (("item", item), ("task", task)) if fields.get(name) in ("", None)}
+        entries.append({"data": data | ids})
     return json.dumps(entries, ensure_ascii=False, indent=1, default=str) + "\n"
 
 
@@ -127,30 +131,3 @@ def _skill_lookup(result: QuestionResult, names: pd.Index) -> _Skill:
         return (matched + _PSEUDO_JUDGEMENTS * overall) / (due + _PSEUDO_JUDGEMENTS)
 
     return skill
-
-
-class _ItemFields:
-    """The fields that a Label Studio export keeps under `data`, rebuilt from columns such as `data.meta.source`."""
-
-    def __init__(self, question: Question) -> None:
-        self._columns = {name: question.context.cells(name) for name in question.context if name.startswith("data.")}
-        first_rows = np.flatnonzero(np.diff(question.item, prepend=-1))
-        self._first_row = dict(zip(question.item_keys(), first_rows, strict=True))
-
-    def of_item(self, key: ItemKey) -> dict[str, Any]:
-        """Return the item's fields, nested as they were. It is empty for other exports."""
-        fields: dict[str, Any] = {}
-        for name, (codes, values) in self._columns.items():
-            code = codes[self._first_row[key]]
-            if code < 0:
-                continue
-            value = values[code]
-            if isinstance(value, str) and value.startswith("["):
-                with suppress(ValueError):
-                    value = json.loads(value)
-            *parents, field_name = name.removeprefix("data.").split(".")
-            holder = fields
-            for parent in parents:
-                holder = holder.setdefault(parent, {})
-            holder[field_name] = value
-        return fields

@@ -173,7 +173,7 @@ class AgreeResult(_Details, ResultWithReading):
         if self.relabel is not None:
             from peerrank.agreement.relabel import label_studio_tasks
 
-            files["relabel.json"] = partial(label_studio_tasks, self.relabel, self._results, self._judgements)
+            files["relabel.json"] = partial(label_studio_tasks, self.relabel, self._judgements)
         return files
 
     def _sheets(self) -> dict[str, Sequence[str]]:

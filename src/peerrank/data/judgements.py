@@ -32,6 +32,8 @@ class Judgements:
     """An item's title or text, where the export has one."""
     texts: Mapping[ItemKey, str] = field(default_factory=dict)
     """The exact text that an item's spans point into, where the export has it."""
+    _fields: Mapping[ItemKey, Mapping[str, Any]] = field(default_factory=dict)
+    """All that the raters were shown of each item, by the name of the field, where the export has it."""
     people: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For people who go by a platform's internal numbers, their names and addresses, to find them on a roster."""
     _gradebook_maxima: Mapping[str, float] = field(default_factory=dict)

@@ -10,16 +10,23 @@ annotator is the rater, and each control is a question. There is one task in our
 3. `results` turns the results into judgements, and leaves those that compare things to `comparisons`.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
+from peerrank.data.ids import clean_id
 from peerrank.data.judgements import Judgements
+from peerrank.data.questions import ItemKey
 from peerrank.io.collect import Collector
 from peerrank.io.options import ReadOptions
 from peerrank.io.platforms.common.field_uses import finish_with_field_uses
 from peerrank.io.platforms.common.records import read_records
 from peerrank.io.platforms.common.user_options import refuse_options
 from peerrank.io.platforms.common.visits import resolve_ids
+from peerrank.io.platforms.label_studio.annotations import Annotation
 from peerrank.io.platforms.label_studio.flat import is_flat_export, read_flat_annotations
+from peerrank.io.platforms.label_studio.flat_fields import DATA_PREFIX
 from peerrank.io.platforms.label_studio.full import is_full_export, read_full_annotations
 from peerrank.io.platforms.label_studio.results import collect_results
 from peerrank.io.source import Source, file_names
@@ -64,4 +71,17 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     fields += [annotation.record.fields for annotation in annotations]
     fields += [annotation.data for annotation in annotations]
     questions = {result.question for annotation in annotations for result in annotation.results}
-    return finish_with_field_uses(collector, fields, _FIELD_ROLES, {name: name for name in questions})
+    judgements = finish_with_field_uses(collector, fields, _FIELD_ROLES, {name: name for name in questions})
+    return replace(judgements, _fields=_collect_task_data(annotations))
+
+
+def _collect_task_data(annotations: Sequence[Annotation]) -> dict[ItemKey, dict[str, Any]]:
+    """Return each item's data as it was imported. Where several tasks show one item, a filled field beats a blank."""
+    data_of_item: dict[ItemKey, dict[str, Any]] = defaultdict(dict)
+    for annotation in annotations:
+        data = data_of_item[clean_id(annotation.task), clean_id(annotation.item)]
+        for name, value in annotation.data.items():
+            original_name = name.removeprefix(DATA_PREFIX)
+            if data.get(original_name) in ("", None):
+                data[original_name] = value
+    return dict(data_of_item)

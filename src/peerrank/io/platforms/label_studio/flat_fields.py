@@ -19,8 +19,11 @@ from peerrank.wording import listed
 
 _CONTROL_OF_KEY = {name: name for name in CLASSIFICATIONS} | {"selected": "pairwise", "text": "textarea"}
 _UNKNOWN_CONTROL = "unknown"
-_DATA_PREFIX = "_data_"
+DATA_PREFIX = "_data_"
 """The export puts this before a field of the task's data that has the same name as a control."""
+
+_RELABEL_FIELDS = ("item", "task", "assigned_to")
+"""What `agree --relabel` adds to the data of the tasks that it writes."""
 
 _MOST_REPEATS_LEFT = 0.1
 """A field that identifies the tasks leaves at most this share of the raters' apparent repeats unexplained."""
@@ -108,7 +111,8 @@ def find_answer_fields(
     Failing those, fields of short values that recur are taken, with a warning.
     """
     options = collector.options
-    tasks = _group_by_task(records, item_field)
+    relabel_fields = _find_relabel_fields(fields)
+    tasks = _group_by_task(records, item_field, relabel_fields)
     shared_tasks = [annotations for annotations in tasks if len(annotations) > 1]
     unannotated = [record for record in records if not is_annotated(record)]
 
@@ -117,8 +121,10 @@ def find_answer_fields(
     categorical = []
     for name in fields:
         cells = _filled_cells(records, name)
+        if name in relabel_fields:
+            continue
         # A field that is filled in a task that nobody has done cannot be an answer.
-        if name.startswith(_DATA_PREFIX) or _filled_cells(unannotated, name) or all(map(_is_file_address, cells)):
+        if name.startswith(DATA_PREFIX) or _filled_cells(unannotated, name) or all(map(_is_file_address, cells)):
             continue
         if any(_raters_differ(annotations, name) for annotations in shared_tasks):
             differing.append(name)
@@ -139,19 +145,29 @@ def find_answer_fields(
     if tasks and not answer_fields:
         cause = f"it is not clear which of {listed(fields, 20)} are answers. Name them with --value."
         raise records[0].source.error(cause, code="ambiguous_columns")
-    data_fields = [name for name in fields if name not in answer_fields and not name.startswith(_DATA_PREFIX)]
+    data_fields = [name for name in fields if name not in answer_fields and not name.startswith(DATA_PREFIX)]
     if data_fields:
         collector.reading["taken for task data"] = listed(data_fields, 10)
         mark_unused(collector, data_fields, "taken for the task's data; read if --value names it")
     return answer_fields
 
 
-def _group_by_task(records: Sequence[Record], item_field: str) -> list[list[Record]]:
-    """Return the annotations of each task. Label Studio's own ids hold within one file only."""
+def _find_relabel_fields(fields: Sequence[str]) -> list[str]:
+    """Return the fields that `agree --relabel` added, if the project holds any of its tasks."""
+    names = [DATA_PREFIX + name if DATA_PREFIX + name in fields else name for name in _RELABEL_FIELDS]
+    return names if set(names) <= set(fields) else []
+
+
+def _group_by_task(records: Sequence[Record], item_field: str, relabel_fields: Sequence[str]) -> list[list[Record]]:
+    """Return the annotations of each task. Label Studio's own ids hold within one file only.
+
+    An item's task for relabelling is kept apart from its first task, since their data may differ.
+    """
     tasks = defaultdict(list)
     for record in filter(is_annotated, records):
         file = record.source.path if item_field == "id" else None
-        tasks[file, as_shown_text(record.get(item_field))].append(record)
+        is_for_relabelling = any(record.text(name) for name in relabel_fields)
+        tasks[file, as_shown_text(record.get(item_field)), is_for_relabelling].append(record)
     return list(tasks.values())
 
 
