@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import peerrank
 from bench.pools import label_pool
@@ -24,9 +25,9 @@ def test_the_queue_asks_able_raters_who_have_not_met_the_item(root, tmp_path):
 
     result.save(tmp_path)
     tasks = json.loads((tmp_path / "relabel.json").read_text(encoding="utf-8"))
-    assert [[task["data"][key] for key in ("item", "assigned_to")] for task in tasks] == queue[
-        ["item", "rater"]
-    ].to_numpy().tolist()
+    asked = [(task["data"]["item"], rater) for task in tasks for rater in task["data"]["assigned_to"].split(", ")]
+    assert sorted(asked) == sorted(zip(queue["item"], queue["rater"], strict=True))
+    assert len(tasks) == queue["item"].nunique()
 
 
 def test_with_nobody_left_to_ask_the_rater_is_blank(table):
@@ -41,7 +42,7 @@ def test_tasks_carry_the_items_text_and_an_item_is_asked_once_for_all_questions(
     tasks = [task["data"] for task in json.loads((tmp_path / "relabel.json").read_text(encoding="utf-8"))]
     texts = {str(task["id"]): task["data"]["text"] for task in json.loads(export.read_text(encoding="utf-8"))}
     assert [task["text"] for task in tasks] == [texts[task["item"]] for task in tasks]
-    assert len(tasks) == 3
+    assert 1 <= len(tasks) == len({task["item"] for task in tasks}) <= 3
 
 
 def test_the_queue_beats_an_even_spread():
@@ -73,3 +74,22 @@ def test_answers_to_the_tasks_join_the_old_export(tmp_path):
     items = peerrank.agree([old, new], item="text").items.set_index("item")
     assert items.loc["Fine, I suppose.", ["label", "reviews"]].tolist() == ["good", 3]
     assert len(items) == 3
+
+
+@pytest.mark.parametrize(
+    ("export", "field"),
+    [("review-field.json", "review"), ("boxes-and-choice.json", "image"), ("boxes-and-choice.csv", "image")],
+)
+def test_a_task_keeps_the_fields_that_its_project_needs(root, tmp_path, export, field):
+    path = root / "tests/cases/gates" / export
+    peerrank.agree(path, relabel=2).save(tmp_path)
+    originals = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    data_of_item = {str(task["id"]): task["data"] for task in originals}
+    for task in json.loads((tmp_path / "relabel.json").read_text(encoding="utf-8")):
+        assert set(task["data"]) == {field, "item", "task", "assigned_to"}
+        assert task["data"][field] == data_of_item[task["data"]["item"]][field]
+
+
+def test_our_own_fields_are_never_taken_for_answers(root):
+    judgements = peerrank.read(root / "tests/cases/gates/choices-after-relabel.csv", item="text")
+    assert {question.name for question in judgements.questions} == {"sentiment", "stars", "topics"}

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from peerrank.agreement import notices
 from peerrank.agreement.checks import check_results
-from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.comparisons import add_comparisons
+from peerrank.agreement.gate import describe_failures
 from peerrank.agreement.kinds import analyse_question
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult, SoftRun
@@ -25,7 +24,6 @@ from peerrank.notices import Notice
 from peerrank.options import takes
 from peerrank.report.result import paths_among
 from peerrank.stats.arrays import Floats
-from peerrank.wording import quoted
 
 
 class _EarlierWeights(NamedTuple):
@@ -61,6 +59,7 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     queue = _queue_for_relabelling(results, judgements, options)
 
     counts = replace(judgements, questions=tuple(selection.questions)).counts
+    counts["judgements"] += sum(len(result.tables.get("both_orders", ())) for result in results)
     result_notices = check_results(results, judgements.warnings, counts["items"], options)
     warnings = [
         *judgements.warnings,
@@ -73,7 +72,7 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     origin = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}
     return AgreeResult(
         **join_tables(results, judgements, queue),
-        failures=_describe_failures(results, options.fail_under),
+        failures=describe_failures(results, judgements, options),
         counts=counts,
         warnings=list(dict.fromkeys(warnings)),
         settings=options.settings() | soft_run.settings | origin,
@@ -132,18 +131,3 @@ def _queue_for_relabelling(
     from peerrank.agreement.relabel import build_queue
 
     return build_queue(results, options.relabel, judgements.texts)
-
-
-def _describe_failures(results: list[QuestionResult], bar: float | None) -> list[str]:
-    """Return a sentence for each question whose leading coefficient is under the bar of --fail-under.
-
-    An undefined coefficient fails too, since nothing shows that the bar was met.
-    """
-    failures = []
-    for result in results:
-        lead = result.lead_estimate
-        if bar is None or result.lead is None or lead.value >= bar - 1e-12:
-            continue
-        state = lead.note if np.isnan(lead.value) else f"{lead.value:.4g}, under {bar:g}"
-        failures.append(f"{quoted(result.question.name)}: {title_of(result.lead, result.level)} is {state}.")
-    return failures

@@ -10,6 +10,7 @@ from peerrank.agreement.coding import code_question, code_with_usual_distance
 from peerrank.agreement.coefficients.names import ORDERED_LEVELS
 from peerrank.agreement.kinds import analyse_question
 from peerrank.agreement.options import AgreeOptions
+from peerrank.agreement.order_in_doubt import choose_unordered_lead
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.selection import Grouping, Selection
 from peerrank.coefficients.pool import RatingPool
@@ -41,6 +42,9 @@ def add_comparisons(
     """
     warnings: list[Notice] = []
     for result, question in zip(results, selection.questions, strict=True):
+        result.unordered_lead = choose_unordered_lead(result, judgements, options)
+        if question.name in judgements._both_orders:
+            result.tables["both_orders"] = judgements._both_orders[question.name]
         if selection.models:
             question, dropped_notices = _drop_worded_answers(question, result.level)
             warnings += dropped_notices

@@ -60,6 +60,8 @@ class QuestionResult:
     coefficients: dict[str, Estimate]
     lead: str | None
     """The coefficient that suits the design. The report opens with it, and --fail-under tests it."""
+    unordered_lead: str | None = None
+    """The coefficient that would lead if the numbers had no order, where nothing says whether they have one."""
     items: pd.DataFrame | None = None
     raters: pd.DataFrame | None = None
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -100,18 +102,22 @@ class QuestionResult:
         return self.coefficients.get(self.lead or "", Estimate())
 
     def coefficient_table(self) -> pd.DataFrame | None:
-        """Return a row for each coefficient, with the leading one first."""
+        """Return a row for each coefficient, with the leading one first. `items` counts those that it rests on."""
         if not self.coefficients:
             return None
         names = sorted(self.coefficients, key=lambda name: name != self.lead)
         rows = []
+        item_counts = []
         cautious_limits = []
         for name in names:
             estimate = self.coefficients[name]
             note = estimate.note or COEFFICIENTS[name].meaning
             rows.append((name, estimate.value, estimate.low, estimate.high, note, self.level, estimate.se))
+            item_counts.append(estimate._n_items)
             cautious_limits.append((estimate.cautious_low, estimate.cautious_high))
         table = pd.DataFrame(rows, columns=["coefficient", "value", "low", "high", "note", "level", "se"])
+        n_rated_twice = count_rated_twice(self.question.item)
+        table["items"] = [n_rated_twice if count is None else count for count in item_counts]
         if any(name in ICC_FORMS for name in names):
             table[["cautious_low", "cautious_high"]] = cautious_limits
         return table

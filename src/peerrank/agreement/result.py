@@ -51,6 +51,8 @@ class _Details:
     """The texts that were matched with each other, with `soft`."""
     regions: OptionalTable = None
     """The consensus regions: the boxes or segments that most of an item's raters marked."""
+    both_orders: OptionalTable = None
+    """The two verdicts on each pair of answers that a judge saw in both orders."""
     retest: OptionalTable = None
     """Each rater's agreement with themselves, if they met items twice."""
     relabel: OptionalTable = None

@@ -61,7 +61,7 @@ def kendall_w(ratings: Ratings, interval: float | None) -> Estimate:
             np.add.at(total, item, term)
         is_compared[blocks.rows] = True
     if not is_compared.any():
-        return Estimate(note="undefined: no two raters share two items")
+        return Estimate(note="undefined: no two raters share two items", _n_items=0)
 
     reviews = np.bincount(paired.item[is_compared], minlength=paired.items)
     terms = _Terms(*item_terms[:, reviews > 0])
@@ -71,7 +71,8 @@ def kendall_w(ratings: Ratings, interval: float | None) -> Estimate:
     k = float(reviews[reviews > 0].mean())
     limits = np.array([correlation.value, correlation.low, correlation.high])
     value, low, high = np.clip((1 + (k - 1) * limits) / k, 0.0, 1.0).tolist()
-    return Estimate(value, low, high, _describe_gaps(ratings, k, int(reviews.sum())), se=correlation.se * (k - 1) / k)
+    note = _describe_gaps(ratings, k, int(reviews.sum()))
+    return Estimate(value, low, high, note, se=correlation.se * (k - 1) / k, _n_items=len(terms.observed))
 
 
 def _estimate_correlation(terms: _Terms, interval: float | None) -> Estimate:

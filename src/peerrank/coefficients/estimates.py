@@ -58,6 +58,8 @@ class Estimate:
     se: float = field(default=nan, repr=False)
     cautious_low: float = field(default=nan, repr=False)
     cautious_high: float = field(default=nan, repr=False)
+    _n_items: int | None = field(default=None, repr=False, compare=False)
+    """The number of items that it rests on, or None for all those that were rated twice."""
 
     def __float__(self) -> float:
         return self.value

@@ -140,7 +140,7 @@ def average_kappas(
     used = (n_shared >= min_shared) & ~np.isnan(kappa.value)
     if not used.any():
         cause = "each pair of raters used one category" if len(n_shared) else "no two raters share two items"
-        return Estimate(note=f"undefined: {cause}")
+        return Estimate(note=f"undefined: {cause}", _n_items=0)
     has_meetings = item_terms[0] > 0
     n_meetings, observed, chance_influence = item_terms.compress(has_meetings, axis=1)
     # In units of chance, each meeting is expected to disagree by 1. The second term sums to 0 and is there for the
@@ -156,6 +156,7 @@ def average_kappas(
         typical_miss=mean_meetings * typical_miss,
         rarest_expected=mean_meetings * rarest_expected,
     ).single(interval)
+    mean = replace(mean, _n_items=len(n_meetings))
     if len(n_shared) == 1:  # Fleiss, Cohen and Everitt's (1969) variance divides by the items, not by one less.
         return replace(mean, se=mean.se * sqrt(1 - 1 / len(n_meetings)))
 

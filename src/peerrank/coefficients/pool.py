@@ -11,7 +11,7 @@ import numpy as np
 
 from peerrank.coefficients.distances import ArithmeticDistance, Distance, Nominal, ordinal_distance, total_over
 from peerrank.coefficients.estimates import Estimates, estimate_agreement
-from peerrank.data.ratings import Ratings, group_sums, safe_divide
+from peerrank.data.ratings import Ratings, count_cells, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
 
 _MAX_TABULATED = 32
@@ -145,6 +145,41 @@ def gwet_ac(pool: RatingPool, interval: float | None, n_categories: int, total_d
     # Gwet's chance agreement is this factor times the sum of share x (1 - share). For AC1 it is 1 / (n_categories - 1).
     chance_factor = (n_categories**2 - total_distance) / (n_categories * (n_categories - 1))
     return _correct_for_chance(pool, shares, 1 - chance_factor * (1 - shares), interval)
+
+
+def brennan_prediger(pool: RatingPool, interval: float | None, n_categories: int) -> Estimates:
+    """Return Brennan and Prediger's (1981) coefficient, for which chance picks each category equally often."""
+    shares = _value_shares(pool.ratings)
+    return _correct_for_chance(pool, shares, np.full(len(shares), 1 - 1 / n_categories), interval)
+
+
+def conger_kappa(pool: RatingPool, interval: float | None) -> Estimates:
+    """Return Conger's (1980) kappa, for which each rater guesses by their own shares of the labels.
+
+    With two raters of the same items it is Cohen's kappa. The pool must count only exact matches.
+    """
+    ratings = pool.ratings
+    n_raters = np.count_nonzero(ratings.rater_reviews)
+    n_ordered_pairs = n_raters * (n_raters - 1)
+    uses = count_cells(ratings.rater, ratings.raters, ratings.code, ratings.values)
+    own_share = uses.weight / ratings.rater_reviews[uses.group]
+    # This is the chance that another rater guesses a cell's label, summed over those raters.
+    others_share = group_sums(uses.code, own_share, ratings.values)[uses.code] - own_share
+    matches_of_rater = group_sums(uses.group, own_share * others_share, ratings.raters)
+    chance = 1 - float(matches_of_rater.sum()) / n_ordered_pairs
+
+    # A judgement moves its rater's shares, and so moves chance. These pulls sum to 0, and are there for the variance.
+    pull = 2 * (matches_of_rater[uses.group] - others_share) / (ratings.rater_reviews[uses.group] * n_ordered_pairs)
+    rated = ratings.item_reviews > 0
+    rated_twice = ratings.item_reviews[rated] > 1
+    item_pull = group_sums(ratings.item, pull[uses.of_row], ratings.items)[rated]
+    return estimate_agreement(
+        np.nan_to_num(pool.item_disagreement[rated]),
+        np.where(rated_twice, chance, 0.0) + rated_twice.sum() * item_pull,
+        interval,
+        typical_miss=pool.typical_miss,
+        rarest_expected=max(pool.rarest_expected, chance),
+    )
 
 
 def _count_votes(ratings: Ratings) -> Ints:

@@ -7,7 +7,15 @@ import numpy as np
 
 from peerrank.coefficients.distances import Absolute, Distance, Nominal, Ratio, Squared, total_over
 from peerrank.coefficients.estimates import Estimate
-from peerrank.coefficients.pool import RatingPool, fleiss_kappa, gwet_ac, krippendorff_alpha, ordinal_pool
+from peerrank.coefficients.pool import (
+    RatingPool,
+    brennan_prediger,
+    conger_kappa,
+    fleiss_kappa,
+    gwet_ac,
+    krippendorff_alpha,
+    ordinal_pool,
+)
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats
 
@@ -58,6 +66,17 @@ class ScaledRatings:
         """Return Fleiss' kappa, plain or weighted."""
         pool = self.pool(weights)
         return _unless_constant(pool, fleiss_kappa(pool, interval).single(interval))
+
+    def conger_kappa(self, interval: float | None) -> Estimate:
+        """Return Conger's kappa, unweighted."""
+        pool = self.pool(None)
+        return _unless_constant(pool, conger_kappa(pool, interval).single(interval))
+
+    def brennan_prediger(self, interval: float | None) -> Estimate:
+        """Return Brennan and Prediger's coefficient, unweighted, over all the categories that a rater could choose."""
+        if len(self.categories) < 2:
+            return Estimate()
+        return brennan_prediger(self.pool(None), interval, len(self.categories)).single(interval)
 
     def gwet_ac(self, weights: Weights | None, interval: float | None) -> Estimate:
         """Return AC1 or, with weights, AC2. Its chance depends on all the categories that a rater could have chosen."""

@@ -40,6 +40,10 @@ class Judgements:
     """What the platform's gradebook has each task's work out of, where the export says."""
     _total_question: str | None = None
     """The name of the question in which the platform itself has added up each review's criteria, if it does that."""
+    _both_orders: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """By question: the two verdicts behind each judgement of a pair that its judge saw in both orders."""
+    _unread_questions: tuple[str, ...] = ()
+    """The export's questions whose answers could not be read."""
     columns: tuple[Use, ...] = ()
     """What each column of the input was used for."""
     index: Mapping[str, Any] = field(default_factory=dict)

@@ -177,6 +177,7 @@ class Collector:
         """What else is known of the people who go by the platform's internal ids. See `people.People`."""
         self.texts: dict[ItemKey, str] = {}
         """The text of each item that spans point into."""
+        self.unread_questions: list[str] = []
         self._questions: dict[str, CollectedQuestion] = {}
         self._authors: dict[ItemKey, set[str]] = defaultdict(set)
         self._titles: dict[ItemKey, str] = {}
@@ -218,6 +219,7 @@ class Collector:
             titles=self._titles,
             texts=self.texts,
             people=self.people,
+            _unread_questions=tuple(self.unread_questions),
             columns=tuple(Use(name, *use) for name, use in self.field_uses.items()),
             dropped=dict(self.dropped + dropped_with_their_question),
         )

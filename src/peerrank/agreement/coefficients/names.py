@@ -47,6 +47,13 @@ COEFFICIENTS = {
     "gwet_ac2_linear": Description(
         "Gwet's AC2 (linear weights)", "AC1, where a miss costs the gap between the two values"
     ),
+    "conger_kappa": Description(
+        "Conger's kappa", "exact matches beyond chance, by every rater's own shares of the labels"
+    ),
+    "brennan_prediger": Description(
+        "Brennan-Prediger", "exact matches beyond chance, where chance picks every category equally often"
+    ),
+    "kendall_w": Description("Kendall's W", "how alike the raters' orders are, from 0 to 1; chance gives 1 / raters"),
     "icc_1_1": Description("ICC(1,1)", ICC_FORMS["icc_1_1"]),
     "icc_2_1": Description("ICC(2,1)", ICC_FORMS["icc_2_1"]),
     "icc_3_1": Description("ICC(3,1)", ICC_FORMS["icc_3_1"]),
@@ -75,11 +82,11 @@ COEFFICIENTS = {
 def title_of(coefficient: str, level: str) -> str:
     """Return a coefficient's title. At a level that also has weighted kappas, a plain one is called unweighted."""
     title = COEFFICIENTS[coefficient].title
-    if coefficient in ("cohen_kappa", "fleiss_kappa") and level in ORDERED_LEVELS:
+    if coefficient in ("cohen_kappa", "fleiss_kappa", "conger_kappa", "brennan_prediger") and level in ORDERED_LEVELS:
         return f"{title} (unweighted)"
     return title
 
 
 def corrects_for_chance(coefficient: str) -> bool:
     """Tell whether the coefficient is 0 for raters who guess."""
-    return any(family in coefficient for family in ("kappa", "alpha", "icc", "gwet"))
+    return any(family in coefficient for family in ("kappa", "alpha", "icc", "gwet", "brennan"))

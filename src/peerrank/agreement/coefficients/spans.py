@@ -31,6 +31,11 @@ class SpanMatches:
     share_matched: dict[str, Floats]
     """By rule, the share of the item's other raters who marked the span too."""
 
+    @property
+    def n_items(self) -> int:
+        """The number of items that have a span. The others do not count in F1."""
+        return len(np.unique(self.ratings.votes.group[self.answer]))
+
     def f1(self, rule: str, interval: float | None, *, by_label: bool = False) -> Estimates:
         """Return 2 x matches / spans over all pairs of raters, which is the mean of `share_matched` over the spans."""
         votes = self.ratings.votes

@@ -19,7 +19,7 @@ from peerrank.stats.arrays import Ids
 Estimators = dict[str, Callable[[], Estimate]]
 """Coefficients by name. Each is computed only when it is called."""
 
-WITHHELD = Estimate(note="withheld: the export does not say which judgements came from the same rater")
+WITHHELD = Estimate(note="withheld: the export does not say which judgements came from the same rater", _n_items=0)
 
 
 class Analysis(ABC):

@@ -130,7 +130,9 @@ class MultiLabelAnalysis(Analysis):
 
     def _span_f1(self, rule: str) -> Estimate:
         estimate = self._span_matches.f1(rule, self.options.coverage).single(self.options.coverage)
-        return Estimate(note="undefined: no item rated twice has a span") if np.isnan(estimate.value) else estimate
+        if np.isnan(estimate.value):
+            estimate = Estimate(note="undefined: no item rated twice has a span")
+        return replace(estimate, _n_items=self._span_matches.n_items)
 
     def _span_label_table(self) -> pd.DataFrame:
         """Return a row for each label of the spans, with its F1 by each rule."""

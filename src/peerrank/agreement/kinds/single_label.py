@@ -23,6 +23,7 @@ from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.raters import MIN_TO_JUDGE, TOO_FEW_TO_JUDGE, add_pair_table, assess_raters, unassessed_raters
 from peerrank.agreement.statistics import QuestionStatistics
+from peerrank.coefficients.concordance import kendall_w
 from peerrank.coefficients.estimates import Estimate, Estimates
 from peerrank.coefficients.pool import (
     percent_agreement,
@@ -51,6 +52,8 @@ class SingleLabelAnalysis(Analysis):
             "fleiss_kappa": partial(scaled.fleiss_kappa, None, coverage),
             "cohen_kappa": partial(self._cohen_kappa, "cohen_kappa"),
             "gwet_ac1": partial(scaled.gwet_ac, None, coverage),
+            "conger_kappa": self._conger_kappa,
+            "brennan_prediger": partial(scaled.brennan_prediger, coverage),
         }
         if self.coding.position is None:
             return estimators
@@ -61,14 +64,18 @@ class SingleLabelAnalysis(Analysis):
             "fleiss_kappa_quadratic": partial(scaled.fleiss_kappa, "quadratic", coverage),
             "gwet_ac2": partial(scaled.gwet_ac, "quadratic", coverage),
             "gwet_ac2_linear": partial(scaled.gwet_ac, "linear", coverage),
+            "kendall_w": self._kendall_w,
         }
         return estimators | {name: partial(self._icc, name) for name in ICC_FORMS}
 
     def default_coefficients(self) -> list[str]:
-        """Measurements hardly ever match exactly, so they get only the coefficients that weigh squared gaps."""
+        """Return the coefficients that suit the answers. Kendall's W is for ranks, unless the user asks for it."""
+        names = super().default_coefficients()
         if self.coding.names is None:
-            return ["krippendorff_alpha", "cohen_kappa_quadratic", *ICC_FORMS]
-        return super().default_coefficients()
+            # Measurements hardly ever match exactly, so they get only the coefficients that weigh squared gaps.
+            names = ["krippendorff_alpha", "cohen_kappa_quadratic", *ICC_FORMS, "kendall_w"]
+        are_ranks = isinstance(self.question, Scores) and self.question.are_ranks
+        return [name for name in names if name != "kendall_w" or are_ranks]
 
     def preferred_leads(self) -> list[str]:
         if self.level == "interval":
@@ -134,6 +141,12 @@ class SingleLabelAnalysis(Analysis):
 
     def _cohen_kappa(self, name: str) -> Estimate:
         return WITHHELD if self.question.anonymous else self.statistics.pairs.mean_kappa[name]
+
+    def _conger_kappa(self) -> Estimate:
+        return WITHHELD if self.question.anonymous else self.statistics.scaled.conger_kappa(self.options.coverage)
+
+    def _kendall_w(self) -> Estimate:
+        return WITHHELD if self.question.anonymous else kendall_w(self.coding.ratings, self.options.coverage)
 
     def _icc(self, name: str) -> Estimate:
         """Return an ICC, with a note on its form and on the design."""

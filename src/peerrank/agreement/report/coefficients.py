@@ -19,11 +19,19 @@ _NOTABLY_WIDER = 0.1
 _N_COMPANIONS = 2
 """How many coefficients the terminal prints beside the leading one, at the levels that have many."""
 _COMPANIONS = {
-    "ordinal": ("krippendorff_alpha", "percent_agreement", "cohen_kappa_quadratic", "fleiss_kappa_quadratic"),
+    "ordinal": (
+        "kendall_w",
+        "krippendorff_alpha",
+        "percent_agreement",
+        "cohen_kappa_quadratic",
+        "fleiss_kappa_quadratic",
+    ),
     "interval": ("icc_2_k", "icc_3_1", "icc_1_k", "krippendorff_alpha"),
     "ratio": ("icc_2_1", "icc_2_k", "icc_1_1", "icc_1_k"),
 }
 """The candidates for those places, best first. The later ones stand in where raters have no names."""
+_VARIANTS_FOR_PAPERS = ("conger_kappa", "brennan_prediger")
+"""These say little that the other coefficients of labels do not, so the terminal prints them only on request."""
 _WEIGHTING = {
     "nominal": "unweighted",
     "ordinal": "quadratic weights",
@@ -39,11 +47,12 @@ _WEIGHTING = {
 def brief_coefficients(result: QuestionResult) -> list[str]:
     """Return the coefficients that the terminal prints by default.
 
-    Scores have up to seventeen, so they get the leading one and two others. No other level has more than five.
+    Scores have up to twenty, so they get the leading one and two others. No other level prints more than five.
     """
     if result.level not in _COMPANIONS or result.lead is None:
-        return list(result.coefficients)
-    candidates = [name for name in _COMPANIONS[result.level] if name in result.coefficients and name != result.lead]
+        return [name for name in result.coefficients if name not in _VARIANTS_FOR_PAPERS]
+    wanted = [result.unordered_lead or "", *_COMPANIONS[result.level]]
+    candidates = [name for name in wanted if name in result.coefficients and name != result.lead]
     defined_first = sorted(candidates, key=lambda name: np.isnan(result.coefficients[name].value))
     return [result.lead, *defined_first[:_N_COMPANIONS]]
 
@@ -90,6 +99,18 @@ def about_lead(result: QuestionResult, interval: float) -> Iterator[str]:
             f"that are not normal, is {lead.cautious_low:z.2f} to {lead.cautious_high:z.2f}."
         )
     yield text
+
+
+def about_order_in_doubt(result: QuestionResult) -> Iterator[str]:
+    """Yield the coefficient that applies if the numbers have no order, where nothing says that they have one."""
+    if result.unordered_lead is not None:
+        value = result.coefficients[result.unordered_lead].value
+        if not np.isnan(value):
+            yield (
+                f"That takes the numbers to have an order. If they are only codes for categories, "
+                f"{title_of(result.unordered_lead, result.level)} applies, which is {value:z.2f}. Say which with "
+                "--level ordinal or --level nominal."
+            )
 
 
 def _compare_with_bars(lead: Estimate) -> str:
@@ -147,5 +168,6 @@ def _about_raw_agreement(result: QuestionResult, values: Mapping[str, float], la
         if raw - kappa >= 0.2 and raw >= 0.5:
             yield f"{contrast}, as chance alone would give {(raw - kappa) / (1 - kappa):.0%}."
             return
-    if result.level not in ("sets", "spans") and result.lead_estimate.value - raw >= 0.15:
+    has_near_misses = result.level not in ("sets", "spans") and result.unordered_lead is None
+    if has_near_misses and result.lead_estimate.value - raw >= 0.15:
         yield f"Raters match exactly only {raw:.0%} of the time, but most disagreements are near misses."

@@ -16,14 +16,18 @@ _REFERENCES = {
     "Angelopoulos et al., 2023": "PPI++: Efficient prediction-powered inference. arXiv:2311.01453",
     "Bland and Altman, 1986": "Statistical methods for assessing agreement between two methods of clinical "
     "measurement. The Lancet 327",
+    "Brennan and Prediger, 1981": "Coefficient kappa: some uses, misuses, and alternatives. Educational and "
+    "Psychological Measurement 41",
     "Calderon et al., 2025": "The alternative annotator test for LLM-as-a-judge. arXiv:2501.10970",
     "Cohen, 1960": "A coefficient of agreement for nominal scales. Educational and Psychological Measurement 20",
     "Cohen, 1968": "Weighted kappa. Psychological Bulletin 70",
+    "Conger, 1980": "Integration and generalization of kappas for multiple raters. Psychological Bulletin 88",
     "Dawid and Skene, 1979": "Maximum likelihood estimation of observer error-rates using the EM algorithm. "
     "Applied Statistics 28",
     "Fleiss, 1971": "Measuring nominal scale agreement among many raters. Psychological Bulletin 76",
     "Gwet, 2014": "Handbook of Inter-Rater Reliability, 4th edition",
     "Hripcsak and Rothschild, 2005": "Agreement, the F-measure, and reliability in information retrieval. JAMIA 12",
+    "Kendall and Babington Smith, 1939": "The problem of m rankings. The Annals of Mathematical Statistics 10",
     "Krippendorff, 2011": "Computing Krippendorff's Alpha-Reliability",
     "Li et al., 2019": "Exploiting worker correlation for label aggregation in crowdsourcing. ICML",
     "Light, 1971": "Measures of response agreement for qualitative data. Psychological Bulletin 76",
@@ -43,6 +47,9 @@ _VARIANTS = {
     "percent_agreement": "raw agreement, the share of an item's pairs of judgements that match, averaged over items",
     "fleiss_kappa": "unweighted Fleiss' kappa in Gwet's form for unequal numbers of raters (Fleiss, 1971; Gwet, 2014)",
     "cohen_kappa": "unweighted Cohen's kappa (Cohen, 1960)",
+    "conger_kappa": "unweighted Conger's kappa (Conger, 1980; Gwet, 2014)",
+    "brennan_prediger": "the unweighted Brennan-Prediger coefficient (Brennan and Prediger, 1981)",
+    "kendall_w": "Kendall's W, corrected for ties (Kendall and Babington Smith, 1939)",
     "gwet_ac1": "Gwet's AC1 (Gwet, 2014)",
     "gwet_ac2": "Gwet's AC2 with quadratic weights (Gwet, 2014)",
     "gwet_ac2_linear": "Gwet's AC2 with linear weights (Gwet, 2014)",

@@ -21,7 +21,7 @@ _WIDTH = 110
 """Paragraphs are wrapped at this many characters."""
 _MAX_IN_FULL = 3
 """With more questions than this, each gets only a row of one table."""
-_COEFFICIENT_COLUMNS = ("coefficient", "value", "low", "high", "note")
+_COEFFICIENT_COLUMNS = ("coefficient", "value", "low", "high", "items", "note")
 _RATER_COLUMNS = (
     "rater",
     "reliability",
@@ -90,7 +90,7 @@ def _coefficient_blocks(view: QuestionView, shown: Sequence[str]) -> Iterator[Bl
     table = view.coefficient_rows(shown)
     yield Table(table, _headings(table, _COEFFICIENT_COLUMNS), decimals=3, most=len(table))
     n_hidden = len(view.result.coefficients) - len(shown)
-    if n_hidden:
+    if n_hidden and view.result.level != "nominal":
         yield f"The other {n_hidden} coefficients are in the saved agreement.csv and report.html (see --out)."
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
 from peerrank.agreement.report import charts, generalizability, groups, models, precision, two_raters
+from peerrank.agreement.report.both_orders import both_orders_blocks
 from peerrank.agreement.report.coefficients import pair_kappa_name, rater_kappa_name
 from peerrank.agreement.report.columns import LIMITS, filled_columns
 from peerrank.agreement.report.confusions import confusion_matrices, recall_blocks
@@ -168,6 +169,7 @@ def _question_sections(view: QuestionView, *, with_summary: bool) -> dict[str, l
         "Agreement": list(_agreement_blocks(view, with_summary)),
         "Groups": list(groups.group_blocks(result)),
         "Raters": list(_rater_blocks(view)),
+        "Both orders": list(both_orders_blocks(result)),
         "Test and retest": list(groups.retest_blocks(result)),
         "Two raters side by side": list(two_raters.side_by_side_blocks(result)),
         "Error of measurement": list(precision.measurement_blocks(result)),
@@ -185,7 +187,7 @@ def _agreement_blocks(view: QuestionView, with_summary: bool) -> Iterator[Block]
     if view.result.coefficients:
         table = view.coefficient_rows(view.result.coefficients)
         cautious = filled_columns(table, {"cautious_low": "Cautious low", "cautious_high": "Cautious high"})
-        headings = {"coefficient": "Coefficient", "value": "Value", **LIMITS, "se": "Standard error"}
+        headings = {"coefficient": "Coefficient", "value": "Value", **LIMITS, "se": "Standard error", "items": "Items"}
         yield Table(table, headings | cautious | {"note": "Note"}, decimals=3)
         if cautious:
             yield (

@@ -7,7 +7,8 @@ import numpy as np
 
 from peerrank.aggregation.recalibration import MIN_GOLD
 from peerrank.agreement.question import FEW_ITEMS, QuestionResult
-from peerrank.agreement.report.coefficients import about_differences, about_lead
+from peerrank.agreement.report.both_orders import about_both_orders
+from peerrank.agreement.report.coefficients import about_differences, about_lead, about_order_in_doubt
 from peerrank.agreement.report.confusions import about_commonest_confusion, about_habitual_confusions
 from peerrank.agreement.report.groups import about_groups, about_retest
 from peerrank.agreement.report.models import about_low_bar, about_models
@@ -27,7 +28,15 @@ def summarise(result: QuestionResult, settings: Mapping[str, Any], shown: Sequen
     opening = list(about_lead(result, settings["interval"]))
     if "models" in result.tables:  # The user asked about the models, so they come first.
         among_people = [f"Among the people, {sentence}" for sentence in opening]
-        opening = [*about_models(result), *among_people, *about_low_bar(result)]
+        opening = [
+            *about_both_orders(result),
+            *about_models(result),
+            *among_people,
+            *about_order_in_doubt(result),
+            *about_low_bar(result),
+        ]
+    else:
+        opening += [*about_order_in_doubt(result), *about_both_orders(result)]
     return [
         *opening,
         *about_groups(result, settings["interval"]),

@@ -150,13 +150,14 @@ def question_table(views: Sequence[QuestionView]) -> pd.DataFrame:
     rows = []
     for view in views:
         result = view.result
+        table = result.coefficient_table()
         row: dict[str, Any] = {
             "question": view.name,
             "coefficient": title_of(result.lead, result.level) if result.lead else None,
             "value": result.lead_estimate.value,
             "low": result.lead_estimate.low,
             "high": result.lead_estimate.high,
-            "items": view.counts["items"],
+            "items": view.counts["items_rated_twice"] if table is None else table["items"].iloc[0],
         }
         if result.raters is not None:
             flagged = result.raters["rater"][result.raters["flag"] != ""].tolist()

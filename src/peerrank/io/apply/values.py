@@ -39,6 +39,10 @@ _FEWEST_SCORES = 6
 """Fewer scores than this do not show what the scale is."""
 _MISSING_CODES = (99, 999, 9999, -9, -99, -999, -9999)
 """The numbers that statistics packages commonly write for no answer."""
+_SHORT_MISSING_CODES = (-1, 8, 9)
+"""Surveys write these beside a short scale. They are ordinary scores on a longer one."""
+_FEWEST_EXPECTED_IN_GAP = 7
+"""If this many scores were to be expected on some steps of a scale, chance leaves them empty under 1 time in 1,000."""
 _CODE_TO_SCORE_RATIO = 5
 """A number that is over this many times as large as every other score is not on their scale."""
 _VALUES_SEARCHED_FOR_LISTS = 1000
@@ -164,21 +168,46 @@ def _build_scores(builder: QuestionBuilder, scores: Floats) -> Scores:
 
 
 def _refuse_missing_codes(builder: QuestionBuilder, scores: Floats) -> None:
-    """Stop at 999 or -9, which statistics packages write for no answer and which would swamp a mean."""
-    extremes = {np.fmin.reduce(scores, initial=np.inf), np.fmax.reduce(scores, initial=-np.inf)}
-    for code in extremes.intersection(_MISSING_CODES):
-        rest = scores[~np.isin(scores, _MISSING_CODES) & ~np.isnan(scores)]
-        if len(rest) < _FEWEST_SCORES:
-            continue
-        is_only_negative = code < 0 <= rest.min()
-        if is_only_negative or abs(code) > _CODE_TO_SCORE_RATIO * np.abs(rest).max():
+    """Stop at a number that is commonly written for no answer, and that does not belong to the others' scale."""
+    present = scores[~np.isnan(scores)]
+    if len(present) < _FEWEST_SCORES:
+        return
+    for code in (present.max(), present.min()):
+        if (code in _MISSING_CODES and _is_far_off(code, present)) or (
+            code in _SHORT_MISSING_CODES and _is_beyond_gap(code, present)
+        ):
             cause = f"{number_text(code)} lies far from the other scores, and is a common code for no answer."
             error = builder.error(cause, int(np.argmax(scores == code)), code="missing_code")
+            is_pair_of_codes = code == 9 and 8 in present
             error.suggestions = [
-                suggest_missing([number_text(code)], builder.options),
+                suggest_missing(["8", "9"] if is_pair_of_codes else [number_text(code)], builder.options),
                 suggestion("it is a score", missing=[""]),  # Any `--missing` turns this check off.
             ]
             raise error
+
+
+def _is_far_off(code: float, scores: Floats) -> bool:
+    """Tell whether a number such as 999 or -9 has another size or sign than all the other scores."""
+    rest = scores[~np.isin(scores, _MISSING_CODES)]
+    if len(rest) < _FEWEST_SCORES:
+        return False
+    return bool(code < 0 <= rest.min() or abs(code) > _CODE_TO_SCORE_RATIO * np.abs(rest).max())
+
+
+def _is_beyond_gap(code: float, scores: Floats) -> bool:
+    """Tell whether the other scores fill a scale of whole steps, and too many are lacking between its end and `code`.
+
+    If the scale went on to `code`, the counts would change by a steady factor from its end to there.
+    """
+    steps, counts = np.unique(scores[~np.isin(scores, _SHORT_MISSING_CODES)], return_counts=True)
+    if len(steps) < 3 or steps[0] < 0 or (np.diff(steps) != 1).any():
+        return False
+    end = 0 if code < 0 else -1
+    # An 8 beside a 9 is a second code, as for "do not know".
+    nearest_code = 8 if code == 9 and 8 in scores else code
+    n_steps = int(abs(nearest_code - steps[end]))
+    expected = np.geomspace(counts[end], np.count_nonzero(scores == nearest_code), n_steps + 1)[1:-1]
+    return bool(expected.sum() >= _FEWEST_EXPECTED_IN_GAP)
 
 
 def _build_labels(builder: QuestionBuilder) -> Answers:

@@ -14,17 +14,20 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from peerrank.data.context import TIME, Context, Fields
 from peerrank.data.ids import Coded, Factorized, code_cells, concatenate_cells, constant
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded, header_key, unify_spelling
+from peerrank.data.questions import DEFAULT_TASK
 from peerrank.data.reading import FILE_NAME
 from peerrank.errors import InputError
 from peerrank.io.apply import prepared
 from peerrank.io.collect import Collector, FieldUse
 from peerrank.io.notices import platforms as notices
 from peerrank.io.options import ReadOptions
+from peerrank.io.platforms.both_orders import join_both_orders
 from peerrank.io.platforms.common.anonymous import AnonymousRaters
 from peerrank.io.platforms.common.field_uses import HOLDS_NO_JUDGEMENT
 from peerrank.io.platforms.common.form import UNSUPPORTED
@@ -164,9 +167,11 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     details: dict[str, Any] = {"anonymous": anonymous}
     if fields.task:
         long_table["task"] = _as_cells(battles.required(fields.task).take(votes.rows))
+    both_orders = {}
     if options.kind == "labels":
-        long_table |= _label_columns(battles, fields, votes)
-        long_table["time"] = records.times(TIME)
+        labels, both_orders[_QUESTION] = join_both_orders(_label_table(battles, fields, votes, long_table, records))
+        long_table = {role: labels[role].to_numpy() for role in [*long_table, "item", "value", "time"]}
+        records = records.take(labels.index.to_numpy())
         assembled = prepared.assemble_question(_QUESTION, "labels", long_table, options)
     else:
         long_table |= _pair_columns(votes)
@@ -179,7 +184,8 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
     collector.warnings += assembled.warnings
     questions = tuple(replace(prepared.with_records(question, records), **details) for question in assembled.questions)
-    judgements = replace(collector.finish(), questions=questions)
+    both_orders = {name: pairs for name, pairs in both_orders.items() if len(pairs)}
+    judgements = replace(collector.finish(), questions=questions, _both_orders=both_orders)
     return judgements.select(options.value) if options.value else judgements
 
 
@@ -426,8 +432,13 @@ def _pair_columns(votes: _Votes) -> dict[str, Factorized]:
     }
 
 
-def _label_columns(battles: _Battles, fields: _ChosenFields, votes: _Votes) -> dict[str, list[str]]:
-    """Return items such as `q7, turn 1: A vs B`, with the models in sorted order, and the label of each vote."""
+def _label_table(
+    battles: _Battles, fields: _ChosenFields, votes: _Votes, ids: Mapping[str, Factorized], records: Context
+) -> pd.DataFrame:
+    """Return a row for each vote, with its label and an item such as `q7, turn 1: A vs B`, whose models are sorted.
+
+    `ids` has the votes' raters, and their tasks if they have any.
+    """
     prompts = battles.coded(fields.prompt).take(votes.rows).row_ids()
     turns = battles.coded("turn").take(votes.rows).row_ids()
     first_models = votes.models[np.minimum(votes.left, votes.right)]
@@ -440,7 +451,9 @@ def _label_columns(battles: _Battles, fields: _ChosenFields, votes: _Votes) -> d
     # The codes follow the sorted names, so the model on the left is the first if it has the lower code.
     first_won = (votes.outcome == _LEFT) == (votes.left < votes.right)
     labels = np.where(votes.outcome == _TIE, "tie", np.where(first_won, "first", "second"))
-    return {"item": items, "value": labels.tolist()}
+    columns = {role: np.array(cells.values, dtype=object)[cells.codes] for role, cells in ids.items()}
+    table = pd.DataFrame({"task": DEFAULT_TASK, **columns, "item": items, "value": labels.tolist()})
+    return table.assign(time=records.times(TIME), swapped=votes.left > votes.right)
 
 
 def _as_cells(column: Coded) -> Factorized:

@@ -68,6 +68,8 @@ class AgreeCoefficient(QuestionRow, Interval):
     se: Number
     note: str
     level: str
+    items: int
+    """The number of items that the coefficient rests on."""
     cautious_low: Number = SOMETIMES
     cautious_high: Number = SOMETIMES
     group: str | None = SOMETIMES
@@ -194,6 +196,17 @@ class AgreePair(QuestionRow, Interval):
     agreement: Number = SOMETIMES
     kappa_plain: Number = SOMETIMES
     kappa_linear: Number = SOMETIMES
+
+
+class AgreeBothOrders(QuestionRow):
+    """A judge's two verdicts on a pair: with the answers as the item names them, and swapped."""
+
+    task: str
+    item: str
+    rater: str
+    as_named: str
+    swapped: str
+    consistent: bool
 
 
 class AgreeRetest(QuestionRow, Interval):
@@ -391,6 +404,7 @@ class AgreeReply(Summary):
     relabel: list[AgreeRelabel] = SOMETIMES
     measurement: list[AgreeStatistic] = SOMETIMES
     pairs: list[AgreePair] = SOMETIMES
+    both_orders: list[AgreeBothOrders] = SOMETIMES
     retest: list[AgreeRetest] = SOMETIMES
     cross_table: list[AgreeCrossTableCell] = SOMETIMES
     bland_altman: list[AgreeLimit] = SOMETIMES

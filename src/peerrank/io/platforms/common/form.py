@@ -129,6 +129,7 @@ class Form(defaultdict[str, PendingQuestion]):
         if is_requested(name, self.collector.options):
             raise error
         self._left_out.append(error)
+        self.collector.unread_questions.append(name)
         self.collector.dropped[reason] += count
         mark_unused(self.collector, [name], reason)
         self.collector.warn(notice)

@@ -90,6 +90,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 
     if collector.dropped["relation"]:
         mark_unused(collector, ["relations"], UNSUPPORTED)
+        collector.unread_questions.append("relations")
         collector.warn(notices.relations_not_read(relations=collector.dropped["relation"]))
     _mark_comment_boxes(layout, form)
     form.settle(numbers_are_labels=True)
