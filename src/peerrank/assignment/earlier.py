@@ -12,7 +12,7 @@ from peerrank.stats.eligibility import Eligibility
 WORTH_OF_OPEN = 1
 """The worth of keeping a review that has no answer yet."""
 WORTH_OF_DONE = 100
-"""The worth of keeping a review that was done. Sparing one moves a short chain of open reviews, far fewer than this."""
+"""The worth of keeping a review that was done. It far exceeds the few open reviews that must move to keep one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,4 +70,5 @@ def worth_of(is_done: Bools) -> Ints:
 
 
 def _pair_key(rater: Ints | int, item: Ints | int) -> Ints:
+    """Code each pair of a rater and an item as one number."""
     return np.asarray((item << 32) + rater)

@@ -1,5 +1,7 @@
 """Find the panels with even loads that keep most of an earlier plan, as a flow of least cost.
 
+An item's panel is its raters, and each of them has a seat on it. `earlier` says what an earlier seat is worth.
+
 The search starts from all the earlier seats that are still allowed, so the work grows with what has changed. It then
 evens the loads by successive shortest paths (Ahuja, Magnanti and Orlin, Network Flows, 1993). On a path, a busy rater
 leaves a panel, the rater who takes that seat leaves another, and so on up to a rater with room. A path's length is the
@@ -36,13 +38,13 @@ def keep_most(
     _fill_vacancies(panels, eligible, cap, rng)
 
     # A step towards even loads outweighs all the worth that one path could give up.
-    unevenness = WORTH_OF_DONE * (eligible.items + 1)
-    lot = rng.random(eligible.items)
+    evenness_weight = WORTH_OF_DONE * (eligible.items + 1)
+    tie_breaker = rng.random(eligible.items)
     while True:
         report_progress("Fitting in the changes")
         load = loads(panels, eligible.raters)
-        paths = _find_shortest_paths(panels, -unevenness * seat_cost(load, cap), earlier, eligible, lot)
-        cost = paths.length + unevenness * seat_cost(load + 1, cap)
+        paths = _find_shortest_paths(panels, -evenness_weight * seat_cost(load, cap), earlier, eligible, tie_breaker)
+        cost = paths.length + evenness_weight * seat_cost(load + 1, cap)
         if cost.min() >= 0:
             return panels
         ends = np.flatnonzero(cost < 0)
@@ -79,11 +81,11 @@ def _fill_vacancies(panels: Ints, eligible: Eligibility, cap: Ints, rng: np.rand
 
 
 def _find_shortest_paths(
-    panels: Ints, start_cost: Ints, earlier: EarlierSeats, eligible: Eligibility, lot: Floats
+    panels: Ints, start_cost: Ints, earlier: EarlierSeats, eligible: Eligibility, tie_breaker: Floats
 ) -> _Paths:
     """Find the paths by Bellman and Ford's method. A path from a rater starts at their `start_cost`.
 
-    Lots decide between items that are equally near.
+    `tie_breaker` has a random number for each item, which decides between items that are equally near.
     """
     items = np.arange(eligible.items)
     paths = _Paths(start_cost.copy(), np.full(eligible.raters, -1), np.zeros(eligible.items, dtype=np.int64))
@@ -101,7 +103,7 @@ def _find_shortest_paths(
             return paths
         cost_to_vacate[nearer] = cost_by_seat[nearer].min(axis=1)
         paths.vacated[nearer] = cost_by_seat[nearer].argmin(axis=1)
-        nearest_first = nearer[np.lexsort((lot[nearer], cost_to_vacate[nearer]))]
+        nearest_first = nearer[np.lexsort((tie_breaker[nearer], cost_to_vacate[nearer]))]
         _offer_seats(paths, nearest_first, cost_to_vacate, panels, eligible)
 
         # A rater who returns to an earlier seat wins its worth back.

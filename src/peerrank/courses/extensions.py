@@ -2,7 +2,7 @@
 
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import suggest_spelling
-from peerrank.courses.sheet import MarkSheet
+from peerrank.courses.sheet import MarkSheet, refuse_shared_name
 from peerrank.errors import InputError
 from peerrank.wording import quoted
 
@@ -20,8 +20,7 @@ def read_extensions(sheet: MarkSheet) -> dict[int, float]:
     seconds_of_row: dict[int, float] = {}
     with errors_under_key("extensions", assignment):
         for name, later in assignment.extensions.items():
-            if len(roster.rows_named(name)) > 1:
-                raise InputError(f"several students are called {quoted(name)}. Write the id.", code="shared_name")
+            refuse_shared_name(roster, name)
             rows = sheet.rows_of_student_or_group(roster, name)
             if not rows:
                 hint = suggest_spelling(name, roster.students)

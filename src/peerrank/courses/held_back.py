@@ -28,6 +28,8 @@ NOT_SUBMITTED = "work not submitted"
 
 
 class Admitted(NamedTuple):
+    """An assignment's reviews, divided into those that count and those that are held back."""
+
     question: Gradable
     """The reviews that count."""
     held_back: pd.DataFrame
@@ -60,20 +62,20 @@ def hold_back_reviews(
         return "" if key in allowed else NOT_IN_PLAN
 
     reasons = np.array([find_reason(rater, keys[item]) for rater, item in zip(raters, question.item, strict=True)])
-    counts = reasons == ""
+    is_counted = reasons == ""
     scores = question.score if isinstance(question, Scores) else np.nan
     reviews = pd.DataFrame({"rater": raters, "item": question.items[question.item], "score": scores, "reason": reasons})
-    held_back = reviews[~counts].drop_duplicates(["rater", "item"], ignore_index=True)
-    if counts.all():
+    held_back = reviews[~is_counted].drop_duplicates(["rater", "item"], ignore_index=True)
+    if is_counted.all():
         return Admitted(question, held_back), []
 
     if plan is not None:
         with errors_under_key("plan", sheet.assignment):
             _refuse_other_plan(plan, reviews.drop_duplicates(["rater", "item"]))
-    if not counts.any():
+    if not is_counted.any():
         with errors_under_key("not_submitted", sheet.assignment):
             raise InputError("it names all the work that was reviewed, so there is nothing to grade.")
-    kept = with_dropped(take_reviews(question, counts), "held back", int((~counts).sum()))
+    kept = with_dropped(take_reviews(question, is_counted), "held back", int((~is_counted).sum()))
     notices = [
         catalogue.reviews_held_back(count=len(group), reason=reason, raters=sorted(set(group["rater"])))
         for reason, group in held_back.groupby("reason")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.notices import reviews_waived
 from peerrank.courses.policy import suggest_spelling
-from peerrank.courses.sheet import MarkSheet
+from peerrank.courses.sheet import MarkSheet, refuse_shared_name
 from peerrank.courses.unmatched import refuse_many_strangers
 from peerrank.data import vocabulary
 from peerrank.data.names import folded
@@ -31,6 +31,7 @@ class Work(NamedTuple):
     """The rows of the students whose work it is, as far as is known."""
 
     def overlaps(self, other: "Work") -> bool:
+        """Tell whether the two are the same work, because they share their name, an item or an owner."""
         return folded(self.name) == folded(other.name) or bool(self.items & other.items or self.owners & other.owners)
 
 
@@ -68,6 +69,7 @@ class WorkFinder:
                 self.items_by_owner[row].append(key)
 
     def find(self, name: str, roster: Roster) -> Work:
+        """Return the work of this name. It has no items and no owners if neither the reviews nor the roster know it."""
         items = self.items_by_id.get(folded(name))
         rows = []
         if not items:
@@ -136,8 +138,7 @@ def _find_missing_work(finder: WorkFinder, planned_names: Collection[str]) -> li
     in_plan = set(map(folded, planned_names))
     missing_work = []
     for name in names:
-        if len(roster.rows_named(name)) > 1:
-            raise InputError(f"several students are called {quoted(name)}. Write the id.", code="shared_name")
+        refuse_shared_name(roster, name)
         work = finder.find(name, roster)
         if not work.items and not work.owners and folded(name) not in in_plan:
             hint = suggest_spelling(name, [*roster.students, *planned_names])

@@ -65,7 +65,8 @@ def mark_reviewing(sheet: MarkSheet, reviews: Reviews) -> list[Notice]:
         records = _records_by_plan(written, reviews.plan, n_students)
         sheet.owed = [(row, work.name) for row, record in enumerate(records) for work in record.owed]
         if sheet.owed:
-            notices.append(catalogue.reviews_owed(count=len(sheet.owed), students=len(dict(sheet.owed))))
+            n_owing = len({row for row, _ in sheet.owed})
+            notices.append(catalogue.reviews_owed(count=len(sheet.owed), students=n_owing))
 
     if assignment.review_share:
         notices += _doubt_missing_reviews(sheet, reviews, records)
@@ -138,7 +139,9 @@ def _doubt_missing_reviews(sheet: MarkSheet, reviews: Reviews, records: Sequence
     With a plan, they could be if all are among the student's duties. Without one, they could be if they are no more
     than some student wrote, which tells them from those of most staff.
     """
-    most_by_a_student = max(np.bincount(reviews.table["rater"])[[bool(rows) for rows in reviews.writers]], default=0)
+    n_reviews_by_rater = np.bincount(reviews.table["rater"])
+    is_student = [bool(rows) for rows in reviews.writers]
+    most_by_a_student = max(n_reviews_by_rater[is_student], default=0)
     suspects = set()
     rows = []
     for row, record in enumerate(records):

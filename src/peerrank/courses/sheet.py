@@ -14,6 +14,7 @@ from peerrank.courses.policy import Assignment
 from peerrank.errors import InputError
 from peerrank.io.roster import People, Roster, read_roster
 from peerrank.notices import Notice
+from peerrank.wording import quoted
 
 _NUMBER_COLUMNS = ["work", "mean", "reviews", "reviewing", "due", "done", "late", "agreement", "factor", "team_raters"]
 
@@ -106,6 +107,12 @@ class MarkSheet:
             else:
                 rows_of_name[name] = []
         return rows_of_name, notices
+
+
+def refuse_shared_name(roster: Roster, name: str) -> None:
+    """Stop if several students have this name, which a key of the course file gives for one of them."""
+    if len(roster.rows_named(name)) > 1:
+        raise InputError(f"several students are called {quoted(name)}. Write the id.", code="shared_name")
 
 
 def open_sheet(

@@ -10,6 +10,7 @@ from peerrank.data.questions import Scores
 from peerrank.grading.fitting import fit_question
 from peerrank.grading.methods import METHODS
 from peerrank.grading.options import GradeOptions
+from peerrank.grading.report.explained_work import format_place, format_scores
 from peerrank.grading.report.explanations import find_terms
 from peerrank.stats.arrays import Floats
 from peerrank.stats.numeric import sum_by
@@ -17,7 +18,7 @@ from peerrank.stats.numeric import sum_by
 _DECIMALS = 8
 """Terms with this many decimals give the mark to far more places than are shown."""
 _TOLERANCE = 1e-3
-"""In marks out of 100. Terms that miss the mark by more than this did not make it."""
+"""In marks out of 100. If the sum of the terms misses the mark by more than this, the mark is no such sum."""
 
 
 def marks_by_item(reviews: Reviews) -> Floats:
@@ -38,8 +39,7 @@ def trace_reviews(reviews: Reviews) -> pd.DataFrame:
     """
     question = reviews.question
     if isinstance(question, Scores):
-        word_of_score = dict(enumerate(question.words, 1))
-        given = [word_of_score.get(score) or f"{round(score, 2):g}" for score in question.score.tolist()]
+        given = format_scores(question.score, question.words)
         table = pd.DataFrame({"item": question.item, "rater": question.rater, "given": given})
         if reviews.graded.fitted.units == "grades":
             table = table.join(_tabulate_terms(reviews, question))
@@ -50,6 +50,7 @@ def trace_reviews(reviews: Reviews) -> pd.DataFrame:
 
 
 def _tabulate_terms(reviews: Reviews, scores: Scores) -> pd.DataFrame:
+    """Return the columns of figures that `trace_reviews` describes, with a row for each score."""
     terms = find_terms(reviews.graded, reviews.settings["method"])
     score = reviews.scale.to_percent(scores.score)
     corrected = reviews.scale.to_percent(terms.corrected)
@@ -71,7 +72,7 @@ def _tabulate_places(reviews: Reviews) -> pd.DataFrame:
     places = graded.reviews
     given = []
     for place, length, n_tied in places[["place", "of", "tied"]].itertuples(index=False):
-        given.append(f"place {place} of {length}{' (tied)' if n_tied else ''}")
+        given.append(format_place(place, length, n_tied))
     # Anonymous reviews have no column of raters, and any rater's code then stands for nobody.
     rater = pd.Index(reviews.question.raters).get_indexer(places["rater"]) if "rater" in places else 0
     return pd.DataFrame({"item": graded.order[places["item"]], "rater": rater, "given": given})

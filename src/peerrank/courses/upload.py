@@ -28,14 +28,16 @@ class _FilledColumn(NamedTuple):
     ours: pd.Series
     """The grade in the column's points, the platform's word for excused, or NaN if there is neither."""
     is_set: pd.Series
-    """Whether the upload writes ours. Otherwise the platform's entry stays."""
+    """Whether the upload writes `ours`. Otherwise the platform's entry stays."""
 
     @property
     def entries(self) -> pd.Series:
+        """What the platform's export holds, and "" for no mark."""
         return pd.Series(self.column.entries, dtype=object)
 
     @property
     def cells(self) -> pd.Series:
+        """What the upload holds: ours where it is set, and otherwise the platform's entry."""
         return self.ours.where(self.is_set, self.entries)
 
 

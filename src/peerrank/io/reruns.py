@@ -29,8 +29,9 @@ def read_saved_grades(path: Path, keys: Sequence[str], column: str) -> pd.DataFr
 def list_changed_grades(saved: pd.DataFrame, current: pd.DataFrame, decimals: int) -> pd.DataFrame:
     """Return the `saved` grades that differ from the `current` ones, with the largest change first.
 
-    The two tables share their keys, and `current` has its grades in the column `now`. A grade that has come or gone is
-    listed first. If the tables share no row, they are of different work, and nothing has changed.
+    The two tables share their keys, and `current` has its grades in the column `now`. A grade that was blank or is now
+    blank is listed first, and a row that only `current` has is not listed. If the tables share no row, they are of
+    different work, and nothing has changed.
     """
     table = saved.merge(current, how="left", indicator=True)
     shares_rows = table.pop("_merge").eq("both").any()
@@ -40,16 +41,17 @@ def list_changed_grades(saved: pd.DataFrame, current: pd.DataFrame, decimals: in
     return table.sort_values("change", key=np.abs, ascending=False, na_position="first", kind="stable")
 
 
-def with_rerun_warning(warnings: Sequence[Notice], changes: pd.DataFrame | None, names: str) -> list[Notice]:
+def with_rerun_warning(warnings: Sequence[Notice], changes: pd.DataFrame | None, name_column: str) -> list[Notice]:
     """Return the warnings with one about these `changes`, in place of any about an earlier save.
 
-    `names` is the column that says whose each grade is.
+    `name_column` says whose each grade is.
     """
     kept = [notice for notice in warnings if notice.code != "grades_changed"]
     if changes is None or changes.empty:
         return kept
     largest = changes["change"].abs().max()
-    return [*kept, notices.grades_changed(count=len(changes), names=list(changes[names].unique()), largest=largest)]
+    names = list(changes[name_column].unique())
+    return [*kept, notices.grades_changed(count=len(changes), names=names, largest=largest)]
 
 
 def has_changes_file(folder: Path, columns: Sequence[str]) -> bool:

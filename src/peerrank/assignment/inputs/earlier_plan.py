@@ -38,7 +38,7 @@ def read_earlier_plan(table: RawTable, constraints: ReviewConstraints, options: 
 
     # The new plan has its own column of tracks.
     track_column = table.find("task") if "task" in constraints.items else None
-    answers = _read_answers(table, but=(rater_column, *item_columns, track_column))
+    answers = _read_answers(table, skipped_columns=(rater_column, *item_columns, track_column))
     rows = _choose_distinct_rows(table, reviews, answers)
     answers = answers[rows].reset_index(drop=True)
     return EarlierPlan(reviews[rows].reset_index(drop=True), answers, rater[rows], items[rows], _find_done(answers))
@@ -92,12 +92,12 @@ def _check_fit(table: RawTable, codes: Ints, names: Ids, ids: Ids, advice: str) 
         )
 
 
-def _read_answers(table: RawTable, but: tuple[int | None, ...]) -> pd.DataFrame:
-    """Return all the other columns as they were typed, with None for a blank."""
+def _read_answers(table: RawTable, skipped_columns: tuple[int | None, ...]) -> pd.DataFrame:
+    """Return the columns that are not skipped, as they were typed, with None for a blank."""
     answers = {}
     for column, name in enumerate(table.names()):
         texts = table.texts(column)
-        if column not in but and (table.columns[column] or any(texts)):
+        if column not in skipped_columns and (table.columns[column] or any(texts)):
             answers[name] = list(map(_as_typed, table.cells(column), texts))
     return pd.DataFrame(answers, index=pd.RangeIndex(len(table)), dtype=object)
 

@@ -21,6 +21,7 @@ _KINDS_UP_TO_THE_FACTOR = ("mean", "fitted", "work", "factor", "cap")
 
 def hides_factor(marks: Any) -> bool:
     """Tell whether a student has a factor that too few ratings, or an unknown number of them, stand behind."""
+    # An unknown number is NaN, which would not compare as less than the minimum.
     return not np.isnan(marks.factor) and not marks.team_raters >= MIN_TEAM_RATERS
 
 

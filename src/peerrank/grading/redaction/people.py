@@ -9,14 +9,14 @@ from peerrank.grading.redaction.words import Words, is_unspaced
 from peerrank.io.people import People, first_name_first
 from peerrank.io.roster import Roster
 
-_WITHOUT_UMLAUTS = str.maketrans(
+_UMLAUTS_SPELT_OUT = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}
 )
 """Müller also signs as Mueller."""
 _BETWEEN_NAMES = re.compile(r"[\s,._+()·・]+")
 """A hyphen or an apostrophe is not among these, since "Mary-Jane" and "O'Brien" are one name each."""
 _NUMBER_AFTER_A_NAME = re.compile(r"(?<=[^\W\d]{3})\d+$")
-_MAX_NAMES = 8
+_MAX_WORDS_IN_A_NAME = 8
 """An id with more words than this is a description, and only the whole of it is looked for."""
 _MAX_LETTERS = 200
 """No text is searched for a longer name."""
@@ -70,8 +70,8 @@ def spell_names(aliases: Collection[str]) -> Names:
     """Return every spelling of a person's ids, names and addresses."""
     names = Names(set(), set())
     logins: set[Spelling] = set()
-    without_umlauts = [alias.translate(_WITHOUT_UMLAUTS) for alias in aliases]
-    for alias in {*aliases, *without_umlauts}:
+    spelt_out = [alias.translate(_UMLAUTS_SPELT_OUT) for alias in aliases]
+    for alias in {*aliases, *spelt_out}:
         login, at, _ = alias.partition("@")
         words = _split_name(login if at else first_name_first(alias))
         names.full.update(_spell([alias]), _spell_full_names(words))
@@ -99,7 +99,7 @@ def _split_name(name: str) -> list[str]:
             return [word[:-2], word[-2:]] if len(word) in (3, 4) else words
         if not any(piece.isdecimal() for piece in pieces.folded):
             words = [pieces.typed(position) for position in range(len(pieces))]
-    return words if len(words) <= _MAX_NAMES else []
+    return words if len(words) <= _MAX_WORDS_IN_A_NAME else []
 
 
 def _spell_full_names(words: list[str]) -> Iterator[Spelling]:

@@ -157,12 +157,12 @@ class Redactor:
             if writers is None:
                 continue
             # Splitting at spaces is far quicker than finding the mentions, and rules out nearly every comment.
-            small_words = {fold(word) for word in set(text.split()) if word.isalpha() and not word[0].isupper()}
-            names = (self._bearers.keys() & small_words) - self._ordinary_words
+            lower_case_words = {fold(word) for word in set(text.split()) if word.isalpha() and not word[0].isupper()}
+            names = (self._bearers.keys() & lower_case_words) - self._ordinary_words
             names_of_others = {name for name in names if not self._is_borne_by(name, {*writers, *readers})}
             if not names_of_others:
                 continue
-            for word in names_of_others & self._find_small_names_in_phrases(Words(text)):
+            for word in names_of_others & self._find_lower_case_names_in_phrases(Words(text)):
                 users[word].add(frozenset(writers))
                 if len(users[word]) >= _USERS_OF_AN_ORDINARY_WORD:
                     self._ordinary_words.add(word)
@@ -170,7 +170,7 @@ class Redactor:
     def _is_borne_by(self, letters: str, people: Set[int]) -> bool:
         return any(not bearers.everyone.isdisjoint(people) for bearers in self._bearers[letters].values())
 
-    def _find_small_names_in_phrases(self, words: Words) -> set[str]:
+    def _find_lower_case_names_in_phrases(self, words: Words) -> set[str]:
         """Return the one-word names that have no capital, a word on either side, and no other part of a name beside."""
         mentions = list(self._find_mentions(words))
         in_longer_names: set[int] = set()

@@ -1,6 +1,7 @@
 """What a student's page says of the reviews of one piece of work, and of how they were corrected and weighed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from peerrank.data.questions import Scores
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.report.explanations import ROUNDING_ERROR, Conversion
 from peerrank.grading.report.student_page import PageBlock, Tally, format_figure, format_percentages
+from peerrank.stats.arrays import Floats
 
 
 class ExplainedWork:
@@ -85,13 +87,25 @@ class ExplainedWork:
 def list_scores(scores: Scores, convert: Conversion) -> list[str]:
     """List each item's scores in order of value, by its code. Words stay words, unless they are converted."""
     values = convert(scores.score)
-    word_of_score = dict(enumerate(scores.words, 1)) if np.array_equal(values, scores.score) else {}
+    words = scores.words if np.array_equal(values, scores.score) else ()
     sorted_values = values[np.lexsort((values, scores.item))]
     item_ends = np.cumsum(np.bincount(scores.item))
     lists = []
     for item_values in np.split(sorted_values, item_ends[:-1]):
-        lists.append(", ".join(word_of_score.get(value) or _format_score(value) for value in item_values.tolist()))
+        lists.append(", ".join(format_scores(item_values, words)))
     return lists
+
+
+def format_scores(scores: Floats, words: Sequence[str]) -> list[str]:
+    """Return each score as text. On a scale of `words`, which count from 1, a score is shown as its word."""
+    word_of_score = dict(enumerate(words, 1))
+    return [word_of_score.get(score) or _format_score(score) for score in scores.tolist()]
+
+
+def format_place(place: int, length: int, n_tied: int) -> str:
+    """Return an item's place in a ranking of this `length`, as in "place 2 of 4 (tied)"."""
+    tied = " (tied)" if n_tied else ""
+    return f"place {place} of {length}{tied}"
 
 
 def _format_score(score: float) -> str:
@@ -102,8 +116,7 @@ def _list_places(graded: QuestionResult) -> list[str]:
     """List the places that each row of the items was given in the raters' rankings."""
     places_by_row: list[Counter[str]] = [Counter() for _ in graded.order]
     for row, place, length, n_tied in graded.reviews[["item", "place", "of", "tied"]].itertuples(index=False):
-        tied = " (tied)" if n_tied else ""
-        places_by_row[row][f"place {place} of {length}{tied}"] += 1
+        places_by_row[row][format_place(place, length, n_tied)] += 1
     descriptions = []
     for places in places_by_row:
         texts = [f"{place} ({times} times)" if times > 1 else place for place, times in places.items()]

@@ -36,7 +36,8 @@ def _find_school_addresses(roster: Roster, names: Collection[str], roster_domain
     """Return the addresses among the `names` that surely belong to the student with the same login.
 
     Anybody can be `ben` at some other domain. So the domain must be the school's: it is on the roster, or is the only
-    one in sight, or has several students' logins. A login that stands under two such domains may be two people.
+    one in the file and the roster together, or has several students' logins. A login that stands under two such domains
+    may be two people, and is left out.
     """
     addresses = {(login, domain) for login, domain in map(split_address, names) if domain}
     all_domains = roster_domains | {domain for _, domain in addresses}

@@ -1,7 +1,8 @@
 """Telling whether the pages of a grades report hold the whole class.
 
 Moodle shows ten participants on a page unless it is told otherwise, and remembers a filter by initials or by group.
-A gap is described in whole sentences, which say what is missing and how to get it. No gap is "".
+A gap is described in whole sentences, which say what is missing and how to get it. If nothing is missing,
+the description is "".
 """
 
 from collections import defaultdict
@@ -38,7 +39,7 @@ def find_unlisted_authors(reports: Sequence[Report]) -> set[str]:
 
 
 def _gap_in_replies(replies: Sequence[Report]) -> str:
-    """Each reply must list all the participants that it counts, by itself or with the others of that count."""
+    """Describe the gap if a reply counts more participants than it lists, with the other replies of that count."""
     for reply in replies:
         total = reply.n_participants or 0
         listed_people = {person for other in replies if other.n_participants == total for person in other.participants}
@@ -51,7 +52,7 @@ def _gap_in_replies(replies: Sequence[Report]) -> str:
 
 
 def _gap_in_pages(pages: Sequence[Report]) -> str:
-    """The pages must show all participants, or each group that the teacher can choose."""
+    """Describe the gap, unless the pages show all participants, or each group that the teacher can choose."""
     pages_by_group = defaultdict(list)
     offered_groups: set[str] = set()
     for page in pages:
@@ -82,7 +83,7 @@ def _gap_in_pages(pages: Sequence[Report]) -> str:
 
 
 def _gap_in_page_numbers(pages: Sequence[Report]) -> str:
-    """The pages of one group must be all that there are, unfiltered, and in one order."""
+    """Describe the gap, unless these pages of one group are all that there are, unfiltered, and in one order."""
     # Pages of ten participants and pages of fifty do not add up, so each length of the report is counted by itself.
     pages_by_length: dict[int, dict[int, Report]] = defaultdict(dict)
     initials: list[str] = []

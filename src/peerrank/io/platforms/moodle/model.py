@@ -101,6 +101,12 @@ class Workshop:
     n_unlisted_assessments: int = 0
     """The number of assessments that were left out because their author has no row."""
 
+    def list_grades(self) -> list[Grade]:
+        """Return the grades of the completed assessments, and then the teacher's overrides."""
+        grades = [assessment.grade for assessment in self.assessments]
+        grades += [submission.staff_grade for submission in self.submissions.values()]
+        return [grade for grade in grades if grade is not None]
+
 
 @dataclass
 class Export:

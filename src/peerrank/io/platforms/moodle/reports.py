@@ -48,8 +48,8 @@ def join_reports(pages_by_workshop: Sequence[Sequence[Report]], replies: Replies
     records = [record.fields for record in (*replies.submissions, *replies.assessments)]
     export = Export([], users, field_names([_REPORT_FIELDS if pages or replies.reports else [], *records]))
 
-    has_own_assessments = replies.reports or replies.assessments or replies.submissions or replies.forms
-    if len(pages_by_workshop) > 1 and has_own_assessments:
+    replies_are_of_a_workshop = replies.reports or replies.assessments or replies.submissions or replies.forms
+    if len(pages_by_workshop) > 1 and replies_are_of_a_workshop:
         raise replies.files[0].error(
             "a reply does not say which workshop it is of, and the pages are of several. Give one workshop at a time."
         )
@@ -252,10 +252,8 @@ def _set_maximum(workshop: Workshop, maximum: float | None, file: Source) -> Non
 
 def _settle_maximum(workshop: Workshop) -> None:
     """Check the points against the percentages. If no input states the maximum, take the only one that fits both."""
-    grades = [assessment.grade for assessment in workshop.assessments]
-    grades += [submission.staff_grade for submission in workshop.submissions.values()]
     maxima: list[float] = list(_POSSIBLE_MAXIMA) if workshop.maximum is None else [workshop.maximum]
-    for percent, points in filter(None, grades):
+    for percent, points in workshop.list_grades():
         if percent is not None and points is not None:
             maxima = [maximum for maximum in maxima if abs(maximum * percent / 100 - points) <= _ROUNDING_ERROR]
     if not maxima:

@@ -35,10 +35,10 @@ class Unit(NamedTuple):
 def choose_unit(workshops: Sequence[Workshop], options: ReadOptions) -> Unit:
     """Return percentages, unless `--scale` gives the workshops' own points or their maximum is not known.
 
-    A workshop whose maximum is needed, but is stated nowhere else, takes it from `--scale`.
+    A workshop whose maximum is needed, but is stated nowhere else, takes it from `--scale`, in place.
     """
     given_maximum = options.scale[1] if options.scale and options.scale[0] == 0 else None
-    in_points = [workshop for workshop in workshops if any(grade.percent is None for grade in _grades(workshop))]
+    in_points = [workshop for workshop in workshops if any(grade.percent is None for grade in workshop.list_grades())]
     for workshop in in_points:
         if workshop.maximum == 0:
             raise workshop.file.error(
@@ -49,7 +49,7 @@ def choose_unit(workshops: Sequence[Workshop], options: ReadOptions) -> Unit:
         if workshop.maximum is None:
             workshop.maximum = given_maximum
         if workshop.maximum is None:
-            _check_that_points_will_do(workshop, is_alone=len(workshops) == 1)
+            _refuse_incomparable_points(workshop, is_alone=len(workshops) == 1)
             return Unit(None, "points, out of a maximum that the report does not state")
 
     rounding = ", as rounded in the report" if in_points else ""
@@ -58,13 +58,7 @@ def choose_unit(workshops: Sequence[Workshop], options: ReadOptions) -> Unit:
     return Unit(PERCENT, f"percentages of the points{rounding}" if in_points else "percentages")
 
 
-def _grades(workshop: Workshop) -> list[Grade]:
-    grades = [assessment.grade for assessment in workshop.assessments]
-    grades += [submission.staff_grade for submission in workshop.submissions.values()]
-    return [grade for grade in grades if grade is not None]
-
-
-def _check_that_points_will_do(workshop: Workshop, *, is_alone: bool) -> None:
+def _refuse_incomparable_points(workshop: Workshop, *, is_alone: bool) -> None:
     """Stop if points out of an unknown maximum would stand beside percentages or another workshop's points."""
-    if not is_alone or any(grade.points is None for grade in _grades(workshop)):
+    if not is_alone or any(grade.points is None for grade in workshop.list_grades()):
         raise workshop.file.error(f"it {MAXIMUM_UNKNOWN}", code="scale_unknown")
