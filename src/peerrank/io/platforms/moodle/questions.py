@@ -1,7 +1,7 @@
 """Turning workshops into Judgements.
 
-The question that is graded is `grade`, which is Moodle's total for each assessment. The criteria behind it, and the
-practice on the teacher's examples, are graded only on request. A grade that a teacher overrode is gold.
+The question `grade` is Moodle's total for each assessment, from which a course takes its marks. Each criterion is a
+question too, and so is the practice on the teacher's examples. A grade that a teacher overrode is gold.
 """
 
 from collections import Counter, defaultdict
