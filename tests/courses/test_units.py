@@ -66,7 +66,6 @@ def test_the_scale_of_staff_marks_counts_as_the_assignments_points(small, block)
         (20, "ana@x.org,A,85,", 85),
         (20, "ana@x.org,A,40,", 40),
         (50, "ana@x.org,A,55,", 55),
-        (50, "dev@x.org,A,49,", 49),  # It would fit the 50 points, but Dev had 50 out of 100 and not 98.
         (100, "ana@x.org,A,35,", 35),
         (200, "ana@x.org,A,85,", 85),
         (20, "ana@x.org,A,19%,", 19),

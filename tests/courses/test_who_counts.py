@@ -236,3 +236,83 @@ def test_a_mark_under_a_misspelt_name_gives_its_student_no_zero(small):
     assert small.grades()["grade"].isna().tolist() == [True, False, False, False]
     with pytest.raises(InputError, match="3 of the students with marks match nobody"):
         small.write(m="student,grade / anna,70 / benn,80 / choo,60 / dev,75").run()
+
+
+def test_one_review_under_a_private_address_costs_no_marks(case):
+    grades = case("plain").edit("101,102,7", "home@mail.org,102,7", "reviews.csv").grades()
+    assert grades["grade"].isna().tolist() == [True, *[False] * 5]
+
+
+def test_a_review_from_an_earlier_plan_stands_in_for_a_new_one(case):
+    folder = case("plain")
+    expected = folder.grades()
+    folder.write(old=folder.read("plan")).edit("101,102", "101,106", "plan.csv")
+    assert len(folder.run().owed) == 1
+    pd.testing.assert_frame_equal(add_key(folder, 'earlier_plans = "old.csv"').grades(), expected)
+
+
+def test_one_member_cannot_make_a_groups_work_missing(small):
+    small.write(
+        roster="student,team / a,Red / b,Red / c,Blue / d,Blue",
+        a="rater,item,score / a,Blue,6 / b,Blue,7 / c,Red,9 / d,Red,8",
+    )
+    with pytest.raises(InputError, match="is also that of 'b'"):
+        add_key(small, 'not_submitted = "a"').run()
+    assert small.edit('= "a"', '= "Red"').grades()["grade"].isna().tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("Ben Ortiz,4,Chloe", "Ben Ortis,4,Chloe"), (",u2,", ",u22,")])
+def test_a_misspelt_teammate_withholds_that_teams_grades(case, right, wrong):
+    grades = case("team-form").edit(right, wrong, "team-form.csv").grades()
+    assert grades["grade"].isna().tolist() == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize("name", ["103", "Chloe Park", "u3", "u3@example.edu"])
+def test_staff_grades_and_overrides_may_use_any_name(case, name):
+    folder = add_key(case("plain"), 'gold = "staff.csv"').write(staff=f"item,grade / {name},8 / 101,7")
+    assert folder.grades().loc["103", "work"] == 80
+    folder.write(o=f"student,assignment,grade,reason / {name},Essay,19/20,Appeal / gone,Essay,1/20,Old")
+    add_outsiders(folder.edit("[[", 'overrides = "o.csv"\n[['), "gone")
+    assert folder.grades().loc["103", "grade"] == 95
+
+
+def test_notes_on_the_list_of_owed_reviews_are_never_erased(case):
+    folder = case("skipped")
+    folder.run().save(folder.path / "out")
+    folder.write(**{"out/owed": folder.read("out/owed").assign(reminded="yes")})
+    with pytest.raises(InputError) as stop:
+        folder.run().save(folder.path / "out")
+    assert stop.value.code == "sheet_filled"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("76,,Appeal", "76/80 or 76/100"), ("+2/80,,Appeal", "put it in the column 'change'")]
+)
+def test_an_appeal_that_could_lower_the_grade_stops(case, line, message):
+    folder = case("plain").edit("20.00", "80.00", "canvas.csv").edit("[[", 'overrides = "o.csv"\n[[')
+    with pytest.raises(InputError, match=message):
+        folder.write(o=f"student,assignment,grade,change,reason / 101,Essay,{line}").run()
+
+
+@pytest.mark.parametrize(("points", "stops"), [(80, True), (150, True), (50, False), (300, False)])
+def test_marks_that_would_do_in_the_columns_own_points_stop(case, points, stops):
+    folder = case("plain").edit("20.00", f"{points}", "canvas.csv")
+    folder.write(
+        course='roster = "canvas.csv" / [[assignment]] / name = "Exam" / marks = "m.csv" / column = "Essay (901)"',
+        m="student,grade / 101,60 / 102,78 / 103,80 / 104,79 / 105,80 / 106,80",
+    )
+    if stops:
+        with pytest.raises(InputError, match=f"may be out of {points}"):
+            folder.run()
+    else:
+        assert folder.grades()["grade"].iloc[0] == 60
+
+
+def test_a_released_grade_that_was_raised_in_the_platform_stays(case):
+    folder = case("plain")
+    first = folder.run()
+    first.save(folder.path / "released")
+    imported = first.upload.fillna("")
+    imported.loc[1, "Essay (901)"] = 19.5
+    upload = add_key(folder.write(canvas=imported), 'frozen = "released"').run().upload
+    assert "101" not in upload["ID"].tolist() and len(upload) == 6

@@ -15,7 +15,7 @@ from peerrank.courses.policy import suggest_spelling
 from peerrank.courses.scale import read_stated_maxima
 from peerrank.courses.sheet import MarkSheet
 from peerrank.data.names import folded
-from peerrank.io.roster import Roster
+from peerrank.io.roster import Roster, with_logins
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Bools
@@ -67,8 +67,12 @@ def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
     seen_changes = set()
     with errors_under_key("overrides"):
         table = read_table(path)
-        for number, line in enumerate(_read_override_lines(table)):
-            row = _find_student(line.student, cohort.roster, table, number)
+        lines = _read_override_lines(table)
+        roster = with_logins(cohort.roster, [line.student for line in lines])
+        for number, line in enumerate(lines):
+            if cohort.is_outsider(line.student) and not roster.rows_named(line.student):
+                continue
+            row = _find_student(line.student, roster, table, number)
             fault = _find_fault(line, assignment_names)
             if fault is not None:
                 raise table.error(fault, number)
@@ -118,7 +122,11 @@ def _find_student(name: str, roster: Roster, table: RawTable, line_number: int) 
     rows = roster.rows_named(name)
     if not rows:
         hint = suggest_spelling(name, roster.students)
-        raise table.error(f"{quoted(name)} is not on the roster.{hint}", line_number, code="not_on_roster")
+        raise table.error(
+            f"{quoted(name)} is not on the roster.{hint} If they have left, add them to the key 'outsiders'.",
+            line_number,
+            code="not_on_roster",
+        )
     if len(rows) > 1:
         ids = listed(roster.students[row] for row in rows)
         raise table.error(f"{quoted(name)} could be any of {ids}. Write the id.", line_number, code="shared_name")
@@ -132,6 +140,8 @@ def _find_fault(line: _OverrideLine, assignment_names: Mapping[str, str]) -> str
         return f"there is no assignment {quoted(line.assignment)}. The assignments are {known}."
     if bool(line.grade_text) == bool(line.change_text):
         return "give either a 'grade' or a 'change'."
+    if line.grade_text.startswith("+"):
+        return f"{quoted(line.grade_text)} would become the whole grade. To add it, put it in the column 'change'."
     if not (0 <= line.grade <= 100 or abs(line.change) <= 100 or folded(line.grade_text) in _WORDS_FOR_EXCUSED):
         return (
             f"{quoted(line.grade_text or line.change_text)} cannot be used. A grade is from 0 to 100, or 'excused', "

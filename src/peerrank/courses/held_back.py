@@ -48,7 +48,7 @@ def hold_back_reviews(
     raters = question.raters[rater_of_each_review(question)]
     missing_items = frozenset().union(*(work.items for work in missing_work))
     allowed_items = None
-    if plan is not None and not question.anonymous:
+    if plan is not None and not plan.is_from_platform and not question.anonymous:
         allowed_items = {rater: _find_allowed_items(rater, rows, plan, sheet) for rater, rows in writers.items()}
 
     def find_reason(rater: str, key: ItemKey) -> str:
@@ -90,7 +90,8 @@ def _find_allowed_items(rater: str, rows: Sequence[int], plan: Plan, sheet: Mark
     if not possible_rows and not sheet.cohort.is_outsider(rater):
         return None
     duties = [work.items for row in possible_rows for work in plan.duties.get(row, ())]
-    return plan.items_of_rater.get(folded(rater), set()).union(*duties)
+    earlier_duties = [plan.earlier_items.get(row, ()) for row in possible_rows]
+    return plan.items_of_rater.get(folded(rater), set()).union(*duties, *earlier_duties)
 
 
 def _refuse_other_plan(plan: Plan, reviews: pd.DataFrame) -> None:

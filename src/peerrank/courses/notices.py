@@ -107,9 +107,9 @@ def work_may_be_theirs(*, names: Sequence[str], students: Sequence[str]) -> str:
 
 @warning("may_be_theirs")
 def reviews_may_be_theirs(*, names: Sequence[str], students: Sequence[str]) -> str:
-    """Some reviews match nobody, and may be by students who seem to have written none. So those get no grade yet."""
+    """Some reviews match nobody, and may be by students who seem to owe them. So those get no grade yet."""
     return (
-        f"The reviews by {_named(names)} may be those of {_named(students)}, who would otherwise get 0 for reviewing. "
+        f"The reviews by {_named(names)} may be those of {_named(students)}, who would otherwise lose marks. "
         "Correct the names, or list those that are no student's under the key 'outsiders'."
     )
 
@@ -210,6 +210,15 @@ def no_reviews_done(*, students: Sequence[str]) -> str:
 def other_teams(*, students: Sequence[str]) -> str:
     """The ratings put some students in other teams than the roster does. The teams in the ratings were used."""
     return f"The teams are taken from the ratings, which differ from the roster for {_named(students)}."
+
+
+@warning("may_be_theirs")
+def ratings_may_be_theirs(*, names: Sequence[str], students: Sequence[str]) -> str:
+    """A name in a team's ratings matches nobody, and may be a member's. So that team gets no grades yet."""
+    return (
+        f"In the ratings, {_named(names)} may be a misspelt member of the team, so the factors of {_named(students)} "
+        "are not known. Correct the names, or list those that are no student's under the key 'outsiders'."
+    )
 
 
 @warning("rated_outside_team")

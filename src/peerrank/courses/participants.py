@@ -33,7 +33,9 @@ def find_participants(
 ) -> tuple[Participants, list[Notice], list[Notice]]:
     """Find the owners and the writers. Also return the warnings about group work, and those about unmatched names."""
     roster = sheet.roster
-    owner_names = name_owners(question.item_keys(), authors, use_item_ids=True)
+    # An export may also list work that nobody has reviewed.
+    keys = dict.fromkeys([*question.item_keys(), *(key for key in authors if key[0] in question.tasks)])
+    owner_names = name_owners(keys, authors, use_item_ids=True)
     owners, group_notices = find_owners(owner_names, roster)
     if not any(owners.values()):
         raise InputError(

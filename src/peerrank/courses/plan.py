@@ -1,7 +1,7 @@
 """Reading the plan of who was to review what, and turning it into each student's duties."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +44,11 @@ class Plan(NamedTuple):
     items_of_rater: dict[str, set[ItemKey]]
     """By each reviewer's folded name in the plan: the items that they were to review. It includes non-students."""
 
+    earlier_items: dict[int, set[ItemKey]]
+    """By student's row: the items that only an earlier plan gave them. Such a review stands in for one that is due."""
+    is_from_platform: bool
+    """Whether the plan is the export's own record of who was to review what, in which every review is planned."""
+
     def lists_reviewer(self, name: str) -> bool:
         """Tell whether the plan has a reviewer of this name. If the roster has not, they have left the class."""
         return folded(name) in self.items_of_rater
@@ -78,45 +83,69 @@ class WorkFinder:
         return Work(name, frozenset(items), frozenset(rows).union(*(self.owners[key] for key in items)))
 
 
-def read_plan(sheet: MarkSheet, owners: Owners) -> tuple[Plan | None, list[Work], list[Notice]]:
-    """Return the assignment's plan if it has one, and the work that the key `not_submitted` names."""
+def read_plan(
+    sheet: MarkSheet, owners: Owners, allocations: Mapping[ItemKey, Sequence[str]]
+) -> tuple[Plan | None, list[Work], list[Notice]]:
+    """Return the assignment's plan if it has one, and the work that the key `not_submitted` names.
+
+    Without the key `plan`, any `allocations` that the export records are the plan.
+    """
     assignment = sheet.assignment
-    with errors_under_key("plan", assignment):
-        planned = [] if assignment.plan is None else _read_planned_reviews(assignment.plan, assignment.name)
-    raters = {review.rater for review in planned}
-    work_names = sorted({review.item for review in planned})
+    if assignment.plan is None:
+        planned = sorted({_PlannedReview(rater, key[1]) for key in owners for rater in allocations.get(key, ())})
+    else:
+        with errors_under_key("plan", assignment):
+            planned = _read_planned_reviews(assignment.plan, assignment.name)
     finder = WorkFinder(sheet, owners)
     with errors_under_key("not_submitted", assignment):
-        missing_work = _find_missing_work(finder, work_names)
-    if assignment.plan is None:
+        missing_work = _find_missing_work(finder, {review.item for review in planned})
+    if assignment.plan is None and not planned:
         return None, missing_work, []
-
-    roster = sheet.roster_for(raters.union(work_names))
     with errors_under_key("plan", assignment):
-        rows_of_rater, notices = sheet.find_reviewers(roster, raters, "plan", doubt_namesakes=False)
+        plan, notices = _resolve_plan(planned, finder, missing_work)
+    with errors_under_key("earlier_plans", assignment):
+        return plan._replace(earlier_items=_read_earlier_items(finder, plan)), missing_work, notices
+
+
+def _resolve_plan(
+    planned: Sequence[_PlannedReview], finder: WorkFinder, missing_work: Sequence[Work]
+) -> tuple[Plan, list[Notice]]:
+    """Find the students and the work that the planned reviews name. Stop if they are not those of the reviews."""
+    sheet = finder.sheet
+    is_from_platform = sheet.assignment.plan is None
+    raters = {review.rater for review in planned}
+    work_names = sorted({review.item for review in planned})
+    roster = sheet.roster if is_from_platform else sheet.roster_for(raters.union(work_names))
+    rows_of_rater, notices = sheet.find_reviewers(roster, raters, "plan", doubt_namesakes=False)
+    if is_from_platform:
+        notices = []  # The same people have been looked up as reviewers.
+    else:
         refuse_many_strangers(sheet, "plan", rows_of_rater)
+
     # Somebody in the plan who is no longer on the roster has left, and needs no reviews of work that nobody has seen.
     leavers = {folded(rater) for rater, rows in rows_of_rater.items() if not rows}
-    work_by_name = {}
-    waived = []
-    for name in work_names:
-        work = finder.find(name, roster)
-        if folded(name) in leavers and not work.items and not work.owners:
-            waived.append(name)
-        elif not any(work.overlaps(missing) for missing in missing_work):
-            work_by_name[name] = work
-    if not any(work.items for work in work_by_name.values()):
-        with errors_under_key("plan", assignment):
-            raise InputError(
-                f"it does not fit the reviews. It has {listed(work_names, 3)} reviewed, and they are of "
-                f"{listed((item for _, item in owners), 3)}.",
-                code="plan_mismatch",
-            )
+    all_work = [finder.find(name, roster) for name in work_names]
+    waived = [work.name for work in all_work if folded(work.name) in leavers and not work.items and not work.owners]
     if waived:
         notices.append(reviews_waived(items=waived))
+    due_work = [work for work in all_work if work.name not in waived and not any(map(work.overlaps, missing_work))]
+    if not any(work.items for work in due_work):
+        raise InputError(
+            f"it does not fit the reviews. It has {listed(work_names, 3)} reviewed, and they are of "
+            f"{listed((item for _, item in finder.owners), 3)}.",
+            code="plan_mismatch",
+        )
+    duties, items_of_rater = _list_duties(planned, due_work, rows_of_rater)
+    return Plan(due_work, duties, items_of_rater, earlier_items={}, is_from_platform=is_from_platform), notices
 
+
+def _list_duties(
+    planned: Sequence[_PlannedReview], due_work: Sequence[Work], rows_of_rater: Mapping[str, list[int]]
+) -> tuple[dict[int, list[Work]], dict[str, set[ItemKey]]]:
+    """Return the `duties` and the `items_of_rater` of a Plan."""
+    work_by_name = {work.name: work for work in due_work}
     duties: dict[int, list[Work]] = defaultdict(list)
-    items_of_rater: dict[str, set[ItemKey]] = {folded(rater): set() for rater in raters}
+    items_of_rater: dict[str, set[ItemKey]] = {folded(rater): set() for rater in rows_of_rater}
     for rater, name in planned:
         if name not in work_by_name:
             continue
@@ -126,7 +155,23 @@ def read_plan(sheet: MarkSheet, owners: Owners) -> tuple[Plan | None, list[Work]
             is_listed = any(work.items & duty.items or work.name == duty.name for duty in duties[row])
             if row not in work.owners and not is_listed:  # Nobody owes a review of their own work.
                 duties[row].append(work)
-    return Plan(list(work_by_name.values()), dict(duties), items_of_rater), missing_work, notices
+    return dict(duties), items_of_rater
+
+
+def _read_earlier_items(finder: WorkFinder, plan: Plan) -> dict[int, set[ItemKey]]:
+    """Return, by student's row, the items that the `earlier_plans` gave them and the present one does not."""
+    sheet = finder.sheet
+    earlier_items: dict[int, set[ItemKey]] = defaultdict(set)
+    for path in sheet.assignment.earlier_plans or ():
+        planned = _read_planned_reviews(path, sheet.assignment.name)
+        raters = {review.rater for review in planned}
+        roster = sheet.roster_for(raters.union(review.item for review in planned))
+        rows_of_rater, _ = sheet.find_reviewers(roster, raters, "plan", doubt_namesakes=False)
+        for rater, name in planned:
+            for row in rows_of_rater[rater]:
+                due_items = [duty.items for duty in plan.duties.get(row, ())]
+                earlier_items[row] |= finder.find(name, roster).items.difference(*due_items)
+    return dict(earlier_items)
 
 
 def _find_missing_work(finder: WorkFinder, planned_names: Collection[str]) -> list[Work]:
@@ -144,7 +189,20 @@ def _find_missing_work(finder: WorkFinder, planned_names: Collection[str]) -> li
             hint = suggest_spelling(name, [*roster.students, *planned_names])
             raise InputError(f"{quoted(name)} is no student, group or work in the plan.{hint}", code="not_on_roster")
         missing_work.append(work)
+    _refuse_shared_work(finder, missing_work, roster)
     return missing_work
+
+
+def _refuse_shared_work(finder: WorkFinder, missing_work: Sequence[Work], roster: Roster) -> None:
+    """Stop if work is said to be missing by naming only some of its students. The others would lose their marks."""
+    named_rows = {row for work in missing_work for row in roster.rows_named(work.name)}
+    for work in missing_work:
+        others = sorted(work.owners - named_rows)
+        if others and roster.rows_named(work.name):
+            raise InputError(
+                f"the work of {quoted(work.name)} is also that of {listed(finder.sheet.student_ids(others))}. If none "
+                "of them handed it in, name their group. For one member who took no part, give an override."
+            )
 
 
 def _read_planned_reviews(path: Path, assignment_name: str) -> list[_PlannedReview]:

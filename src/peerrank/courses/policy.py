@@ -24,6 +24,7 @@ OPTION_KEYS = _FITTING_OPTIONS + _READING_OPTIONS
 """The options of `grade` that an assignment's `options` may hold."""
 _DEPENDENT_KEYS = {
     "reviews": ("rubric", "gold", "comments", "plan", "not_submitted", "deadline", "review_share"),
+    "plan": ("earlier_plans",),
     "contributions": ("contribution_share", "cap", "self_ratings"),
     "deadline": ("late_credit", "extensions"),
 }
@@ -95,6 +96,7 @@ class Assignment(_StrictKeys):
     gold: File | None = None
     comments: str | None = None
     plan: File | None = None
+    earlier_plans: Files | None = None
     not_submitted: Names = []
     deadline: Deadline | None = None
     extensions: dict[str, Deadline] = {}

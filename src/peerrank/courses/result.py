@@ -1,5 +1,6 @@
 """The result of `peerrank.course`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +12,15 @@ from peerrank.courses.report.steps import describe_steps
 from peerrank.courses.report.students import student_pages
 from peerrank.courses.term import Term
 from peerrank.grading.review_file import REVIEWS_FILE, SPARE_REVIEWS_FILE, place_reviews
+from peerrank.io.handouts import ResultWithSheets
 from peerrank.io.reruns import has_changes_file, list_changed_grades, read_saved_grades, with_rerun_warning
 from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
-from peerrank.report.result import OptionalTable, Result
+from peerrank.report.result import OptionalTable
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CourseResult(Result):
+class CourseResult(ResultWithSheets):
     """What `course` returns. Each table is saved as the CSV file of its name. Marks are out of 100."""
 
     upload: pd.DataFrame
@@ -123,6 +125,9 @@ class CourseResult(Result):
         )
         tables = {name: getattr(self, name) for name in names}
         return {name: table for name, table in tables.items() if table is not None}
+
+    def _sheets(self) -> dict[str, Sequence[str]]:
+        return {} if self.owed is None else {"owed.csv": list(self.owed.columns)}
 
     def _place(self, folder: Path, name: str) -> Path:
         if name == REVIEWS_FILE:

@@ -53,8 +53,14 @@ def mark_reviewing(sheet: MarkSheet, reviews: Reviews) -> list[Notice]:
             with errors_under_key("review_share", assignment):
                 raise InputError("the reviews do not say who wrote them, so there can be no mark for reviewing.")
         return []
+    extensions = read_extensions(sheet)
+    written = _collect_written_reviews(reviews, extensions)
+    # From here on, a review is late only if it is past its writer's own deadline.
+    extension_of_rater = np.array(
+        [max((extensions.get(row, 0) for row in rows), default=0) for rows in reviews.writers]
+    )
+    reviews.table["late"] -= extension_of_rater[reviews.table["rater"]]
     notices = _check_times(sheet, reviews)
-    written = _collect_written_reviews(reviews, read_extensions(sheet))
 
     if reviews.plan is None:
         n_due = median_low(map(len, written.values())) if written else 0
@@ -123,10 +129,13 @@ def _records_by_plan(written: _WrittenReviews, plan: Plan, n_students: int) -> l
         duties = plan.duties.get(row, ())
         credited = []
         owed = []
+        stand_ins = sorted(review_of_item[item] for item in review_of_item.keys() & plan.earlier_items.get(row, set()))
         for work in duties:
             done = [review_of_item[item] for item in work.items if item in review_of_item]
             if done:
                 credited.append(min(done))
+            elif stand_ins:
+                credited.append(stand_ins.pop(0))
             else:
                 owed.append(work)
         records.append(_ReviewingRecord(len(duties), credited, owed))
@@ -134,24 +143,21 @@ def _records_by_plan(written: _WrittenReviews, plan: Plan, n_students: int) -> l
 
 
 def _doubt_missing_reviews(sheet: MarkSheet, reviews: Reviews, records: Sequence[_ReviewingRecord]) -> list[Notice]:
-    """Withhold the grade of each student who seems to have written no review, if a stranger's reviews could be theirs.
+    """Withhold the grade of each student who would lose marks for reviews that a stranger seems to have written.
 
-    With a plan, they could be if all are among the student's duties. Without one, they could be if they are no more
-    than some student wrote, which tells them from those of most staff.
+    With a plan, the stranger reviewed work that the student still owes. Without one, the student seems to have written
+    none, and the stranger wrote no more than some student did, which tells them from most staff.
     """
-    n_reviews_by_rater = np.bincount(reviews.table["rater"])
-    is_student = [bool(rows) for rows in reviews.writers]
-    most_by_a_student = max(n_reviews_by_rater[is_student], default=0)
+    most_by_a_student = max(np.bincount(reviews.table["rater"])[[bool(rows) for rows in reviews.writers]], default=0)
+    like_students = {name for name, items in reviews.strangers.items() if len(items) <= most_by_a_student}
     suspects = set()
     rows = []
     for row, record in enumerate(records):
-        if record.credited or not record.n_due:
-            continue
         if reviews.plan is None:
-            fitting = {name for name, items in reviews.strangers.items() if len(items) <= most_by_a_student}
+            fitting = like_students if record.n_due and not record.credited else set()
         else:
             owed_items = frozenset().union(*(work.items for work in record.owed))
-            fitting = {name for name, items in reviews.strangers.items() if items and items <= owed_items}
+            fitting = {name for name, items in reviews.strangers.items() if items & owed_items}
         if fitting:
             suspects |= fitting
             rows.append(row)

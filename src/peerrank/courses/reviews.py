@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +94,8 @@ class Reviews:
     """By item's code: the students whose work it is."""
     writers: list[list[int]]
     """By rater's code: the student whom the rater is, or the members of a group that reviews as one."""
+    gold: Path | pd.DataFrame | None
+    """The staff's grades, under the ids that the reviews have for the work."""
     plan: Plan | None
     held_back: pd.DataFrame
     """A row for each review that was held back, with its `rater`, `item`, `score` and `reason`."""
@@ -138,6 +141,11 @@ def _select_task(judgements: Judgements, assignment_name: str) -> Judgements:
         return replace(judgements, questions=tuple(questions))
     if folded(assignment_name) in map(folded, judgements._gradebook_maxima):
         raise InputError(f"the export lists {quoted(assignment_name)}, but has no scores for it.", code="no_judgements")
+    if len(judgements._gradebook_maxima) > 1:
+        raise InputError(
+            f"the export holds {listed(judgements._gradebook_maxima, 20)}. Give the assignment one of those names.",
+            code="several_questions",
+        )
     return judgements
 
 

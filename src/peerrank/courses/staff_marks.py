@@ -13,7 +13,7 @@ from peerrank.courses.policy import Assignment
 from peerrank.courses.scale import Scale, read_stated_maxima
 from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.teams import GROUP_HEADINGS
-from peerrank.courses.units import find_likelier_maximum, list_own_points
+from peerrank.courses.units import ODDS_OF_OWN_POINTS, find_likelier_maximum, list_own_points
 from peerrank.courses.unmatched import find_strangers, refuse_many_strangers
 from peerrank.io.roster import Roster
 from peerrank.io.table import RawTable, read_table
@@ -23,6 +23,8 @@ from peerrank.wording import listed, quoted
 
 _MARK_HEADINGS = ("grade", "mark", "marks", "score", "points", "total")
 _NAME_HEADINGS = ("student", "student id", "id", "email", "email address", "username", *GROUP_HEADINGS, "name")
+_SHARE_WITHOUT_BONUS = 0.9
+"""At least this share of the marks are taken to lie within their maximum."""
 _COMMON_MAXIMA = (5, 10, 20, 25, 50)
 """What a paper is often marked out of, whatever the gradebook has it out of."""
 
@@ -89,7 +91,13 @@ def enter_staff_marks(sheet: MarkSheet, marks: StaffMarks) -> list[Notice]:
 def _check_units(table: RawTable, values: Floats, own_points: list[float]) -> None:
     """Stop if bare marks are likelier in the assignment's own points, or on a common scale, than out of 100."""
     common_maxima = [maximum for maximum in _COMMON_MAXIMA if (values <= maximum).all()]
-    maximum = find_likelier_maximum(values, own_points) or find_likelier_maximum(values, common_maxima)
+    marks = values[values != 0]
+    if not len(marks):
+        return
+    # A whole class can be strong or weak, so many marks say little more about their level than their median does.
+    possible_points = [points for points in own_points if np.quantile(marks, _SHARE_WITHOUT_BONUS) <= points]
+    maximum = find_likelier_maximum(np.median(marks), possible_points, odds=ODDS_OF_OWN_POINTS)
+    maximum = maximum or find_likelier_maximum(marks, own_points) or find_likelier_maximum(marks, common_maxima)
     if maximum is not None:
         raise table.error(
             f"the marks run from {values.min():g} to {values.max():g}, so they may be out of {maximum:g} and not out "

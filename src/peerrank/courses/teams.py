@@ -1,5 +1,6 @@
 """Each member's part in a team's work, from the ratings that the members give each other."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,11 +11,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from peerrank.courses import notices as catalogue
-from peerrank.courses.cohort import group_key
+from peerrank.courses.cohort import group_key, members_by_group
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import Assignment
 from peerrank.courses.sheet import MarkSheet
-from peerrank.courses.unmatched import refuse_many_strangers
+from peerrank.courses.unmatched import find_strangers, refuse_many_strangers
 from peerrank.courses.webpa import Contributions, webpa
 from peerrank.data import vocabulary
 from peerrank.data.judgements import Judgements
@@ -113,6 +114,7 @@ def mark_contributions(sheet: MarkSheet, ratings: Ratings | None) -> tuple[pd.Da
     sheet.roster = replace(sheet.roster, groups=groups)
     notices = [*ratings.judgements.warnings, *roster_notices, *group_notices]
 
+    notices += _doubt_misspelt_teams(sheet, ratings.table, row_of_name, groups, find_strangers(sheet, rows_of_name))
     table = table.dropna()
     rater = table["rater"].to_numpy(np.int64)
     ratee = table["ratee"].to_numpy(np.int64)
@@ -158,6 +160,39 @@ def _choose_groups(sheet: MarkSheet, ratings: pd.DataFrame) -> tuple[list[str], 
     groups = [team_of_row.get(row, "" if roster_is_stale else group) for row, group in enumerate(roster_groups)]
     notices = [catalogue.other_teams(students=sheet.student_ids(moved))] if moved else []
     return groups, notices
+
+
+def _doubt_misspelt_teams(
+    sheet: MarkSheet, ratings: pd.DataFrame, row_of_name: Mapping[str, int], groups: list[str], strangers: list[str]
+) -> list[Notice]:
+    """Withhold a team's grades if a stranger in its ratings stands just where one of its members is lacking.
+
+    Either a member rated the stranger and left out a teammate, or the stranger rated the team and a member did not.
+    """
+    members = members_by_group(groups)
+    pairs = ratings[["rater", "ratee"]].drop_duplicates()
+    answered = set(pairs["rater"].map(row_of_name).dropna())
+    suspects = set()
+    doubtful_rows = set()
+    for rater, ratees in pairs.groupby("rater")["ratee"]:
+        rated_rows = {row_of_name[name] for name in ratees if name in row_of_name}
+        if rater in row_of_name:
+            row = row_of_name[rater]
+            names = set(strangers).intersection(ratees)
+            team = members.get(group_key(groups[row]), [])
+            lacks_member = bool(set(team) - rated_rows - {row})
+        else:
+            # One rating alone compares nobody, and would count for nothing under any name.
+            names = {rater}.intersection(strangers) if len(rated_rows) > 1 else set()
+            team = [member for row in rated_rows for member in members.get(group_key(groups[row]), [])]
+            lacks_member = bool(set(team) - answered)
+        if names and lacks_member:
+            suspects |= names
+            doubtful_rows.update(team)
+    if not doubtful_rows:
+        return []
+    sheet.put_in_doubt(doubtful_rows, "a name in the team's ratings matches nobody")
+    return [catalogue.ratings_may_be_theirs(names=sorted(suspects), students=sheet.student_ids(sorted(doubtful_rows)))]
 
 
 def _code_teams(groups: list[str], rater: Ints, ratee: Ints) -> Ints:

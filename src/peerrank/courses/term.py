@@ -149,7 +149,7 @@ class Term:
     @property
     def owed(self) -> pd.DataFrame | None:
         """A row for each planned review that is not done, or None if no assignment has a plan."""
-        if not any(graded.policy.plan for graded in self.assignments):
+        if not any(graded.reviews and graded.reviews.plan for graded in self.assignments):
             return None
         students = self.roster.students
         rows = [(graded.policy.name, students[row], item) for graded in self.assignments for row, item in graded.owed]

@@ -11,7 +11,12 @@ from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.reviews import Reviews
 from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.staff_marks import find_stated_scale, read_staff_marks
-from peerrank.courses.units import find_likelier_maximum, find_likelier_maximum_of_change, list_own_points
+from peerrank.courses.units import (
+    ODDS_OF_OWN_POINTS,
+    find_likelier_maximum,
+    find_likelier_maximum_of_change,
+    list_own_points,
+)
 from peerrank.data.questions import Scores
 from peerrank.errors import InputError
 from peerrank.io.gold_and_weights import read_gold, read_gold_full_marks
@@ -44,7 +49,7 @@ def check_override_units(
             number = override.grade
             expected = [grades_before[override.row], class_median]
             own_points = points_of_grades
-            maximum = find_likelier_maximum(number, own_points, expected=expected)
+            maximum = find_likelier_maximum(number, own_points, expected=expected, odds=ODDS_OF_OWN_POINTS)
         else:
             number = override.change
             own_points = points_of_changes
@@ -68,7 +73,7 @@ def check_gold_units(sheet: MarkSheet, reviews: Reviews) -> None:
     assignment = sheet.assignment
     question = reviews.question
     # Staff grades set the scale of rankings, and grades in words have no units.
-    if assignment.gold is None or not isinstance(question, Scores) or question.words:
+    if assignment.gold is None or reviews.gold is None or not isinstance(question, Scores) or question.words:
         return
     # The fit's scale is that of the curve, if there is one, but staff grades are still on that of the reviews.
     is_curved = reviews.graded.fitted.units == "curve"
@@ -79,7 +84,7 @@ def check_gold_units(sheet: MarkSheet, reviews: Reviews) -> None:
     own_points = list_own_points(assignment, find_column(assignment, sheet.roster, reviews), reviews)
 
     with errors_under_key("gold", assignment):
-        stated_maxima = read_gold_full_marks(assignment.gold, question)
+        stated_maxima = read_gold_full_marks(reviews.gold, question)
         if stated_maxima == {high}:
             return
         rule = f"Staff grades must be on the scale of the reviews, which is out of {high:g}."
@@ -88,7 +93,7 @@ def check_gold_units(sheet: MarkSheet, reviews: Reviews) -> None:
             cause = f"its grades are out of {stated:g}. {rule} Convert them."
             raise InputError(f"{assignment.gold.name}: {cause}", code="ambiguous_units")
 
-        gold, _ = read_gold(assignment.gold, question)
+        gold, _ = read_gold(reviews.gold, question)
         staff_grades = pd.Series([gold.get(key) for key in question.item_keys()], dtype=float).dropna()
         peer_means = 100 * pd.Series(question.score).groupby(question.item).mean() / high
         expected = pd.DataFrame({"item": peer_means, "class": peer_means.median()}).reindex(staff_grades.index)

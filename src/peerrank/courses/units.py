@@ -23,6 +23,9 @@ _TYPICAL_CHANGE = 5.0
 """The size of a usual change on appeal."""
 _ODDS_ABOVE_FULL_MARKS = 0.1
 """How likely a bonus or a typing error makes a mark above the maximum, beside one that is equally far off below it."""
+ODDS_OF_OWN_POINTS = 3.0
+"""How much likelier staff are to type the points that their gradebook shows than to convert them, before the number is
+seen. This is a judgement too. It makes a number stop that would do as well under either maximum."""
 
 
 def list_own_points(assignment: Assignment, column: Column | None, reviews: Reviews | None = None) -> list[float]:
@@ -34,13 +37,13 @@ def list_own_points(assignment: Assignment, column: Column | None, reviews: Revi
 
 
 def find_likelier_maximum(
-    numbers: ArrayLike, rivals: Iterable[float], *, expected: ArrayLike = np.nan, assumed: float = 100
+    numbers: ArrayLike, rivals: Iterable[float], *, expected: ArrayLike = np.nan, assumed: float = 100, odds: float = 1
 ) -> float | None:
     """Return the likeliest of the `rivals`, if it explains the numbers better than the `assumed` maximum does.
 
     The numbers share one maximum. `expected` has grades out of 100, near any of which a number's grade may well lie,
     such as the student's earlier grade and the class's median. Its shape is (n_numbers, n_grades), or broadcasts to it.
-    A typical grade stands in for any that is NaN.
+    A typical grade stands in for any that is NaN. `odds` are those of a rival against the `assumed` maximum.
     """
     typed = np.asarray(numbers, dtype=np.float64).reshape(-1, 1)
     centres = np.nan_to_num(np.asarray(expected, dtype=np.float64), nan=_TYPICAL_GRADE)
@@ -48,7 +51,8 @@ def find_likelier_maximum(
     is_informative = typed[:, 0] != 0
 
     def log_likelihood(maximum: float) -> float:
-        return float(np.log(_density(typed, maximum, centres)[is_informative]).sum())
+        prior = 1 if maximum == assumed or not is_informative.any() else odds
+        return float(np.log(prior) + np.log(_density(typed, maximum, centres)[is_informative]).sum())
 
     likeliest = max([assumed, *rivals], key=log_likelihood)  # In a tie, `max` returns the first.
     return None if likeliest == assumed else likeliest

@@ -74,8 +74,8 @@ def build_upload(
 def _fill_column(graded: GradedAssignment, column: Column, roster: Roster) -> _FilledColumn:
     """Work out each student's cell, and whether it may replace the platform's entry.
 
-    Two kinds of entry show a decision about that student, which only an override replaces: that they are excused, and
-    a mark for work that is missing here.
+    Three kinds of entry show a decision about that student, which only an override replaces: that they are excused, a
+    mark for work that is missing here, and a released grade that has since been changed there.
     """
     marks = graded.marks
     excused_entry = roster.platform.excused_entry
@@ -86,9 +86,19 @@ def _fill_column(graded: GradedAssignment, column: Column, roster: Roster) -> _F
     entries = pd.Series(column.entries, dtype=object)
     is_missing_here = marks["zeroed"] | marks["excused"]
     is_decided_there = (entries.str.upper() == excused_entry) | (is_missing_here & (entries != ""))
+    is_decided_there |= _were_changed_after_import(marks, column)
     overridden_rows = graded.steps.loc[graded.steps["kind"].isin(["override", "excused"]), "row"]
     may_replace = ~is_decided_there | marks.index.isin(overridden_rows)
     return _FilledColumn(graded, column, ours, is_set=ours.notna() & may_replace)
+
+
+def _were_changed_after_import(marks: pd.DataFrame, column: Column) -> pd.Series:
+    """Tell which of the platform's marks differ from the frozen grades, if most equal them and so were imported."""
+    entry_points = pd.Series(parse_numbers(column.entries, ".").values)
+    released_points = marks["released"] * column.out_of / 100
+    is_comparable = entry_points.notna() & released_points.notna()
+    differs = is_comparable & ((entry_points - released_points).abs() > 0.01)
+    return differs & (2 * differs.sum() < is_comparable.sum())
 
 
 def _assemble(roster: Roster, filled_columns: Sequence[_FilledColumn], has_row: np.ndarray) -> pd.DataFrame:

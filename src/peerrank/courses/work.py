@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from peerrank.courses.participants import (
     find_stray_reviewers,
     note_work_without_reviews,
 )
-from peerrank.courses.plan import read_plan
+from peerrank.courses.plan import WorkFinder, read_plan
 from peerrank.courses.policy import Assignment
 from peerrank.courses.reviews import ReviewExport, Reviews, choose_main_question, tabulate_reviews
 from peerrank.courses.scale import Scale, assume_maximum
@@ -31,6 +32,7 @@ from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import Gradable, choose_evidence
 from peerrank.grading.result import GradeResult
 from peerrank.grading.self_reviews import remove_reviews_by_authors
+from peerrank.io.gold_and_weights import rename_gold_items
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats
 
@@ -57,7 +59,7 @@ def mark_work(
         authors = add_owners_as_raters(judgements.authors, people.owners, people.writers)
         question, self_review_notices = remove_reviews_by_authors(main.question, authors)
 
-    plan, missing_work, plan_notices = read_plan(sheet, people.owners)
+    plan, missing_work, plan_notices = read_plan(sheet, people.owners, judgements._allocations)
     strangers = find_stray_reviewers(sheet, question, people, plan)
     (question, held_back), held_back_notices = hold_back_reviews(question, people.writers, plan, missing_work, sheet)
     with errors_under_key("reviews", assignment):
@@ -65,7 +67,9 @@ def mark_work(
 
     # `grade` gets only the main question. The reader's warnings are taken off, since they are passed on below.
     peer_reviews = replace(judgements, questions=(question,), authors=authors, warnings=())
-    result = _grade_reviews(peer_reviews, assignment, options, people, earlier_weights)
+    with errors_under_key("gold", assignment):
+        gold = _read_gold_by_any_name(sheet, question, people)
+    result = _grade_reviews(peer_reviews, gold, assignment, options, people, earlier_weights)
     items = result.items.set_index(["task", "item"]).reindex(question.item_keys())
     with errors_under_key("reviews", assignment):
         scale, scale_notices = _choose_scale(question, items["score"].to_numpy(), result, assignment)
@@ -90,6 +94,7 @@ def mark_work(
         gradebook_maximum=judgements._gradebook_maxima.get(question.tasks[0]),
         owners=owners,
         writers=[people.writers.get(rater, []) for rater in question.raters],
+        gold=gold,
         plan=plan,
         held_back=held_back,
         strangers=strangers,
@@ -114,8 +119,27 @@ def mark_work(
     return reviews, [notice for notice in notices if not notice.code.startswith(_UNWANTED_CODE_PREFIXES)]
 
 
+def _read_gold_by_any_name(sheet: MarkSheet, question: Gradable, people: Participants) -> Path | pd.DataFrame | None:
+    """Return the assignment's `gold`, in which work that is named after its student or group gets the reviews' id."""
+    if sheet.assignment.gold is None:
+        return None
+    finder = WorkFinder(sheet, people.owners)
+
+    def find_ids(names: list[str]) -> list[str]:
+        roster = sheet.roster_for(names)
+        ids = []
+        for name in names:
+            items = finder.find(name, roster).items
+            is_clear = len(items) == 1 and len(roster.rows_named(name)) <= 1
+            ids.append(min(items)[1] if is_clear else name)
+        return ids
+
+    return rename_gold_items(sheet.assignment.gold, question, find_ids)
+
+
 def _grade_reviews(
     peer_reviews: Judgements,
+    gold: Path | pd.DataFrame | None,
     assignment: Assignment,
     options: GradeOptions,
     people: Participants,
@@ -131,7 +155,7 @@ def _grade_reviews(
     with errors_under_key("reviews" if assignment.gold is None else "gold", assignment):
         return grade(
             peer_reviews,
-            gold=assignment.gold,
+            gold=gold,
             intervals=False,
             reliability_from=weight_of_rater or None,
             method=options.method,

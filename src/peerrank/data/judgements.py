@@ -36,6 +36,8 @@ class Judgements:
     """For people who go by a platform's internal numbers, their names and addresses, to find them on a roster."""
     _gradebook_maxima: Mapping[str, float] = field(default_factory=dict)
     """What the platform's gradebook has each task's work out of, where the export says."""
+    _allocations: Mapping[ItemKey, Sequence[str]] = field(default_factory=dict)
+    """Who was to review each item, whether they did or not, where the platform itself dealt the reviews."""
     _total_question: str | None = None
     """The name of the question in which the platform itself has added up each review's criteria, if it does that."""
     columns: tuple[Use, ...] = ()

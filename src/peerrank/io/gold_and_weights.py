@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +76,20 @@ def read_gold_full_marks(data: KeyedValues, question: Question) -> set[float]:
     columns = _find_gold_columns(table, question, rivals=(), by_name=False)
     cells = [] if columns is None else table.cells(columns.answer)
     return {maximum for cell in cells if (maximum := full_marks([cell]))}
+
+
+def rename_gold_items(path: Path, question: Question, rename: Callable[[list[str]], list[str]]) -> Path | pd.DataFrame:
+    """Return a table of known answers with its items renamed, or the `path` itself if no name changes."""
+    table = _read_gold_table(path, question, None)
+    columns = _find_gold_columns(table, question, rivals=(), by_name=False)
+    if columns is None:
+        return path
+    names = table.texts(columns.item)
+    new_names = rename(names)
+    if new_names == names:
+        return path
+    cells = {name: table.cells(column) for column, name in enumerate(table.names())}
+    return pd.DataFrame(cells | {table.names()[columns.item]: new_names})
 
 
 def read_weights(

@@ -507,3 +507,11 @@ def test_a_course_takes_no_other_workshops_grades_for_one_of_comments(moodle, wr
     roster.to_csv(write("roster.csv", ""), index=False)
     policy = f"roster = 'roster.csv'\n[[assignment]]\nname = '{draft}'\nreviews = '{moodle / 'course.mbz'}'\n"
     assert stop(peerrank.course, write("course.toml", policy)).code == "no_judgements"
+
+
+def test_a_course_takes_the_workshops_allocations_as_its_plan(moodle, write, roster):
+    course = run_course(write, [moodle / "essay.mbz"], roster, review_share=0.2)
+    raters = course.raters.set_index("rater")
+    assert raters.loc["ben@example.org", ["due", "done"]].tolist() == [2, 2]
+    assert course.owed["student"].tolist() == ["gus@example.org"] * 3
+    assert course.held_back is None and course.grades.set_index("student").loc["gus@example.org", "reviewing"] == 0

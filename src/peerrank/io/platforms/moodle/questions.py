@@ -11,7 +11,7 @@ from statistics import median
 
 from peerrank.data.ids import clean_id
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import DEFAULT_TASK
+from peerrank.data.questions import DEFAULT_TASK, ItemKey
 from peerrank.io.collect import Collector, Origin
 from peerrank.io.notices import platforms as notices
 from peerrank.io.options import ReadOptions
@@ -105,7 +105,18 @@ def to_judgements(export: Export, options: ReadOptions) -> Judgements:
     question_of_field = {name: name for name in (_GRADE, _FEEDBACK, _COMMENTS)}
     judgements = finish_with_field_uses(collector, [fields], _FIELD_ROLES, question_of_field)
     maxima = {clean_id(task.name): task.workshop.maximum for task in tasks if task.workshop.maximum}
-    return replace(judgements, _gradebook_maxima=maxima, _total_question=_GRADE)
+    return replace(judgements, _gradebook_maxima=maxima, _total_question=_GRADE, _allocations=_list_allocations(tasks))
+
+
+def _list_allocations(tasks: Sequence[_Task]) -> dict[ItemKey, list[str]]:
+    """Return who was to assess each submission. An assessment that a teacher has set aside was done, and is not due."""
+    reviewers = defaultdict(list)
+    for task in tasks:
+        for assessment in task.workshop.assessments:
+            if assessment.weight != 0:
+                key = clean_id(task.name), clean_id(task.item(assessment.submission))
+                reviewers[key].append(clean_id(task.person(assessment.reviewer)))
+    return dict(reviewers)
 
 
 def _name_tasks(workshops: Sequence[Workshop]) -> list[str]:
@@ -247,7 +258,7 @@ def _add_comments(task: _Task, assessments: Sequence[Assessment], form: Form) ->
 def _add_examples(task: _Task, form: Form) -> None:
     """Add practice on the teacher's examples as a separate question, so that no example is graded with the class."""
     for number, example in task.workshop.examples.items():
-        form[_EXAMPLES].details["scale"] = (0.0, PERCENT)
+        form[_EXAMPLES].details |= {"scale": (0.0, PERCENT), "aside": True}
         form.collector.add_title(number, example.title, task=task.name)
         form[_EXAMPLES].add_gold(Origin(number, "", task.name), _percent_or_blank(example.staff_grade))
     for attempt in task.workshop.example_assessments:
