@@ -28,6 +28,8 @@ NOT_SUBMITTED = "work not submitted"
 
 
 class Admitted(NamedTuple):
+    """An assignment's reviews, divided into those that count and those that are held back."""
+
     question: Gradable
     """The reviews that count."""
     held_back: pd.DataFrame
@@ -46,7 +48,7 @@ def hold_back_reviews(
     raters = question.raters[rater_of_each_review(question)]
     missing_items = frozenset().union(*(work.items for work in missing_work))
     allowed_items = None
-    if plan is not None and not question.anonymous:
+    if plan is not None and not plan.is_from_platform and not question.anonymous:
         allowed_items = {rater: _find_allowed_items(rater, rows, plan, sheet) for rater, rows in writers.items()}
 
     def find_reason(rater: str, key: ItemKey) -> str:
@@ -60,20 +62,20 @@ def hold_back_reviews(
         return "" if key in allowed else NOT_IN_PLAN
 
     reasons = np.array([find_reason(rater, keys[item]) for rater, item in zip(raters, question.item, strict=True)])
-    counts = reasons == ""
+    is_counted = reasons == ""
     scores = question.score if isinstance(question, Scores) else np.nan
     reviews = pd.DataFrame({"rater": raters, "item": question.items[question.item], "score": scores, "reason": reasons})
-    held_back = reviews[~counts].drop_duplicates(["rater", "item"], ignore_index=True)
-    if counts.all():
+    held_back = reviews[~is_counted].drop_duplicates(["rater", "item"], ignore_index=True)
+    if is_counted.all():
         return Admitted(question, held_back), []
 
     if plan is not None:
         with errors_under_key("plan", sheet.assignment):
             _refuse_other_plan(plan, reviews.drop_duplicates(["rater", "item"]))
-    if not counts.any():
+    if not is_counted.any():
         with errors_under_key("not_submitted", sheet.assignment):
             raise InputError("it names all the work that was reviewed, so there is nothing to grade.")
-    kept = with_dropped(take_reviews(question, counts), "held back", int((~counts).sum()))
+    kept = with_dropped(take_reviews(question, is_counted), "held back", int((~is_counted).sum()))
     notices = [
         catalogue.reviews_held_back(count=len(group), reason=reason, raters=sorted(set(group["rater"])))
         for reason, group in held_back.groupby("reason")
@@ -88,7 +90,8 @@ def _find_allowed_items(rater: str, rows: Sequence[int], plan: Plan, sheet: Mark
     if not possible_rows and not sheet.cohort.is_outsider(rater):
         return None
     duties = [work.items for row in possible_rows for work in plan.duties.get(row, ())]
-    return plan.items_of_rater.get(folded(rater), set()).union(*duties)
+    earlier_duties = [plan.earlier_items.get(row, ()) for row in possible_rows]
+    return plan.items_of_rater.get(folded(rater), set()).union(*duties, *earlier_duties)
 
 
 def _refuse_other_plan(plan: Plan, reviews: pd.DataFrame) -> None:
