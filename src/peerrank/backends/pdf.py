@@ -29,17 +29,23 @@ def page_count(path: Path) -> int:
 
 
 def page_image(path: Path, number: int) -> "Image":
-    """Render the page with this number, counted from 0."""
-    with _open_pdf(path) as document:
-        page = document[number]
+    """Render the page with this number, counted from 0, with what was typed into its form."""
+    from peerrank.backends.pdf_forms import open_form
+
+    with _open_pdf(path) as document, open_form(document) as form, form.open_page(number) as page:
         scale = min(DPI / _POINTS_PER_INCH, MAX_SIDE / max(page.get_size()))
-        return page.render(scale=scale).to_pil().copy()
+        return form.render(page, scale).to_pil().copy()
 
 
 def page_texts(path: Path) -> list[str]:
-    """Return the text that each page holds. A scanned page has none."""
-    with _open_pdf(path) as document:
-        texts = [page.get_textpage().get_text_bounded() for page in document]
+    """Return the text that each page holds, with what was typed into its form. A scanned page has no other text."""
+    from peerrank.backends.pdf_forms import open_form
+
+    texts = []
+    with _open_pdf(path) as document, open_form(document) as form:
+        for number in range(len(document)):
+            with form.open_page(number) as page:
+                texts.append(form.text(page))
     # PDFium writes one of these marks for a hyphen at the end of a line.
     return [text.replace("\r\n", "\n").replace("\x02", "-\n").replace("\ufffe", "-\n") for text in texts]
 
@@ -56,6 +62,10 @@ def _open_pdf(path: Path) -> Iterator[Any]:
 
     try:
         with _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(path)) as document:
+            if document.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL:
+                # Its pages hold only a notice that asks for another viewer.
+                cause = "it is a dynamic XFA form; print it to a new PDF from Adobe Reader"
+                raise InputError(cause, code="file_unreadable")
             check_pages(len(document))
             yield document
     except (pypdfium2.PdfiumError, OSError) as error:
