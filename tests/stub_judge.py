@@ -18,13 +18,14 @@ def refusal(message, status=400, **details):
     return Reply(json.dumps({"error": {"message": message, **details}}), status)
 
 
-def completion(content, tokens=None, ended="stop"):
-    """Return a reply with this text and, if given, these probabilities for its first token."""
+def completion(content, tokens=None, ended="stop", **usage):
+    """Return a reply with this text and, if given, these probabilities for its first token and counts of tokens."""
     choice = {"message": {"role": "assistant", "content": content}, "logprobs": None, "finish_reason": ended}
     if tokens is not None:
         top = [{"token": token, "logprob": math.log(max(probability, 1e-30))} for token, probability in tokens.items()]
         choice["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
-    return Reply(json.dumps({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}))
+    usage = {"prompt_tokens": 100, "completion_tokens": 10} | usage
+    return Reply(json.dumps({"choices": [choice], "usage": usage}))
 
 
 def says(yes):

@@ -1,15 +1,22 @@
 """Ask a language model. The judge, the transcribers and the extractors all call their models through `Chat`."""
 
-import json
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.pool import ThreadPool
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from peerrank.backends.cache import Cache
 from peerrank.backends.options import Annotator, CallOptions
+from peerrank.backends.replies import (
+    NoAnswer,
+    Reply,
+    check_prompt_was_read,
+    first_token_reply,
+    parse_completion,
+    whole_reply,
+)
 from peerrank.backends.server import Refused, RequestFailed, Server, ServerFailed
 from peerrank.errors import PeerrankError
 from peerrank.progress import report_progress
@@ -24,6 +31,8 @@ MAX_FAILURES_IN_A_ROW = 20
 _DEFAULT_CONCURRENCY = 4
 _CHARACTERS_PER_TOKEN = 4
 """A rough figure for English, which only a dry run's estimate uses."""
+_CACHE_VERSION = 2
+"""A cached answer does not show how its reply ended. So raise this whenever a reply that was accepted no longer is."""
 
 _FALLBACKS: dict[str, list[Any]] = {
     "temperature": [None],
@@ -35,34 +44,10 @@ _SAYS_UNSUPPORTED = re.compile(r"max_completion_tokens|unsupported|not supported
 _BLAMES_THE_CONTENT = re.compile(r"content.(filter|policy|management)|context.(length|size|window)|moderation", re.I)
 
 
-class NoAnswer(RequestFailed):
-    """The server works, but its answer to this request was filtered, cut short or unreadable."""
-
-    code = "no_answer"
-
-
 class NotSent(PeerrankError):
     """A dry run raises this for a request whose answer is not in the cache."""
 
     code = "dry_run"
-
-
-class Reply(NamedTuple):
-    """What a model answered."""
-
-    text: str
-    """The answer, without the model's thinking."""
-    first_token: list[dict[str, Any]] | None
-    """The likeliest first tokens, where they were asked for and the server gives them."""
-
-
-class _Completion(NamedTuple):
-    """The parts of a server's reply that matter here."""
-
-    text: str | None
-    first_token: list[dict[str, Any]] | None
-    declined: bool
-    hit_limit: bool
 
 
 class Chat:
@@ -74,7 +59,7 @@ class Chat:
     def __init__(self, server: Server, model: str, options: CallOptions, copy_number: int = 0) -> None:
         self.server = server
         self.model = model
-        self.cache = Cache(options.cache, "chat", server.address, model, copy_number)
+        self.cache = Cache(options.cache, "chat", _CACHE_VERSION, server.address, model, copy_number)
         self.usage = Counter[str]()
         """The counts in `USAGE`. A dry run counts the `requests` it would send, and their `characters` and `images`."""
         self.example_request = ""
@@ -100,48 +85,18 @@ class Chat:
         return value
 
     def _request(self, messages: Messages, max_tokens: int, parameters: dict[str, Any]) -> Reply:
-        """Send one request, and return the reply if it is complete."""
+        """Send one request, and return the reply if it is complete. With `logprobs`, its first token is enough."""
         if self._dry_run:
             self._count_unsent(messages)
             raise NotSent
-        completion = self._parse(self._post(messages, max_tokens, {"temperature": 0, **parameters}))
-        if completion.declined:
-            raise NoAnswer("the model or the server's filter declined to answer")
-        text = (completion.text or "").rpartition("</think>")[2]
-        if completion.first_token:  # A verdict needs only these probabilities, so the text need not be complete.
-            return Reply(text, completion.first_token)
-        # A limit of one token is always reached, so it cuts a reply short only if the model has started to think.
-        if (completion.hit_limit and max_tokens > 1) or text.lstrip().startswith("<think>"):
-            advice = "--max-tokens" if max_tokens > 1 else "--verdict json"
-            raise NoAnswer(f"the reply was cut short at {counted(max_tokens, 'token')} (see {advice})")
-        if completion.text is None:
-            raise NoAnswer("the reply was empty")
-        return Reply(text, completion.first_token)
-
-    def _parse(self, body: str) -> _Completion:
-        """Read the body of a chat completion, and count its tokens."""
-        try:
-            document = json.loads(body)
-            usage = document.get("usage") or {}
-            self._count(**{name: usage[name] for name in _TOKEN_COUNTS if isinstance(usage.get(name), int)})
-            choice = document["choices"][0]
-            message = choice.get("message") or {}
-            tokens = (choice.get("logprobs") or {}).get("content")
-            return _Completion(
-                text=self._text_of(message.get("content")),
-                first_token=tokens[0]["top_logprobs"] if tokens else None,
-                declined=choice.get("finish_reason") == "content_filter" or bool(message.get("refusal")),
-                hit_limit=choice.get("finish_reason") == "length",
-            )
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise NoAnswer(f"the reply is not a chat completion: {quoted(self.server.redact(body))}") from None
-
-    def _text_of(self, content: Any) -> str | None:
-        """Return a message's content, which may be a list of parts, as valid Unicode with no secret in it."""
-        if content is None:
-            return None
-        text = "".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""
-        return self.server.redact(text.encode(errors="replace").decode(), in_reply=True)
+        body = self._post(messages, max_tokens, {"temperature": 0, **parameters})
+        completion = parse_completion(body)
+        if completion is None:
+            raise NoAnswer(f"the reply is not a chat completion: {quoted(self.server.redact(body))}")
+        self._count(**{name: completion.usage.get(name, 0) for name in _TOKEN_COUNTS})
+        check_prompt_was_read(completion, " ".join(part.get("text", "") for part in _parts_of(messages)))
+        reply = first_token_reply(completion) if parameters.get("logprobs") else whole_reply(completion, max_tokens)
+        return reply._replace(text=self.server.redact(reply.text, in_reply=True))
 
     def _post(self, messages: Messages, max_tokens: int, parameters: dict[str, Any]) -> str:
         """Return the body of the server's reply, trying again for as long as a refusal has a fallback."""
@@ -154,7 +109,7 @@ class Chat:
             except RequestFailed as error:
                 if isinstance(error, Refused) and self._fall_back(error, sent):
                     continue
-                raise self._classify_failure(error) from None
+                raise self._classify_failure(error, sent) from None
             self._failures_in_a_row = 0
             self._count(requests=1)
             return body
@@ -164,12 +119,12 @@ class Chat:
         """Change the parameters that a refusal names, for all later requests too. Tell whether any was changed."""
         if refusal.status not in (400, 422) or _BLAMES_THE_CONTENT.search(refusal.body):
             return False
+        # Some servers name the type of format that they refuse, and not the parameter that asked for it.
+        complaint = refusal.body.lower().replace("json_schema", "response_format")
         changed = False
-        if "max_tokens" in sent and "max_tokens" in refusal.body and _SAYS_UNSUPPORTED.search(refusal.body):
+        if "max_tokens" in sent and "max_tokens" in complaint and _SAYS_UNSUPPORTED.search(complaint):
             self._token_limit_name = "max_completion_tokens"
             changed = True
-        # Some servers name the type of format that they refuse, and not the parameter that asked for it.
-        complaint = refusal.body.replace("json_schema", "response_format")
         for name, fallbacks in _FALLBACKS.items():
             if name in sent and name in complaint:
                 next_step = fallbacks.index(sent[name]) + 1 if sent[name] in fallbacks else 0
@@ -178,7 +133,7 @@ class Chat:
                     changed = True
         return changed
 
-    def _classify_failure(self, error: RequestFailed) -> RequestFailed:
+    def _classify_failure(self, error: RequestFailed, sent: Mapping[str, Any]) -> RequestFailed:
         """Return the error to raise: `NoAnswer` if this request is at fault, and `ServerFailed` if none can succeed.
 
         Any other error is returned as it is, until too many come in a row. A `ServerFailed` stops all later requests.
@@ -186,7 +141,11 @@ class Chat:
         if isinstance(error, Refused):
             if _BLAMES_THE_CONTENT.search(error.body) or error.status == 413:
                 return NoAnswer(str(error).rstrip("."))
-            if error.status == 401 or (error.status == 403 and not self.usage["requests"]):
+            never_answered = not self.usage["requests"]
+            # What the server says goes before its status, since OpenAI refuses probabilities with a 403.
+            if never_answered and "logprobs" in sent and "logprobs" in error.body.lower():
+                error = ServerFailed(f"{error} Use --verdict json.")
+            elif error.status == 401 or (error.status == 403 and never_answered):
                 error = ServerFailed(f"{error} Put its key in {self.server.key_variable}.")
             elif error.status not in (400, 403, 422):
                 error = ServerFailed(f"{error} Check the address and the name of the model.")
@@ -200,10 +159,7 @@ class Chat:
 
     def _count_unsent(self, messages: Messages) -> None:
         """Count a request that a dry run would send, and keep the first one as an example."""
-        parts: list[dict[str, Any]] = []
-        for message in messages:
-            content = message["content"]
-            parts += [{"text": content}] if isinstance(content, str) else content
+        parts = _parts_of(messages)
         texts = [part["text"] for part in parts if "text" in part]
         self._count(requests=1, characters=sum(map(len, texts)), images=len(parts) - len(texts))
         if not self.example_request:
@@ -212,6 +168,15 @@ class Chat:
     def _count(self, **amounts: int) -> None:
         with self._lock:
             self.usage.update(amounts)
+
+
+def _parts_of(messages: Messages) -> list[dict[str, Any]]:
+    """Return the texts and images of all the messages. A text is a part with the key "text"."""
+    parts: list[dict[str, Any]] = []
+    for message in messages:
+        content = message["content"]
+        parts += [{"text": content}] if isinstance(content, str) else content
+    return parts
 
 
 def make_chats(annotators: Sequence[Annotator], options: CallOptions) -> dict[str, Chat]:
@@ -259,24 +224,6 @@ def run_concurrently(
         for chat in chats:
             chat.server.close()
     return [results[position] for position in range(len(jobs))]
-
-
-def json_values(text: str) -> Iterator[Any]:
-    """Yield the outermost JSON objects and lists in a reply, which may stand in a code fence or among prose."""
-    decoder = json.JSONDecoder(strict=False)
-    read_up_to = 0
-    for opening in re.finditer(r"[{\[]", text):
-        if opening.start() < read_up_to:
-            continue
-        try:
-            value, read_up_to = decoder.raw_decode(text, opening.start())
-        except json.JSONDecodeError as error:
-            # The pieces of a broken value must not pass for a whole answer.
-            read_up_to = error.pos
-        except (RecursionError, ValueError):
-            return
-        else:
-            yield value
 
 
 def usage_sentence(usage: Mapping[str, int]) -> str:

@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 
 from peerrank.backends import notices
-from peerrank.backends.chat import (
-    USAGE,
-    Chat,
-    NoAnswer,
-    NotSent,
-    Reply,
-    dry_run_sentence,
-    json_values,
-    run_concurrently,
-)
+from peerrank.backends.chat import USAGE, Chat, NotSent, dry_run_sentence, run_concurrently
 from peerrank.backends.options import Annotator, ModelOptions
+from peerrank.backends.replies import NoAnswer, Reply, json_values
 from peerrank.backends.server import Refused, RequestFailed, Server, ServerFailed
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats
@@ -102,13 +94,12 @@ class Judge:
         except Refused as error:
             # If nothing has worked yet, the fault is in the settings and not in this question.
             if not (self.chat.usage["requests"] or self.chat.usage["cached"]):
-                advice = "Use --verdict json" if "logprobs" in error.body else "Check the address, model and --verdict"
-                raise ServerFailed(f"{error} {advice}.") from None
+                raise ServerFailed(f"{error} Check the address, model and --verdict.") from None
             self._why_unreadable[question] = str(error).rstrip(".")
         return math.nan
 
     def _read_verdict(self, reply: Reply) -> float:
-        if self.verdict == "probabilities" and reply.first_token is None and reply.text:
+        if self.verdict == "probabilities" and reply.first_token is None:
             raise ServerFailed(f"{self.chat.server.address} gives no token probabilities. Use --verdict json.")
         p_yes = json_verdict(reply.text) if self.verdict == "json" else token_verdict(reply.first_token or [])
         if math.isnan(p_yes):

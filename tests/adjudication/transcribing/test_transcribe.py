@@ -213,3 +213,12 @@ def test_a_real_engine_reads_text_and_tables(engine, root, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
     twice = peerrank.transcribe(scan, annotator=[engine, f"again={engine}"])
     assert [warning.code for warning in twice.warnings] == ["annotators_alike"]
+
+
+@pytest.mark.ocr
+def test_rapidocr_reads_the_scripts_that_the_manual_says(root):
+    scan = root / "tests/cases/platforms/page-cyrillic.png"
+    text = peerrank.transcribe(scan, annotator="rapidocr", cache="off").transcripts["rapidocr"]["page-cyrillic"]
+    assert "Die Mühle schloß für zwölf Tage." in text
+    assert "Урожай" not in text
+    assert "cannot read Cyrillic" in (root / "docs/transcribe.md").read_text(encoding="utf-8")

@@ -11,7 +11,8 @@ from PIL import Image
 from peerrank.adjudication.align.annotations import parse_table
 from peerrank.adjudication.transcribing.layout import is_heading, locate_headings
 from peerrank.adjudication.transcribing.options import TranscribeOptions
-from peerrank.backends.chat import Chat, NoAnswer, Reply
+from peerrank.backends.chat import Chat
+from peerrank.backends.replies import EmptyReply, NoAnswer, Reply
 from peerrank.wording import quoted
 
 _BLANK = "[blank]"
@@ -55,11 +56,17 @@ def read_page(
         text = fenced[1] if fenced else reply.text
         # A form feed separates the pages of a transcript, so none may stand inside one.
         text = text.replace("\r\n", "\n").replace("\f", "\n")
+        if not text.strip():
+            raise EmptyReply
         if text.strip(" \n.").casefold() == _BLANK:
             text = ""
         return parse_rows(text, options.columns) if options.columns else text.strip()
 
-    return chat.ask(messages, parse_reply, options.max_tokens)
+    try:
+        return chat.ask(messages, parse_reply, options.max_tokens)
+    except EmptyReply:
+        advice = " (have your --prompt say so)" if _BLANK not in prompt else ""
+        raise NoAnswer(f"the reply was empty, and only the reply {_BLANK} means a blank page{advice}") from None
 
 
 def parse_rows(reply: str, columns: Sequence[str]) -> list[list[str]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from peerrank.backends.chat import json_values
+from peerrank.backends.replies import json_values
 from peerrank.knowledge.extracting.prompts import Stage
 
 _KEY_SYNONYMS = {

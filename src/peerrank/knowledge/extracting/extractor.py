@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from peerrank.backends.chat import Chat, NoAnswer, Reply
+from peerrank.backends.chat import Chat
+from peerrank.backends.replies import NoAnswer, Reply
 from peerrank.knowledge.extracting.alignment import GraphNames, apply_matches
 from peerrank.knowledge.extracting.answers import find_answer
 from peerrank.knowledge.extracting.options import ExtractOptions
