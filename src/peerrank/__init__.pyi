@@ -770,6 +770,7 @@ def agree(
     gold: str | PathLike[str] | Frame | Keyed | None = None,
     reliability_from: str | PathLike[str] | Frame | Keyed | RatedResult | None = None,
     fail_under: _Float | None = None,
+    overlap: _Float | None = 0.5,
     raters: _Bool | None = True,
     intervals: _Bool | None = True,
     model_raters: str | Iterable[str | _Int] | None = None,
@@ -890,6 +891,8 @@ def agree(
         An earlier run's raters.csv, whose weights become the raters' votes.
     fail_under : a number
         Fail (exit 3) if a question's leading coefficient is under X.
+    overlap : a number, default 0.5
+        The least overlap, as intersection over union, at which two regions match.
     raters : True or False, default True
         False: do not assess the raters.
     intervals : True or False, default True
