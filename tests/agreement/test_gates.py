@@ -120,6 +120,8 @@ def test_rankings_get_kendalls_w(cases):
 
 
 def test_congers_kappa_of_two_raters_is_cohens(cases):
-    table = peerrank.agree(cases / "diagnoses.csv", level="nominal").agreement.set_index("coefficient")
+    table = peerrank.agree(cases / "diagnoses.csv", coefficients=["conger_kappa", "cohen_kappa"]).agreement.set_index(
+        "coefficient"
+    )
     assert table.loc["conger_kappa", "value"] == pytest.approx(table.loc["cohen_kappa", "value"])
     assert table.loc["conger_kappa", "se"] == pytest.approx(table.loc["cohen_kappa", "se"], rel=0.01)

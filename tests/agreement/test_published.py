@@ -21,3 +21,10 @@ def test_worked_example(name, check, table, coefficients):
         assert [row["low"], row["high"]] == pytest.approx(check["interval"], abs=1e-5)
     if "error" in check:
         assert row["high"] - row["low"] == pytest.approx(2 * 1.96 * check["error"], rel=0.25)
+
+
+@pytest.mark.parametrize(("name", "published"), [("conger_kappa", 0.76282), ("brennan_prediger", 0.77273)])
+def test_gwets_example_of_the_coefficients_on_request(name, published, table, coefficients):
+    row = coefficients(table(*CASES["gwet_4x12"]["raters"]), level="nominal", coefficients=[name]).loc[name]
+    assert row["value"] == pytest.approx(published, abs=5e-6)
+    assert row["low"] < row["value"] < row["high"] <= 1

@@ -146,6 +146,7 @@ REQUESTS = [
     *(Request("agree", file) for file in LABEL_EXPORTS),
     Request("agree", "formats/hotcrp-scores-anonymous.csv"),
     Request("agree", "formats/tables/ranks.csv"),
+    Request("agree", "tests/cases/gates/both-orders.csv", {"kind": "labels"}),
     Request("agree", mixed_questions, {"relabel": 3}),
     Request(
         "agree", LABELS, {"fail_under": 0.99, "margin": 0.05, "methods": True}, {"gold": "examples/tickets/gold.csv"}

@@ -32,6 +32,9 @@ from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Floats, Ids
 
+_ONLY_ON_REQUEST = ("conger_kappa", "brennan_prediger")
+"""Some journals ask for these, but they say little that the other coefficients do not."""
+
 
 class SingleLabelAnalysis(Analysis):
     """Labels and scores, at the nominal, ordinal, interval or ratio level."""
@@ -70,7 +73,7 @@ class SingleLabelAnalysis(Analysis):
 
     def default_coefficients(self) -> list[str]:
         """Return the coefficients that suit the answers. Kendall's W is for ranks, unless the user asks for it."""
-        names = super().default_coefficients()
+        names = [name for name in super().default_coefficients() if name not in _ONLY_ON_REQUEST]
         if self.coding.names is None:
             # Measurements hardly ever match exactly, so they get only the coefficients that weigh squared gaps.
             names = ["krippendorff_alpha", "cohen_kappa_quadratic", *ICC_FORMS, "kendall_w"]

@@ -30,8 +30,6 @@ _COMPANIONS = {
     "ratio": ("icc_2_1", "icc_2_k", "icc_1_1", "icc_1_k"),
 }
 """The candidates for those places, best first. The later ones stand in where raters have no names."""
-_VARIANTS_FOR_PAPERS = ("conger_kappa", "brennan_prediger")
-"""These say little that the other coefficients of labels do not, so the terminal prints them only on request."""
 _WEIGHTING = {
     "nominal": "unweighted",
     "ordinal": "quadratic weights",
@@ -47,10 +45,10 @@ _WEIGHTING = {
 def brief_coefficients(result: QuestionResult) -> list[str]:
     """Return the coefficients that the terminal prints by default.
 
-    Scores have up to twenty, so they get the leading one and two others. No other level prints more than five.
+    Scores have up to eighteen, so they get the leading one and two others. No other level has more than five.
     """
     if result.level not in _COMPANIONS or result.lead is None:
-        return [name for name in result.coefficients if name not in _VARIANTS_FOR_PAPERS]
+        return list(result.coefficients)
     wanted = [result.unordered_lead or "", *_COMPANIONS[result.level]]
     candidates = [name for name in wanted if name in result.coefficients and name != result.lead]
     defined_first = sorted(candidates, key=lambda name: np.isnan(result.coefficients[name].value))

@@ -90,7 +90,7 @@ def _coefficient_blocks(view: QuestionView, shown: Sequence[str]) -> Iterator[Bl
     table = view.coefficient_rows(shown)
     yield Table(table, _headings(table, _COEFFICIENT_COLUMNS), decimals=3, most=len(table))
     n_hidden = len(view.result.coefficients) - len(shown)
-    if n_hidden and view.result.level != "nominal":
+    if n_hidden:
         yield f"The other {n_hidden} coefficients are in the saved agreement.csv and report.html (see --out)."
 
 
