@@ -152,6 +152,96 @@ def test_names_come_from_raters_ids_and_from_the_platform():
     by_address = directory.identify("dev.rao7@uni.edu", [], {})
     by_number = directory.identify("31", [], {"31": {"name": "Finn Tan", "username": "ft9", "email": ""}})
     redactor = Redactor(directory, [])
-    assert redactor.redact(Comment("Dev, with Rao and Finn", by_address, set())).count("[a student]") == 2
+    # An address need not be its writer's name, so Finn's goes too.
+    assert redactor.redact(Comment("Dev, with Rao and Finn", by_address, set())).count("[a student]") == 3
     assert redactor.redact(Comment("Finn, or ft9, not Dev", by_number, set())) == "[a student], or [a student], not Dev"
     assert redactor.redact(Comment("ask Dev Rao", by_number, set())) == "ask [a student]"
+
+
+@pytest.mark.parametrize(
+    ("writer", "text", "expected"),
+    [
+        ("tom", "Weak. - TSmith", "Weak. - #"),
+        ("tom", "Weak. Tom123", "Weak. #"),
+        ("tom", "ID 007002", "ID #"),
+        ("mark", "Weak. - MO'Brien-Day", "Weak. - #"),
+        ("will", "Weak. WillL", "Weak. #"),
+        ("will", "WillG wrote this", "# wrote this"),
+        ("will", "WLong wrote this", "# wrote this"),
+        ("will", "Will123 wrote this", "# wrote this"),
+        ("will", "Weak. will123", "Weak. #"),
+        ("soren", "ask smuller or sorenm", "ask # or #"),
+        ("namesake", "Go along, and read all.", "Go along, and read all."),
+    ],
+)
+def test_the_writer_s_name_goes_with_an_initial_or_a_number_attached(directory, writer, text, expected):
+    assert redact(directory, text, writer) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("- BO'Brien", "- #"), ("by bo'brien", "by #"), ("ID 90000", "ID #"), ("Like 90001, weak", "Like #, weak")],
+)
+def test_an_apostrophe_or_lost_zeros_hide_nobody(text, expected):
+    people = pd.DataFrame({"id": ["0090000", "0090001", "0090002"], "name": ["Ben O'Brien", "Ana Long", "Di Khan"]})
+    redactor = Redactor(Directory(read_roster(people)), [])
+    assert redactor.redact(Comment(text, {0}, {2})).replace("[a student]", "#") == expected
+    assert redactor.redact(Comment("It goes along well", {1}, {2})) == "It goes along well"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *("josé@gmail.com", "tk99@münchen.de", "jürgen.k@web.de", "o'neil@x.ie", "иван@почта.рф"),
+        unicodedata.normalize("NFD", "rené@café.fr"),
+    ],
+)
+@pytest.mark.parametrize("sentence", ["write to {}.", "write to '{}'", "很好{}写的"])
+def test_an_address_in_any_script_goes_whole(directory, address, sentence):
+    assert redact(directory, sentence.format(address), "tom") == sentence.format("#")
+
+
+def redact_for_stranger(text, rater):
+    directory = Directory(read_roster(pd.DataFrame(CLASS.values(), columns=["id", "name", "email"])))
+    writers = None if rater is None else directory.identify(rater, [], {})
+    usage = [comment("a very good essay, so cite it, thanks", writer) for writer in ("tom", "anna")]
+    return Redactor(directory, usage).redact(Comment(text, writers, {ROW["reader"]})).replace("[a student]", "#")
+
+
+@pytest.mark.parametrize("rater", ["sunshine99@mail.example", "Grase Hadad", "41000", None])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Weak thesis. - Grace Haddad", "Weak thesis. - #"),
+        ("Weak thesis. -grace", "Weak thesis. -#"),
+        ("Weak thesis - Grace.", "Weak thesis - #."),
+        ("Weak thesis. Cheers, Grace H.", "Weak thesis. Cheers, #."),
+        ("Weak thesis. Grace Haddad.", "Weak thesis. #."),
+        ("Weak thesis. From Grace", "Weak thesis. #"),
+        ("Weak thesis.\nBest,\nG. de Haan :)", "Weak thesis.\nBest,\n# :)"),
+        ("Weak thesis.\n- Grace\nIt needs a source too.", "Weak thesis.\n- #\nIt needs a source too."),
+        ("Weak thesis. - Ana", "Weak thesis. - #"),
+        ("写得很好。——李华", "写得很好。——#"),
+        ("Tom here, and it is weak.", "# here, and it is weak."),
+    ],
+)
+def test_a_writer_whose_name_is_unknown_loses_their_signature(text, expected, rater):
+    assert redact_for_stranger(text, rater) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Excellent", "Clear thesis. Excellent!", "Clear thesis. Very Good", "Clear thesis. Cite Foucault."),
+        *("Compare Marx, Weber and Durkheim.", "Good work, Ana", "Verdict: Accept", "Clear thesis. B+", "Fine. - 7"),
+        *("- Structure\n- Grammar\n- more sources", "Too long. - cut the start"),
+    ],
+)
+def test_a_closing_remark_is_no_signature(text):
+    assert redact_for_stranger(text, "sunshine99@mail.example") == text
+
+
+def test_staff_may_sign_and_a_roster_of_ids_gives_no_names():
+    redactor = Redactor(Directory(read_roster(pd.DataFrame({"id": ["s01", "s02"]}))), [])
+    assert redactor.redact(Comment("Upheld. - Dr Okafor", None, {1}, is_from_staff=True)) == "Upheld. - Dr Okafor"
+    assert redactor.redact(Comment("Weak. - Grace", {0}, {1})) == "Weak. - [a student]"

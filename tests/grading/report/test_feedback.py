@@ -49,7 +49,7 @@ def test_without_a_roster_the_names_come_from_the_addresses():
     pages = pages_of(table, value=["score", "Comments"])
     assert quotes_of(pages["eva.shah@uni.edu"]) == ["Eva, this is well argued.[a student] ([a student])"] * 2
     assert quotes_of(pages["tom.smith@uni.edu"]) == [
-        "Eva, this is well argued.Tom Smith ([a student])",
+        "[a student], this is well argued.Tom Smith ([a student])",
         "[a student], this is well argued.Tom Smith ([a student])",
     ]
 

@@ -195,7 +195,7 @@ def _collect_steps(steps: pd.DataFrame, redactor: Redactor) -> dict[tuple[int, s
     columns = [steps[name].tolist() for name in ("row", "assignment", "kind", "step", "points", "total", "reason")]
     for student, assignment, kind, words, points, total, reason in zip(*columns, strict=True):
         if reason:
-            words = words.removesuffix(reason) + redactor.redact(Comment(reason, None, {student}))
+            words = words.removesuffix(reason) + redactor.redact(Comment(reason, None, {student}, is_from_staff=True))
         collected[student, assignment].append((kind, Step(words, points, total)))
     return collected
 

@@ -1,7 +1,8 @@
 """Taking people's names out of the text that a student is shown.
 
 `words` splits text and names into comparable words, `people` lists who goes by which names, `vocabulary` tells which
-of those names are also ordinary words, and `redactor` decides what is removed.
+of those names are also ordinary words, `signatures` finds a name that nobody listed by where it stands, and `redactor`
+decides what is removed.
 """
 
 from peerrank.grading.redaction.people import Directory

@@ -1,7 +1,7 @@
 """Who is in a class, and the ways in which each person's name may be written."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from itertools import accumulate, permutations
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class Spelling(NamedTuple):
 
     letters: str
     breaks: frozenset[int]
+    has_initial: bool = False
+    """Whether this is one name run together with the initial of another, as "tsmith" and "toms" are."""
 
 
 class Names(NamedTuple):
@@ -35,7 +37,7 @@ class Names(NamedTuple):
     full: set[Spelling]
     """What tells any reader who is meant: a full name, an id, a login or an address."""
     parts: set[Spelling]
-    """Each first or last name alone. These give away only the writer."""
+    """Each first or last name, alone or joined to an initial. These give away only the writer."""
 
 
 class Directory:
@@ -45,9 +47,12 @@ class Directory:
         self.aliases: list[set[str]] = []
         """Each person's ids, names and addresses, as the files have them."""
         self._person_of_stranger: dict[str, int] = {}
+        self._named: set[int] = set()
+        """The people whose names we know, and not just an id or an address."""
         if roster is not None:
             columns = [roster.students, roster.names, *roster.other_ids]
             self.aliases = [set(aliases) for aliases in zip(*columns, strict=True)]
+            self._named = {row for row, name in enumerate(roster.names) if _is_full_name(name)}
 
     def identify(self, name: str, rows: Iterable[int], people: People) -> frozenset[int]:
         """Record a rater or an author under their `name` in an export, and return the people behind it.
@@ -63,7 +68,16 @@ class Directory:
             if person == len(self.aliases):
                 self.aliases.append(set())
         self.aliases[person].update([name, *people.get(name, {}).values()])
+        if len(persons) > 1 or any(map(_is_full_name, people.get(name, {}).values())):
+            self._named.add(person)  # A group has no name to sign with besides its own and those of its members.
         return frozenset({person, *persons})
+
+    def knows_names_of(self, persons: Set[int]) -> bool:
+        """Tell whether the roster or the platform gives the names of all these people.
+
+        What a rater typed as their own id does not count, since it may be a private address or a misspelling.
+        """
+        return persons <= self._named
 
 
 def spell_names(aliases: Collection[str]) -> Names:
@@ -71,11 +85,12 @@ def spell_names(aliases: Collection[str]) -> Names:
     names = Names(set(), set())
     logins: set[Spelling] = set()
     spelt_out = [alias.translate(_UMLAUTS_SPELT_OUT) for alias in aliases]
-    for alias in {*aliases, *spelt_out}:
+    without_zeros = [alias.lstrip("0") for alias in aliases if alias.isdecimal()]
+    for alias in {*aliases, *spelt_out, *without_zeros}:
         login, at, _ = alias.partition("@")
         words = _split_name(login if at else first_name_first(alias))
         names.full.update(_spell([alias]), _spell_full_names(words))
-        names.parts.update(_spell_parts(words))
+        names.parts.update(_spell_parts(words), _spell_with_initials(words))
         if at:
             logins.update(_spell([login]))
     # The "ben" of ben@x.org is a login. But if he is Ben Ode it is also a first name, which many others may bear.
@@ -86,6 +101,12 @@ def spell_names(aliases: Collection[str]) -> Names:
             parts_of_names.update(_spell_parts(words))
     names.full.update(logins - parts_of_names)
     return names
+
+
+def _is_full_name(alias: str) -> bool:
+    """Tell whether an alias is a first and a last name, and no id, login or address."""
+    is_id = "@" in alias or any(map(str.isdecimal, alias))
+    return not is_id and (" " in alias or is_unspaced(alias))
 
 
 def _split_name(name: str) -> list[str]:
@@ -117,6 +138,15 @@ def _spell_parts(words: list[str]) -> Iterator[Spelling]:
     for word in _without_particles(words):
         for part in {word, *word.split("-")}:
             yield from _spell([part])
+
+
+def _spell_with_initials(words: list[str]) -> Iterator[Spelling]:
+    """Yield each first or last name run together with the initial of another, before it and after it."""
+    names = [word.lower() for word in _without_particles(words) if word[0].isalpha() and not is_unspaced(word)]
+    for name, other in permutations(names, 2):
+        for joined in (other[0] + name, name + other[0]):
+            for spelling in _spell([joined]):
+                yield spelling._replace(has_initial=True)
 
 
 def _without_particles(words: list[str]) -> list[str]:

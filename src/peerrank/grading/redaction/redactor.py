@@ -5,20 +5,19 @@ also an ordinary word is removed only where it stands as a name, and the capital
 last name go with it, which leaves nothing of "Mark Twain" to guess from.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from peerrank.grading.redaction.people import Directory, Spelling, spell_names
+from peerrank.grading.redaction.signatures import find_common_words, find_signatures
 from peerrank.grading.redaction.vocabulary import ORDINARY_WORDS
-from peerrank.grading.redaction.words import Words, fold, is_unspaced
+from peerrank.grading.redaction.words import Words, find_addresses, fold, is_unspaced
 
 PLACEHOLDER = "[a student]"
 """It is the same for everyone, so that it does not say whether the writer or a classmate was named."""
 
-_ADDRESS = re.compile(r"[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})*\.[A-Za-z]{2,63}")
 _LONGEST_GAP = 3
 """The most characters between two words of one name, as in "Zhang - Anna"."""
 _LONGEST_ACCIDENTAL_WORD = 5
@@ -36,6 +35,8 @@ class Comment(NamedTuple):
     writers: Set[int] | None
     """None if it is unknown whom a first name would give away, as in an anonymous review or a note from staff."""
     readers: Set[int]
+    is_from_staff: bool = False
+    """Staff may sign what they write."""
 
 
 @dataclass
@@ -64,7 +65,8 @@ class _Mention(NamedTuple):
 class Redactor:
     """Removes names from comments. It is given all the `comments` first, to learn which names are also words."""
 
-    def __init__(self, directory: Directory, comments: Iterable[Comment]) -> None:
+    def __init__(self, directory: Directory, comments: Sequence[Comment]) -> None:
+        self._directory = directory
         self._bearers: dict[str, dict[Spelling, _Bearers]] = {}
         """By a spelling's letters, and then by the spelling."""
         for person, aliases in enumerate(directory.aliases):
@@ -77,6 +79,7 @@ class Redactor:
         self._prefixes = {letters[:end] for letters in self._bearers for end in range(1, len(letters) + 1)}
         self._ordinary_words = set(ORDINARY_WORDS)
         self._learn_ordinary_words(comments)
+        self._common_words = find_common_words((comment.text, comment.writers) for comment in comments)
 
     def redact(self, comment: Comment) -> str:
         """Return the text with a placeholder for each name that its readers may not see."""
@@ -86,7 +89,9 @@ class Redactor:
         kept: set[int] = set()
         for mention in mentions:
             bearers = mention.bearers.everyone
-            if not bearers.isdisjoint(comment.readers) and bearers.isdisjoint(comment.writers or ()):
+            is_reader = not bearers.isdisjoint(comment.readers) and bearers.isdisjoint(comment.writers or ())
+            # The reader's name with an initial may be somebody else's login.
+            if is_reader and not mention.spelling.has_initial:
                 kept.update(mention.positions)
 
         removed: set[int] = set()
@@ -97,14 +102,22 @@ class Redactor:
             removed |= positions
             if mention.first == mention.last:
                 removed |= _find_rest_of_name(words, mention.first) - kept
+        if not self._knows_writer(comment) and not comment.is_from_staff:
+            removed |= find_signatures(words, kept, self._common_words)
+        removed |= {position + 1 for position in removed if words.has_number_attached(position)}
         spans = [words.spans[position] for position in removed]
         spans += _find_gaps_within_names(words, removed)
         spans += _find_unknown_addresses(words, mentions)
         return _replace(comment.text, spans)
 
+    def _knows_writer(self, comment: Comment) -> bool:
+        return comment.writers is not None and self._directory.knows_names_of(comment.writers)
+
     def _find_mentions(self, words: Words) -> Iterator[_Mention]:
         """Yield every run of words that spells a name, with or without a middle initial. They may overlap."""
         for first, letters in enumerate(words.folded):
+            if letters.isdecimal() and letters not in self._prefixes:
+                letters = letters.lstrip("0")  # A spreadsheet may have taken the zeros off the roster's ids.
             last = first
             breaks: set[int] = set()
             while letters in self._prefixes:
@@ -114,7 +127,7 @@ class Redactor:
                         yield _Mention(first, last, spelling, bearers)
                 last += 1
                 if last + 1 < len(words) and letters + words.folded[last] not in self._prefixes:
-                    last += _is_initial(words, last)
+                    last += words.is_initial(last)
                 if last == len(words):
                     break
                 gap = words.gap_before(last)
@@ -131,7 +144,7 @@ class Redactor:
         """Tell whether a mention names the writer, or names a classmate in full."""
         bearers = mention.bearers
         is_writer = comment.writers is not None and not bearers.everyone.isdisjoint(comment.writers)
-        may_be_writer = comment.writers is None and _may_be_a_name(words, mention)
+        may_be_writer = not self._knows_writer(comment) and _may_be_a_name(words, mention)
         if not (is_writer or may_be_writer or bearers.in_full):
             return False
         letters = mention.spelling.letters
@@ -145,15 +158,16 @@ class Redactor:
         if is_unspaced(spelling.letters):
             return mention.first == mention.last  # One character is a part of many words.
         if mention.first == mention.last:
-            is_run_together = bool(spelling.breaks) and len(spelling.letters) <= _LONGEST_ACCIDENTAL_WORD
-            return is_run_together or spelling.letters in self._ordinary_words
+            is_run_together = bool(spelling.breaks) or spelling.has_initial
+            is_accidental = is_run_together and len(spelling.letters) <= _LONGEST_ACCIDENTAL_WORD
+            return is_accidental or spelling.letters in self._ordinary_words
         is_phrase = all(" " in words.gap_before(position) for position in mention.positions[1:])
         return is_phrase and self._ordinary_words.issuperset(words.folded[mention.first : mention.last + 1])
 
     def _learn_ordinary_words(self, comments: Iterable[Comment]) -> None:
         """Add the names that the class uses as words, where they can mean neither the writer nor the reader."""
         users: dict[str, set[frozenset[int]]] = defaultdict(set)
-        for text, writers, readers in comments:
+        for text, writers, readers, _ in comments:
             if writers is None:
                 continue
             # Splitting at spaces is far quicker than finding the mentions, and rules out nearly every comment.
@@ -185,11 +199,6 @@ class Redactor:
         return found
 
 
-def _is_initial(words: Words, position: int) -> bool:
-    word = words.typed(position)
-    return len(word) == 1 and word.isupper()
-
-
 def _may_be_a_name(words: Words, mention: _Mention) -> bool:
     """Tell whether a mention has a capital or stands apart. In a script without capitals, any mention may be a name."""
     return not words.typed(mention.first).islower() or words.stands_apart(mention.first, mention.last)
@@ -200,13 +209,18 @@ def _stands_as_name(words: Words, mention: _Mention) -> bool:
     last = mention.last
     if words.stands_apart(mention.first, last):
         return True
+    # No sentence runs a word into a number or into an initial, as "Will99", "WillG" and "GWill" do.
+    if words.has_number_attached(last) and (words.is_capitalised(last) or words.stands_apart(mention.first, last + 1)):
+        return True
+    if words.is_capitalised(last) and (words.gap_before(last + 1) == "" or not words.typed(last).istitle()):
+        return True
     if words.is_capitalised(last) and (words.is_possessive(last) or not words.begins_sentence(last)):
         return True
     # Capitals throughout may be for emphasis, but hardly in two names together or at the very end of a line.
     if words.typed(last).isupper() and (mention.first < last or "\n" in words.gap_before(last + 1)):
         return True
     # A sentence may also begin with a first name that an initial follows, as in "Will S. wrote this".
-    has_initial = last + 1 < len(words) and _is_initial(words, last + 1) and words.folded[last + 1] not in ("a", "i")
+    has_initial = last + 1 < len(words) and words.is_initial(last + 1) and words.folded[last + 1] not in ("a", "i")
     return words.is_capitalised(last) and words.gap_before(last + 1) == " " and has_initial
 
 
@@ -216,7 +230,7 @@ def _find_rest_of_name(words: Words, position: int) -> set[int]:
         return set()
 
     def is_part_of_name(other: int) -> bool:
-        is_initial = _is_initial(words, other) and words.folded[other] != "i"
+        is_initial = words.is_initial(other) and words.folded[other] != "i"
         return is_initial or words.is_capitalised(other)
 
     last = position
@@ -225,9 +239,9 @@ def _find_rest_of_name(words: Words, position: int) -> set[int]:
     is_signature = not words.continues_phrase(last + 1)
     first = position
     while first > 0 and is_part_of_name(first - 1):
-        gaps = ("", " ", "-", ".", ". ") if _is_initial(words, first - 1) else ("", " ", "-")
+        gaps = ("", " ", "-", ".", ". ") if words.is_initial(first - 1) else ("", " ", "-")
         # The "Thanks" of "Thanks Tom." is no name, though the "Adam" of "Adam Smith argues" is.
-        is_greeting = is_signature and words.begins_sentence(first - 1) and not _is_initial(words, first - 1)
+        is_greeting = is_signature and words.begins_sentence(first - 1) and not words.is_initial(first - 1)
         if words.gap_before(first) not in gaps or is_greeting:
             break
         first -= 1
@@ -236,14 +250,12 @@ def _find_rest_of_name(words: Words, position: int) -> set[int]:
 
 def _find_unknown_addresses(words: Words, mentions: Sequence[_Mention]) -> list[tuple[int, int]]:
     """Return the spans of the email addresses that no file lists, since a writer may sign with a private one."""
-    if "@" not in words.text:
-        return []
-    known = [range(words.spans[mention.first][0], words.spans[mention.last][1]) for mention in mentions]
     spans = []
-    for address in _ADDRESS.finditer(words.text):
-        at = address.start() + address[0].index("@")
-        if not any(at in span and address.end() - 1 in span for span in known):
-            spans.append(address.span())
+    for start, end in find_addresses(words.text):
+        at = words.text.index("@", start)
+        known = (range(words.spans[mention.first][0], words.spans[mention.last][1]) for mention in mentions)
+        if not any(at in span and end - 1 in span for span in known):
+            spans.append((start, end))
     return spans
 
 

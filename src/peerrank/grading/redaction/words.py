@@ -15,6 +15,10 @@ _WORD = re.compile(r"U[Um]*[lm]*|l[lm]*|d+(?:\.d+)*|s[jm]*|j[jm]*")
 _SENTENCE_ENDS = frozenset('.!?:\n"\u201c\u2018(*\u2022¿¡')
 """A word after one of these has a capital whether it is a name or not."""
 _APOSTROPHES = ("'", "\u2019")
+# This is matched against a text in which each letter, digit or accent is `a`, or `s` in a script without spaces. The
+# two do not mix in one part of an address, so that the sentence around an address in such a script stays.
+_ADDRESS = re.compile(r"(?:a[a._+%'\u2019-]{0,63}|s{1,64})@(?:(?:[a-]{1,63}|s{1,63})\.){1,8}(?:a{2,63}|s{2,63})")
+_CLASS_IN_AN_ADDRESS = dict.fromkeys("Uldm", "a") | dict.fromkeys("sj", "s")
 
 
 def _classify(character: str) -> str:
@@ -66,6 +70,15 @@ def is_unspaced(text: str) -> bool:
     return text[:1].translate(_CLASSES) == "s"
 
 
+def find_addresses(text: str) -> list[tuple[int, int]]:
+    """Return the spans of the email addresses in a text, in any script."""
+    if "@" not in text:
+        return []
+    classes = text.translate(_CLASSES)
+    outline = "".join(map(_CLASS_IN_AN_ADDRESS.get, classes, text))
+    return [address.span() for address in _ADDRESS.finditer(outline)]
+
+
 class Words:
     """A text and its words. In a script without spaces, each character counts as a word.
 
@@ -95,6 +108,15 @@ class Words:
         """Tell whether a word begins with a capital and goes on in small letters."""
         word = self.typed(position)
         return word[0].isupper() and not word.isupper()
+
+    def is_initial(self, position: int) -> bool:
+        """Tell whether a word is one capital letter."""
+        word = self.typed(position)
+        return len(word) == 1 and word.isupper()
+
+    def has_number_attached(self, position: int) -> bool:
+        """Tell whether digits follow a word directly, as in "Grace123"."""
+        return self.gap_before(position + 1) == "" and self.folded[position + 1].isdecimal()
 
     def begins_sentence(self, position: int) -> bool:
         """Tell whether any word would have a capital here: at the start of a sentence, a quotation or a list's item."""
