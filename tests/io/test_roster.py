@@ -178,3 +178,8 @@ def test_canvas_rows_are_known_wherever_the_columns_stand(saved):
 def test_a_section_in_the_first_column_is_kept_for_the_upload(saved):
     roster = read_roster(saved("Section,Student,ID\nA,Ana,101\nA,Ben,102\n"))
     assert "Section" in roster.cells.columns[roster.id_columns]
+
+
+def test_a_conflict_finds_a_group_in_any_spelling():
+    people = pd.DataFrame({"student": [*"abc"], "group": ["Team 1", "Team 1", "Team 2"], "avoid": ["", "", "team1"]})
+    assert read_conflicts(read_roster(people), []) == ({(frozenset({2}), frozenset({0, 1}))}, set())

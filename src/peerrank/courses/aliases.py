@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from peerrank.courses.cohort import group_key, members_by_group
 from peerrank.data.build import Duplicates, settle_repeats
 from peerrank.data.context import TIME
 from peerrank.data.ids import code_ids
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Question, Rankings
-from peerrank.io.roster import Roster
+from peerrank.io.roster import Roster, group_key, members_by_group
 from peerrank.notices import Notice
 
 

@@ -1,13 +1,12 @@
 """The class: its roster, keyed by whichever column of ids each file uses, and its groups."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import Policy
-from peerrank.data.names import folded, spelling_key
+from peerrank.data.names import folded
 from peerrank.io.roster import People, Roster, read_roster, with_logins
 from peerrank.notices import Notice
 
@@ -72,17 +71,3 @@ def _is_keyed_by_best_column(roster: Roster, folded_names: set[str]) -> bool:
         return len(folded_names.intersection(map(folded, ids)))
 
     return count_matches(roster.students) > max(map(count_matches, roster.other_ids), default=0)
-
-
-def members_by_group(groups: Iterable[str]) -> dict[str, list[int]]:
-    """Return the rows of each group under its `group_key`, given each student's group."""
-    members = defaultdict(list)
-    for row, group in enumerate(groups):
-        if group:
-            members[group_key(group)].append(row)
-    return dict(members)
-
-
-def group_key(name: str) -> str:
-    """Return a group's name without its case and spacing, which differ between files."""
-    return spelling_key(name, loose=True)

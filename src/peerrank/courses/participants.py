@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from peerrank.courses.cohort import group_key, members_by_group
 from peerrank.courses.plan import Plan, Work
 from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.unmatched import find_strangers, refuse_many_strangers
@@ -11,6 +10,7 @@ from peerrank.errors import InputError
 from peerrank.grading.enrolment import Owners, find_owners, name_owners
 from peerrank.grading.questions import Gradable, rater_of_each_review
 from peerrank.grading.self_reviews import Authors
+from peerrank.io.roster import group_key, members_by_group
 from peerrank.notices import Notice
 from peerrank.wording import listed
 

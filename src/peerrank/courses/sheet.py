@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from peerrank.courses.cohort import Cohort, group_key, members_by_group
+from peerrank.courses.cohort import Cohort
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.notices import NameSource, not_on_roster, shared_name
 from peerrank.courses.policy import Assignment
 from peerrank.errors import InputError
-from peerrank.io.roster import People, Roster, read_roster
+from peerrank.io.roster import People, Roster, group_key, members_by_group, read_roster
 from peerrank.notices import Notice
 from peerrank.wording import quoted
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerrank.courses.cohort import group_key, members_by_group
 from peerrank.courses.columns import find_column
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.notices import groups_without_members
@@ -15,7 +14,7 @@ from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.teams import GROUP_HEADINGS
 from peerrank.courses.units import find_likelier_maximum, list_own_points
 from peerrank.courses.unmatched import find_strangers, refuse_many_strangers
-from peerrank.io.roster import Roster
+from peerrank.io.roster import Roster, group_key, members_by_group
 from peerrank.io.table import RawTable, read_table
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Floats

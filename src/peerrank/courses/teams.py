@@ -10,7 +10,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from peerrank.courses import notices as catalogue
-from peerrank.courses.cohort import group_key
 from peerrank.courses.course_file import errors_under_key
 from peerrank.courses.policy import Assignment
 from peerrank.courses.sheet import MarkSheet
@@ -22,6 +21,7 @@ from peerrank.data.names import folded, header_key
 from peerrank.data.questions import Scores
 from peerrank.errors import InputError
 from peerrank.io.api import read
+from peerrank.io.roster import group_key
 from peerrank.io.table import read_table
 from peerrank.notices import Notice
 from peerrank.stats.arrays import Bools, Ints

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from peerrank.courses import notices as catalogue
-from peerrank.courses.cohort import members_by_group
 from peerrank.courses.columns import Column, as_typed, find_column
 from peerrank.courses.term import GradedAssignment
 from peerrank.data.names import header_key
 from peerrank.data.numbers import parse_numbers
-from peerrank.io.roster import Roster
+from peerrank.io.roster import Roster, members_by_group
 from peerrank.notices import Notice
 
 

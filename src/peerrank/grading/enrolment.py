@@ -5,19 +5,18 @@ whom those ids name, or all the members of their group.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from peerrank.data.ids import code_cells, factorize_column
 from peerrank.data.judgements import Judgements
-from peerrank.data.names import folded
-from peerrank.data.questions import ItemKey, Question
+from peerrank.data.questions import ItemKey, Question, Rankings, Scores
 from peerrank.data.vocabulary import ITEM, meaning
 from peerrank.errors import InputError
 from peerrank.grading.notices import about_input
 from peerrank.grading.options import GradeOptions
-from peerrank.grading.self_reviews import Authors
-from peerrank.io.roster import Roster, read_roster, with_logins
+from peerrank.grading.self_reviews import Authors, likely_authors
+from peerrank.io.roster import Roster, group_key, members_by_group, read_roster, with_logins
 from peerrank.notices import Notice
 from peerrank.wording import listed
 
@@ -30,6 +29,8 @@ class Enrolment(NamedTuple):
 
     roster: Roster
     owners: Owners
+    writers: dict[str, list[int]]
+    """The rows of each rater: one student, the members of a group that reviews as one, or nobody."""
     authors: Authors
     """The export's authors, together with the owners under the ids that they have as raters."""
 
@@ -75,8 +76,11 @@ def read_enrolment(
             "roster's column of matching ids with --student or --group.",
             code="roster_unmatched",
         )
-    rows_of_rater = {rater: find_student(roster, rater) for rater in raters}
-    enrolment = Enrolment(roster, owners, add_owners_as_raters(authors, owners, rows_of_rater))
+    if not judgements.authors and not options.self_reviews:
+        # A roster must not bring back a self-review that the ids alone would show, such as a leaver's.
+        authors = {**authors, **_guess_authors_of_unowned(questions, owners)}
+    writers = _match_names(raters, roster, groups_win_ties=False)
+    enrolment = Enrolment(roster, owners, writers, add_owners_as_raters(authors, owners, writers))
     return enrolment, [*roster.warnings, *owner_notices]
 
 
@@ -93,26 +97,12 @@ def name_owners(keys: Iterable[ItemKey], authors: Authors, *, use_item_ids: bool
 
 def find_owners(names: Mapping[ItemKey, Sequence[str]], roster: Roster) -> tuple[Owners, list[Notice]]:
     """Return the students behind each item's `names`, any of which may be a student's or a group's."""
-    members: dict[str, list[int]] = defaultdict(list)
-    for row, group in enumerate(roster.groups):
-        if group:
-            members[folded(group)].append(row)
     distinct_names = {name for item_names in names.values() for name in item_names}
-    as_groups = {name: members.get(folded(name), []) for name in distinct_names}
-    as_students = {name: find_student(roster, name) for name in distinct_names}
-
-    # Groups and students may both be numbered 1, 2, 3, so the meaning that explains more of the names is preferred.
-    # The other meaning is tried only for names that are not numbers.
-    prefers_groups = _count_matched(as_groups) >= _count_matched(as_students)
-    preferred = as_groups if prefers_groups else as_students
-    fallback = as_students if prefers_groups else as_groups
-    owners = {}
-    for key, item_names in names.items():
-        rows: set[int] = set()
-        for name in item_names:
-            rows.update(preferred[name] if preferred[name] or name.isdecimal() else fallback[name])
-        owners[key] = sorted(rows)
-    return _extend_to_whole_groups(owners, roster, members)
+    rows_of_name = _match_names(distinct_names, roster, groups_win_ties=True)
+    owners = {
+        key: sorted({row for name in item_names for row in rows_of_name[name]}) for key, item_names in names.items()
+    }
+    return _extend_to_whole_groups(owners, roster)
 
 
 def add_owners_as_raters(authors: Authors, owners: Owners, rows_of_rater: Mapping[str, Sequence[int]]) -> Authors:
@@ -132,6 +122,31 @@ def find_student(roster: Roster, name: str) -> list[int]:
     """Return the one row with this id, address or name, or no rows. A name that two students share is nobody's."""
     rows = roster.rows_named(name)
     return rows if len(rows) == 1 else []
+
+
+def _match_names(names: Collection[str], roster: Roster, *, groups_win_ties: bool) -> dict[str, list[int]]:
+    """Return the rows behind each name: one student, the members of a group, or nobody.
+
+    Groups and students may both be numbered 1, 2, 3, so the meaning that explains more of the names is preferred. The
+    other meaning is tried only for names that are not numbers.
+    """
+    members = members_by_group(roster.groups)
+    as_groups = {name: members.get(group_key(name), []) for name in names}
+    as_students = {name: find_student(roster, name) for name in names}
+    lead_of_groups = _count_matched(as_groups) - _count_matched(as_students)
+    prefers_groups = lead_of_groups > 0 or (lead_of_groups == 0 and groups_win_ties)
+    preferred = as_groups if prefers_groups else as_students
+    fallback = as_students if prefers_groups else as_groups
+    return {name: preferred[name] if preferred[name] or name.isdecimal() else fallback[name] for name in names}
+
+
+def _guess_authors_of_unowned(questions: Sequence[Question], owners: Owners) -> Authors:
+    """Return the raters after whom items are named, for the items that belong to nobody on the roster."""
+    guessed: dict[ItemKey, frozenset[str]] = {}
+    for question in questions:
+        if isinstance(question, Scores | Rankings) and not question.anonymous:
+            guessed |= {key: names for key, names in likely_authors(question, {}).items() if not owners[key]}
+    return guessed
 
 
 def _count_matched(rows_of_name: Mapping[str, list[int]]) -> int:
@@ -163,19 +178,18 @@ def _add_authors_from_roster(
     return completed
 
 
-def _extend_to_whole_groups(
-    owners: Owners, roster: Roster, members: Mapping[str, list[int]]
-) -> tuple[Owners, list[Notice]]:
+def _extend_to_whole_groups(owners: Owners, roster: Roster) -> tuple[Owners, list[Notice]]:
     """Give each item to its owners' whole groups, if no group has two submissions in a task.
 
     In that case one member seems to have handed in the work for all.
     """
+    members = members_by_group(roster.groups)
     n_submissions: Counter[tuple[str, str]] = Counter()
     extended = {}
     for key, rows in owners.items():
         task, _ = key
         all_rows = set(rows)
-        for group in {folded(roster.groups[row]) for row in rows} - {""}:
+        for group in {group_key(roster.groups[row]) for row in rows if roster.groups[row]}:
             n_submissions[task, group] += 1
             all_rows.update(members[group])
         extended[key] = sorted(all_rows)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.ids import clean_id
-from peerrank.grading.enrolment import Enrolment, Owners, find_student
+from peerrank.grading.enrolment import Enrolment, Owners
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.notices import about_results
 from peerrank.io.roster import Roster
@@ -49,7 +49,7 @@ def build_gradebook(
     if all(result.raters.empty for result in graded):  # The reviewers are anonymous.
         columns["reviews_done"] = pd.Series(pd.NA, range(n_students), dtype="Int64")
     else:
-        reviews_done, rater_notices = _count_reviews_done(graded, roster)
+        reviews_done, rater_notices = _count_reviews_done(graded, enrolment)
         columns["reviews_done"] = pd.Series(reviews_done)
         notes += [_Note(row, "did no reviews") for row in np.flatnonzero(reviews_done == 0).tolist()]
         notices += rater_notices
@@ -157,17 +157,17 @@ def _check_grades(graded: Sequence[QuestionResult], enrolment: Enrolment, is_ung
     return notices
 
 
-def _count_reviews_done(graded: Sequence[QuestionResult], roster: Roster) -> tuple[np.ndarray, list[Notice]]:
-    """Count the reviews that each student wrote, and warn of raters who are not on the roster."""
+def _count_reviews_done(graded: Sequence[QuestionResult], enrolment: Enrolment) -> tuple[np.ndarray, list[Notice]]:
+    """Count the reviews that each student or their group wrote, and warn of raters who are not on the roster."""
     # The criteria of one review are separate questions, so the largest count is taken, not the sum.
     reviews_by_rater: Counter[str] = Counter()
     for result in graded:
         reviews_by_rater |= Counter(dict(zip(result.raters["rater"], result.raters["reviews"], strict=True)))
 
-    reviews_done = np.zeros(len(roster.students), dtype=np.int64)
+    reviews_done = np.zeros(len(enrolment.roster.students), dtype=np.int64)
     strangers = []
     for rater, count in reviews_by_rater.items():
-        rows = find_student(roster, rater)
+        rows = enrolment.writers.get(rater)
         if rows:
             reviews_done[rows] += count
         else:

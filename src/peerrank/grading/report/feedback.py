@@ -9,7 +9,6 @@ import pandas as pd
 
 from peerrank.data.convert import as_collections, is_numeric
 from peerrank.data.judgements import Judgements
-from peerrank.data.names import folded
 from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores
 from peerrank.grading.enrolment import Enrolment, find_student
 from peerrank.grading.findings import QuestionResult
@@ -202,12 +201,9 @@ def _identify_people(feedback: Feedback) -> tuple[Directory, dict[str, frozenset
     judgements = feedback.judgements
     enrolment = feedback.enrolment
     directory = Directory(None if enrolment is None else enrolment.roster)
-    members = defaultdict(list)
-    for row, group in enumerate([] if enrolment is None else enrolment.roster.groups):
-        members[folded(group)].append(row)
 
     def identify(name: str) -> frozenset[int]:
-        rows = [] if enrolment is None else find_student(enrolment.roster, name) or members[folded(name)]
+        rows = [] if enrolment is None else enrolment.writers.get(name, find_student(enrolment.roster, name))
         return directory.identify(name, rows, judgements.people)
 
     raters = {rater for question in judgements.questions if not question.anonymous for rater in question.raters}

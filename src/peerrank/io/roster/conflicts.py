@@ -1,7 +1,6 @@
 """Working out who may not review whom, from a roster's columns of conflicts and from a separate table of them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded
 from peerrank.io.options import ReadOptions
+from peerrank.io.roster.groups import group_key, members_by_group
 from peerrank.io.roster.model import Roster
 from peerrank.io.table import RawTable, TableInput, read_table
 
@@ -48,22 +48,18 @@ class _NameResolver:
         self.roster = roster
         self.unknown: set[str] = set()
         self.student_in_row = [frozenset([row]) for row in range(len(roster.students))]
-        members = defaultdict(list)
-        for row, group in enumerate(roster.groups):
-            if group:
-                members[folded(group)].append(row)
-        self.members_of_group = {group: frozenset(rows) for group, rows in members.items()}
+        self.members_of_group = {key: frozenset(rows) for key, rows in members_by_group(roster.groups).items()}
 
     def knows(self, name: str) -> bool:
         """Tell whether the name is that of a student or a group."""
-        return bool(self._find_students(name)) or folded(name) in self.members_of_group
+        return bool(self._find_students(name)) or group_key(name) in self.members_of_group
 
     def resolve(self, cell: str) -> _Party:
         """Return everyone whom the cell names. A student's id goes before a group of the same name."""
         party = _Party([], [])
         for name in self._split(cell, _SEPARATORS):
-            if self.roster.row_of(name) is None and folded(name) in self.members_of_group:
-                party.groups.append(self.members_of_group[folded(name)])
+            if self.roster.row_of(name) is None and group_key(name) in self.members_of_group:
+                party.groups.append(self.members_of_group[group_key(name)])
                 continue
             rows = self._find_students(name)
             party.students.extend(self.student_in_row[row] for row in rows)
@@ -122,7 +118,7 @@ def _reviews_between(first: _Party, second: _Party) -> Iterator[tuple[Rows, Rows
 def _listed_reviews(table: RawTable, resolver: _NameResolver) -> Iterator[tuple[Rows, Rows]]:
     """Yield the (rater, author) pairs of a table of reviews. Here a group's name goes before a student's id."""
     for rater, item in zip(table.texts("rater"), table.texts("item"), strict=True):
-        group = resolver.members_of_group.get(folded(item))
+        group = resolver.members_of_group.get(group_key(item))
         authors = [group] if group else resolver.resolve(item).everyone
         yield from product(resolver.resolve(rater).everyone, authors)
 

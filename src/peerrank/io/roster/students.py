@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from peerrank.data.names import folded, header_key, spelling_key
+from peerrank.data.names import folded, header_key
 from peerrank.data.vocabulary import is_known_column_name
 from peerrank.io.notices import files as notices
 from peerrank.io.options import ReadOptions
 from peerrank.io.people import Columns, People, check_overlap, find_people, first_name_first
 from peerrank.io.roster import canvas
+from peerrank.io.roster.groups import group_key
 from peerrank.io.roster.model import Roster
 from peerrank.io.roster.platforms import Platform, identify_platform
 from peerrank.io.table import RawTable, TableInput, read_table
@@ -42,7 +43,7 @@ _CONFLICT_HEADING_STARTS = ("conflict", "avoid", "exclude", "coi", "cannotreview
 _HEADING_OF_NO_IDS = re.compile(r"(cap|capacity|max.*|quota|load|tracks?|section|.*(score|grade|points|\)))$")
 # Ids often all have a digit, names a space, and addresses or files a dot.
 _MARKS_OF_AN_ID = (r"\d", " ", r"\.")
-# What programs write for a student who has no group, as loose spelling keys.
+# What programs write for a student who has no group, each as its `group_key`.
 _WORDS_FOR_NO_GROUP = ("", "-", "n/a", "#n/a", "none", "nogroup", "nogroups", "notinagroup")
 
 
@@ -318,7 +319,7 @@ def _find_group_column(table: RawTable, group: ColumnRef | None, warnings: list[
 def _unify_groups(groups: list[str]) -> list[str]:
     """Give each group its commonest spelling, so that `Team A` and `teama` are one. A word for no group becomes ""."""
     uses = Counter(groups)
-    key_of = {name: spelling_key(name, loose=True) for name in uses}
+    key_of = {name: group_key(name) for name in uses}
     # Later names overwrite earlier ones, so the commonest wins. In a tie, one with capitals does.
     from_rarest = sorted(uses, key=lambda name: (uses[name], name.swapcase()))
     spelling_of_key = {key_of[name]: name for name in from_rarest} | dict.fromkeys(_WORDS_FOR_NO_GROUP, "")
