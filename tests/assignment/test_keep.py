@@ -11,6 +11,7 @@ import pytest
 import peerrank
 from peerrank.assignment.design import design_reviews
 from peerrank.assignment.earlier import EarlierSeats
+from peerrank.assignment.inputs.done import find_done
 from peerrank.errors import InputError
 from peerrank.stats.balanced_assignment import NO_CAP
 from tests.assignment.test_design import eligibility, linked
@@ -310,3 +311,34 @@ def test_a_kept_plan_under_another_name_is_an_input_like_any_other(tmp_path):
     with pytest.raises(InputError) as stop:
         peerrank.assign(roster(range(7)), 2, keep=tmp_path / "lists.csv").save(tmp_path)
     assert stop.value.code == "output_is_input"
+
+
+DETAILS = {
+    "name": lambda plan: "Name " + plan["rater"],
+    "Prüfer": lambda plan: "Name " + plan["rater"],
+    "link": lambda plan: plan["item"] + ".pdf",
+    "section": lambda plan: plan["rater"].str.len(),
+    "due": lambda plan: "1 March",
+}
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+@pytest.mark.parametrize("answer", ["score", "Clarity"])
+def test_a_column_of_details_makes_no_review_done_in_any_run(detail, answer):
+    plan = peerrank.assign(roster(range(12)), 3).assignments
+    plan[detail] = DETAILS[detail](plan)
+    plan[answer] = [7 if rater == "s1" else None for rater in plan["rater"]]
+    for first in (1, 2):
+        earlier = plan
+        result = peerrank.assign(roster(range(first, 12 + first)), 3, keep=earlier)
+        plan = result.assignments
+        assert find_done(plan[["rater", "item"]], plan[[detail, answer]]).tolist() == plan[answer].notna().tolist()
+        lost = rows(earlier.dropna(subset=answer)) - rows(plan)
+        assert (set() if result.withdrawn is None else rows(result.withdrawn)) == lost
+
+
+@pytest.mark.parametrize("n_ticked", [1, 30, 36])
+def test_ticks_alone_say_which_reviews_were_done(n_ticked):
+    plan = peerrank.assign(roster(range(12)), 3).assignments
+    added = pd.DataFrame({"name": "Name " + plan["rater"], "done": ["x"] * n_ticked + [None] * (36 - n_ticked)})
+    assert find_done(plan, added).sum() == n_ticked

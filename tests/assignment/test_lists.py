@@ -54,3 +54,24 @@ def test_a_row_names_no_author_of_anonymous_work(pairs):
         assert not [detail for detail in others if detail and detail in str(row)]
         assert row["titles"] == row["items"].replace("w7", "A").replace("w8", "B").replace("w9", "C")
         assert row["items"].count(" vs ") == (row["reviews"] if pairs else 0)
+
+
+@pytest.mark.parametrize("heading", ["SIS Login ID", "Username"])
+def test_a_roster_without_addresses_gives_logins(heading):
+    people = pd.DataFrame({"ID": [3, 1, 2], "Student": ["Ruiz, Ana", "Ode, Ben", "Park, Cho"], heading: [*"abc"]})
+    lists = peerrank.assign(people, 1).lists
+    assert lists.loc[0, ["rater", "name", "email", "login"]].tolist() == ["1", "Ben Ode", "", "b"]
+
+
+def test_a_plan_with_authors_in_place_of_work_ids_bars_them_under_new_ids():
+    people = pd.DataFrame({"student": [f"s{number}" for number in range(8)]})
+
+    def pairs_met(prefix, **options):
+        work = pd.DataFrame({"item": [f"{prefix}{number}" for number in range(8)], "author": people["student"]})
+        result = peerrank.assign(people, 3, items=work, **options)
+        return result.assignments.merge(result.items, on="item")[["rater", "authors"]].set_axis(
+            ["rater", "author"], axis=1
+        )
+
+    met = pairs_met("w")
+    assert pairs_met("x", conflicts=met).merge(met).empty

@@ -38,7 +38,7 @@ def compare_with_earlier(plan: Plan, earlier: EarlierPlan, eligible: Eligibility
     plan = replace(
         plan, assignments=assignments.join(answers), changes=changes, counts={**plan.counts, "changes": counts}
     )
-    is_withdrawn = is_removed & earlier.answers.notna().any(axis=1).to_numpy()
+    is_withdrawn = is_removed & earlier.is_done
     if not is_withdrawn.any():
         return plan
     withdrawn = earlier.reviews.join(earlier.answers)[is_withdrawn].sort_values(keys, ignore_index=True)

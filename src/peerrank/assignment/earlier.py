@@ -52,6 +52,7 @@ class EarlierPlan:
     items: Ints
     """Shape (n_rows, 1), or (n_rows, 2) for pairs: each row's items, with -1 for one that is gone."""
     is_done: Bools
+    """Whether each row has an answer, and not just a name or the like beside it."""
 
     def is_allowed(self, eligible: Eligibility) -> Bools:
         """Return a mask of the rows whose rater and items are still there, and may still meet."""

@@ -39,10 +39,14 @@ def make_lists(plan: Plan, constraints: ReviewConstraints, item_columns: list[st
 
 
 def _read_contacts(roster: Roster) -> pd.DataFrame:
-    """Return `rater,name,email` for each row of the roster. The id stands in for a missing name."""
+    """Return `rater,name,email` for each row of the roster, and any `login`. The id stands in for a missing name."""
     table = read_table(roster.cells)
     # A login is often the address. Only the student's own columns are searched, and never a tutor's.
     columns = [table.find("email", "email address", "mail"), *roster.id_columns]
     possible_addresses = [table.texts(column) for column in columns if column is not None]
     addresses = [next((cell for cell in cells if "@" in cell), "") for cells in zip(*possible_addresses, strict=True)]
-    return pd.DataFrame({"rater": roster.students, "name": roster.spoken_names, "email": addresses})
+    contacts = pd.DataFrame({"rater": roster.students, "name": roster.spoken_names, "email": addresses})
+    login_column = table.find("sis login id", "login id", "login", "username", "netid")
+    if login_column is not None:
+        contacts["login"] = [login.removeprefix(roster.platform.id_prefix) for login in table.texts(login_column)]
+    return contacts

@@ -33,7 +33,7 @@ class AssignResult(Result):
     raters: pd.DataFrame
     """Everyone on the roster, with the number of `reviews` that they are to do."""
     lists: pd.DataFrame
-    """Everyone's `name`, `email` and `items` to review, for a mail merge. It names no authors."""
+    """Everyone's `name`, `email`, any `login`, and `items` to review, for a mail merge. It names no authors."""
     changes: OptionalTable = None
     """With `keep`, each review that was added or removed, and why. It is saved as plan_changes.csv."""
     withdrawn: OptionalTable = None

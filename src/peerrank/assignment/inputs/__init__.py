@@ -1,7 +1,8 @@
 """Read the lists that a user gives into `ReviewConstraints`.
 
 Either a class reviews its own work, which is read here, or a `committee` reviews a separate list of papers. `bid_table`
-reads the bids, `earlier_plan` reads the plan to keep, and `names` finds the people and papers that a cell names.
+reads the bids, `earlier_plan` reads the plan to keep, `done` tells which of its reviews were done, and `names` finds
+the people and papers that a cell names.
 """
 
 import re

@@ -8,6 +8,7 @@ import pandas as pd
 
 from peerrank.assignment.constraints import ReviewConstraints
 from peerrank.assignment.earlier import EarlierPlan
+from peerrank.assignment.inputs.done import find_done
 from peerrank.assignment.inputs.names import find_pair_columns, make_item_finder
 from peerrank.assignment.options import AssignOptions
 from peerrank.data.names import folded
@@ -39,9 +40,10 @@ def read_earlier_plan(table: RawTable, constraints: ReviewConstraints, options: 
     # The new plan has its own column of tracks.
     track_column = table.find("task") if "task" in constraints.items else None
     answers = _read_answers(table, skipped_columns=(rater_column, *item_columns, track_column))
-    rows = _choose_distinct_rows(table, reviews, answers)
+    is_done = find_done(reviews, answers)
+    rows = _choose_distinct_rows(table, reviews, answers, is_done)
     answers = answers[rows].reset_index(drop=True)
-    return EarlierPlan(reviews[rows].reset_index(drop=True), answers, rater[rows], items[rows], _find_done(answers))
+    return EarlierPlan(reviews[rows].reset_index(drop=True), answers, rater[rows], items[rows], is_done[rows])
 
 
 def _find_columns(
@@ -111,16 +113,15 @@ def _as_typed(cell: Any, text: str) -> str | float | None:
     return cell if isinstance(cell, str | int | float) else text
 
 
-def _choose_distinct_rows(table: RawTable, reviews: pd.DataFrame, answers: pd.DataFrame) -> Bools:
+def _choose_distinct_rows(table: RawTable, reviews: pd.DataFrame, answers: pd.DataFrame, is_done: Bools) -> Bools:
     """Return a mask with one row for each review, the answered one if there is any. Stop if two answers differ."""
     chosen: dict[tuple[str, ...], int] = {}
     cells = answers.to_numpy().tolist()
-    is_answered = answers.notna().any(axis=1).tolist()
     for row, review in enumerate(reviews.itertuples(index=False, name=None)):
         first = chosen.setdefault(review, row)
-        if is_answered[row] and not is_answered[first]:
+        if is_done[row] and not is_done[first]:
             chosen[review] = row
-        elif is_answered[row] and cells[row] != cells[first]:
+        elif is_done[row] and cells[row] != cells[first]:
             rater, *items = review
             raise table.error(
                 f"the review of {listed(items)} by {quoted(rater)} has other answers in {table.unit} "
@@ -128,16 +129,3 @@ def _choose_distinct_rows(table: RawTable, reviews: pd.DataFrame, answers: pd.Da
                 row,
             )
     return np.isin(np.arange(len(reviews)), list(chosen.values()))
-
-
-def _find_done(answers: pd.DataFrame) -> Bools:
-    """Return a mask of the reviews that have an answer.
-
-    A column that is filled in throughout, such as one of names, does not tell the done reviews from the open ones. It
-    counts only if no column is partly filled in.
-    """
-    is_filled = answers.notna().to_numpy(dtype=bool)
-    is_partly_filled = is_filled.any(axis=0) & ~is_filled.all(axis=0)
-    if is_partly_filled.any():
-        is_filled = is_filled[:, is_partly_filled]
-    return np.asarray(is_filled.any(axis=1))

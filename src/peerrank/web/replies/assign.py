@@ -102,6 +102,8 @@ class AssignList(Object):
     rater: str
     name: str
     email: str
+    login: str = SOMETIMES
+    """This is given if the roster has a column of logins."""
     reviews: int
     items: str
     titles: str = SOMETIMES
