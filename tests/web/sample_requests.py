@@ -154,6 +154,7 @@ REQUESTS = [
     Request("agree", LABELS, {"consensus": None, "coefficients": [], "raters": False, "intervals": False}),
     Request("agree", "examples/tickets/weeks.csv", {"by": "week"}),
     Request("agree", REVIEWS, {"level": "interval"}, {"gold": STAFF}),
+    Request("agree", "examples/stations/scores.csv", {"facet": "station"}),
     Request("agree", SYMPTOMS, {"soft": ["indel", "jaccard"], "audit": 20}),
     Request("agree", SYMPTOMS, {"soft": "indel"}, {"audited": filled_audit_sheet}),
     Request("agree", "examples/free-text/symptom-lists.csv", {"soft": "jaccard", "split": ";"}),

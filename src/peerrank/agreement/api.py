@@ -10,6 +10,7 @@ from peerrank.agreement import notices
 from peerrank.agreement.checks import check_results
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.comparisons import add_comparisons
+from peerrank.agreement.generalizability.run import add_studies
 from peerrank.agreement.kinds import analyse_question
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import QuestionResult, SoftRun
@@ -58,6 +59,7 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
     soft_run, soft_notices = _compare_texts(selection.people_only, options)
     results, analysis_notices = _analyse_questions(selection.people_only, soft_run, judgements.people, options)
     results, comparison_notices = add_comparisons(results, selection, grouping, judgements, soft_run.measure, options)
+    results, study_notices = add_studies(results, judgements, options)
     queue = _queue_for_relabelling(results, judgements, options)
 
     counts = replace(judgements, questions=tuple(selection.questions)).counts
@@ -68,6 +70,7 @@ def agree(data: Input, options: AgreeOptions) -> AgreeResult:
         *soft_notices,
         *analysis_notices,
         *comparison_notices,
+        *study_notices,
         *result_notices,
     ]
     origin = {"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)}

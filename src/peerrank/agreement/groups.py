@@ -11,10 +11,11 @@ import pandas as pd
 
 from peerrank.agreement.drift import compare_raters_across_groups
 from peerrank.agreement.question import QuestionResult
-from peerrank.agreement.repeats import is_latest, restore_history
+from peerrank.agreement.repeats import is_latest
 from peerrank.coefficients.estimates import Estimate
 from peerrank.data.build import take
 from peerrank.data.context import TIME
+from peerrank.data.history import restore_history
 from peerrank.data.numbers import parse_numbers
 from peerrank.data.questions import Answers, Scores
 from peerrank.errors import InputError

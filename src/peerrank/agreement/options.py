@@ -19,6 +19,8 @@ MAX_AUDITED = 10_000
 """The most pairs of texts that --audit draws."""
 MAX_RELABELLED = 1_000_000
 """The most labels that --relabel lists."""
+MAX_FACETS = 2
+"""The most facets that a study has besides its items and raters."""
 PERIODS = ("day", "week", "month")
 RECORDED_OPTIONS = ("level", "coefficients", "consensus", "raters", "interval", "intervals", "fail_under")
 RECORDED_IF_GIVEN = ("model_raters", "confidence", "by", "relabel", "pair", "margin", "methods", "audit")
@@ -107,6 +109,12 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
         convert=_clean_names,
         accepts=int,
     )
+    facet: tuple[ColumnRef, ...] = _write_up_option(
+        (),
+        "a further source of variation, such as the station; give NAME:columns if each has a column of scores",
+        "COLUMN",
+        repeats=True,
+    )
     margin: float | None = _write_up_option(None, "say how many items would give an interval of plus or minus M", "M")
     methods: bool = _write_up_option(False, "print a methods paragraph; the report always has one")
 
@@ -140,6 +148,11 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
             raise OptionError("--pair takes two different raters, such as ana,ben.")
         if self.relabel is not None and self.relabel > MAX_RELABELLED:
             raise OptionError(f"--relabel can list at most {MAX_RELABELLED:,} labels.")
+        if len(self.facet) > MAX_FACETS:
+            raise OptionError(
+                f"--facet is given {len(self.facet)} times, and designs with more than two facets besides the raters "
+                "are not supported. Join two of them in one column, or study one level of a facet at a time."
+            )
         if not self.model_raters:
             self._refuse(("epsilon", "confidence"), "needs --model-raters")
         if not self.consensus:
@@ -157,7 +170,7 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
             self._refuse(("matching", "calibration", "audit", "audited", *APPLIES_TO), "needs --soft")
             return
         self.measures()
-        self._refuse(("level", "gold", "reliability_from"), "does not go with --soft")
+        self._refuse(("level", "gold", "reliability_from", "facet"), "does not go with --soft")
         if self.consensus not in (None, "auto", "majority"):
             raise OptionError(
                 f"--consensus {self.consensus} needs categories or numbers, so it does not go with --soft."

@@ -15,6 +15,7 @@ from peerrank.stats.arrays import Floats
 
 if TYPE_CHECKING:
     from peerrank.aggregation.outliers import Outliers
+    from peerrank.agreement.generalizability.study import Study
     from peerrank.similarity.measure import Measure
 
 EVERYONE = "(all)"
@@ -77,6 +78,8 @@ class QuestionResult:
     """False if there were too many pairs of raters to compare them all."""
     paired_scores: tuple[Floats, Floats] | None = None
     """The scores of the two raters who are set side by side, on the items that they share."""
+    study: "Study | None" = None
+    """The sources of the scores' variance, and the reliability that other numbers of raters would give."""
 
     text_facts: TextFacts | None = None
     other_measures: dict[str, "QuestionResult"] = field(default_factory=dict)

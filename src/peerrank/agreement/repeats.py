@@ -3,47 +3,16 @@
 A question holds only each rater's last judgement of an item. Those that it superseded are kept in `question.earlier`.
 """
 
-from dataclasses import replace
-from typing import Any, NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import code_with_usual_distance
 from peerrank.agreement.question import EVERYONE
 from peerrank.coefficients.pool import RatingPool
-from peerrank.data.build import judged_values
-from peerrank.data.context import Context
+from peerrank.data.history import restore_history
 from peerrank.data.questions import Answers, Scores
 from peerrank.data.ratings import Ratings
 from peerrank.stats.arrays import Bools, Ids, Ints
-
-
-class History(NamedTuple):
-    """A question with its superseded judgements put back, each before the one that replaced it."""
-
-    question: Scores | Answers
-    source_row: Ints
-    """Each row's place in a list of the superseded judgements followed by the question's own."""
-
-
-def restore_history(question: Scores | Answers) -> History:
-    """Put the superseded judgements back, so that rows are sorted by item, rater and time."""
-    if question.earlier is None:
-        return History(question, np.arange(len(question)))
-    latest_row = np.append(question.earlier.row, np.arange(len(question)))
-    order = np.argsort(latest_row, kind="stable")
-    value = np.concatenate([question.earlier.value, judged_values(question)])[order]
-    changes: dict[str, Any] = {
-        "item": question.item[latest_row[order]],
-        "rater": question.rater[latest_row[order]],
-        "context": Context(),
-        "earlier": None,
-    }
-    if isinstance(question, Scores):
-        return History(replace(question, score=value, **changes), order)
-    code, values = pd.factorize(value, sort=True)
-    return History(replace(question, code=code, values=tuple(values), **changes), order)
 
 
 def is_latest(item: Ints, rater: Ints) -> Bools:

@@ -79,6 +79,10 @@ class _Details:
     """Two raters' mean difference and limits of agreement."""
     measurement: OptionalTable = None
     """The standard error of measurement."""
+    variance: OptionalTable = None
+    """The variance of the scores that is due to the items, the raters, each `facet`, and their interactions."""
+    design: OptionalTable = None
+    """G and Phi for other numbers of raters, and of the levels of each `facet`."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -109,10 +113,10 @@ class AgreeResult(_Details, ResultWithReading):
         return "\n\n".join(write_methods(self._results, self.settings))
 
     def plot(self, *, question: str | None = None) -> "Figure":
-        """Return the report's first chart of a question as a matplotlib figure. Mostly it shows the raters.
+        """Return the report's main chart of a question as a matplotlib figure. Mostly it shows the raters.
 
-        With `model_raters` it shows the routing, and with `by` the groups. Two raters get their Bland-Altman plot, or
-        their confusions.
+        With `facet` it shows the decision study, with `model_raters` the routing, and with `by` the groups. Two raters
+        get their Bland-Altman plot, or their confusions.
 
         Parameters
         ----------
@@ -123,12 +127,14 @@ class AgreeResult(_Details, ResultWithReading):
         --------
         >>> peerrank.agree("examples/tickets/labels.csv").plot().savefig("raters.png")
         """
+        from peerrank.agreement.report.generalizability import decision_chart
         from peerrank.agreement.report.page import main_chart
 
         views = self._views()
         names = [view.name for view in views]
         view = views[0 if question is None else position_to_plot(question, names, "question")]
-        chart = main_chart(view)
+        study = view.result.study
+        chart = decision_chart(study) if study is not None and study.facets else main_chart(view)
         if chart is not None and len(views) > 1:
             chart = replace(chart, caption=f"The question is {quoted(view.name)}. {chart.caption}")
         return self._draw(chart)

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.groups import Groups, assign_groups
-from peerrank.agreement.repeats import restore_history
 from peerrank.data.build import take, with_dropped
 from peerrank.data.context import Context
+from peerrank.data.history import restore_history
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Answers, ItemKey, Scores
 

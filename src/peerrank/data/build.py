@@ -40,7 +40,7 @@ def build_scores(
 
     `details` are further fields of Scores.
     """
-    id_fields = _code_id_fields(task, item, rater)
+    id_fields = code_id_fields(task, item, rater)
     question = Scores(name=name, score=np.asarray(score, dtype=np.float64), **id_fields, **details)
     return settle_repeats(question, duplicates, time)
 
@@ -70,7 +70,7 @@ def build_answers(
         values = tuple(sorted(set(answers)))
         code_of_value = {value: number for number, value in enumerate(values)}
         code = np.array([code_of_value[value] for value in answers], dtype=np.int64)
-    id_fields = _code_id_fields(task, item, rater)
+    id_fields = code_id_fields(task, item, rater)
     question = Answers(name=name, kind=kind, code=code, values=values, **id_fields, **details)
     return settle_repeats(question, duplicates, time)
 
@@ -94,7 +94,7 @@ def build_rankings(
     if task is not None:
         task_codes, tasks = code_ids(task)
         task = Coded(np.repeat(task_codes, np.diff(start)), tasks)
-    id_fields = _code_id_fields(task, item, rater)
+    id_fields = code_id_fields(task, item, rater)
     left = None
     if left_place is not None:
         left = np.where(left_place < 0, -1, id_fields["item"][start[:-1] + left_place])
@@ -235,7 +235,7 @@ def _with_fields(question: AnyQuestion, fields: dict[str, Any]) -> AnyQuestion:
     return replace(question, **fields)
 
 
-def _code_id_fields(task: Any, item: Any, rater: Any) -> dict[str, Any]:
+def code_id_fields(task: Any, item: Any, rater: Any) -> dict[str, Any]:
     """Code the columns of ids, and return the six fields of a Question that say who judged what."""
     item_codes, item_ids = code_ids(item)
     rater_codes, rater_ids = code_ids(rater)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -11,6 +11,14 @@ from peerrank.data.names import pick
 from peerrank.data.questions import ItemKey, Question
 from peerrank.data.reading import InputReading, Use
 from peerrank.notices import Notice
+
+
+class Facets(NamedTuple):
+    """The conditions, such as stations, under which items were judged. An item under one condition has its own id."""
+
+    names: tuple[str, ...]
+    parts: Mapping[str, tuple[str, ...]]
+    """For each such id, the item's own id and then its level of each facet: {"Ana / S1": ("Ana", "S1")}."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +46,8 @@ class Judgements:
     """What the platform's gradebook has each task's work out of, where the export says."""
     _total_question: str | None = None
     """The name of the question in which the platform itself has added up each review's criteria, if it does that."""
+    _facets: Facets | None = None
+    """What the items' ids are made of, if the input was read with facets."""
     columns: tuple[Use, ...] = ()
     """What each column of the input was used for."""
     index: Mapping[str, Any] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from peerrank.io.copies import read_copies_once, without_repeated_paths
 from peerrank.io.declared import apply_declarations
 from peerrank.io.detection import detect_format
 from peerrank.io.exports import read_export
+from peerrank.io.facets import find_facets, keeping_repeats, split_by_facets
 from peerrank.io.gold_raters import with_gold_from
 from peerrank.io.inputs import sources_of
 from peerrank.io.options import FORMATS, ReadOptions
@@ -112,10 +113,15 @@ def _read(sources: Sequence[Source], options: ReadOptions, saved: InputReading |
     `saved` is the content of a `reading.toml`, if the user gave one.
     """
     warnings: list[Notice] = []
+    reader_options = keeping_repeats(options)
+    if reader_options is not options:
+        sources = [source.with_options(reader_options) for source in sources]
     sources = without_repeated_paths(sources, warnings)
     format_name, files = detect_format(sources, warnings)
     label = _name_inputs(sources)
-    judgements = read_copies_once(files, lambda distinct: _call_reader(format_name, label, distinct, options, saved))
+    judgements = read_copies_once(
+        files, lambda distinct: _call_reader(format_name, label, distinct, reader_options, saved)
+    )
     for source in files:
         warnings += source.warnings
     judgements = replace(judgements, warnings=(*warnings, *judgements.warnings))
@@ -124,7 +130,10 @@ def _read(sources: Sequence[Source], options: ReadOptions, saved: InputReading |
         cause = f"holds no judgements (left out: {left_out})" if left_out else "holds no judgements"
         raise InputError(f"{label} {cause}.", code="no_judgements")
 
-    judgements = _with_weights_and_context(judgements, options)
+    facets = find_facets(judgements, options.facet)
+    context = [*options.context, *(facet.name for facet in facets if not facet.is_across_questions)]
+    judgements = _with_weights_and_context(judgements, options.changed({"context": context}))
+    judgements = split_by_facets(judgements, facets, options)
     # These are the names of the questions whose scores are really ranks.
     rank_questions = find_ranks(judgements, options) if saved is None else saved.ranks
     judgements = replace(judgements, _reading=reading_to_save(judgements, options, rank_questions))

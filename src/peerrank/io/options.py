@@ -151,6 +151,12 @@ class ReadOptions(FileOptions):
         repeats=True,
         cli=None,
     )
+    facet: tuple[ColumnRef, ...] = option(
+        (),
+        "a column of conditions, such as stations; an item under each condition is read as an item of its own",
+        repeats=True,
+        cli=None,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

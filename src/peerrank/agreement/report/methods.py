@@ -7,6 +7,7 @@ import numpy as np
 
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.columns import bracket_interval
+from peerrank.agreement.report.study_sentences import describe_method
 from peerrank.coefficients.estimates import Estimate
 from peerrank.data.ratings import count_rated_twice
 from peerrank.version import __version__
@@ -16,6 +17,7 @@ _REFERENCES = {
     "Angelopoulos et al., 2023": "PPI++: Efficient prediction-powered inference. arXiv:2311.01453",
     "Bland and Altman, 1986": "Statistical methods for assessing agreement between two methods of clinical "
     "measurement. The Lancet 327",
+    "Brennan, 2001": "Generalizability Theory. Springer",
     "Calderon et al., 2025": "The alternative annotator test for LLM-as-a-judge. arXiv:2501.10970",
     "Cohen, 1960": "A coefficient of agreement for nominal scales. Educational and Psychological Measurement 20",
     "Cohen, 1968": "Weighted kappa. Psychological Bulletin 70",
@@ -23,6 +25,7 @@ _REFERENCES = {
     "Applied Statistics 28",
     "Fleiss, 1971": "Measuring nominal scale agreement among many raters. Psychological Bulletin 76",
     "Gwet, 2014": "Handbook of Inter-Rater Reliability, 4th edition",
+    "Henderson, 1953": "Estimation of variance and covariance components. Biometrics 9",
     "Hripcsak and Rothschild, 2005": "Agreement, the F-measure, and reliability in information retrieval. JAMIA 12",
     "Krippendorff, 2011": "Computing Krippendorff's Alpha-Reliability",
     "Li et al., 2019": "Exploiting worker correlation for label aggregation in crowdsourcing. ICML",
@@ -138,6 +141,8 @@ def _describe_coefficients(result: QuestionResult, settings: Mapping[str, Any]) 
 
 def _describe_further_methods(result: QuestionResult, settings: Mapping[str, Any]) -> Iterator[str]:
     tables = result.tables
+    if result.study is not None and result.study.facets:
+        yield from describe_method(result.study)
     if "consensus" in result.settings:
         yield f"Each item was decided by {_CONSENSUS[result.settings['consensus']]}."
     if "bland_altman" in tables:

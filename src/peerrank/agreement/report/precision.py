@@ -1,10 +1,11 @@
-"""What a report says about precision: the items that a narrower interval needs, and the error of measurement."""
+"""What a report says about precision: the raters and items that are needed, and the error of measurement."""
 
 from collections.abc import Iterator
 
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.columns import statistic_table
+from peerrank.agreement.report.study_sentences import summarise_study
 from peerrank.data.ratings import count_rated_twice
 from peerrank.report.content import Block
 from peerrank.wording import counted
@@ -19,7 +20,9 @@ _ERROR_NAMES = {
 
 
 def about_items_needed(result: QuestionResult, margin: float | None) -> Iterator[str]:
-    """Yield the answer to --margin."""
+    """Yield what the summary says about the size of a study: the raters that it needs, and the answer to --margin."""
+    if result.study is not None:
+        yield from summarise_study(result.study)
     if margin is None or result.lead is None:
         return
     needed = result.items_needed(margin)

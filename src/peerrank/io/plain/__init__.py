@@ -68,7 +68,7 @@ def read_as_saved(sources: Sequence[Source], options: ReadOptions, saved: InputR
     readings = {repr(mapped.reading.columns): mapped.reading for mapped in reversed(tables)}
     judgements = assemble(tables, options)
     # An export that now holds several weeks has the same columns, and would lose all but the last.
-    if not (allows_repeats(options) or options.context):
+    if not (allows_repeats(options) or options.context or options.facet):
         objection = object_to_many_repeats(judgements.questions)
         if objection:
             raise objection.as_error(tables[0].table.place())
@@ -85,7 +85,8 @@ def with_account(
     saved_options = {name: value for name, value in options.given(ReadOptions).items() if name in VALUE_OPTIONS}
     chosen = _listed_questions_chosen(tables[0], options) if judgements.questions else []
     if chosen:
-        judgements = with_context(judgements, options.context, chosen).select(chosen)
+        context = [*options.context, *tables[0].reading.columns_for("context")] if options.context else []
+        judgements = with_context(judgements, context, chosen).select(chosen)
         saved_options["value"] = tuple(question.name for question in judgements.questions)
     return replace(
         judgements,

@@ -1,5 +1,7 @@
 """The columns that the user's options name."""
 
+from contextlib import suppress
+
 from peerrank.data import vocabulary as words
 from peerrank.data.names import folded
 from peerrank.data.reading import FILE_NAME, ROW_NUMBER, SHEET_NAME, THE_ITEM
@@ -34,6 +36,7 @@ class GivenRoles:
         if options.sides:
             self.columns["left"] = [table.pick(options.sides[0], "--sides")]
             self.columns["right"] = [table.pick(options.sides[1], "--sides")]
+        self._look_up_facets()
         if with_values:
             self._look_up_values()
         if "author" in self.columns and self.columns["author"] == self.columns.get("item"):
@@ -60,6 +63,19 @@ class GivenRoles:
         else:
             parts = self._split_names(wanted) if role in ("rater", "item") else [wanted]
             self.columns[role] = [table.pick(part, f"--{role}") for part in parts]
+
+    def _look_up_facets(self) -> None:
+        """Keep the columns of `--facet` from other roles, even if they are named like `task` or `criterion`."""
+        facets = []
+        for name in self._table.options.facet:
+            with suppress(InputError):  # Its levels may be columns. `io.facets` stops at a name that fits nothing.
+                facets.append(self._table.pick(name, "--facet"))
+        if not facets:
+            return
+        self.columns["context"] = list(dict.fromkeys(facets))
+        # `io.facets` adds the level to each item's id, so `--item candidate+station` must not add it too.
+        if rest_of_item := [column for column in self.columns.get("item", []) if column not in facets]:
+            self.columns["item"] = rest_of_item
 
     def _split_names(self, wanted: ColumnRef) -> list[ColumnRef]:
         """Split `A+B` or `A,B`, unless that is a column's own name."""

@@ -11,6 +11,7 @@ from peerrank.web.replies.common import (
     ReadSettings,
     Summary,
 )
+from peerrank.web.replies.generalizability import AgreeDesign, AgreeVariance
 
 
 class AgreeSettings(ReadSettings):
@@ -390,6 +391,8 @@ class AgreeReply(Summary):
     matches: list[AgreeMatch] = SOMETIMES
     relabel: list[AgreeRelabel] = SOMETIMES
     measurement: list[AgreeStatistic] = SOMETIMES
+    variance: list[AgreeVariance] = SOMETIMES
+    design: list[AgreeDesign] = SOMETIMES
     pairs: list[AgreePair] = SOMETIMES
     retest: list[AgreeRetest] = SOMETIMES
     cross_table: list[AgreeCrossTableCell] = SOMETIMES

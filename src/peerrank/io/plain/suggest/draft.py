@@ -49,7 +49,7 @@ class Draft:
         """What the columns of judgements hold, where their names say."""
         self.context = []
         """Columns that an option such as `--by` names. They are no questions."""
-        for name in self.options.context:
+        for name in (*self.options.context, *self.options.facet):
             with suppress(InputError):  # It may be a question that a column lists.
                 self.context.append(columns[self.profile.table.pick(name, "the column")])
 

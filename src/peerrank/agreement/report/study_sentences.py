@@ -1,0 +1,155 @@
+"""What the summary and the methods paragraph say about a generalizability study."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from peerrank.agreement.generalizability.decision import MAX_LEVELS, TARGET, Size
+from peerrank.agreement.generalizability.design import FIRST_FACET, ITEM, RATER, Effect
+from peerrank.agreement.generalizability.study import Study
+from peerrank.wording import counted, listed, quoted
+
+
+def summarise_study(study: Study) -> Iterator[str]:
+    """Yield the sentences that follow the leading coefficient. A study without facets gets one that fits a line."""
+    if not study.facets:
+        yield _about_raters_needed(study)
+        return
+    yield (
+        f"{_about_split_items(study)} G, for ranking, and Phi, for a pass mark, are about the mean scores of the "
+        f"{counted(study.n_items, 'item')}."
+    )
+    yield _about_reliability(study)
+    yield " ".join(about_sources(study))
+    yield _about_smallest_designs(study)
+
+
+def about_sources(study: Study) -> Iterator[str]:
+    """Say how much of the variance is the items' own, and which source of error is the largest."""
+    total = sum(study.variances.values())
+    if total == 0:
+        yield "The scores do not vary."
+        return
+    yield f"Differences between the items make up {study.variances[ITEM,] / total:.0%} of a single score's variance."
+    errors = {effect: variance for effect, variance in study.variances.items() if effect != (ITEM,)}
+    largest = max(errors, key=errors.__getitem__)
+    if errors[largest] == 0:
+        return
+    share = errors[largest] / total
+    yield f"The largest source of error, with {share:.0%}, is {describe_source(study, largest)}."
+
+    # A mean divides each source by its own number of cells, so another may be the one to act on.
+    in_mean = {
+        effect: variance / np.prod([study.size[factor - RATER] for factor in effect if factor != ITEM])
+        for effect, variance in errors.items()
+    }
+    largest_in_mean = max(in_mean, key=in_mean.__getitem__)
+    if largest_in_mean != largest:
+        yield f"In an item's mean score, what matters most is {describe_source(study, largest_in_mean)}."
+
+
+def describe_source(study: Study, effect: Effect) -> str:
+    """Put a source of variance into words."""
+    if study.source_name(effect) == "residual":
+        return "noise that no other source explains"
+    facets = " and ".join(quoted(study.facets[factor - FIRST_FACET]) for factor in effect if factor >= FIRST_FACET)
+    if ITEM in effect and RATER in effect:
+        subject = "raters' differing views of an item"
+    elif ITEM in effect:
+        return f"items doing better at one {facets} than at another" if facets else "real differences between the items"
+    elif RATER in effect:
+        subject = "raters' differing harshness"
+    else:
+        return f"one {facets} being harder than another"
+    return f"the change in {subject} from one {facets} to another" if facets else subject
+
+
+def about_negative_estimates(study: Study) -> Iterator[str]:
+    """Name the sources whose variance was estimated below zero."""
+    negative = [study.source_name(effect) for effect, variance in study.estimates.items() if variance < 0]
+    if negative:
+        yield f"The variance of {listed(negative, len(negative))} came out negative, and is given as 0."
+
+
+def describe_method(study: Study) -> Iterator[str]:
+    """Yield the methods paragraph's sentences on a study with facets."""
+    facets = " and ".join(map(quoted, study.facets))
+    if study.has_nested_raters:
+        design = f"with raters nested in the {study.n_items:,} items, and both crossed with {facets}"
+    else:
+        design = f"that crossed the {study.n_items:,} items with raters and with {facets}"
+    if study.is_complete:
+        estimator = "expected mean squares"
+    else:
+        estimator = "Henderson's method I, as the design is incomplete (Henderson, 1953)"
+    yield (
+        f"The agreement coefficients take an item at each {facets} as their unit, and their intervals treat those "
+        f"units as independent. In a random-effects generalizability study {design} (Brennan, 2001), variance "
+        f"components were estimated by {estimator}, and negative estimates were set to zero."
+    )
+    components = [f"{study.source_name(effect)}, {variance:.3g}" for effect, variance in study.variances.items()]
+    yield f"They were: {'; '.join(components)}."
+    yield _about_reliability(study)
+
+
+def _about_split_items(study: Study) -> str:
+    facets = " and ".join(map(quoted, study.facets))
+    return (
+        f"The coefficients of agreement count an item at each {facets} as a separate item. Those are not independent, "
+        "so the intervals may be too narrow."
+    )
+
+
+def _about_reliability(study: Study) -> str:
+    """Give G and Phi of the present design and, if that has gaps, of the complete design of its size."""
+    if np.isnan(study.as_scored).any():
+        return "G is undefined, as the items' scores do not differ."
+    g, phi = study.design_table([study.size])[["g", "phi"]].iloc[0]
+    complete = f"{_describe_size(study, study.size)}, G is {g:.2f} and Phi is {phi:.2f}."
+    if study.is_complete:
+        return f"With {complete}"
+    g, phi = study.as_scored
+    return f"With the scores that each item has, G is {g:.2f} and Phi is {phi:.2f}. In a complete design of {complete}"
+
+
+def _about_smallest_designs(study: Study) -> str:
+    if study.variances[ITEM,] == 0:
+        return f"No design can reach {TARGET}, since the items differ no more than error would make them."
+    for_g = study.smallest["g"]
+    for_phi = study.smallest["phi"]
+    too_large = (
+        f"with up to {MAX_LEVELS} raters and levels, since the items differ too little beside the sources of error."
+    )
+    if not for_g:
+        return f"No design reaches {TARGET} {too_large}"
+    text = f"G reaches {TARGET} with {_describe_size(study, for_g[0])}"
+    if not for_phi:
+        return f"{text}. Phi does not {too_large}"
+    if for_phi[0] == for_g[0]:
+        return f"{text}, and so does Phi."
+    return f"{text}, and Phi with {_describe_size(study, for_phi[0])}."
+
+
+def _about_raters_needed(study: Study) -> str:
+    """Say how many raters an item's mean needs, by the ICCs that the number follows from."""
+    icc = "ICC(1,k)" if study.has_nested_raters else "ICC(2,k)"
+    if study.variances[ITEM,] == 0:
+        return f"No number of raters would bring {icc} to {TARGET}, since the items differ no more than by chance."
+    for_phi = _fewest_raters(study.smallest["phi"])
+    for_g = _fewest_raters(study.smallest["g"])
+    needed = counted(for_phi, "rater") if for_phi <= MAX_LEVELS else f"over {MAX_LEVELS} raters"
+    text = f"An item's mean score needs {needed} for an {icc} of {TARGET}"
+    return f"{text}, or {for_g} if only the order matters." if for_g < for_phi else f"{text}."
+
+
+def _fewest_raters(sizes: list[Size]) -> int:
+    """Return the raters of the smallest design or, if there is none, one more than were tried."""
+    return sizes[0][0] if sizes else MAX_LEVELS + 1
+
+
+def _describe_size(study: Study, size: Size) -> str:
+    """Return a phrase such as "4 raters and 3 levels of 'station'"."""
+    counts = [counted(size[0], "rater")]
+    for facet, count in zip(study.facets, size[1:], strict=True):
+        counts.append(f"{counted(count, 'level')} of {quoted(facet)}")
+    return f"{', '.join(counts[:-1])} and {counts[-1]}"
