@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-
 from peerrank.data.build import code_id_fields, settle_repeats
 from peerrank.data.context import TIME, WEIGHT, Context
 from peerrank.data.history import restore_history

@@ -15,10 +15,7 @@ def summarise_study(study: Study) -> Iterator[str]:
     if not study.facets:
         yield _about_raters_needed(study)
         return
-    yield (
-        f"{_about_split_items(study)} G, for ranking, and Phi, for a pass mark, are about the mean scores of the "
-        f"{counted(study.n_items, 'item')}."
-    )
+    yield _about_split_items(study)
     yield _about_reliability(study)
     yield " ".join(about_sources(study))
     yield _about_smallest_designs(study)
@@ -36,7 +33,7 @@ def about_sources(study: Study) -> Iterator[str]:
     if errors[largest] == 0:
         return
     share = errors[largest] / total
-    yield f"The largest source of error, with {share:.0%}, is {describe_source(study, largest)}."
+    yield f"The largest share of error, {share:.0%}, comes from {describe_source(study, largest)}."
 
     # A mean divides each source by its own number of cells, so another may be the one to act on.
     in_mean = {
@@ -45,7 +42,7 @@ def about_sources(study: Study) -> Iterator[str]:
     }
     largest_in_mean = max(in_mean, key=in_mean.__getitem__)
     if largest_in_mean != largest:
-        yield f"In an item's mean score, what matters most is {describe_source(study, largest_in_mean)}."
+        yield f"In an item's mean score, the most comes from {describe_source(study, largest_in_mean)}."
 
 
 def describe_source(study: Study, effect: Effect) -> str:
@@ -54,14 +51,14 @@ def describe_source(study: Study, effect: Effect) -> str:
         return "noise that no other source explains"
     facets = " and ".join(quoted(study.facets[factor - FIRST_FACET]) for factor in effect if factor >= FIRST_FACET)
     if ITEM in effect and RATER in effect:
-        subject = "raters' differing views of an item"
+        subject = "raters' views of an item"
     elif ITEM in effect:
         return f"items doing better at one {facets} than at another" if facets else "real differences between the items"
     elif RATER in effect:
-        subject = "raters' differing harshness"
+        subject = "raters' harshness"
     else:
         return f"one {facets} being harder than another"
-    return f"the change in {subject} from one {facets} to another" if facets else subject
+    return f"changes in {subject} from one {facets} to another" if facets else f"differences in {subject}"
 
 
 def about_negative_estimates(study: Study) -> Iterator[str]:
@@ -95,8 +92,9 @@ def describe_method(study: Study) -> Iterator[str]:
 def _about_split_items(study: Study) -> str:
     facets = " and ".join(map(quoted, study.facets))
     return (
-        f"The coefficients of agreement count an item at each {facets} as a separate item. Those are not independent, "
-        "so the intervals may be too narrow."
+        f"Agreement counts each of the {study.n_items:,} items as a separate one at each {facets}. Those are not "
+        "independent, so the intervals may be too narrow. The reliability of an item's overall mean is G for ranking, "
+        "and Phi for a pass mark."
     )
 
 

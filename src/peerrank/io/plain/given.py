@@ -28,6 +28,8 @@ class GivenRoles:
         """The roles that are given to no column, as in `--rater @file`."""
         self.questions: list[ColumnRef] = []
         """The names in `--value` that are no columns, but questions that a column such as `criterion` lists."""
+        self.facets: list[int] = []
+        """The columns of `--facet`. They take no other role, even if they are named like `task` or `criterion`."""
         self.ignored = [table.pick(name, "--ignore") for name in options.ignore]
         for role in ("task", "rater", "item", "author", "question", "weight"):
             wanted = getattr(options, role)
@@ -48,6 +50,7 @@ class GivenRoles:
         # Both sides may be in one column, as `oak vs elm`.
         taken = [column for role, columns in self.columns.items() for column in columns if role != "right"]
         taken += [column for column in self.columns.get("right", []) if column not in self.columns["left"]]
+        taken += set(self.facets)
         if len(set(taken)) < len(taken):
             raise self._table.error("one column cannot have two roles.", column=max(taken, key=taken.count))
 
@@ -65,16 +68,11 @@ class GivenRoles:
             self.columns[role] = [table.pick(part, f"--{role}") for part in parts]
 
     def _look_up_facets(self) -> None:
-        """Keep the columns of `--facet` from other roles, even if they are named like `task` or `criterion`."""
-        facets = []
         for name in self._table.options.facet:
             with suppress(InputError):  # Its levels may be columns. `io.facets` stops at a name that fits nothing.
-                facets.append(self._table.pick(name, "--facet"))
-        if not facets:
-            return
-        self.columns["context"] = list(dict.fromkeys(facets))
+                self.facets.append(self._table.pick(name, "--facet"))
         # `io.facets` adds the level to each item's id, so `--item candidate+station` must not add it too.
-        if rest_of_item := [column for column in self.columns.get("item", []) if column not in facets]:
+        if rest_of_item := [column for column in self.columns.get("item", []) if column not in self.facets]:
             self.columns["item"] = rest_of_item
 
     def _split_names(self, wanted: ColumnRef) -> list[ColumnRef]:

@@ -115,11 +115,14 @@ def _changed_uses(reading: Reading, given: GivenRoles, names: Sequence[str]) -> 
     # columns in the option's order, and not with the column that stood there.
     in_given_order = {role: iter(positions) for role, positions in given.columns.items()}
     ignored = {names[position] for position in given.ignored}
+    facets = {names[position] for position in given.facets}
     uses = []
     for use in reading.columns:
         if use.column in given_role_of:
             role = given_role_of[use.column]
             uses.append(Use(names[next(in_given_order[role])], role))
+        elif use.column in facets:
+            uses.append(Use(use.column, "context"))
         elif use.column in ignored or use.role in given.columns or use.role in given.origins:
             uses.append(Use(use.column, NOT_USED, "an option says so"))
         else:

@@ -42,14 +42,16 @@ class Draft:
         """The roles that no column holds, such as {"rater": FILE_NAME}."""
         self.given = frozenset({*self.roles, *self.origins})
         """The roles that the user has settled."""
-        self.ruled_out = {columns[position]: IGNORED for position in given.ignored}
+        self.ruled_out = {columns[position]: IGNORED for position in (*given.ignored, *given.facets)}
         """Why each column that has been ruled out goes unused."""
         self.rule_out([column for column in columns if column.name.endswith(LIST_PLACE)], BOOKKEEPING)
         self.kinds: dict[Column, ValueKind] = {}
         """What the columns of judgements hold, where their names say."""
-        self.context = []
+        self.facets = [columns[position] for position in given.facets]
+        """The columns that `--facet` names. A rater may judge an item once at each of their levels."""
+        self.context = list(self.facets)
         """Columns that an option such as `--by` names. They are no questions."""
-        for name in (*self.options.context, *self.options.facet):
+        for name in self.options.context:
             with suppress(InputError):  # It may be a question that a column lists.
                 self.context.append(columns[self.profile.table.pick(name, "the column")])
 
@@ -79,6 +81,7 @@ class Draft:
             if all(column.name in by_name for column in columns):
                 draft.roles[role] = [by_name[column.name] for column in columns]
         draft.ruled_out = {by_name[old.name]: reason for old, reason in self.ruled_out.items() if old.name in by_name}
+        draft.facets = [by_name[column.name] for column in self.facets if column.name in by_name]
         draft.context = [by_name[column.name] for column in self.context if column.name in by_name]
         return draft
 
@@ -96,11 +99,11 @@ class Draft:
         return columns
 
     def item_key(self) -> list[Column]:
-        """Return the columns that say what a judgement is of: the item, with its task and the question."""
-        return self.key("item", "task", "question")
+        """Return the columns that say what a judgement is of: the item, its task, the question and any facets."""
+        return [*self.key("item", "task", "question"), *self.facets]
 
     def is_ignored(self, column: Column) -> bool:
-        """Tell whether `--ignore` names the column."""
+        """Tell whether `--ignore` or `--facet` keeps the column from every role."""
         return self.ruled_out.get(column) == IGNORED
 
     def free_columns(self) -> list[Column]:

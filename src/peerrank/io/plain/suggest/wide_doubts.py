@@ -109,10 +109,11 @@ def _may_be_long(draft: Draft, block: Sequence[Column], item: Sequence[Column]) 
     profile = draft.profile
     if draft.has("weight"):  # The labels in `ana, ben, count` cross in just that way.
         return False
+    other_roles = [*draft.key("task", "question"), *draft.facets]
     repeating_ids = [
         column
         for column in profile.columns[:_LEADING_COLUMNS]
-        if ids.could_be_id(column) and not column.is_row_id and column not in draft.key("task", "question")
+        if ids.could_be_id(column) and not column.is_row_id and column not in other_roles
     ]
     # A short table cannot show a design. There it is enough that the first two are a key where the item is not.
     if len(profile) < AMPLE_CASES and len(repeating_ids) > 1 and not (item and profile.is_key(draft.item_key())):
