@@ -86,7 +86,7 @@ def test_judgements_keep_their_facets(expected):
 def test_a_listed_question_can_be_chosen(expected):
     table = pd.concat([LONG.assign(criterion="skill"), LONG.assign(criterion="manner", score=LONG["score"] // 2)])
     assert variances(table, facet="station", value="skill") == expected
-    assert variances(table, facet="station", value="skill", by="examiner") == expected
+    assert variances(table, facet="station", value="skill", by="station") == expected
 
 
 def test_one_facet_may_be_in_columns_and_another_in_rows():

@@ -210,7 +210,8 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
 
     def only(self, **changes: Any) -> "AgreeOptions":
         """Return options for a further analysis of the same judgements, which does only what `changes` ask for."""
-        kept = {name: getattr(self, name) for name in ("level", "interval", "intervals", "seed", "soft", "matching", "overlap")}
+        kept_names = ("level", "interval", "intervals", "seed", "soft", "matching", "overlap")
+        kept = {name: getattr(self, name) for name in kept_names}
         nothing: dict[str, Any] = {"coefficients": [], "consensus": None, "raters": False}
         return AgreeOptions(**self.given(MeasureOptions) | kept | nothing | changes)
 

@@ -181,7 +181,7 @@ def test_without_facets_the_study_agrees_with_the_iccs(seed, harshness, share):
     for column, icc in (("g", iccs["icc_3_1"]), ("phi", iccs["icc_2_1"])):
         assert result.design[column].tolist() == pytest.approx((raters * icc / (1 + (raters - 1) * icc)).tolist())
     needed = int(np.ceil(4 * (1 - iccs["icc_2_1"]) / iccs["icc_2_1"]))
-    [line] = [line for line in str(result).splitlines() if "ICC(2,k) of 0.8" in line]
+    [line] = [line for line in str(result).splitlines() if "reliability of 0.8" in line]
     assert f"needs {needed} raters" in line
     assert line.endswith(".")
     if share == 1:

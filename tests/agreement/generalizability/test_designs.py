@@ -56,7 +56,8 @@ def test_a_plain_run_points_to_facet_and_its_advice_works(cli, tmp_path, facets)
 
 def test_no_facet_is_suggested_that_would_be_refused():
     table = pd.read_csv(OSCE).rename(columns={"station": "system"})
-    result = peerrank.agree(table.assign(examiner=table["examiner"] + table["system"]))
+    candidate, examiner, system = (table[column].str[1:].astype(int) for column in table.columns[:3])
+    result = peerrank.agree(table.assign(examiner=[f"R{n}" for n in (candidate + examiner + 4 * system) % 12]))
     assert result.settings["reading"]["item"] == "candidate+system"
     assert "possible_facets" not in codes(result)
 

@@ -129,14 +129,13 @@ def _about_smallest_designs(study: Study) -> str:
 
 
 def _about_raters_needed(study: Study) -> str:
-    """Say how many raters an item's mean needs, by the ICCs that the number follows from."""
-    icc = "ICC(1,k)" if study.has_nested_raters else "ICC(2,k)"
+    """Say how many raters an item's mean needs. The page says which ICCs that follows from."""
     if study.variances[ITEM,] == 0:
-        return f"No number of raters would bring {icc} to {TARGET}, since the items differ no more than by chance."
+        return f"No number of raters gives a reliability of {TARGET}, since the items differ no more than by chance."
     for_phi = _fewest_raters(study.smallest["phi"])
     for_g = _fewest_raters(study.smallest["g"])
     needed = counted(for_phi, "rater") if for_phi <= MAX_LEVELS else f"over {MAX_LEVELS} raters"
-    text = f"An item's mean score needs {needed} for an {icc} of {TARGET}"
+    text = f"An item's mean score needs {needed} for a reliability of {TARGET}"
     return f"{text}, or {for_g} if only the order matters." if for_g < for_phi else f"{text}."
 
 

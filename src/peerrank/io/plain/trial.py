@@ -86,6 +86,8 @@ def _choose_checks(candidate: Candidate) -> Checks:
     reading = candidate.reading
     # Repeats are expected if a column that an option such as `--by` names tells them apart.
     key = candidate.columns_for("rater", "item", "task", "question", "context")
+    if view.table_origin in reading.origins.values():
+        key.append(view.profile.file)
     context_explains_repeats = bool(reading.columns_for("context")) and view.profile.is_key(key)
     return Checks(
         items=view.is_whole_input and not _is_item_settled(candidate),
