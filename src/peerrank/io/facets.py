@@ -108,7 +108,8 @@ def _find_facet(judgements: Judgements, wanted: ColumnRef) -> Facet:
     try:
         return Facet(columns[pick(columns, wanted, "column", "--facet")])
     except InputError as error:
-        message = f"{judgements.source}: {error}"
+        cause = str(error) if columns else "--facet names a column, and this format has none."
+        message = f"{judgements.source}: {cause}"
         if len(questions) > 1:
             if all(folded(name) in folded(question) for question in questions):
                 return Facet(name, is_across_questions=True)

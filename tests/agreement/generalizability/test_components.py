@@ -184,6 +184,7 @@ def test_without_facets_the_study_agrees_with_the_iccs(seed, harshness, share):
     [line] = [line for line in str(result).splitlines() if "reliability of 0.8" in line]
     assert f"needs {needed} raters" in line
     assert line.endswith(".")
+    assert share == 1 or "only the order" not in line
     if share == 1:
         expected = np.maximum(list(solve_mean_squares(table).values()), 0)
         assert result.variance["variance"].tolist() == pytest.approx(expected)

@@ -69,6 +69,7 @@ def _study_from_iccs(result: QuestionResult) -> Study | None:
         size=(int(np.ceil(np.median(raters_per_item))),),
         n_items=len(raters_per_item),
         has_nested_raters=not is_two_way,
+        is_complete=bool((raters_per_item == len(result.question.raters)).all()),
     )
 
 

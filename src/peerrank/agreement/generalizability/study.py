@@ -30,7 +30,7 @@ class Study:
     """The raters and the levels that the median item has."""
     n_items: int
     has_nested_raters: bool
-    is_complete: bool = True
+    is_complete: bool
     """Whether every item has a score in every cell of `size`, and from the same raters unless those are nested."""
     as_scored: tuple[float, float] = (np.nan, np.nan)
     """G and Phi of the mean of the scores that each item has. A study without facets leaves this to the ICCs."""

@@ -10,7 +10,7 @@ from peerrank.agreement.generalizability.decision import TARGET, Coefficient
 from peerrank.agreement.generalizability.study import Study
 from peerrank.agreement.report.study_sentences import about_negative_estimates, about_sources, describe_source
 from peerrank.agreement.report.view import QuestionView
-from peerrank.report.charts import ACCENT, ALERT, INK, MUTED, tick_label
+from peerrank.report.charts import ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Block, Chart, Table
 from peerrank.wording import quoted
 
@@ -54,36 +54,34 @@ def page_blocks(view: QuestionView) -> list[Block]:
         f"{_WHAT_THEY_ARE} {_about_assumptions(study)}",
         *_smallest_designs(study, _MAX_ON_PAGE),
     ]
-    if study.smallest["g"] or study.facets:
+    if study.facets:
         blocks.append(decision_chart(study))
     return blocks
 
 
 def decision_chart(study: Study) -> Chart:
-    """Return a chart of G and Phi by the number of raters, with a pair of lines for some numbers of levels."""
+    """Return a chart of G and Phi by the number of raters, with a pair of lines for some numbers of a facet's levels."""
     wanted = [study.size[0], *(sizes[0][0] for sizes in study.smallest.values() if sizes)]
     most_raters = int(np.clip(max(wanted), _MIN_RATERS_DRAWN, _MAX_RATERS_DRAWN))
     raters = range(1, most_raters + 1)
     # Only the first facet varies, since the lines for a second would be too many to tell apart.
     held = study.size[2:]
-    levels = [(count, *held) for count in sorted({1, 2, study.size[1], 2 * study.size[1]})] if study.facets else [()]
+    levels = [(count, *held) for count in sorted({1, 2, study.size[1], 2 * study.size[1]})]
     curves = {counts: study.design_table([(count, *counts) for count in raters]) for counts in levels}
 
     def draw(axes: "Axes") -> None:
         from matplotlib import colormaps
         from matplotlib.lines import Line2D
 
-        colours = colormaps["Blues"](np.linspace(0.45, 1, len(curves))) if study.facets else [ACCENT]
+        colours = colormaps["Blues"](np.linspace(0.45, 1, len(curves)))
         legend = [
             Line2D([], [], color=INK, label="G"),
             Line2D([], [], color=INK, linestyle="--", linewidth=1, label="Phi"),
         ]
         for (counts, curve), colour in zip(curves.items(), colours, strict=True):
-            name = f"{counts[0]} \N{MULTIPLICATION SIGN} {tick_label(study.facets[0], 16)}" if counts else ""
-            lines = axes.plot(raters, curve["g"], color=colour, marker="o", markersize=3, label=name)
+            name = f"{counts[0]} \N{MULTIPLICATION SIGN} {tick_label(study.facets[0], 16)}"
+            legend += axes.plot(raters, curve["g"], color=colour, marker="o", markersize=3, label=name)
             axes.plot(raters, curve["phi"], color=colour, linestyle="--", linewidth=1)
-            if counts:
-                legend += lines
         axes.axhline(TARGET, color=MUTED, linewidth=1, linestyle=":")
         if study.size[0] <= most_raters:
             axes.scatter([study.size[0]], study.design_table([study.size])["g"], color=ALERT, s=45, zorder=3)
@@ -92,9 +90,7 @@ def decision_chart(study: Study) -> Chart:
         axes.grid(axis="y")
         axes.legend(handles=legend, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 
-    caption = "The lines show G and Phi for each number of raters"
-    if study.facets:
-        caption += f" and of levels of {quoted(study.facets[0])}"
+    caption = f"The lines show G and Phi for each number of raters and of levels of {quoted(study.facets[0])}"
     if held:
         caption += f", with {held[0]:,} levels of {quoted(study.facets[1])}"
     caption += f". The dotted line is at {TARGET}."

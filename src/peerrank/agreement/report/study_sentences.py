@@ -136,7 +136,10 @@ def _about_raters_needed(study: Study) -> str:
     for_g = _fewest_raters(study.smallest["g"])
     needed = counted(for_phi, "rater") if for_phi <= MAX_LEVELS else f"over {MAX_LEVELS} raters"
     text = f"An item's mean score needs {needed} for a reliability of {TARGET}"
-    return f"{text}, or {for_g} if only the order matters." if for_g < for_phi else f"{text}."
+    # The raters' harshness changes the order too, unless every item has the same raters.
+    if study.is_complete and for_g < for_phi:
+        return f"{text}, or {for_g} if only the order matters."
+    return f"{text}."
 
 
 def _fewest_raters(sizes: list[Size]) -> int:
