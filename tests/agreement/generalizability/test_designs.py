@@ -156,6 +156,12 @@ def test_a_question_of_labels_beside_scores_gets_no_study():
     assert "no_study" in codes(result)
 
 
+def test_a_misspelt_level_is_pointed_out(facts):
+    table = pd.read_csv(OSCE)
+    table.loc[7, "station"] = "S11"
+    assert facts(peerrank.agree(table, facet="station"), "lone_level")["levels"] == ["S11"]
+
+
 def test_models_take_no_part_in_the_study():
     table, _, rater, _ = simulated()
     with_model = peerrank.agree(table, facet="station", model_raters=["r0"])

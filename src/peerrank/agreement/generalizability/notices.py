@@ -28,6 +28,15 @@ def no_study(*, question: str, facets: Sequence[str]) -> str:
     )
 
 
+@warning("lone_level")
+def lone_levels(*, question: str, facet: str, levels: Sequence[str]) -> str:
+    """A level of a facet has a single score, as a misspelt one would. Correct the cell if it is wrong."""
+    return (
+        f"{quoted(question)} has only one score at {listed(levels)} of {quoted(facet)}. Check the spelling, since each "
+        "spelling counts as a level of its own."
+    )
+
+
 def refusal(source: str, question: str, cause: str) -> str:
     """Return the message of the error that refuses a design."""
     return f"{source}: --facet cannot study {quoted(question)}, because {cause}"

@@ -91,7 +91,8 @@ def _study_with_facets(
             cause = fault or notices.too_sparse()
             raise InputError(notices.refusal(source, question.name, cause), code="unsupported_design")
         result.study = _describe_study(design, estimates, facets.names)
-    if len(warnings) == len(results):
+        warnings += _check_levels(question, design, facets)
+    if all(result.study is None for result in results):
         cause = notices.needs_scores()
         raise InputError(notices.refusal(source, results[0].question.name, cause), code="unsupported_design")
     return warnings
@@ -126,6 +127,15 @@ def _find_fault(design: Design, facets: Sequence[str]) -> str:
             return notices.one_level(factor, facets)
     nesting = design.find_other_nesting()
     return "" if nesting is None else notices.nested(nesting, facets)
+
+
+def _check_levels(question: Question, design: Design, facets: Facets) -> Iterator[Notice]:
+    """Warn of the levels that have a single score."""
+    for place, facet in enumerate(facets.names):
+        cells = design.cells((FIRST_FACET + place,))
+        joined_ids = question.items[question.item[cells.example[cells.size == 1]]]
+        if levels := [facets.parts[joined_id][1 + place] for joined_id in joined_ids]:
+            yield notices.lone_levels(question=question.name, facet=facet, levels=levels)
 
 
 def _describe_study(design: Design, estimates: dict[Effect, float], facets: tuple[str, ...]) -> Study:

@@ -60,7 +60,7 @@ def page_blocks(view: QuestionView) -> list[Block]:
 
 
 def decision_chart(study: Study) -> Chart:
-    """Return a chart of G and Phi by the number of raters, with a pair of lines for some numbers of a facet's levels."""
+    """Return a chart of G and Phi by the number of raters, with lines for several numbers of levels."""
     wanted = [study.size[0], *(sizes[0][0] for sizes in study.smallest.values() if sizes)]
     most_raters = int(np.clip(max(wanted), _MIN_RATERS_DRAWN, _MAX_RATERS_DRAWN))
     raters = range(1, most_raters + 1)
