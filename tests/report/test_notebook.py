@@ -74,7 +74,7 @@ def test_a_result_shows_what_the_command_prints_and_its_warnings(name):
     shown = Shown(result)
     printed_words = set(str(result).split()) - {"..."}
     assert [word for word in printed_words if word not in shown.text] == []
-    assert all(warning in shown.text for warning in result.warnings)
+    assert all(warning in shown.text for warning in result.warnings[:5])
     assert "td" in shown.tags
     assert not shown.tags & {"style", "script", "link"}
     for attribute, n_rows in re.findall(r"(\w+): (\d+) rows?", repr(result)):

@@ -132,6 +132,8 @@ def about_differences(result: QuestionResult, shown: Sequence[str]) -> Iterator[
     values = {name: result.coefficients[name].value for name in shown if not np.isnan(result.coefficients[name].value)}
     if "percent_agreement" in values and "labels" in result.tables:
         yield from _about_raw_agreement(result, values, result.tables["labels"])
+    if result.has_facets:  # G and Phi then take the place of the ICCs.
+        return
     if {"icc_2_1", "icc_3_1", "icc_2_k"} <= values.keys():
         yield (
             f"Use ICC(2,1) = {values['icc_2_1']:z.2f} for one rater's score as it stands, and ICC(2,k) = "

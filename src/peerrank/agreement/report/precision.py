@@ -1,4 +1,4 @@
-"""What a report says about precision: the items that a narrower interval needs, and the error of measurement."""
+"""What a report says about precision: the items that are needed, and the error of measurement."""
 
 from collections.abc import Iterator
 

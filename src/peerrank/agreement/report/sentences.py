@@ -14,6 +14,7 @@ from peerrank.agreement.report.groups import about_groups, about_retest
 from peerrank.agreement.report.models import about_low_bar, about_models
 from peerrank.agreement.report.precision import about_items_needed
 from peerrank.agreement.report.soft import about_texts
+from peerrank.agreement.report.study_sentences import summarise_study
 from peerrank.data.questions import Scores
 from peerrank.data.ratings import count_rated_twice
 from peerrank.wording import counted, quoted
@@ -37,6 +38,9 @@ def summarise(result: QuestionResult, settings: Mapping[str, Any], shown: Sequen
         ]
     else:
         opening += [*about_order_in_doubt(result), *about_both_orders(result)]
+    about_study = [] if result.study is None else list(summarise_study(result.study))
+    # A user who names facets asks about the whole design, of which the coefficients describe only a part.
+    opening = [*about_study, *opening] if result.has_facets else [*opening, *about_study]
     return [
         *opening,
         *about_groups(result, settings["interval"]),

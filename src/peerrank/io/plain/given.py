@@ -1,5 +1,7 @@
 """The columns that the user's options name."""
 
+from contextlib import suppress
+
 from peerrank.data import vocabulary as words
 from peerrank.data.names import folded
 from peerrank.data.reading import FILE_NAME, ROW_NUMBER, SHEET_NAME, THE_ITEM
@@ -26,6 +28,8 @@ class GivenRoles:
         """The roles that are given to no column, as in `--rater @file`."""
         self.questions: list[ColumnRef] = []
         """The names in `--value` that are no columns, but questions that a column such as `criterion` lists."""
+        self.facets: list[int] = []
+        """The columns of `--facet`. They take no other role, even if they are named like `task` or `criterion`."""
         self.ignored = [table.pick(name, "--ignore") for name in options.ignore]
         for role in ("task", "rater", "item", "author", "question", "weight"):
             wanted = getattr(options, role)
@@ -34,6 +38,7 @@ class GivenRoles:
         if options.sides:
             self.columns["left"] = [table.pick(options.sides[0], "--sides")]
             self.columns["right"] = [table.pick(options.sides[1], "--sides")]
+        self._look_up_facets()
         if with_values:
             self._look_up_values()
         if "author" in self.columns and self.columns["author"] == self.columns.get("item"):
@@ -45,6 +50,7 @@ class GivenRoles:
         # Both sides may be in one column, as `oak vs elm`.
         taken = [column for role, columns in self.columns.items() for column in columns if role != "right"]
         taken += [column for column in self.columns.get("right", []) if column not in self.columns["left"]]
+        taken += set(self.facets)
         if len(set(taken)) < len(taken):
             raise self._table.error("one column cannot have two roles.", column=max(taken, key=taken.count))
 
@@ -60,6 +66,14 @@ class GivenRoles:
         else:
             parts = self._split_names(wanted) if role in ("rater", "item") else [wanted]
             self.columns[role] = [table.pick(part, f"--{role}") for part in parts]
+
+    def _look_up_facets(self) -> None:
+        for name in self._table.options.facet:
+            with suppress(InputError):  # Its levels may be columns. `io.facets` stops at a name that fits nothing.
+                self.facets.append(self._table.pick(name, "--facet"))
+        # `io.facets` adds the level to each item's id, so `--item candidate+station` must not add it too.
+        if rest_of_item := [column for column in self.columns.get("item", []) if column not in self.facets]:
+            self.columns["item"] = rest_of_item
 
     def _split_names(self, wanted: ColumnRef) -> list[ColumnRef]:
         """Split `A+B` or `A,B`, unless that is a column's own name."""
