@@ -18,7 +18,7 @@ def test_functions_as_annotators_and_jury():
         return [{"word": word, "letters": len(word)} for word in text.split()]
 
     def chatty(text):
-        return "Of course!\n```\nword,letters\n" + "".join(f"{word.upper()},7\n" for word in text.split()) + "```"
+        return "Of course!\n```\nword,letters\n" + "".join(f"{word},7\n" for word in text.split()) + "```"
 
     job = Triangle.init(None, system=[[tidy, chatty]], documents={"note": "harbour lighthouses"})
     result = job.run(jury1=lambda case: str(len(case.context["word"])))
@@ -39,7 +39,8 @@ def test_answers_before_a_jury_s_failure_are_kept():
     ("options", "agreed"),
     [
         ({"match": "exact"}, [False, False, False]),
-        ({}, [True, False, False]),
+        ({}, [False, False, False]),
+        ({"match": "normalised"}, [True, False, False]),
         ({"soft": "levenshtein", "similarity": 0.8}, [True, True, False]),
         ({"soft": lambda a, b: 1.0}, [True, True, True]),
     ],
@@ -51,7 +52,7 @@ def test_what_counts_as_agreement(options, agreed):
     assert answers["value"].tolist() == first
 
 
-@pytest.mark.parametrize("options", [{}, {"soft": lambda a, b: 1.0}], ids=["normalised", "soft"])
+@pytest.mark.parametrize("options", [{"match": "normalised"}, {"soft": lambda a, b: 1.0}], ids=["normalised", "soft"])
 def test_numbers_that_differ_never_agree(options):
     differing = [
         *[("£1.10", "£11.0"), ("1-2", "12"), ("1 1/2 à 3", "1 12 à 3"), ("-3", "3"), ("- 3", "3"), (".5", "5")],
@@ -65,7 +66,7 @@ def test_numbers_that_differ_never_agree(options):
 
 
 def test_a_result_pickles_and_its_warnings_have_codes(tmp_path):
-    Triangle.init(tmp_path, pool=versions(a=["A+", "x"], b=["A-"]), reviewer="a").close()
+    Triangle.init(tmp_path, pool=versions(a=["A+", "x"], b=["A-"]), match="normalised", reviewer="a").close()
     with Triangle(tmp_path) as job:
         result = pickle.loads(pickle.dumps(job.result()))
     assert result.to_dict()["warning_codes"] == ["documents_missing", "symbols_ignored", "not_independent"]
@@ -201,20 +202,19 @@ def test_an_export_never_replaces_an_input(tmp_path):
         pool({"reliability_from": first / "raters.csv"}, a="x", b="y").result().save(first)
 
 
-def test_an_export_warns_of_formulas_and_of_another_job_s_documents(tmp_path):
+def test_an_export_warns_of_another_job_s_documents(tmp_path):
     texts = ["=1+1", "-5", "-", "@home"]
     result = pool(a=texts, b=texts).result()
     result.save(tmp_path)
     result.save(tmp_path)
-    assert (tmp_path / "final/d0.tsv").read_text(encoding="utf-8").endswith("\t=1+1\n")
-    assert [(warning.code, warning.facts["n_cells"]) for warning in result.warnings] == [("formulas_kept", 2)]
+    assert not result.warnings
     result = pool(a="xyz", b="xyz").result()
     result.save(tmp_path)
-    assert [(warning.code, warning.facts["files"]) for warning in result.warnings] == [("stale_files", ["d3.tsv"])]
+    assert find_warning(result, "stale_files").facts["files"] == ["d3.jsonl", "d3.tsv"]
 
 
 def test_different_symbols_do_not_agree_silently():
-    result = pool(a=["A+", "<a", "✓", "St. Ives"], b=["A-", ">a", "", "St Ives"]).result()
+    result = pool({"match": "normalised"}, a=["A+", "<a", "✓", "St. Ives"], b=["A-", ">a", "", "St Ives"]).result()
     # A warning that the workspace stored has its code and text, but no facts.
     assert "In 3 fields, texts such as 'A+' and 'A-'" in find_warning(result, "symbols_ignored")
 

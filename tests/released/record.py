@@ -2,7 +2,8 @@
 
 PYTHONPATH=RELEASED/src python -m tests.released.record
 
-Commit b8ee6ad wrote the workspaces of version 1, and commit 0b68485 those of version 2.
+Commit b8ee6ad wrote the workspaces of version 1, and commit 0b68485 those of version 2. That of version 3 was
+written by the commit that added it.
 """
 
 import json
@@ -51,6 +52,6 @@ if __name__ == "__main__":
         for name, (record, depth) in records.items():
             (FIXTURES / f"{name}.json").write_text(lines(record, depth) + "\n", encoding="utf-8")
         workspace.copy_inputs()
-        for name, create in (workspace.VERSION_1 | workspace.VERSION_2).items():
+        for name, create in (workspace.VERSION_1 | workspace.VERSION_2 | workspace.VERSION_3).items():
             if not (FIXTURES / name).exists():
                 record_workspace(name, create)

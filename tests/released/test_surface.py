@@ -16,6 +16,8 @@ READING = {
 }
 MEASURE = dict.fromkeys(["soft", "model", "template", "cache", "endpoint", "verdict", "concurrency", "timeout"])
 SOFT = dict.fromkeys(["matching", "calibration", "audit", "audited"])
+CHANGED_DEFAULTS = {("Triangle.init", "match"): "'written'"}
+"""The changelog has the upgrade step for each."""
 
 
 def released(name):
@@ -40,6 +42,7 @@ def test_a_question_has_a_name_a_kind_and_a_length(root):
 @pytest.mark.parametrize(("name", "old"), released("signatures").items(), ids=list(released("signatures")))
 def test_signature(name, old):
     new = surface.signatures()[name]
+    old = [[*parameter[:2], CHANGED_DEFAULTS.get((name, parameter[0]), parameter[2])] for parameter in old]
     positional = [one for one in old if one[1] != "KEYWORD_ONLY"]
     assert new[: len(positional)] == positional
     assert not [one for one in old if one not in new]

@@ -1,4 +1,4 @@
-"""A workspace of version 1 or 2 opens whole, with all its decisions. The released code wrote the fixtures."""
+"""A workspace of any version opens whole, with all its decisions. The released code wrote the fixtures."""
 
 import json
 import shutil
@@ -75,15 +75,15 @@ def test_the_link_and_the_sources_survive(released):
         assert surface.ask(f"{link}source/{case['id']}")[:2] == (200, "image/png")
 
 
-@pytest.mark.parametrize("released", workspace.VERSION_2, indirect=True)
-def test_opening_version_2_changes_nothing(released):
+@pytest.mark.parametrize("released", workspace.VERSION_3, indirect=True)
+def test_opening_version_3_changes_nothing(released):
     with Triangle("work") as job:
         assert job.result().counts["showings"] == len(query_rows("SELECT * FROM decisions")) > 0
-    assert query_rows("PRAGMA user_version") == [(2,)]
+    assert query_rows("PRAGMA user_version") == [(3,)]
     assert Path("work/workspace.sqlite").read_bytes() == (released / "work/workspace.sqlite").read_bytes()
 
 
-@pytest.mark.parametrize("released", [*workspace.VERSION_1, *workspace.VERSION_2], indirect=True)
+@pytest.mark.parametrize("released", [*workspace.VERSION_1, *workspace.VERSION_2, *workspace.VERSION_3], indirect=True)
 def test_results_and_case_ids_are_the_released_ones(released):
     """On the way, this submits a sheet that the released code handed out."""
     workspace.meaning(Path("work"), out := Path("out"))
@@ -100,6 +100,8 @@ def test_results_and_case_ids_are_the_released_ones(released):
         old = {
             key: value for key, value in workspace.summary(path.parent).items() if key not in ("version", "warnings")
         }
+        if not old["estimated_error"]["audited"]:
+            old["estimated_error"]["value"] = None  # Earlier releases gave a figure without an audit.
         assert_holds(workspace.summary(out / path.parent.name), old, path.parent.name)
 
 
@@ -111,6 +113,8 @@ def test_version_1_gets_the_accuracies_of_a_new_workspace(released):
     else:
         expected = Path("new-out")
         workspace.VERSION_1[released.name](Path("new"))
+        with Triangle("new") as job:
+            job._workspace.change_settings(vote_breaks_splits=True)
         workspace.meaning(Path("new"), expected)
     for stage in "opened", "submitted", "replayed":
         raters = pd.read_csv(f"migrated-out/{stage}/raters.csv")

@@ -1,7 +1,7 @@
 """Holds `Triangle`, the public handle on one adjudication job. Each step of `peerrank triangle` is a method of it."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from peerrank.adjudication.options import (
     AddOptions,
@@ -24,7 +24,7 @@ from peerrank.adjudication.review.sheets import Delivery, submit_sheets, write_s
 from peerrank.adjudication.workspace import store
 from peerrank.adjudication.workspace.queue import Workspace
 from peerrank.adjudication.workspace.reviewers import choose_reviewers, remove_reviewers, warn_of_conflicting_roles
-from peerrank.adjudication.workspace.start import add_documents, create_workspace
+from peerrank.adjudication.workspace.start import add_documents, choose_limits, create_workspace
 from peerrank.io.table import TableInput
 from peerrank.notices import Notice
 from peerrank.options import IntervalOption, Location, takes
@@ -118,18 +118,16 @@ class Triangle:
         """
         if self._workspace.job.n_systems:
             options.check_suits_systems()
-        changes: dict[str, Any] = {} if options.audit is None else {"audit": options.audit}
-        if options.budget is not None or options.target_error is not None:
-            changes |= {"budget": options.budget, "target_error": options.target_error}
         remove_reviewers(self._workspace, options.remove_reviewer)
-        self._workspace.change_settings(**changes)
+        self._workspace.change_settings(**choose_limits(self._workspace.settings, options))
 
     @takes(RunOptions)
     def run(self, options: RunOptions) -> TriangleResult:
         """Let functions decide the cases of their roles. Roles that are left out stay open for people.
 
         Each is called with a case, and returns the right text, `Triangle.NO_ROW`, or None to skip. A case has
-        `document`, `row`, `column`, `candidates`, `context`, `row_in_doubt`, and from an export `item` and `title`.
+        `document`, `row`, `column`, `candidates`, `context`, `row_in_doubt`, and from an export `item`, `title` and
+        `content`, which has all of the item's own fields by name.
 
         Parameters
         ----------
@@ -215,8 +213,8 @@ class Triangle:
         Examples
         --------
         >>> result = peerrank.Triangle.init(None, data="examples/tickets/labels.csv", pool=[]).result()
-        >>> result.effort, result.estimated_error["optimistic"]
-        (0.0, True)
+        >>> result.effort, result.estimated_error["value"]
+        (0.0, None)
         """
         return make_result(take_snapshot(self._workspace), options.interval)
 

@@ -108,10 +108,10 @@ def positions_unreadable(*, path: str) -> str:
 
 @warning("symbols_ignored")
 def symbols_ignored(*, n_fields: int, example: Sequence[str]) -> str:
-    """Texts that differ only in a symbol, such as A+ and A-, count as agreeing. `--match exact` tells them apart."""
+    """Texts that differ only in a symbol, such as A+ and A-, count as agreeing. Only `--match normalised` does that."""
     return (
         f"In {counted(n_fields, 'field')}, texts such as {' and '.join(map(quoted, example))} count as agreeing, "
-        "because signs and punctuation are ignored. To tell them apart, start again with --match exact."
+        "because signs and punctuation are ignored. To tell them apart, start again with --match written."
     )
 
 
@@ -276,6 +276,22 @@ def fields_undecided(*, n_fields: int) -> str:
     return f"Nobody has settled {counted(n_fields, 'field')}, where the vote is tied or a person skipped."
 
 
+@warning("reviewers_split")
+def reviewers_split(*, n_fields: int, has_budget: bool) -> str:
+    """The reviewers are evenly divided on some fields, which stay undecided. A further reviewer can settle them."""
+    budget_advice = " If the budget is spent, raise it with `adjust --budget`." if has_budget else ""
+    return (
+        f"The reviewers are evenly divided on {counted(n_fields, 'field')}, which a further person must settle. "
+        f"Give `serve` or `queue` a new --reviewer.{budget_advice}"
+    )
+
+
+@warning("target_unchecked")
+def target_unchecked(*, audit: int) -> str:
+    """The job has a `--target-error` but no audit, so nothing shows whether it is met. Run `adjust --audit N`."""
+    return f"Without an audit, nothing shows whether the target is met. To check it, run `adjust --audit {audit}`."
+
+
 @warning("target_missed")
 def target_missed(*, estimated: float, target: float) -> str:
     """No case is open, but the estimated error is above `--target-error`. Further reviewers may bring it down."""
@@ -292,15 +308,6 @@ def gold_missing(*, documents: Sequence[str]) -> str:
 def gold_unused(*, documents: Sequence[str]) -> str:
     """The gold has documents that the job lacks, so the replay does not score those. Check the files' names."""
     return f"The job lacks {counted(len(documents), 'gold document')}, left unscored: {listed(documents)}."
-
-
-@warning("formulas_kept")
-def formulas_kept(*, n_cells: int, example: str, document: str) -> str:
-    """The files in `final/` hold cells that a spreadsheet would run as formulas. Open `fields.csv` there instead."""
-    return (
-        f"The files in final/ keep {counted(n_cells, 'cell')} that a spreadsheet would run as a formula, "
-        f"such as {quoted(example)} in {quoted(document)}. In a spreadsheet, open fields.csv instead."
-    )
 
 
 @warning("stale_files")

@@ -52,8 +52,8 @@ class LimitOptions(Options):
     """The limits on how much goes to people, which `init` sets and `adjust` changes."""
 
     budget: float | None = _limit_option("the most cases that people see, as a share of the fields (pool)", "SHARE")
-    target_error: float | None = _limit_option("stop at this estimated share of wrong fields (pool)", "SHARE")
-    audit: int | None = _limit_option("also show N accepted fields, to measure the error left", "N", least=0)
+    target_error: float | None = _limit_option("aim at this share of wrong fields, and audit it (pool)", "SHARE")
+    audit: int | None = _limit_option("also show N accepted fields, to estimate the error left", "N", least=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -103,7 +103,9 @@ class InitOptions(LimitOptions, SeedOption, VersionOptions):
         cli={"nargs": 2, "action": "append", "type": str},
     )
     text: bool = _annotator_option(False, "the documents are running text, and a field is a word")
-    match: Literal["normalised", "exact"] = _annotator_option("normalised", "whether to ignore case and punctuation")
+    match: Literal["written", "normalised", "exact"] = _annotator_option(
+        "written", "written ignores spacing and the style of quotes and dashes; normalised also case and punctuation"
+    )
     similarity: float | None = _annotator_option(
         None, "how alike texts must be to agree by --soft (default: the measure's)", "SCORE"
     )

@@ -12,10 +12,11 @@ import pandas as pd
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.report import page, tables
-from peerrank.adjudication.report.files import LONG_TABLES, format_tsv, make_safe_names, warn_of_formulas
+from peerrank.adjudication.report.files import LONG_TABLES, make_safe_names
 from peerrank.adjudication.report.final import make_final_data
 from peerrank.adjudication.report.snapshot import Snapshot
 from peerrank.adjudication.report.summary import Findings, summarise
+from peerrank.adjudication.table_files import format_json_lines, format_tsv
 from peerrank.errors import InputError
 from peerrank.notices import Notice
 from peerrank.report.content import Block, Page, Table
@@ -47,11 +48,14 @@ class TriangleResult(Result):
     effort: float
     """The cases that people decided, as a share of the fields."""
     estimated_error: dict[str, Any]
-    """`value`, `low`, `high`; the fields `audited` and the errors `found`; and `optimistic`, if there was no audit."""
+    """The fields `audited` and the errors `found`; and `value`, `low` and `high`, which are None without an audit.
+
+    `optimistic` is True for as long as nothing has been audited.
+    """
     scores: dict[str, float]
     """After a replay, the error rates against the gold: `field_error`, `wer` and `cer`."""
     _snapshot: Snapshot
-    _why_no_chart = "The chart shows the error against the effort, but no case has been decided yet."
+    _why_no_chart = "The chart shows the error against the effort, so it needs decided cases and an audit or gold."
 
     @cached_property
     def final(self) -> dict[str, Any]:
@@ -70,8 +74,8 @@ class TriangleResult(Result):
 
     @cached_property
     def curve(self) -> pd.DataFrame:
-        """The error that was left at each stage of the work, against the effort spent by then."""
-        return tables.make_curve_table(self._snapshot)
+        """The error that was left at each stage of the work, against the effort. It needs an audit or gold."""
+        return tables.make_curve_table(self._snapshot, self.estimated_error["value"])
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write all the files into `folder` or none of them, and never among the inputs. This may add to `warnings`.
@@ -89,7 +93,7 @@ class TriangleResult(Result):
         """
         final_paths = {Path(folder, name) for name in self._final_files()}
         self._refuse_input_folders(final_paths)
-        for warning in self._warn_of_export(Path(folder, "final"), final_paths):
+        for warning in self._warn_of_stale_files(Path(folder, "final"), final_paths):
             if warning not in self.warnings:
                 self.warnings.append(warning)
         return super().save(folder)
@@ -104,10 +108,8 @@ class TriangleResult(Result):
                     code="output_is_input",
                 )
 
-    def _warn_of_export(self, final_folder: Path, final_paths: set[Path]) -> Iterator[Notice]:
-        if not self.settings["text"]:
-            yield from warn_of_formulas(self.final)
-        existing = {*final_folder.rglob("*.tsv"), *final_folder.rglob("*.txt")}
+    def _warn_of_stale_files(self, final_folder: Path, final_paths: set[Path]) -> Iterator[Notice]:
+        existing = {path for suffix in ("tsv", "jsonl", "txt") for path in final_folder.rglob(f"*.{suffix}")}
         stale = sorted(path.relative_to(final_folder).as_posix() for path in existing - final_paths)
         if stale:
             yield notices.stale_files(folder=str(final_folder), files=stale)
@@ -117,7 +119,11 @@ class TriangleResult(Result):
         documents = zip(make_safe_names(list(self.final)), self.final.values(), strict=True)
         if self.settings["text"]:
             return {f"final/{name}.txt": text for name, text in documents}
-        return {f"final/{name}.tsv": partial(format_tsv, table) for name, table in documents}
+        files: dict[str, Content] = {}
+        for name, table in documents:
+            files[f"final/{name}.tsv"] = partial(format_tsv, table)
+            files[f"final/{name}.jsonl"] = partial(format_json_lines, table)
+        return files
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"raters": self.raters, "layers": self.layers}

@@ -47,6 +47,8 @@ def label_studio_tasks(queue: pd.DataFrame, judgements: Judgements) -> str:
     for (task, item), raters in queue.groupby(["task", "item"], sort=False)["rater"]:
         text = judgements.texts.get((task, item)) or judgements.titles.get((task, item)) or item
         fields = judgements._fields.get((task, item)) or {"text": text}
+        if judgements.format != "label-studio":
+            fields = {"text": text, **fields}
         data = {**fields, "assigned_to": ", ".join(filter(None, raters))}
         # A field of the project's own may have one of these names, and then stays as it is.
         ids = {name: value for name, value in (("item", item), ("task", task)) if fields.get(name) in ("", None)}

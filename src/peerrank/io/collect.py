@@ -180,6 +180,7 @@ class Collector:
         self._questions: dict[str, CollectedQuestion] = {}
         self._authors: dict[ItemKey, set[str]] = defaultdict(set)
         self._titles: dict[ItemKey, str] = {}
+        self._fields: dict[ItemKey, Mapping[str, Any]] = {}
 
     def question(self, name: str, kind: Kind, **details: Any) -> CollectedQuestion:
         """Return the question of this name, which starts with these `details` on first use."""
@@ -202,6 +203,13 @@ class Collector:
         """Set the text that reports show beside the item's id."""
         self._titles[clean_id(task), clean_id(item)] = title
 
+    def add_fields(self, item: Any, fields: Mapping[str, Any], *, task: Any = DEFAULT_TASK) -> None:
+        """Store what a rater was shown of the item. A field that differs between raters is theirs, and is dropped."""
+        key = (clean_id(task), clean_id(item))
+        earlier = self._fields.setdefault(key, fields)
+        if earlier != fields:
+            self._fields[key] = {name: value for name, value in earlier.items() if fields.get(name) == value}
+
     def finish(self) -> Judgements:
         """Return the judgements, cut down to the questions that `--value` names."""
         built = {name: question.to_judgements(self.options) for name, question in self._questions.items()}
@@ -217,6 +225,7 @@ class Collector:
             authors={key: frozenset(names) for key, names in self._authors.items()},
             titles=self._titles,
             texts=self.texts,
+            _fields=self._fields,
             people=self.people,
             columns=tuple(Use(name, *use) for name, use in self.field_uses.items()),
             dropped=dict(self.dropped + dropped_with_their_question),

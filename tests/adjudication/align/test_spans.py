@@ -47,4 +47,4 @@ def test_a_sheet_shows_the_words_and_its_corrections_are_checked(job, tmp_path):
 
 def test_a_function_s_odd_answer_is_kept_with_a_warning(job):
     warning = find_warning(job.run(lambda case: "OGR 15-19"), "unusual_answers")
-    assert set(warning.facts["answers"]) == {"OGR 15-19"}
+    assert set(warning.facts["answers"]) == {"OGR: Acme"}

@@ -38,9 +38,9 @@ def test_a_target_stops_the_work():
     job = Triangle.init(None, pool=VERSIONS)
     efforts = []
     for target in 0.01, 0.002:
-        job.adjust(target_error=target)
+        job.adjust(target_error=target, audit=0)
         result = job.replay(GOLD)
-        assert max(result.scores["field_error"], result.estimated_error["value"]) <= target
+        assert result.scores["field_error"] <= target
         efforts.append(result.effort)
     assert efforts[0] < efforts[1] < 0.3
 
@@ -143,8 +143,7 @@ def test_an_audit_finds_what_everybody_got_wrong():
     gold, versions = simulate({"a": 0.03, "b": 0.03, "c": 0.03}, documents=6, rows=50, shared=0.04)
     job = Triangle.init(None, pool=versions, budget=0.1)
     blind = job.replay(gold)
-    assert blind.estimated_error["optimistic"] and "optimistic" in str(blind)
-    assert blind.estimated_error["value"] < blind.scores["field_error"] / 5
+    assert blind.scores["field_error"] > 0.02 and blind.estimated_error["value"] is None
     job.adjust(budget=0.25, audit=200)
     results = [job.replay(gold, seed=seed) for seed in range(3)]
     for result in results:

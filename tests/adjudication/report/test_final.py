@@ -4,7 +4,8 @@ import io
 import pandas as pd
 
 from peerrank.adjudication.align.annotations import parse_table
-from peerrank.adjudication.report.files import format_tsv, make_safe_names
+from peerrank.adjudication.report.files import make_safe_names
+from peerrank.adjudication.table_files import format_tsv
 
 
 def test_names_stay_inside_and_apart():
@@ -15,5 +16,5 @@ def test_names_stay_inside_and_apart():
 def test_cells_keep_their_spelling():
     rows = [["a", "b"], ["- 5", 'the "Wren"'], ['"Joe" Bell', "two\nlines"]]
     text = format_tsv(pd.DataFrame(rows[1:], columns=rows[0]))
-    assert text.splitlines()[1] == '- 5\tthe "Wren"'
-    assert list(csv.reader(io.StringIO(text), delimiter="\t")) == parse_table(text).rows == rows
+    assert text.splitlines()[1] == '\'- 5\tthe "Wren"'
+    assert list(csv.reader(io.StringIO(text), delimiter="\t")) == parse_table(text).rows == [rows[0], ["'- 5", rows[1][1]], rows[2]]

@@ -1,4 +1,4 @@
-"""A workspace of version 1 is migrated when it is opened. Released code wrote the fixtures: never regenerate them."""
+"""A workspace of version 1 or 2 is migrated as it opens. Released code wrote the fixtures: never regenerate them."""
 
 import shutil
 import sqlite3
@@ -59,7 +59,7 @@ def test_every_stored_row_is_kept_and_the_migration_happens_once(work):
     before = read_tables(work)
     open_result(work)
     after = read_tables(work)
-    assert query(work, "PRAGMA user_version") == [(2,)]
+    assert query(work, "PRAGMA user_version") == [(3,)]
     assert len(after["forms"]) == len(after["documents"])
     for table, rows in before.items():
         if table in ("settings", "forms"):
@@ -149,11 +149,42 @@ def test_two_who_open_it_at_once_migrate_it_once(work, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["version2-text", "version2-spans"])
-def test_a_workspace_of_version_2_is_untouched(name, tmp_path):
+def test_version_2_keeps_every_row_and_gains_the_layout_of_a_new_workspace(name, tmp_path, monkeypatch):
     work = shutil.copytree(FIXTURES / name / "work", tmp_path / "work")
-    before = read_files(work)
-    open_result(work)
-    assert read_files(work) == before
+    before = read_tables(work)
+    with monkeypatch.context() as patch:
+        make_read_only(patch)
+        read_only = open_result(work)
+    assert query(work, "PRAGMA user_version") == [(2,)]
+    assert open_result(work).to_json() == read_only.to_json()
+    after = read_tables(work)
+    assert after["settings"].pop()[2:] == ("vote_breaks_splits", "true")
+    assert after == before | {"contents": []}
+    version1.tie(tmp_path / "new")
+    for statement in "SELECT name, sql FROM sqlite_master ORDER BY name", "PRAGMA user_version":
+        assert query(work, statement) == query(tmp_path / "new", statement)
+
+
+@pytest.mark.parametrize("work", ["version1-numbers-tie"], indirect=True)
+def test_an_old_workspace_still_ignores_case_in_new_documents_and_answers(work):
+    with Triangle(work) as job:
+        job.add(
+            {
+                "a": {"new": [{"key": "Dose.", "price": "2 mBq"}]},
+                "b": {"new": [{"key": "dose", "price": "2 MBq"}]},
+            }
+        )
+        result = job.run(lambda case: max(case.candidates) + ".")
+    assert result.settings["match"] == "normalised"
+    assert result.fields.query("document == 'new'")["source"].tolist() == ["agreement", "agreement"]
+    assert result.fields.query("source == 'jury'")["annotators"].tolist() == ["b", "b"]
+
+
+@pytest.mark.parametrize("work", ["version1-numbers-tie"], indirect=True)
+def test_an_old_workspace_does_not_settle_a_split_that_nothing_decides(work):
+    with Triangle(work) as job:
+        result = job.run({"ana": lambda case: min(case.candidates), "ben": lambda case: max(case.candidates)})
+    assert (result.counts["showings"], result.counts["undecided"]) == (4, 2)
 
 
 def test_a_new_job_made_from_a_dataframe_gets_the_same_accuracies_as_one_from_a_file(tmp_path):

@@ -17,10 +17,12 @@ import pandas as pd
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.align.parsing import is_prose, non_blank_lines, split_at_fences, split_rows, unify_line_ends
+from peerrank.adjudication.table_files import parse_both_files
 from peerrank.data.ids import clean_id
 from peerrank.errors import InputError
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
+from peerrank.io.table.model import remove_guard
 from peerrank.notices import Notice
 from peerrank.progress import report_progress
 from peerrank.wording import quoted
@@ -30,6 +32,7 @@ NOT_A_ROW = "line that is not a table row"
 
 _TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".jsonl", ".txt")
 _TEXT_SUFFIXES = (".txt", ".md")
+_SPREADSHEET_SUFFIXES = (".tsv", ".csv")
 _POSITIONS_SUFFIX = ".words.json"
 
 _TEXT_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
@@ -67,6 +70,12 @@ def read_folder(
     for name in list(sources):
         if name.endswith(_POSITIONS_SUFFIX):
             position_files[name.removesuffix(_POSITIONS_SUFFIX)] = sources.pop(name).path
+    # An export's `final/` has each table twice, and the two files are read together.
+    exact_files = {}
+    for name in list(sources):
+        tsv_name = name.removesuffix(".jsonl") + ".tsv"
+        if name.endswith(".jsonl") and tsv_name in sources and not is_text:
+            exact_files[tsv_name] = sources.pop(name)
     suffixes = _TEXT_SUFFIXES if is_text else _TABLE_SUFFIXES
     formats = ".txt or .md" if is_text else "TSV, CSV or JSON"
 
@@ -83,15 +92,31 @@ def read_folder(
         document = clean_id(stem)
         if document in annotations:
             raise InputError(f"{folder} has two files for the document {quoted(document)}. Remove one.")
-        if suffix in _TEXT_SUFFIXES:
+        if name in exact_files:
+            annotation = _read_exported_table(source, exact_files.pop(name))
+        elif suffix in _TEXT_SUFFIXES:
             annotation = as_annotation(source.text, name, is_text=is_text)
         else:
             annotation = parse_table(source.text, is_tsv=suffix == ".tsv")
+            if suffix in _SPREADSHEET_SUFFIXES:
+                annotation = replace(annotation, rows=[list(map(remove_guard, row)) for row in annotation.rows])
         annotations[document] = replace(annotation, positions=position_files.get(stem))
         warnings += source.warnings
     if not annotations:
         raise _no_documents_error(folder, file_names, formats, is_text)
     return annotations
+
+
+def _read_exported_table(tsv: Source, json_lines: Source) -> Annotation:
+    """Read a table from both of its files. If somebody has changed one of them, only they know which is right."""
+    table = parse_both_files(tsv.text, json_lines.text)
+    if table is None:
+        raise InputError(
+            f"{tsv.path} and {json_lines.path.name} are two files for one document, and they differ. "
+            "Remove the one that is out of date."
+        )
+    header, *rows = table
+    return Annotation(rows, tuple(header))
 
 
 def _no_documents_error(folder: Path, file_names: Sequence[str], formats: str, is_text: bool) -> InputError:

@@ -47,7 +47,7 @@ def read_first_documents(options: InitOptions, log: AlignmentLog) -> JobInput:
 
     annotators = _index_by_name([entry for team in teams for entry in _name_annotators(team)])
     versions = _read_versions(annotators, options, options.text, (), log)
-    grids = _line_up(versions, options.columns, options.text, options.match == "exact", log)
+    grids = _line_up(versions, options.columns, options.text, options.match, log)
     names = iter(annotators)
     team_names = [[next(names) for _ in team] for team in teams]
     folders = {name: str(path) for name, annotator in annotators.items() for path in paths_among(annotator)}
@@ -55,7 +55,7 @@ def read_first_documents(options: InitOptions, log: AlignmentLog) -> JobInput:
 
 
 def read_added_documents(
-    names: Sequence[str], stored: Ballots, exact: bool, options: AddOptions, log: AlignmentLog
+    names: Sequence[str], stored: Ballots, match: str, options: AddOptions, log: AlignmentLog
 ) -> Iterator[Grid]:
     """Read the documents, or an export's items, that are not yet `stored`. `names` are the job's annotators."""
     if stored.has_items:
@@ -74,7 +74,7 @@ def read_added_documents(
     versions = _read_versions(annotators, options, stored.is_text, known_documents, log)
     if not any(versions.values()):
         return iter(())
-    return _line_up(versions, options.columns, stored.is_text, exact, log)
+    return _line_up(versions, options.columns, stored.is_text, match, log)
 
 
 def _read_first_export(data: Any, teams: Sequence[Any], options: InitOptions, log: AlignmentLog) -> JobInput:
@@ -107,11 +107,11 @@ def _read_added_items(names: Sequence[str], stored: Ballots, options: AddOptions
 
 
 def _line_up(
-    versions: Mapping[str, Annotations], columns: Sequence[str] | None, is_text: bool, exact: bool, log: AlignmentLog
+    versions: Mapping[str, Annotations], columns: Sequence[str] | None, is_text: bool, match: str, log: AlignmentLog
 ) -> Iterator[Grid]:
     """Yield the grid of each document, with its fields' places on the scan if any version has word positions."""
     if is_text:
-        grids = line_up_words(versions, exact, log)
+        grids = line_up_words(versions, match, log)
     else:
         grids = line_up_tables(versions, [name.strip() for name in columns or ()], log)
     for grid in grids:

@@ -44,6 +44,8 @@ class Ballots:
     """The item's id, if the row comes from an export."""
     row_title: list[str | None]
     """The item's text, if the export has it."""
+    row_content: list[Mapping[str, str]]
+    """All that the export holds of the item itself, by name. It is empty for a row that is no item."""
     row_having: Ints
     """The group of annotators who have the row."""
     row_lacking: Ints
@@ -119,6 +121,22 @@ class Ballots:
     def rows_of(self, document: int) -> range:
         return range(self.document_start[document], self.document_start[document + 1])
 
+    def rows_of_item(self, row: int) -> range:
+        """Return the rows of this row's item in its document. Only an item with spans has several."""
+        rows = self.rows_of(self.row_document[row])
+        start = row
+        while start - 1 in rows and self.row_item[start - 1] == self.row_item[row]:
+            start -= 1
+        stop = row + 1
+        while stop in rows and self.row_item[stop] == self.row_item[row]:
+            stop += 1
+        return range(start, stop)
+
+    def content_of(self, row: int) -> Mapping[str, str]:
+        """Return what there is to read of the row's item, by name. A title that the export does not name is `text`."""
+        title = self.row_title[row]
+        return self.row_content[row] or ({"text": title} if title else {})
+
     def place_of(self, field: int) -> Place:
         row = self.field_row[field]
         document = self.row_document[row]
@@ -135,6 +153,7 @@ class Ballots:
             row_document=np.append(self.row_document, added.row_document + len(self.documents)),
             row_item=self.row_item + added.row_item,
             row_title=self.row_title + added.row_title,
+            row_content=self.row_content + added.row_content,
             row_having=np.append(self.row_having, added.row_having),
             row_lacking=np.append(self.row_lacking, added.row_lacking),
             candidate_start=np.append(self.candidate_start, added.candidate_start[1:] + len(self.texts)),

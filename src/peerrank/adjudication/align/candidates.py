@@ -9,7 +9,7 @@ import numpy as np
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.align.ballots import Ballots, Group
-from peerrank.adjudication.align.grid import TEXT, AlignmentLog, Document, Grid
+from peerrank.adjudication.align.grid import NORMALISED, TEXT, AlignmentLog, Document, Grid
 from peerrank.adjudication.align.text import extract_numbers, normalised
 
 AreAlike = Callable[[list[str], list[str]], Sequence[bool]]
@@ -28,9 +28,9 @@ class _GroupNumbers(dict[Group, int]):
 
 
 def collect_ballots(
-    grids: Iterable[Grid], exact: bool, log: AlignmentLog, known_groups: Sequence[Group] = ((),)
+    grids: Iterable[Grid], match: str, log: AlignmentLog, known_groups: Sequence[Group] = ((),)
 ) -> Ballots:
-    """Count the votes of all documents. With `exact`, texts agree only if they are identical.
+    """Count the votes of all documents. `match` says which texts agree.
 
     When documents are added to a job, its `known_groups` keep their numbers.
     """
@@ -41,15 +41,14 @@ def collect_ballots(
     row_lacking = []
     row_item = []
     row_title = []
+    row_content = []
     gaps = {}
     texts = []
     voters = []
     candidate_start = [0]
     symbol_clashes: list[tuple[str, ...]] = []
     for grid in grids:
-        document = grid.document
-        if exact:
-            document = document._replace(exact=frozenset(range(len(document.columns))))
+        document = grid.document.with_match(match)
         first_field = len(candidate_start) - 1
         log.bounding_boxes |= {first_field + field: box for field, box in grid.bounding_boxes.items()}
         for slot in grid.slots:
@@ -63,6 +62,7 @@ def collect_ballots(
             row_lacking.append(group_numbers[lacking])
             row_item.append(slot.item)
             row_title.append(slot.title)
+            row_content.append(slot.content)
             for column, cells in enumerate(zip(*versions.values(), strict=True)):
                 for group, text in _group_cells(document, column, having, cells, symbol_clashes):
                     texts.append(text)
@@ -77,6 +77,7 @@ def collect_ballots(
         row_document=np.array(row_document, dtype=np.int64),
         row_item=row_item,
         row_title=row_title,
+        row_content=row_content,
         row_having=np.array(row_having, dtype=np.int64),
         row_lacking=np.array(row_lacking, dtype=np.int64),
         candidate_start=np.array(candidate_start),
@@ -107,7 +108,7 @@ def _group_cells(
     candidates = []
     for votes in votes_by_key.values():
         spellings = list(votes.values())
-        if document.form != TEXT and _differ_in_symbols(spellings):
+        if document.match == NORMALISED and document.form != TEXT and _differ_in_symbols(spellings):
             symbol_clashes.append(tuple(dict.fromkeys(spellings)))
         candidates.append((tuple(votes), max(spellings, key=spellings.count)))
     return candidates or [((), "")]

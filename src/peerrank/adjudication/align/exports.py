@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from peerrank.adjudication.align.content import collect_contents
 from peerrank.adjudication.align.grid import TABLE, AlignmentLog, Document, Grid, Rule, Slot
 from peerrank.adjudication.align.spans import split_into_places
 from peerrank.data.judgements import Judgements
@@ -55,16 +56,22 @@ def _line_up_questions(
     columns = tuple(question.name for question in questions)
     exact = frozenset(column for column, question in enumerate(questions) if question.kind != "text")
     rules = tuple(map(_describe_answers, questions))
+    contents: dict[ItemKey, dict[str, str]] = {}
+    for question in questions:
+        # An item may lack answers to some questions, and a table's rows are reached through its answers.
+        if not answers.keys() <= contents.keys():
+            contents = collect_contents(data, question) | contents
     new_items = sorted((key for key in answers if key not in known), key=_item_order)
     for task, keys in groupby(new_items, key=lambda key: key[0]):
         slots: list[Slot] = []
         for key in keys:
             _, item = key
             versions = dict(sorted(answers[key].items()))
+            slot = Slot(versions, item, data.titles.get(key), content=contents.get(key, {}))
             if questions[0].kind == "spans":
-                slots += _span_slots(versions, item, data.texts.get(key) or data.titles.get(key))
+                slots += _split_span_slot(slot._replace(title=data.texts.get(key) or slot.title), versions)
             else:
-                slots.append(Slot(versions, item, data.titles.get(key)))
+                slots.append(slot)
         yield Grid(Document(task, columns, exact, TABLE, rules), slots)
 
 
@@ -74,11 +81,11 @@ def _item_order(key: ItemKey) -> tuple[str, int, str]:
     return task, len(item) if item.isdecimal() else 0, item
 
 
-def _span_slots(versions: Mapping[int, list[Any]], item: str, source_text: str | None) -> Iterator[Slot]:
+def _split_span_slot(slot: Slot, versions: Mapping[int, list[Any]]) -> Iterator[Slot]:
     """Yield a row for each place in the item's text at which somebody has a span."""
     spans = {annotator: row[0] for annotator, row in versions.items()}
     for place in split_into_places(spans):
-        yield Slot({annotator: [text] for annotator, text in place.items()}, item, source_text)
+        yield slot._replace(versions={annotator: [text] for annotator, text in place.items()})
 
 
 def _answers_by_item(
@@ -121,7 +128,8 @@ def _describe_answers(question: Question) -> Rule:
         if question.words:
             return Rule("labels", labels=question.words, is_declared=True)
         low, high = question.scale or (question.score.min(), question.score.max())
-        return Rule("scores", scale=(float(low), float(high)), is_declared=question.scale is not None)
+        is_whole = bool((question.score % 1 == 0).all())
+        return Rule("scores", scale=(float(low), float(high)), is_declared=bool(question.scale), is_whole=is_whole)
     assert isinstance(question, Answers)
     if question.kind == "text":
         return Rule("text")

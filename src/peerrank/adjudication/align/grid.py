@@ -8,11 +8,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from peerrank.adjudication.align.text import comparison_key
+from peerrank.adjudication.align.text import normalised_key, written_key
 from peerrank.notices import Notice
 
 TABLE = "table"
 TEXT = "text"
+
+# These are the values of `--match`, from the strictest on.
+EXACT = "exact"
+WRITTEN = "written"
+NORMALISED = "normalised"
 
 Row = list[str | None]
 """One annotator's cells in one row. None stands in a column on which the annotator has no opinion."""
@@ -29,6 +34,8 @@ class Rule(NamedTuple):
     scale: Sequence[float] = ()
     is_declared: bool = False
     """Whether the labels or the scale are all that is possible, and not just what the annotators used."""
+    is_whole: bool = False
+    """Whether the annotators' scores are all whole numbers."""
 
 
 class Document(NamedTuple):
@@ -48,10 +55,19 @@ class Document(NamedTuple):
     """The rule of each column, if the document comes from an export."""
     scan: str | None = None
     """The path of the scan, if `transcribe` made the versions."""
+    match: str = WRITTEN
+    """How the texts of the columns that are not `exact` are compared. It is the same throughout a job."""
+
+    def with_match(self, match: str) -> "Document":
+        """Return the document with its texts compared as this value of `--match` says."""
+        exact = frozenset(range(len(self.columns))) if match == EXACT else self.exact
+        return self._replace(exact=exact, match=match)
 
     def key(self, column: int, text: str) -> str:
         """Return the key of a text in this column. Two texts agree if their keys are equal."""
-        return text if column in self.exact else comparison_key(text)
+        if column in self.exact:
+            return text
+        return normalised_key(text) if self.match == NORMALISED else written_key(text)
 
     @property
     def has_spans(self) -> bool:
@@ -69,6 +85,8 @@ class Slot(NamedTuple):
     """The item's text, if the export has it."""
     gap: str = " "
     """In running text, the white space before the word."""
+    content: Mapping[str, str] = {}
+    """All that the export holds of the item itself, such as a prompt and a response, by name."""
 
 
 class BoundingBox(NamedTuple):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 _PUNCTUATION = re.compile(r"[^\w\s]|_")
 _DIGIT = re.compile(r"\d")
@@ -16,6 +17,14 @@ _NUMBER = re.compile(
     r"\d+(?:(?:[^\w\s]+| ?[/:] ?)\d+)*"  # Marks may join the digits, as in 1.10, 1-2 or 9:30.
 )
 _NUMERIC_SYMBOLS = "%‰°+±<>≤≥"
+_PLAIN_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’‚‛‹›′ʼ", "'")
+    | dict.fromkeys("“”„‟«»″", '"')
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | {"…": "..."}
+    # A soft hyphen and a space of no width only say where a line may break.
+    | dict.fromkeys("\xad\u200b", "")
+)
 
 
 @lru_cache(maxsize=2**16)
@@ -41,7 +50,26 @@ def extract_numbers(text: str) -> str:
     return " ".join(numbers + symbols)
 
 
-def comparison_key(text: str) -> str:
+def written_key(text: str) -> str:
+    """Return a key that keeps case and punctuation, and ignores spacing and the typography of quotes and dashes.
+
+    A space still counts between two words, and wherever it changes a number, as in `1, 5` and `1,5`.
+    """
+    plain = unicodedata.normalize("NFC", text).translate(_PLAIN_TYPOGRAPHY)
+    tokens = plain.split()
+    pieces = tokens[:1]
+    for before, token in pairwise(tokens):
+        is_beside_mark = _is_mark(before[-1]) or _is_mark(token[0])
+        pieces.append(token if is_beside_mark else " " + token)
+    return f"{''.join(pieces)}\0{extract_numbers(' '.join(tokens))}"
+
+
+def _is_mark(character: str) -> bool:
+    """Tell whether the character is punctuation or a symbol."""
+    return unicodedata.category(character).startswith(("P", "S"))
+
+
+def normalised_key(text: str) -> str:
     """Return a key that ignores case and punctuation, yet keeps `£1.10` and `£11.0`, or `1-2` and `12`, apart."""
     return f"{normalised(text)}\0{extract_numbers(text)}"
 

@@ -37,7 +37,7 @@ _AlignedWord = Mapping[int, Word | None]
 """One word as each annotator has it, with None for those who lack it."""
 
 
-def line_up_words(annotators: Mapping[str, Annotations], exact: bool, log: AlignmentLog) -> Iterator[Grid]:
+def line_up_words(annotators: Mapping[str, Annotations], match: str, log: AlignmentLog) -> Iterator[Grid]:
     """Yield a grid for each document that anybody has words for, in order of name."""
     names = sorted({name for annotations in annotators.values() for name in annotations})
     voters = {}
@@ -48,7 +48,7 @@ def line_up_words(annotators: Mapping[str, Annotations], exact: bool, log: Align
         if not versions:
             continue
         voters[name] = set(versions)
-        document = Document(name, ("word",), frozenset([0] if exact else []), TEXT)
+        document = Document(name, ("word",), frozenset(), TEXT).with_match(match)
         aligned = _align_words(versions)
         sides = [_find_sides(document, word) for word in aligned]
         n_agreed = sum(not any(word_sides) for word_sides in sides)

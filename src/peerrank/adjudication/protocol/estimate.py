@@ -1,5 +1,6 @@
 """Estimates how much error is left in the final data, and how often each annotator was wrong."""
 
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ from peerrank.adjudication.protocol.outcome import Outcome
 from peerrank.adjudication.protocol.weights import ErrorCounts, count_errors, count_joint_votes, membership_matrix
 from peerrank.stats.proportion import proportion
 
+_UPPER_TAIL = 0.025
+"""The probability that the truth lies above a 95% interval."""
+
 
 class ErrorEstimate(NamedTuple):
-    """The share of the final fields that are wrong. Without an audit it has no interval."""
+    """The share of the final fields that are wrong. Without an audit, it and its interval are None."""
 
-    value: float
+    value: float | None
     low: float | None
     high: float | None
     audited: int
@@ -23,8 +27,13 @@ class ErrorEstimate(NamedTuple):
     """The number of errors among them."""
 
 
-def estimate_error_from_votes(job: Job, outcome: Outcome) -> float:
-    """Return the share of wrong fields by the votes and answers alone, which cannot show an error that all share."""
+def size_audit(target_error: float) -> int:
+    """Return the size of an audit whose 95% interval ends below the target if it finds no error: 369 for 0.01."""
+    return ceil(-log(_UPPER_TAIL) / target_error)
+
+
+def mean_doubt(job: Job, outcome: Outcome) -> float:
+    """Return the fields' mean doubt. It is no estimate of the error, since it cannot show an error that all share."""
     return min(1.0, float(outcome.p_error.sum()) / job.n_kept_fields)
 
 
@@ -32,7 +41,7 @@ def estimate_remaining_error(job: Job, outcome: Outcome, interval: float) -> Err
     """Apply the audit's error rate to the fields that nobody saw, and add the doubt of every other field."""
     n_audited = len(outcome.audit_found_error)
     if not n_audited:
-        return ErrorEstimate(estimate_error_from_votes(job, outcome), None, None, 0, 0)
+        return ErrorEstimate(None, None, None, 0, 0)
     n_found = int(outcome.audit_found_error.sum())
     n_unseen = int(outcome.is_accepted.sum())
     other_errors = float(outcome.p_error[~outcome.is_accepted].sum())

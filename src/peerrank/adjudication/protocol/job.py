@@ -41,6 +41,8 @@ class JobSettings:
     budget: float | None = None
     target_error: float | None = None
     audit: int = 0
+    audit_follows_target: bool = False
+    """Whether the audit's size was worked out from the target, and so changes with it."""
     weights: Mapping[str, float] = field(default_factory=dict)
     """The given weights, from `--reliability-from`, of annotators and jurors alike."""
     sources: str | None = None
@@ -64,6 +66,13 @@ class JobSettings:
     """Audited fields that an addition has pushed out of the audit's random sample."""
     respellings: Sequence[tuple[int, str, str]] = ()
     """Answers that count as another text, each as its field, its own text and that other text. See `migration.py`."""
+    vote_breaks_splits: bool = False
+    """Whether an even split of jurors is settled if one value is likelier right than wrong. See `migration.py`."""
+
+    @property
+    def match(self) -> str:
+        """The value of `--match` with which the job was made."""
+        return str(self.matching["match"])
 
     def stored_warnings(self) -> list[Notice]:
         """Return the warnings that were given while the documents were read."""

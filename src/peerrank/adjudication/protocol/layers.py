@@ -70,6 +70,7 @@ class Layers:
             spelling={field: text for (field, chosen), text in self._typed.items() if choice[field] == chosen},
             source=self._source,
             p_error=np.where(rests_on_votes, self._p_guess_wrong[: ballots.n_fields], 0.0),
+            is_split=np.zeros(ballots.n_fields, dtype=bool),
             audit_found_error=final[sample] != before_audit,
         )
         self._audit = plan_audit(job, settings, work, self.outcome.is_accepted)
@@ -105,6 +106,15 @@ class Layers:
         if presentation.purpose == AUDIT:
             return field in self._audit
         return self._is_open[role][field] and set(presentation.candidates) == set(self._list_candidates(field, role))
+
+    def is_withdrawn(self, presentation: Presentation) -> bool:
+        """Tell whether a jury has changed or taken back a result since the expert was shown it."""
+        field, role = presentation.case
+        if role != EXPERT or presentation.purpose == AUDIT:
+            return False
+        if any(side[field] == _UNSETTLED for side in self._sides[role]):
+            return True
+        return set(presentation.candidates) != set(self._list_candidates(field, role))
 
     def _settle_layers(self) -> Ints:
         """Return each field's choice after the juries and, with two systems, the expert."""

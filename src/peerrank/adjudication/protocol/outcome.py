@@ -59,6 +59,8 @@ class Outcome:
     """A ValueSource."""
     p_error: Floats
     """The probability that the field is wrong, as far as the votes and answers tell. The manual calls it doubt."""
+    is_split: Bools
+    """Whether the field is undecided because its jurors are evenly divided, on its text or on its row."""
     audit_found_error: Bools
     """Shape (n_sampled,): whether each field of the audit's sample had been wrong."""
 
@@ -113,6 +115,9 @@ class State(Protocol):
 
     def is_open(self, presentation: Presentation) -> bool:
         """Tell whether an answer to this presentation would still be of use."""
+
+    def is_withdrawn(self, presentation: Presentation) -> bool:
+        """Tell whether the dispute that was shown no longer stands, so that an answer to it must be refused."""
 
 
 def leave_hardest_for_last(hardest_first: Ints, share_more_reliable: float) -> Ints:

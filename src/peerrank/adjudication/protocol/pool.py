@@ -4,7 +4,8 @@
 turns the two into each field's value and each juror's cases.
 
 A doubtful overruling needs no rule of its own. An answer that goes against a strong vote leaves its field more
-doubtful than any other, so the field is the next to be shown, to somebody else.
+doubtful than any other, so the field is the next to be shown, to somebody else. If the jurors are then evenly
+divided, neither the vote nor their accuracy settles the field: it goes to a further juror, or stays undecided.
 """
 
 from collections import defaultdict
@@ -43,6 +44,8 @@ _NEIGHBOUR_P_ERROR = 0.1
 """The least doubt of a field next to one that lost or gained words."""
 _MIN_CHARACTERS_LOST = 3
 """If fewer characters were taken out of a field, they are usually a stray mark that was read as a letter."""
+_SPLIT_P_ERROR = 0.5
+"""The least doubt of a field whose jurors are evenly divided, so that it counts in no annotator's favour."""
 _CLEARLY_MORE_ACCURATE = 0.02
 """Jurors whose accuracy differs by less share the hardest cases."""
 
@@ -62,6 +65,8 @@ class WeightedPool:
 
         weights = given_juror_weights(settings, work)
         posterior = infer_choices(job, work.answers, weights)
+        if settings.vote_breaks_splits:
+            posterior.tied[posterior.split & (posterior.p_error < _SPLIT_P_ERROR)] = False
         self._posterior = posterior
         priors = {reviewer.name: prior_accuracy(weights.get(reviewer.name, 1.0)) for reviewer in work.reviewers}
         self.accuracy = priors | posterior.accuracy
@@ -111,6 +116,10 @@ class WeightedPool:
         """Return True, because in a pool any answer is evidence."""
         return True
 
+    def is_withdrawn(self, presentation: Presentation) -> bool:
+        """Return False, for the same reason."""
+        return False
+
     def _estimate_error_probabilities(self) -> ErrorProbabilities:
         """Combine the doubt about each field's text with the doubt about its row."""
         ballots = self._job.ballots
@@ -153,18 +162,20 @@ class WeightedPool:
         source[find_audited(self._work)] = ValueSource.AUDIT
         source[self._find_undecided()] = ValueSource.UNDECIDED
 
+        is_split = (posterior.split[:n_fields] & self._is_kept) | posterior.split[n_fields:][ballots.field_row]
         sample = find_audit_sample(self._work, settings)
         settled_sample = sample[source[sample] == ValueSource.AUDIT]
         return Outcome(
             choice=choice,
             spelling={field: text for (field, chosen), text in self._typed.items() if choice[field] == chosen},
             source=source,
-            p_error=self._p_error.total,
+            p_error=np.where(is_split, np.maximum(self._p_error.total, _SPLIT_P_ERROR), self._p_error.total),
+            is_split=is_split,
             audit_found_error=choice[settled_sample] != posterior.vote[settled_sample],
         )
 
     def _find_undecided(self) -> Bools:
-        """Mark the fields that are yet to be shown, that a person could not decide, or whose vote is a tie."""
+        """Mark the fields that are yet to be shown, that a person could not decide, or that are tied."""
         ballots = self._job.ballots
         routing = self._routing
         undecided = self._posterior.tied[: ballots.n_fields] & self._is_kept

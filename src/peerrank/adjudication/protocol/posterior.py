@@ -46,9 +46,15 @@ class Posterior(NamedTuple):
     vote: Ints
     """What the choice would be if nobody had answered this poll."""
     tied: Bools
+    """Whether nothing decides between the best choices: the vote is a tie or, in an answered poll, the jurors are."""
     answered: Bools
     accuracy: dict[str, float]
     """The accuracy of each juror who has answered."""
+
+    @property
+    def split(self) -> Bools:
+        """Whether the jurors who answered the poll are evenly divided."""
+        return self.tied & self.answered
 
 
 def prior_accuracy(weight: float) -> float:
@@ -91,7 +97,7 @@ def infer_choices(
     posterior = _choose_by_vote(job, option_probability)
     posterior.choice[hypotheses.polls] = hypotheses.choice[best]
     posterior.p_error[hypotheses.polls] = 1 - probability[best]
-    posterior.tied[hypotheses.polls] = False
+    posterior.tied[hypotheses.polls] = _find_even_splits(hypotheses, opinions)
     posterior.answered[hypotheses.polls] = True
     return posterior._replace(accuracy=dict(zip(opinions.juror_names, accuracy.tolist(), strict=True)))
 
@@ -228,6 +234,15 @@ def _lay_out_answers(job: Job, answers: Sequence[Answer]) -> tuple[_Hypotheses, 
     # Most rows are beyond doubt, and confirming them in passing is no sign of care.
     shows_skill = (is_field[opinion_poll] | (chosen == NO_ROW)).astype(float)
     return hypotheses, _Opinions(juror_names, juror, supported, log_bonus, shows_skill)
+
+
+def _find_even_splits(hypotheses: _Hypotheses, opinions: _Opinions) -> Bools:
+    """Mark the answered polls in which no choice has more jurors than every other, whatever their accuracy."""
+    first_hypothesis = hypotheses.start[:-1]
+    n_jurors = np.bincount(opinions.hypothesis, minlength=len(hypotheses.choice))
+    most_jurors = np.repeat(np.maximum.reduceat(n_jurors, first_hypothesis), np.diff(hypotheses.start))
+    n_leaders: Ints = np.add.reduceat((n_jurors == most_jurors).astype(int), first_hypothesis)
+    return n_leaders > 1
 
 
 def _fit(

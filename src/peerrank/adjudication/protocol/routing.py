@@ -64,7 +64,9 @@ class Routing:
         row_gain = posterior.p_error[n_fields:] * np.diff(ballots.row_start)
         somebody_lacks_row = ballots.row_lacking != NOBODY
         row_overruled = posterior.choice[n_fields:] != posterior.vote[n_fields:]
-        self.row_in_doubt = somebody_lacks_row | row_overruled | (self._row_answered & (row_gain > _LIKELY_WRONG))
+        row_split = posterior.split[n_fields:]
+        row_disputed = somebody_lacks_row | row_overruled | row_split
+        self.row_in_doubt = row_disputed | (self._row_answered & (row_gain > _LIKELY_WRONG))
         """Shape (n_rows,): whether "no such row" is among the candidates that are shown."""
 
         # One answer settles whether a row exists, so only the row's most doubtful field gets the gain from that.
@@ -73,9 +75,11 @@ class Routing:
         self._gain[lead_field] += np.where(self.row_in_doubt, row_gain, 0.0)
         self.stands_for_row = np.zeros(n_fields, dtype=bool)
         """Shape (n_fields,): whether a field is worth showing mainly to settle whether its row exists."""
-        self.stands_for_row[lead_field] = self.row_in_doubt & (row_gain > p_error.text[lead_field])
+        self.stands_for_row[lead_field] = row_split | (self.row_in_doubt & (row_gain > p_error.text[lead_field]))
         self._is_unseen_dispute = p_error.is_filled & ~ballots.unanimous & ~self._field_answered
         self._is_unseen_dispute[lead_field[somebody_lacks_row & ~self._row_answered]] = True
+        self._needs_tie_break = posterior.split[:n_fields] & p_error.is_filled
+        self._needs_tie_break[lead_field[row_split]] = True
 
         limit = job.max_presentations(settings)
         self.presentations_left = _NO_LIMIT if limit is None else max(0, limit - work.n_spent)
@@ -109,9 +113,10 @@ class Routing:
         return ranked[self._is_needed_for_target(ranked, expects_answer, self._settings.target_error)]
 
     def _find_worth_asking(self) -> Bools:
-        """Mark the disputes that nobody has seen, and the fields with enough gain."""
+        """Mark the disputes that nobody has seen, the even splits, and the fields with enough gain."""
         settings = self._settings
-        wanted = self._is_unseen_dispute | (self._gain >= min(_MIN_GAIN, settings.target_error or 1))
+        wanted = self._is_unseen_dispute | self._needs_tie_break
+        wanted |= self._gain >= min(_MIN_GAIN, settings.target_error or 1)
         if settings.budget is None and settings.target_error is None:
             # With no limit to stop it, weak annotators would send every field to people, so agreement is accepted.
             accepted = self._job.ballots.unanimous & ~self._field_answered & ~self.stands_for_row
@@ -120,11 +125,12 @@ class Routing:
         return wanted
 
     def _is_needed_for_target(self, ranked: Ints, expects_answer: Bools, target_error: float) -> Bools:
-        """Mark enough of the ranked fields to reach the target, and every answer that is likelier wrong than right."""
+        """Mark enough of the ranked fields to reach the target, every even split, and every answer likely wrong."""
         excess_errors = self._p_error.total.sum() - target_error * self._job.n_kept_fields
         gain = np.where(expects_answer, self._gain[ranked], 0.0)
         gain_before = np.cumsum(gain) - gain
-        return (gain_before < excess_errors) | (self._field_answered[ranked] & (gain > _LIKELY_WRONG))
+        is_likely_wrong = self._field_answered[ranked] & (gain > _LIKELY_WRONG)
+        return (gain_before < excess_errors) | self._needs_tie_break[ranked] | is_likely_wrong
 
     def _fits_budget(self, ranked: Ints, expects_answer: Bools) -> Bools:
         """Mark the ranked fields that fit, keeping room for the audit and for the second opinions that are expected."""

@@ -1,13 +1,7 @@
-"""Names the files of an export, and writes the final data as TSV."""
+"""Names the files of an export."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-
-import pandas as pd
-
-from peerrank.adjudication import notices
-from peerrank.notices import Notice
-from peerrank.report.files import guard_formula
+from collections.abc import Sequence
 
 UNDECIDED_MARK = "[undecided]"
 LONG_TABLES = ("fields", "decisions", "curve")
@@ -17,7 +11,6 @@ CSV_FILES = tuple(f"{name}.csv" for name in (*LONG_TABLES, "raters", "layers"))
 # This finds what Windows forbids in a name: some characters, a closing dot or space, and the names of devices. It also
 # finds a leading dot, which would hide the file or lead out of the folder.
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.IGNORECASE)
-_NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
 _MAX_NAME_BYTES = 200
 
 
@@ -40,33 +33,3 @@ def make_safe_names(names: Sequence[str]) -> list[str]:
 def _make_safe_part(part: str) -> str:
     shortened = part.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
     return _UNSAFE.sub("_", shortened) or "_"
-
-
-def format_tsv(table: pd.DataFrame) -> str:
-    """Write the table with every cell spelt exactly as it is, since programs read this file."""
-    rows = [table.columns.tolist(), *table.to_numpy().tolist()]
-    return "".join("\t".join(map(_quote_if_needed, row)) + "\n" for row in rows)
-
-
-def _quote_if_needed(cell: str) -> str:
-    if _NEEDS_QUOTES.search(cell):
-        return '"' + cell.replace('"', '""') + '"'
-    return cell
-
-
-def warn_of_formulas(tables: Mapping[str, pd.DataFrame]) -> Iterator[Notice]:
-    """Yield a warning if a spreadsheet would run any cell. Unlike the CSV files, the TSV files do not escape those."""
-    formulas = [
-        (document, cell)
-        for document, table in tables.items()
-        for cell in (*table.columns, *table.to_numpy().ravel())
-        if _is_formula(cell)
-    ]
-    if formulas:
-        document, cell = formulas[0]
-        yield notices.formulas_kept(n_cells=len(formulas), example=cell, document=document)
-
-
-def _is_formula(cell: str) -> bool:
-    """Tell whether a CSV file would escape the cell. A lone sign is harmless, and so is a leading apostrophe."""
-    return len(cell) > 1 and not cell.startswith("'") and guard_formula(cell) != cell

@@ -62,11 +62,10 @@ def make_overview(findings: Findings) -> list[Block]:
 
 def make_page(findings: Findings, fields: pd.DataFrame, curve: pd.DataFrame) -> Page:
     """Return the content of `report.html`."""
-    curve_block = _chart_curve(curve) if len(curve) > 1 else "No case has been decided yet."
     sections = [
         _make_effort_section(findings),
         _make_removed_section(findings.removed),
-        Section("Error against effort", [curve_block]),
+        _make_curve_section(curve),
         Section("Who can be trusted", [_explain_raters(findings), _tabulate_raters(findings)]),
         _make_least_certain_section(fields, findings.settings["text"]),
         _make_settings_section(findings),
@@ -98,12 +97,9 @@ def _describe_job(findings: Findings) -> str:
 
 def _list_headline_figures(findings: Findings) -> dict[str, str]:
     estimate = findings.estimated_error
-    caveat = "optimistic" if estimate["optimistic"] else f"up to {percent(estimate['high'])}"
-    figures = {
-        "accepted without a person": percent(findings.accepted),
-        "effort": percent(findings.effort),
-        f"estimated error ({caveat})": percent(estimate["value"]),
-    }
+    figures = {"accepted without a person": percent(findings.accepted), "effort": percent(findings.effort)}
+    if estimate["audited"]:
+        figures[f"estimated error (up to {percent(estimate['high'])})"] = percent(estimate["value"])
     if findings.scores:
         figures["field error against gold"] = percent(findings.scores["field_error"])
     figures[f"undecided {_field_noun(findings)}s"] = f"{findings.counts['undecided']:,}"
@@ -148,19 +144,17 @@ def _describe_progress(findings: Findings) -> str:
 def _describe_estimate(findings: Findings) -> str:
     noun = _field_noun(findings)
     estimate = findings.estimated_error
-    opening = f"Estimated error: {percent(estimate['value'])} of the {noun}s"
-    if not estimate["optimistic"]:
+    if estimate["audited"]:
         return (
-            f"{opening} ({findings.settings['interval']:.0%} interval {percent(estimate['low'])} to "
-            f"{percent(estimate['high'])}). The audit, a random check of accepted {noun}s, found "
-            f"{counted(estimate['found'], 'error')} in {estimate['audited']:,}."
+            f"Estimated error: {percent(estimate['value'])} of the {noun}s ({findings.settings['interval']:.0%} "
+            f"interval {percent(estimate['low'])} to {percent(estimate['high'])}). The audit, a random check of "
+            f"accepted {noun}s, found {counted(estimate['found'], 'error')} in {estimate['audited']:,}."
         )
-    audit_size = findings.settings["audit"]
-    if audit_size:
-        remedy = f"The audit of {counted(audit_size, 'random ' + noun)} will measure such errors."
-    else:
-        remedy = "A random check (--audit N) would measure such errors."
-    return f"{opening}. This is optimistic, since no vote shows an error that all annotators make. {remedy}"
+    opening = "The error that is left is not known, since no vote shows a mistake that all annotators make."
+    if not findings.settings["audit"]:
+        return f"{opening} A random check (--audit N) would measure it."
+    n_open = int(findings.layers.set_index("layer")["open"]["audit"])
+    return f"{opening} The audit of {counted(n_open, 'random ' + noun)} will measure it." if n_open else opening
 
 
 def _describe_given_weights(weights: Mapping[str, float], protocol: str) -> str:
@@ -284,12 +278,19 @@ def _make_settings_section(findings: Findings) -> Section:
     return Section("Input and settings", [*_describe_left_out(findings), Facts(settings)])
 
 
-def _chart_curve(curve: pd.DataFrame) -> Chart:
+def _make_curve_section(curve: pd.DataFrame) -> Section | None:
+    """Chart the error against the effort, once a case is decided and an audit or gold says what the error is."""
+    is_audited = curve["expected_error"].notna().all()
+    has_gold = "field_error" in curve
+    if len(curve) < 2 or not (is_audited or has_gold):
+        return None
+
     def draw(axes: "Axes") -> None:
         effort = 100 * curve["effort"]
-        expected = 100 * curve["expected_error"]
-        axes.plot(effort, expected, color=ACCENT, linestyle="--", label="expected from votes and answers")
-        if "field_error" in curve:
+        if is_audited:
+            expected = 100 * curve["expected_error"]
+            axes.plot(effort, expected, color=ACCENT, linestyle="--", label="estimated with the audit")
+        if has_gold:
             axes.plot(effort, 100 * curve["field_error"], color=ALERT, label="measured against the gold")
         axes.set(xlabel="Effort, % of fields", ylabel="Wrong fields, %")
         axes.set_xlim(left=0)
@@ -297,7 +298,5 @@ def _chart_curve(curve: pd.DataFrame) -> Chart:
         axes.grid(axis="y")
         axes.legend()
 
-    caption = (
-        "This is the error that would be left had the work stopped at each point. The expected error is optimistic."
-    )
-    return Chart(draw, caption)
+    caption = "This is the error that would be left had the work stopped at each point."
+    return Section("Error against effort", [Chart(draw, caption)])

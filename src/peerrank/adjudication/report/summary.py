@@ -9,7 +9,13 @@ import pandas as pd
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.align.ballots import Ballots
-from peerrank.adjudication.protocol.estimate import ErrorEstimate, count_annotator_errors, estimate_remaining_error
+from peerrank.adjudication.align.spans import quote_spans
+from peerrank.adjudication.protocol.estimate import (
+    ErrorEstimate,
+    count_annotator_errors,
+    estimate_remaining_error,
+    size_audit,
+)
 from peerrank.adjudication.protocol.outcome import SOURCE_NAMES, given_juror_weights
 from peerrank.adjudication.protocol.posterior import infer_choices
 from peerrank.adjudication.protocol.weights import ErrorCounts
@@ -152,12 +158,15 @@ def _warn_of_audit_surprise(snapshot: Snapshot, estimate: ErrorEstimate) -> Iter
 
 def _warn_of_unusual_answers(snapshot: Snapshot) -> Iterator[Notice]:
     """Check the typed values again, since a function's answers are never checked, and a person may have insisted."""
+    ballots = snapshot.job.ballots
     unusual = []
     for field, text in snapshot.state.outcome.spelling.items():
         try:
-            check_answer(snapshot.job.ballots, field, text)
+            check_answer(ballots, field, text)
         except InputError:
-            unusual.append(text)
+            has_spans = ballots.place_of(field).document.has_spans
+            words = quote_spans(text, ballots.row_title[ballots.field_row[field]]) if has_spans else ""
+            unusual.append(words or text)
     if unusual:
         yield notices.unusual_answers(answers=unusual)
 
@@ -178,12 +187,18 @@ def _warn_of_settings(snapshot: Snapshot) -> Iterator[Notice]:
         yield notices.weights_unused(raters=unused)
     if settings.budget is not None and settings.audit > settings.budget * snapshot.job.n_kept_fields:
         yield notices.audit_over_budget()
+    if settings.target_error is not None and not settings.audit:
+        yield notices.target_unchecked(audit=size_audit(settings.target_error))
 
 
 def _warn_of_unfinished_work(snapshot: Snapshot, estimate: ErrorEstimate, n_undecided: int) -> Iterator[Notice]:
     """Yield warnings for what is still amiss once no case is open."""
-    if n_undecided:
-        yield notices.fields_undecided(n_fields=n_undecided)
+    n_split = int(snapshot.state.outcome.is_split.sum())
+    if n_split:
+        has_budget = snapshot.settings.budget is not None
+        yield notices.reviewers_split(n_fields=n_split, has_budget=has_budget)
+    if n_undecided > n_split:
+        yield notices.fields_undecided(n_fields=n_undecided - n_split)
     target = snapshot.settings.target_error
-    if target is not None and estimate.value > target:
+    if target is not None and estimate.value is not None and estimate.value > target:
         yield notices.target_missed(estimated=estimate.value, target=target)

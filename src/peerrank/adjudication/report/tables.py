@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from peerrank.adjudication.align.ballots import NOBODY, Ballots, Group
 from peerrank.adjudication.align.spans import quote_spans
-from peerrank.adjudication.protocol.estimate import estimate_error_from_votes
+from peerrank.adjudication.protocol.estimate import mean_doubt
 from peerrank.adjudication.protocol.history import (
     AUDIT,
     DISPUTE,
@@ -144,10 +144,16 @@ def _layer_of(job: Job, presentation: Presentation) -> str:
     return DISPUTE if presentation.purpose == NEIGHBOUR else presentation.purpose
 
 
-def make_curve_table(snapshot: Snapshot) -> pd.DataFrame:
-    """Return the error as it stood after each stretch of the work, by applying the protocol to the first answers."""
+def make_curve_table(snapshot: Snapshot, estimated_error: float | None) -> pd.DataFrame:
+    """Return the error as it stood after each stretch of the work, by applying the protocol to the first answers.
+
+    The expected error is the audit's estimate plus the doubt that later answers removed, and NaN without an audit.
+    """
     job = snapshot.job
     work = snapshot.work
+    error_beyond_doubt = np.nan
+    if estimated_error is not None:
+        error_beyond_doubt = estimated_error - mean_doubt(job, snapshot.state.outcome)
     rows = []
     for n_answers in np.unique(np.linspace(0, len(work.answers), _CURVE_STEPS + 1).round().astype(int)).tolist():
         # Skips and undone answers count as effort too, and are spread evenly over the answers.
@@ -157,7 +163,7 @@ def make_curve_table(snapshot: Snapshot) -> pd.DataFrame:
         row = {
             "showings": n_spent,
             "effort": n_spent / job.n_kept_fields,
-            "expected_error": estimate_error_from_votes(job, outcome),
+            "expected_error": float(np.clip(mean_doubt(job, outcome) + error_beyond_doubt, 0, 1)),
         }
         if snapshot.gold:
             row["field_error"] = snapshot.gold.measure_field_error(outcome)

@@ -33,6 +33,8 @@ class Case:
     """The item's id, in a job made from an export."""
     title: str | None
     """The item's text, if the export has it."""
+    content: dict[str, str]
+    """All that the export holds of the item itself, such as a prompt and a response, by name."""
 
 
 @dataclass(frozen=True)
@@ -111,4 +113,5 @@ def describe_case(job: Job, presentation: Presentation) -> Case:
         row_in_doubt=None in presentation.candidates,
         item=ballots.row_item[row],
         title=ballots.row_title[row],
+        content=dict(ballots.content_of(row)),
     )

@@ -159,12 +159,14 @@ def _find_presentation(workspace: Workspace, reviewer: Reviewer, number: Any) ->
 
 
 def _find_source(workspace: Workspace, sources: Sources, secret: str, presentation_id: int) -> Path:
+    """Return the case's source file. If it has several, `?file=` says which, counting from 0."""
     field = _find_presentation(workspace, _find_reviewer(workspace, secret), presentation_id).field
     ballots = workspace.job.ballots
-    path = sources.find(ballots.place_of(field).document, ballots.row_item[ballots.field_row[field]])
-    if path is None:
+    paths = sources.find(ballots, int(ballots.field_row[field]))
+    number = request.args.get("file", 0, type=int)
+    if number not in range(len(paths)):
         abort(404, "There is no source for this document.")
-    return path
+    return paths[number]
 
 
 def _take_step(workspace: Workspace, sources: Sources, reviewer: Reviewer, action: str, body: Any) -> dict[str, Any]:

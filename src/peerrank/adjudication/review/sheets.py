@@ -139,7 +139,8 @@ def _format_row(workspace: Workspace, presentation: Presentation) -> dict[str, A
         row["row"] = case.row
     else:
         row["item"] = case.item
-        row["text"] = case.title
+        named_texts = [f"{name}: {text}" for name, text in case.content.items()]
+        row["text"] = "\n".join(named_texts) if len(named_texts) > 1 else case.title or "".join(case.content.values())
     if ballots.is_text:
         row["context"] = f"{case.context['before']} [?] {case.context['after']}".strip()
     else:

@@ -4,15 +4,17 @@ A request names a case, never a path. Only files inside the folder, and scans th
 """
 
 import io
+from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.align.ballots import Ballots
-from peerrank.adjudication.align.grid import Document
 from peerrank.adjudication.transcribing import scans
 from peerrank.data.ids import clean_id
 from peerrank.errors import InputError
+from peerrank.io.platforms.label_studio.annotations import as_shown_text
 from peerrank.notices import Notice
 
 MEDIA_TYPES = {
@@ -44,31 +46,38 @@ class Sources:
         if self._folder:
             self._index_files(self._folder)
 
-    def find(self, document: Document, item: str | None = None) -> Path | None:
-        """Find the item's own file, or else the document's, or else the scan that `transcribe` read."""
+    def find(self, ballots: Ballots, row: int) -> list[Path]:
+        """Find the files that show a row's source.
+
+        Those are the files that its item's content names, or else the item's own file, or else the document's, or else
+        the scan that `transcribe` read.
+        """
         folder = self._folder
-        if folder:
-            # Documents may be added while the server runs.
-            if folder.is_dir() and folder.stat().st_mtime_ns != self._indexed_at:
-                self._index_files(folder)
-            names = [f"{document.name}/{item}", item, document.name] if item else [document.name]
-            for name in names:
-                path = self._files.get(name)
-                # A symbolic link that leads out of the folder is not followed.
-                if path and path.is_file() and path.resolve().is_relative_to(folder):
-                    return path
+        # Documents may be added while the server runs.
+        if folder and folder.is_dir() and folder.stat().st_mtime_ns != self._indexed_at:
+            self._index_files(folder)
+        named_files = [self._find_first(_list_names(address)) for address in _list_addresses(ballots, row)]
+        if any(named_files):
+            return list(dict.fromkeys(filter(None, named_files)))
+        document = ballots.documents[ballots.row_document[row]]
+        item = ballots.row_item[row]
+        path = self._find_first([f"{document.name}/{item}", item, document.name] if item else [document.name])
+        if path:
+            return [path]
         scan = Path(document.scan or "")
-        return scan if scan.suffix.lower() in scans.SUFFIXES and scan.is_file() else None
+        return [scan] if scan.suffix.lower() in scans.SUFFIXES and scan.is_file() else []
 
     def warn_of_missing(self, ballots: Ballots) -> list[Notice]:
-        """Return a warning if there are documents, or items of an export, for which a reviewer has nothing to read."""
-        rows = zip(ballots.row_document.tolist(), ballots.row_item, ballots.row_title, strict=True)
-        without_text = dict.fromkeys((number, item) for number, item, title in rows if not title)
+        """Return a warning if there are documents, or items of an export, whose source a reviewer cannot see."""
+        places = zip(ballots.row_document.tolist(), ballots.row_item, strict=True)
+        row_of_place = {place: row for row, place in enumerate(places)}
         missing = []
-        for number, item in without_text:
-            document = ballots.documents[number]
-            if not self.find(document, item):
-                missing.append(item or document.name)
+        for (document, item), row in row_of_place.items():
+            addresses = _list_addresses(ballots, row)
+            n_files_needed = len(addresses) if ballots.content_of(row) else 1
+            if n_files_needed and len(self.find(ballots, row)) < n_files_needed:
+                absent = [address.name for address in addresses if not self._find_first(_list_names(address))]
+                missing += absent or [item or ballots.documents[document].name]
         if not missing:
             return []
         names = list(dict.fromkeys(missing))
@@ -76,6 +85,14 @@ class Sources:
         if self._folder:
             return [notices.sources_missing(folder=str(self._folder), names=names, noun=noun)]
         return [notices.no_sources(names=names, noun=noun)]
+
+    def _find_first(self, names: Iterable[str]) -> Path | None:
+        """Find the first of these names in the folder. A symbolic link that leads out of it is not followed."""
+        for name in names:
+            path = self._files.get(name)
+            if path and self._folder and path.is_file() and path.resolve().is_relative_to(self._folder):
+                return path
+        return None
 
     def _index_files(self, folder: Path) -> None:
         self._indexed_at = folder.stat().st_mtime_ns
@@ -87,6 +104,25 @@ class Sources:
             for name in relative.with_suffix(""), relative:
                 files.setdefault(clean_id(name.as_posix()), path)
         self._files = files
+
+
+def _list_addresses(ballots: Ballots, row: int) -> list[PurePosixPath]:
+    """List the paths of the images and PDFs that the content of the row's item names, each on a line of its own."""
+    addresses = []
+    for text in ballots.content_of(row).values():
+        for line in text.splitlines():
+            # Label Studio serves local files as `/data/local-files/?d=PATH`. Any other query is no part of the path.
+            address = unquote(line.strip().rpartition("?d=")[2].partition("?")[0])
+            path = PurePosixPath(address.replace("\\", "/"))
+            if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
+                addresses.append(path)
+    return list(dict.fromkeys(addresses))
+
+
+def _list_names(address: PurePosixPath) -> list[str]:
+    """List the file's possible names in the folder: ever shorter ends of its path, and its name before upload."""
+    ends = ["/".join(address.parts[start:]) for start in range(len(address.parts))]
+    return list(map(clean_id, [*ends, as_shown_text(str(address))]))
 
 
 def count_pages(path: Path) -> int | None:

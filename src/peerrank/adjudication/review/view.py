@@ -3,6 +3,7 @@
 `assets/review.js` and `assets/source.js` read these keys.
 """
 
+import hashlib
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -47,6 +48,7 @@ def make_view(
             "own": len(reviewer_answers),
             "open": state.count_open(reviewer.role),
             "others_open": sum(state.count_open(role) for role in workspace.job.roles if role != reviewer.role),
+            "split": int(state.outcome.is_split.sum()),
             "skipped": 0 if batch else _count_skips_to_revisit(workspace, reviewer),
             "latest": latest.id if latest else None,
         }
@@ -85,13 +87,14 @@ def _view_case(
     above = perspective.row_texts(row - 1) if form == "table" and row - 1 in document_rows else None
     below = perspective.row_texts(row + 1) if form == "table" and row + 1 in document_rows else None
     highlighted = zip(case.candidates, highlight_differences(case.candidates), strict=True)
-    source = sources.find(document, case.item)
+    files = [_view_source(path, number) for number, path in enumerate(sources.find(ballots, row))]
     view = {
         "id": presentation.id,
         "form": form,
         "document": case.document,
         "item": case.item,
         "title": case.title,
+        "content": list(case.content.items()),
         "row": case.row,
         "rows": len(document_rows),
         "columns": document.columns,
@@ -101,23 +104,26 @@ def _view_case(
         "candidates": [{"text": text, "pieces": pieces} for text, pieces in highlighted],
         "row_in_doubt": case.row_in_doubt,
         "rule": document.rules[column]._asdict() if document.rules else None,
-        "source": _view_source(source, f"{document_number}/{source.name}") if source else None,
+        "source": files[0] if files else None,
+        "files": files,
         "spot": None if case.item else _view_bounding_box(workspace, presentation.field, document_rows),
     }
     if ballots.is_text:
         view |= perspective.words_around(presentation.field)
     if document.has_spans and case.title:
         # A document of spans has one column, so a row's number is also that of its field.
-        other_places = [place for place in document_rows if ballots.row_item[place] == case.item and place != row]
+        other_places = [place for place in ballots.rows_of_item(row) if place != row]
         view |= _view_spans(case.title, case.candidates, list(map(perspective.text_of, other_places)))
     return view
 
 
-def _view_source(path: Path, key: str) -> dict[str, Any]:
-    """Describe the source file. The page keeps a source loaded for as long as `key` stays the same."""
+def _view_source(path: Path, number: int) -> dict[str, Any]:
+    """Describe one of the case's source files. The page keeps it loaded for as long as `key` stays the same."""
+    # The hash tells files of one name apart, and does not show reviewers where they are kept.
+    key = hashlib.sha256(bytes(path)).hexdigest()
     media_type = MEDIA_TYPES[path.suffix.lower()]
     pages = count_pages(path) if media_type in PAGED_TYPES else None
-    return {"name": path.name, "key": key, "type": media_type, "pages": pages}
+    return {"name": path.name, "number": number, "key": key, "type": media_type, "pages": pages}
 
 
 def _view_bounding_box(workspace: Workspace, field: int, document_rows: range) -> dict[str, Any] | None:

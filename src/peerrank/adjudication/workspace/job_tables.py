@@ -22,26 +22,32 @@ def load_job(database: sqlite3.Connection, settings: JobSettings) -> Job:
     weights = list(settings.weighing.get("weight", weights))
     group_weights = list(settings.weighing.get("worth", group_weights))
     annotators = list(map(Voter, names, systems, weights))
-    return Job(annotators, load_ballots(database), np.array(group_weights), settings.seed, settings.additions)
+    ballots = load_ballots(database, settings.match)
+    return Job(annotators, ballots, np.array(group_weights), settings.seed, settings.additions)
 
 
-def load_ballots(database: sqlite3.Connection) -> Ballots:
-    """Read the documents, their rows, and the candidates of every field."""
+def load_ballots(database: sqlite3.Connection, match: str) -> Ballots:
+    """Read the documents, their rows, and the candidates of every field. `match` is the job's `--match`."""
     (groups,) = _read_columns(database, "SELECT annotators FROM groups")
     row_document, items, titles, having, lacking = _read_columns(
         database, "SELECT document, item, title, held_by, lacked_by FROM rows"
     )
     candidate_field, texts, voters = _read_columns(database, "SELECT field, text, backers FROM candidates")
-    # Only the first row of an item holds its text.
+    contents: list[Mapping[str, str]] = [{}] * len(items)
+    for row, content in database.execute("SELECT id, content FROM contents"):
+        contents[row] = json.loads(content)
+    # Only the first row of an item holds its title and its content.
     for row in range(1, len(items)):
         if items[row] is not None and (items[row], row_document[row]) == (items[row - 1], row_document[row - 1]):
             titles[row] = titles[row - 1]
+            contents[row] = contents[row - 1]
     return Ballots(
-        documents=_load_documents(database),
+        documents=[document.with_match(match) for document in _load_documents(database)],
         groups=[tuple(json.loads(group)) for group in groups],
         row_document=np.array(row_document),
         row_item=items,
         row_title=titles,
+        row_content=contents,
         row_having=np.array(having),
         row_lacking=np.array(lacking),
         candidate_start=np.append(0, np.cumsum(np.bincount(candidate_field))),
@@ -74,10 +80,12 @@ def save_new_documents(database: sqlite3.Connection, job: Job, bounding_boxes: M
         "rows",
         ballots.row_document.tolist(),
         ballots.row_item,
-        _titles_without_repeats(ballots),
+        _without_repeats(ballots, ballots.row_title),
         ballots.row_having.tolist(),
         ballots.row_lacking.tolist(),
     )
+    new_contents = islice(enumerate(_without_repeats(ballots, ballots.row_content)), n_stored_rows, None)
+    _insert(database, "contents", ((row, json.dumps(content)) for row, content in new_contents if content))
     _insert(database, "gaps", ((row, gap) for row, gap in ballots.gaps.items() if row >= n_stored_rows))
     _insert_new(database, "candidates", ballots.candidate_field.tolist(), ballots.texts, ballots.voters.tolist())
     _insert(database, "spots", ((field, page, json.dumps(boxes)) for field, (page, boxes) in bounding_boxes.items()))
@@ -118,11 +126,11 @@ def _save_document_records(database: sqlite3.Connection, documents: Sequence[Doc
     _insert(database, "forms", form_rows)
 
 
-def _titles_without_repeats(ballots: Ballots) -> Iterator[str | None]:
-    """Yield each row's title, or None after an item's first row, so that a text with many spans is stored once."""
+def _without_repeats(ballots: Ballots, values: Sequence[Any]) -> Iterator[Any]:
+    """Yield each row's value, or None after an item's first row, so that a text with many spans is stored once."""
     previous_item = None
-    for document, item, title in zip(ballots.row_document.tolist(), ballots.row_item, ballots.row_title, strict=True):
-        yield None if (document, item) == previous_item else title
+    for document, item, value in zip(ballots.row_document.tolist(), ballots.row_item, values, strict=True):
+        yield None if (document, item) == previous_item else value
         previous_item = (document, item)
 
 

@@ -1,18 +1,22 @@
-"""Brings a workspace of format version 1 up to version 2, so that no other module has to know about version 1.
+"""Brings a workspace of format version 1 or 2 up to version 3, so that no other module has to know about those.
 
-The migration changes and deletes no row. It adds tables and rows, replaces four triggers, and raises the version.
+The migration changes and deletes no row. It adds tables and rows, replaces triggers, and raises the version.
 The workspace's id, the reviewers' secrets, and every case that was shown or decided stay as they are, so the links and
 sheets that were handed out keep working.
 
 Version 2 gives each document a row in the table `forms`, so a document without one is still as version 1 left it.
+
+Version 3 adds the table `contents`, which stays empty for the items that are already there. It also leaves a field
+undecided if its jurors are evenly divided. Earlier versions let the vote and the jurors' accuracy decide, so the
+setting `vote_breaks_splits` keeps such a field settled, provided that its value is likelier right than wrong.
 """
 
 import json
 import sqlite3
 from collections.abc import Collection
 
-from peerrank.adjudication.align.grid import TABLE
-from peerrank.adjudication.align.text import comparison_key, normalised
+from peerrank.adjudication.align.grid import NORMALISED, TABLE
+from peerrank.adjudication.align.text import normalised, normalised_key
 from peerrank.adjudication.workspace import schema
 from peerrank.adjudication.workspace.job_tables import load_ballots
 
@@ -25,12 +29,7 @@ ORDER BY decisions.id
 
 
 def needs_migration(database: sqlite3.Connection) -> bool:
-    """Tell whether any document is still stored as version 1 left it.
-
-    That can be so in a file that is marked as version 2, because `add` once raised the version number and left the
-    earlier documents as they were.
-    """
-    return schema.read_version(database) == 1 or bool(_documents_without_form(database))
+    return schema.read_version(database) < schema.VERSION
 
 
 def migrate(database: sqlite3.Connection) -> None:
@@ -43,13 +42,28 @@ def migrate(database: sqlite3.Connection) -> None:
         if schema.read_version(database) == 1:
             _add_version_2_tables(database)
             _add_warning_codes(database)
-        old_documents = _documents_without_form(database)
-        # Version 1 knew only tables, and stored neither an export's labels and scales nor the path of a scan.
-        # So each document's form is TABLE, its `rules` are an empty list, and its `scan` is NULL.
-        forms = [(number, name, TABLE) for number, name in old_documents.items()]
-        database.executemany("INSERT INTO forms VALUES (?, ?, ?, '[]', NULL)", forms)
-        # This must come after the insert, because a document can be loaded only once it has its row in `forms`.
-        schema.append_settings(database, {"respellings": _find_respellings(database, old_documents)})
+        schema.create_tables(database, schema.TABLES_SINCE_VERSION_3)
+        schema.protect_tables(database)
+        _complete_version_1_documents(database)
+        schema.append_settings(database, {"vote_breaks_splits": True})
+        database.execute(f"PRAGMA user_version = {schema.VERSION}")
+
+
+def _complete_version_1_documents(database: sqlite3.Connection) -> None:
+    """Add what later versions store of each document that is still as version 1 left it.
+
+    A file that is marked as version 2 can have those too, because `add` once raised the version number and left the
+    earlier documents as they were.
+    """
+    old_documents = _documents_without_form(database)
+    if not old_documents:
+        return
+    # Version 1 knew only tables, and stored neither an export's labels and scales nor the path of a scan.
+    # So each document's form is TABLE, its `rules` are an empty list, and its `scan` is NULL.
+    forms = [(number, name, TABLE) for number, name in old_documents.items()]
+    database.executemany("INSERT INTO forms VALUES (?, ?, ?, '[]', NULL)", forms)
+    # This must come after the insert, because a document can be loaded only once it has its row in `forms`.
+    schema.append_settings(database, {"respellings": _find_respellings(database, old_documents)})
 
 
 def _documents_without_form(database: sqlite3.Connection) -> dict[int, str]:
@@ -61,8 +75,6 @@ def _add_version_2_tables(database: sqlite3.Connection) -> None:
     for table in "groups", "documents", "rows", "candidates":
         database.execute(f"DROP TRIGGER IF EXISTS {table}_insert")
     schema.create_tables(database, schema.TABLES_SINCE_VERSION_2)
-    schema.protect_tables(database)
-    database.execute("PRAGMA user_version = 2")
 
 
 def _add_warning_codes(database: sqlite3.Connection) -> None:
@@ -81,7 +93,7 @@ def _find_respellings(database: sqlite3.Connection, old_documents: Collection[in
     and a field that was settled could open again or change its value. `History` therefore compares each answer in
     this list as if it were the text that it agreed with. The answer itself stays as it was typed.
     """
-    ballots = load_ballots(database)
+    ballots = load_ballots(database, NORMALISED)
     respellings = []
     texts_by_field: dict[int, list[str]] = {}
     for field, answer in database.execute(_STANDING_ANSWERS).fetchall():
@@ -93,6 +105,6 @@ def _find_respellings(database: sqlite3.Connection, old_documents: Collection[in
         known_texts = texts_by_field.setdefault(field, ballots.texts_of(field))
         known_texts.append(answer)
         agreed_with = next(text for text in known_texts if normalised(text) == normalised(answer))
-        if comparison_key(answer) != comparison_key(agreed_with):
+        if normalised_key(answer) != normalised_key(agreed_with):
             respellings.append((field, answer, agreed_with))
     return respellings

@@ -32,7 +32,7 @@ from peerrank.adjudication.protocol.history import (
     Presentation,
     Reviewer,
 )
-from peerrank.adjudication.protocol.job import Job, JobSettings
+from peerrank.adjudication.protocol.job import EXPERT, Job, JobSettings
 from peerrank.adjudication.protocol.layers import Layers
 from peerrank.adjudication.protocol.outcome import Offer, State, Work, find_audited
 from peerrank.adjudication.protocol.pool import WeightedPool
@@ -338,6 +338,8 @@ class Workspace:
                 stale[presentation.id] = "it was already answered differently"
             elif overtaking:
                 stale[presentation.id] = f"{quoted(overtaking.reviewer.name)} has answered it since"
+            elif verdict.action != SKIP and self._is_withdrawn(presentation):
+                stale[presentation.id] = "a jury has changed its answer since"
             elif presentation.case in cases_answered or (
                 verdict.action == SKIP and presentation.case in cases_not_skipped
             ):
@@ -350,6 +352,10 @@ class Workspace:
                 cases_answered.add(presentation.case)
                 fresh.append(verdict)
         return fresh, stale
+
+    def _is_withdrawn(self, presentation: Presentation) -> bool:
+        # Only the expert's cases rest on other people's answers. For the rest, the state need not be worked out.
+        return presentation.reviewer.role == EXPERT and self.state.is_withdrawn(presentation)
 
     # These methods read the logs.
 

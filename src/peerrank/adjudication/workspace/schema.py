@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-VERSION = 2
+VERSION = 3
 APPLICATION_ID = int.from_bytes(b"PRtr")
 
 TABLES_SINCE_VERSION_1 = """
@@ -41,6 +41,10 @@ CREATE TABLE forms (
 CREATE TABLE gaps (id INTEGER PRIMARY KEY REFERENCES rows, gap TEXT NOT NULL);
 CREATE TABLE spots (id INTEGER PRIMARY KEY, page INTEGER NOT NULL, boxes TEXT NOT NULL);
 """
+TABLES_SINCE_VERSION_3 = """
+CREATE TABLE contents (id INTEGER PRIMARY KEY REFERENCES rows, content TEXT NOT NULL);
+"""
+ALL_TABLES = TABLES_SINCE_VERSION_1 + TABLES_SINCE_VERSION_2 + TABLES_SINCE_VERSION_3
 
 
 def read_version(database: sqlite3.Connection) -> int:

@@ -12,7 +12,8 @@ from peerrank.adjudication.align.annotators import read_added_documents, read_fi
 from peerrank.adjudication.align.ballots import Ballots
 from peerrank.adjudication.align.candidates import collect_ballots, merge_alike
 from peerrank.adjudication.align.grid import AlignmentLog
-from peerrank.adjudication.options import AddOptions, InitOptions
+from peerrank.adjudication.options import AddOptions, InitOptions, LimitOptions
+from peerrank.adjudication.protocol.estimate import size_audit
 from peerrank.adjudication.protocol.job import Job, JobSettings, Voter
 from peerrank.adjudication.protocol.patterns import find_patterns
 from peerrank.adjudication.protocol.weights import estimate_weights
@@ -46,17 +47,15 @@ def create_workspace(folder: Path | None, options: InitOptions) -> Workspace:
     settings = JobSettings(
         id=secrets.token_hex(8),
         seed=options.seed,
-        budget=options.budget,
-        target_error=options.target_error,
-        audit=options.audit or 0,
         sources=resolve_sources_folder(options.sources),
         inputs=list(map(str, paths_among(*inputs, reliabilities))),
     )
+    settings = replace(settings, **choose_limits(settings, options))
 
     log = AlignmentLog()
     teams, grids, paths = read_first_documents(options, log)
     members = _list_members(teams, has_systems=bool(options.system))
-    ballots = collect_ballots(grids, options.match == "exact", log)
+    ballots = collect_ballots(grids, options.match, log)
     ballots, measure_settings = _merge_by_measure(ballots, options, options.similarity, log)
 
     names = [member.name for member in members]
@@ -87,11 +86,10 @@ def add_documents(workspace: Workspace, options: AddOptions) -> list[Notice]:
         settings = workspace.settings
     options = _inherit_options(options, settings)
     members = [_Member(annotator.name, annotator.system) for annotator in old.annotators]
-    is_exact = settings.matching.get("match") == "exact"
 
     log = AlignmentLog()
-    grids = read_added_documents([member.name for member in members], old.ballots, is_exact, options, log)
-    added = collect_ballots(grids, is_exact, log, old.ballots.groups)
+    grids = read_added_documents([member.name for member in members], old.ballots, settings.match, options, log)
+    added = collect_ballots(grids, settings.match, log, old.ballots.groups)
     if not added.documents:
         noun = "item" if old.ballots.has_items else "document"
         raise InputError(
@@ -115,6 +113,20 @@ def add_documents(workspace: Workspace, options: AddOptions) -> list[Notice]:
         **_add_log_to_settings(settings, log),
     )
     return unstored
+
+
+def choose_limits(settings: JobSettings, options: LimitOptions) -> dict[str, Any]:
+    """Return the settings that these options change. A target brings an audit, unless the job has one of its own."""
+    changes: dict[str, Any] = {}
+    if options.budget is not None or options.target_error is not None:
+        changes = {"budget": options.budget, "target_error": options.target_error}
+        if settings.audit_follows_target or not settings.audit:
+            target = options.target_error
+            changes["audit"] = 0 if target is None else size_audit(target)
+            changes["audit_follows_target"] = target is not None
+    if options.audit is not None:
+        changes |= {"audit": options.audit, "audit_follows_target": False}
+    return changes
 
 
 def resolve_sources_folder(sources: Location | None) -> str | None:

@@ -140,7 +140,7 @@ def _fill(
     database.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
     database.execute(f"PRAGMA user_version = {schema.VERSION}")
     database.execute("BEGIN")
-    schema.create_tables(database, schema.TABLES_SINCE_VERSION_1 + schema.TABLES_SINCE_VERSION_2)
+    schema.create_tables(database, schema.ALL_TABLES)
     job_tables.save_annotators(database, job)
     # Only a migration writes the setting `respellings`.
     schema.append_settings(database, {name: value for name, value in asdict(settings).items() if name != "respellings"})

@@ -111,8 +111,9 @@ def _submitted_responses(records: Sequence[Record], collector: Collector) -> dic
         description = record.with_fields(fields)
         item = description.required(item_field)
         task = description.required(task_field) if task_field else DEFAULT_TASK
-        title = choose_title({name: scalar_text(value) for name, value in fields.items() if name != "id"})
-        collector.add_title(item, title, task=task)
+        shown = {name: scalar_text(value) for name, value in fields.items() if name != "id"}
+        collector.add_title(item, choose_title(shown), task=task)
+        collector.add_fields(item, record.child("fields").fields or shown, task=task)
         collector.dropped["suggestion"] += _count_suggestions(record)
         for question, rater, value, status in _raw_responses(record):
             statuses.add(status)

@@ -346,10 +346,11 @@ def _remove_guards(values: list[Any]) -> list[Any]:
         joined = "".join(values)
         if "'" not in joined and '="' not in joined:
             return values
-    return [_remove_guard(value) if isinstance(value, str) else value for value in values]
+    return [remove_guard(value) if isinstance(value, str) else value for value in values]
 
 
-def _remove_guard(text: str) -> str:
+def remove_guard(text: str) -> str:
+    """Return a cell's text without the mark that keeps a spreadsheet from running it, if it has one."""
     if _GUARDED.match(text):
         return text[1:]
     formula = _TEXT_FORMULA.fullmatch(text)

@@ -2,7 +2,8 @@
 // The server answers every step with a view, which review/view.py builds.
 
 import { $, element } from "./dom.js";
-import { selectedSpan, showSource } from "./source.js";
+import { showSource } from "./source.js";
+import { drawSpan, listDrawn, startDrawing } from "./spans.js";
 
 const POLL_MS = 5000; // Without a case, the page asks for one this often.
 const SLOW_MS = 500; // After this long, the page says that it is waiting.
@@ -33,6 +34,7 @@ let latestDecision = null; // This is the id of the decision that an undo takes 
 let isSending = false;
 let isRevisitingSkips = false;
 let pollTimer = null;
+let typedWhileSending = false;
 
 // The functions below show notices in the footer.
 
@@ -60,6 +62,7 @@ function askToConfirm(question, buttonLabel, onConfirm) {
 async function send(action, body = {}, successNote = "") {
   if (isSending) return;
   isSending = true;
+  typedWhileSending = false;
   clearTimeout(pollTimer);
   const slowTimer = setTimeout(() => {
     document.body.className = "slow";
@@ -74,8 +77,7 @@ async function send(action, body = {}, successNote = "") {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     if (reply.status === UNUSUAL_ANSWER) {
-      $("correction").blur();
-      askToConfirm(await reply.text(), "Save it anyway", () => send(action, { ...body, anyway: true }, successNote));
+      askToConfirm(await reply.text(), "Save it anyway", () => saveCorrection({ anyway: true }));
     } else if (!reply.ok) {
       const cause = await reply.text();
       showAlert(changesData ? `${cause} Nothing was saved.` : cause);
@@ -105,14 +107,14 @@ function receiveView(view, action, successNote) {
 }
 
 // Send an answer to the current case. Null says that the source has no such row.
-function sendAnswer(text) {
+function sendAnswer(text, { description, anyway = false } = {}) {
   if (text === null) {
     send("answer", { text }, `Removed ${describePlace()}.`);
     return;
   }
   const { columns, column } = currentCase;
   const place = columns.length > 1 ? `${describePlace()}, ${columns[column]}` : describePlace();
-  send("answer", { text }, `Saved ${describeAnswer(text)} for ${place}.`);
+  send("answer", { text, anyway }, `Saved ${description ?? describeAnswer(text)} for ${place}.`);
 }
 
 // The functions below put the current case into words.
@@ -137,6 +139,22 @@ function describeAnswer(text) {
 // Tell whether the field takes a label or a score, and so cannot be empty.
 function needsValue() {
   return ["labels", "scores"].includes(currentCase.rule?.kind);
+}
+
+// Tell whether the answers are numbers. A digit's key then means that digit, and never a candidate's place in the list.
+function takesNumbers() {
+  const { rule } = currentCase;
+  if (!rule || rule.kind === "spans") return false;
+  return rule.kind === "scores" || rule.labels.some((label) => /^-?[\d.]+$/.test(label));
+}
+
+// Return the possible answers if each is a single digit, so that one key can give it. Otherwise return none.
+function listDigitAnswers() {
+  const { rule } = currentCase;
+  if (rule?.kind === "labels") return rule.labels.every((label) => /^\d$/.test(label)) ? rule.labels : [];
+  if (rule?.kind !== "scores" || !rule.is_whole) return [];
+  const [low, high] = rule.scale;
+  return low >= 0 && high <= 9 ? [..."0123456789"].filter((digit) => low <= digit && digit <= high) : [];
 }
 
 function hasEmptyCandidate() {
@@ -183,8 +201,9 @@ function showView(view) {
   $("no-row").hidden = currentCase?.form !== "table" || currentCase.row_in_doubt;
   $("empty").hidden = !currentCase || needsValue() || hasEmptyCandidate();
   $("correction").value = "";
-  // A poll must not take the focus away.
-  if (!isStillWaiting) document.activeElement.blur();
+  startDrawing(currentCase);
+  // A poll must not take the focus away. Nor must a late reply, or the rest of the typing would act as shortcuts.
+  if (!isStillWaiting && !typedWhileSending) document.activeElement.blur();
   showSource(currentCase);
   if (currentCase) showCase();
   else showNoCase(view);
@@ -197,13 +216,15 @@ function showCase() {
   $("place").textContent = `${currentCase.document} · ${describePlace()}${outOf}`;
   $("question").textContent = question;
   $("empty").lastChild.textContent = describeEmptyAnswer();
+  $("empty").firstChild.hidden = takesNumbers();
+  $("correction").placeholder = currentCase.form === "spans" ? "LABEL: words" : "";
   showContext();
   showCandidates(emptyLabel);
   showLabels();
   // A wide table is scrolled so that the field in question is in the middle.
   const asked = $("context").querySelector(".asked");
   $("around").scrollLeft = asked.offsetLeft - ($("around").clientWidth - asked.offsetWidth) / 2;
-  $("work").scrollTop = 0;
+  $("case").scrollTop = 0;
 }
 
 // Show the words or the rows around the field, with a question mark in its place.
@@ -228,12 +249,17 @@ function makeContextRow(cells, rowNumber) {
 
 function showCandidates(emptyLabel) {
   const buttons = currentCase.candidates.map((candidate, index) => {
-    const key = index < 9 ? index + 1 : "·"; // Only the first nine have a key.
     const content = candidate.text ? formatCandidate(candidate) : element("em", emptyLabel);
-    return makeAnswerButton(key, content, candidate.text);
+    return makeAnswerButton(findCandidateKey(candidate, index), content, candidate.text);
   });
   if (currentCase.row_in_doubt) buttons.push(makeAnswerButton("X", element("em", "The source has no such row"), null));
   $("candidates").replaceChildren(...buttons);
+}
+
+// Return the key that picks the candidate, or null if it has none.
+function findCandidateKey({ text }, index) {
+  if (takesNumbers()) return listDigitAnswers().includes(text) ? text : null;
+  return index < 9 ? String(index + 1) : null;
 }
 
 // Return a candidate's text with its differences highlighted. In a label or a score, single letters mean nothing.
@@ -248,7 +274,8 @@ function formatCandidate({ pieces, label }) {
 
 function makeAnswerButton(key, content, text) {
   const button = element("button");
-  button.append(element("kbd", key), content);
+  if (key) button.append(element("kbd", key));
+  button.append(content);
   button.onclick = () => sendAnswer(text);
   return button;
 }
@@ -271,11 +298,12 @@ function describeRule() {
     case "labels":
       return "Or choose another label:";
     case "sets":
-      return "Or put the set together from these labels:";
+      return "Or put the set together from these labels, with a semicolon (;) between them:";
     case "spans":
-      return form === "spans" ? "Or select other words in the text, then their label:" : "Write a span as LABEL 4-9.";
+      if (form !== "spans") return "The export lacks the text, so write a span by its offsets, as LABEL 4-9.";
+      return "Or choose a label for the marked words, or for others that you select:";
     case "scores":
-      return `Type a number from ${rule.scale[0]} to ${rule.scale[1]}.`;
+      return `${listDigitAnswers().length ? "Press" : "Type"} a number from ${rule.scale[0]} to ${rule.scale[1]}.`;
     default:
       return "";
   }
@@ -301,6 +329,10 @@ function showNoCase(view) {
   } else if (view.open || view.others_open) {
     title = "Nothing for you right now";
     text += " Cases are still open, and any that become yours will appear here.";
+  } else if (view.split) {
+    title = "Nothing more for you";
+    const fields = view.split === 1 ? "1 field stays" : `${view.split} fields stay`;
+    text += ` ${fields} undecided until a further person is asked, because the reviewers are evenly divided.`;
   }
   $("rest-title").textContent = title;
   $("rest-text").textContent = text;
@@ -322,17 +354,15 @@ function toggleLabel(label) {
   $("correction").focus();
 }
 
-// Add a span with this label to the box, over the selected words or else over the disputed stretch.
+// Draw a span with this label. If the export lacks the text, start the span in the box instead.
 function addSpan(label) {
-  const [start, end] = selectedSpan() ?? currentCase.stretch ?? [0, 0];
-  if (start === end && currentCase.form === "spans") {
+  if (currentCase.form !== "spans") {
+    $("correction").value = [...typedParts().filter(Boolean), `${label} `].join("; ");
+  } else if (drawSpan(label)) {
+    showNotice(`${listDrawn().at(-1).description}. Select words for another span, or save.`);
+  } else {
     showAlert("Select the words in the text first.");
     return;
-  }
-  $("correction").value = [...typedParts().filter(Boolean), `${label} ${start}-${end}`].join("; ");
-  if (currentCase.title) {
-    const words = [...currentCase.title].slice(start, end).join("");
-    showNotice(`“${words}” as ${label}. Add another span, or save.`);
   }
   $("correction").focus();
 }
@@ -346,12 +376,20 @@ function startCorrection() {
   box.select();
 }
 
-function submitCorrection(event) {
-  event.preventDefault();
-  const text = $("correction").value.trim();
-  if (text) sendAnswer(text);
-  else if (needsValue()) showAlert("The box is empty. Type the answer.");
-  else showAlert(`The box is empty. Type the answer, or choose “${wordQuestion().emptyLabel}”.`);
+// Send what is in the box now, with any drawn spans. The box gets the focus, so that a refused entry can be typed again.
+function saveCorrection({ anyway = false } = {}) {
+  $("correction").focus();
+  const typed = $("correction").value.trim();
+  const parts = listDrawn();
+  if (typed) parts.push({ text: typed, description: describeAnswer(typed) });
+  if (parts.length) {
+    const description = parts.map((part) => part.description).join(" and ");
+    sendAnswer(parts.map((part) => part.text).join("; "), { description, anyway });
+  } else if (needsValue()) {
+    showAlert("The box is empty. Type the answer.");
+  } else {
+    showAlert(`The box is empty. Type the answer, or choose “${wordQuestion().emptyLabel}”.`);
+  }
 }
 
 // The functions below handle the keyboard.
@@ -369,6 +407,7 @@ function nameKey({ key, code }) {
 function findShortcut(key) {
   const button = $(BUTTON_KEYS[key]);
   const isVisible = Boolean(button?.offsetParent);
+  if (currentCase && takesNumbers() && /^\d$/.test(key)) return () => enterDigit(key);
   if (isVisible) return () => button.click();
   if (!currentCase) return null;
   if (key === "e") return startCorrection;
@@ -376,6 +415,16 @@ function findShortcut(key) {
   if (key === "0" && hasEmptyCandidate()) return () => sendAnswer("");
   const candidate = currentCase.candidates[Number(key) - 1];
   return candidate ? () => sendAnswer(candidate.text) : null;
+}
+
+// Give the digit as the answer if it can only be a whole one. Otherwise start to type a number with it.
+function enterDigit(digit) {
+  if (listDigitAnswers().includes(digit)) {
+    sendAnswer(digit);
+    return;
+  }
+  $("correction").value += digit;
+  $("correction").focus();
 }
 
 function handleKeyInBox(event) {
@@ -408,8 +457,12 @@ function ignoreSecondClick(event) {
   }
 }
 
-$("correct").onsubmit = submitCorrection;
+$("correct").onsubmit = (event) => {
+  event.preventDefault();
+  saveCorrection();
+};
 $("correction").oninput = () => {
+  if (isSending) typedWhileSending = true;
   if (currentCase.rule?.labels.length > MAX_LABEL_BUTTONS) showLabels();
 };
 $("empty").onclick = () => sendAnswer("");

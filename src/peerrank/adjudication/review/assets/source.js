@@ -1,5 +1,6 @@
-// This script fills the pane that shows what a case was made from: a text, or a scan with the field's place marked and
-// enlarged. Points and boxes on a scan are fractions of the page, and a zoom of 1 fits the page to the pane's width.
+// This script fills the pane that shows what a case was made from: an item's content, a text, or a scan with the
+// field's place marked and enlarged. Points and boxes on a scan are fractions of the page, and a zoom of 1 fits the page
+// to the pane's width.
 
 import { $, element } from "./dom.js";
 
@@ -21,14 +22,15 @@ let enlargesMarks = true; // The reviewer's choice of whether to enlarge a marke
 export function showSource(nextCase) {
   currentCase = nextCase;
   const source = currentCase?.source;
-  $("viewer").hidden = !source && !currentCase?.title;
+  pane.hidden = !source && currentCase?.form !== "spans";
+  $("viewer").hidden = pane.hidden && !currentCase?.content.length;
   $("tools").hidden = true;
-  if ($("viewer").hidden) {
+  showContent();
+  showFileButtons();
+  if (pane.hidden) {
     loadedKey = null;
   } else if (currentCase.form === "spans") {
     showSpans();
-  } else if (!source) {
-    fillPane(`title ${currentCase.title}`, element("pre", currentCase.title));
   } else if (source.type === "text/plain") {
     showTextFile();
   } else if (source.type === "application/pdf" && !source.pages) {
@@ -37,6 +39,39 @@ export function showSource(nextCase) {
     $("tools").hidden = false;
     showPage(currentCase.spot?.page ?? Math.floor(depthInDocument() * countPages()));
   }
+}
+
+// List all of the item's content by name. The text that spans point into comes last, in the pane, under its name.
+function showContent() {
+  const content = currentCase?.content ?? [];
+  const inPane = content.find(([, text]) => currentCase.form === "spans" && text.trim() === currentCase.title.trim());
+  const listed = content.filter((entry) => entry !== inPane);
+  const entries = listed.flatMap(([name, text]) => [element("dt", name), element("dd", text)]);
+  if (inPane) entries.push(element("dt", inPane[0]));
+  $("content").hidden = !entries.length;
+  // The reviewer keeps their place in a long text for as long as the cases are about the same item.
+  if (entries.map((entry) => entry.textContent).join("") === $("content").textContent) return;
+  $("content").replaceChildren(...entries);
+  $("content").scrollTop = 0;
+}
+
+// If the item has several files, such as two images to compare, show a button for each.
+function showFileButtons() {
+  const files = currentCase?.files ?? [];
+  const buttons = files.map((file) => {
+    const button = element("button", file.name);
+    button.ariaPressed = file.key === currentCase.source.key;
+    button.onclick = () => showSource({ ...currentCase, source: file });
+    return button;
+  });
+  $("files").replaceChildren(...buttons);
+  $("files").hidden = files.length < 2 || currentCase.form === "spans";
+}
+
+// Return the address of the file that is shown, or of a part of it such as `/page/0`.
+function sourceAddress(part = "") {
+  const { number } = currentCase.source;
+  return `source/${currentCase.id}${part}${number ? `?file=${number}` : ""}`;
 }
 
 // Return how far into its document the case lies, from 0 to 1.
@@ -68,7 +103,7 @@ function showFailure(key, retry) {
 // Link to a PDF that the server cannot draw. In a frame, the browser's own viewer would keep every key to itself.
 function showPdfLink() {
   const link = element("a", `Open ${currentCase.source.name} in a new tab`);
-  link.href = `source/${currentCase.id}`;
+  link.href = sourceAddress();
   link.target = "_blank";
   const note = element("p", "This PDF cannot be shown here. ");
   note.append(link);
@@ -81,7 +116,7 @@ async function showTextFile() {
   const { key } = currentCase.source;
   const text = element("pre", "Loading…");
   if (fillPane(key, text)) {
-    const content = await fetchText(`source/${currentCase.id}`);
+    const content = await fetchText(sourceAddress());
     if (content === null) {
       showFailure(key, showTextFile);
       return;
@@ -169,7 +204,7 @@ function showPage(wantedPage) {
     if (pageKey === loadedKey) markAndCentre();
   };
   image.onerror = () => showFailure(pageKey, () => showPage(wantedPage));
-  image.src = pages ? `source/${currentCase.id}/page/${pageNumber}` : `source/${currentCase.id}`;
+  image.src = sourceAddress(pages ? `/page/${pageNumber}` : "");
   sheet.append(image);
   sheet.onclick = toggleZoomAtClick;
 }

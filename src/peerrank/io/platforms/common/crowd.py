@@ -93,6 +93,7 @@ def collect_submissions(
         title = choose_title(submission.inputs)
         if title and title != item:
             collector.add_title(item, title, task=task)
+        collector.add_fields(item, submission.inputs, task=task)
         cells = {input_prefix + name: cell for name, cell in submission.inputs.items()} | dict(submission.row.fields)
         # An answer that comes with a comparison, such as a confidence, describes that comparison.
         context = {**cells, **submission.answers} if comparisons else cells

@@ -13,7 +13,7 @@ A line mixes what was shown with what was answered, and a recipe may add any fie
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.questions import Kind
@@ -104,13 +104,21 @@ def _judgements_in(examples: Sequence[Example], layout: Layout, form: Form) -> I
         line = example.record
         origin = example.origin._replace(item=layout.item_of(example))
         collector.add_title(origin.item, line.text("text"), task=origin.task)
-        for answer in _read_answers(line, layout.parts[example.interface], layout.has_several_menus, collector):
+        parts = layout.parts[example.interface]
+        collector.add_fields(origin.item, _shown_fields(line, parts), task=origin.task)
+        for answer in _read_answers(line, parts, layout.has_several_menus, collector):
             if answer.kind:
                 form[answer.question].kind = answer.kind
             if answer.is_multiple_choice:
                 form[answer.question].is_multiple_choice = True
             keep_marked_text(collector, origin, [answer.value], line.fields)
             yield answer.question, origin, answer.value
+
+
+def _shown_fields(line: Record, parts: AnswerParts) -> dict[str, Any]:
+    """Return the line's text, and the fields that are neither Prodigy's own nor answers."""
+    others = {*_FIELD_ROLES, *OPTIONAL_FIELDS.split(), *parts.custom_fields} - {"text"}
+    return {name: value for name, value in line.fields.items() if name not in others and not name.startswith("_")}
 
 
 def _read_answers(line: Record, parts: AnswerParts, has_several_menus: bool, collector: Collector) -> list[_Answer]:
