@@ -46,7 +46,11 @@ WITHOUT: dict[str, dict[str, Any]] = {
 
 
 def make_job(data: Path, team: str, **options: Any) -> Triangle:
-    """Make a job in memory. `team` is a pool such as ACBE, or two systems such as AC+BE."""
+    """Make a job in memory. `team` is a pool such as ACBE, or two systems such as AC+BE.
+
+    The scoring ignores case and punctuation, so unless `match` is given the job does too.
+    """
+    options = {"match": "normalised"} | options
     groups = [[data / "rosenwald" / FOLDERS[letter] for letter in group] for group in team.split("+")]
     if "+" in team:
         return Triangle.init(None, system=groups, **options)
@@ -87,6 +91,19 @@ def protocols(data: Path) -> None:
             yield f"pool, --budget {budget}", people, *measure(pool, data, error, SEEDS if budget else 1)
 
     print_table(f"Annotators A, C, B, E; mean of {SEEDS} seeds", ["protocol", "people", *HEADER], rows())
+
+
+def matching(data: Path) -> None:
+    """Measure the effort that it costs to compare case and punctuation.
+
+    The gain cannot be measured here, because this gold leaves out the full stops of abbreviations.
+    """
+    rows = (
+        (team, match, *measure(make_job(data, team, match=match), data, 0, 1))
+        for team in ("AC+BE", "ACBE")
+        for match in ("written", "normalised")
+    )
+    print_table("Comparing case and punctuation; perfect people, no budget", ["annotators", "--match", *HEADER], rows)
 
 
 def parts(data: Path) -> None:
@@ -153,21 +170,18 @@ def vote_by_word(votes: Mapping[str, float]) -> str:
 
 
 def audits(data: Path) -> None:
-    """Compare the estimated error with the true one, without an audit and with one."""
+    """Compare the estimated error with the true one, for a small audit and a larger one."""
 
     def rows() -> Iterator[Sequence[Any]]:
         for team, options in ("AC+BE", {}), ("ACBE", {"budget": 0.15}):
             job = make_job(data, team, **options)
-            for audit in 0, 300:
+            for audit in 100, 300:
                 job.adjust(audit=audit)
-                results = [job.replay(data / "rosenwald" / "gold", seed=seed) for seed in range(SEEDS if audit else 1)]
+                results = [job.replay(data / "rosenwald" / "gold", seed=seed) for seed in range(SEEDS)]
                 pairs = [(result.scores["field_error"], result.estimated_error) for result in results]
                 true_error, estimated = 100 * np.mean([(error, estimate["value"]) for error, estimate in pairs], axis=0)
-                coverage = "no interval"
-                if audit:
-                    n_covered = sum(estimate["low"] <= error <= estimate["high"] for error, estimate in pairs)
-                    coverage = f"{n_covered} of {SEEDS}"
-                yield team, audit, f"{true_error:.2f}", f"{estimated:.2f}", coverage
+                n_covered = sum(estimate["low"] <= error <= estimate["high"] for error, estimate in pairs)
+                yield team, audit, f"{true_error:.2f}", f"{estimated:.2f}", f"{n_covered} of {SEEDS}"
 
     header = ["annotators", "--audit", "field error, %", "estimated, %", "95% interval covers"]
     print_table("Estimating the error left, perfect people; the pool has a budget of 0.15", header, rows())
@@ -198,4 +212,4 @@ def scroll(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {part.__name__: part for part in (protocols, parts, words, audits, pages, scroll)})
+    run_parts(__doc__, {part.__name__: part for part in (protocols, matching, parts, words, audits, pages, scroll)})

@@ -9,7 +9,7 @@ from tests.workspaces import EXAMPLE, FOLDERS, example_gold, right_answer
 def read_final(folder):
     return {
         path.stem: [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
-        for path in (folder / "final").iterdir()
+        for path in (folder / "final").glob("*.tsv")
     }
 
 

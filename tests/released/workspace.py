@@ -42,7 +42,9 @@ def create_systems(work):
     """Leave two systems midway: the juries differ on some fields, and a sheet is still in ben's hands."""
     reviewers = ["ben=jury1", "ana=jury1", "cy=jury2", "dee=expert"]
     with mock.patch.object(Path, "absolute", lambda path: path), mock.patch.object(Path, "resolve", lambda path: path):
-        job = Triangle.init(work, system=[NAMES[:2], NAMES[2:]], match="normalised", audit=6, seed=7, reviewer=reviewers)
+        job = Triangle.init(
+            work, system=[NAMES[:2], NAMES[2:]], match="normalised", audit=6, seed=7, reviewer=reviewers
+        )
     with job:
         for name, limit in ("ana", 3), ("ben", 3), ("cy", 12), ("dee", 1):
             job.queue("sheet.csv", name, limit=limit)
@@ -56,9 +58,9 @@ def create_divided(work):
     with mock.patch.object(Path, "absolute", lambda path: path), mock.patch.object(Path, "resolve", lambda path: path):
         job = Triangle.init(work, pool=NAMES[:3], budget=0.4, audit=6, seed=7, reviewer=["ana", "ben", "cy"])
     with job:
-        for name, choice in ("ana", "1"), ("cy", "2"):
-            job.queue("sheet.csv", name, limit=8)
-            job.submit(pd.read_csv("sheet.csv", dtype=str).dropna(subset="option 2").assign(choice=choice))
+        for name, limit, answer in ("ana", 5, {"correction": "illegible"}), ("cy", 12, {"choice": "1"}):
+            job.queue("sheet.csv", name, limit=limit)
+            job.submit(pd.read_csv("sheet.csv", dtype=str).assign(**answer))
             Path("sheet.csv").unlink()
         job.queue(work / "held.csv", "ben", limit=4)
 

@@ -62,7 +62,7 @@ def test_prose_is_told_from_tables(text, is_prose):
         ("the im-\r\n\r\npregnable fort", "the im¬\npregnable fort", "the impregnable\nfort"),
         ("a well-\nknown man", "a well-known man", "a well-known\nman"),
         ("the Russo-\nTurkish war, 1877-\n78", "the Russo-Turkish war, 1877-78", "the Russo-Turkish\nwar, 1877-78"),
-        ("“ Yes ! ” he said —\n\n* * *\n\nThen", "“Yes!” he said\n\nThen", "“ Yes ! ” he said —\n\n* * *\n\nThen"),
+        ("“ Yes ! ” he said —\n\n* * *\n\nSo", '"Yes!" he said-\n\n***\n\nSo', "“ Yes ! ” he said —\n\n* * *\n\nSo"),
         ("One.\nTwo.", "One.\n\nTwo.", "One.\n\nTwo."),
         ("one\ntwo", "one\n\ntwo", "one\ntwo"),
         (
@@ -70,7 +70,7 @@ def test_prose_is_told_from_tables(text, is_prose):
             "All is well with us here.",
             "All is well with us here.",
         ),
-        ("Title\n~~~\nThe text of it.", "Title\nThe text of it.", "Title\n~~~\nThe text of it."),
+        ("Title\n~~~\nThe text of it.", "Title\n~ ~ ~\nThe text of it.", "Title\n~~~\nThe text of it."),
         ("今天天气很好。", "今天天气很好。", "今天天气很好。"),
     ],
 )
@@ -85,8 +85,8 @@ def test_what_becomes_a_case():
         ["t! housandfold", "thousandfold"]
     ]
     assert disputes("One\nlost line here\nand more\nEnd", "One\nEnd") == [["", "lost line here"], ["", "and more"]]
-    assert disputes("It is £1.10, sir", "it is £11.0 sir") == [["£1.10,", "£11.0"]]
-    assert disputes("It is so", "it is so", match="exact") == [["It", "it"]]
+    assert disputes("It is £1.10, sir", "it is £11.0 sir", match="normalised") == [["£1.10,", "£11.0"]]
+    assert disputes("It is so", "it is so") == [["It", "it"]]
     assert disputes("今天天气很好。", "今天天汽很好。") == [["气", "汽"]]
 
 

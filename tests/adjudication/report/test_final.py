@@ -17,4 +17,8 @@ def test_cells_keep_their_spelling():
     rows = [["a", "b"], ["- 5", 'the "Wren"'], ['"Joe" Bell', "two\nlines"]]
     text = format_tsv(pd.DataFrame(rows[1:], columns=rows[0]))
     assert text.splitlines()[1] == '\'- 5\tthe "Wren"'
-    assert list(csv.reader(io.StringIO(text), delimiter="\t")) == parse_table(text).rows == [rows[0], ["'- 5", rows[1][1]], rows[2]]
+    assert (
+        list(csv.reader(io.StringIO(text), delimiter="\t"))
+        == parse_table(text).rows
+        == [rows[0], ["'- 5", rows[1][1]], rows[2]]
+    )

@@ -1,5 +1,7 @@
 """The review page in Chromium, used as a reviewer would."""
 
+import json
+import shutil
 import threading
 from contextlib import ExitStack
 
@@ -12,7 +14,7 @@ from peerrank import Triangle
 from peerrank.adjudication.protocol.history import Reviewer
 from peerrank.adjudication.review.server import create_app
 from peerrank.adjudication.review.sources import Sources
-from tests.workspaces import EXAMPLE, FOLDERS, versions, write_spans, write_transcripts
+from tests.workspaces import CASES, EXAMPLE, FOLDERS, versions, write_spans, write_transcripts
 
 pytestmark = pytest.mark.browser
 
@@ -29,9 +31,9 @@ def review(page):
     """Serve a job on a free port of this machine, and open it as ana."""
     with ExitStack() as stack:
 
-        def start(job, sources=None):
+        def start(job, sources=None, role=None):
             workspace = job._workspace
-            ana = Reviewer("ana", workspace.job.roles[0])
+            ana = Reviewer("ana", role or workspace.job.roles[0])
             workspace.enrol([ana])
             origins = []
             server = make_server("127.0.0.1", 0, create_app(workspace, Sources(sources), origins), threaded=True)
@@ -114,7 +116,7 @@ def test_a_small_screen_shows_the_question_the_candidates_and_errors(page, revie
     for _ in range(8):
         for element in [page.locator("#question"), page.locator(".asked"), *page.locator("#candidates button").all()]:
             expect(element).to_be_in_viewport(ratio=0.95)
-        page.locator("#undo").scroll_into_view_if_needed()
+        expect(page.locator("#undo")).to_be_in_viewport(ratio=1)
         press(page, "1")
     page.route("**/skip", lambda route: route.abort())
     page.click("#skip")
@@ -152,6 +154,7 @@ def test_typed_labels_and_scores_are_checked(page, review, expect):
     page.fill("#correction", "4,0")
     press(page, "Enter")
     refused("refund", "not one of the labels")
+    page.keyboard.press("Escape")
     press(page, "y")
     assert job.result().final["task1"].to_numpy().tolist() == [["1", "account", "4"], ["2", "refund", "2"]]
 
@@ -241,3 +244,199 @@ def test_a_lone_empty_candidate_is_asked_as_a_question(page, review, expect):
         press(page, "1")
     expect(page.locator("#question")).to_have_text("Should “answer” be empty?")
     expect(page.locator("#candidates")).to_contain_text("Yes, it is empty")
+
+
+def export(name, **options):
+    return Triangle.init(None, data=CASES / name, pool=[], **options)
+
+
+def skip_to(page, words):
+    """Skip cases until the question or the marked text has these words."""
+    while words not in " ".join(page.locator("#question, #source mark").all_inner_texts()):
+        press(page, "s")
+
+
+def chosen(job):
+    return job.result().decisions.query("action != 'skip'")["chosen"].tolist()
+
+
+def select_words(page, words):
+    page.evaluate(
+        "words => { getSelection().collapse(document.getElementById('source'), 0); find(words, true) }", words
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "names"),
+    [("reviews.json", ["title", "text"]), ("qa.json", ["prompt", "response"]), ("nli.csv", ["premise", "hypothesis"])],
+)
+def test_all_of_an_item_s_fields_are_shown_by_name(page, review, tmp_path, name, names):
+    Triangle.init(tmp_path, data=CASES / name, pool=[]).close()
+    with Triangle(tmp_path) as job:
+        review(job)
+        item = page.inner_text("#place").split()[-1]
+        if name.endswith(".csv"):
+            fields = pd.read_csv(CASES / name).query("item == @item").iloc[0]
+        else:
+            fields = json.loads((CASES / name).read_text(encoding="utf-8"))[int(item) - 1]["data"]
+        assert page.locator("#content dt:visible").all_inner_texts() == names
+        assert page.locator("#content dd:visible").all_inner_texts() == [fields[name] for name in names]
+
+
+@pytest.mark.parametrize("name", ["ls.json", "labels.csv"])
+@pytest.mark.parametrize("by_click", [False, True])
+def test_a_refused_entry_is_retyped_in_the_box(page, review, expect, name, by_click):
+    job = review(export(name, value="topic" if name == "ls.json" else "label"))
+    press(page, "1")
+    page.fill("#correction", "biling")
+    if by_click:
+        page.click("#correct button")
+    else:
+        page.keyboard.press("Enter")
+    expect(page.locator("#confirm")).to_be_visible()
+    page.keyboard.type("yu3sx0")
+    expect(page.locator("#correction")).to_have_value("bilingyu3sx0")
+    assert job.result().decisions["action"].tolist() == ["pick"]
+
+
+def test_typing_that_outlasts_a_slow_reply_decides_nothing(page, review, expect):
+    job = review(pairs())
+    held = []
+    page.route("**/answer", lambda route: held.append(route))
+    type_in(page, "typo")
+    page.keyboard.type("b")
+    expect(page.locator("#notice")).to_have_text("Waiting for the server…")
+    held[0].continue_()
+    expect(page.locator("#notice")).to_contain_text("Saved")
+    page.keyboard.type("us1")
+    expect(page.locator("#correction")).to_have_value("us1")
+    assert job.result().decisions["action"].tolist() == ["type"]
+
+
+def test_save_it_anyway_saves_what_is_in_the_box(page, review, expect):
+    job = review(export("labels.csv"))
+    type_in(page, "shiping")
+    expect(page.locator("#confirm")).to_be_visible()
+    page.fill("#correction", "shipping")
+    page.click("#confirm")
+    expect(page.locator("#notice")).to_contain_text("Saved “shipping”")
+    assert chosen(job) == ["shipping"]
+
+
+def test_an_even_split_is_not_called_done(page, review, expect):
+    job = Triangle.init(None, pool=[CASES / "split/a1", CASES / "split/a2"], reviewer=["ana", "ben"])
+    first_annotator = ["Ann Lee", "20", "30", "Bath"]
+    job.run({"ben": lambda case: next(text for text in case.candidates if text in first_annotator)})
+    review(job)
+    for _ in range(4):
+        texts = page.locator("#candidates span").all_inner_texts()
+        press(page, "2" if texts[0] in first_annotator else "1")
+    expect(page.locator("#rest-title")).to_have_text("Nothing more for you")
+    expect(page.locator("#rest-text")).to_contain_text("4 fields stay undecided")
+    assert job.result().counts["undecided"] == 4
+
+
+def test_a_span_s_new_label_replaces_the_old_and_is_told_in_words(page, review, expect, tmp_path):
+    job = review(export("ner.jsonl"))
+    words = page.inner_text("#source mark")
+    page.click("#labels >> text=PER")
+    page.click("#labels >> text=ORG")
+    assert page.locator("#drawn button").all_inner_texts() == [f"“{words}” as ORG ×"]
+    expect(page.locator("#correction")).to_have_value("")
+    press(page, "Enter")
+    expect(page.locator("#notice")).to_have_text(f"Saved “{words}” as ORG for item 1.")
+    text = json.loads((CASES / "ner.jsonl").read_text(encoding="utf-8").splitlines()[0])["text"]
+    ((label, offsets),) = map(str.split, chosen(job))
+    assert (label, text[slice(*map(int, offsets.split("-")))]) == ("ORG", words)
+
+
+def test_labelling_other_words_asks_before_the_disputed_span_is_dropped(page, review, expect):
+    job = review(export("ner.jsonl"))
+    skip_to(page, "Acme Holdings")
+    select_words(page, "14 March")
+    page.click("#labels >> text=PER")
+    page.click("#labels >> text=LOC")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notice")).to_have_text("This leaves the disputed 'Acme Holdings Ltd' without a label.")
+    assert not chosen(job)
+    page.keyboard.type("org: Acme Holdings")
+    press(page, "Enter")
+    assert chosen(job) == ["LOC 3-11; ORG 13-26"]
+
+
+def test_a_digit_gives_that_score(page, review):
+    job = review(export("ls.json", value="urgency"))
+    buttons = page.locator("#candidates button")
+    assert buttons.locator("kbd").all_inner_texts() == buttons.locator("span").all_inner_texts()
+    press(page, "2")
+    press(page, "5")
+    assert chosen(job) == ["2", "5"]
+
+
+@pytest.mark.parametrize(("scores", "typed"), [([1, 10], "10"), ([1, 2.5], "1.5")])
+def test_a_digit_starts_a_longer_score(page, review, scores, typed):
+    data = pd.DataFrame({"item": [1, 1, 2, 2], "rater": list("abab"), "score": [*scores, 1, 1]})
+    job = review(Triangle.init(None, data=data, pool=[], kind="scores"))
+    page.keyboard.type(typed)
+    press(page, "Enter")
+    assert chosen(job) == [typed]
+
+
+def test_an_image_is_found_by_the_export_s_file_name(page, review, expect, tmp_path):
+    for scan in (EXAMPLE / "scans").iterdir():
+        shutil.copy(scan, tmp_path / f"ab12-{scan.name}")
+    review(export("ls-img.json"), tmp_path)
+    item = page.inner_text("#place").split()[-1]
+    expect(page.locator("#source img")).to_have_attribute("alt", f"The source, ab12-ledger-{item}.png")
+    expect(page.locator("#source img")).to_have_js_property("naturalWidth", 860)
+
+
+def test_each_of_an_item_s_images_can_be_shown(page, review, expect, tmp_path):
+    tasks = json.loads((CASES / "ls-img.json").read_text(encoding="utf-8"))
+    for task in tasks:
+        task["data"] = {"before": "/data/upload/3/0a1b2c3d-old.png", "after": "/data/local-files/?d=shots/new%201.png"}
+    (tmp_path / "export.json").write_text(json.dumps(tasks), encoding="utf-8")
+    Image.new("L", (30, 30)).save(tmp_path / "old.png")
+    Image.new("L", (40, 40)).save(tmp_path / "new 1.png")
+    review(Triangle.init(None, data=tmp_path / "export.json", pool=[]), tmp_path)
+    expect(page.locator("#source img")).to_have_js_property("naturalWidth", 30)
+    page.click("#files >> text=new 1.png")
+    expect(page.locator("#source img")).to_have_js_property("naturalWidth", 40)
+
+
+def test_a_set_may_be_typed_with_commas_and_a_refusal_names_the_separator(page, review, expect):
+    job = review(export("ls.json", value="tags"))
+    type_in(page, "vip angry")
+    expect(page.locator("#notice")).to_contain_text("semicolon (;)")
+    page.fill("#correction", "vip, angry")
+    press(page, "Enter")
+    assert chosen(job) == ["angry; vip"]
+
+
+def test_the_expert_cannot_answer_once_the_systems_agree(page, review, expect):
+    job = Triangle.init(None, system=[versions(a="x", b="y"), versions(c="x", d="x")])
+    review(job)
+    page.locator("#candidates button", has_text="y").click()
+    expect(page.locator("#rest")).to_be_visible()
+    juror = page.context.browser.new_page()
+    juror.goto(page.url)
+    review(job, role="expert")
+    juror.locator("#rest:visible").wait_for()
+    press(juror, "u")
+    juror.locator("#candidates button", has_text="x").click()
+    expect(juror.locator("#rest")).to_be_visible()
+    juror.close()
+    page.locator("#candidates button", has_text="y").click()
+    expect(page.locator("#notice")).to_contain_text("not recorded")
+    assert job.result().final["d0"]["answer"].tolist() == ["x"]
+
+
+@pytest.mark.parametrize("name", ["ls.json", "labels.csv", "ner.jsonl", "a table"])
+def test_skip_and_undo_are_in_view_at_320_pixels(page, review, expect, name):
+    page.set_viewport_size({"width": 320, "height": 568})
+    review(Triangle.init(None, pool=FOLDERS) if name == "a table" else export(name), EXAMPLE / "scans")
+    for _ in range(3):
+        for selector in "#question", "#skip", "#undo":
+            expect(page.locator(selector)).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        press(page, "s")

@@ -56,7 +56,7 @@ def test_init_never_overwrites(work):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda work: execute(work, "PRAGMA user_version = 3"), "format version 3, but this peerrank reads up to 2"),
+        (lambda work: execute(work, "PRAGMA user_version = 4"), "format version 4, but this peerrank reads up to 3"),
         (lambda work: execute(work, "PRAGMA application_id = 7"), "is not a peerrank workspace"),
         (lambda work: (work / FILE_NAME).write_bytes(b"not a database" * 20), "Cannot use the workspace"),
         (
@@ -112,3 +112,12 @@ def test_several_people_at_once_never_get_the_same_case(tmp_path):
         decisions = job.result().decisions
     assert len(decisions) == decisions["document"].nunique() == len(execute(tmp_path, "SELECT * FROM showings")) == 40
     assert decisions["chosen"].equals(decisions["reviewer"])
+
+
+def test_version_3_keeps_its_items_content(tmp_path):
+    """`Triangle.init(work, data=CASES / "qa.json", pool=[])` wrote the fixture. Never regenerate it."""
+    cases = []
+    with Triangle(shutil.copytree(FIXTURES / "version3-items" / "work", tmp_path / "work")) as job:
+        job.run(cases.append)
+    content = {"prompt": "What is the capital of Australia, and since when?", "response": "Sydney, since 1901."}
+    assert {case.item: case.content for case in cases}["1"] == content

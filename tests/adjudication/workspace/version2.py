@@ -22,7 +22,7 @@ def text(work):
     first = {"a": LETTER.format("3rd", "£1.10", "a room"), "b": LETTER.format("8th", "£11.0", "aroom")}
     folders = write_transcripts(Path(), "may", "may.pdf", **first, c=first["a"])
     with Triangle.init(
-        work, text=True, pool=folders, audit=6, seed=7, reviewer=["ana", "bne"], encoding="utf-8"
+        work, match="normalised", text=True, pool=folders, audit=6, seed=7, reviewer=["ana", "bne"], encoding="utf-8"
     ) as job:
         answer(job, "ana", 8)
         write_transcripts(Path(), "april", "april.pdf", a=LETTER.format(1, 2, "tea"), b=LETTER.format(1, 2, "ten"))
@@ -34,7 +34,7 @@ def text(work):
 def spans(work):
     """Make a job of spans with rules, and a task in two parts."""
     path = write_spans(Path("spans.jsonl"))
-    with Triangle.init(work, data=path, system=[["ana", "ben"]]) as job:
+    with Triangle.init(work, data=path, match="normalised", system=[["ana", "ben"]]) as job:
         answer(job, "jury1", 2)
         path.write_text(
             path.read_text("utf-8").replace('hash": 1', 'hash": 3').replace('hash": 2', 'hash": 4'), "utf-8"
