@@ -10,7 +10,7 @@ from peerrank import Triangle
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "adjudication"
 FOLDERS = [EXAMPLE / name for name in ("alder", "birch", "cedar", "hazel")]
-CASES = Path(__file__).parent / "adjudication" / "cases"
+CASES = Path(__file__).parent / "adjudication" / "fixtures"
 SYSTEMS = [FOLDERS[:2], FOLDERS[2:]]
 
 

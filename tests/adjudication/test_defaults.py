@@ -122,7 +122,7 @@ def test_the_audit_follows_the_target_until_it_is_given():
 # These tests are about reviewers who are evenly divided.
 
 
-@pytest.mark.parametrize("options", [{}, {"budget": 1}, {"reliability_from": {"ana": 1.2, "ben": 0.8}}])
+@pytest.mark.parametrize("options", [{}, {"reliability_from": {"ana": 1.2, "ben": 0.8}}])
 def test_an_even_split_stays_undecided_until_a_third_person_comes(options):
     def first_annotator(case):
         return max(case.candidates, key=("Ann Lee", "20", "30", "Bath").__contains__)
@@ -156,6 +156,15 @@ def test_a_strong_vote_does_not_break_an_even_split(options, dissent):
     result = job.run({"cy": lambda case: "x" if "x" in case.candidates else case.candidates[0]})
     assert answers_of(result)[["value", "source"]].iloc[0].tolist() == ["x", "jury"]
     assert result.counts["undecided"] == 0
+
+
+def test_an_even_split_stays_undecided_if_the_budget_is_spent():
+    job = pool({"budget": 0.2}, a="x" * 5, b="y" + "x" * 4)
+    replies = iter("xy")
+    result = job.run(dict.fromkeys(["ana", "ben", "cy"], lambda case: next(replies)))
+    assert find_warning(result, "reviewers_split").facts == {"n_fields": 1, "has_budget": True}
+    job.adjust(budget=0.3)
+    assert job.run(dict.fromkeys(["ana", "ben", "cy"], says("y"))).final["d0"]["answer"].item() == "y"
 
 
 def test_three_different_answers_are_an_even_split():

@@ -18,6 +18,7 @@ MEASURE = dict.fromkeys(["soft", "model", "template", "cache", "endpoint", "verd
 SOFT = dict.fromkeys(["matching", "calibration", "audit", "audited"])
 CHANGED_DEFAULTS = {("Triangle.init", "match"): "'written'"}
 """The changelog has the upgrade step for each."""
+CHANGED_OUTPUTS = {".settings.match = normalised": ".settings.match = written"}
 
 
 def released(name):
@@ -97,6 +98,7 @@ def outputs(tmp_path_factory):
 
 @pytest.mark.parametrize(("line", "old"), released("outputs").items(), ids=list(released("outputs")))
 def test_files_columns_and_keys(outputs, line, old):
+    old = {name: [CHANGED_OUTPUTS.get(key, key) for key in keys] for name, keys in old.items()}
     assert not missing(old, outputs[line])
 
 
