@@ -86,7 +86,7 @@ class Triangle:
         pool: Iterable[Any] | Keyed | str | PathLike[str] | None = None,
         system: Iterable[Any] | None = None,
         text: _Bool | None = False,
-        match: Literal["normalised", "exact"] | None = "normalised",
+        match: Literal["written", "normalised", "exact"] | None = "written",
         similarity: _Float | None = None,
         reliability_from: str | PathLike[str] | Frame | Keyed | RatedResult | None = None,
         reviewer: str | _Int | Iterable[str | _Int] | None = (),
@@ -189,6 +189,7 @@ class Triangle:
         identities: str | PathLike[str] | None = None,
         gold_from: str | _Float | Iterable[str | _Float] | None = (),
         context: str | _Int | Iterable[str | _Int] | None = (),
+        facet: str | _Int | Iterable[str | _Int] | None = (),
         sheet: str | _Int | None = None,
         encoding: str | None = None,
         progress: Callable[[str, int, int | None], object] | None = None,
@@ -208,8 +209,8 @@ class Triangle:
             A pair of annotators with its own jury; two pairs make the Double Triangle.
         text : True or False
             The documents are running text, and a field is a word.
-        match : one of 'normalised', 'exact', default 'normalised'
-            Whether to ignore case and punctuation.
+        match : one of 'written', 'normalised', 'exact', default 'written'
+            Written ignores spacing and the style of quotes and dashes; normalised also case and punctuation.
         similarity : a number
             How alike texts must be to agree by --soft (default: the measure's).
         reliability_from : a path or a DataFrame or a dict or a result
@@ -221,9 +222,9 @@ class Triangle:
         budget : a number
             The most cases that people see, as a share of the fields (pool).
         target_error : a number
-            Stop at this estimated share of wrong fields (pool).
+            Aim at this share of wrong fields, and audit it (pool).
         audit : a whole number
-            Also show N accepted fields, to measure the error left.
+            Also show N accepted fields, to estimate the error left.
         seed : a whole number, default 0
             The seed of random draws.
         soft : one of 'exact', 'jaccard', 'masi', 'levenshtein', 'indel', 'lcs', 'embedding', 'nli', 'llm'
@@ -315,6 +316,9 @@ class Triangle:
             A rater, such as a teacher, whose scores count as known answers.
         context : a list (each text or a whole number)
             A column that describes the judgements, such as a confidence, and is not a question.
+        facet : a list (each text or a whole number)
+            A column of conditions, such as stations; an item under each condition is read as an item of its
+            own.
         sheet : text or a whole number
             The sheet of a workbook.
         encoding : text
@@ -427,6 +431,7 @@ class Triangle:
         identities: str | PathLike[str] | None = None,
         gold_from: str | _Float | Iterable[str | _Float] | None = (),
         context: str | _Int | Iterable[str | _Int] | None = (),
+        facet: str | _Int | Iterable[str | _Int] | None = (),
         sheet: str | _Int | None = None,
         encoding: str | None = None,
         progress: Callable[[str, int, int | None], object] | None = None,
@@ -529,6 +534,9 @@ class Triangle:
             A rater, such as a teacher, whose scores count as known answers.
         context : a list (each text or a whole number)
             A column that describes the judgements, such as a confidence, and is not a question.
+        facet : a list (each text or a whole number)
+            A column of conditions, such as stations; an item under each condition is read as an item of its
+            own.
         sheet : text or a whole number
             The sheet of a workbook.
         encoding : text
@@ -560,9 +568,9 @@ class Triangle:
         budget : a number
             The most cases that people see, as a share of the fields (pool).
         target_error : a number
-            Stop at this estimated share of wrong fields (pool).
+            Aim at this share of wrong fields, and audit it (pool).
         audit : a whole number
-            Also show N accepted fields, to measure the error left.
+            Also show N accepted fields, to estimate the error left.
 
         Examples
         --------
@@ -584,7 +592,8 @@ class Triangle:
         """Let functions decide the cases of their roles. Roles that are left out stay open for people.
 
         Each is called with a case, and returns the right text, `Triangle.NO_ROW`, or None to skip. A case has
-        `document`, `row`, `column`, `candidates`, `context`, `row_in_doubt`, and from an export `item` and `title`.
+        `document`, `row`, `column`, `candidates`, `context`, `row_in_doubt`, and from an export `item`, `title` and
+        `content`, which has all of the item's own fields by name.
 
         Parameters
         ----------
@@ -705,8 +714,8 @@ class Triangle:
         Examples
         --------
         >>> result = peerrank.Triangle.init(None, data="examples/tickets/labels.csv", pool=[]).result()
-        >>> result.effort, result.estimated_error["optimistic"]
-        (0.0, True)
+        >>> result.effort, result.estimated_error["value"]
+        (0.0, None)
         """
 
     def replay(
@@ -763,6 +772,7 @@ def agree(
     | Mapping[Any, Any]
     | Sequence[Any],
     *,
+    facet: str | _Int | Iterable[str | _Int] | None = (),
     soft: str | Callable[[str, str], float] | Iterable[str | Callable[[str, str], float]] | None = None,
     level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None,
     coefficients: str | Iterable[str] | None = None,
@@ -876,6 +886,9 @@ def agree(
     Parameters
     ----------
     data : Judgements, or anything that `read` takes
+    facet : a list (each text or a whole number)
+        A further source of variation, such as the station; give NAME:columns if each has a column of
+        scores.
     soft : a list (each text or a function)
         Read the answers as free text, and compare them by one or more of: exact, jaccard, masi,
         levenshtein, indel, lcs, embedding, nli, llm.
@@ -1295,6 +1308,7 @@ def grade(
     identities: str | PathLike[str] | None = None,
     gold_from: str | _Float | Iterable[str | _Float] | None = (),
     context: str | _Int | Iterable[str | _Int] | None = (),
+    facet: str | _Int | Iterable[str | _Int] | None = (),
     sheet: str | _Int | None = None,
     encoding: str | None = None,
     progress: Callable[[str, int, int | None], object] | None = None,
@@ -1431,6 +1445,9 @@ def grade(
         A rater, such as a teacher, whose scores count as known answers.
     context : a list (each text or a whole number)
         A column that describes the judgements, such as a confidence, and is not a question.
+    facet : a list (each text or a whole number)
+        A column of conditions, such as stations; an item under each condition is read as an item of its
+        own.
     sheet : text or a whole number
         The sheet of a workbook.
     encoding : text
@@ -1517,6 +1534,7 @@ def read(
     identities: str | PathLike[str] | None = None,
     gold_from: str | _Float | Iterable[str | _Float] | None = (),
     context: str | _Int | Iterable[str | _Int] | None = (),
+    facet: str | _Int | Iterable[str | _Int] | None = (),
     sheet: str | _Int | None = None,
     encoding: str | None = None,
 ) -> Judgements:
@@ -1590,6 +1608,9 @@ def read(
         A rater, such as a teacher, whose scores count as known answers.
     context : a list (each text or a whole number)
         A column that describes the judgements, such as a confidence, and is not a question.
+    facet : a list (each text or a whole number)
+        A column of conditions, such as stations; an item under each condition is read as an item of its
+        own.
     sheet : text or a whole number
         The sheet of a workbook.
     encoding : text

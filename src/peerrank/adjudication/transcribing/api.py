@@ -24,6 +24,7 @@ from peerrank.io.source import Source
 from peerrank.notices import Notice
 from peerrank.options import Location, takes
 from peerrank.report.annotator_result import annotator_result_fields
+from peerrank.report.files import guard_formula
 
 
 class _Request(NamedTuple):
@@ -182,12 +183,11 @@ def _join_pages(pages: Sequence[_Page], columns: Sequence[str]) -> str:
     """Return a document's text with a form feed between its pages, or its rows as TSV under one header."""
     if not columns:
         return "\n\f\n".join(page.content for page in pages) + "\n"
-    # These files are the triangle's input, so a cell gets no apostrophe against spreadsheets: that would alter it.
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(columns)
+    writer.writerow(map(guard_formula, columns))
     for page in pages:
-        writer.writerows(page.content)
+        writer.writerows(map(guard_formula, row) for row in page.content)
     return text.getvalue()
 
 

@@ -138,7 +138,9 @@ def _summary(views: Sequence[QuestionView]) -> list[str]:
         explanation = _HOW_TO_READ
         if any(lead.startswith("icc") for lead in leads):
             explanation += f" {_WHAT_AN_ICC_IS}"
-        opens_with_coefficient = len(views) == 1 and "models" not in views[0].result.tables
+        opens_with_coefficient = (
+            len(views) == 1 and "models" not in views[0].result.tables and not views[0].result.has_facets
+        )
         summary.insert(1 if opens_with_coefficient else len(summary), explanation)
     return summary
 

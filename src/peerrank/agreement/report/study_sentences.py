@@ -11,14 +11,14 @@ from peerrank.wording import counted, listed, quoted
 
 
 def summarise_study(study: Study) -> Iterator[str]:
-    """Yield the sentences that follow the leading coefficient. A study without facets gets one that fits a line."""
+    """Yield the sentences for the summary. A study without facets gets one that fits a line."""
     if not study.facets:
         yield _about_raters_needed(study)
         return
-    yield _about_split_items(study)
-    yield _about_reliability(study)
+    yield f"{_about_reliability(study)} G is for ranking the items by their means, and Phi is for a pass mark."
     yield " ".join(about_sources(study))
     yield _about_smallest_designs(study)
+    yield _about_split_items(study)
 
 
 def about_sources(study: Study) -> Iterator[str]:
@@ -92,9 +92,8 @@ def describe_method(study: Study) -> Iterator[str]:
 def _about_split_items(study: Study) -> str:
     facets = " and ".join(map(quoted, study.facets))
     return (
-        f"Agreement counts each of the {study.n_items:,} items as a separate one at each {facets}. Those are not "
-        "independent, so the intervals may be too narrow. The reliability of an item's overall mean is G for ranking, "
-        "and Phi for a pass mark."
+        f"The coefficients below count each of the {study.n_items:,} items as a separate one at each {facets}. "
+        "Those are not independent, so the intervals may be too narrow."
     )
 
 
