@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from peerrank.data.ratings import Cells, count_cells, group_sums, safe_divide
+from peerrank.data.ratings import Cells, count_cells, expand_ranges, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
 
 _LOG_RATE_STEP = 0.33
@@ -24,6 +24,14 @@ class Distance(Protocol):
 
     def total(self, cells: Cells, weight: Floats) -> Floats:
         """Return, for each cell, the sum over its group's cells of their `weight` times the distance to them."""
+
+
+def total_by_pairs(distance: Distance, cells: Cells, weight: Floats) -> Floats:
+    """Compute `Distance.total` from every pair of cells in a group, for a distance that has no shortcut."""
+    group_start = np.searchsorted(cells.group, cells.group, "left")
+    group_end = np.searchsorted(cells.group, cells.group, "right")
+    source, target = expand_ranges(group_start, group_end - group_start)
+    return group_sums(source, weight[target] * distance.between(cells.code[source], cells.code[target]), len(weight))
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from peerrank.coefficients.distances import total_by_pairs
 from peerrank.coefficients.members import members_of
 from peerrank.data.ids import compact
-from peerrank.data.ratings import Cells, expand_ranges, group_sums, safe_divide
+from peerrank.data.ratings import Cells, group_sums, safe_divide
 from peerrank.errors import InputError
+from peerrank.similarity.matching import lay_out_tables, match_cells
 from peerrank.similarity.measure import Measure
 from peerrank.stats.arrays import Bools, Floats, Ints
 
@@ -43,7 +45,7 @@ class Comparer:
     def __init__(self, answers: Sequence[tuple[str, ...]], measure: Measure, matching: str = "hungarian") -> None:
         self.measure = measure
         self._members = members_of(answers)
-        self._match = _MATCHINGS[matching]
+        self._matching = matching
         self.texts = np.array(self._members.names, dtype=object)
         self.n_texts = np.diff(self._members.start)
         """Shape (n_answers,): how many texts each answer holds."""
@@ -64,10 +66,7 @@ class Comparer:
         return 1 - self.scores(first, second)
 
     def total(self, cells: Cells, weight: Floats) -> Floats:
-        group_start = np.searchsorted(cells.group, cells.group, "left")
-        group_end = np.searchsorted(cells.group, cells.group, "right")
-        source, target = expand_ranges(group_start, group_end - group_start)
-        return group_sums(source, weight[target] * self.between(cells.code[source], cells.code[target]), len(weight))
+        return total_by_pairs(self, cells, weight)
 
     def compare(self, first: Ints, second: Ints) -> ScoredPairs:
         """Score each pair of answers, and keep the scores of the texts within them."""
@@ -78,12 +77,12 @@ class Comparer:
         n_columns = self.n_texts[column_answer]
         check_size(int(n_rows @ n_columns))
 
-        cell_pair, cell = expand_ranges(np.zeros_like(row_answer), n_rows * n_columns)
-        row, column = np.divmod(cell, n_columns[cell_pair])
-        first_text = self._members.member[self._members.start[row_answer][cell_pair] + row]
-        second_text = self._members.member[self._members.start[column_answer][cell_pair] + column]
+        tables = lay_out_tables(self._members.start, row_answer, column_answer)
+        cell_pair = tables.cell_pair
+        first_text = self._members.member[tables.row_member]
+        second_text = self._members.member[tables.column_member]
         cell_score = self._score_texts(first_text, second_text)
-        matched = self._match_cells(cell_score, n_rows, n_columns)
+        matched = match_cells(tables, cell_score, self._matching)
 
         total = group_sums(cell_pair, cell_score * matched, len(first))  # A product, so that any NaN reaches the total.
         score = np.where(first == second, 1.0, safe_divide(2 * total, n_rows + n_columns, 1.0))
@@ -93,19 +92,6 @@ class Comparer:
         place, used = compact(np.append(first, second), len(self.texts))
         return self.measure.scores_at(self.texts[used].tolist(), place[: len(first)], place[len(first) :])
 
-    def _match_cells(self, cell_score: Floats, n_rows: Ints, n_columns: Ints) -> Bools:
-        """Match the texts of each pair. All the pairs whose tables have one shape are matched together."""
-        matched = np.ones(len(cell_score), dtype=bool)
-        n_cells = n_rows * n_columns
-        first_cell = np.cumsum(n_cells) - n_cells
-        base = int(n_columns.max(initial=0)) + 1
-        shape_key = n_rows * base + n_columns
-        for key in np.unique(shape_key[n_cells > 1]):
-            height, width = divmod(key, base)
-            cells = first_cell[shape_key == key, None, None] + np.arange(height * width).reshape(height, width)
-            matched[cells] = self._match(np.nan_to_num(cell_score[cells]))
-        return matched
-
 
 def check_size(n_pairs: int) -> None:
     """Stop before any work is done if there are too many pairs of texts to compare."""
@@ -114,32 +100,3 @@ def check_size(n_pairs: int) -> None:
             f"Soft agreement would compare {n_pairs:,} pairs of texts, and the limit is {MAX_PAIRS:,}. "
             "Check that --item names the right column, or use a sample of the items."
         )
-
-
-def _match_hungarian(tables: Floats) -> Bools:
-    """Choose in each table, of shape (n_tables, n_rows, n_columns), the matching with the largest total score."""
-    if min(tables.shape[1:]) == 1:
-        return _match_greedily(tables)
-    from scipy.optimize import linear_sum_assignment
-
-    chosen = np.zeros(tables.shape, dtype=bool)
-    for table, table_chosen in zip(tables, chosen, strict=True):
-        table_chosen[linear_sum_assignment(table, maximize=True)] = True
-    return chosen
-
-
-def _match_greedily(tables: Floats) -> Bools:
-    """Choose in each table the best cell whose row and column are free, until none is left."""
-    n_tables, n_rows, n_columns = tables.shape
-    free = tables.copy()
-    chosen = np.zeros(tables.shape, dtype=bool)
-    table = np.arange(n_tables)
-    for _ in range(min(n_rows, n_columns)):
-        row, column = np.divmod(free.reshape(n_tables, -1).argmax(axis=1), n_columns)
-        chosen[table, row, column] = True
-        free[table, row, :] = -1
-        free[table, :, column] = -1
-    return chosen
-
-
-_MATCHINGS = {"hungarian": _match_hungarian, "greedy": _match_greedily}
