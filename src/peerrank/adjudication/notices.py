@@ -40,6 +40,12 @@ def document_blank(*, annotator: str, documents: Sequence[str]) -> str:
 # These warnings are about reading and lining up the annotators' versions.
 
 
+@warning("results_not_read")
+def regions_left_out(*, question: str) -> str:
+    """A question of boxes or segments was left out, because they cannot be adjudicated. `agree` compares them."""
+    return f"{quoted(question)} was left out, because boxes and segments cannot be adjudicated."
+
+
 @warning("documents_empty")
 def documents_empty(*, documents: Sequence[str], form: str) -> str:
     """No annotator has any content for some documents, so they are left out. Check those files."""

@@ -59,7 +59,7 @@ def build_answers(
 ) -> tuple[Answers, list[Notice]]:
     """Build Answers with one judgement for each rater and item, and return them with any warnings.
 
-    For sets, spans and text, each entry of `answer` is a collection. `details` are further fields of Answers.
+    For every kind but labels, each entry of `answer` is a collection. `details` are further fields of Answers.
     """
     if kind == "labels" or isinstance(answer, Coded):
         code, labels = code_ids(answer)

@@ -18,7 +18,7 @@ DEFAULT_TASK = "task1"
 NO_IDENTITY = "Raters have no identity across items, so their reliabilities and biases are withheld."
 """What warnings and reports say of a question whose raters are anonymous."""
 
-AnswerKind = Literal["labels", "sets", "spans", "text"]
+AnswerKind = Literal["labels", "sets", "spans", "regions", "text"]
 Kind = Literal["scores", "rankings"] | AnswerKind
 ItemKey = tuple[str, str]
 """The id of an item's task, and the id of the item."""
@@ -127,14 +127,14 @@ class Scores(Question):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Answers(Question):
-    """A question that is answered with labels, sets, spans or text. Judgement j gave the answer `values[code[j]]`.
+    """A question that is answered with labels, sets, spans, regions or text. Judgement j answered `values[code[j]]`.
 
         labels  values ("no", "yes")                 code [1, 0, 1]  is  yes, no, yes
         sets    values ((), ("a",), ("a", "b"))      code [2, 0, 1]  is  {a, b}, {}, {a}
 
-    A label is a str. A set or a text answer is a sorted tuple of str, and spans are a sorted tuple of Span. The empty
-    tuple is an answer too, and means that none apply. Judgements are sorted by item, then rater, and a rater has one
-    answer for an item.
+    A label is a str. A set or a text answer is a sorted tuple of str, and spans are a sorted tuple of Span. Regions
+    are a sorted tuple of Box or of Segment. The empty tuple is an answer too, and means that none apply. Judgements are
+    sorted by item, then rater, and a rater has one answer for an item.
     """
 
     code: Ints

@@ -36,7 +36,7 @@ Layout = Literal[
 """How a table arranges its judgements. formats/tables.md has an example of each layout."""
 WIDE_LAYOUTS = ("rater-columns", "item-columns", "review-columns")
 
-ValueKind = Literal["scores", "labels", "ranks", "sets", "spans", "text", "loser of the pair"]
+ValueKind = Literal["scores", "labels", "ranks", "sets", "spans", "regions", "text", "loser of the pair"]
 """What a column of judgements is said to hold. Where nothing is said, numbers are scores and words are labels."""
 
 Outcome = Literal["left", "right", "tie"]

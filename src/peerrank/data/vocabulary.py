@@ -46,7 +46,7 @@ VALUE = ("value",)
 COLLECTIONS = {"labels": "sets", "tags": "sets", "spans": "spans", "entities": "spans"}
 """Names of answers that have several members, with the kind of question that each name implies."""
 OWN_ID_COLUMNS = ("question", "task", "rater", "list", "item", "author")
-OWN_VALUE_COLUMNS = ("left", "right", "winner", "rank", "score", "label", "labels", "text", "spans")
+OWN_VALUE_COLUMNS = ("left", "right", "winner", "rank", "score", "label", "labels", "text", "spans", "regions")
 """The columns of the long table that `convert` writes. It has those that it needs, in this order."""
 GOLD = word_list("gold truth groundtruth truelabel goldlabel goldstandard truescore staffgrade staffscore")
 TITLE = word_list("title text sentence content")

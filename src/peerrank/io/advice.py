@@ -138,8 +138,8 @@ def _describe_judgement(question: Question, row: int) -> str:
         return f"{rater} gave {item} the score {number_text(question.score[row])}"
     assert isinstance(question, Answers)
     answer = question.values[question.code[row]]
-    if question.kind == "spans":
-        return f"{rater} marked {counted(len(answer), 'span')} in {item}"
+    if question.kind in ("spans", "regions"):
+        return f"{rater} marked {counted(len(answer), question.kind.removesuffix('s'))} in {item}"
     if question.kind == "labels":
         return f"{rater} gave {item} the label {quoted(answer, _LONGEST_ID)}"
     return f"{rater} gave {item} the answer {listed(answer, _EXAMPLES) or 'that none apply'}"

@@ -1,4 +1,4 @@
-"""Reading one cell as an answer: a score, a label, or a list of labels, texts or spans."""
+"""Reading one cell as an answer: a score, a label, or a list of labels, texts, spans or regions."""
 
 import ast
 import json
@@ -16,7 +16,9 @@ from peerrank.data.ids import clean_id
 from peerrank.data.names import folded, spelling_key
 from peerrank.data.numbers import NOT_AVAILABLE, parse_number
 from peerrank.data.questions import Answers, Question, Scores, Span
+from peerrank.data.regions import GeometryError, Region, make_box, make_segment
 from peerrank.io.options import ReadOptions
+from peerrank.wording import quoted
 
 YES = ("1", "true", "yes", "y", "x")
 NO = ("0", "false", "no", "n")
@@ -32,9 +34,10 @@ def is_list(cell: Any) -> bool:
 
 
 def parse_members(cell: Any, kind: str, split: str | None = None) -> tuple[Any, ...] | None:
-    """Return the distinct labels, texts or spans in a cell, sorted, or None if it is blank.
+    """Return the distinct labels, texts, spans or regions in a cell, or None if it is blank.
 
-    `split` also separates the members within a text. If `kind` is "spans", a cell that holds none raises ValueError.
+    `split` also separates the members within a text. A cell that should hold spans or regions, and holds something
+    else, raises ValueError.
     """
     entries = as_list(cell)
     if entries is None:
@@ -43,6 +46,8 @@ def parse_members(cell: Any, kind: str, split: str | None = None) -> tuple[Any, 
         entries = [cell]
     if kind == "spans":
         return tuple(sorted(set(map(_parse_span, entries))))
+    if kind == "regions":
+        return tuple(set(map(_parse_region, entries)))
     members: set[str] = set()
     for entry in entries:
         if entry is None:
@@ -151,3 +156,17 @@ def _parse_span(member: Any) -> Span:
         if set(map(type, offsets)) == {int} and all(0 <= start <= end < 2**31 for start, end in pieces):
             return Span(clean_id(label), pieces)
     raise ValueError("not a span")
+
+
+def _parse_region(member: Any) -> Region:
+    """Read `[start, end, label]`, or `[x, y, width, height, label]` with perhaps a rotation before the label."""
+    if isinstance(member, Region):
+        return member
+    if isinstance(member, list | tuple) and len(member) in (3, 5, 6) and isinstance(member[-1], str):
+        *numbers, label = member
+        if set(map(type, numbers)) <= {int, float}:
+            return make_segment(clean_id(label), *numbers) if len(numbers) == 2 else make_box(clean_id(label), *numbers)
+    raise GeometryError(
+        f"{quoted(member)} is not a region. Give each region a row, with the columns x, y, width and height, or start "
+        'and end. Or write lists such as [[10, 20, 30, 40, "car"]] and [[1.5, 4, "speech"]].'
+    )

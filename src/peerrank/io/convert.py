@@ -11,7 +11,7 @@ import pandas as pd
 
 from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import number_text
-from peerrank.data.questions import DEFAULT_TASK, Answers, Question, Rankings, Scores
+from peerrank.data.questions import DEFAULT_TASK, Answers, Question, Rankings, Scores, Span
 from peerrank.data.vocabulary import OWN_ID_COLUMNS, OWN_VALUE_COLUMNS
 from peerrank.errors import InputError, OptionError
 from peerrank.io.api import as_judgements
@@ -23,7 +23,7 @@ from peerrank.options import takes
 from peerrank.report.files import csv_text, write_files
 from peerrank.wording import listed, quoted
 
-_COLUMN_OF_KIND = {"labels": "label", "sets": "labels", "text": "text", "spans": "spans"}
+_COLUMN_OF_KIND = {"labels": "label", "sets": "labels", "text": "text", "spans": "spans", "regions": "regions"}
 
 
 @takes(ReadOptions)
@@ -162,8 +162,15 @@ def _score_texts(scores: np.ndarray) -> np.ndarray:
 
 
 def _answer_text(value: Any) -> str:
-    """Write a label as it is, and any other answer as a JSON list. A span in that list is `[start, end, label]`."""
+    """Write a label as it is, and any other answer as a JSON list."""
     if isinstance(value, str):
         return value
-    members = [member if isinstance(member, str) else [*chain(*member.pieces), member.label] for member in value]
-    return json.dumps(members, ensure_ascii=False)
+    return json.dumps(list(map(_as_json_member, value)), ensure_ascii=False)
+
+
+def _as_json_member(member: Any) -> Any:
+    """Return a text as it is, and a span or a region as a list of its coordinates and then its label."""
+    if isinstance(member, str):
+        return member
+    label, *coordinates = member
+    return [*(chain(*member.pieces) if isinstance(member, Span) else coordinates), label]

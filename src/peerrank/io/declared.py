@@ -147,6 +147,6 @@ def _convert(question: Question, kind: Kind) -> Question:
             return rankings_from_scores(as_scores(values))
         if kind == "labels" and isinstance(values, Scores):
             return as_labels(values)
-        if (kind == "sets" or kind == "text") and values.kind != "spans":
+        if (kind == "sets" or kind == "text") and values.kind not in ("spans", "regions"):
             return as_collections(as_labels(values), kind)
     raise InputError(f"{quoted(question.name)} holds {question.kind}, which cannot be read as {kind}. See --kind.")

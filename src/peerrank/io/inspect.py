@@ -159,7 +159,7 @@ def _describe_values(question: Question) -> str:
     if question.kind == "labels":
         return listed(question.values, 10)
     members = {member for answer in question.values for member in answer}
-    labels = {span.label for span in members} if question.kind == "spans" else members
+    labels = {member.label for member in members} if question.kind in ("spans", "regions") else members
     return listed(sorted(labels), 10)
 
 

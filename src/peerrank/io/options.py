@@ -105,7 +105,9 @@ class ReadOptions(FileOptions):
     question: ColumnRef | None = option(None, "the column whose cells name the questions", "COLUMN")
     weight: ColumnRef | None = option(None, "how many times a row counts", "COLUMN")
     ignore: tuple[ColumnRef, ...] = option((), "a column of a table to leave unused", "COLUMN", repeats=True)
-    kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = option(None, "what the values are")
+    kind: Literal["scores", "rankings", "labels", "sets", "spans", "regions", "text"] | None = option(
+        None, "what the values are"
+    )
     scale: tuple[float, float] | None = option(
         None,
         "the possible scores; for a negative MIN write --scale=-3,3",

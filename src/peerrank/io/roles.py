@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple, get_args
 
 from peerrank.data.reading import NOT_USED, WIDE_LAYOUTS, Reading, ValueKind
@@ -10,7 +11,20 @@ from peerrank.wording import listed, quoted
 KINDS = get_args(ValueKind)
 _SIDES = ("left", "right", "winner", "loser")
 _DETAILS = ("time", "gold", "title", "tie", "weight", "cluster", "start", "end", "score", "context", "row name")
-ROLES = ("rater", "item", "value", *KINDS, NOT_USED, "task", "author", "question", "list", *_SIDES, *_DETAILS)
+
+# A geometry is a set of roles whose columns together give each row a box or a segment.
+TWO_CORNERS = ("x", "y", "xmax", "ymax")
+CORNER_AND_SIZE = ("x", "y", "width", "height")
+CENTRE_AND_SIZE = ("x centre", "y centre", "width", "height")
+START_AND_END = ("start time", "end time")
+START_AND_DURATION = ("start time", "duration")
+SEGMENT_GEOMETRIES = (START_AND_END, START_AND_DURATION)
+GEOMETRIES: tuple[tuple[str, ...], ...] = (TWO_CORNERS, CORNER_AND_SIZE, CENTRE_AND_SIZE, *SEGMENT_GEOMETRIES)
+"""Corners come first, since a width and a height beside them are often those of the image."""
+_COORDINATES = (*dict.fromkeys(role for geometry in GEOMETRIES for role in geometry), "rotation")
+
+_IDS = ("task", "author", "question", "list")
+ROLES = ("rater", "item", "value", *KINDS, NOT_USED, *_IDS, *_SIDES, *_DETAILS, *_COORDINATES)
 
 _MAY_REPEAT = ("rater", "item", "value", "context", NOT_USED)
 _FOR_PAIRS = ("rater", "left", "right", "value")
@@ -31,8 +45,8 @@ _NEEDED_ROLES = {
     "win-matrix": ("value",),
 }
 _OPTIONAL_ROLES = {"review-columns": ("rater",), "long": ("value",)}
-"""Columns of reviews have an unnamed rater, and the spans of a long table may have a label."""
-_ROLES_TIED_TO_LAYOUT = ("rater", "item", "value", "start", "end", *_SIDES)
+"""Columns of reviews have an unnamed rater, and the spans or regions of a long table may have a label."""
+_ROLES_TIED_TO_LAYOUT = ("rater", "item", "value", "start", "end", *_SIDES, *_COORDINATES)
 """A layout that does not need one of these has no use for it."""
 
 
@@ -49,6 +63,12 @@ VALUES_OF_LAYOUT = {
     "side-scores": ValueColumns(1, 2, "the score of each"),
     "best-worst": ValueColumns(2, math.inf, "the items that were shown"),
 }
+
+
+def geometry_among(roles: Collection[str]) -> tuple[str, ...]:
+    """Return the geometry that has the most of these roles, or nothing if none of them is a coordinate."""
+    geometry = max(GEOMETRIES, key=lambda geometry: sum(role in roles for role in geometry))
+    return geometry if any(role in roles for role in geometry) else ()
 
 
 def why_inapplicable(reading: Reading) -> str:
@@ -69,6 +89,9 @@ def _conflict_with_layout(reading: Reading, role_counts: Counter[str]) -> str:
     needed = _NEEDED_ROLES[reading.layout]
     if reading.layout == "long" and ("start" in role_counts or "end" in role_counts):
         needed = ("rater", "item", "start", "end")
+    elif reading.layout == "long" and (geometry := geometry_among(role_counts)):
+        is_rotated = "rotation" in role_counts and geometry not in SEGMENT_GEOMETRIES
+        needed = ("rater", "item", *geometry, *(["rotation"] if is_rotated else []))
     for role in needed:
         if role not in role_counts:
             return f"the layout {layout} needs a column with the role {quoted(role)}"

@@ -135,14 +135,14 @@ def test_a_choice_on_a_region_is_not_a_choice_on_the_task(read, write):
     results = [
         result("ents", "labels", {**span, "labels": ["X"]}, "r1"),
         result("sure", "choices", {"choices": ["yes"]}, "r1"),
-        result("box", "rectanglelabels", {"x": 1, "rectanglelabels": ["car"]}, "r2"),
+        result("dot", "keypointlabels", {"x": 1, "keypointlabels": ["car"]}, "r2"),
         result("kind", "taxonomy", {"taxonomy": [["a", "b"]]}),
         {"type": "relation", "from_id": "r1", "to_id": "r2"},
     ]
     data = read(write("r.json", [task(1, by(1, *results))]))
     assert data["sure"] == {("1", "1"): "yes:0-4"}
     assert data.dropped == {"unsupported type": 2}
-    assert [warning.facts["answer_types"] for warning in data.data.warnings] == [["rectanglelabels"], ["relation"]]
+    assert [warning.facts["answer_types"] for warning in data.data.warnings] == [["keypointlabels"], ["relation"]]
     assert data["kind"] == {("1", "1"): "a > b"}
 
 
@@ -178,7 +178,8 @@ def test_a_choice_on_any_kind_of_region_is_left_out(read, write):
     mask = [result("mask", "newlabels", {"shape": 1}, "r"), result("dim", "choices", {"choices": ["yes"]}, "r")]
     sound = {**result("turn", "labels", {"start": 0, "end": 5, "labels": ["A"]}, "s"), "original_length": 9.5}
     data = read(write("r.json", [task(1, by(1, *mask, sound, choice("a")))]))
-    assert list(data.questions) == ["tone"] and data.dropped == {"unsupported type": 3}
+    assert list(data.questions) == ["turn", "tone"] and data.dropped == {"unsupported type": 2}
+    assert data.questions["turn"].kind == "regions"
 
 
 def test_flat_answers_for_each_image_and_spans_that_came_with_the_data(read, write):

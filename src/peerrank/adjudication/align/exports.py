@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from peerrank.adjudication import notices
 from peerrank.adjudication.align.grid import TABLE, AlignmentLog, Document, Grid, Rule, Slot
 from peerrank.adjudication.align.spans import split_into_places
 from peerrank.data.judgements import Judgements
@@ -35,14 +36,25 @@ def line_up_export(
 
 def _select_questions(data: Judgements, log: AlignmentLog) -> list[Question]:
     """Return the questions that can be voted on, and count the answers to the others as left out."""
-    questions = [question for question in data.questions if question.kind != "rankings" and not question.aside]
+    drawn = [question for question in data.questions if question.kind == "regions"]
+    questions = [
+        question for question in data.questions if question.kind not in ("rankings", "regions") and not question.aside
+    ]
+    if drawn and not questions:
+        raise InputError(
+            f"{data.source} holds only boxes or segments, which cannot be adjudicated. `peerrank agree` compares them, "
+            "and gives the regions that most raters marked."
+        )
     if not questions:
         raise InputError(f"{data.source} holds only rankings, which `peerrank grade` combines.")
     if any(question.anonymous for question in questions):
         raise InputError(f"{data.source} does not say who gave each answer, so votes cannot be weighed.")
     log.warnings += data.warnings
     log.dropped.update(data.counts["dropped"])
-    n_unused = sum(len(question) for question in data.questions if question not in questions)
+    for question in drawn:
+        log.warnings.append(notices.regions_left_out(question=question.name))
+        log.dropped["boxes or segments"] += len(question)
+    n_unused = sum(len(question) for question in data.questions if question not in [*questions, *drawn])
     log.dropped["ranking or remark on the review"] += n_unused
     return questions
 

@@ -1,4 +1,4 @@
-"""Building a question whose answers are collections: sets of labels, spans, or pieces of text."""
+"""Building a question whose answers are collections: sets of labels, spans, regions, or pieces of text."""
 
 from collections import defaultdict
 from typing import Any, cast
@@ -8,9 +8,12 @@ import numpy as np
 from peerrank.data.build import build_answers
 from peerrank.data.ids import code_ids
 from peerrank.data.names import folded, unify_spelling
-from peerrank.data.questions import AnswerKind, Answers, Span
+from peerrank.data.questions import AnswerKind, Answers
+from peerrank.data.regions import GeometryError
 from peerrank.io.apply.builder import QuestionBuilder
 from peerrank.io.cells import is_list, parse_members
+from peerrank.io.notices import tables as notices
+from peerrank.notices import Notice
 from peerrank.stats.arrays import Ints
 from peerrank.wording import quoted
 
@@ -19,7 +22,7 @@ Members = tuple[Any, ...] | None
 
 
 def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
-    """Build a question of sets, spans or text.
+    """Build a question of sets, spans, regions or text.
 
     Rows of one member each add up. A row that holds a list is a whole answer, which a later one replaces.
     """
@@ -34,13 +37,43 @@ def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
     entries = np.arange(len(answered))[builder.select_usable(answered)]
     answers: list[Any] = [members_by_code[code] for code in cells.codes[entries].tolist()]
 
-    has_one_member_a_row = builder.has("start") or not any(map(is_list, cells.values))
+    if kind == "regions":
+        _refuse_mixed_shapes(builder, entries, answers)
+    # Spans and regions that were put together from a row's coordinates come from no one column.
+    has_coordinates = kind in ("spans", "regions") and any(part.columns is None for part in builder.parts)
+    has_one_member_a_row = has_coordinates or not any(map(is_list, cells.values))
     if has_one_member_a_row:
         entries, answers = _unite_rows(builder, entries, answers)
     fields = builder.fields_with_repeats(entries)
     question, warnings = build_answers(builder.name, cast(AnswerKind, kind), answer=answers, **fields)
     builder.warnings += warnings
+    if kind == "regions" and has_coordinates and options.empty != "missing":
+        builder.warnings += _warn_of_absent_rows(question)
     return question
+
+
+def _warn_of_absent_rows(question: Answers) -> list[Notice]:
+    """Warn if raters lack rows for some items, in a table that never says that a rater found nothing.
+
+    Many tools write no row for an empty answer, and its misses then go uncounted.
+    """
+    n_absent = len(question.items) * len(question.raters) - len(question)
+    if not n_absent or () in question.values:
+        return []
+    item = int(np.argmin(np.bincount(question.item)))
+    rater = np.setdiff1d(np.arange(len(question.raters)), question.rater[question.item == item])[0]
+    example = {"rater": question.raters[rater], "item": question.items[item]}
+    return [notices.regions_without_rows(question=question.name, count=n_absent, **example)]
+
+
+def _refuse_mixed_shapes(builder: QuestionBuilder, entries: Ints, answers: list[Any]) -> None:
+    """Stop if a question has both boxes and segments, which cannot overlap."""
+    shapes: set[type] = set()
+    for entry, regions in zip(entries.tolist(), answers, strict=True):
+        shapes.update(map(type, regions))
+        if len(shapes) > 1:
+            cause = "boxes and segments cannot be compared with each other. Read them as separate questions."
+            raise builder.error(cause, entry, code="bad_region")
 
 
 def _unite_rows(builder: QuestionBuilder, entries: Ints, answers: list[Any]) -> tuple[Ints, list[Any]]:
@@ -61,8 +94,10 @@ def _read_members(builder: QuestionBuilder, kind: str, cell: Any, code: int) -> 
         return None
     try:
         members = parse_members(cell, kind, options.split)
-    except ValueError:
+    except ValueError as error:
         entry = int(np.argmax(builder.cells("value").codes == code))
+        if isinstance(error, GeometryError):
+            raise builder.error(str(error), entry, code="bad_region") from None
         raise builder.error(f'{quoted(cell)} is not a list of spans such as [[0, 4, "PER"]].', entry) from None
     if members is None:
         return () if options.empty == "none" else None
@@ -70,7 +105,7 @@ def _read_members(builder: QuestionBuilder, kind: str, cell: Any, code: int) -> 
 
 
 def _unify_labels(builder: QuestionBuilder, answers: list[Members]) -> list[Members]:
-    """Give one spelling to each label, whether it is a member of a set or the label of a span."""
+    """Give one spelling to each label, whether it is a member of a set or the label of a span or a region."""
     names = [getattr(member, "label", member) for answer in answers for member in answer or ()]
     labels, warnings = unify_spelling(code_ids(names), "label")
     builder.warnings += warnings
@@ -79,6 +114,6 @@ def _unify_labels(builder: QuestionBuilder, answers: list[Members]) -> list[Memb
         return answers
 
     def respell(member: Any) -> Any:
-        return member._replace(label=spelling[member.label]) if isinstance(member, Span) else spelling[member]
+        return spelling[member] if isinstance(member, str) else member._replace(label=spelling[member.label])
 
     return [None if answer is None else tuple(map(respell, answer)) for answer in answers]

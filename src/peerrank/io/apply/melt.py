@@ -19,7 +19,9 @@ from peerrank.data.questions import Span
 from peerrank.data.reading import FILE_NAME, NOBODY, ROW_NUMBER, SHEET_NAME, THE_ITEM, WIDE_LAYOUTS
 from peerrank.errors import InputError
 from peerrank.io.apply.mapped import MappedTable
+from peerrank.io.apply.regions import read_row_regions
 from peerrank.io.cells import NO_CHOICE, as_list
+from peerrank.io.roles import geometry_among
 from peerrank.io.table.model import RawTable
 from peerrank.stats.arrays import Bools, Ints
 
@@ -105,6 +107,8 @@ def melt(mapped: MappedTable) -> list[QuestionRows]:
         parts = [_melt_wide(table_rows)]
     elif "start" in table_rows.cells:
         parts = [_melt_spans(table_rows)]
+    elif geometry := geometry_among([use.role for use in mapped.reading.columns]):
+        parts = _melt_regions(table_rows, geometry)
     elif mapped.sides:
         parts = _melt_pairs(table_rows)
     else:
@@ -285,8 +289,21 @@ def _melt_spans(table_rows: QuestionRows) -> QuestionRows:
         elif label and 0 <= start <= end < _OFFSET_LIMIT and start % 1 == end % 1 == 0:
             spans.append((Span(label, ((int(start), int(end)),)),))
         else:
-            raise table.error("a span needs a label, and whole numbers for its start and its end, in that order.", row)
+            cause = "a span needs a label, and whole numbers for its start and its end, in that order."
+            raise table.error(f"{cause} If these are times, give --kind regions.", row)
     return replace(table_rows.with_cells(value=Factorized(table_rows.rows, spans)), name="spans", kind="spans")
+
+
+def _melt_regions(table_rows: QuestionRows, geometry: tuple[str, ...]) -> list[QuestionRows]:
+    """Read a box or a segment from each row. Several columns of labels give a question each, on the same regions."""
+    mapped = table_rows.mapped
+    label_columns: list[int | None] = [*mapped.columns_for("value")]
+    parts = []
+    for column in label_columns or [None]:
+        regions = Factorized(table_rows.rows, read_row_regions(mapped, geometry, column))
+        name = "regions" if column is None or len(label_columns) == 1 else mapped.table.columns[column]
+        parts.append(replace(table_rows.with_cells(value=regions), name=name, kind="regions"))
+    return parts
 
 
 def _split_by_question(parts: list[QuestionRows]) -> Iterator[QuestionRows]:

@@ -49,7 +49,7 @@ def build_from_values(builder: QuestionBuilder) -> Scores | Answers:
     options = builder.options
     kind = _stated_kind(builder)
     question: Scores | Answers
-    if kind in ("sets", "spans", "text"):
+    if kind in ("sets", "spans", "regions", "text"):
         question = build_from_collections(builder, kind)
     elif kind == "labels" or options.order:
         question = _build_labels(builder)
@@ -64,7 +64,7 @@ def _stated_kind(builder: QuestionBuilder) -> str | None:
     """Return the kind that `--kind`, the reading or lists in the cells call for, or None if none of them does."""
     if builder.options.kind is not None:
         return builder.options.kind
-    if builder.kind in ("spans", "text"):
+    if builder.kind in ("spans", "regions", "text"):
         return builder.kind
     if builder.kind == "sets" or builder.options.split or _has_lists(builder):
         return "sets"

@@ -262,8 +262,14 @@ def columns_outside_grids(*, columns: Sequence[str]) -> str:
 
 @warning("results_not_read")
 def question_not_comparable(*, question: str, answer_types: Sequence[str]) -> str:
-    """A question was left out, because its answers, such as boxes on an image, cannot be compared."""
+    """A question was left out, because its answers, such as polygons on an image, cannot be compared."""
     return f"{quoted(question)} was left out, because its answers ({', '.join(answer_types)}) cannot be compared."
+
+
+@warning("bad_region")
+def bad_region(*, question: str, problem: str) -> str:
+    """A question of boxes or segments was left out, because one of them is faulty. `agree` stops at it."""
+    return f"{quoted(question)} was left out. {problem}"
 
 
 @warning("results_not_read")

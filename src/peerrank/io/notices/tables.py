@@ -121,6 +121,18 @@ def columns_not_used(*, file: str, columns: Sequence[str], all_values: Sequence[
     return f"{file}: {listed(columns)} may hold judgements, but went unused.{advice}"
 
 
+@warning("regions_without_rows")
+def regions_without_rows(*, question: str, count: int, rater: str, item: str) -> str:
+    """In a table of boxes or segments, a rater with no row for an item was taken not to have seen it. If they saw it
+    and found nothing, add a row with blank coordinates. Otherwise `--empty missing` confirms the reading.
+    """
+    return (
+        f"{quoted(question)}: in {counted(count, 'case')} a rater has no row for an item, such as {quoted(rater)} for "
+        f"{quoted(item)}, and is taken not to have seen it. If they saw it and found nothing, agreement is overstated: "
+        "add a row with blank coordinates. If they did not see it, --empty missing says so."
+    )
+
+
 @warning("full_marks_vary")
 def full_marks_vary(*, file: str, column: str) -> str:
     """The full marks differ between rows, and the scores were not rescaled. To compare them, put them on one scale."""

@@ -8,8 +8,8 @@ from peerrank.errors import InputError
 from peerrank.io.plain.groups import find_groups
 from peerrank.io.plain.name_parts import find_name_parts
 from peerrank.io.plain.profile import Column
-from peerrank.io.plain.suggest import counts, long, pairs, ranks, two_part_names, wide
-from peerrank.io.plain.suggest.candidate import Candidate
+from peerrank.io.plain.suggest import counts, long, pairs, ranks, regions, two_part_names, wide
+from peerrank.io.plain.suggest.candidate import GUESS, Candidate
 from peerrank.io.plain.suggest.draft import Draft
 from peerrank.io.plain.views import View
 from peerrank.io.table.model import RawTable
@@ -38,20 +38,33 @@ def gather_candidates(views: Sequence[View]) -> Proposals:
     proposals = Proposals(views[0].profile.table)
     failures = []
     for view in views:
-        for generate in (_suggest_as_it_stands, _suggest_stacked_groups, _suggest_split_names):
+        n_earlier = len(proposals.candidates)
+        for generate in (_suggest_regions, _suggest_as_it_stands, _suggest_stacked_groups, _suggest_split_names):
             try:
                 proposals.candidates += generate(view, proposals)
             except InputError as failure:
                 failures.append(failure)
+            if generate is _suggest_regions and any(map(_settles_regions, proposals.candidates[n_earlier:])):
+                break
     if failures and not proposals.candidates:
         raise failures[0]
     return proposals
 
 
+def _suggest_regions(view: View, _proposals: Proposals) -> Iterator[Candidate]:
+    if not view.profile.options.levels:
+        yield from regions.suggest(Draft(view))
+
+
+def _settles_regions(candidate: Candidate) -> bool:
+    """Tell whether known raters gave the coordinates, which other generators would take for scores or leave unused."""
+    return candidate.support.rater > GUESS or candidate.view.profile.options.kind == "regions"
+
+
 def _suggest_as_it_stands(view: View, proposals: Proposals) -> Iterator[Candidate]:
     if view.profile.options.levels:
         return
-    draft = Draft(view)
+    draft = regions.without_boxes(Draft(view))
     for generator in (pairs, ranks, counts, wide, long):
         yield from generator.suggest(draft)
 

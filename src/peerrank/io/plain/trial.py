@@ -21,7 +21,9 @@ from peerrank.io.plain.compare import shares_values
 from peerrank.io.plain.profile import Column, Key, pattern_of_name
 from peerrank.io.plain.suggest import ids
 from peerrank.io.plain.suggest.candidate import CLEAR, GIVEN, GUESS, Candidate
+from peerrank.io.plain.suggest.coordinates import BOX_WORDS
 from peerrank.io.plain.unused import DESCRIBES, why_no_judgement
+from peerrank.io.roles import geometry_among
 from peerrank.wording import listed, quoted
 
 VALUE_OPTIONS = ("missing", "lower_is_better")
@@ -53,6 +55,8 @@ def try_out(proposals: Proposals, candidate: Candidate) -> Trial:
         or _object_to_unsplit_names(candidate, proposals)
         or _object_to_stacked_descriptions(candidate)
         or _object_to_faulty_stack(candidate)
+        or _object_to_pooled_rounds(candidate)
+        or _object_to_unread_boxes(candidate)
     )
     if objection:
         return Trial(candidate, options, objection=objection)
@@ -177,6 +181,40 @@ def _object_to_faulty_stack(candidate: Candidate) -> Objection | None:
     left_behind = [column.name for column in unused if column.n_distinct and column.name_pattern in patterns]
     if left_behind:
         return Objection(f"{listed(left_behind, 3)} would belong to none of the repeated groups of columns")
+    return None
+
+
+def _object_to_pooled_rounds(candidate: Candidate) -> Objection | None:
+    """Object to uniting the regions that a rater marked in one item on different occasions, such as two rounds."""
+    if not geometry_among([use.role for use in candidate.reading.columns]):
+        return None
+    profile = candidate.view.profile
+    key = candidate.columns_for("rater", "item", "task", "question")
+    if candidate.view.table_origin in candidate.reading.origins.values():
+        key.append(profile.file)
+    for column in candidate.unused_columns():
+        # In a video, a track is one object as it moves.
+        is_occasion = hints.says_only(column.header, hints.OCCASION) and not words.mentions(column.header, ("track",))
+        if is_occasion and key and profile.varies_within(column, key, tolerance=0):
+            cause = f"a rater's regions in one item would be pooled, although {quoted(column.name)} tells them apart"
+            return Objection(cause, {"task": column.name}, f"each {quoted(column.name)} is a task")
+    return None
+
+
+def _object_to_unread_boxes(candidate: Candidate) -> Objection | None:
+    """Object to passing over a column such as `bbox`, in whose lists the raters differ, and measuring only the rest."""
+    profile = candidate.view.profile
+    item = candidate.columns_for("item", "task")
+    if not item or candidate.support.value == GIVEN or geometry_among([use.role for use in candidate.reading.columns]):
+        return None
+    for column in candidate.unused_columns():
+        if column.holds_lists and hints.says_only(column.header, BOX_WORDS) and profile.varies_within(column, item):
+            cause = (
+                f"the boxes in {quoted(column.name)} would go unused. A list does not say whether it ends in a size or "
+                "a corner, so give each number a column: x, y, width and height, or xmin, ymin, xmax and ymax"
+            )
+            ignored = [*profile.options.ignore, column.name]
+            return Objection(cause, {"ignore": ignored}, "the boxes are left out")
     return None
 
 

@@ -13,6 +13,7 @@ FIXED_FOR_ITEM = "the same for every rater of an item"
 ANOTHER_IS_NAMED = "another column is named as the judgement"
 UNLIKE_RATERS = "its values are not those of the raters"
 ORDER = "the order of presentation"
+COORDINATE = "a coordinate of a box; read with --kind regions"
 NOT_IN_LAYOUT = "no part of this layout"
 
 _NAMES_OF_IDS = frozenset((*words.RATER, *words.ITEM, *words.AUTHOR, *words.TASK, *words.LAST_ITEM)) - set(words.TITLE)

@@ -7,7 +7,7 @@ class InspectQuestion(QuestionRow):
     """A question that was read."""
 
     kind: str
-    """One of scores, rankings, labels, sets, spans and text."""
+    """One of scores, rankings, labels, sets, spans, regions and text."""
     judgements: int
     items: int
     raters: int

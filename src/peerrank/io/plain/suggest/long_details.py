@@ -13,6 +13,7 @@ from peerrank.io.plain.suggest.draft import Draft
 from peerrank.io.plain.suggest.people import name_people_alike
 from peerrank.io.plain.suggest.questions import choose_questions, kind_named_by
 from peerrank.io.plain.unused import why_no_judgement
+from peerrank.io.roles import geometry_among
 from peerrank.wording import listed, quoted
 
 _SPAN_STARTS = words.word_list(
@@ -31,8 +32,9 @@ def complete(draft: Draft, rater: Evidence | None, item: Evidence) -> Iterator[C
     """
     _assign_by_name(draft)
     name_people_alike(draft)
-    has_spans = _assign_spans(draft)
-    if draft.has("value") or (has_spans and not draft.possible_judgements()):
+    has_regions = bool(geometry_among(draft.roles))
+    has_spans = not has_regions and _assign_spans(draft)
+    if draft.has("value") or has_regions or (has_spans and not draft.possible_judgements()):
         yield _finish(draft, rater, item, GIVEN if "value" in draft.given else CLEAR)
         return
 

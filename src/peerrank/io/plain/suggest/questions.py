@@ -63,9 +63,16 @@ def kind_named_by(column: Column) -> ValueKind | None:
         return "labels"
     if collection == "spans":
         return "spans"
+    if _lists_regions(column):
+        return "regions"
     if column.stem in words.RANK or hints.names_ranks(column.header):
         return "ranks"
     return "text" if column.stem == "text" else None
+
+
+def _lists_regions(column: Column) -> bool:
+    """Tell whether a column holds boxes or segments as `convert` writes them. Elsewhere, regions may be places."""
+    return column.stem == "regions" and any(text.startswith("[[") for text in column.examples)
 
 
 def _may_be_question(column: Column) -> bool:
@@ -75,7 +82,7 @@ def _may_be_question(column: Column) -> bool:
 
 def _named_as_judgements(draft: Draft, questions: Sequence[Column]) -> list[Column]:
     """Return the columns that a name marks as the judgement or, beside a column that lists questions, as the answer."""
-    named = [column for column in questions if column.stem in hints.VALUE_NAMES]
+    named = [column for column in questions if column.stem in hints.VALUE_NAMES or _lists_regions(column)]
     if not draft.has("question") and all(column.stem in words.VALUE for column in named):
         named = []  # Beside other criteria, `Value` is one more.
     named += [column for column in draft.columns_named(_TEXT_ANSWERS) if _is_text_answer(draft, column, named)]

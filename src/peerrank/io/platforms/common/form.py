@@ -5,7 +5,7 @@ So a reader adds every answer to a Form, and `Form.settle` then decides from all
 
 A question can be held back in three ways:
 
-- One that is left out cannot be read at all, as with boxes on an image.
+- One that is left out cannot be read at all, as with polygons on an image.
 - An optional one, such as a box for comments, is read only if an option such as `--value` names it.
 - An aside, such as a rater's confidence, is always read, but is graded only if `--value` names it.
 """

@@ -7,7 +7,8 @@ annotator is the rater, and each control is a question. There is one task in our
 1. `full` and `flat` read their exports into the common shape that `annotations` defines. A flat export does not say
    which of its fields are answers, so `flat_fields` works that out.
 2. `common/visits.py` settles the ids, since each rater may have had a separate project.
-3. `results` turns the results into judgements, and leaves those that compare things to `comparisons`.
+3. `results` turns the results into judgements, and leaves those that compare things to `comparisons`, and the
+   geometry of boxes and segments to `regions`.
 """
 
 from collections.abc import Sequence

@@ -20,10 +20,16 @@ CLASSIFICATIONS = ("choices", "taxonomy", "rating", "number", "textarea", "datet
 """The controls that answer a question. Every other control draws a region."""
 SPANS = "spans"
 """Our name for the control of any label on a stretch of plain text."""
+BOXES = "boxes"
+"""Our name for the control of any rectangle on an image, with or without a label."""
+SEGMENTS = "segments"
+"""Our name for the control of any label on a stretch of a recording, a video or a time series."""
 UNSTATED = ""
 """Our name for the control of a bare value in a flat export, which does not say what wrote it."""
 REGION_KEYS = {"x", "points", "ranges", "sequence", "rle", "vertices", "channel", "instant", "startOffset"}
 """These keys give the bounds of a region that is not a stretch of plain text."""
+BOX_KEYS = ("x", "y", "width", "height")
+IMAGE_SIZE_KEYS = ("original_width", "original_height")
 
 
 class ControlResult(NamedTuple):
@@ -31,7 +37,7 @@ class ControlResult(NamedTuple):
 
     question: str
     control: str
-    """Label Studio's type of control, SPANS, UNSTATED, or the description of a result that cannot be read."""
+    """Label Studio's type of control, one of our names above, or the description of a result that cannot be read."""
     value: Record
     item_index: int | None = None
     """Which of the task's several images or pages the result is about."""
@@ -58,18 +64,38 @@ def make_result(
 ) -> ControlResult:
     """Return a result, with its control renamed if it is about only a part of the task.
 
-    Labels and choices on plain text become SPANS. Those on any other region get a name that no reader knows, so that
-    they are left out. `is_on_region` says that the result belongs to a region even if its keys do not show that.
+    Labels and choices on plain text become SPANS, rectangles BOXES, and labels on a stretch of time SEGMENTS. Any other
+    result on a region gets a name that no reader knows, so that it is left out. `is_on_region` says that the result
+    belongs to a region even if its keys do not show that.
     """
     has_offsets = is_offset(value.get("start")) and is_offset(value.get("end"))
     has_other_bounds = not REGION_KEYS.isdisjoint(value.fields)
     is_on_region = is_on_region or has_other_bounds or "start" in value
     if has_offsets and not has_other_bounds and control in ("labels", "choices", "taxonomy"):
         control = SPANS
+    elif control in ("rectangle", "rectanglelabels") or (control == "labels" and has_box_keys(value.fields)):
+        control = BOXES
+    elif value.is_true("instant"):
+        control = "instants, which have no length"
+    elif control in ("timeserieslabels", "timelinelabels") or (control == "labels" and _is_stretch_of_time(value)):
+        control = SEGMENTS
     # An export's own control named "spans" is not ours, and must not be taken for it.
-    elif control == SPANS or (is_on_region and control in (*CLASSIFICATIONS, "labels")):
+    elif control in (SPANS, BOXES, SEGMENTS) or (is_on_region and control in (*CLASSIFICATIONS, "labels")):
         control = f"{control} on a region"
     return ControlResult(question, control, value, item_index)
+
+
+def has_box_keys(value: Mapping[str, Any]) -> bool:
+    """Tell whether a result's value has the bounds of a rectangle. A key point has no height."""
+    return all(key in value for key in BOX_KEYS)
+
+
+def _is_stretch_of_time(value: Record) -> bool:
+    """Tell whether labels that are no spans of plain text are on a recording. Early exports name no channel."""
+    if "channel" in value:
+        return True
+    quotes_text = "text" in value or "startOffset" in value
+    return not quotes_text and any(isinstance(value.get(key), float) for key in ("start", "end"))
 
 
 def as_shown_text(value: Any) -> str:

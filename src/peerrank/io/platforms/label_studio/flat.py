@@ -14,7 +14,9 @@ from peerrank.io.platforms.common.tables import has_columns, read_rows
 from peerrank.io.platforms.common.user_options import pick_field
 from peerrank.io.platforms.common.values import is_prose, parse_embedded_json
 from peerrank.io.platforms.label_studio.annotations import (
+    BOXES,
     CLASSIFICATIONS,
+    FILE_ADDRESS,
     SPANS,
     UNSTATED,
     Annotation,
@@ -69,6 +71,9 @@ def read_flat_annotations(
     all_results = [{name: list(_read_results(record, name)) for name in questions} for record in annotated]
     for name in questions:
         _restore_regions(name, all_results)
+    for record, results in zip(annotated, all_results, strict=True):
+        if _shows_several_images(record):
+            _mark_boxes_as_lost(results)
 
     # The export has a task's newest annotation first. They are reversed, since without times the last one counts.
     annotations = []
@@ -114,6 +119,18 @@ def _read_results(record: Record, name: str) -> Iterator[ControlResult]:
             # A bare value does not name its control, so it is offered in the shape of each.
             shapes = {"choices": [value], "text": [value], "rating": value, "number": value, "selected": value}
             yield ControlResult(name, UNSTATED, record.with_fields(shapes))
+
+
+def _shows_several_images(record: Record) -> bool:
+    """Tell whether a field of the record lists the addresses of several files."""
+    lists = [cell for cell in record.fields.values() if isinstance(cell, list) and len(cell) > 1]
+    return any(FILE_ADDRESS.match(scalar_text(entries[0])) for entries in lists)
+
+
+def _mark_boxes_as_lost(results: _ResultsByQuestion) -> None:
+    """Mark an annotation's boxes as unreadable, since the export has dropped which image each is on."""
+    for name, entries in results.items():
+        results[name] = [entry._replace(control=_REGION_LOST) if entry.control == BOXES else entry for entry in entries]
 
 
 def _restore_regions(name: str, all_results: Sequence[_ResultsByQuestion]) -> None:

@@ -14,7 +14,13 @@ from peerrank.io.platforms.common.records import Record, scalar_text
 from peerrank.io.platforms.common.user_options import is_requested
 from peerrank.io.platforms.common.values import is_prose
 from peerrank.io.platforms.common.visits import ID_FIELD_NAME, normalise_spacing
-from peerrank.io.platforms.label_studio.annotations import CLASSIFICATIONS, FILE_ADDRESS, REGION_KEYS, as_shown_text
+from peerrank.io.platforms.label_studio.annotations import (
+    CLASSIFICATIONS,
+    FILE_ADDRESS,
+    REGION_KEYS,
+    as_shown_text,
+    has_box_keys,
+)
 from peerrank.wording import listed
 
 _CONTROL_OF_KEY = {name: name for name in CLASSIFICATIONS} | {"selected": "pairwise", "text": "textarea"}
@@ -49,6 +55,8 @@ def control_that_wrote(value: dict[str, Any], *, is_in_list: bool) -> str:
     if not keys:
         # A text box writes a list under `text`. A string there is the quotation of a span.
         keys = [key for key in value if key in _CONTROL_OF_KEY and (key != "text" or isinstance(value[key], list))]
+    if not keys and is_in_list and has_box_keys(value):
+        return "rectangle"
     is_on_region = "start" in value or not REGION_KEYS.isdisjoint(value)
     if not keys or (len(value) > 1 and not is_on_region):
         return _UNKNOWN_CONTROL

@@ -9,6 +9,7 @@ from peerrank.io.notices import platforms as notices
 from peerrank.io.platforms.common.records import Record, first_record, read_records
 from peerrank.io.platforms.label_studio.annotations import (
     CLASSIFICATIONS,
+    IMAGE_SIZE_KEYS,
     REGION_KEYS,
     Annotation,
     ControlResult,
@@ -94,13 +95,14 @@ def _read_results(annotation: Record) -> list[ControlResult]:
         value = entry.child("value")
         index = entry.number("item_index")
         region = regions.get(entry.text("id"))
+        bounds = {key: entry.get(key) for key in IMAGE_SIZE_KEYS if key in entry}
         if region is not None:
-            bounds = {key: region.get(key) for key in ("start", "end", "text", *REGION_KEYS) if key in region}
-            # Only a recording has a length. Its regions may start and end at whole seconds, which look like offsets.
-            # Adding one of the REGION_KEYS keeps `make_result` from taking them for spans of text.
-            if "original_length" in entry:
-                bounds["channel"] = 0
-            value = value.with_fields({**bounds, **value.fields})
+            bounds |= {key: region.get(key) for key in ("start", "end", "text", *REGION_KEYS) if key in region}
+        # Only a recording has a length. Its regions may start and end at whole seconds, which look like offsets.
+        # Adding one of the REGION_KEYS keeps `make_result` from taking them for spans of text.
+        if "original_length" in entry and (region is not None or "start" in value):
+            bounds["channel"] = 0
+        value = value.with_fields({**bounds, **value.fields})
         question = control if control == "relation" else entry.required("from_name")
         item_index = None if index is None else int(index)
         results.append(make_result(question, control, value, item_index, is_on_region=region is not None))

@@ -5,16 +5,27 @@ from collections.abc import Mapping, Sequence
 
 from peerrank.data.questions import Kind, Span
 from peerrank.data.reading import FILE_NAME
+from peerrank.errors import InputError
 from peerrank.io.collect import Collector, Origin
 from peerrank.io.notices import platforms as notices
 from peerrank.io.platforms.common.anonymous import AnonymousRaters
+from peerrank.io.platforms.common.field_uses import mark_unused
 from peerrank.io.platforms.common.form import UNSUPPORTED, Form
 from peerrank.io.platforms.common.records import Record
 from peerrank.io.platforms.common.spans import keep_marked_text, locate_quote, make_span
-from peerrank.io.platforms.common.user_options import pick_field
+from peerrank.io.platforms.common.user_options import is_requested, pick_field
 from peerrank.io.platforms.common.values import Value, choose_title
-from peerrank.io.platforms.label_studio.annotations import FILE_ADDRESS, SPANS, UNSTATED, Annotation, as_shown_text
+from peerrank.io.platforms.label_studio.annotations import (
+    BOXES,
+    FILE_ADDRESS,
+    SEGMENTS,
+    SPANS,
+    UNSTATED,
+    Annotation,
+    as_shown_text,
+)
 from peerrank.io.platforms.label_studio.comparisons import add_pairwise_results, add_ranker_results
+from peerrank.io.platforms.label_studio.regions import RegionsByPage, read_regions
 from peerrank.wording import listed
 
 _KIND_OF_CONTROL: dict[str, Kind | None] = {
@@ -25,9 +36,13 @@ _KIND_OF_CONTROL: dict[str, Kind | None] = {
     "number": "scores",
     "textarea": "text",
     SPANS: "spans",
+    BOXES: "regions",
+    SEGMENTS: "regions",
 }
 """The controls that give one answer about the task. If the kind is None, the Form decides it from the answers."""
 _READABLE_CONTROLS = (*_KIND_OF_CONTROL, "pairwise", "ranker")
+_FAULTY = "faulty region"
+"""The reason under which the regions of a question are counted if one of them cannot be read."""
 
 
 def collect_results(annotations: Sequence[Annotation], collector: Collector) -> None:
@@ -70,6 +85,8 @@ def _find_controls(annotations: Sequence[Annotation], form: Form) -> dict[str, s
     control_of_question = {}
     for name, counts in control_counts.items():
         controls = sorted(set(counts) - {UNSTATED}) or [UNSTATED]
+        if controls == [SEGMENTS, SPANS]:  # A segment that starts and ends at whole seconds looks like a span.
+            controls = [SEGMENTS]
         if len(controls) == 1 and controls[0] in _READABLE_CONTROLS:
             control_of_question[name] = controls[0]
         else:
@@ -82,17 +99,23 @@ def _add_answers(annotations: Sequence[Annotation], control_of_question: Mapping
     """Add the answers to all the questions that are not comparisons."""
     collector = form.collector
     controls = {name: control for name, control in control_of_question.items() if control in _KIND_OF_CONTROL}
+    regions = _read_region_questions(annotations, controls, form)
+    controls = {name: control for name, control in controls.items() if name in regions or not _draws_regions(control)}
     for name, control in controls.items():
         form[name].kind = _KIND_OF_CONTROL[control]
         form[name].is_multiple_choice = control != UNSTATED
     reader = _AnswerReader(annotations, collector)
 
-    for annotation in annotations:
+    for place, annotation in enumerate(annotations):
         has_answer = False
         for name, control in controls.items():
-            for origin, value in reader.answers(annotation, name, control):
+            if name in regions:
+                answers = reader.region_answers(annotation, regions[name][place])
+            else:
+                answers = reader.answers(annotation, name, control)
+            for origin, value in answers:
                 form[name].add(origin, value)
-                if annotation.is_ground_truth:
+                if annotation.is_ground_truth and name not in regions:
                     form[name].add_gold(origin, value)
                 has_answer = True
         title = choose_title(annotation.shown) if has_answer else ""
@@ -104,6 +127,36 @@ def _add_answers(annotations: Sequence[Annotation], control_of_question: Mapping
     if reader.mismatched_items:
         items = list(dict.fromkeys(reader.mismatched_items))
         collector.warn(notices.label_studio_span_mismatch(spans=len(reader.mismatched_items), items=items))
+
+
+def _draws_regions(control: str) -> bool:
+    return _KIND_OF_CONTROL[control] == "regions"
+
+
+def _read_region_questions(
+    annotations: Sequence[Annotation], controls: Mapping[str, str], form: Form
+) -> dict[str, list[RegionsByPage]]:
+    """Return each annotation's boxes or segments, by question.
+
+    A question with a faulty region is left out, so that the others can still be graded or adjudicated.
+    """
+    collector = form.collector
+    regions = {}
+    for name, control in controls.items():
+        if not _draws_regions(control):
+            continue
+        try:
+            regions[name] = read_regions(name, control, annotations)
+        except InputError as error:
+            if len(controls) == 1 or is_requested(name, collector.options):
+                raise InputError(str(error), code="bad_region") from None
+            count = sum(result.question == name for annotation in annotations for result in annotation.results)
+            if collector.options.value:
+                collector.dropped[_FAULTY] += count
+                mark_unused(collector, [name], _FAULTY)
+            else:
+                form.leave_out(name, notices.bad_region(question=name, problem=str(error)), _FAULTY, count)
+    return regions
 
 
 class _AnswerReader:
@@ -134,6 +187,15 @@ class _AnswerReader:
                 answers.append((origin, "" if not spans and empty_means == "missing" else spans))
             elif values or (control in ("choices", "taxonomy") and empty_means == "none"):
                 answers.append((origin, _combine_values(control, values, none_is_an_answer=empty_means == "none")))
+        return answers
+
+    def region_answers(self, annotation: Annotation, regions: RegionsByPage) -> list[tuple[Origin, Value]]:
+        """Return the boxes or segments in the whole task, or in each of its pages, as answers."""
+        empty_is_missing = self._collector.options.empty == "missing"
+        answers: list[tuple[Origin, Value]] = []
+        for page, drawn in regions.items():
+            origin = annotation.origin if page is None else self._origin_of_page(annotation, page)
+            answers.append((origin, "" if empty_is_missing and not drawn else drawn))
         return answers
 
     def _origin_of_page(self, annotation: Annotation, page: int) -> Origin:
