@@ -11,6 +11,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 import peerrank
 from bench.pools import label_pool, score_pool
 from peerrank.agreement.coefficients.names import COEFFICIENTS
+from peerrank.agreement.report import regions
 from peerrank.agreement.report.methods import _REFERENCES, _VARIANTS
 
 
@@ -76,7 +77,7 @@ def test_the_items_needed_give_the_wanted_interval(coefficients):
 
 
 def test_every_coefficient_has_a_variant_whose_references_are_listed():
-    assert {*_VARIANTS, "krippendorff_alpha"} == set(COEFFICIENTS)
+    assert {*_VARIANTS, *regions._VARIANTS, "krippendorff_alpha"} == set(COEFFICIENTS)
     cited = {
         key for text in _VARIANTS.values() if text.endswith(")") for key in text.rpartition("(")[2][:-1].split("; ")
     }

@@ -17,6 +17,7 @@ from peerrank.coefficients.pool import RatingPool
 from peerrank.data.numbers import number_text, parse_numbers
 from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.data.ratings import Ratings
+from peerrank.data.regions import Box, Segment
 from peerrank.errors import InputError
 from peerrank.stats.arrays import Floats, Ids, Ints
 from peerrank.wording import listed, quoted
@@ -62,11 +63,20 @@ def code_question(question: Scores | Answers, level: str | None) -> Coding:
     return _code_labels_as_scores(question, gold, level)
 
 
-def code_with_usual_distance(question: Scores | Answers, level: str) -> tuple[Coding, RatingPool]:
+def code_with_usual_distance(
+    question: Scores | Answers, level: str, overlap: float | None = None
+) -> tuple[Coding, RatingPool]:
     """Code and pool any kind of question.
 
-    The distance is the squared gap for scores, MASI for sets, Dice for spans, and otherwise exact match.
+    The distance is the squared gap for scores, MASI for sets, Dice for spans, one minus F1 at the threshold `overlap`
+    for regions, and otherwise exact match.
     """
+    if isinstance(question, Answers) and level == "regions":
+        from peerrank.agreement.regions.matches import RegionDistance, region_sets
+
+        assert overlap is not None
+        coding = _code_labels(question, {}, "nominal")
+        return coding, RatingPool(coding.ratings, RegionDistance(region_sets(question.values), overlap))
     if isinstance(question, Answers) and level in ("sets", "spans"):
         from peerrank.agreement.coefficients.sets import DICE, MASI, SetDistance
 
@@ -187,13 +197,24 @@ def score_name(score: float, words: Sequence[str]) -> str:
 
 
 def answer_name(answer: Any) -> str:
-    """Return the name of a label, a span such as "PER 0-9", or a set of either."""
+    """Return the name of a label, a span such as "PER 0-9", a region, or a set of any of these."""
     if isinstance(answer, str):
         return answer
     if isinstance(answer, Span):
         offsets = ",".join(f"{start}-{end}" for start, end in answer.pieces)
         return f"{answer.label} {offsets}"
+    if isinstance(answer, Segment):
+        return f"{answer.label} from {_coordinate_text(answer.start)} to {_coordinate_text(answer.end)}"
+    if isinstance(answer, Box):
+        x, y, width, height, rotation = map(_coordinate_text, answer[1:])
+        turn = f", turned {rotation}°" if answer.rotation else ""
+        return f"{answer.label} at ({x}, {y}), {width} by {height}{turn}"
     return "; ".join(map(answer_name, answer)) or NONE
+
+
+def _coordinate_text(coordinate: float) -> str:
+    """Return a coordinate with three decimals or, from 10 on, with two."""
+    return number_text(round(coordinate, 3 if abs(coordinate) < 10 else 2))
 
 
 def quote_spans(spans: Sequence[Span], text: str | None, separator: str = "; ") -> str:

@@ -45,11 +45,12 @@ def add_comparisons(
             question, dropped_notices = _drop_worded_answers(question, result.level)
             warnings += dropped_notices
         _compare_two_raters(result, question, selection.pair, options)
-        if selection.models:
+        is_regions = result.level == "regions"
+        if selection.models and not is_regions:
             _compare_models(result, question, selection.models, judgements, measure, options)
         if grouping:
             _compare_groups(result, grouping, measure, options)
-        if options.raters and options.wants_details and result.question.earlier is not None:
+        if options.raters and options.wants_details and result.question.earlier is not None and not is_regions:
             _compare_repeats(result, options)
     return results, warnings
 

@@ -54,14 +54,15 @@ def compare_raters_across_groups(
     ordered: bool,
     rejudged: bool,
     interval: float,
+    overlap: float | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a table of each rater in each group, and one of the raters who drift.
 
     `rows` are the question's judgements that count, and `group` is the group of each. A judgement is compared with its
     item's others from any group. If raters `rejudged` items in several groups, it is compared only with those in its
-    own group, so that no rater is compared with themselves.
+    own group, so that no rater is compared with themselves. `overlap` is the threshold at which regions match.
     """
-    coding, pool = code_with_usual_distance(question, level)
+    coding, pool = code_with_usual_distance(question, level, overlap)
     ratings = coding.ratings.where(rows)
     if rejudged:
         item_in_group, distinct = pd.factorize(ratings.item * len(group_names) + group)

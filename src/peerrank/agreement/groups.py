@@ -116,6 +116,7 @@ def add_groups(
             ordered=groups.ordered,
             rejudged=result.n_rejudged > 0,
             interval=interval,
+            overlap=result.settings.get("overlap"),
         )
         result.tables |= {"rater_groups": by_group, "drift": drift}
         drifts = raters["rater"].isin(drift["rater"])

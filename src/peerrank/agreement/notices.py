@@ -55,6 +55,14 @@ def model_questions_left_out(*, questions: Sequence[str]) -> str:
     return f"Left out {listed(questions)}, which only the models answered."
 
 
+@warning("not_for_regions")
+def not_for_regions(*, question: str, flag: str) -> str:
+    """`--gold` or `--model-raters` was applied to the other questions, but not to one of boxes or segments. That one
+    was still measured, among the people alone.
+    """
+    return f"{flag} does not apply to the boxes or segments of {quoted(question)}, so it has only the people's figures."
+
+
 @warning("partial_rankings")
 def partial_rankings(*, question: str) -> str:
     """The raters ranked different items, so the figures for agreement are too low. Use `peerrank grade`."""

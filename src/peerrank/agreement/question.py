@@ -51,12 +51,22 @@ class TextFacts:
 
 
 @dataclass(eq=False, kw_only=True)
+class RegionFacts:
+    """What was marked on a question of regions, and how it matched."""
+
+    are_segments: bool
+    n_regions: int
+    overlaps: Floats
+    """Shape (n_matches,): the intersection over union of each two regions that were matched."""
+
+
+@dataclass(eq=False, kw_only=True)
 class QuestionResult:
     """One question's share of the result. Its tables get their `question` column when the shares are joined."""
 
     question: Scores | Answers
     level: str
-    """How two answers are compared: nominal, ordinal, interval, ratio, sets, spans or text."""
+    """How two answers are compared: nominal, ordinal, interval, ratio, sets, spans, regions or text."""
     coefficients: dict[str, Estimate]
     lead: str | None
     """The coefficient that suits the design. The report opens with it, and --fail-under tests it."""
@@ -78,6 +88,7 @@ class QuestionResult:
     paired_scores: tuple[Floats, Floats] | None = None
     """The scores of the two raters who are set side by side, on the items that they share."""
 
+    region_facts: RegionFacts | None = None
     text_facts: TextFacts | None = None
     other_measures: dict[str, "QuestionResult"] = field(default_factory=dict)
     """The coefficients by each measure of --soft after the first."""

@@ -1,7 +1,7 @@
 """The analysis of one question, by its kind. Each kind implements `base.Analysis`.
 
-`single_label` is for one label or score a judgement, `multi_label` for sets of labels and for spans, and `free_text`
-for texts that --soft compares.
+`single_label` is for one label or score a judgement, `multi_label` for sets of labels and for spans, `regions` for
+boxes and segments, and `free_text` for texts that --soft compares.
 """
 
 from peerrank.agreement.kinds.single_label import SingleLabelAnalysis
@@ -19,4 +19,8 @@ def analyse_question(
         from peerrank.agreement.kinds.multi_label import MultiLabelAnalysis
 
         return MultiLabelAnalysis(question, options, weights).run()
+    if isinstance(question, Answers) and question.kind == "regions":
+        from peerrank.agreement.kinds.regions import RegionAnalysis
+
+        return RegionAnalysis(question, options, weights).run()
     return SingleLabelAnalysis(question, options, weights).run()

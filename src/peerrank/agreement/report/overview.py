@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.agreement.report import generalizability, groups, models
+from peerrank.agreement.report import generalizability, groups, models, regions
 from peerrank.agreement.report.coefficients import brief_coefficients, rater_kappa_name
 from peerrank.agreement.report.columns import filled_columns
-from peerrank.agreement.report.methods import write_methods
 from peerrank.agreement.report.sentences import summarise
 from peerrank.agreement.report.soft import measure_table
 from peerrank.agreement.report.two_raters import side_by_side_tables
@@ -55,7 +54,7 @@ def build_overview(
     if queue is not None:
         blocks += groups.queue_blocks(queue, max_rows=5)
     if settings.get("methods"):
-        blocks += write_methods([view.result for view in views], settings)
+        blocks += regions.write_methods_with_regions([view.result for view in views], settings)
     return [reading_summary(counts, settings), *map(_wrap, blocks)]
 
 
@@ -78,7 +77,9 @@ def _question_blocks(view: QuestionView, max_rows: int) -> Iterator[Block]:
     if has_models:
         yield from models.terminal_tables(result)
         return
-    if result.raters is not None:
+    if result.raters is not None and result.region_facts:
+        yield from regions.rater_table(view.weakest_raters, max_rows)
+    elif result.raters is not None:
         yield from _rater_table(view, max_rows)
     if result.items is not None:
         disputed = view.disputed_items

@@ -6,11 +6,10 @@ from typing import Any
 import pandas as pd
 
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
-from peerrank.agreement.report import charts, generalizability, groups, models, precision, two_raters
+from peerrank.agreement.report import charts, generalizability, groups, models, precision, regions, two_raters
 from peerrank.agreement.report.coefficients import pair_kappa_name, rater_kappa_name
 from peerrank.agreement.report.columns import LIMITS, filled_columns
 from peerrank.agreement.report.confusions import confusion_matrices, recall_blocks
-from peerrank.agreement.report.methods import write_methods
 from peerrank.agreement.report.soft import match_blocks, measure_table
 from peerrank.agreement.report.view import QuestionView, about_questions, question_table
 from peerrank.report.content import Block, Chart, Details, Facts, Page, Section, Table, first_chart
@@ -65,6 +64,7 @@ _LABEL_HEADINGS = {
     "count": "Times given",
     "share": "Share",
     "alpha": "Alpha",
+    "f1": "F1",
     **LIMITS,
     "f1_exact": "F1, exact",
     "f1_exact_low": "Low",
@@ -112,7 +112,8 @@ def build_page(
         for title, blocks in _question_sections(view, with_summary=several).items():
             if blocks:
                 sections.append(Section(prefix + title, blocks))
-    sections.append(Section("Methods, to paste", list(write_methods([view.result for view in in_full], settings))))
+    methods = regions.write_methods_with_regions([view.result for view in in_full], settings)
+    sections.append(Section("Methods, to paste", list(methods)))
     sections.append(Section("What was read", [Facts(reading_facts(counts, settings))]))
     return Page("Agreement report", settings["source"], _summary(views), sections, figures, warnings)
 
@@ -148,14 +149,16 @@ def _headline_figures(view: QuestionView) -> dict[str, str]:
     model_table = result.tables.get("models")
     if model_table is not None and model_table["passed"].count():
         figures["Models that pass"] = f"{len(models.passing_models(model_table)):,} of {len(model_table):,}"
-    for name in result.lead, "percent_agreement":
+    for name in result.lead, "percent_agreement", "region_overlap":
         if name in result.coefficients and not pd.isna(result.coefficients[name].value):
             number_format = ".0%" if name == "percent_agreement" else "z.2f"
             figures[title_of(name, result.level)] = format(result.coefficients[name].value, number_format)
     figures["Items"] = f"{view.counts['items']:,}"
     noun = "judgements" if result.question.anonymous else "raters"
     figures[noun.title()] = f"{view.counts[noun]:,}"
-    if result.raters is not None:
+    if result.region_facts:
+        figures["Regions"] = f"{result.region_facts.n_regions:,}"
+    elif result.raters is not None:
         figures["Flagged raters"] = f"{(result.raters['flag'] != '').sum():,}"
     return figures
 
@@ -172,8 +175,10 @@ def _question_sections(view: QuestionView, *, with_summary: bool) -> dict[str, l
         "Two raters side by side": list(two_raters.side_by_side_blocks(result)),
         "Error of measurement": list(precision.measurement_blocks(result)),
         "How many raters are needed": generalizability.page_blocks(view),
+        "Overlap": list(regions.overlap_blocks(result)),
         "Labels": list(_label_blocks(view)),
         "Disputed items": list(_item_blocks(view)),
+        "Consensus regions": list(regions.consensus_blocks(result)),
         "Matched texts": list(match_blocks(result)),
     }
 
@@ -198,7 +203,9 @@ def _agreement_blocks(view: QuestionView, with_summary: bool) -> Iterator[Block]
 
 def _rater_blocks(view: QuestionView) -> Iterator[Block]:
     result = view.result
-    if result.raters is not None:
+    if result.raters is not None and result.region_facts:
+        yield from regions.rater_blocks(view.weakest_raters)
+    elif result.raters is not None:
         table = view.weakest_raters
         details = confusion_matrices(result.tables.get("rater_confusions"), table["rater"])
         if table["measure"].iloc[0] == "accuracy":
@@ -238,6 +245,8 @@ def _item_blocks(view: QuestionView) -> Iterator[Block]:
         return
     settings = view.result.settings
     method = _RECALIBRATED if settings.get("held_out") else _CONSENSUS_METHODS.get(settings["consensus"], "")
+    if view.result.region_facts:
+        method = regions.CONSENSUS
     disputed = view.disputed_items
     if len(disputed) == 0:
         yield f"Raters differ on no item. {method}"

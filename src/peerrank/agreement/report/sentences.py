@@ -7,6 +7,7 @@ import numpy as np
 
 from peerrank.aggregation.recalibration import MIN_GOLD
 from peerrank.agreement.question import FEW_ITEMS, QuestionResult
+from peerrank.agreement.report import regions
 from peerrank.agreement.report.coefficients import about_differences, about_lead
 from peerrank.agreement.report.confusions import about_commonest_confusion, about_habitual_confusions
 from peerrank.agreement.report.groups import about_groups, about_retest
@@ -30,6 +31,7 @@ def summarise(result: QuestionResult, settings: Mapping[str, Any], shown: Sequen
         opening = [*about_models(result), *among_people, *about_low_bar(result)]
     return [
         *opening,
+        *regions.about_matches(result),
         *about_groups(result, settings["interval"]),
         *about_items_needed(result, settings.get("margin")),
         *about_differences(result, shown),
@@ -37,8 +39,10 @@ def summarise(result: QuestionResult, settings: Mapping[str, Any], shown: Sequen
         *_about_known_answers(result),
         *about_texts(result, settings.get("audit")),
         *_about_raters(result),
+        *regions.about_raters(result),
         *about_retest(result),
         *about_commonest_confusion(result),
+        *regions.about_consensus(result),
         *_about_ties(result),
     ]
 

@@ -57,7 +57,11 @@ def run_soft_agreement(questions: Sequence[Scores | Answers], options: AgreeOpti
 
 def _choose_text_questions(questions: Sequence[Scores | Answers]) -> list[Answers]:
     """Return the questions of free text or, if there are none, those whose labels can be read as texts."""
-    worded = [question for question in questions if isinstance(question, Answers) and question.kind != "spans"]
+    worded = [
+        question
+        for question in questions
+        if isinstance(question, Answers) and question.kind not in ("spans", "regions")
+    ]
     if not worded:
         raise InputError(f"--soft compares texts, and {listed(question.name for question in questions)} holds none.")
     return [question for question in worded if question.kind == "text"] or worded
