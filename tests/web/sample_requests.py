@@ -122,6 +122,9 @@ LABEL_EXPORTS = [
 REQUESTS = [
     *(Request("inspect", file) for file in EXPORTS + LABEL_EXPORTS),
     *(Request("grade", file) for file in EXPORTS),
+    Request("agree", "examples/regions/boxes.csv", {"overlap": 0.6}),
+    Request("agree", "examples/regions/coughs.csv"),
+    Request("agree", "tests/cases/regions/label-studio/boxes-and-choice.json"),
     Request("grade", REVIEWS, {"top": 3, "cutoff": 5, "regrade": 3}, {"gold": STAFF, "roster": ROSTER}),
     Request("grade", REVIEWS, {"use": "order"}, {"gold": STAFF}),
     Request("grade", REVIEWS, {"intervals": False, "reliability": False}, {"roster": ROSTER}),

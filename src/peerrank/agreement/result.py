@@ -13,7 +13,7 @@ import pandas as pd
 
 from peerrank.agreement.coding import quote_spans
 from peerrank.agreement.question import EVERYONE, QuestionResult
-from peerrank.agreement.report.methods import write_methods
+from peerrank.agreement.report.regions import write_methods_with_regions
 from peerrank.agreement.report.view import QuestionView
 from peerrank.data.judgements import Judgements, with_index
 from peerrank.io.read_result import ResultWithReading
@@ -106,7 +106,7 @@ class AgreeResult(_Details, ResultWithReading):
     @property
     def methods(self) -> str:
         """A paragraph for each question that names each coefficient's variant, and then the references."""
-        return "\n\n".join(write_methods(self._results, self.settings))
+        return "\n\n".join(write_methods_with_regions(self._results, self.settings))
 
     def plot(self, *, question: str | None = None) -> "Figure":
         """Return the report's first chart of a question as a matplotlib figure. Mostly it shows the raters.

@@ -10,6 +10,7 @@ import numpy as np
 from peerrank.agreement import notices
 from peerrank.agreement.gold import add_gold
 from peerrank.agreement.options import PERIODS, AgreeOptions
+from peerrank.agreement.regions.support import check_regions
 from peerrank.data.build import settle_repeats, take
 from peerrank.data.context import TIME
 from peerrank.data.convert import ranks_from_rankings, scores_from_rankings
@@ -73,10 +74,11 @@ def read_input(data: Input, options: AgreeOptions) -> tuple[Judgements, Grouping
 def select_questions(judgements: Judgements, options: AgreeOptions) -> tuple[Selection, list[Notice]]:
     """Choose the questions to measure, attach their known answers, and set the models apart."""
     measurable, warnings = _measurable_questions(judgements)
-    names = [question.name for question in measurable]
+    warnings += check_regions(measurable, judgements.warnings, options)
+    names = [question.name for question in measurable if question.kind != "regions"]
     questions = []
     for question in measurable:
-        with_gold, gold_notices = add_gold(question, options.gold, names)
+        with_gold, gold_notices = add_gold(question, options.gold if question.name in names else None, names)
         questions.append(with_gold)
         warnings += gold_notices
 

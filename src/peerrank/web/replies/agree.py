@@ -11,6 +11,7 @@ from peerrank.web.replies.common import (
     ReadSettings,
     Summary,
 )
+from peerrank.web.replies.regions import AgreeRegion, RegionRaterColumns
 
 
 class AgreeSettings(ReadSettings):
@@ -53,6 +54,8 @@ class AgreeQuestion(QuestionRow):
     counts: AgreeQuestionCounts
     summary: list[str]
     consensus: str = SOMETIMES
+    overlap: float = SOMETIMES
+    """The least intersection over union at which two regions match."""
     converged: bool = SOMETIMES
     error_correlation: Number = SOMETIMES
     held_out: AgreeHeldOut | None = SOMETIMES
@@ -97,13 +100,13 @@ class AgreeItem(QuestionRow):
     """The words that the spans mark."""
 
 
-class AgreeRater(QuestionRow, Interval):
+class AgreeRater(QuestionRow, Interval, RegionRaterColumns):
     """A rater on one question."""
 
     rater: str
     reliability: Number
     measure: str
-    """What the reliability is: accuracy or kappa."""
+    """What the reliability is: accuracy, kappa or f1."""
     weight: Number
     """The rater's vote. 1 is typical."""
     reviews: int
@@ -122,7 +125,7 @@ class AgreeRater(QuestionRow, Interval):
 
 
 class AgreeLabel(QuestionRow):
-    """A label, with its own alpha or, for spans, its F1."""
+    """A label, with its own alpha or, for spans and regions, its F1."""
 
     label: str
     count: int
@@ -131,6 +134,7 @@ class AgreeLabel(QuestionRow):
     alpha: Number = SOMETIMES
     low: Number = SOMETIMES
     high: Number = SOMETIMES
+    f1: Number = SOMETIMES
     f1_exact: Number = SOMETIMES
     f1_exact_low: Number = SOMETIMES
     f1_exact_high: Number = SOMETIMES
@@ -388,6 +392,7 @@ class AgreeReply(Summary):
     labels: list[AgreeLabel] = SOMETIMES
     confusions: list[AgreeConfusion] = SOMETIMES
     matches: list[AgreeMatch] = SOMETIMES
+    regions: list[AgreeRegion] = SOMETIMES
     relabel: list[AgreeRelabel] = SOMETIMES
     measurement: list[AgreeStatistic] = SOMETIMES
     pairs: list[AgreePair] = SOMETIMES
