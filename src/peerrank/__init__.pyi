@@ -153,7 +153,7 @@ class Triangle:
         question: str | _Int | None = None,
         weight: str | _Int | None = None,
         ignore: str | _Int | Iterable[str | _Int] | None = (),
-        kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = None,
+        kind: Literal["scores", "rankings", "labels", "sets", "spans", "regions", "text"] | None = None,
         scale: str | Iterable[_Float | str] | None = None,
         order: str | Iterable[str | _Float] | None = (),
         lower_is_better: _Bool | None = False,
@@ -274,7 +274,7 @@ class Triangle:
             How many times a row counts.
         ignore : a list (each text or a whole number)
             A column of a table to leave unused.
-        kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'text'
+        kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'regions', 'text'
             What the values are.
         scale : a list (each a number)
             The possible scores; for a negative MIN write --scale=-3,3.
@@ -395,7 +395,7 @@ class Triangle:
         question: str | _Int | None = None,
         weight: str | _Int | None = None,
         ignore: str | _Int | Iterable[str | _Int] | None = (),
-        kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = None,
+        kind: Literal["scores", "rankings", "labels", "sets", "spans", "regions", "text"] | None = None,
         scale: str | Iterable[_Float | str] | None = None,
         order: str | Iterable[str | _Float] | None = (),
         lower_is_better: _Bool | None = False,
@@ -492,7 +492,7 @@ class Triangle:
             How many times a row counts.
         ignore : a list (each text or a whole number)
             A column of a table to leave unused.
-        kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'text'
+        kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'regions', 'text'
             What the values are.
         scale : a list (each a number)
             The possible scores; for a negative MIN write --scale=-3,3.
@@ -839,7 +839,7 @@ def agree(
     question: str | _Int | None = None,
     weight: str | _Int | None = None,
     ignore: str | _Int | Iterable[str | _Int] | None = (),
-    kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = None,
+    kind: Literal["scores", "rankings", "labels", "sets", "spans", "regions", "text"] | None = None,
     scale: str | Iterable[_Float | str] | None = None,
     order: str | Iterable[str | _Float] | None = (),
     lower_is_better: _Bool | None = False,
@@ -976,7 +976,7 @@ def agree(
         How many times a row counts.
     ignore : a list (each text or a whole number)
         A column of a table to leave unused.
-    kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'text'
+    kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'regions', 'text'
         What the values are.
     scale : a list (each a number)
         The possible scores; for a negative MIN write --scale=-3,3.
@@ -1272,7 +1272,7 @@ def grade(
     question: str | _Int | None = None,
     weight: str | _Int | None = None,
     ignore: str | _Int | Iterable[str | _Int] | None = (),
-    kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = None,
+    kind: Literal["scores", "rankings", "labels", "sets", "spans", "regions", "text"] | None = None,
     scale: str | Iterable[_Float | str] | None = None,
     order: str | Iterable[str | _Float] | None = (),
     lower_is_better: _Bool | None = False,
@@ -1403,7 +1403,7 @@ def grade(
         How many times a row counts.
     ignore : a list (each text or a whole number)
         A column of a table to leave unused.
-    kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'text'
+    kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'regions', 'text'
         What the values are.
     scale : a list (each a number)
         The possible scores; for a negative MIN write --scale=-3,3.
@@ -1498,7 +1498,7 @@ def read(
     question: str | _Int | None = None,
     weight: str | _Int | None = None,
     ignore: str | _Int | Iterable[str | _Int] | None = (),
-    kind: Literal["scores", "rankings", "labels", "sets", "spans", "text"] | None = None,
+    kind: Literal["scores", "rankings", "labels", "sets", "spans", "regions", "text"] | None = None,
     scale: str | Iterable[_Float | str] | None = None,
     order: str | Iterable[str | _Float] | None = (),
     lower_is_better: _Bool | None = False,
@@ -1566,7 +1566,7 @@ def read(
         How many times a row counts.
     ignore : a list (each text or a whole number)
         A column of a table to leave unused.
-    kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'text'
+    kind : one of 'scores', 'rankings', 'labels', 'sets', 'spans', 'regions', 'text'
         What the values are.
     scale : a list (each a number)
         The possible scores; for a negative MIN write --scale=-3,3.

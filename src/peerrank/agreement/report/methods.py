@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from peerrank.agreement.question import QuestionResult
+from peerrank.agreement.report import regions
 from peerrank.agreement.report.columns import bracket_interval
 from peerrank.agreement.report.study_sentences import describe_method
 from peerrank.coefficients.estimates import Estimate
@@ -93,13 +94,15 @@ def write_methods(results: Sequence[QuestionResult], settings: Mapping[str, Any]
     """Return a paragraph for each question, and then one of the references that they cite."""
     paragraphs = []
     for result in results:
-        sentences = [
-            *_describe_design(result, settings),
-            *_describe_coefficients(result, settings),
-            *_describe_further_methods(result, settings),
-            f"All were computed with peerrank {__version__}.",
-        ]
-        paragraphs.append(" ".join(sentences))
+        if result.region_facts:
+            sentences = list(regions.describe_methods(result, settings))
+        else:
+            sentences = [
+                *_describe_design(result, settings),
+                *_describe_coefficients(result, settings),
+                *_describe_further_methods(result, settings),
+            ]
+        paragraphs.append(" ".join([*sentences, f"All were computed with peerrank {__version__}."]))
     cited = [f"{key}. {title}." for key, title in _REFERENCES.items() if any(key in text for text in paragraphs)]
     return [*paragraphs, " ".join(["References:", *cited])] if cited else paragraphs
 

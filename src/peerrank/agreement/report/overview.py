@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.agreement.report import generalizability, groups, models
+from peerrank.agreement.report import generalizability, groups, models, regions
 from peerrank.agreement.report.coefficients import brief_coefficients, rater_kappa_name
 from peerrank.agreement.report.columns import filled_columns
 from peerrank.agreement.report.methods import write_methods
@@ -78,7 +78,9 @@ def _question_blocks(view: QuestionView, max_rows: int) -> Iterator[Block]:
     if has_models:
         yield from models.terminal_tables(result)
         return
-    if result.raters is not None:
+    if result.raters is not None and result.region_facts:
+        yield from regions.rater_table(view.weakest_raters, max_rows)
+    elif result.raters is not None:
         yield from _rater_table(view, max_rows)
     if result.items is not None:
         disputed = view.disputed_items
