@@ -122,7 +122,8 @@ def _check_no_failure(completion: Completion) -> None:
 def _strip_thoughts(text: str) -> str | None:
     """Return what follows the model's thinking, or None if a thought never ends.
 
-    Thinking comes first. The same tags further on are part of the answer, since a page may have them in its text.
+    Thinking comes first. The same tags further on are part of the answer, since a page may have them in its text. The
+    exception is a `</think>` with no `<think>` before it, which is taken to end a thought.
     """
     # Some chat templates open the thought in the prompt, so that the reply has only the closing tag.
     before, closing_tag, after = text.partition("</think>")

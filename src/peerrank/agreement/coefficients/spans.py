@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerrank.coefficients.estimates import Estimates, estimate_agreement
+from peerrank.agreement.coefficients.means import estimate_means
+from peerrank.coefficients.estimates import Estimates
 from peerrank.coefficients.members import Members
 from peerrank.data.ratings import Ratings, count_cells, group_sums, safe_divide
 from peerrank.stats.arrays import Floats, Ints
@@ -41,22 +42,14 @@ class SpanMatches:
         votes = self.ratings.votes
         n_groups = len(self.label_names) if by_label else 1
         group = self.label if by_label else np.zeros_like(self.label)
-        weight = votes.weight[self.answer]
-        # Items are what was sampled, so the spans are summed by group and item.
-        cells = count_cells(group, n_groups, votes.group[self.answer], self.ratings.items, weight)
-        missed = group_sums(cells.of_row, weight * (1 - self.share_matched[rule]), len(cells.weight))
-        spans_per_item = safe_divide(
-            group_sums(cells.group, cells.weight, n_groups), group_sums(cells.group, None, n_groups)
-        )
-        return estimate_agreement(
-            missed,
-            cells.weight,
+        return estimate_means(
+            self.share_matched[rule],
+            votes.weight[self.answer],
             interval,
-            group=cells.group,
+            item=votes.group[self.answer],
+            n_items=self.ratings.items,
+            group=group,
             n_groups=n_groups,
-            typical_miss=spans_per_item,
-            rarest_expected=spans_per_item,
-            floor=0.0,
         )
 
     def rater_f1(self, rule: str) -> Floats:

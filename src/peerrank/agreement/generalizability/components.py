@@ -22,7 +22,7 @@ def estimate_components(design: Design, score: Floats) -> dict[Effect, float] | 
     centred = score - score.mean()
 
     @cache
-    def multiple(grouping: Effect, joint: Effect) -> float:
+    def multiplier(grouping: Effect, joint: Effect) -> float:
         """Return how often an effect's variance counts in the sum of squares of `grouping`. `joint` is their union."""
         groups = design.cells(grouping)
         cells = design.cells(joint)
@@ -34,7 +34,9 @@ def estimate_components(design: Design, score: Floats) -> dict[Effect, float] | 
         groups = design.cells(grouping)
         sums_of_squares.append(np.sum(np.bincount(groups.of_score, centred) ** 2 / groups.size))
         # The second term allows for the grand mean having been taken off.
-        expectations.append([multiple(grouping, union(grouping, effect)) - multiple((), effect) for effect in effects])
+        expectations.append(
+            [multiplier(grouping, union(grouping, effect)) - multiplier((), effect) for effect in effects]
+        )
     if np.linalg.matrix_rank(expectations, tol=_ROUNDING * len(score)) < len(effects):
         return None
     variances = np.linalg.solve(expectations, sums_of_squares)

@@ -23,6 +23,7 @@ MAX_LEVELS = 100
 _TABULATED = (*range(1, 11), 12, 15, 20)
 """The numbers of raters and of levels that every decision study has."""
 _ROUNDING = 1e-9
+"""An error that exceeds what TARGET allows by no more than this share still meets it."""
 
 
 def reliability(variances: Mapping[Effect, float], sizes: Ints, coefficient: Coefficient) -> Floats:
@@ -64,11 +65,18 @@ def sizes_to_tabulate(observed: Size, further: Sequence[Size]) -> Ints:
     return np.array(sorted({*grid, *further}))
 
 
+def cells_in_mean(effect: Effect, sizes: Ints) -> Ints:
+    """Return, for each row of `sizes`, how many cells of an effect an item's mean is taken over."""
+    # A size has no entry for the items, so its entries start at the raters.
+    columns = [factor - RATER for factor in effect if factor != ITEM]
+    n_cells: Ints = sizes[:, columns].prod(axis=1)
+    return n_cells
+
+
 def _error_variance(variances: Mapping[Effect, float], sizes: Ints, coefficient: Coefficient) -> Floats:
     """Add up the effects that count as error, each divided by the number of its cells that an item's mean is over."""
     error = np.zeros(len(sizes))
     for effect, variance in variances.items():
         if effect != (ITEM,) and (ITEM in effect or coefficient == "phi"):
-            columns = [factor - RATER for factor in effect if factor != ITEM]
-            error += variance / sizes[:, columns].prod(axis=1)
+            error += variance / cells_in_mean(effect, sizes)
     return error

@@ -30,7 +30,7 @@ def add_studies(
     if facets is not None:
         warnings = _study_with_facets(results, facets, judgements.source, options)
     elif warnings := list(_suggest_facets(results, judgements, options)):
-        # The raters that an item at one station needs would pass for those that the item needs.
+        # A study would count the raters needed at one station, and a reader would take that for the whole exam.
         return results, warnings
     else:
         for result in results:
@@ -46,6 +46,7 @@ def _study_from_iccs(result: QuestionResult) -> Study | None:
     """Return the study of items and raters alone. It is worked back from the ICCs, so the two cannot disagree."""
     if "measurement" not in result.tables:
         return None
+    # The square of a standard error of measurement is an error variance.
     errors = result.tables["measurement"].set_index("statistic")["value"] ** 2
     is_two_way = "sem_consistency" in errors
     residual = errors["sem_consistency" if is_two_way else "sem_agreement"]
@@ -57,6 +58,7 @@ def _study_from_iccs(result: QuestionResult) -> Study | None:
     estimates: dict[Effect, float] = {(ITEM,): residual * consistency / (1 - consistency)}
     if is_two_way:
         agreement = result.coefficients["icc_2_1"].value
+        # The raters' variance is solved from ICC(2,1) where that is possible, so that Phi gives it back exactly.
         if agreement > 0:
             estimates[RATER,] = estimates[ITEM,] * (1 / agreement - 1) - residual
         else:
@@ -90,7 +92,7 @@ def _study_with_facets(
         if estimates is None:
             cause = fault or notices.too_sparse()
             raise InputError(notices.refusal(source, question.name, cause), code="unsupported_design")
-        result.study = _describe_study(design, estimates, facets.names)
+        result.study = _make_study(design, estimates, facets.names)
         warnings += _check_levels(question, design, facets)
     if all(result.study is None for result in results):
         cause = notices.needs_scores()
@@ -138,7 +140,8 @@ def _check_levels(question: Question, design: Design, facets: Facets) -> Iterato
             yield notices.lone_levels(question=question.name, facet=facet, levels=levels)
 
 
-def _describe_study(design: Design, estimates: dict[Effect, float], facets: tuple[str, ...]) -> Study:
+def _make_study(design: Design, estimates: dict[Effect, float], facets: tuple[str, ...]) -> Study:
+    """Return the study of a design with facets, with G and Phi of the scores that each item has."""
     variances = {effect: max(variance, 0.0) for effect, variance in estimates.items()}
     totals = variances[ITEM,] + np.array(errors_as_scored(design, variances))
     g, phi = np.divide(variances[ITEM,], totals, out=np.full(2, np.nan), where=totals > 0).tolist()

@@ -32,6 +32,7 @@ class Vote:
     share: Floats
     """The share of its item's vote that marked it."""
     rectangles: Floats
+    """Its typical region, as a row of x, y, width, height and rotation."""
     leading_labels: list[list[str]]
     """The label with the most votes, or all those that tie for it."""
     label_share: Floats
@@ -88,6 +89,7 @@ def vote_on_clusters(panel: RegionPanel, clusters: Clusters, weight: Floats) -> 
 def count_misses(panel: RegionPanel, clusters: Clusters) -> Ints:
     """Count, for each rater, the clusters that they did not mark although most of the item's other raters did."""
     ratings = panel.ratings
+    # To a rater who is not in it, a cluster is a miss if it holds over half of the item's other raters.
     is_expected = 2 * clusters.size > ratings.item_reviews[clusters.item] - 1
     n_expected = group_sums(clusters.item, is_expected, ratings.items)[ratings.item]
     n_found = group_sums(panel.sets.answer, is_expected[clusters.of_region], len(ratings))

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from peerrank.agreement.coefficients.means import estimate_means
 from peerrank.agreement.regions.matches import Matches, RegionSets, f1_of_pairs, match_regions, pairs_within_items
 from peerrank.coefficients.estimates import Estimates, estimate_agreement
 from peerrank.data.ratings import Ratings, count_cells, group_sums, safe_divide
@@ -21,6 +22,7 @@ class RegionPanel:
         self.ratings = ratings
         self.sets = sets
         self.threshold = threshold
+        # These are pairs of judgements, whereas the `first` and `second` of `Matches` are regions.
         self.first, self.second = pairs_within_items(ratings.item)
         self.region_item = ratings.item[sets.answer]
         self.region_rater = ratings.rater[sets.answer]
@@ -48,8 +50,8 @@ class RegionPanel:
         """Return twice the matches over the regions of all pairs of raters, which is the mean of `share_matched`."""
         group = self.sets.label if by_label else np.zeros_like(self.sets.label)
         n_groups = len(self.sets.label_names) if by_label else 1
-        counted = (self.region_others > 0).astype(np.float64)
-        return self._mean(self.share_matched(matches), counted, self.region_item, group, n_groups, interval)
+        is_comparable = (self.region_others > 0).astype(np.float64)
+        return self._mean(self.share_matched(matches), is_comparable, self.region_item, group, n_groups, interval)
 
     def rater_f1(self, interval: float | None) -> Estimates:
         """Return each rater's F1 against the others. A miss costs as much as a region that nobody else marked."""
@@ -126,20 +128,14 @@ class RegionPanel:
     def _mean(
         self, values: Floats, weight: Floats, item: Ints, group: Ints, n_groups: int, interval: float | None
     ) -> Estimates:
-        """Return each group's weighted mean of values from 0 to 1. Items are what was sampled, and not regions."""
+        """Return each group's weighted mean of values from 0 to 1, leaving out those that have no weight."""
         kept = weight > 0
-        cells = count_cells(group[kept], n_groups, item[kept], self.ratings.items, weight[kept])
-        shortfall = group_sums(cells.of_row, (weight * (1 - values))[kept], len(cells.weight))
-        weight_per_item = safe_divide(
-            group_sums(cells.group, cells.weight, n_groups), group_sums(cells.group, None, n_groups)
-        )
-        return estimate_agreement(
-            shortfall,
-            cells.weight,
+        return estimate_means(
+            values[kept],
+            weight[kept],
             interval,
-            group=cells.group,
+            item=item[kept],
+            n_items=self.ratings.items,
+            group=group[kept],
             n_groups=n_groups,
-            typical_miss=weight_per_item,
-            rarest_expected=weight_per_item,
-            floor=0.0,
         )

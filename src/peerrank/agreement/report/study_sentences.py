@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from peerrank.agreement.generalizability.decision import MAX_LEVELS, TARGET, Size
+from peerrank.agreement.generalizability.decision import MAX_LEVELS, TARGET, Size, cells_in_mean
 from peerrank.agreement.generalizability.design import FIRST_FACET, ITEM, RATER, Effect
 from peerrank.agreement.generalizability.study import Study
 from peerrank.wording import counted, listed, quoted
@@ -36,10 +36,8 @@ def about_sources(study: Study) -> Iterator[str]:
     yield f"The largest share of error, {share:.0%}, comes from {describe_source(study, largest)}."
 
     # A mean divides each source by its own number of cells, so another may be the one to act on.
-    in_mean = {
-        effect: variance / np.prod([study.size[factor - RATER] for factor in effect if factor != ITEM])
-        for effect, variance in errors.items()
-    }
+    sizes = np.array([study.size])
+    in_mean = {effect: variance / cells_in_mean(effect, sizes)[0] for effect, variance in errors.items()}
     largest_in_mean = max(in_mean, key=in_mean.__getitem__)
     if largest_in_mean != largest:
         yield f"In an item's mean score, the most comes from {describe_source(study, largest_in_mean)}."

@@ -84,14 +84,20 @@ def _may_have_repeats(candidate: Candidate) -> bool:
     return candidate.reading.layout == "long" or min(candidate.support.rater, candidate.support.item) >= CLEAR
 
 
+def _answer_key(candidate: Candidate, *further_roles: str) -> list[Column]:
+    """List the columns that say whose answer to what a row is. The file is among them if its name has a role."""
+    key = candidate.columns_for("rater", "item", "task", "question", *further_roles)
+    if candidate.view.table_origin in candidate.reading.origins.values():
+        key.append(candidate.view.profile.file)
+    return key
+
+
 def _choose_checks(candidate: Candidate) -> Checks:
     """Choose the checks that this reading has to pass. What names or options have settled is not doubted."""
     view = candidate.view
     reading = candidate.reading
     # Repeats are expected if a column that an option such as `--by` names tells them apart.
-    key = candidate.columns_for("rater", "item", "task", "question", "context")
-    if view.table_origin in reading.origins.values():
-        key.append(view.profile.file)
+    key = _answer_key(candidate, "context")
     context_explains_repeats = bool(reading.columns_for("context")) and view.profile.is_key(key)
     return Checks(
         items=view.is_whole_input and not _is_item_settled(candidate),
@@ -191,9 +197,7 @@ def _object_to_pooled_rounds(candidate: Candidate) -> Objection | None:
     if not geometry_among([use.role for use in candidate.reading.columns]):
         return None
     profile = candidate.view.profile
-    key = candidate.columns_for("rater", "item", "task", "question")
-    if candidate.view.table_origin in candidate.reading.origins.values():
-        key.append(profile.file)
+    key = _answer_key(candidate)
     for column in candidate.unused_columns():
         # In a video, a track is one object as it moves.
         is_occasion = hints.says_only(column.header, hints.OCCASION) and not words.mentions(column.header, ("track",))
@@ -226,9 +230,7 @@ def _object_to_distinct_repeats(candidate: Candidate, judgements: Judgements) ->
     lost, total = count_repeats(judgements.questions)
     if lost <= TOLERANCE * total or len(profile) < MIN_CASES:
         return None
-    key = candidate.columns_for("rater", "item", "task", "question")
-    if candidate.view.table_origin in candidate.reading.origins.values():
-        key.append(profile.file)
+    key = _answer_key(candidate)
     cause = f"{lost:,} of {total:,} judgements would be dropped as repeats"
     if len(profile.tables) > 1 and profile.file not in key and profile.is_key([*key, profile.file]):
         return objection_to_repeats(f"{cause}, although they are in different files")
