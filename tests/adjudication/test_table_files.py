@@ -78,3 +78,11 @@ def test_the_export_of_items_is_gold_for_their_job(tmp_path):
     assert "'@i\t'+" in (tmp_path / "final/task1.tsv").read_text(encoding="utf-8")
     for gold in "final", "final/task1.tsv", "final/task1.jsonl":
         assert job.replay(tmp_path / gold).scores["field_error"] == 0
+
+
+def test_a_quotation_keeps_its_opening_apostrophe(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "p.tsv").write_text("id\tnote\n1\t'-ing' suffix\n", encoding="utf-8")
+    with Triangle.init(None, pool=[tmp_path / "a", tmp_path / "b"]) as job:
+        assert "'-ing' suffix" in job.result().fields["value"].tolist()

@@ -63,7 +63,7 @@ def test_a_column_of_scores_has_an_order(cases):
     assert peerrank.agree(long.rename(columns={"patient": "item"}), fail_under=0.8).failures == []
 
 
-@pytest.mark.parametrize("codes", [[9, 9], [8, 9], [-1, -1], [99, 99]])
+@pytest.mark.parametrize("codes", [[9, 9], [8, 9], [-1, -1], [99, 99], [9, 99]])
 def test_a_code_for_no_answer_stops_and_the_advice_works(cases, codes):
     table = pd.read_csv(cases / "missing-9.csv").replace({"rater1": {9: codes[0]}, "rater2": {9: codes[1]}})
     if codes[0] < 0:
@@ -125,3 +125,9 @@ def test_congers_kappa_of_two_raters_is_cohens(cases):
     )
     assert table.loc["conger_kappa", "value"] == pytest.approx(table.loc["cohen_kappa", "value"])
     assert table.loc["conger_kappa", "se"] == pytest.approx(table.loc["cohen_kappa", "se"], rel=0.01)
+
+
+def test_naming_other_missing_answers_does_not_let_a_code_through(cases):
+    with pytest.raises(InputError, match="9 lies far"):
+        peerrank.agree(cases / "missing-9.csv", missing=["absent"])
+    assert peerrank.agree(cases / "missing-9.csv", missing=[""]).counts["judgements"] == 80

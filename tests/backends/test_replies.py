@@ -89,6 +89,7 @@ def test_a_page_that_the_model_ended_is_whole(ended):
         (f"<think>I see three lines.</think>\n```text\n{WHOLE}\n```", WHOLE),
         (f"I see three lines.</think>\n{WHOLE}", WHOLE),
         ("Write <think>so</think> or <thought>so</thought>.", "Write <think>so</think> or <thought>so</thought>."),
+        ("The tag </think> ends a thought.", "The tag </think> ends a thought."),
         ("<think>Tags.</think>End with </think> here.", "End with </think> here."),
         ("<thought>Nothing here.</thought>[blank]", ""),
     ],

@@ -52,5 +52,10 @@ def _find_questions_left_out(
     """Return the questions about the items that could not be read or measured, unless the user chose others."""
     measured = {result.question.name for result in results}
     unmeasured = [question.name for question in judgements.questions if not question.aside]
-    unread = () if options.value else judgements._unread_questions
+    unread = []
+    if not options.value:
+        unread += judgements._unread_questions
+        for notice in judgements.warnings:
+            if notice.code == "columns_not_used":
+                unread += notice.facts.get("columns", ())
     return [name for name in dict.fromkeys([*unmeasured, *unread]) if name not in measured]

@@ -50,6 +50,8 @@ def label_studio_tasks(queue: pd.DataFrame, judgements: Judgements) -> str:
         if judgements.format != "label-studio":
             fields = {"text": text, **fields}
         data = {**fields, "assigned_to": ", ".join(filter(None, raters))}
+        if fields.get("assigned_to") and not {"item", "task"} <= fields.keys():
+            data["assigned_to"] = fields["assigned_to"]  # It is not from an earlier round of relabelling.
         # A field of the project's own may have one of these names, and then stays as it is.
         ids = {name: value for name, value in (("item", item), ("task", task)) if fields.get(name) in ("", None)}
         entries.append({"data": data | ids})

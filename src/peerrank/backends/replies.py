@@ -123,11 +123,11 @@ def _strip_thoughts(text: str) -> str | None:
     """Return what follows the model's thinking, or None if a thought never ends.
 
     Thinking comes first. The same tags further on are part of the answer, since a page may have them in its text. The
-    exception is a `</think>` with no `<think>` before it, which is taken to end a thought.
+    exception is a `</think>` that ends a line and has no `<think>` before it, which is taken to end a thought.
     """
     # Some chat templates open the thought in the prompt, so that the reply has only the closing tag.
-    before, closing_tag, after = text.partition("</think>")
-    if closing_tag and "<think>" not in before:
+    before, closing_tag, after = text.partition("</think>\n")
+    if closing_tag and "think>" not in before:
         text = after
     while opening := _THOUGHT_OPENING.match(text):
         _, closing_tag, text = text.partition(f"</{opening[1]}>")

@@ -134,11 +134,18 @@ def _stack_contexts(contexts: Sequence[Context]) -> Context:
     return Context(columns, decimal=contexts[0].decimal)
 
 
+def _share_scale(first: Scores, second: Scores) -> bool:
+    """Tell whether two questions state the same scale, and their scores have some of it in common."""
+    is_stated_alike = (first.words, first.scale, first.out_of) == (second.words, second.scale, second.out_of)
+    ranges_meet = first.score.min() <= second.score.max() and second.score.min() <= first.score.max()
+    return bool(is_stated_alike and (ranges_meet or first.scale))
+
+
 def _join_questions(questions: Sequence[Scores | Answers], facet: str, source: str) -> Scores:
     """Make one question of several, whose names become the levels of a facet. Its rows are not sorted."""
     scores: list[Scores] = []
     for question in questions:
-        if question.aside or not isinstance(question, Scores) or (scores and question.words != scores[0].words):
+        if question.aside or not isinstance(question, Scores) or (scores and not _share_scale(question, scores[0])):
             raise InputError(
                 f"{source}: {quoted(question.name)} cannot be a level of {quoted(facet)}, as the levels must all hold "
                 "scores of the items on one scale. Name their columns with --value, and any words with --order.",

@@ -54,7 +54,7 @@ def saved(records, path):
 def test_every_field_has_a_use_or_a_reason(root, tmp_path, pattern):
     rng = random.Random(pattern)
     tried = 0
-    for path in (path for path in sorted(root.glob(pattern)) if path.suffix != ".zip"):
+    for path in (path for path in sorted(root.glob(pattern)) if path.suffix not in (".zip", ".png")):
         records = [{**record, "zz": rng.choice(["north", "south"])} for record in records_in(path)]
         with suppress(InputError):
             data = peerrank.read(saved(records, tmp_path / path.name))

@@ -12,7 +12,7 @@ from peerrank.data.questions import ItemKey, Question
 from peerrank.data.reading import NOT_USED
 from peerrank.io.plain import unused
 
-_NOT_CONTENT = (unused.IGNORED, unused.BOOKKEEPING, unused.SUMMARY, unused.FIXED_FOR_RATER, unused.ORDER)
+_NOT_CONTENT = (unused.IGNORED, unused.SUMMARY, unused.FIXED_FOR_RATER, unused.ORDER)
 """A column that was left unused for one of these reasons says nothing of the item, or would give the votes away."""
 
 

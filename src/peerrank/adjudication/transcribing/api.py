@@ -24,7 +24,6 @@ from peerrank.io.source import Source
 from peerrank.notices import Notice
 from peerrank.options import Location, takes
 from peerrank.report.annotator_result import annotator_result_fields
-from peerrank.report.files import guard_formula
 
 
 class _Request(NamedTuple):
@@ -183,11 +182,12 @@ def _join_pages(pages: Sequence[_Page], columns: Sequence[str]) -> str:
     """Return a document's text with a form feed between its pages, or its rows as TSV under one header."""
     if not columns:
         return "\n\f\n".join(page.content for page in pages) + "\n"
+    # These files are the triangle's input, so a cell gets no apostrophe against spreadsheets: that could alter it.
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(map(guard_formula, columns))
+    writer.writerow(columns)
     for page in pages:
-        writer.writerows(map(guard_formula, row) for row in page.content)
+        writer.writerows(page.content)
     return text.getvalue()
 
 

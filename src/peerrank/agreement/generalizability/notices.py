@@ -86,7 +86,7 @@ def nested(nesting: Nesting, facets: Sequence[str]) -> str:
     if nesting.within == RATER and ITEM in nesting.nested:
         advice = "Have a second rater give some of the same scores."
     elif nesting.within >= FIRST_FACET:
-        advice = f"To measure agreement at each level, give {outer} to --by instead."
+        advice = f"To measure agreement at each level, give {outer} to both --task and --by instead."
     else:
         advice = "If the levels are the same for all, give them the same names. Otherwise leave out that --facet."
     return f"{finding} {_SUPPORTED} {advice}"

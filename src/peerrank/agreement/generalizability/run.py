@@ -44,7 +44,8 @@ def add_studies(
 
 def _study_from_iccs(result: QuestionResult) -> Study | None:
     """Return the study of items and raters alone. It is worked back from the ICCs, so the two cannot disagree."""
-    if "measurement" not in result.tables:
+    are_ranks = isinstance(result.question, Scores) and result.question.are_ranks
+    if "measurement" not in result.tables or are_ranks:
         return None
     # The square of a standard error of measurement is an error variance.
     errors = result.tables["measurement"].set_index("statistic")["value"] ** 2

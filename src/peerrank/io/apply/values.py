@@ -39,7 +39,7 @@ _FEWEST_SCORES = 6
 """Fewer scores than this do not show what the scale is."""
 _MISSING_CODES = (99, 999, 9999, -9, -99, -999, -9999)
 """The numbers that statistics packages commonly write for no answer."""
-_SHORT_MISSING_CODES = (-1, 8, 9)
+_SHORT_MISSING_CODES = (-1, 7, 8, 9)
 """Surveys write these beside a short scale. They are ordinary scores on a longer one."""
 _FEWEST_EXPECTED_IN_GAP = 7
 """If this many scores were to be expected on some steps of a scale, chance leaves them empty under 1 time in 1,000."""
@@ -156,8 +156,13 @@ def _build_scores(builder: QuestionBuilder, scores: Floats) -> Scores:
         if is_outside.any():
             entry = int(np.argmax(is_outside))
             bounds = ",".join(map(number_text, scale))
-            raise builder.error(f"{number_text(scores[entry])} is outside --scale {bounds}.", entry)
-    if not scale and builder.options.missing is None:
+            error = builder.error(f"{number_text(scores[entry])} is outside --scale {bounds}.", entry)
+            if scores[entry] in (*_MISSING_CODES, *_SHORT_MISSING_CODES):
+                error.suggestions = [suggest_missing([number_text(scores[entry])], builder.options)]
+            raise error
+    # A `--missing` that is blank says that every number is a score.
+    missing = builder.options.missing
+    if not scale and (missing is None or (missing and all(missing))):
         _refuse_missing_codes(builder, scores)
     chosen = builder.select_usable(~np.isnan(scores))
     question, warnings = build_scores(builder.name, score=scores[chosen], **builder.fields_with_repeats(chosen))
@@ -172,18 +177,16 @@ def _refuse_missing_codes(builder: QuestionBuilder, scores: Floats) -> None:
     present = scores[~np.isnan(scores)]
     if len(present) < _FEWEST_SCORES:
         return
-    for code in (present.max(), present.min()):
-        if (code in _MISSING_CODES and _is_far_off(code, present)) or (
-            code in _SHORT_MISSING_CODES and _is_beyond_gap(code, present)
-        ):
-            cause = f"{number_text(code)} lies far from the other scores, and is a common code for no answer."
-            error = builder.error(cause, int(np.argmax(scores == code)), code="missing_code")
-            is_pair_of_codes = code == 9 and 8 in present
-            error.suggestions = [
-                suggest_missing(["8", "9"] if is_pair_of_codes else [number_text(code)], builder.options),
-                suggestion("it is a score", missing=[""]),  # Any `--missing` turns this check off.
-            ]
-            raise error
+    codes = [code for code in _MISSING_CODES if code in present and _is_far_off(code, present)]
+    codes += _find_codes_beyond_gap(present[~np.isin(present, codes)])
+    if codes:
+        cause = f"{number_text(codes[0])} lies far from the other scores, and is a common code for no answer."
+        error = builder.error(cause, int(np.argmax(scores == codes[0])), code="missing_code")
+        error.suggestions = [
+            suggest_missing([number_text(code) for code in codes], builder.options),
+            suggestion("it is a score", missing=[*(builder.options.missing or ()), ""]),
+        ]
+        raise error
 
 
 def _is_far_off(code: float, scores: Floats) -> bool:
@@ -194,20 +197,32 @@ def _is_far_off(code: float, scores: Floats) -> bool:
     return bool(code < 0 <= rest.min() or abs(code) > _CODE_TO_SCORE_RATIO * np.abs(rest).max())
 
 
-def _is_beyond_gap(code: float, scores: Floats) -> bool:
-    """Tell whether the other scores fill a scale of whole steps, and too many are lacking between its end and `code`.
+def _find_codes_beyond_gap(scores: Floats) -> list[float]:
+    """Return the short codes for no answer that a gap sets apart from a scale which the other scores fill.
 
-    If the scale went on to `code`, the counts would change by a steady factor from its end to there.
+    An example is 8 and 9 beside 1 to 5. The gap must be more than chance. If the scale went on across it, the counts
+    would change by a steady factor from one side to the other, which gives the number of scores to expect in it.
     """
-    steps, counts = np.unique(scores[~np.isin(scores, _SHORT_MISSING_CODES)], return_counts=True)
-    if len(steps) < 3 or steps[0] < 0 or (np.diff(steps) != 1).any():
-        return False
-    end = 0 if code < 0 else -1
-    # An 8 beside a 9 is a second code, as for "do not know".
-    nearest_code = 8 if code == 9 and 8 in scores else code
-    n_steps = int(abs(nearest_code - steps[end]))
-    expected = np.geomspace(counts[end], np.count_nonzero(scores == nearest_code), n_steps + 1)[1:-1]
-    return bool(expected.sum() >= _FEWEST_EXPECTED_IN_GAP)
+    if (scores % 1 != 0).any():
+        return []
+    values, counts = np.unique(scores, return_counts=True)
+    runs = np.split(np.arange(len(values)), np.flatnonzero(np.diff(values) != 1) + 1)
+    is_of_codes = [bool(np.isin(values[run], _SHORT_MISSING_CODES).all()) for run in runs]
+    if is_of_codes.count(False) != 1:
+        return []
+    scale = runs[is_of_codes.index(False)]
+    if len(scale) < 2 or values[scale[0]] not in (0, 1):
+        return []
+
+    codes = []
+    for end, beyond in ((scale[-1], range(scale[-1] + 1, len(values))), (scale[0], range(scale[0] - 1, -1, -1))):
+        if beyond:
+            nearest = beyond[0]
+            n_steps = int(abs(values[nearest] - values[end]))
+            expected_in_gap = np.geomspace(counts[end], counts[nearest], n_steps + 1)[1:-1].sum()
+            if expected_in_gap >= _FEWEST_EXPECTED_IN_GAP:
+                codes += values[beyond].tolist()
+    return codes
 
 
 def _build_labels(builder: QuestionBuilder) -> Answers:
