@@ -132,6 +132,11 @@ class AgreeOptions(IntervalOption, SeedOption, MeasureOptions, ReadOptions, Prog
     audit: int | None = model_option("write N pairs of texts for a person to mark", "N", least=MIN_AUDITED)
     audited: Table | None = model_option("read the marked pairs back, and correct soft kappa by them", "FILE")
 
+    @property
+    def asks_for_values(self) -> bool:
+        """A level of measurement is one of scores or labels too."""
+        return super().asks_for_values or self.level is not None
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.fail_under is not None and not -1 <= self.fail_under <= 1:

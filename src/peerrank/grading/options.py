@@ -150,6 +150,11 @@ class GradeOptions(IntervalOption, SeedOption, ReadOptions, ProgressOption):
     adjacent_pairs: bool = _switch("adjacent_pairs")
     time_limit: float = _classic(60.0, "the longest time that --exact may search", "SECONDS")
 
+    @property
+    def asks_for_values(self) -> bool:
+        """Regions cannot be graded."""
+        return True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.use == "order" and self.chosen_method.takes == "scores":

@@ -138,6 +138,10 @@ def _describe_judgement(question: Question, row: int) -> str:
         return f"{rater} gave {item} the score {number_text(question.score[row])}"
     assert isinstance(question, Answers)
     answer = question.values[question.code[row]]
+    if question.kind == "regions" and answer:
+        # The coordinates tell apart two offers that take them from different columns.
+        coordinates = ", ".join(map(number_text, answer[0][1:5]))
+        return f"{rater} marked {counted(len(answer), 'region')} in {item}, the first at {coordinates}"
     if question.kind in ("spans", "regions"):
         return f"{rater} marked {counted(len(answer), question.kind.removesuffix('s'))} in {item}"
     if question.kind == "labels":

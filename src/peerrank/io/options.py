@@ -179,6 +179,20 @@ class ReadOptions(FileOptions):
         if self.outcomes and not _are_several_distinct(self.outcomes):
             raise OptionError(f"--outcomes must list two or more different values, not {listed(self.outcomes)}.")
 
+    @property
+    def asks_for_values(self) -> bool:
+        """Whether the task or an option calls for scores or labels, which then go before any regions beside them."""
+        return bool(self.scale or self.order or self.lower_is_better)
+
     def changed(self, keywords: Mapping[str, Any]) -> "ReadOptions":
         """Return only the options of reading, without those of a task's subclass, and with these keywords changed."""
-        return ReadOptions(**{**self.given(ReadOptions), **keywords})
+        reading = _ReadValuesOptions if self.asks_for_values else ReadOptions
+        return reading(**{**self.given(ReadOptions), **keywords})
+
+
+class _ReadValuesOptions(ReadOptions):
+    """The options of reading for a task that calls for scores or labels, once its own options have been taken off."""
+
+    @property
+    def asks_for_values(self) -> bool:
+        return True

@@ -67,7 +67,7 @@ COEFFICIENTS = {
     "span_f1_overlap": Description(
         "Span F1 (overlap)", "the share of spans that overlap another rater's of the same label"
     ),
-    "region_f1": Description("Region F1", "the share of regions that another rater marked too"),
+    "region_f1": Description("Region F1", "the chance that a given other rater marked a region too"),
     "region_overlap": Description("Mean overlap", "the intersection over union of the matched regions"),
     "region_f1_labelled": Description("Region F1 (same label)", "a match needs the same label too"),
     "region_label_agreement": Description("Label agreement", "how often matched regions have the same label"),

@@ -43,9 +43,9 @@ def refusal(source: str, question: str, cause: str) -> str:
 
 
 def needs_scores() -> str:
-    """Say that labels have no variance."""
+    """Say that only scores have a variance."""
     return (
-        "it holds labels or texts, and variance components need scores. If the labels have an order, give it with "
+        "it holds no scores, and variance components need them. If it holds labels that have an order, give that with "
         "--order, lowest first. To measure agreement at each level, give the column to --by instead."
     )
 

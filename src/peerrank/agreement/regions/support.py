@@ -25,6 +25,12 @@ def check_regions(
             raise InputError(f"{warning.facts['problem']} {advice}", code="bad_region")
 
     names = [question.name for question in questions if question.kind == "regions"]
+    if not names and "overlap" in options.given():
+        raise InputError(
+            f"--overlap applies to boxes and segments, and {listed(question.name for question in questions)} holds "
+            "none. If a table's columns are the coordinates of regions, give --kind regions. Otherwise leave it out.",
+            code="not_for_regions",
+        )
     given = {"--gold": options.gold is not None, "--model-raters": bool(options.model_raters)}
     flags = [flag for flag, is_given in given.items() if is_given and names]
     if flags and len(names) == len(questions):

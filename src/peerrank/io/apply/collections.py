@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from peerrank.data.build import build_answers
 from peerrank.data.ids import code_ids
@@ -19,6 +20,8 @@ from peerrank.wording import quoted
 
 Members = tuple[Any, ...] | None
 """The members of one answer. None is no answer, and an empty tuple says that none apply."""
+_LONGEST_SITTING = 3600
+"""The rows of one answer are expected to be made within this many seconds."""
 
 
 def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
@@ -39,8 +42,9 @@ def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
 
     if kind == "regions":
         _refuse_mixed_shapes(builder, entries, answers)
-    # Spans and regions that were put together from a row's coordinates come from no one column.
-    has_coordinates = kind in ("spans", "regions") and any(part.columns is None for part in builder.parts)
+    has_coordinates = _has_coordinates(builder, kind)
+    if kind == "regions" and has_coordinates and builder.has("time"):
+        builder.warnings += _warn_of_later_rows(builder, entries)
     has_one_member_a_row = has_coordinates or not any(map(is_list, cells.values))
     if has_one_member_a_row:
         entries, answers = _unite_rows(builder, entries, answers)
@@ -50,6 +54,24 @@ def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
     if kind == "regions" and has_coordinates and options.empty != "missing":
         builder.warnings += _warn_of_absent_rows(question)
     return question
+
+
+def _has_coordinates(builder: QuestionBuilder, kind: str) -> bool:
+    """Tell whether the spans or regions were put together from each row's coordinates, and so come from no one column."""
+    return kind in ("spans", "regions") and any(part.columns is None for part in builder.parts)
+
+
+def _warn_of_later_rows(builder: QuestionBuilder, entries: Ints) -> list[Notice]:
+    """Warn if a rater's rows for one item are from several sittings, since the later ones may be meant to replace."""
+    ids = [column.codes[entries] for column in builder.ids.values()]
+    times = pd.Series(builder.times()[entries]).groupby(ids)
+    is_late = (times.transform("max") - times.transform("min") > _LONGEST_SITTING).to_numpy()
+    if not is_late.any():
+        return []
+    count = int((times.max() - times.min() > _LONGEST_SITTING).sum())
+    entry = entries[np.argmax(is_late)]
+    rater, item = (builder.ids[role].ids[builder.ids[role].codes[entry]] for role in ("rater", "item"))
+    return [notices.regions_pooled(question=builder.name, count=count, rater=rater, item=item)]
 
 
 def _warn_of_absent_rows(question: Answers) -> list[Notice]:
@@ -101,7 +123,10 @@ def _read_members(builder: QuestionBuilder, kind: str, cell: Any, code: int) -> 
         raise builder.error(f'{quoted(cell)} is not a list of spans such as [[0, 4, "PER"]].', entry) from None
     if members is None:
         return () if options.empty == "none" else None
-    return None if not members and options.empty == "missing" else members
+    if members or options.empty != "missing":
+        return members
+    # A row of blank coordinates says that nothing was found. There, `--empty missing` is about absent rows.
+    return members if kind == "regions" and _has_coordinates(builder, kind) else None
 
 
 def _unify_labels(builder: QuestionBuilder, answers: list[Members]) -> list[Members]:

@@ -5,13 +5,21 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from peerrank.data import vocabulary as words
 from peerrank.data.regions import GeometryError, Region, clock_seconds, make_box, make_box_from_centre, make_segment
 from peerrank.io.apply.mapped import MappedTable
-from peerrank.io.roles import CENTRE_AND_SIZE, CORNER_AND_SIZE, START_AND_DURATION, START_AND_END, TWO_CORNERS
+from peerrank.io.roles import CENTRE_AND_SIZE, CORNER_AND_SIZE, SEGMENT_GEOMETRIES, START_AND_DURATION, START_AND_END, TWO_CORNERS
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.wording import quoted
 
 _NOTHING_FOUND = "To say that the rater found nothing, leave the label and all the coordinates blank."
+_UNITS_OF_TIME = {
+    "milliseconds": words.word_list("ms msec millisecond milliseconds"),
+    "minutes": words.word_list("min mins minute minutes"),
+    "frames": words.word_list("frame frames"),
+    "samples": words.word_list("sample samples"),
+}
+"""The words by which a heading states a unit other than seconds."""
 
 
 def _make_box_from_corners(label: str, x: float, y: float, xmax: float, ymax: float, rotation: float = 0.0) -> Region:
@@ -38,6 +46,8 @@ def read_row_regions(
     """Return each row's region. A row whose coordinates are all blank has none, since its rater found nothing."""
     table = mapped.table
     columns = [mapped.columns_for(role)[0] for role in geometry]
+    if geometry in SEGMENT_GEOMETRIES:
+        _refuse_mixed_units(mapped, *columns)
     coordinates = np.column_stack([_read_coordinates(mapped, column) for column in columns])
     labels = [""] * len(table) if label_column is None else table.texts(label_column)
     is_blank = np.isnan(coordinates)
@@ -74,6 +84,20 @@ def _read_coordinates(mapped: MappedTable, column: int) -> Floats:
         return table.numbers(column)
     seconds[is_number] = table.rows(is_number).numbers(column)
     return seconds
+
+
+def _refuse_mixed_units(mapped: MappedTable, start: int, other: int) -> None:
+    """Stop if the heading of one of a segment's two columns states a unit that the other's does not."""
+    headings = [mapped.table.columns[start], mapped.table.columns[other]]
+    for unit, names in _UNITS_OF_TIME.items():
+        in_unit = [heading for heading in headings if words.mentions(heading, names)]
+        if len(in_unit) == 1:
+            headings.remove(in_unit[0])
+            cause = (
+                f"{quoted(in_unit[0])} is in {unit}, and {quoted(headings[0])} is not said to be. "
+                "Put both columns in one unit, and name it in both headings."
+            )
+            raise mapped.table.error(cause, code="bad_region")
 
 
 def _refuse_labels_without_coordinates(mapped: MappedTable, labels: list[str], found_nothing: Bools) -> None:

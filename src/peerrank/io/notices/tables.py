@@ -11,6 +11,15 @@ from peerrank.wording import counted, listed, quoted
 # Files and sheets
 
 
+@warning("file_without_rows")
+def file_without_rows(*, file: str) -> str:
+    """One of several files has a header and no rows. If it is a rater's, that rater is in no result."""
+    return (
+        f"{file} has nothing below its header. If it is a rater's, that rater is in no result. A rater who looked for "
+        "regions and found none needs a row with blank coordinates for each item."
+    )
+
+
 @warning("repeated_file")
 def repeated_path(*, file: str) -> str:
     """The same file was given more than once. It was read once, so there is nothing to do."""
@@ -130,6 +139,18 @@ def regions_without_rows(*, question: str, count: int, rater: str, item: str) ->
         f"{quoted(question)}: in {counted(count, 'case')} a rater has no row for an item, such as {quoted(rater)} for "
         f"{quoted(item)}, and is taken not to have seen it. If they saw it and found nothing, agreement is overstated: "
         "add a row with blank coordinates. If they did not see it, --empty missing says so."
+    )
+
+
+@warning("regions_pooled")
+def regions_pooled(*, question: str, count: int, rater: str, item: str) -> str:
+    """A rater's boxes or segments on one item were made over an hour apart, and were read as one answer. If the later
+    ones were redrawn, delete the earlier rows.
+    """
+    return (
+        f"{quoted(question)}: in {counted(count, 'case')} a rater's rows for one item are over an hour apart, such as "
+        f"those of {quoted(rater)} for {quoted(item)}. They are read as one answer. If the regions were redrawn, each "
+        "counts twice: delete the earlier rows."
     )
 
 

@@ -40,6 +40,8 @@ def choose_readings(sources: Sequence[Source]) -> tuple[list[Trial], list[Notice
         chosen = sheets if len(sheets) == 1 else _choose_sheets(source, sheets, has_other_files=len(sources) > 1)
         tables += chosen
         warnings += _warn_of_sheets(source, sheets, chosen)
+        if not any(len(sheet.table) for sheet in chosen):
+            warnings.append(notices.file_without_rows(file=source.name))
 
     if len(sources) > 1:
         table_origin = FILE_NAME

@@ -8,7 +8,7 @@ other columns in each way that it finds plausible, and yields a `candidate.Candi
 | `long` | `rater, item, score` | `long_items`, `long_details`, `questions`, `people` |
 | `wide` | `essay, ana, ben, cho` | `blocks`, `strays`, `wide_doubts` |
 | `pairs` | `left, right, winner` | `sides` |
-| `regions` | `rater, image, x, y, width, height` | `coordinates`, `long_details` |
+| `regions` | `rater, image, x, y, width, height` | `coordinates`, `region_doubts`, `long_details` |
 | `ranks` | `voter, 1st, 2nd, 3rd` | |
 | `counts` | `item, n_yes, n_no` | |
 | `two_part_names` | `essay, ana_tone, ana_pace, ben_tone, ben_pace` | |

@@ -1,7 +1,10 @@
 """Finding the columns that hold the coordinates of boxes or segments, by their names and their cells."""
 
+from itertools import product
+
 from peerrank.data import vocabulary as words
 from peerrank.data.regions import clock_seconds
+from peerrank.io.plain import hints
 from peerrank.io.plain.profile import Column
 from peerrank.io.plain.suggest.draft import Draft
 from peerrank.io.roles import GEOMETRIES, SEGMENT_GEOMETRIES
@@ -26,33 +29,56 @@ _NAMES = {
     "duration": words.word_list("duration dur"),
 }
 """The names of each role, the likeliest first. `x1` is the left edge beside `x2`, and the right one beside `x0`."""
+_RECORDINGS = words.word_list("audio video recording clip sound wav")
+_RECORDING_ENDINGS = tuple(f".{ending}" for ending in words.word_list("wav mp3 flac ogg m4a mp4 mov avi mkv webm"))
+
+Coordinates = dict[str, Column]
+"""The column for each role of a geometry."""
 
 
-def find_coordinates(draft: Draft) -> dict[str, Column]:
-    """Return the column for each role of the first geometry that the table has in full, or nothing if it has none."""
+def find_coordinates(draft: Draft) -> list[Coordinates]:
+    """Return every way to fill the roles of the first geometry that the table has in full."""
+    is_declared = draft.options.kind == "regions"
     for geometry in GEOMETRIES:
-        found: dict[str, Column] = {}
-        for role in geometry:
-            found |= _find_role(draft, role, found)
-        if len(found) < len(geometry):
-            continue
-        is_declared = draft.options.kind == "regions"
+        ways = _ways_to_fill(draft, geometry)
         if geometry in SEGMENT_GEOMETRIES:
-            if is_declared or _are_times(list(found.values())):
-                return found
-        elif is_declared or all(column.is_numeric for column in found.values()):
-            return found | _find_role(draft, "rotation", found)
-    return {}
+            ways = [way for way in ways if is_declared or _may_be_times(list(way.values()))]
+        else:
+            rotation = {"rotation": column for column in _columns_for(draft, "rotation")[:1]}
+            ways = [way | rotation for way in ways if is_declared or all(column.is_numeric for column in way.values())]
+        if ways:
+            return ways
+    return []
 
 
-def _find_role(draft: Draft, role: str, found: dict[str, Column]) -> dict[str, Column]:
-    """Return the likeliest free column under this role, or nothing."""
-    free = [column for column in draft.free_columns() if column not in found.values()]
-    for name in _NAMES[role]:
-        for column in free:
-            if _bare_name(column) == name:
-                return {role: column}
-    return {}
+def may_be_offsets(columns: list[Column]) -> bool:
+    """Tell whether neither the names nor the cells of a start and an end show them to be times."""
+    return not any(
+        _has_clock_times(column)
+        or (column.numbers % 1 > 0).any()
+        or words.mentions(column.header, (*_TIME_WORDS, "onset"))
+        for column in columns
+    )
+
+
+def _ways_to_fill(draft: Draft, geometry: tuple[str, ...]) -> list[Coordinates]:
+    """List the ways to give each role a column. Those that share a prefix, as `bbox_x` and `bbox_w` do, stay together."""
+    choices = product(*(_columns_for(draft, role) for role in geometry))
+    ways = [columns for columns in choices if len(set(columns)) == len(geometry)]
+    unmixed = [columns for columns in ways if len(set(map(_prefix, columns))) == 1]
+    if any(_prefix(columns[0]) for columns in unmixed):
+        ways = unmixed
+    return [dict(zip(geometry, columns, strict=True)) for columns in ways]
+
+
+def _columns_for(draft: Draft, role: str) -> list[Column]:
+    """Return the free columns that are named for this role, the likeliest first."""
+    named = [column for column in draft.free_columns() if _bare_name(column) in _NAMES[role]]
+    return sorted(named, key=lambda column: _NAMES[role].index(_bare_name(column)))
+
+
+def _prefix(column: Column) -> tuple[str, ...]:
+    return tuple(word for word in words.words_in(column.header) if word in REGION_WORDS)
 
 
 def _bare_name(column: Column) -> str:
@@ -61,16 +87,16 @@ def _bare_name(column: Column) -> str:
     return "".join(word for word in name_words if word not in (*REGION_WORDS, *_TIME_WORDS, "px"))
 
 
-def _are_times(columns: list[Column]) -> bool:
-    """Tell whether columns hold times within a recording, and neither dates nor the offsets of spans in a text."""
+def _may_be_times(columns: list[Column]) -> bool:
+    """Tell whether columns may hold times within a recording. Dates do not, and bare whole numbers need a recording."""
     if any(column.holds_times or not (column.is_numeric or _has_clock_times(column)) for column in columns):
         return False
-    return any(
-        _has_clock_times(column)
-        or (column.numbers % 1 > 0).any()
-        or words.mentions(column.header, (*_TIME_WORDS, "onset"))
-        for column in columns
-    )
+    return not may_be_offsets(columns) or any(map(_names_recordings, columns[0].profile.columns))
+
+
+def _names_recordings(column: Column) -> bool:
+    has_files = any(text.lower().endswith(_RECORDING_ENDINGS) for text in column.examples)
+    return has_files or hints.says_only(column.header, _RECORDINGS)
 
 
 def _has_clock_times(column: Column) -> bool:

@@ -4,28 +4,27 @@ A rater has any number of rows for an item, so no key can bear the item out, and
 """
 
 from collections.abc import Iterator, Sequence
-
-import numpy as np
-import pandas as pd
+from dataclasses import replace
+from typing import Any
 
 from peerrank.data import vocabulary as words
-from peerrank.data.regions import clock_seconds
+from peerrank.io.options import ReadOptions
 from peerrank.io.plain import hints, unused
 from peerrank.io.plain.profile import Column, in_table_order
 from peerrank.io.plain.suggest import ids
 from peerrank.io.plain.suggest.candidate import CLEAR, GIVEN, GUESS, HINT, Candidate, Evidence
-from peerrank.io.plain.suggest.coordinates import REGION_WORDS, find_coordinates
+from peerrank.io.plain.suggest.coordinates import REGION_WORDS, Coordinates, find_coordinates
 from peerrank.io.plain.suggest.draft import Draft
 from peerrank.io.plain.suggest.keys import ItemChoice
 from peerrank.io.plain.suggest.long_details import complete
-from peerrank.stats.arrays import Floats
+from peerrank.io.plain.suggest.region_doubts import LABELS, Meaning, meaning_of, other_judgements, possible_ids
+from peerrank.wording import listed
 
 _MEDIA = words.word_list("image img photo picture video audio recording clip file filename path url")
 _PARTS_OF_MEDIA = words.word_list("frame page slice")
 """Each of these is an item of its own, and its number counts within a video, a document or a scan."""
 _NAMES_OF_A_REGION = (*REGION_WORDS, "object", "instance", "track", "id", "uid", "key", "name")
 """A column that is named like `box_id`, or just `id`, is likelier to tell an item's regions apart than the items."""
-_LABELS = (*words.LABEL, *words.word_list("labels type classname labelname categoryname classid labelid categoryid"))
 _MOST_GUESSES = 3
 """This many columns are offered for a role that no name settles."""
 
@@ -35,31 +34,93 @@ def suggest(start: Draft) -> Iterator[Candidate]:
     options = start.options
     if options.kind not in (None, "regions") or options.layout not in (None, "long") or start.has("left"):
         return
-    coordinates = find_coordinates(start)
-    if not coordinates:
-        return
-    start = start.copy()
-    for role, column in coordinates.items():
-        start.assign(role, [column])
-
-    for rater, rater_evidence in _rater_choices(start):
-        with_rater = start.with_role("rater", rater)
-        for item in _item_choices(with_rater):
-            draft = item.apply_to(with_rater)
-            _assign_label(draft)
-            if options.kind == "regions" or not _only_accompany_a_judgement(draft, coordinates):
-                _set_scores_aside(draft)
-                yield from complete(draft, rater_evidence, item.evidence)
+    rivals = find_coordinates(start)
+    all_coordinates = {column for coordinates in rivals for column in coordinates.values()}
+    for coordinates in rivals:
+        passed_over = in_table_order(list(all_coordinates.difference(coordinates.values())))
+        draft = start.copy()
+        draft.rule_out(passed_over, unused.COORDINATE)
+        for role, column in coordinates.items():
+            draft.assign(role, [column])
+        for rater, rater_evidence in _rater_choices(draft):
+            with_rater = draft.with_role("rater", rater)
+            for item in _item_choices(with_rater):
+                for candidate in _readings(item.apply_to(with_rater), coordinates, rater_evidence, item.evidence):
+                    yield _as_one_of_rivals(candidate, coordinates, passed_over) if passed_over else candidate
 
 
 def without_boxes(draft: Draft) -> Draft:
     """Return the draft for the other generators, with the coordinates of a box ruled out if anything else is judged."""
-    coordinates = find_coordinates(draft)
-    if "start time" in coordinates or draft.options.kind == "scores":
+    boxes = [coordinates for coordinates in find_coordinates(draft) if "start time" not in coordinates]
+    if not boxes or draft.options.kind == "scores":
         return draft
     without = draft.copy()
-    without.rule_out(coordinates.values(), unused.COORDINATE)
+    without.rule_out([column for box in boxes for column in box.values()], unused.COORDINATE)
     return without if without.has("value") or without.possible_judgements() else draft
+
+
+def _readings(draft: Draft, coordinates: Coordinates, rater: Evidence, item: Evidence) -> Iterator[Candidate]:
+    """Yield the readings for one choice of coordinates, rater and item. Both are guesses if the table allows two."""
+    meaning = Meaning.REGIONS if draft.options.kind == "regions" else meaning_of(draft, coordinates)
+    columns = in_table_order(list(coordinates.values()))
+    names = listed(column.name for column in columns)
+    as_regions = draft.copy()
+    _assign_label(as_regions)
+    _set_scores_aside(as_regions)
+    regions = complete(as_regions, rater, item)
+
+    otherwise = draft.copy()
+    otherwise.roles = {role: held for role, held in draft.roles.items() if role not in coordinates}
+    if meaning == Meaning.REGIONS:
+        yield from regions
+        return
+    if meaning == Meaning.ORDINARY:
+        return
+    options: dict[str, Any]
+    if meaning in (Meaning.ITEMS, Meaning.REGIONS_OR_ITEMS):
+        parts = [*draft.key("item"), *columns]
+        otherwise.assign("item", parts)
+        if meaning == Meaning.ITEMS:
+            yield from complete(otherwise, rater, item)
+            return
+        doubt = f"most regions in {names} are the same for several raters, so they may have been given to them to judge"
+        other_meaning, options = "each region is an item", {"item": "+".join(column.name for column in parts)}
+    elif meaning == Meaning.REGIONS_OR_SPANS:
+        doubt = f"{names} are whole numbers, which may be times in a recording or offsets in its text"
+        other_meaning, options = "the raters marked spans of a text", {"kind": "spans"}
+    else:
+        otherwise.rule_out(columns, unused.IGNORED)
+        judged = listed((column.name for column in other_judgements(draft)), 3)
+        doubt = f"each rater has one row for an item, so the judgements may be the regions in {names}, or only {judged}"
+        other_meaning, options = f"only {judged} is judged", _ignoring(draft.options, columns)
+    for candidate in complete(otherwise, rater, item):
+        yield _as_offer(candidate, doubt, other_meaning, options)
+    for candidate in regions:
+        yield _as_offer(candidate, doubt, "the raters marked the regions", {"kind": "regions"})
+
+
+def _as_one_of_rivals(candidate: Candidate, coordinates: Coordinates, passed_over: list[Column]) -> Candidate:
+    """Make an offer of a reading whose coordinates could also be taken from the columns that it passes over."""
+    names = listed(column.name for column in coordinates.values())
+    doubt = f"{listed(column.name for column in passed_over)} may take the place of some of {names} as coordinates"
+    options = candidate.view.profile.options.changed(candidate.options)
+    return _as_offer(candidate, doubt, f"the coordinates are {names}", _ignoring(options, passed_over))
+
+
+def _as_offer(candidate: Candidate, doubt: str, meaning: str, options: dict[str, Any]) -> Candidate:
+    """Return the candidate as a guess, which the gate offers under these further options but never accepts."""
+    return replace(
+        candidate,
+        support=candidate.support._replace(value=GUESS),
+        meaning=f"{candidate.meaning}, and {meaning}",
+        options={**candidate.options, **options},
+        doubt=doubt,
+        with_more_questions=None,
+    )
+
+
+def _ignoring(options: ReadOptions, columns: Sequence[Column]) -> dict[str, Any]:
+    return {"ignore": [*options.ignore, *(column.name for column in columns)]}
 
 
 def _rater_choices(draft: Draft) -> list[tuple[list[Column], Evidence]]:
@@ -71,7 +132,7 @@ def _rater_choices(draft: Draft) -> list[tuple[list[Column], Evidence]]:
         return named
     if draft.view.table_origin and draft.origins.get("task") != draft.view.table_origin:
         return [([draft.profile.file], HINT)]
-    unexplained = [column for column in _possible_ids(draft) if not _is_named_as_item(column)]
+    unexplained = [column for column in possible_ids(draft) if not _is_named_as_item(column)]
     return [([column], GUESS) for column in [*unexplained[:_MOST_GUESSES], draft.profile.file]]
 
 
@@ -79,7 +140,7 @@ def _item_choices(draft: Draft) -> list[ItemChoice]:
     """List the ways to name the item. If the names leave several, they are all guesses."""
     if draft.has("item"):
         return [ItemChoice([], GIVEN)]
-    possible = _possible_ids(draft)
+    possible = possible_ids(draft)
     parts = [column for column in possible if hints.says_only(column.header, (*_PARTS_OF_MEDIA, "index", "idx"))]
     parts = [column for column in parts if words.mentions(column.header, _PARTS_OF_MEDIA)]
     named = [column for column in possible if column not in parts and _is_named_as_item(column)]
@@ -93,10 +154,6 @@ def _item_choices(draft: Draft) -> list[ItemChoice]:
     return [ItemChoice(in_table_order([*wholes, *parts]), CLEAR if is_clear else HINT)]
 
 
-def _possible_ids(draft: Draft) -> list[Column]:
-    return ids.possible_items([column for column in draft.free_columns() if ids.rater_evidence(column) < CLEAR])
-
-
 def _is_named_as_item(column: Column) -> bool:
     return ids.is_plainly_named_as_item(column) or hints.says_only(column.header, _MEDIA)
 
@@ -104,7 +161,7 @@ def _is_named_as_item(column: Column) -> bool:
 def _has_likelier_role(column: Column) -> bool:
     """Tell whether a column that could name the item is likelier to name a region, its label, a task or a question."""
     names_a_region = column.stem in _NAMES_OF_A_REGION or hints.says_only(column.header, _NAMES_OF_A_REGION)
-    return names_a_region or column.stem in (*_LABELS, *words.TASK, *words.QUESTION, *words.TITLE)
+    return names_a_region or column.stem in (*LABELS, *words.TASK, *words.QUESTION, *words.TITLE)
 
 
 def _finest(columns: Sequence[Column]) -> list[Column]:
@@ -123,7 +180,7 @@ def _finest(columns: Sequence[Column]) -> list[Column]:
 
 def _assign_label(draft: Draft) -> None:
     """Take for the regions' label the column that is named so or, failing that, the only one of words that may be."""
-    draft.assign_named("value", _LABELS)
+    draft.assign_named("value", LABELS)
     worded = []
     for column in draft.possible_judgements():
         is_fixed = any(draft.profile.is_determined_by(column, draft.key(role)) for role in ("item", "rater"))
@@ -137,64 +194,7 @@ def _assign_label(draft: Draft) -> None:
 
 
 def _set_scores_aside(draft: Draft) -> None:
-    """Leave a `score` beside the regions unused, for a reason that draws a warning."""
+    """Leave the scores beside the regions unused, for a reason that draws a warning."""
     if "value" not in draft.given:
-        draft.rule_out(draft.columns_named(words.SCORE), unused.ANOTHER_IS_NAMED)
-
-
-def _only_accompany_a_judgement(draft: Draft, coordinates: dict[str, Column]) -> bool:
-    """Tell whether the raters' answer is in another column, so that the coordinates are not what they marked."""
-    profile = draft.profile
-    values = draft.roles.get("value", [])
-    answers = [*values, *draft.possible_judgements()]
-    if not answers:
-        return False
-    if _were_shown_to_the_raters(draft, list(coordinates.values()), answers):
-        return True
-    if any(column.stem in (*words.SCORE, *words.RANK) for column in values):
-        return True  # `--value score`
-    question = draft.columns_named((*words.TASK, *words.QUESTION))
-    if "start time" not in coordinates or not profile.is_key([*draft.key("rater"), *draft.item_key(), *question]):
-        return False
-    # Many an ordinary table, with one row for each rater and item, has a start and an end.
-    has_scores = bool(draft.columns_named(words.SCORE)) and "value" not in draft.given
-    return has_scores or _are_working_hours(draft, coordinates)
-
-
-def _were_shown_to_the_raters(draft: Draft, coordinates: list[Column], answers: list[Column]) -> bool:
-    """Tell whether some id settles the coordinates, while the raters' answers on that id differ."""
-    profile = draft.profile
-    if not coordinates[0].is_filled.all():
-        return False
-    item = draft.key("item")
-    other_ids = [column for column in _possible_ids(draft) if ids.suggests_item(column)]
-    for key in [item, *([*item, column] for column in other_ids)]:
-        if all(profile.is_determined_by(column, key) for column in coordinates):
-            return any(profile.varies_within(column, key, tolerance=0) for column in answers)
-    return False
-
-
-def _are_working_hours(draft: Draft, coordinates: dict[str, Column]) -> bool:
-    """Tell whether the times say when each rater worked on each item.
-
-    A rater works on one item after another, and not at the moment that the others do. Segments are the reverse: those
-    of different recordings overlap, since each clock starts at 0, and so do the raters' segments of one recording.
-    """
-    sample = draft.profile.sample
-    start = _seconds(coordinates["start time"])
-    end = _seconds(coordinates["end time"]) if "end time" in coordinates else start + _seconds(coordinates["duration"])
-    ids_of_rows = {role: sample.key_codes(draft.key(role)) for role in ("rater", "item")}
-    rows = pd.DataFrame({"start": start, "end": end, **ids_of_rows}).dropna().drop_duplicates().sort_values("start")
-
-    def mostly_follow_each_other(role: str) -> bool:
-        gaps = (rows["start"] - rows.groupby(role)["end"].shift()).dropna()
-        return bool((gaps >= 0).mean() > 0.5)
-
-    return mostly_follow_each_other("rater") and mostly_follow_each_other("item")
-
-
-def _seconds(column: Column) -> Floats:
-    """Return each sampled row's time in seconds, or NaN."""
-    codes, texts = column.coded
-    on_the_clock = np.array([*map(clock_seconds, texts), None], dtype=np.float64)[codes]
-    return np.where(np.isnan(on_the_clock), column.numbers, on_the_clock)
+        scores = [column for column in other_judgements(draft) if column.is_numeric]
+        draft.rule_out([*draft.columns_named(words.SCORE), *scores], unused.ANOTHER_IS_NAMED)
