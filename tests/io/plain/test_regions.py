@@ -179,7 +179,8 @@ def test_a_word_for_nothing_is_no_label_and_a_missing_row_is_warned_of(read):
 )
 def test_bad_geometry_is_an_error_at_its_line(read, header, row, cause):
     good = ["ana,p1,cat,1,2,5,5", "ben,p1,cat,1.5,3,6,6", f"ana,p2,cat,{row}", "ben,p2,cat,2,4,7,7"]
-    message = str(error_of(read, f"rater,image,label,{header}", *good))
+    ignored = ["a", "b"] if header.endswith("a,b") else []
+    message = str(error_of(read, f"rater,image,label,{header}", *good, ignore=ignored))
     assert "table.csv, line 4" in message and cause in message
 
 
@@ -222,6 +223,6 @@ def test_boxes_in_one_cell_are_not_passed_over(read):
 
 def test_a_score_beside_boxes_is_named_and_can_be_read_in_their_place(read):
     rows = [f"r{rater},p{image},{9 * rater},0,5,5,{image + rater}" for rater in (1, 2) for image in range(4)]
-    data = read("rater,image,x,y,w,h,score", *rows)
+    data = read("rater,image,x,y,w,h,score", *rows, kind="regions")
     assert len(answers(data)) == 8 and data.warnings[0].facts["all_values"] == ["score"]
     assert read("rater,image,x,y,w,h,score", *rows, value="score").questions[0].kind == "scores"

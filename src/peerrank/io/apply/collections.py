@@ -57,21 +57,19 @@ def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
 
 
 def _has_coordinates(builder: QuestionBuilder, kind: str) -> bool:
-    """Tell whether the spans or regions were put together from each row's coordinates, and so come from no one column."""
+    """Tell whether the spans or regions were made from each row's coordinates, and so come from no one column."""
     return kind in ("spans", "regions") and any(part.columns is None for part in builder.parts)
 
 
 def _warn_of_later_rows(builder: QuestionBuilder, entries: Ints) -> list[Notice]:
     """Warn if a rater's rows for one item are from several sittings, since the later ones may be meant to replace."""
-    ids = [column.codes[entries] for column in builder.ids.values()]
+    ids = [pd.Series(column.codes[entries], name=role) for role, column in builder.ids.items()]
     times = pd.Series(builder.times()[entries]).groupby(ids)
-    is_late = (times.transform("max") - times.transform("min") > _LONGEST_SITTING).to_numpy()
-    if not is_late.any():
+    late_answers = times.size().index[times.max() - times.min() > _LONGEST_SITTING]
+    if late_answers.empty:
         return []
-    count = int((times.max() - times.min() > _LONGEST_SITTING).sum())
-    entry = entries[np.argmax(is_late)]
-    rater, item = (builder.ids[role].ids[builder.ids[role].codes[entry]] for role in ("rater", "item"))
-    return [notices.regions_pooled(question=builder.name, count=count, rater=rater, item=item)]
+    example = {role: builder.ids[role].ids[late_answers.get_level_values(role)[0]] for role in ("rater", "item")}
+    return [notices.regions_pooled(question=builder.name, count=len(late_answers), **example)]
 
 
 def _warn_of_absent_rows(question: Answers) -> list[Notice]:

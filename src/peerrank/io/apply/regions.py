@@ -8,7 +8,14 @@ import pandas as pd
 from peerrank.data import vocabulary as words
 from peerrank.data.regions import GeometryError, Region, clock_seconds, make_box, make_box_from_centre, make_segment
 from peerrank.io.apply.mapped import MappedTable
-from peerrank.io.roles import CENTRE_AND_SIZE, CORNER_AND_SIZE, SEGMENT_GEOMETRIES, START_AND_DURATION, START_AND_END, TWO_CORNERS
+from peerrank.io.roles import (
+    CENTRE_AND_SIZE,
+    CORNER_AND_SIZE,
+    SEGMENT_GEOMETRIES,
+    START_AND_DURATION,
+    START_AND_END,
+    TWO_CORNERS,
+)
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.wording import quoted
 

@@ -62,7 +62,7 @@ def may_be_offsets(columns: list[Column]) -> bool:
 
 
 def _ways_to_fill(draft: Draft, geometry: tuple[str, ...]) -> list[Coordinates]:
-    """List the ways to give each role a column. Those that share a prefix, as `bbox_x` and `bbox_w` do, stay together."""
+    """List the ways to give each role a column. Those with one prefix, such as `bbox_x` and `bbox_w`, go together."""
     choices = product(*(_columns_for(draft, role) for role in geometry))
     ways = [columns for columns in choices if len(set(columns)) == len(geometry)]
     unmixed = [columns for columns in ways if len(set(map(_prefix, columns))) == 1]

@@ -15,6 +15,7 @@ from peerrank.io.plain.suggest import ids
 from peerrank.io.plain.suggest.candidate import CLEAR
 from peerrank.io.plain.suggest.coordinates import Coordinates, may_be_offsets
 from peerrank.io.plain.suggest.draft import Draft
+from peerrank.io.roles import geometry_among
 from peerrank.stats.arrays import Floats
 
 LABELS = (*words.LABEL, *words.word_list("labels type classname labelname categoryname classid labelid categoryid"))
@@ -59,9 +60,7 @@ def other_judgements(draft: Draft) -> list[Column]:
 
     A label on which they all agree is not among them, since to measure the regions then hides no disagreement.
     """
-    item = draft.key("item")
-    answers = _answers(draft)
-    return [column for column in answers if _is_score(column) or not draft.profile.is_determined_by(column, item)]
+    return [column for column in _answers(draft) if _is_score(column) or not _is_unanimous(draft, column)]
 
 
 def possible_ids(draft: Draft) -> list[Column]:
@@ -76,6 +75,14 @@ def _answers(draft: Draft) -> list[Column]:
     columns = dict.fromkeys([*draft.columns_named(LABELS), *draft.possible_judgements()])
     other_roles = (*words.QUESTION, *words.GOLD)
     return [column for column in columns if column.stem not in other_roles and not words.is_aside(column.header)]
+
+
+def _is_unanimous(draft: Draft, column: Column) -> bool:
+    """Tell whether the regions of each item have one value in the column. Rows with no region may say `none` there."""
+    rows = draft.profile.every_row
+    has_region = rows.key_codes(draft.key(*geometry_among(draft.roles)[:1])) >= 0
+    answers = pd.DataFrame({"item": rows.key_codes(draft.key("item")), "value": rows.key_codes([column])})[has_region]
+    return bool(answers["item"].duplicated().any() and answers.drop_duplicates()["item"].is_unique)
 
 
 def _is_score(column: Column) -> bool:
@@ -121,6 +128,8 @@ def _meaning_of_several_rows(draft: Draft, coordinates: list[Column], judged: li
     region_raters = drawn.groupby("region")["rater"].transform("nunique")
     if not (region_raters > 1).mean() > 0.5:
         return Meaning.REGIONS
+    if draft.options.duplicates:  # The user has said that a rater's rows are repeated judgements of the whole item.
+        return Meaning.ORDINARY
     all_share_them = (region_raters == drawn["item_raters"]).all() and (rows["region"] >= 0).all()
     return Meaning.ITEMS if all_share_them and "item" not in draft.given else Meaning.REGIONS_OR_ITEMS
 

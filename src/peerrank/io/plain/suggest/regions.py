@@ -5,7 +5,7 @@ A rater has any number of rows for an item, so no key can bear the item out, and
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from peerrank.data import vocabulary as words
 from peerrank.io.options import ReadOptions
@@ -27,6 +27,14 @@ _NAMES_OF_A_REGION = (*REGION_WORDS, "object", "instance", "track", "id", "uid",
 """A column that is named like `box_id`, or just `id`, is likelier to tell an item's regions apart than the items."""
 _MOST_GUESSES = 3
 """This many columns are offered for a role that no name settles."""
+
+
+class _Alternative(NamedTuple):
+    """One of several readings of a table, with the words and the options by which it is offered."""
+
+    draft: Draft
+    meaning: str
+    options: dict[str, Any]
 
 
 def suggest(start: Draft) -> Iterator[Candidate]:
@@ -60,43 +68,58 @@ def without_boxes(draft: Draft) -> Draft:
 
 
 def _readings(draft: Draft, coordinates: Coordinates, rater: Evidence, item: Evidence) -> Iterator[Candidate]:
-    """Yield the readings for one choice of coordinates, rater and item. Both are guesses if the table allows two."""
+    """Yield the readings for one choice of coordinates, rater and item. All are guesses if the table allows several."""
     meaning = Meaning.REGIONS if draft.options.kind == "regions" else meaning_of(draft, coordinates)
-    columns = in_table_order(list(coordinates.values()))
-    names = listed(column.name for column in columns)
     as_regions = draft.copy()
     _assign_label(as_regions)
     _set_scores_aside(as_regions)
-    regions = complete(as_regions, rater, item)
-
-    otherwise = draft.copy()
-    otherwise.roles = {role: held for role, held in draft.roles.items() if role not in coordinates}
     if meaning == Meaning.REGIONS:
-        yield from regions
-        return
-    if meaning == Meaning.ORDINARY:
-        return
-    options: dict[str, Any]
-    if meaning in (Meaning.ITEMS, Meaning.REGIONS_OR_ITEMS):
-        parts = [*draft.key("item"), *columns]
-        otherwise.assign("item", parts)
-        if meaning == Meaning.ITEMS:
-            yield from complete(otherwise, rater, item)
-            return
-        doubt = f"most regions in {names} are the same for several raters, so they may have been given to them to judge"
-        other_meaning, options = "each region is an item", {"item": "+".join(column.name for column in parts)}
-    elif meaning == Meaning.REGIONS_OR_SPANS:
+        yield from complete(as_regions, rater, item)
+    elif meaning == Meaning.ITEMS:
+        yield from complete(_with_regions_as_items(draft, coordinates), rater, item)
+    elif meaning != Meaning.ORDINARY:
+        doubt, alternatives = _describe_doubt(draft, coordinates, meaning)
+        alternatives.insert(1, _Alternative(as_regions, "the raters marked the regions", {"kind": "regions"}))
+        for alternative in alternatives:
+            for candidate in complete(alternative.draft, rater, item):
+                yield _as_offer(candidate, doubt, alternative.meaning, alternative.options)
+
+
+def _describe_doubt(draft: Draft, coordinates: Coordinates, meaning: Meaning) -> tuple[str, list[_Alternative]]:
+    """Say why the coordinates need not be regions that the raters marked, and list the table's other readings."""
+    columns = in_table_order(list(coordinates.values()))
+    names = listed(column.name for column in columns)
+    if meaning == Meaning.REGIONS_OR_ITEMS:
+        as_items = _with_regions_as_items(draft, coordinates)
+        item = "+".join(column.name for column in as_items.key("item"))
+        doubt = f"most regions in {names} are the same for several raters, who may have been given them to judge"
+        return doubt, [_Alternative(as_items, "each region is an item", {"item": item})]
+    ordinary = _without_roles(draft, coordinates)
+    if meaning == Meaning.REGIONS_OR_SPANS:
         doubt = f"{names} are whole numbers, which may be times in a recording or offsets in its text"
-        other_meaning, options = "the raters marked spans of a text", {"kind": "spans"}
-    else:
-        otherwise.rule_out(columns, unused.IGNORED)
-        judged = listed((column.name for column in other_judgements(draft)), 3)
-        doubt = f"each rater has one row for an item, so the judgements may be the regions in {names}, or only {judged}"
-        other_meaning, options = f"only {judged} is judged", _ignoring(draft.options, columns)
-    for candidate in complete(otherwise, rater, item):
-        yield _as_offer(candidate, doubt, other_meaning, options)
-    for candidate in regions:
-        yield _as_offer(candidate, doubt, "the raters marked the regions", {"kind": "regions"})
+        return doubt, [_Alternative(ordinary, "the raters marked spans of a text", {"kind": "spans"})]
+
+    judged = other_judgements(draft)
+    judged_names = listed((column.name for column in judged), 3)
+    doubt = f"each rater has one row for an item, and the judgements may be the regions in {names} or {judged_names}"
+    ignoring = ordinary.copy()
+    ignoring.rule_out(columns, unused.IGNORED)
+    alternatives = [_Alternative(ignoring, f"the judgements are {judged_names}", _ignoring(draft.options, columns))]
+    if all(column.is_numeric for column in [*columns, *judged]):
+        alternatives.append(_Alternative(ordinary, f"{names} are scores too", {"kind": "scores"}))
+    return doubt, alternatives
+
+
+def _without_roles(draft: Draft, coordinates: Coordinates) -> Draft:
+    """Return a copy in which the columns of the coordinates are free again."""
+    without = draft.copy()
+    without.roles = {role: columns for role, columns in draft.roles.items() if role not in coordinates}
+    return without
+
+
+def _with_regions_as_items(draft: Draft, coordinates: Coordinates) -> Draft:
+    item = [*draft.key("item"), *in_table_order(list(coordinates.values()))]
+    return _without_roles(draft, coordinates).with_role("item", item)
 
 
 def _as_one_of_rivals(candidate: Candidate, coordinates: Coordinates, passed_over: list[Column]) -> Candidate:
