@@ -130,7 +130,7 @@ def test_a_rater_who_marked_nothing_misses_the_others_regions():
     assert by_rater(result, "precision") == pytest.approx({"a": 1 / 3, "b": 1})
     assert by_rater(result, "recall") == pytest.approx({"a": 1, "b": 1 / 3})
     assert by_rater(result, "reliability") == {"a": 0.5, "b": 0.5}
-    assert values(agree(table, empty="missing"))["region_f1"] == 1
+    assert values(agree(table, empty="missing"))["region_f1"] == 0.5
 
 
 def test_the_consensus_has_the_median_edges_of_what_most_raters_marked():

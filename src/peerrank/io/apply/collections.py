@@ -43,7 +43,7 @@ def build_from_collections(builder: QuestionBuilder, kind: str) -> Answers:
     if kind == "regions":
         _refuse_mixed_shapes(builder, entries, answers)
     has_coordinates = _has_coordinates(builder, kind)
-    if kind == "regions" and has_coordinates and builder.has("time"):
+    if kind == "regions" and has_coordinates:
         builder.warnings += _warn_of_later_rows(builder, entries)
     has_one_member_a_row = has_coordinates or not any(map(is_list, cells.values))
     if has_one_member_a_row:

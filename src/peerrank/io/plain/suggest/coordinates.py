@@ -44,7 +44,8 @@ def find_coordinates(draft: Draft) -> list[Coordinates]:
         if geometry in SEGMENT_GEOMETRIES:
             ways = [way for way in ways if is_declared or _may_be_times(list(way.values()))]
         else:
-            rotation = {"rotation": column for column in _columns_for(draft, "rotation")[:1]}
+            angles = _columns_for(draft, "rotation")
+            rotation = {"rotation": angles[0]} if angles else {}
             ways = [way | rotation for way in ways if is_declared or all(column.is_numeric for column in way.values())]
         if ways:
             return ways

@@ -10,7 +10,7 @@ import pandas as pd
 
 from peerrank.data import vocabulary as words
 from peerrank.data.regions import clock_seconds
-from peerrank.io.plain.profile import Column
+from peerrank.io.plain.profile import Column, Sample
 from peerrank.io.plain.suggest import ids
 from peerrank.io.plain.suggest.candidate import CLEAR
 from peerrank.io.plain.suggest.coordinates import Coordinates, may_be_offsets
@@ -80,7 +80,8 @@ def _answers(draft: Draft) -> list[Column]:
 def _is_unanimous(draft: Draft, column: Column) -> bool:
     """Tell whether the regions of each item have one value in the column. Rows with no region may say `none` there."""
     rows = draft.profile.every_row
-    has_region = rows.key_codes(draft.key(*geometry_among(draft.roles)[:1])) >= 0
+    [first_coordinate] = draft.roles[geometry_among(draft.roles)[0]]
+    has_region = ~np.isnan(_read_coordinate(rows, first_coordinate))
     answers = pd.DataFrame({"item": rows.key_codes(draft.key("item")), "value": rows.key_codes([column])})[has_region]
     return bool(answers["item"].duplicated().any() and answers.drop_duplicates()["item"].is_unique)
 
@@ -141,8 +142,9 @@ def _are_working_hours(draft: Draft, coordinates: Coordinates) -> bool:
     of different recordings overlap, since each clock starts at 0, and so do the raters' segments of one recording.
     """
     sample = draft.profile.sample
-    start = _seconds(coordinates["start time"])
-    end = _seconds(coordinates["end time"]) if "end time" in coordinates else start + _seconds(coordinates["duration"])
+    seconds = {role: _read_coordinate(sample, column) for role, column in coordinates.items()}
+    start = seconds["start time"]
+    end = seconds["end time"] if "end time" in seconds else start + seconds["duration"]
     ids_of_rows = {role: sample.key_codes(draft.key(role)) for role in ("rater", "item")}
     rows = pd.DataFrame({"start": start, "end": end, **ids_of_rows}).dropna().drop_duplicates().sort_values("start")
 
@@ -153,8 +155,8 @@ def _are_working_hours(draft: Draft, coordinates: Coordinates) -> bool:
     return mostly_follow_each_other("rater") and mostly_follow_each_other("item")
 
 
-def _seconds(column: Column) -> Floats:
-    """Return each sampled row's time in seconds, or NaN."""
-    codes, texts = column.coded
+def _read_coordinate(rows: Sample, column: Column) -> Floats:
+    """Return each row's number, or NaN. A clock time gives its seconds."""
+    codes, texts = rows.coded(column)
     on_the_clock = np.array([*map(clock_seconds, texts), None], dtype=np.float64)[codes]
-    return np.where(np.isnan(on_the_clock), column.numbers, on_the_clock)
+    return np.where(np.isnan(on_the_clock), rows.numbers(column), on_the_clock)
