@@ -167,6 +167,8 @@ def _item_choices(draft: Draft) -> list[ItemChoice]:
     parts = [column for column in possible if hints.says_only(column.header, (*_PARTS_OF_MEDIA, "index", "idx"))]
     parts = [column for column in parts if words.mentions(column.header, _PARTS_OF_MEDIA)]
     named = [column for column in possible if column not in parts and _is_named_as_item(column)]
+    if not named and not parts:  # All the regions may be in one recording or image.
+        named = [column for column in draft.free_columns() if column.n_distinct == 1 and _is_named_as_item(column)]
     wholes = _finest([column for column in named if not _has_likelier_role(column)] or ([] if parts else named))
     if not wholes and not parts:
         return [ItemChoice([column], GUESS) for column in possible[:_MOST_GUESSES]]
