@@ -1,6 +1,6 @@
 """A large class from its file to its saved report, as whole commands.
 
-To compare with the first release, set the environment variable RELEASED to the `src` folder of a checkout of it.
+To compare with an earlier release, set the environment variable RELEASED to the `src` folder of a checkout of it.
 """
 
 import os
@@ -43,7 +43,7 @@ def time_grading(source: str | None, *arguments: Any, **environment: Any) -> flo
 def sources_by_version() -> dict[str, str | None]:
     sources: dict[str, str | None] = {"Now": None}
     if "RELEASED" in os.environ:
-        sources["First release"] = os.environ["RELEASED"]
+        sources["Earlier release"] = os.environ["RELEASED"]
     return sources
 
 
