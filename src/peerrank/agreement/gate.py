@@ -52,7 +52,7 @@ def _find_questions_left_out(
     """Return the questions about the items that could not be read or measured, unless the user chose others."""
     measured = {result.question.name for result in results}
     unmeasured = [question.name for question in judgements.questions if not question.aside]
-    unread = []
+    unread: list[str] = []
     if not options.value:
         unread += judgements._unread_questions
         for notice in judgements.warnings:

@@ -177,7 +177,7 @@ def _refuse_missing_codes(builder: QuestionBuilder, scores: Floats) -> None:
     present = scores[~np.isnan(scores)]
     if len(present) < _FEWEST_SCORES:
         return
-    codes = [code for code in _MISSING_CODES if code in present and _is_far_off(code, present)]
+    codes: list[float] = [code for code in _MISSING_CODES if code in present and _is_far_off(code, present)]
     codes += _find_codes_beyond_gap(present[~np.isin(present, codes)])
     if codes:
         cause = f"{number_text(codes[0])} lies far from the other scores, and is a common code for no answer."
