@@ -172,6 +172,8 @@ def test_dawid_skene_keeps_gold_labels_and_marks_a_tie():
 @pytest.mark.parametrize(("estimator", "method"), [(bradley_terry, "bt"), (thurstone, "thur")])
 def test_grade_gives_the_same_scores_from_pairs(estimator, method):
     frame = pd.DataFrame(dict(zip(["winner", "loser", "rater"], pairs(4), strict=True))).map(lambda code: f"id{code}")
+    # `grade` would leave out, as a self-review, a pair whose rater has the id of one of its items.
+    frame["rater"] = "rater " + frame["rater"]
     result = estimator(frame["winner"], frame["loser"], raters=frame["rater"])
     graded = peerrank.grade(frame, method=method, intervals=False)
     assert_same_scores(result, graded.items)

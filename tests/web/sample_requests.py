@@ -75,6 +75,11 @@ def answered_plan(reviews, column, answer, **options):
     return lambda: peerrank.assign(ROOT / ROSTER, reviews, **options).assignments.assign(**{column: answer})
 
 
+def roster_with_logins():
+    roster = pd.read_csv(ROOT / ROSTER)
+    return roster.assign(login=[f"u{number}" for number in range(len(roster))])
+
+
 def with_tracks(path):
     return lambda: pd.read_csv(ROOT / path).assign(track="main")
 
@@ -173,6 +178,7 @@ REQUESTS = [
     Request("agree", simulated("scores", scale=(0, 0.25, 400)), LONG | {"model_raters": ["s0", "s1"], "by": "batch"}),
     Request("assign", "examples/assign/roster.csv", {"reviews": 3}, {"reliability_from": "examples/assign/raters.csv"}),
     Request("assign", ROSTER, {"reviews": 4, "pairs": True}),
+    Request("assign", roster_with_logins, {"reviews": 3}),
     Request("assign", ROSTER, {"reviews": 3}, {"keep": answered_plan(4, "score", 7)}),
     Request("assign", ROSTER, {"reviews": 3, "pairs": True}, {"keep": answered_plan(4, "winner", "left", pairs=True)}),
     Request(

@@ -50,7 +50,8 @@ def assemble_question(
     # The reader has acted on the options that describe the export's cells, so those must not apply a second time.
     options = ReadOptions(
         kind="rankings" if kind == "pairs" else kind,
-        missing=tuple(NO_ANSWER) if kind == "scores" else (),
+        # The blank says that every number is a score, since a platform has no codes such as 999 for no answer.
+        missing=(*NO_ANSWER, "") if kind == "scores" else (),
         outcomes=OUTCOMES,
         decimal=options.decimal,
         duplicates=options.duplicates,
