@@ -160,9 +160,7 @@ def _build_scores(builder: QuestionBuilder, scores: Floats) -> Scores:
             if scores[entry] in (*_MISSING_CODES, *_SHORT_MISSING_CODES):
                 error.suggestions = [suggest_missing([number_text(scores[entry])], builder.options)]
             raise error
-    # A `--missing` that is blank says that every number is a score.
-    missing = builder.options.missing
-    if not scale and (missing is None or (missing and all(missing))):
+    if not scale and not _says_every_number_is_a_score(builder.options.missing):
         _refuse_missing_codes(builder, scores)
     chosen = builder.select_usable(~np.isnan(scores))
     question, warnings = build_scores(builder.name, score=scores[chosen], **builder.fields_with_repeats(chosen))
@@ -170,6 +168,11 @@ def _build_scores(builder: QuestionBuilder, scores: Floats) -> Scores:
     # Cells such as `7/10` state the full marks, which are kept if all the tables agree on them.
     stated = {full_marks(part.cells["value"].values) for part in builder.parts}
     return replace(question, out_of=stated.pop() if len(stated) == 1 else None)
+
+
+def _says_every_number_is_a_score(missing: Sequence[str] | None) -> bool:
+    """Tell whether `--missing` rules out codes such as 999, which it does if it is empty or has a blank entry."""
+    return missing is not None and (not missing or "" in missing)
 
 
 def _refuse_missing_codes(builder: QuestionBuilder, scores: Floats) -> None:
