@@ -14,7 +14,7 @@ from flask import Flask, Response, abort, request, stream_with_context
 from werkzeug.exceptions import HTTPException
 
 from peerrank.errors import PeerrankError
-from peerrank.hosting import HEADERS, check_host_and_origin
+from peerrank.hosting.network import HEADERS, check_host_and_origin
 from peerrank.report.templates import templates
 from peerrank.version import __version__
 from peerrank.web.job_input import Job

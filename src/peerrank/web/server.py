@@ -5,7 +5,7 @@ import logging
 import waitress
 
 from peerrank.errors import OptionError
-from peerrank.hosting import EVERY_ADDRESS, host_names, is_loopback, listen
+from peerrank.hosting.network import EVERY_ADDRESS, host_names, is_loopback, listen
 from peerrank.web import jobs
 from peerrank.web.app import create_app
 from peerrank.web.options import TOKEN_VARIABLE, ServeOptions

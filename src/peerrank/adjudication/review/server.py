@@ -14,7 +14,6 @@ import waitress
 from flask import Flask, Response, abort, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from peerrank import hosting
 from peerrank.adjudication import notices
 from peerrank.adjudication.options import ServeOptions
 from peerrank.adjudication.protocol.history import PAGE, SKIP, Presentation, Reviewer
@@ -25,11 +24,12 @@ from peerrank.adjudication.review.view import make_view
 from peerrank.adjudication.workspace.queue import Verdict, Workspace
 from peerrank.adjudication.workspace.start import resolve_sources_folder
 from peerrank.errors import InputError, OptionError, PeerrankError
+from peerrank.hosting import network
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
 from peerrank.wording import quoted
 
-_HEADERS = hosting.HEADERS | {
+_HEADERS = network.HEADERS | {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
@@ -43,13 +43,13 @@ class ReviewServer:
     def __init__(self, workspace: Workspace, reviewers: Sequence[Reviewer], options: ServeOptions) -> None:
         sources_folder = resolve_sources_folder(options.sources or workspace.settings.sources)
         public_origin = _parse_public_origin(options.url)
-        if options.host in hosting.EVERY_ADDRESS and not public_origin:
+        if options.host in network.EVERY_ADDRESS and not public_origin:
             raise OptionError("--host names every address of this machine, so --url must say which one reviewers use.")
-        listener = hosting.listen(options.host, options.port)
+        listener = network.listen(options.host, options.port)
         workspace.enrol(reviewers, new_secrets=options.new_links)
         # The links use the first origin.
         origins = [public_origin] if public_origin else []
-        origins += [f"http://{host}" for host in hosting.host_names(options.host, listener)]
+        origins += [f"http://{host}" for host in network.host_names(options.host, listener)]
         sources = Sources(sources_folder)
         app = create_app(workspace, sources, origins)
         # Waitress would otherwise log a warning whenever a request has to wait for a thread.
@@ -59,7 +59,7 @@ class ReviewServer:
         )
         self.links = {_label_of(reviewer): f"{origins[0]}/r/{workspace.secrets[reviewer]}/" for reviewer in reviewers}
         self.warnings = sources.warn_of_missing(workspace.job.ballots)
-        if not hosting.is_loopback(listener) and not origins[0].startswith("https:"):
+        if not network.is_loopback(listener) and not origins[0].startswith("https:"):
             self.warnings.append(notices.unencrypted())
 
     def run(self) -> None:
@@ -93,7 +93,7 @@ def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -
 
     @app.before_request
     def check_where_from() -> None:
-        hosting.check_host_and_origin({urlsplit(origin).netloc for origin in origins}, origins)
+        network.check_host_and_origin({urlsplit(origin).netloc for origin in origins}, origins)
 
     @app.after_request
     def restrict(response: Response) -> Response:

@@ -1,4 +1,4 @@
-"""What the two servers, the app and the review page, share: opening a socket and checking a request's source."""
+"""Opens a socket, and checks where a request comes from."""
 
 import ipaddress
 import socket

@@ -1,0 +1,1 @@
+"""What the servers share: the socket, the Host and Origin checks, private links, a store and a document viewer."""
