@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from peerrank.hosting.workers import Stage, WorkerPool
 from peerrank.web.app import create_app
 from peerrank.web.job_input import Job
-from peerrank.web.workers import Stage, WorkerPool
 
 TOKEN = "sixteen-or-more-characters"
 

@@ -15,13 +15,13 @@ from werkzeug.exceptions import HTTPException
 
 from peerrank.errors import PeerrankError
 from peerrank.hosting.network import HEADERS, check_host_and_origin
+from peerrank.hosting.workers import Stage, WorkerPool
 from peerrank.report.templates import templates
 from peerrank.version import __version__
 from peerrank.web.job_input import Job
 from peerrank.web.jobs import EVENTS, HEADERS_OF_STATUS, HTML, JSON, ZIP, Reply, error_reply
 from peerrank.web.openapi import openapi_document
 from peerrank.web.tasks import TASKS
-from peerrank.web.workers import Stage, WorkerPool
 from peerrank.wording import listed, quoted
 
 _CODE_OF_STATUS = {

@@ -6,10 +6,10 @@ import waitress
 
 from peerrank.errors import OptionError
 from peerrank.hosting.network import EVERY_ADDRESS, host_names, is_loopback, listen
+from peerrank.hosting.workers import WorkerPool
 from peerrank.web import jobs
 from peerrank.web.app import create_app
 from peerrank.web.options import TOKEN_VARIABLE, ServeOptions
-from peerrank.web.workers import WorkerPool
 
 MIN_TOKEN_CHARACTERS = 16
 _SPARE_THREADS = 4

@@ -3,16 +3,11 @@
 The page posts each step to `next`, `answer`, `skip` or `undo`, and every reply holds the reviewer's next case.
 """
 
-import hmac
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-import waitress
 from flask import Flask, Response, abort, request, send_file
-from werkzeug.exceptions import HTTPException
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.options import ServeOptions
@@ -23,18 +18,11 @@ from peerrank.adjudication.review.sources import MEDIA_TYPES, Sources, count_pag
 from peerrank.adjudication.review.view import make_view
 from peerrank.adjudication.workspace.queue import Verdict, Workspace
 from peerrank.adjudication.workspace.start import resolve_sources_folder
-from peerrank.errors import InputError, OptionError, PeerrankError
-from peerrank.hosting import network
+from peerrank.errors import InputError
+from peerrank.hosting.links import find_holder
+from peerrank.hosting.private_site import PrivateSite, create_private_app
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
-from peerrank.wording import quoted
-
-_HEADERS = network.HEADERS | {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
-}
-_MAX_REQUEST_BYTES = 2**20
 
 
 class ReviewServer:
@@ -42,32 +30,19 @@ class ReviewServer:
 
     def __init__(self, workspace: Workspace, reviewers: Sequence[Reviewer], options: ServeOptions) -> None:
         sources_folder = resolve_sources_folder(options.sources or workspace.settings.sources)
-        public_origin = _parse_public_origin(options.url)
-        if options.host in network.EVERY_ADDRESS and not public_origin:
-            raise OptionError("--host names every address of this machine, so --url must say which one reviewers use.")
-        listener = network.listen(options.host, options.port)
+        self._site = PrivateSite(options.host, options.port, options.url)
         workspace.enrol(reviewers, new_secrets=options.new_links)
-        # The links use the first origin.
-        origins = [public_origin] if public_origin else []
-        origins += [f"http://{host}" for host in network.host_names(options.host, listener)]
         sources = Sources(sources_folder)
-        app = create_app(workspace, sources, origins)
-        # Waitress would otherwise log a warning whenever a request has to wait for a thread.
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        self._server = waitress.create_server(
-            app, sockets=[listener], ident="peerrank", max_request_body_size=_MAX_REQUEST_BYTES
-        )
-        self.links = {_label_of(reviewer): f"{origins[0]}/r/{workspace.secrets[reviewer]}/" for reviewer in reviewers}
+        self._app = create_app(workspace, sources, self._site.origins)
+        origin = self._site.origins[0]
+        self.links = {_label_of(reviewer): f"{origin}/r/{workspace.secrets[reviewer]}/" for reviewer in reviewers}
         self.warnings = sources.warn_of_missing(workspace.job.ballots)
-        if not network.is_loopback(listener) and not origins[0].startswith("https:"):
+        if self._site.is_unencrypted:
             self.warnings.append(notices.unencrypted())
 
     def run(self) -> None:
         """Answer requests until Ctrl-C is pressed."""
-        try:
-            self._server.run()
-        finally:
-            self._server.close()
+        self._site.serve(self._app)
 
 
 def _label_of(reviewer: Reviewer) -> str:
@@ -75,42 +50,9 @@ def _label_of(reviewer: Reviewer) -> str:
     return reviewer.name if reviewer.role in (reviewer.name, JURY) else f"{reviewer.name}={reviewer.role}"
 
 
-def _parse_public_origin(url: str | None) -> str | None:
-    """Return `--url` as a browser sends it for an origin: in lower case, and without a default port."""
-    if url is None:
-        return None
-    scheme, _, host = url.lower().rstrip("/").partition("://")
-    if scheme not in ("http", "https") or not host or "/" in host:
-        raise OptionError(f"--url {quoted(url)} must be a scheme and a host with no path, such as https://example.org.")
-    default_port = ":443" if scheme == "https" else ":80"
-    return f"{scheme}://{host.removesuffix(default_port)}"
-
-
 def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -> Flask:
     """Make the application, which answers only requests that are addressed to one of the `origins`."""
-    app = Flask(__name__, static_folder="assets")
-    app.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
-
-    @app.before_request
-    def check_where_from() -> None:
-        network.check_host_and_origin({urlsplit(origin).netloc for origin in origins}, origins)
-
-    @app.after_request
-    def restrict(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        return response
-
-    @app.errorhandler(HTTPException)
-    def refuse(error: HTTPException) -> Response:
-        return Response(error.description, error.code, mimetype="text/plain")
-
-    @app.errorhandler(PeerrankError)
-    def fail(error: PeerrankError) -> Response:
-        return Response(str(error), 503, mimetype="text/plain")
-
-    @app.get("/")
-    def front() -> Response:
-        abort(404, "To review, open the personal link that you were given.")
+    app = create_private_app(__name__, origins)
 
     @app.get("/r/<secret>/")
     def page(secret: str) -> Response:
@@ -143,10 +85,10 @@ def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -
 def _find_reviewer(workspace: Workspace, secret: str) -> Reviewer:
     """Return the reviewer whose link has this secret, or refuse the request."""
     with workspace.up_to_date():
-        for reviewer, known_secret in workspace.secrets.items():
-            if hmac.compare_digest(known_secret.encode(), secret.encode()):
-                return reviewer
-    abort(404, "This link is not valid. Ask for your own.")
+        reviewer = find_holder(workspace.secrets, secret)
+    if reviewer is None:
+        abort(404, "This link is not valid. Ask for your own.")
+    return reviewer
 
 
 def _find_presentation(workspace: Workspace, reviewer: Reviewer, number: Any) -> Presentation:

@@ -19,6 +19,7 @@ from peerrank.adjudication.align.grid import NORMALISED, TABLE
 from peerrank.adjudication.align.text import normalised, normalised_key
 from peerrank.adjudication.workspace import schema
 from peerrank.adjudication.workspace.job_tables import load_ballots
+from peerrank.hosting.database import create_tables, read_version
 
 _STANDING_ANSWERS = """
 SELECT showings.field, decisions.text FROM decisions JOIN showings ON showings.id = decisions.showing
@@ -29,7 +30,7 @@ ORDER BY decisions.id
 
 
 def needs_migration(database: sqlite3.Connection) -> bool:
-    return schema.read_version(database) < schema.VERSION
+    return read_version(database) < schema.VERSION
 
 
 def migrate(database: sqlite3.Connection) -> None:
@@ -39,10 +40,10 @@ def migrate(database: sqlite3.Connection) -> None:
         # Another process may have done the work while this one waited for the lock.
         if not needs_migration(database):
             return
-        if schema.read_version(database) == 1:
+        if read_version(database) == 1:
             _add_version_2_tables(database)
             _add_warning_codes(database)
-        schema.create_tables(database, schema.TABLES_SINCE_VERSION_3)
+        create_tables(database, schema.TABLES_SINCE_VERSION_3)
         schema.protect_tables(database)
         _complete_version_1_documents(database)
         schema.append_settings(database, {"vote_breaks_splits": True})
@@ -74,7 +75,7 @@ def _add_version_2_tables(database: sqlite3.Connection) -> None:
     # Version 1 refuses every insert into these tables. `protect_tables` gives them triggers that let `add` append.
     for table in "groups", "documents", "rows", "candidates":
         database.execute(f"DROP TRIGGER IF EXISTS {table}_insert")
-    schema.create_tables(database, schema.TABLES_SINCE_VERSION_2)
+    create_tables(database, schema.TABLES_SINCE_VERSION_2)
 
 
 def _add_warning_codes(database: sqlite3.Connection) -> None:

@@ -6,7 +6,6 @@ logs. Where the job stands is then worked out from those logs, by the job's prot
 
 import json
 import random
-import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,9 +37,8 @@ from peerrank.adjudication.protocol.outcome import Offer, State, Work, find_audi
 from peerrank.adjudication.protocol.pool import WeightedPool
 from peerrank.adjudication.workspace import job_tables, schema, store
 from peerrank.errors import InputError
+from peerrank.hosting.links import new_secret
 from peerrank.wording import quoted
-
-_SECRET_BYTES = 24
 
 
 class Verdict(NamedTuple):
@@ -89,7 +87,7 @@ class Workspace:
         self._lock = threading.RLock()
         self._last_id_read = dict.fromkeys(["settings", "reviewers", "showings", "decisions"], 0)
         self._state: State | None = None
-        with store.explain_errors(folder), database:
+        with store.FORMAT.explain_errors(folder), database:
             database.execute("BEGIN")
             self._read_settings()
             self._use_job(job or job_tables.load_job(database, self.settings))
@@ -109,7 +107,7 @@ class Workspace:
 
         When `writing`, no other process can write either, and the block's changes are stored completely or not at all.
         """
-        with self._lock, store.explain_errors(self.folder):
+        with self._lock, store.FORMAT.explain_errors(self.folder):
             self._database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             with self._database:
                 self._catch_up()
@@ -133,7 +131,7 @@ class Workspace:
         return self._state
 
     def load_bounding_boxes(self, fields: range) -> dict[int, BoundingBox]:
-        with self._lock, store.explain_errors(self.folder):
+        with self._lock, store.FORMAT.explain_errors(self.folder):
             return job_tables.load_bounding_boxes(self._database, fields)
 
     # These methods change the job, its settings and its reviewers.
@@ -160,7 +158,7 @@ class Workspace:
         """Give a secret link to each reviewer who has none or, with `new_secrets`, to all of them."""
         with self.up_to_date(writing=True):
             entries = [
-                (*reviewer, secrets.token_urlsafe(_SECRET_BYTES))
+                (*reviewer, new_secret())
                 for reviewer in dict.fromkeys(reviewers)
                 if new_secrets or reviewer not in self.secrets
             ]

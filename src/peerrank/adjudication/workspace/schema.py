@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from peerrank.hosting.database import protect_table
+
 VERSION = 3
 APPLICATION_ID = int.from_bytes(b"PRtr")
 
@@ -47,29 +49,10 @@ CREATE TABLE contents (id INTEGER PRIMARY KEY REFERENCES rows, content TEXT NOT 
 ALL_TABLES = TABLES_SINCE_VERSION_1 + TABLES_SINCE_VERSION_2 + TABLES_SINCE_VERSION_3
 
 
-def read_version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-
-def create_tables(database: sqlite3.Connection, statements: str) -> None:
-    """Run the statements inside the caller's transaction, which `executescript` would commit."""
-    for statement in statements.split(";"):
-        database.execute(statement)
-
-
 def protect_tables(database: sqlite3.Connection) -> None:
-    """Give every table the triggers that refuse to change or delete a row, unless it has them."""
+    """Make every table append-only. A job's annotators are fixed, so their table takes no new rows either."""
     for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-        conditions = {"UPDATE": "", "DELETE": "", "INSERT": ""}
-        # A job's annotators are fixed, so their table refuses every insert. The others take new rows.
-        if table != "annotators":
-            # INSERT OR REPLACE deletes without firing the delete trigger, so an insert may not reuse an id either.
-            conditions["INSERT"] = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE id = NEW.id)"
-        for event, condition in conditions.items():
-            database.execute(
-                f"CREATE TRIGGER IF NOT EXISTS {table}_{event.lower()} BEFORE {event} ON {table} {condition} "
-                f"BEGIN SELECT RAISE(ABORT, 'the {table} of a workspace cannot be changed'); END"
-            )
+        protect_table(database, table, "workspace", takes_new_rows=table != "annotators")
 
 
 def append_to_log(database: sqlite3.Connection, log: str, entries: Sequence[Sequence[Any]]) -> None:
