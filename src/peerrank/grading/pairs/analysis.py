@@ -23,7 +23,8 @@ from peerrank.grading.auto.rankings import LOG_ODDS_PER_SD
 from peerrank.grading.auto.rater_summaries import add_rater_summaries
 from peerrank.grading.fit import Fit, Settings, rescale_fit
 from peerrank.grading.options import GradeOptions
-from peerrank.grading.pairs.next_round import plan_next_round
+from peerrank.grading.pairs.next_round import find_standings, plan_next_round
+from peerrank.grading.pairs.design import Standings
 from peerrank.grading.pairs.regression import Regression, fit_regression, log_odds_per_point
 from peerrank.grading.pairs.reliability import Figures, compute_figures, forecast_votes_needed
 from peerrank.grading.pairs.standard_errors import Variances, estimate_variances
@@ -139,6 +140,10 @@ class PairAnalysis:
         return plan_next_round(
             self.question, self.votes, fit, self.options, group, own_work, lower_is_better=lower_is_better
         )
+
+    def standings(self, fit: Fit, group: Ints) -> Standings:
+        """Return the fit in log odds, for a caller that chooses pairs one at a time. Higher scores must be better."""
+        return find_standings(self.question, self.votes, fit, self.options, group, lower_is_better=False)
 
     def _read_features(self) -> dict[str, Floats]:
         """Return each effect's feature, of shape (n_votes,), by the effect's name."""

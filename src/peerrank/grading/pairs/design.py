@@ -120,7 +120,7 @@ def _choose_greedily(
         keys = _pair_keys(first, second, len(variance)).tolist()
         # A barred pair counts as asked without end, which leaves it no value.
         n_earlier = np.array([np.inf if key in barred else times_asked[key] for key in keys])
-        value, information = _value_pairs(standings, first, second, n_earlier)
+        value, information = value_pairs(standings, first, second, n_earlier)
         if not value.max() > 0:
             break
         n_good_enough = np.count_nonzero(value >= MIN_RELATIVE_VALUE * value.max())
@@ -146,7 +146,7 @@ def _pair_neighbours(standings: Standings, items: Ints, rng: np.random.Generator
     return first, second
 
 
-def _value_pairs(standings: Standings, first: Ints, second: Ints, n_earlier: Floats) -> tuple[Floats, Floats]:
+def value_pairs(standings: Standings, first: Ints, second: Ints, n_earlier: Floats) -> tuple[Floats, Floats]:
     """Return each pair's value, and the Fisher information of one vote on it. `n_earlier` counts its votes so far."""
     score, variance, importance, group = standings
     gap_variance = variance[first] + variance[second]

@@ -34,8 +34,8 @@ def plan_next_round(
     """
     assert options.next_pairs
     item_task = question.item_task
-    task_items = np.split(np.arange(len(item_task)), np.flatnonzero(np.diff(item_task)) + 1)
-    standings = _find_standings(question, votes, fit, options, group, task_items, lower_is_better=lower_is_better)
+    task_items = _split_by_task(item_task)
+    standings = find_standings(question, votes, fit, options, group, lower_is_better=lower_is_better)
     n_wanted = _share_among_tasks(options.next_pairs, np.array([len(items) for items in task_items]))
     list_task = item_task[question.item[question.start[:-1]]]
     rng = np.random.default_rng([options.seed, len(question)])
@@ -63,15 +63,13 @@ def plan_next_round(
     return pd.concat(tables).sort_values("rater", kind="stable", ignore_index=True)
 
 
-def _find_standings(
-    question: Rankings,
-    votes: Votes,
-    fit: Fit,
-    options: GradeOptions,
-    group: Ints,
-    task_items: list[Ints],
-    *,
-    lower_is_better: bool,
+def _split_by_task(item_task: Ints) -> list[Ints]:
+    """Return the items of each task. Items are sorted by their task."""
+    return np.split(np.arange(len(item_task)), np.flatnonzero(np.diff(item_task)) + 1)
+
+
+def find_standings(
+    question: Rankings, votes: Votes, fit: Fit, options: GradeOptions, group: Ints, *, lower_is_better: bool
 ) -> Standings:
     """Convert the `fit` to log odds, and weigh each item by how near it lies to a cutoff or to the edge of the top."""
     assert fit.se is not None
@@ -85,7 +83,7 @@ def _find_standings(
         np.full(len(score), sign * slope * cutoff.score) for cutoff in options.cutoffs if cutoff.score is not None
     ]
     if options.top:
-        edge_of_top = np.array([_edge_of_top(score[items], options.top) for items in task_items])
+        edge_of_top = np.array([_edge_of_top(score[items], options.top) for items in _split_by_task(item_task)])
         boundaries.append(edge_of_top[item_task])
     return Standings(score, variance, _importance(score, variance, boundaries), group)
 

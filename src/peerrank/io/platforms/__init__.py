@@ -10,6 +10,7 @@ The names are separated by white space, and `*` stands for any text. A saved rea
 """
 
 _NAMES = (
+    "round",
     "label-studio",
     "prodigy",
     "argilla",
