@@ -110,6 +110,25 @@ class Redactor:
         spans += _find_unknown_addresses(words, mentions)
         return _replace(comment.text, spans)
 
+    def find_full_names(self, text: str) -> list[str]:
+        """Return each full name, id, login or address in a text, as it is written there, once and in order."""
+        words = Words(text)
+        found = []
+        covered_up_to = -1
+        for mention in sorted(self._find_mentions(words), key=lambda mention: (mention.first, -mention.last)):
+            if mention.last <= covered_up_to or not mention.bearers.in_full:
+                continue
+            letters = mention.spelling.letters
+            if letters.isdecimal() and len(letters) <= _DIGITS_OF_A_QUANTITY:
+                continue
+            if self._is_ordinary(mention, words) and (
+                len(mention.positions) == 1 or not _stands_as_name(words, mention)
+            ):
+                continue
+            found.append(text[words.spans[mention.first][0] : words.spans[mention.last][1]])
+            covered_up_to = mention.last
+        return list(dict.fromkeys(found))
+
     def _knows_writer(self, comment: Comment) -> bool:
         return comment.writers is not None and self._directory.knows_names_of(comment.writers)
 
