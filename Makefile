@@ -12,6 +12,8 @@ SHORT_TESTS := \
 	tests/assignment/test_chairs.py \
 	tests/backends \
 	tests/data \
+	tests/hosting/test_documents.py \
+	tests/hosting/test_word.py \
 	tests/io/table \
 	tests/io/test_cmt.py \
 	tests/report \

@@ -28,6 +28,12 @@ def page_count(path: Path) -> int:
         return len(document)
 
 
+def page_sizes(path: Path) -> list[tuple[float, float]]:
+    """Return the width and the height of each page, in points."""
+    with _open_pdf(path) as document:
+        return [document.get_page_size(number) for number in range(len(document))]
+
+
 def page_image(path: Path, number: int) -> "Image":
     """Render the page with this number, counted from 0, with what was typed into its form."""
     from peerrank.backends.pdf_forms import open_form

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 import peerrank
-from peerrank.adjudication.transcribing import scans
 from peerrank.adjudication.transcribing.vision import parse_rows
 from peerrank.backends import ocr, pdf
 from peerrank.backends.options import Annotator, parse_annotator
+from peerrank.hosting.documents import limits, pages
 from tests.stub_judge import Reply, completion, refusal, serving
 
 KEY = "sk-test-0123456789"
@@ -164,7 +164,7 @@ def test_a_missing_engine_says_how_to_install_it(cli, folder, monkeypatch, engin
 
 def test_limits_on_pages_and_pixels(folder, monkeypatch):
     monkeypatch.setattr(pdf, "MAX_PAGES", 1)
-    monkeypatch.setattr(scans, "MAX_PIXELS", 8000)
+    monkeypatch.setattr(limits, "PIXELS", 8000)
     Image.new("1", (81, 100)).save("scans/large.png")
     with serving(reads) as stub:
         result = peerrank.transcribe("scans", annotator=f"m@{stub.url}", max_side=64)
@@ -179,9 +179,9 @@ def test_pages_are_seen_as_a_viewer_shows_them(tmp_path):
     Image.new("RGB", (40, 20)).save(tmp_path / "turned.jpg", exif=exif)
     Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "clear.png")
     Image.fromarray(np.array([[4000, 60000]], dtype=np.uint16)).save(tmp_path / "deep.tif")
-    assert scans.page_image(tmp_path / "turned.jpg", 0).size == (20, 40)
-    assert scans.page_image(tmp_path / "clear.png", 0).getpixel((0, 0)) == (255, 255, 255)
-    assert np.asarray(scans.page_image(tmp_path / "deep.tif", 0))[0] == pytest.approx([17, 255], abs=1)
+    assert pages.page_image(tmp_path / "turned.jpg", 0).size == (20, 40)
+    assert pages.page_image(tmp_path / "clear.png", 0).getpixel((0, 0)) == (255, 255, 255)
+    assert np.asarray(pages.page_image(tmp_path / "deep.tif", 0))[0] == pytest.approx([17, 255], abs=1)
 
 
 def test_specs():

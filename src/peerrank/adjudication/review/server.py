@@ -19,12 +19,13 @@ from peerrank.adjudication.options import ServeOptions
 from peerrank.adjudication.protocol.history import PAGE, SKIP, Presentation, Reviewer
 from peerrank.adjudication.protocol.job import JURY
 from peerrank.adjudication.review.checks import UNUSUAL_ANSWER, check_answer
-from peerrank.adjudication.review.sources import MEDIA_TYPES, Sources, count_pages, render_page
+from peerrank.adjudication.review.sources import MEDIA_TYPES, Sources, count_pages
 from peerrank.adjudication.review.view import make_view
 from peerrank.adjudication.workspace.queue import Verdict, Workspace
 from peerrank.adjudication.workspace.start import resolve_sources_folder
 from peerrank.errors import InputError, OptionError, PeerrankError
 from peerrank.hosting import network
+from peerrank.hosting.documents import render_page
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
 from peerrank.wording import quoted

@@ -3,17 +3,16 @@
 A request names a case, never a path. Only files inside the folder, and scans that the workspace names, are ever sent.
 """
 
-import io
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from peerrank.adjudication import notices
 from peerrank.adjudication.align.ballots import Ballots
-from peerrank.adjudication.transcribing import scans
+from peerrank.adjudication.transcribing.options import SCAN_SUFFIXES
 from peerrank.data.ids import clean_id
 from peerrank.errors import InputError
+from peerrank.hosting import documents
 from peerrank.io.platforms.label_studio.annotations import as_shown_text
 from peerrank.notices import Notice
 
@@ -32,8 +31,6 @@ MEDIA_TYPES = {
 """The files that may be shown, in order of preference. SVG and HTML are left out, because they can carry scripts."""
 PAGED_TYPES = ("image/tiff", "application/pdf")
 """The server draws the pages of these, since a browser cannot show them or cannot mark a place in them."""
-
-_MAX_SIDE_PIXELS = 3600
 
 
 class Sources:
@@ -65,7 +62,7 @@ class Sources:
         if path:
             return [path]
         scan = Path(document.scan or "")
-        return [scan] if scan.suffix.lower() in scans.SUFFIXES and scan.is_file() else []
+        return [scan] if scan.suffix.lower() in SCAN_SUFFIXES and scan.is_file() else []
 
     def warn_of_missing(self, ballots: Ballots) -> list[Notice]:
         """Return a warning if there are documents, or items of an export, whose source a reviewer cannot see."""
@@ -128,21 +125,6 @@ def _list_names(address: PurePosixPath) -> list[str]:
 def count_pages(path: Path) -> int | None:
     """Count the pages of a TIFF or a PDF. Return None if they cannot be drawn, as when a PDF needs a password."""
     try:
-        return _count_pages_cached(path, path.stat().st_mtime_ns)
+        return documents.count_pages(path)
     except InputError:
         return None
-
-
-def render_page(path: Path, number: int) -> bytes:
-    """Return one page as a JPEG image."""
-    page = scans.page_image(path, number)
-    page.thumbnail((_MAX_SIDE_PIXELS, _MAX_SIDE_PIXELS))
-    jpeg = io.BytesIO()
-    page.save(jpeg, "JPEG", quality=85)
-    return jpeg.getvalue()
-
-
-@lru_cache(maxsize=256)
-def _count_pages_cached(path: Path, _modified_at: int) -> int:
-    """Count the pages. The time is only part of the cache's key, so that a changed file is read again."""
-    return scans.page_count(path)

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 from peerrank.adjudication import notices
 from peerrank.adjudication.transcribing import vision
 from peerrank.adjudication.transcribing.layout import find_table
-from peerrank.adjudication.transcribing.options import TranscribeOptions
+from peerrank.adjudication.transcribing.options import SCAN_SUFFIXES, TranscribeOptions
 from peerrank.adjudication.transcribing.result import TranscribeResult
-from peerrank.adjudication.transcribing.scans import SUFFIXES, page_count, page_image
 from peerrank.backends.chat import NotSent, make_chats, run_concurrently
 from peerrank.backends.documents import find_documents
 from peerrank.backends.ocr import Engine, RapidOcr, Tesseract
 from peerrank.backends.options import Annotator
 from peerrank.backends.server import RequestFailed
 from peerrank.errors import InputError
+from peerrank.hosting.documents.pages import count_pages, page_image
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
 from peerrank.notices import Notice
@@ -61,7 +61,7 @@ def transcribe(scans: Location | Sequence[Location], options: TranscribeOptions)
     >>> plan.annotators[["annotator", "requests"]].values.tolist()
     [['m', 3]]
     """
-    documents, warnings = find_documents(scans, SUFFIXES, "PNG, JPEG, TIFF or PDF")
+    documents, warnings = find_documents(scans, SCAN_SUFFIXES, "PNG, JPEG, TIFF or PDF")
     reader = _Reader(documents, options)
     pages = reader.read_all()
     warnings += _warn_of_blank_documents(pages)
@@ -106,7 +106,7 @@ class _Reader:
         self.page_counts: dict[str, int] = {}
         for document, path in documents.items():
             try:
-                self.page_counts[document] = page_count(path)
+                self.page_counts[document] = count_pages(path)
             except InputError as error:
                 self.failures |= {(annotator.name, document): str(error) for annotator in options.annotators}
 

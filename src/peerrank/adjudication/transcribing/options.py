@@ -7,6 +7,8 @@ from peerrank.errors import OptionError
 from peerrank.options import Location, ProgressOption, option
 from peerrank.wording import listed
 
+SCAN_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pdf")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TranscribeOptions(AnnotatorOptions, ProgressOption):
