@@ -25,6 +25,14 @@ def test_a_pdf_is_sent_as_pixels_and_text(tmp_path):
     assert drawn == {render_page(write_annotated("other.pdf", "Somebody else"), 0)}
 
 
+def test_a_password_is_named_as_the_cause(tmp_path):
+    path = write_form(tmp_path / "work.pdf", [], [])
+    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -1/O({'o' * 32})/U({'u' * 32})>>/Root"
+    write(path, path.read_text().replace("/Root", lock))
+    with pytest.raises(InputError, match="needs a password"):
+        describe_document(path)
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
 def test_a_photograph_is_turned_and_loses_its_metadata(tmp_path, kind):
     path = write(tmp_path / f"work.{kind}", photograph(orientation=6, kind=kind))

@@ -88,3 +88,13 @@ def test_the_text_of_a_pdf_is_read_out_and_can_replace_its_image(page, tmp_path)
     page.get_by_role("button", name="Text only").click()
     assert page.get_by_text("Rivers bend").bounding_box()["width"] > 100
     assert page.get_by_alt_text("Page 1 of 1").is_hidden()
+
+
+def test_a_page_that_fails_to_load_can_be_asked_for_again(page, tmp_path):
+    show(page, write(tmp_path / "work.jpg", photograph()))
+    page.route("**/page/00", lambda route: route.fulfill(status=503), times=1)
+    image = page.get_by_alt_text("Page 1 of 1")
+    image.evaluate("(image) => (image.src = '/page/00')")
+    with page.expect_response(lambda response: response.url.endswith("/page/00") and response.ok):
+        page.get_by_role("button", name="Try again").click()
+    assert page.get_by_role("button", name="Try again").count() == 0

@@ -75,4 +75,6 @@ def _open_pdf(path: Path) -> Iterator[Any]:
             check_pages(len(document))
             yield document
     except (pypdfium2.PdfiumError, OSError) as error:
+        if getattr(error, "err_code", None) == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise InputError("it needs a password; save a copy without one", code="file_unreadable") from None
         raise InputError(f"it cannot be read as a PDF ({str(error).rstrip('.')})", code="file_unreadable") from None
