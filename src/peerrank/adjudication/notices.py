@@ -183,12 +183,6 @@ def reviewer_absent(*, reviewers: Sequence[str], workspace: str) -> str:
 # These warnings are about the review page and the sheets.
 
 
-@warning("unencrypted")
-def unencrypted() -> str:
-    """The review page is served to other machines over plain HTTP. Put an HTTPS proxy in front, and give `--url`."""
-    return "Links and data cross the network unencrypted. To protect them, put an HTTPS proxy in front of the server."
-
-
 @warning("sources_missing")
 def sources_missing(*, folder: str, names: Sequence[str], noun: str) -> str:
     """The `--sources` folder has no file for some documents or items. Add a file named after each."""

@@ -28,6 +28,12 @@ def page_count(path: Path) -> int:
         return len(document)
 
 
+def page_sizes(path: Path) -> list[tuple[float, float]]:
+    """Return the width and the height of each page, in points."""
+    with _open_pdf(path) as document:
+        return [document.get_page_size(number) for number in range(len(document))]
+
+
 def page_image(path: Path, number: int) -> "Image":
     """Render the page with this number, counted from 0, with what was typed into its form."""
     from peerrank.backends.pdf_forms import open_form
@@ -69,4 +75,6 @@ def _open_pdf(path: Path) -> Iterator[Any]:
             check_pages(len(document))
             yield document
     except (pypdfium2.PdfiumError, OSError) as error:
+        if getattr(error, "err_code", None) == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise InputError("it needs a password; save a copy without one", code="file_unreadable") from None
         raise InputError(f"it cannot be read as a PDF ({str(error).rstrip('.')})", code="file_unreadable") from None

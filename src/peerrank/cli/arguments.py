@@ -2,13 +2,30 @@
 
 import argparse
 import csv
+from collections.abc import Mapping
 from dataclasses import MISSING
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from peerrank.options import Option, Options, declared
+
+
+class Step(NamedTuple):
+    """One step of a command that has several, such as `triangle init`."""
+
+    purpose: str
+    options: type[Options]
+
+
+def add_steps(parser: argparse.ArgumentParser, steps: Mapping[str, Step]) -> dict[str, argparse.ArgumentParser]:
+    """Give a command its steps, and return the parser of each. The chosen one's name is parsed as `step`."""
+    subparsers = parser.add_subparsers(metavar="STEP", dest="step", required=True)
+    return {
+        name: subparsers.add_parser(name, help=purpose, description=purpose.capitalize() + ".", allow_abbrev=False)
+        for name, (purpose, _) in steps.items()
+    }
 
 
 def add_options(parser: argparse.ArgumentParser, options: type[Options]) -> None:

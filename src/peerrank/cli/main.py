@@ -17,6 +17,7 @@ COMMANDS = {
     "grade": "turn scores, rankings or pairs into item scores and rater reliabilities",
     "agree": "turn annotations into agreement, consensus labels and rater reliabilities",
     "assign": "decide who reviews what",
+    "round": "collect reviews through private links, and send each one where it matters most",
     "course": "turn a term's reviews into grades and a gradebook to upload, by one policy file",
     "transcribe": "have OCR engines and vision models read scans, ready for triangle",
     "triangle": "adjudicate several annotators' versions of the same documents",

@@ -6,39 +6,30 @@
 import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import peerrank
 from peerrank.adjudication import options
-from peerrank.cli.arguments import add_options, given_options
+from peerrank.cli.arguments import Step, add_options, add_steps, given_options
 from peerrank.cli.output import add_output_options, save_and_print, warn
-from peerrank.options import IntervalOption, Options
+from peerrank.options import IntervalOption
 from peerrank.wording import counted
 
-
-class _Step(NamedTuple):
-    purpose: str
-    options: type[Options]
-
-
 _STEPS = {
-    "init": _Step("line up the annotators' versions and make a workspace", options.InitOptions),
-    "add": _Step("add further documents to a workspace", options.AddOptions),
-    "serve": _Step("serve the review page", options.ServeOptions),
-    "queue": _Step("write the open cases as sheets, for people offline", options.QueueOptions),
-    "submit": _Step("record the answers on filled-in sheets", options.SubmitOptions),
-    "status": _Step("show where the work stands", IntervalOption),
-    "adjust": _Step("change the budget, the target, the audit or the reviewers", options.AdjustOptions),
-    "export": _Step("write the final data, its provenance and the report", IntervalOption),
-    "replay": _Step("finish a copy with gold in place of people, and score it", options.ReplayOptions),
+    "init": Step("line up the annotators' versions and make a workspace", options.InitOptions),
+    "add": Step("add further documents to a workspace", options.AddOptions),
+    "serve": Step("serve the review page", options.ServeOptions),
+    "queue": Step("write the open cases as sheets, for people offline", options.QueueOptions),
+    "submit": Step("record the answers on filled-in sheets", options.SubmitOptions),
+    "status": Step("show where the work stands", IntervalOption),
+    "adjust": Step("change the budget, the target, the audit or the reviewers", options.AdjustOptions),
+    "export": Step("write the final data, its provenance and the report", IntervalOption),
+    "replay": Step("finish a copy with gold in place of people, and score it", options.ReplayOptions),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    subparsers = parser.add_subparsers(metavar="STEP", dest="step", required=True)
-    for name, step in _STEPS.items():
-        description = step.purpose.capitalize() + "."
-        step_parser = subparsers.add_parser(name, help=step.purpose, description=description, allow_abbrev=False)
+    for name, step_parser in add_steps(parser, _STEPS).items():
         _add_step_arguments(step_parser, name)
 
 

@@ -9,7 +9,7 @@ from flask import Flask, Response, abort
 from werkzeug.exceptions import HTTPException
 
 from peerrank.errors import OptionError, PeerrankError
-from peerrank.hosting import network
+from peerrank.hosting import network, notices
 from peerrank.hosting.links import parse_public_origin
 
 MAX_REQUEST_BYTES = 2**20
@@ -36,8 +36,8 @@ class PrivateSite:
         self.origins = [public_origin] if public_origin else []
         """Links use the first of these."""
         self.origins += [f"http://{name}" for name in network.host_names(host, self._listener)]
-        self.is_unencrypted = not network.is_loopback(self._listener) and not self.origins[0].startswith("https:")
-        """Whether the secret links cross a network in the clear."""
+        is_in_the_clear = not network.is_loopback(self._listener) and not self.origins[0].startswith("https:")
+        self.warnings = [notices.unencrypted()] if is_in_the_clear else []
 
     def serve(self, app: Flask) -> None:
         """Answer requests until Ctrl-C is pressed."""

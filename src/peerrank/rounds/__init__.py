@@ -7,6 +7,7 @@ Start at `api.py`, where each step of the command is a method of `Round`. Nothin
 - `reviewing.py` has what a reviewer can do, and `adjusting.py` what staff can. Both check a request, and add events.
 - `shares.py` says how many reviews each person owes, and `dealing.py` which work they get.
 - `review_table.py` writes the answers as a table, which `fitting.py` hands to `grade`.
-- `releasing.py` fixes the grades, `status.py` reports on the round, and `exporting.py` writes its files.
+- `releasing.py` fixes the grades, and `exporting.py` writes the files.
+- `standing.py` lists where the round stands, `report.py` says so in words, and `result.py` gathers both.
 - `site/` is the server, with the pages.
 """

@@ -157,7 +157,7 @@ def _change_comments(store: Store, action: str, comment_ids: Sequence[str]) -> N
     for comment_id in comment_ids:
         if comment_id not in known_ids:
             raise InputError(
-                f"There is no comment {quoted(comment_id)}. `round status --comments` lists them, with ids such as 12a.",
+                f"There is no comment {quoted(comment_id)}. `round status --comments` lists their ids, such as 12a.",
                 code="not_in_round",
             )
         store.record(action, comment=comment_id)

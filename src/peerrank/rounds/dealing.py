@@ -39,7 +39,9 @@ class Estimates(NamedTuple):
         """Return the estimates with entries for the pieces that have been added since."""
         blanks = (np.nan, np.nan, 0, 0)
         padding = (0, n_pieces - len(self.score))
-        return Estimates(*(np.pad(array, padding, constant_values=blank) for array, blank in zip(self, blanks, strict=True)))
+        return Estimates(
+            *(np.pad(array, padding, constant_values=blank) for array, blank in zip(self, blanks, strict=True))
+        )
 
 
 NO_ESTIMATES = Estimates(np.zeros(0), np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64))
@@ -101,7 +103,8 @@ def _value_reviews_at_cutoff(estimates: Estimates, load: Ints, cutoff: float, is
         doubt = ndtr(-distance / np.sqrt(review_variance / load))
         value = doubt / load**POWER
     # Nothing is known yet of a piece that the fit has not seen, and nothing is in doubt where staff gave the mark.
-    return np.where(is_marked, -1.0, np.nan_to_num(value, nan=0.25 / np.maximum(load, 1)**POWER))
+    return np.where(is_marked, -1.0, np.nan_to_num(value, nan=0.25 / np.maximum(load, 1) ** POWER))
+
 
 POWER = 1
 
@@ -128,5 +131,7 @@ def _choose_pair(by_need: Ints, partners_met: dict[int, list[int]], load: Ints, 
     if load[first] < RANDOM_COMPARISONS or not estimates.n_reviews[first] or not len(partners_fitted):
         return np.array([first, partners[0]])
     standings = Standings(estimates.score, estimates.se**2, np.ones(len(load)), estimates.group)
-    value, _ = value_pairs(standings, np.full(len(partners_fitted), first), partners_fitted, np.zeros(len(partners_fitted)))
+    value, _ = value_pairs(
+        standings, np.full(len(partners_fitted), first), partners_fitted, np.zeros(len(partners_fitted))
+    )
     return np.array([first, partners_fitted[np.argmax(value)]])

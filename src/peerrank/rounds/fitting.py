@@ -28,7 +28,9 @@ def grade_round(state: State, *, in_detail: bool = False) -> GradeResult | None:
     if in_detail and settings.kind == "rubric":
         rubric = [(criterion.name, criterion.maximum, criterion.weight) for criterion in settings.criteria]
         options["rubric"] = pd.DataFrame(rubric, columns=["criterion", "max", "weight"])
-    return grade(csv_text(tabulate_reviews(state)).encode(), format="round", encoding="utf-8", exact_ids=True, **options)
+    return grade(
+        csv_text(tabulate_reviews(state)).encode(), format="round", encoding="utf-8", exact_ids=True, **options
+    )
 
 
 def main_table(table: pd.DataFrame, result: GradeResult) -> pd.DataFrame:

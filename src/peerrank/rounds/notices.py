@@ -84,12 +84,6 @@ def local_links(*, origin: str) -> str:
     return f"These links start with {origin}, and work only on this computer. For other people, give --url."
 
 
-@warning("unencrypted")
-def unencrypted() -> str:
-    """The pages are served over a network without HTTPS, so anybody on that network could read the secret links."""
-    return "Anybody on the network can read the links and the work. Put the server behind HTTPS, and give --url."
-
-
 @warning("work_ungraded")
 def work_ungraded(*, items: Sequence[str]) -> str:
     """Some pieces have neither a review nor a mark from staff, and so no grade."""

@@ -110,8 +110,11 @@ class ServeOptions(Options):
 class LinksOptions(Options):
     """The options of `Round.links`."""
 
+    out: Location | None = option(None, "a folder for links.csv", "DIR", positional=True, cli={"required": True})
     url: str | None = _url_option()
-    replace: tuple[str, ...] = option((), "give this person a new link, and end the old; may repeat", "ID", repeats=True)
+    replace: tuple[str, ...] = option(
+        (), "give this person a new link, and end the old; may repeat", "ID", repeats=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -128,7 +131,9 @@ class AdjustOptions(ProgressOption):
     email: str = _people("", "their email address")
     group: str = _people("", "their group")
     staff: tuple[str, ...] = _people((), "add a member of staff; may repeat", "NAME", repeats=True)
-    drop: tuple[str, ...] = _people((), "end this person's link, and withdraw their work; may repeat", "ID", repeats=True)
+    drop: tuple[str, ...] = _people(
+        (), "end this person's link, and withdraw their work; may repeat", "ID", repeats=True
+    )
 
     work: Location | None = _work(None, "add late work, from a file, a folder or a new download", "PATH")
     replace_work: bool = _work(False, "let --work also replace work that somebody has been dealt")

@@ -30,8 +30,6 @@ SINGLE_GRADE = (Criterion("Grade", FULL_MARKS, 1.0),)
 class Settings:
     """What the organiser chose."""
 
-    id: str = ""
-    """A random name, by which an export recognises the files that it wrote before."""
     title: str = ""
     instructions: str = ""
     kind: Kind = "rubric"

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from peerrank.errors import InputError
-from peerrank.wording import listed
 from peerrank.rounds.records import Member
 from peerrank.rounds.state import State
 from peerrank.stats.arrays import Bools
+from peerrank.wording import listed
 
 EXTRA_SHARE = 0.25
 """How much more than their share a reviewer may offer to do. That makes up for one reviewer in five who never comes."""
@@ -61,16 +61,17 @@ def check_plan(state: State) -> None:
         raise InputError(
             f"{listed(piece.id for piece in short)} cannot get {settings.reviews} reviews, as nobody reviews their own "
             f"or their group's work. The most is {most}. Lower --reviews, or add reviewers.",
-            code="cannot_assign",
+            code="too_few_raters",
         )
 
 
 def count_owed(state: State, reviewer: Member) -> int:
     """Return how many more reviews the reviewer must answer, which is never more than there is work for."""
-    if reviewer.role != "reviewer" or reviewer.is_dropped:
+    n_left_of_share = even_share(state) - len(reviewer.answered)
+    if reviewer.role != "reviewer" or reviewer.is_dropped or n_left_of_share <= 0:
         return 0
     n_possible = _count_possible(state, reviewer) + (1 if reviewer.unfinished else 0)
-    return max(min(even_share(state) - len(reviewer.answered), n_possible), 0)
+    return min(n_left_of_share, n_possible)
 
 
 def may_do_extra(state: State, reviewer: Member) -> bool:

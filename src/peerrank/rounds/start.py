@@ -1,6 +1,5 @@
 """Makes a round from a roster, the work, and the organiser's choices."""
 
-import secrets
 import shlex
 import shutil
 from collections import defaultdict
@@ -54,7 +53,6 @@ def create_round(folder: Path, options: InitOptions) -> list[Notice]:
     has_authors = _is_by_the_roster(intake, people, options)
     kind: Kind = "rank" if options.rank else "pairs" if options.pairs else "rubric"
     settings = Settings(
-        id=secrets.token_hex(8),
         title=options.title or folder.resolve().name,
         instructions=options.instructions,
         kind=kind,
@@ -140,7 +138,7 @@ def _read_people(options: InitOptions) -> tuple[_People, list[Notice]]:
 def _read_conflicts(roster: Roster, tables: Sequence[Table]) -> tuple[dict[str, set[str]], list[Notice]]:
     """Return the authors who are barred to each student, by the rules of `assign`."""
     conflicts = read_conflicts(roster, tables)
-    barred_authors = defaultdict(set)
+    barred_authors: dict[str, set[str]] = defaultdict(set)
     for reviewers, authors in conflicts.barred:
         for row in reviewers:
             barred_authors[roster.students[row]].update(roster.students[author] for author in authors)

@@ -9,16 +9,16 @@ from typing import Any
 
 from flask import Flask, Response, abort, request, send_file
 
-from peerrank.adjudication import notices
 from peerrank.adjudication.options import ServeOptions
 from peerrank.adjudication.protocol.history import PAGE, SKIP, Presentation, Reviewer
 from peerrank.adjudication.protocol.job import JURY
 from peerrank.adjudication.review.checks import UNUSUAL_ANSWER, check_answer
-from peerrank.adjudication.review.sources import MEDIA_TYPES, Sources, count_pages, render_page
+from peerrank.adjudication.review.sources import MEDIA_TYPES, Sources, count_pages
 from peerrank.adjudication.review.view import make_view
 from peerrank.adjudication.workspace.queue import Verdict, Workspace
 from peerrank.adjudication.workspace.start import resolve_sources_folder
 from peerrank.errors import InputError
+from peerrank.hosting.documents import render_page
 from peerrank.hosting.links import find_holder
 from peerrank.hosting.private_site import PrivateSite, create_private_app
 from peerrank.io.options import ReadOptions
@@ -36,9 +36,7 @@ class ReviewServer:
         self._app = create_app(workspace, sources, self._site.origins)
         origin = self._site.origins[0]
         self.links = {_label_of(reviewer): f"{origin}/r/{workspace.secrets[reviewer]}/" for reviewer in reviewers}
-        self.warnings = sources.warn_of_missing(workspace.job.ballots)
-        if self._site.is_unencrypted:
-            self.warnings.append(notices.unencrypted())
+        self.warnings = [*sources.warn_of_missing(workspace.job.ballots), *self._site.warnings]
 
     def run(self) -> None:
         """Answer requests until Ctrl-C is pressed."""

@@ -23,8 +23,8 @@ from peerrank.grading.auto.rankings import LOG_ODDS_PER_SD
 from peerrank.grading.auto.rater_summaries import add_rater_summaries
 from peerrank.grading.fit import Fit, Settings, rescale_fit
 from peerrank.grading.options import GradeOptions
-from peerrank.grading.pairs.next_round import find_standings, plan_next_round
 from peerrank.grading.pairs.design import Standings
+from peerrank.grading.pairs.next_round import find_standings, plan_next_round
 from peerrank.grading.pairs.regression import Regression, fit_regression, log_odds_per_point
 from peerrank.grading.pairs.reliability import Figures, compute_figures, forecast_votes_needed
 from peerrank.grading.pairs.standard_errors import Variances, estimate_variances

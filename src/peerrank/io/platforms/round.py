@@ -44,7 +44,7 @@ def detect(source: Source) -> bool:
 
 
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
-    """Read the totals or the rankings, with the staff grades. Criteria and comments are read if `--value` names them."""
+    """Read the totals or the rankings, with the staff grades. `--value` can name the criteria and the comments."""
     refuse_options(options, "A round", "item", "rater", "author")
     collector = Collector(options)
     rows = [row for source in sources for row in read_rows(source, _REQUIRED_COLUMNS, COLUMNS, collector)]

@@ -1,0 +1,192 @@
+"""Holds `Round`, the public handle on one round of reviews. Each step of `peerrank round` is a method of it."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pandas as pd
+
+from peerrank.hosting.links import parse_public_origin
+from peerrank.notices import Notice
+from peerrank.options import Location, takes
+from peerrank.report.files import csv_text
+from peerrank.rounds import notices
+from peerrank.rounds.adjusting import adjust_round
+from peerrank.rounds.exporting import link_of, make_export, save_files, tabulate_links
+from peerrank.rounds.fitting import grade_round
+from peerrank.rounds.membership import find_present_member, give_new_link
+from peerrank.rounds.options import DEFAULT_PORT, AdjustOptions, InitOptions, LinksOptions, ServeOptions
+from peerrank.rounds.releasing import release_round
+from peerrank.rounds.result import RoundResult, make_result
+from peerrank.rounds.standing import summarise_fit
+from peerrank.rounds.start import create_round
+from peerrank.rounds.store import Store
+
+
+class Links(NamedTuple):
+    """Everyone's private link."""
+
+    people: pd.DataFrame
+    """The rows of links.csv: `student`, `name`, `email` and `link`."""
+    staff: dict[str, str]
+    warnings: list[Notice]
+
+
+class Round:
+    """A round of reviews, with its work and its people. `Round.init` makes one, and `Round(folder)` opens one.
+
+    Every method reads the folder afresh, so it can be called while the round is being served.
+
+    Parameters
+    ----------
+    folder : a path
+        The folder of the round.
+
+    Examples
+    --------
+    >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+    >>> _ = peerrank.Round.init("opened-round", **files, pairs=True, reviews=6)
+    >>> peerrank.Round("opened-round").status().settings["stage"]
+    'open'
+    """
+
+    def __init__(self, folder: Location) -> None:
+        self._folder = Path(folder)
+        self._warnings_of_init: list[Notice] = []
+        with Store(self._folder):
+            pass  # This stops at once if the folder holds no round.
+
+    @classmethod
+    @takes(InitOptions)
+    def init(cls, folder: Location, options: InitOptions) -> Self:
+        """Make a round from a roster and the work. Its `status` warns of unmatched files and of people without work.
+
+        Parameters
+        ----------
+        folder : a path
+            A new folder for the round, which gets its own copy of the work.
+        {options}
+
+        Examples
+        --------
+        >>> files = {"roster": "examples/round/roster.csv", "work": "examples/round/class"}
+        >>> essays = peerrank.Round.init("essays", **files, rubric="examples/round/rubric.csv", reviews=3)
+        >>> [warning.code for warning in essays.status().warnings]
+        ['work_unmatched', 'author_named', 'work_missing']
+        """
+        warnings = create_round(Path(folder), options)
+        created = cls(folder)
+        created._warnings_of_init = warnings
+        return created
+
+    @takes(ServeOptions)
+    def serve(self, options: ServeOptions) -> None:
+        """Serve the pages of reviewers and staff until interrupted.
+
+        The grades are fitted in a second process, so a script must call this under `if __name__ == "__main__":`.
+
+        Parameters
+        ----------
+        {options}
+
+        Examples
+        --------
+        >>> peerrank.Round("essays").serve(ready=lambda links, warnings: print(links["staff"]))  # doctest: +SKIP
+        http://127.0.0.1:8766/staff/SECRET/
+        """
+        from peerrank.rounds.site.server import serve_round
+
+        serve_round(self._folder, options)
+
+    @takes(LinksOptions)
+    def links(self, options: LinksOptions) -> Links:
+        """Return the private links of `people` and of `staff`, with any `warnings`. They stay the same until replaced.
+
+        Parameters
+        ----------
+        {options}
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("linked", **files, pairs=True, reviews=6)
+        >>> panel.links(url="https://judging.example.org").people["link"][0][:30]
+        'https://judging.example.org/r/'
+        """
+        with Store(self._folder) as store, store.writing() as state:
+            if options.url is not None:
+                store.record("settings", public_url=parse_public_origin(options.url))
+            for name in options.replace:
+                give_new_link(store, find_present_member(state, name).id)
+            origin = state.settings.public_url or state.settings.served_url or f"http://127.0.0.1:{DEFAULT_PORT}"
+            staff = {member.id: link_of(state, member, origin) for member in state.present("staff")}
+            is_local = origin.startswith(("http://127.", "http://localhost", "http://[::1]"))
+            links = Links(
+                tabulate_links(state, origin), staff, [notices.local_links(origin=origin)] if is_local else []
+            )
+            if options.out is not None:
+                # If the file cannot be written, no link is replaced.
+                (path,) = save_files(Path(options.out), {"links.csv": csv_text(links.people)})
+                path.chmod(0o600)
+        return links
+
+    def status(self) -> RoundResult:
+        """Return where the round stands: who owes what, the grades so far, and what needs the staff's attention.
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("begun", **files, pairs=True, reviews=6)
+        >>> panel.status().people["owed"].tolist()
+        [9, 9, 9, 9]
+        """
+        with Store(self._folder) as store, store.reading() as state:
+            return make_result(state, summarise_fit(state, grade_round(state)), self._warnings_of_init)
+
+    @takes(AdjustOptions)
+    def adjust(self, options: AdjustOptions) -> list[Notice]:
+        """Change the deadline, the people or the work, mark a piece, or hide a comment. Return any warnings.
+
+        Parameters
+        ----------
+        {options}
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("changed", **files, pairs=True, reviews=6)
+        >>> panel.adjust(drop="j4")
+        []
+        >>> panel.status().people["owed"].tolist()
+        [12, 12, 12]
+        """
+        self._warnings_of_init = []
+        with Store(self._folder) as store:
+            return adjust_round(store, options)
+
+    def release(self) -> list[Notice]:
+        """Close the round, fix the grades, and let each author's link show their own. Return any warnings.
+
+        Examples
+        --------
+        >>> peerrank.Round("essays").release()  # doctest: +SKIP
+        []
+        """
+        with Store(self._folder) as store:
+            return release_round(store)
+
+    def export(self, out: Location) -> list[Path]:
+        """Write the reviews and the plan, which `grade` and `course` read, and the grades. Return the paths written.
+
+        Parameters
+        ----------
+        out : a path
+            A folder. An earlier export in it is replaced, but never a file that somebody else wrote or changed.
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("exported", **files, pairs=True, reviews=6)
+        >>> panel.export("judged")[0].name
+        'reviews.csv'
+        """
+        return save_files(Path(out), make_export(self._folder))

@@ -1,0 +1,60 @@
+// Keeps what a reviewer has typed on the server, so that they can go on later, or on another device.
+
+import { send } from "./page.js";
+
+const PAUSE_MILLISECONDS = 2000;
+const RETRY_MILLISECONDS = 10000;
+const MAX_KEEPALIVE_CHARACTERS = 15000; // A request can outlive its page only if it has under 64 kB.
+
+// Save `readDraft()` soon after each change to the form, and say in `status` how that went. The result's `finish`
+// saves any last change, and its `discard` does not. Both end the watching.
+export function watchDraft(form, review, readDraft, status) {
+  let timer = null;
+  let isChanged = false;
+  let saving = Promise.resolve();
+  const listeners = new AbortController();
+
+  async function saveNow() {
+    if (!isChanged) return;
+    isChanged = false;
+    const body = { draft: readDraft(), version: review.version };
+    const keepalive = JSON.stringify(body).length < MAX_KEEPALIVE_CHARACTERS;
+    try {
+      const reply = await (await send(`reviews/${review.number}/draft`, body, { keepalive })).json();
+      const isOvertaken = reply.version !== review.version;
+      status.textContent = isOvertaken ? "You have sent this review from another page. Reload to see it." : "Draft saved.";
+    } catch (error) {
+      status.textContent = `Your draft is not saved. ${error.message}`;
+      noteChange(RETRY_MILLISECONDS);
+    }
+  }
+
+  // One save waits for the one before, so that an older draft never arrives last.
+  function save() {
+    clearTimeout(timer);
+    timer = null;
+    saving = saving.then(saveNow);
+    return saving;
+  }
+
+  function noteChange(delay) {
+    isChanged = true;
+    if (!listeners.signal.aborted) timer ??= setTimeout(save, delay);
+  }
+
+  function discard() {
+    clearTimeout(timer);
+    isChanged = false;
+    listeners.abort();
+  }
+
+  const { signal } = listeners;
+  const onInput = () => {
+    status.textContent = "";
+    noteChange(PAUSE_MILLISECONDS);
+  };
+  form.addEventListener("input", onInput, { signal });
+  document.addEventListener("visibilitychange", save, { signal });
+  addEventListener("pagehide", save, { signal });
+  return { discard, finish: () => save().then(discard) };
+}
