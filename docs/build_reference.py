@@ -35,6 +35,8 @@ HEADING_OF_PACKAGE = {
     "grading": "`grade`",
     "courses": "`course`",
     "assignment": "`assign`",
+    "rounds": "`round`",
+    "hosting": "Serving private links",
     "agreement": "`agree`",
     "adjudication": "`transcribe` and `triangle`",
     "knowledge": "`extract` and `triples`",

@@ -8,6 +8,7 @@ import re
 import runpy
 import shlex
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -38,7 +39,8 @@ def run_commands(commands, cli):
     for line in commands.replace("\\\n", " ").splitlines():
         program, *words = shlex.split(line, comments=True) or [""]
         if program == "python":
-            runpy.run_path(words[0], run_name="__main__")
+            with mock.patch("sys.argv", words):
+                runpy.run_path(words[0], run_name="__main__")
         elif program:
             outcome = cli(*words, entry=PROGRAMS[program])
             assert outcome.status == 0, f"{line}\n{outcome.err}"

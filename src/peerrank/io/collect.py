@@ -127,7 +127,7 @@ class CollectedQuestion:
 
     def _as_cell(self, value: Any) -> Any:
         """Put a value in the shape of the question's kind. An export may write one label as a list, or the reverse."""
-        if self.kind in ("scores", "labels"):
+        if self.kind in ("scores", "labels", "rankings"):
             return next(iter(value), "") if isinstance(value, tuple) else value
         return value if isinstance(value, tuple) else (value,)
 

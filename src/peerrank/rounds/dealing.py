@@ -93,20 +93,17 @@ def choose_pieces(
 
 
 def _value_reviews_at_cutoff(estimates: Estimates, load: Ints, cutoff: float, is_marked: Bools) -> Floats:
-    """Return how much one more review of each piece would lower the chance that it ends on the wrong side.
+    """Return each piece's chance of being on the wrong side of the cutoff, divided by its load.
 
-    The reviews that were dealt since the fit count as if they had agreed with it.
+    The reviews that were dealt since the fit count as if they had agreed with it. Without the division, a piece that
+    lies right on the cutoff would draw every review, though no number of them could settle it.
     """
-    distance = np.abs(estimates.score - cutoff)
-    review_variance = estimates.se**2 * estimates.n_reviews
+    load = np.maximum(load, 1)
+    se = estimates.se * np.sqrt(estimates.n_reviews / load)
     with np.errstate(divide="ignore", invalid="ignore"):
-        doubt = ndtr(-distance / np.sqrt(review_variance / load))
-        value = doubt / load**POWER
-    # Nothing is known yet of a piece that the fit has not seen, and nothing is in doubt where staff gave the mark.
-    return np.where(is_marked, -1.0, np.nan_to_num(value, nan=0.25 / np.maximum(load, 1) ** POWER))
-
-
-POWER = 1
+        doubt = ndtr(-np.abs(estimates.score - cutoff) / se)
+    # A piece that the fit has not seen could be on either side, and one that staff marked is settled.
+    return np.where(is_marked, -1.0, np.nan_to_num(doubt, nan=0.5) / load)
 
 
 def _find_partners_met(reviewer: Member) -> dict[int, list[int]]:
@@ -131,7 +128,6 @@ def _choose_pair(by_need: Ints, partners_met: dict[int, list[int]], load: Ints, 
     if load[first] < RANDOM_COMPARISONS or not estimates.n_reviews[first] or not len(partners_fitted):
         return np.array([first, partners[0]])
     standings = Standings(estimates.score, estimates.se**2, np.ones(len(load)), estimates.group)
-    value, _ = value_pairs(
-        standings, np.full(len(partners_fitted), first), partners_fitted, np.zeros(len(partners_fitted))
-    )
+    firsts = np.full(len(partners_fitted), first)
+    value, _ = value_pairs(standings, firsts, partners_fitted, n_earlier=np.zeros(len(firsts)))
     return np.array([first, partners_fitted[np.argmax(value)]])

@@ -45,7 +45,7 @@ def make_export(folder: Path) -> dict[str, str]:
     """Return the text of each file that `round export` writes, by its name."""
     # This state is a copy of its own, to which `_tabulate_plan` may add deals that never happened.
     with Store(folder) as store, store.reading() as state:
-        result = grade_round(state, in_detail=True)
+        result = grade_round(state)
         fit = standing.summarise_fit(state, result)
         tables = {
             "reviews.csv": tabulate_reviews(state),

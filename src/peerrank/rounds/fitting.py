@@ -16,26 +16,13 @@ N_SUGGESTED_MARKS = 10
 """How many pieces staff are invited to mark next."""
 
 
-def grade_round(state: State, *, in_detail: bool = False) -> GradeResult | None:
-    """Return the results of the answers so far, or None if there is no answer.
-
-    `in_detail` adds the grades of the criteria and the authors' pages, and changes no total.
-    """
+def grade_round(state: State) -> GradeResult | None:
+    """Return the results of the answers so far, or None if there is no answer."""
     if not state.n_answers.any():
         return None
-    settings = state.settings
-    options: dict[str, Any] = {"cutoff": settings.cutoff, "regrade": N_SUGGESTED_MARKS, "feedback": in_detail}
-    if in_detail and settings.kind == "rubric":
-        rubric = [(criterion.name, criterion.maximum, criterion.weight) for criterion in settings.criteria]
-        options["rubric"] = pd.DataFrame(rubric, columns=["criterion", "max", "weight"])
-    return grade(
-        csv_text(tabulate_reviews(state)).encode(), format="round", encoding="utf-8", exact_ids=True, **options
-    )
-
-
-def main_table(table: pd.DataFrame, result: GradeResult) -> pd.DataFrame:
-    """Return the rows of one of the result's tables that are about the whole piece, and not about one criterion."""
-    return table[table["question"] == result.questions[0]["question"]]
+    table = csv_text(tabulate_reviews(state)).encode()
+    reading: dict[str, Any] = {"format": "round", "encoding": "utf-8"}
+    return grade(table, cutoff=state.settings.cutoff, regrade=N_SUGGESTED_MARKS, feedback=True, **reading)
 
 
 def has_relative_scores(result: GradeResult) -> bool:
@@ -47,7 +34,7 @@ def estimate_pieces(state: State, result: GradeResult | None) -> Estimates:
     """Return what dealing needs to know of a result."""
     if result is None:
         return NO_ESTIMATES
-    items = main_table(result.items, result).set_index("item")
+    items = result.items.set_index("item")
     fitted = result._graded[0].fitted
     if fitted.pairs is not None:
         standings = fitted.pairs.standings(fitted.fit, fitted.group)

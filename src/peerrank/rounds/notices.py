@@ -84,6 +84,12 @@ def local_links(*, origin: str) -> str:
     return f"These links start with {origin}, and work only on this computer. For other people, give --url."
 
 
+@warning("marks_unused")
+def marks_unused() -> str:
+    """In a round of rankings or pairs, marks from staff set no scale until two compared pieces differ in them."""
+    return "The staff's marks do not count yet. Mark at least two compared pieces, a weak one and a strong one."
+
+
 @warning("work_ungraded")
 def work_ungraded(*, items: Sequence[str]) -> str:
     """Some pieces have neither a review nor a mark from staff, and so no grade."""

@@ -10,7 +10,7 @@ from peerrank.grading.report.student_page import choose_file_names
 from peerrank.grading.result import GradeResult
 from peerrank.notices import Notice
 from peerrank.rounds import notices
-from peerrank.rounds.fitting import grade_round, has_relative_scores, main_table
+from peerrank.rounds.fitting import grade_round, has_relative_scores
 from peerrank.rounds.records import Piece, ReleasedGrade
 from peerrank.rounds.state import State
 from peerrank.rounds.store import Store
@@ -27,7 +27,7 @@ def release_round(store: Store) -> list[Notice]:
         evidence_version = state.evidence_version
     # Others may write while the fit runs, which can take a minute.
     with store.reading() as state:
-        result = grade_round(state, in_detail=True)
+        result = grade_round(state)
         assert result is not None
         grades = list_grades(state, result)
         pages = _make_pages(state, result)
@@ -42,7 +42,7 @@ def release_round(store: Store) -> list[Notice]:
 
 def list_grades(state: State, result: GradeResult) -> dict[str, ReleasedGrade]:
     """Return the grade of each piece that has one, rounded as its page shows it."""
-    shown = main_table(result._graded[0].shown_items, result)
+    shown = result._graded[0].shown_items
     grades = {}
     for piece_id, score, low, high in shown[["item", "score", "low", "high"]].itertuples(index=False):
         ends = [None if math.isnan(end) else end for end in (low, high)]
@@ -55,15 +55,26 @@ def list_grades(state: State, result: GradeResult) -> dict[str, ReleasedGrade]:
 
 
 def _make_pages(state: State, result: GradeResult) -> dict[str, Any]:
-    """Return, for each graded piece, the HTML that `grade --feedback` would write and its comments without names."""
+    """Return, for each graded piece, the page of `grade --feedback`, its reviews' scores, and its comments."""
     assert result._feedback is not None
-    html_by_file = render_feedback_pages(result._graded, result._feedback._replace(comments=()), result.settings)
-    keys = list(main_table(result.items, result)[["task", "item"]].itertuples(index=False, name=None))
+    html_by_file = render_feedback_pages(result._graded, result._feedback, result.settings)
+    keys = list(result.items[["task", "item"]].itertuples(index=False, name=None))
     comments = _redact_comments(state)
-    return {
-        piece_id: {"html": html_by_file[file_name], "comments": comments.get(piece_id, {})}
-        for (_, piece_id), file_name in zip(keys, choose_file_names(keys, with_task=False), strict=True)
-    }
+    pages = {}
+    for (_, piece_id), file_name in zip(keys, choose_file_names(keys, with_task=False), strict=True):
+        pages[piece_id] = {
+            "html": html_by_file[file_name],
+            "criteria": _list_criterion_scores(state, state.pieces[piece_id]),
+            "comments": comments.get(piece_id, {}),
+        }
+    return pages
+
+
+def _list_criterion_scores(state: State, piece: Piece) -> list[list[float]]:
+    """Return each review's total and its scores of the criteria. The order, best first, gives no reviewer away."""
+    given = [review.answer.scores for review in piece.reviews if review.answer and review.answer.scores]
+    totals_first = [[round(state.settings.total(scores), 2), *scores] for scores in given]
+    return sorted(totals_first, reverse=True)
 
 
 def _redact_comments(state: State) -> dict[str, dict[str, str]]:

@@ -19,9 +19,21 @@ def tabulate_reviews(state: State) -> pd.DataFrame:
     settings = state.settings
     criteria = [criterion.name for criterion in settings.criteria] if settings.kind == "rubric" else []
     rows = [row for review in state.reviews for row in _list_review_rows(state, review)]
-    rows += [_make_mark_row(state, piece) for piece in state.pieces.values() if piece.staff_mark]
+    rows += [_make_mark_row(state, piece) for piece in list_usable_marks(state)]
     # The criteria come last, so that one which is called `comment` cannot be taken for the column of that name.
     return pd.DataFrame(rows, columns=[*export_format.COLUMNS, *criteria], dtype=object)
+
+
+def list_usable_marks(state: State) -> list[Piece]:
+    """Return the pieces whose staff marks count.
+
+    Rankings and pairs have no scale of their own. Marks give them one only once two compared pieces differ in theirs.
+    """
+    marks = {piece.id: piece.staff_mark.scores for piece in state.pieces.values() if piece.staff_mark}
+    compared = {scores for piece_id, scores in marks.items() if state.n_answers[state.pieces[piece_id].position]}
+    if state.settings.kind != "rubric" and len(compared) < 2:
+        return []
+    return [state.pieces[piece_id] for piece_id in marks]
 
 
 def _list_review_rows(state: State, review: Review) -> Iterator[list[Any]]:

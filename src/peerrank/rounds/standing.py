@@ -8,11 +8,12 @@ import pandas as pd
 from peerrank.grading.flags import TOO_FEW
 from peerrank.grading.result import GradeResult
 from peerrank.notices import Notice
+from peerrank.rounds import notices
 from peerrank.rounds.dealing import NO_ESTIMATES, Estimates
-from peerrank.rounds.fitting import estimate_pieces, has_relative_scores, main_table
+from peerrank.rounds.fitting import estimate_pieces, has_relative_scores
 from peerrank.rounds.records import Piece, ReleasedGrade
 from peerrank.rounds.releasing import list_grades
-from peerrank.rounds.review_table import format_time
+from peerrank.rounds.review_table import format_time, list_usable_marks
 from peerrank.rounds.shares import count_owed
 from peerrank.rounds.state import State
 
@@ -46,17 +47,20 @@ def summarise_fit(state: State, result: GradeResult | None) -> Fit:
     """Return what staff and dealing need of a result of `grade_round`."""
     if result is None:
         return Fit(state.evidence_version)
-    items = main_table(result.items, result)
+    items = result.items
+    # Advice that names a flag of `grade` cannot be followed in a round.
+    warnings = [Notice(warning.code, _SENTENCE_WITH_A_FLAG.sub("", warning)) for warning in result.warnings]
+    if any(piece.staff_mark for piece in state.pieces.values()) and not list_usable_marks(state):
+        warnings.append(notices.marks_unused())
     return Fit(
         evidence_version=state.evidence_version,
         estimates=estimate_pieces(state, result),
         grades=list_grades(state, result),
         p_cutoff=dict(zip(items["item"], items["p_cutoff"], strict=True)) if "p_cutoff" in items else {},
         is_relative=has_relative_scores(result),
-        flagged=tuple(_list_flagged(state, main_table(result.raters, result))),
+        flagged=tuple(_list_flagged(state, result.raters)),
         regrade=tuple(result.regrade[list(REGRADE_COLUMNS)].to_dict("records")),
-        # Advice that names a flag of `grade` cannot be followed in a round.
-        warnings=tuple(Notice(warning.code, _SENTENCE_WITH_A_FLAG.sub("", warning)) for warning in result.warnings),
+        warnings=tuple(warnings),
     )
 
 

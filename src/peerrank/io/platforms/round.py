@@ -34,6 +34,7 @@ _FIELD_ROLES = {
     "total": "value",
     "answered at": "time",
 }
+_SCALE = (0.0, 100.0)
 _RANKINGS = "place"
 """The name of the question in a round of rankings or pairs."""
 
@@ -74,7 +75,7 @@ def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
 def _add_scores(rows: Sequence[Record], origins: Sequence[Origin], form: Form) -> None:
     """Add each review's total and criteria. A staff grade also counts as a review of a piece that has no other."""
     form["total"].kind = "scores"
-    form["total"].details["scale"] = (0.0, 100.0)
+    form["total"].details["scale"] = _SCALE
     reviewed = {(origin.task, origin.item) for row, origin in zip(rows, origins, strict=True) if not _is_by_staff(row)}
     for row, origin in zip(rows, origins, strict=True):
         criteria = [name for name in row.fields if name not in COLUMNS]
@@ -94,6 +95,7 @@ def _add_rankings(rows: Sequence[Record], origins: Sequence[Origin], form: Form)
     rows_of_review = defaultdict(list)
     for row, origin in zip(rows, origins, strict=True):
         if _is_by_staff(row):
+            question.details["scale"] = _SCALE  # Staff grades put the rankings on their scale.
             question.gold[origin.task, origin.item] = {row.score("total")}
             question.gold_raters[origin.task, origin.item] = {origin.rater}
         else:

@@ -18,6 +18,7 @@ from peerrank.rounds.shares import count_owed
 from peerrank.rounds.site.background import Background
 from peerrank.rounds.site.gate import Gate, read_body
 from peerrank.rounds.site.showing import find_file, show
+from peerrank.rounds.standing import Fit, find_grade
 from peerrank.rounds.store import Store
 
 Reply = dict[str, Any]
@@ -141,14 +142,17 @@ def _describe_result(store: Store, member: Member) -> Reply | None:
     piece = state.work_of(member.person)
     if state.release is None or piece is None:
         return None
-    page = store.load_page(state.release.id, piece.id) or {"html": None, "comments": {}}
+    page = store.load_page(state.release.id, piece.id) or {"html": None, "criteria": [], "comments": {}}
     comments = [text for comment_id, text in page["comments"].items() if comment_id not in state.hidden_comments]
-    mark = piece.second_mark or (piece.staff_mark if page["html"] is None else None)
+    # A grade without a page is a mark that staff gave to a piece which nobody compared.
+    is_from_staff = piece.second_mark is not None or page["html"] is None
+    grade = find_grade(state, piece, Fit()) if is_from_staff else None
     return {
         "html": page["html"],
+        "criteria": page["criteria"],
         # Alphabetical order says nothing of who wrote a comment, or when.
         "comments": sorted(comments),
-        "staff_grade": mark and round(state.settings.total(mark.scores), 2),
+        "staff_grade": grade and grade.score,
         "reply": piece.reply,
         "requests": [request.text for request in piece.requests if request.by == member.id],
         "is_waiting": bool(piece.open_requests),

@@ -18,6 +18,7 @@ export function makeResult(home, redraw) {
   return [
     (hasStaffGrade || result.reply) && section("From the staff", staffView),
     ...makeExplanation(result, hasStaffGrade),
+    result.criteria.length > 0 && makeCriteria(home.criteria, result.criteria),
     comments.length > 0 && section("Comments from your reviewers", comments),
     makeSecondLook(result, redraw),
   ];
@@ -31,6 +32,21 @@ function makeExplanation(result, isReplaced) {
   first.querySelector("h2")?.remove();
   first.prepend(element("h2", { tabIndex: -1 }, isReplaced ? "Your result before the second look" : "Your result"));
   return [first, ...others];
+}
+
+// Each of the `reviews` lists its total, and then its score for each criterion.
+function makeCriteria(criteria, reviews) {
+  const allWeight = criteria.reduce((sum, { weight }) => sum + weight, 0);
+  const makeRow = (name, column) =>
+    element("tr", {}, element("th", { scope: "row" }, name), reviews.map((review) => element("td", {}, review[column])));
+  const rows = criteria.map(({ name, maximum, weight }, index) =>
+    makeRow(`${name}, out of ${maximum} (${Number(((100 * weight) / allWeight).toFixed(1))}% of the total)`, index + 1),
+  );
+  const headings = ["Criterion", ...reviews.map((_, index) => `Review ${index + 1}`)];
+  const head = element("thead", {}, element("tr", {}, headings.map((text) => element("th", { scope: "col" }, text))));
+  const table = element("table", {}, head, element("tbody", {}, rows, makeRow("Total, out of 100", 0)));
+  const title = "What each review gave";
+  return section(title, element("div", { className: "frame", tabIndex: 0, role: "region", ariaLabel: title }, table));
 }
 
 function makeSecondLook(result, redraw) {
