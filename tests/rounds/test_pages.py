@@ -40,6 +40,12 @@ def tab_to(page, control):
     pytest.fail("The keyboard does not reach it.")
 
 
+def type_into_boxes(page, *texts):
+    for text in texts:
+        page.keyboard.type(text)
+        page.keyboard.press("Tab")
+
+
 def test_a_student_reviews_by_keyboard_keeps_a_draft_revises_and_reads_the_result(page, tmp_path, root):
     example = root / "examples" / "round"
     files = {"roster": example / "roster.csv", "work": example / "class", "rubric": example / "rubric.csv"}
@@ -49,7 +55,7 @@ def test_a_student_reviews_by_keyboard_keeps_a_draft_revises_and_reads_the_resul
         page.goto(links["s01"])
         heading(page, "Review 1 of 3")
         tab_to(page, page.get_by_label("Argument"))
-        page.keyboard.type("7,5\t11\t4\t<b>Good</b> start.")
+        type_into_boxes(page, "7,5", "11", "4", "<b>Good</b> start.")
         page.get_by_text("Draft saved.").wait_for()
         page.reload()
         assert page.get_by_label("Comment").input_value() == "<b>Good</b> start."
@@ -73,7 +79,8 @@ def test_a_student_reviews_by_keyboard_keeps_a_draft_revises_and_reads_the_resul
         for number in (2, 3):
             heading(page, f"Review {number} of 3")
             tab_to(page, page.get_by_label("Argument"))
-            page.keyboard.type("5\t5\t3\n")
+            type_into_boxes(page, "5", "5", "3", "")
+            page.keyboard.press("Enter")
         heading(page, "You have done your share")
         check_screen(page, "done-phone")
         (item,) = essays.status().comments["item"]

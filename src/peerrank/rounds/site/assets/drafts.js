@@ -21,8 +21,8 @@ export function watchDraft(form, review, readDraft, status) {
     const keepalive = JSON.stringify(body).length < MAX_KEEPALIVE_CHARACTERS;
     try {
       const reply = await (await send(`reviews/${review.number}/draft`, body, { keepalive })).json();
-      const isOvertaken = reply.version !== review.version;
-      status.textContent = isOvertaken ? "You have sent this review from another page. Reload to see it." : "Draft saved.";
+      if (reply.version !== review.version) status.textContent = "You sent this from another page. Reload to see it.";
+      else if (!isChanged) status.textContent = "Draft saved.";
     } catch (error) {
       status.textContent = `Your draft is not saved. ${error.message}`;
       noteChange(RETRY_MILLISECONDS);
