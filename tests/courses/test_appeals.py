@@ -18,7 +18,7 @@ def with_overrides(small, rows):
 
 def test_an_override_changes_nobody_else(term):
     before = term.run().grades
-    after = term.edit("s04,Essay 1,,5", "S04,essay 1,12%,", "overrides.csv").run().grades
+    after = term.edit("s04,Essay 1,,5/100", "S04,essay 1,12%,", "overrides.csv").run().grades
     moved = after[before["grade"].fillna(-1) != after["grade"].fillna(-1)]
     assert moved[["student", "assignment", "grade"]].to_numpy().tolist() == [["s04", "Essay 1", 12]]
     assert "missed the appendix" in moved["note"].item()

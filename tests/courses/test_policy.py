@@ -29,7 +29,7 @@ from peerrank.errors import InputError
         ('marks = "team-marks.csv"', "", "needs the key 'reviews' (by peers) or the key 'marks'"),
         ('name = "Project"', "", "assignment 3: the key 'name' is missing"),
         ('roster = "gradebook-export.csv"', "", "the key 'roster' is missing"),
-        ('"Essay 2"', '"essay 1"', "two assignments have 'essay 1' as their 'name'"),
+        ('"Essay 2"', '"essay 1"', "two assignments have 'essay 1' as their key 'name'"),
         ("essay1.csv", "esay1.csv", "key 'reviews': there is no file"),
         ("2030-02-15T17:00:00", '"Friday"', "key 'deadline': it should be a day or a time without quotes"),
         ('"Essay 1"', "“Essay 1”", "(at line 6, column 8). It says: name = “Essay 1”"),

@@ -39,7 +39,7 @@ def test_a_grade_that_is_likelier_in_the_assignments_points_stops(small, keys, t
 
 
 def test_a_rubrics_points_count_and_every_maximum_is_offered(term):
-    message = stop_of(term.edit("s04,Essay 1,,5", "s04,Essay 1,26,", "overrides.csv"), "ambiguous_units")
+    message = stop_of(term.edit("s04,Essay 1,,5/100", "s04,Essay 1,26,", "overrides.csv"), "ambiguous_units")
     assert re.findall(r"26/\d+", message) == ["26/30", "26/50", "26/100"]
 
 
@@ -70,7 +70,7 @@ def test_the_scale_of_staff_marks_counts_as_the_assignments_points(small, block)
         (200, "ana@x.org,A,85,", 85),
         (20, "ana@x.org,A,19%,", 19),
         (50, "ana@x.org,A,,5", 85),
-        (20, "ana@x.org,A,,-10", 70),
+        (20, "ana@x.org,A,,-30", 50),
         (20, "ana@x.org,A,,0", 80),
         (20, "ana@x.org,A,,2/20", 90),
         (100, "ana@x.org,A,,1", 81),
@@ -83,8 +83,26 @@ def test_an_override_that_is_plainly_out_of_100_or_says_its_maximum_is_applied(s
 
 def test_the_released_examples_change_of_5_on_an_essay_out_of_50_stays_out_of_100(term):
     term.write(overrides="student,assignment,grade,change,reason / s04,Essay 1,,5,Appeal upheld")
-    steps = term.run().steps.query("student == 's04' and assignment == 'Essay 1'")
-    assert steps["points"].iloc[-1] == 5
+    result = term.run()
+    assert result.steps.query("student == 's04' and assignment == 'Essay 1'")["points"].iloc[-1] == 5
+    assert "change_out_of_100" in [warning.code for warning in result.warnings]
+
+
+@pytest.mark.parametrize(
+    ("out_of", "change"), [(20, 3), (20, 5), (20, -10), (10, 4), (25, 4), (30, 5), (50, 8), (200, 20)]
+)
+def test_a_bare_change_that_may_be_in_the_assignments_points_stops_and_the_advice_works(small, out_of, change):
+    small.edit("scale =", f"out_of = {out_of}\nscale =")
+    assert f"{change}/{out_of}" in stop_of(with_overrides(small, f"ben@x.org,A,,{change},appeal"), "ambiguous_units")
+    grades = with_overrides(small, f"ben@x.org,A,,{change}/{out_of},appeal").grades()["grade"]
+    assert grades["ben@x.org"] == pytest.approx(60 + 100 * change / out_of, abs=0.005)
+
+
+def test_a_bare_change_that_was_released_still_applies_until_it_is_altered(small):
+    small.edit("scale =", 'out_of = 20\nfrozen = "released.csv"\nscale =')
+    small.write(released="student,assignment,grade,note / ben@x.org,A,63,overridden from 60.00: appeal")
+    assert with_overrides(small, "ben@x.org,A,,3,appeal").grades()["grade"]["ben@x.org"] == 63
+    stop_of(with_overrides(small, "ben@x.org,A,,4,appeal"), "ambiguous_units")
 
 
 def test_small_changes_on_few_points_stop_and_are_all_listed(small):

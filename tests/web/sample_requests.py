@@ -2,6 +2,7 @@
 
 import io
 import random
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ SYMPTOMS = "examples/free-text/symptoms.csv"
 
 
 class Request(NamedTuple):
-    """A form. A file is a path in the checkout, or a function that makes a table."""
+    """A form. A file is a path in the checkout, a function that makes a table, or the members of a zip."""
 
     task: str
     file: object
@@ -33,7 +34,18 @@ class Request(NamedTuple):
 def upload(file):
     if callable(file):
         return "table.csv", file().to_csv(index=False).encode()
+    if isinstance(file, dict):
+        return "term.zip", zipped(file)
     return Path(file).name, (ROOT / file).read_bytes()
+
+
+def zipped(members):
+    """Return a zip of these members. Each is text, bytes or a function that makes a table."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content().to_csv(index=False) if callable(content) else content)
+    return buffer.getvalue()
 
 
 def simulated(kind, **shape):
@@ -102,6 +114,20 @@ def filled_audit_sheet():
     return sheet.assign(same=["yes", "no"] * 10)
 
 
+TERM = {path.name: path.read_bytes() for path in sorted((ROOT / "examples/course").iterdir())}
+FROZEN_TERM_WITH_UNPLANNED_REVIEW = TERM | {
+    "course.toml": TERM["course.toml"].replace(b'plan = "plan1.csv"', b'plan = "plan1.csv"\nfrozen = "released.csv"'),
+    "released.csv": "student,assignment,grade\ns01,Essay 1,50\n",
+    "plan1.csv": TERM["plan1.csv"].replace(b"s26,s15", b"s26,s01"),
+}
+TERM_WITH_FRIENDS = {
+    "course.toml": 'roster = "roster.csv"\n'
+    + "".join(
+        f'[[assignment]]\nname = "week {week}"\nreviews = "reviews.csv"\nscale = [-5, 15]\n' for week in range(6)
+    ),
+    "roster.csv": "student\n" + "".join(f"s{student}\n" for student in range(30)),
+    "reviews.csv": class_with_friends,
+}
 LONG = {"task": "task", "rater": "rater", "item": "item", "question": "question"}
 KINDS = ("scores", "labels", "sets", "spans", "text")
 EXPORTS = [
@@ -176,6 +202,8 @@ REQUESTS = [
         ]
     ),
     Request("agree", simulated("scores", scale=(0, 0.25, 400)), LONG | {"model_raters": ["s0", "s1"], "by": "batch"}),
+    Request("course", FROZEN_TERM_WITH_UNPLANNED_REVIEW, {"pages": False}),
+    Request("course", TERM_WITH_FRIENDS),
     Request("assign", "examples/assign/roster.csv", {"reviews": 3}, {"reliability_from": "examples/assign/raters.csv"}),
     Request("assign", ROSTER, {"reviews": 4, "pairs": True}),
     Request("assign", roster_with_logins, {"reviews": 3}),

@@ -12,7 +12,7 @@ from peerrank.errors import FitError, PeerrankError
 from peerrank.web import app, jobs
 from peerrank.web.openapi import openapi_document
 from peerrank.web.tasks import TASKS
-from tests.web.sample_requests import LABELS, REQUESTS, REVIEWS, ROSTER, Request
+from tests.web.sample_requests import LABELS, REQUESTS, REVIEWS, ROSTER, TERM, Request
 
 DOCUMENT = json.loads(json.dumps(openapi_document(needs_token=False)))
 # The document allows further keys, since later releases may add some. These tests allow none.
@@ -24,6 +24,7 @@ SMALL_REQUESTS = [
     Request("grade", REVIEWS),
     Request("agree", LABELS),
     Request("assign", ROSTER, {"reviews": 2}),
+    Request("course", TERM),
 ]
 
 

@@ -14,16 +14,15 @@ from peerrank.data.build import Duplicates, settle_repeats
 from peerrank.data.context import TIME
 from peerrank.data.ids import code_ids
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import Question, Rankings
+from peerrank.data.questions import ItemKey, Question, Rankings
+from peerrank.errors import InputError
 from peerrank.io.roster import Roster, group_key, members_by_group
 from peerrank.notices import Notice
+from peerrank.wording import listed, quoted
 
 
 def merge_aliases(judgements: Judgements, roster: Roster, duplicates: Duplicates) -> Judgements:
-    """Return the judgements with the roster's id for each student who appears in them under several names.
-
-    In rankings only the raters are merged, and the items keep their names.
-    """
+    """Return the judgements with the roster's id for each student who appears in them under several names."""
     raters = {rater for question in judgements.questions if not question.anonymous for rater in question.raters}
     items = {item for question in judgements.questions for item in question.items}
     rater_aliases = _find_aliases(raters, roster)
@@ -35,9 +34,11 @@ def merge_aliases(judgements: Judgements, roster: Roster, duplicates: Duplicates
     questions = []
     notices = list(judgements.warnings)
     for question in judgements.questions:
-        merged = _rename_raters(question, rater_aliases)
-        if not isinstance(merged, Rankings):
-            merged, repeat_notices = _settle_repeats(_rename_items(merged, item_aliases), duplicates)
+        merged = _rename_items(_rename_raters(question, rater_aliases), item_aliases)
+        if isinstance(merged, Rankings):
+            _refuse_repeated_places(merged, question)
+        else:
+            merged, repeat_notices = _settle_repeats(merged, duplicates)
             notices += repeat_notices
         questions.append(merged)
     return replace(judgements, questions=tuple(questions), warnings=tuple(notices))
@@ -67,7 +68,34 @@ def _rename_items(question: Question, id_of_alias: Mapping[str, str]) -> Questio
     id_code, ids = code_ids([id_of_alias.get(name, name) for name in question.items])
     # An item is a (task, id) pair, which is coded here as one number.
     keys, new_code = np.unique(question.item_task * len(ids) + id_code, return_inverse=True)
-    return replace(question, item=new_code[question.item], items=ids[keys % len(ids)], item_task=keys // len(ids))
+    fields: dict[str, Any] = {
+        "item": new_code[question.item],
+        "items": ids[keys % len(ids)],
+        "item_task": keys // len(ids),
+        "gold": _rename_keys(question.gold, id_of_alias),
+        "gold_raters": _rename_keys(question.gold_raters, id_of_alias),
+    }
+    if isinstance(question, Rankings) and question.left is not None:
+        fields["left"] = np.where(question.left < 0, -1, new_code[question.left])
+    return replace(question, **fields)
+
+
+def _rename_keys(by_item: Mapping[ItemKey, Any], id_of_alias: Mapping[str, str]) -> dict[ItemKey, Any]:
+    return {(task, id_of_alias.get(item, item)): value for (task, item), value in by_item.items()}
+
+
+def _refuse_repeated_places(merged: Rankings, as_read: Question) -> None:
+    """Stop if a list now has one piece of work in two places, since nothing says which place is meant."""
+    list_and_item = merged.place_list * len(merged.items) + merged.item
+    keys, counts = np.unique(list_and_item, return_counts=True)
+    if counts.max(initial=0) > 1:
+        places = np.flatnonzero(list_and_item == keys[counts.argmax()])
+        rater = merged.raters[merged.place_rater[places[0]]]
+        raise InputError(
+            f"{quoted(rater)} ranked one student's work twice, as {listed(as_read.items[as_read.item[places]])}. "
+            "Correct one of those names, or remove it.",
+            code="repeated_judgements",
+        )
 
 
 def _settle_repeats(question: Any, duplicates: Duplicates) -> tuple[Question, list[Notice]]:

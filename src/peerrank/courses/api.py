@@ -64,14 +64,18 @@ def course(file: Location, options: CourseOptions) -> CourseResult:
     """
     if not isinstance(file, str | PathLike):
         raise OptionError(f"The course file must be a path, not {type(file).__name__}.", code="wrong_type")
-    policy = read_policy(Path(file))
+    return grade_term(read_policy(Path(file)), Path(file), options)
+
+
+def grade_term(policy: Policy, file: Path, options: CourseOptions) -> CourseResult:
+    """Grade a term by a policy that has been read from `file`."""
     cohort = Cohort(policy)
 
     marked, reviewer_weights, marking_notices = _mark_assignments(policy, cohort)
     graded, grading_notices = _settle_assignments(marked, policy, cohort)
     upload, upload_notices = build_upload(cohort.roster, graded, [each.sheet.roster.groups for each in marked])
     term = Term(
-        title=Path(file).name,
+        title=file.name,
         roster=cohort.roster,
         names=cohort.roster.names,
         assignments=graded,
@@ -155,9 +159,9 @@ def _settle_assignments(
         assignment = sheet.assignment
         release, release_notices = read_release(sheet)
         ledger, ledger_notices = settle_grades(sheet, release, overrides.get(assignment.name, []))
-        check_override_units(sheet, reviews, ledger.marks, overrides.get(assignment.name, []))
+        unit_notices = check_override_units(sheet, reviews, ledger.marks, release, overrides.get(assignment.name, []))
         graded.append(GradedAssignment(assignment, ledger.marks, ledger.steps, sheet.notes, sheet.owed, reviews, teams))
-        notices += in_assignment(assignment.name, release_notices + ledger_notices)
+        notices += in_assignment(assignment.name, release_notices + ledger_notices + unit_notices)
     return graded, notices
 
 

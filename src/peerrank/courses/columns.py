@@ -77,13 +77,14 @@ def _find_position(wanted: str, roster: Roster) -> int | None:
     if matches[0] in roster.closing_columns:
         cause = f"{roster.platform.name} needs {quoted(wanted)} as it is, so it cannot take grades."
         raise InputError(cause, code="not_a_grade_column")
-    if roster.cells.columns[matches[0]] not in _list_grade_headings(roster):
+    if roster.cells.columns[matches[0]] not in list_grade_headings(roster):
         cause = f"{quoted(wanted)} says who the students are, so it cannot take grades."
         raise InputError(cause, code="not_a_grade_column")
     return matches[0]
 
 
-def _list_grade_headings(roster: Roster) -> list[str]:
+def list_grade_headings(roster: Roster) -> list[str]:
+    """Return the roster's headings, without those that say who the students are or that the platform needs."""
     reserved = {*roster.id_columns, *roster.closing_columns}
     return [
         str(heading)
@@ -95,7 +96,7 @@ def _list_grade_headings(roster: Roster) -> list[str]:
 def _add_column(heading: str, out_of: float | None, roster: Roster) -> Column:
     """Return a column that the gradebook lacks, or stop if the platform's import would not make a usable one."""
     platform = roster.platform
-    known = _list_grade_headings(roster)
+    known = list_grade_headings(roster)
     # Every platform adds something to an assignment's name, such as its id, and that is easily left off.
     with_suffix = [name for name in known if re.match(rf"{re.escape(heading)} \D", name, re.IGNORECASE)]
     closest = closest_spelling(heading, with_suffix or known) or next(iter(with_suffix), None)
@@ -115,7 +116,7 @@ def _add_column(heading: str, out_of: float | None, roster: Roster) -> Column:
 
 def _find_activity_column(assignment: Assignment, roster: Roster, reviews: Reviews) -> str | None:
     """Return the heading of the platform's own column for these reviews, such as that of a Moodle workshop."""
-    headings = roster.platform.find_activity_columns(_list_grade_headings(roster))
+    headings = roster.platform.find_activity_columns(list_grade_headings(roster))
     task = reviews.question.tasks[0]
     if task != DEFAULT_TASK:
         return headings.get(folded(task))

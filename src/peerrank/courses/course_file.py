@@ -4,13 +4,14 @@ import io
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from peerrank.courses.folder import PolicyFolder
 from peerrank.courses.policy import OPTION_KEYS, Assignment, Policy, suggest_spelling
 from peerrank.errors import InputError
 from peerrank.io.parsing import Fault, decode
@@ -26,38 +27,67 @@ _HOW_FLAGS_ARE_WRITTEN = {
 """The readers' errors advise flags of the command line. This says, by key, how the course file spells those."""
 
 
-def read_policy(path: Path) -> Policy:
-    """Read and check a course file. Paths in it are relative to its folder."""
-    keys = _read_toml(path)
+class Mistake(NamedTuple):
+    """What is wrong, apart from where it is, so that a form can show it at the right field."""
+
+    assignment: str | int | None
+    """The assignment's name or its position from 0, or None for a key above the assignments."""
+    key: str
+    """This is empty if the mistake is in no one key."""
+    cause: str
+
+
+class PolicyError(InputError):
+    """An error in a key of the course file, or in a file that a key names."""
+
+    def __init__(self, *message: object, mistakes: Sequence[Mistake] = (), **details: Any) -> None:
+        super().__init__(*message, **details)
+        self.mistakes = list(mistakes)
+
+
+def read_policy(path: Path, uploaded: frozenset[PurePosixPath] | None = None) -> Policy:
+    """Read and check a course file. Its paths are relative to its folder, and must be among any `uploaded` files."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. With --init, one is written to start from.", code="file_not_found")
+    _, keys = parse_course_file(path.name, _read_start(path))
     try:
-        return Policy.model_validate(keys, context=path.parent)
+        return Policy.model_validate(keys, context=PolicyFolder(path.parent, uploaded))
     except ValidationError as invalid:
         # A misspelt key also leaves one missing. It is the cause, so it goes first.
         errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        mistakes = [_describe_mistake(path.name, keys, error) for error in errors[:_MAX_MISTAKES_SHOWN]]
-        raise InputError("\n".join(mistakes), code="bad_course_file") from None
+        described = [_describe_mistake(path.name, keys, error) for error in errors[:_MAX_MISTAKES_SHOWN]]
+        message = "\n".join(f"{where}: {mistake.cause}" for where, mistake in described)
+        raise PolicyError(message, mistakes=[mistake for _, mistake in described], code="bad_course_file") from None
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. With --init, one is written to start from.", code="file_not_found")
+def _read_start(path: Path) -> bytes:
+    """Return a file's bytes, as far as one past the limit."""
     try:
-        if path.stat().st_size > MAX_BYTES:
+        with path.open("rb") as stream:
+            return stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.", code="bad_course_file") from None
+
+
+def parse_course_file(name: str, content: bytes) -> tuple[str, dict[str, Any]]:
+    """Return a course file's text and its keys, which are not yet checked. Errors call the file `name`."""
+    try:
+        if len(content) > MAX_BYTES:
             raise ValueError("it is over 1 MB")
-        decoded, _ = decode(path.read_bytes(), None)
+        decoded, _ = decode(content, None)
         # Any kind of line end will do. With a final one, a mistake in the last line is reported by its number.
         text = io.StringIO(decoded, newline=None).read() + "\n"
-        return tomllib.loads(text)
+        return text, tomllib.loads(text)
     except Fault:
         # The fault's own advice names a flag that `course` does not have.
-        message = f"{path.name} cannot be read as text. Save it as plain text, in UTF-8."
+        message = f"{name} cannot be read as text. Save it as plain text, in UTF-8."
         raise InputError(message, code="bad_course_file") from None
-    except (ValueError, RecursionError, OSError) as error:
+    except (ValueError, RecursionError) as error:
         if isinstance(error, tomllib.TOMLDecodeError):
             advice = _advise_on_syntax(error, text)
         else:
             advice = "Save it as plain text, in UTF-8."
-        raise InputError(f"{path.name} cannot be read as TOML: {error}. {advice}", code="bad_course_file") from None
+        raise InputError(f"{name} cannot be read as TOML: {error}. {advice}", code="bad_course_file") from None
 
 
 def _advise_on_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
@@ -72,10 +102,11 @@ def _advise_on_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
     return f"It says: {line.strip()[:200]}\n{advice}"
 
 
-def _describe_mistake(file_name: str, keys: Mapping[str, Any], error: Any) -> str:
-    """Word one of pydantic's errors. `keys` is the whole parsed file."""
+def _describe_mistake(file_name: str, keys: Mapping[str, Any], error: Any) -> tuple[str, Mistake]:
+    """Word one of pydantic's errors, and return its place in words too. `keys` is the whole parsed file."""
     location = list(error["loc"])
     where = file_name
+    number = None
     allowed_keys = Policy.model_fields
     if location[:1] == ["assignment"] and len(location) > 1:
         _, number, *location = location
@@ -86,14 +117,15 @@ def _describe_mistake(file_name: str, keys: Mapping[str, Any], error: Any) -> st
     key = str(location[0]) if location else ""
 
     if error["type"] == "extra_forbidden":
-        return f"{where}: {_describe_unknown_key(key, list(allowed_keys))}"
+        return where, Mistake(number, key, _describe_unknown_key(key, list(allowed_keys)))
     if key == "assignment":
-        return f"{file_name}: each 'assignment' needs a block of its own, headed [[assignment]] in double brackets."
+        cause = "each 'assignment' needs a block of its own, headed [[assignment]] in double brackets."
+        return file_name, Mistake(None, key, cause)
     if error["type"] == "missing":
-        return f"{where}: the key {key!r} is missing."
+        return where, Mistake(number, key, f"the key {key!r} is missing.")
     if key:
         where += f", key {key!r}"
-    return f"{where}: {_describe_bad_value(error)}"
+    return where, Mistake(number, key, _describe_bad_value(error))
 
 
 def _describe_unknown_key(key: str, allowed_keys: list[str]) -> str:
@@ -109,7 +141,7 @@ def _describe_bad_value(error: Any) -> str:
     """Return the message of one of our own checks, or else reword pydantic's, which begins "Input should be"."""
     if error["type"] == "value_error":
         cause = str(error["ctx"]["error"])
-        if cause.startswith("there is no file"):
+        if cause.startswith("there is no file") and not isinstance(error["input"], dict):
             cause += _advise_on_backslashes(error["input"])
     else:
         value = error["input"]
@@ -135,7 +167,10 @@ def errors_under_key(key: str, assignment: Assignment | None = None) -> Iterator
     except InputError as error:
         where = f"Key {key!r}" if assignment is None else f"Assignment {quoted(assignment.name)}, key {key!r}"
         message = f"{where}: {error}{_translate_advice(error, key, assignment)}"
-        raise InputError(message, code=error.code, suggestions=error.suggestions) from None
+        mistake = Mistake(assignment.name if assignment else None, key, str(error))
+        # Where these blocks are nested, the innermost key is the one at fault.
+        mistakes = error.mistakes if isinstance(error, PolicyError) else [mistake]
+        raise PolicyError(message, mistakes=mistakes, code=error.code, suggestions=error.suggestions) from None
 
 
 def _translate_advice(error: InputError, key: str, assignment: Assignment | None) -> str:
@@ -151,5 +186,9 @@ def _translate_advice(error: InputError, key: str, assignment: Assignment | None
 
 def _format_options(options: Mapping[str, Any]) -> str:
     """Write a suggestion as an assignment's `options`, without what other keys of the assignment have given."""
-    pairs = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in options.items() if key in OPTION_KEYS]
+    pairs = [
+        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in options.items()
+        if key in OPTION_KEYS
+    ]
     return f"options = {{ {', '.join(pairs)} }}"

@@ -26,10 +26,10 @@ def read_extensions(sheet: MarkSheet) -> dict[int, float]:
                 hint = suggest_spelling(name, roster.students)
                 raise InputError(f"{quoted(name)} is not on the roster.{hint}", code="not_on_roster")
             if later.tzinfo is not None and deadline.tzinfo is None:
-                raise InputError(f"the time for {quoted(name)} has an offset, so give the 'deadline' one too.")
+                raise InputError(f"the time for {quoted(name)} has an offset, so give the key 'deadline' one too.")
             seconds = (later.replace(tzinfo=later.tzinfo or deadline.tzinfo) - deadline).total_seconds()
             if seconds < 0:
-                raise InputError(f"the time for {quoted(name)} is before the 'deadline'. Give a later one.")
+                raise InputError(f"the time for {quoted(name)} is before the key 'deadline'. Give a later one.")
             for row in rows:
                 seconds_of_row[row] = max(seconds, seconds_of_row.get(row, 0))
     return seconds_of_row

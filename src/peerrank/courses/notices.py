@@ -100,8 +100,8 @@ def shared_name(*, source: NameSource, names: Sequence[str]) -> str:
 def work_may_be_theirs(*, names: Sequence[str], students: Sequence[str]) -> str:
     """Some work matches nobody, and may be that of students who seem to have none. So `missing` does not apply."""
     return (
-        f"The work of {_named(names)} matches nobody, and may be that of {_named(students)}, so 'missing' does not "
-        "apply to them. Correct the names, or list those that are no student's under the key 'outsiders'."
+        f"The work of {_named(names)} matches nobody, and may be that of {_named(students)}, so the key 'missing' does "
+        "not apply to them. Correct the names, or list those that are no student's under the key 'outsiders'."
     )
 
 
@@ -128,7 +128,7 @@ def moved_by_few_staff(*, count: int, move: float) -> str:
     """In a course, give a penalty or a special case as an override, which moves no other grade."""
     return (
         f"Because of {counted(count, 'staff grade')}, the other work moved by {move:+.2g} on average. Grade a few "
-        "more. If these are penalties or special cases, move them from 'gold' to the file of overrides."
+        "more. If these are penalties or special cases, move them from the key 'gold' to the file of overrides."
     )
 
 
@@ -148,8 +148,8 @@ def review_scale_assumed(*, lowest: float, highest: float, maximum: float) -> st
 def deadline_in_utc(*, deadline: datetime) -> str:
     """The reviews' times are in UTC, so the deadline was taken as UTC too. Add your offset to the key `deadline`."""
     return (
-        "The reviews' times are in UTC, so the 'deadline' is taken as UTC. To use your own clock, add its offset, as "
-        f"in {deadline:%Y-%m-%dT%H:%M:%S}-05:00."
+        "The reviews' times are in UTC, so the key 'deadline' is taken as UTC. To use your own clock, add its offset, "
+        f"as in {deadline:%Y-%m-%dT%H:%M:%S}-05:00."
     )
 
 
@@ -162,7 +162,7 @@ def no_time(*, count: int) -> str:
 @warning("mostly_late")
 def mostly_late(*, share: float) -> str:
     """More than half of an assignment's reviews are late. Check the key `deadline`."""
-    return f"{share:.0%} of the reviews are late. Check that the 'deadline' is right."
+    return f"{share:.0%} of the reviews are late. Check that the key 'deadline' is right."
 
 
 @warning("reviews_waived")
@@ -187,7 +187,8 @@ def reviews_owed(*, count: int, students: int) -> str:
 def no_plan(*, reviews_due: int) -> str:
     """Without the key `plan`, every student owes the median number of reviews. Give a plan if duties differed."""
     return (
-        f"With no 'plan', everyone is taken to owe {counted(reviews_due, 'review')}, which is the median number done."
+        f"With no key 'plan', everyone is taken to owe {counted(reviews_due, 'review')}, which is the median number "
+        "done."
     )
 
 
@@ -291,6 +292,15 @@ def frozen_would_change(*, count: int, largest_change: float | None = None, stud
 def not_released(*, students: Sequence[str]) -> str:
     """Some students have no grade in the frozen release, so theirs comes from today's files."""
     return f"No grade was released for {_named(students)}, so their grade comes from today's files."
+
+
+@warning("change_out_of_100")
+def change_out_of_100(*, place: str, change: float, points: float) -> str:
+    """An override's `change` does not say what it is out of, and the assignment is not out of 100. Write it as 5/100."""
+    return (
+        f"{place}: the change of {change:g} is taken as out of 100, and not out of {points:g}. "
+        f"Write it as {change:g}/100 or {change:g}/{points:g}."
+    )
 
 
 @warning("override_undone")

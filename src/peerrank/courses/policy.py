@@ -6,11 +6,13 @@ The keys are public, so none may be renamed. `course_file` reads the file, and w
 import difflib
 from collections.abc import Iterable
 from datetime import date, datetime, time
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
+from peerrank.courses.folder import PolicyFolder
 from peerrank.errors import InputError
 from peerrank.grading.options import GradeOptions
 from peerrank.io.options import ReadOptions
@@ -22,6 +24,7 @@ _SET_BY_OTHER_KEYS = ("scale", "context", "reading")
 _READING_OPTIONS = tuple(option.name for option in declared(ReadOptions) if option.name not in _SET_BY_OTHER_KEYS)
 OPTION_KEYS = _FITTING_OPTIONS + _READING_OPTIONS
 """The options of `grade` that an assignment's `options` may hold."""
+_FILE_OPTIONS = {option.name for option in declared(GradeOptions) if PathLike in (*option.types, *option.member_types)}
 _DEPENDENT_KEYS = {
     "reviews": ("rubric", "gold", "comments", "plan", "not_submitted", "deadline", "review_share"),
     "plan": ("earlier_plans",),
@@ -32,19 +35,23 @@ _DEPENDENT_KEYS = {
 
 
 def _parse_file(value: Any, info: ValidationInfo) -> Path:
-    """Return the path of an existing file. The validation's context is the folder of the course file."""
+    """Return the path of an existing file. The validation's context is the course file's `PolicyFolder`."""
     if not isinstance(value, str) or not value.strip():
         raise ValueError("it should be the name of a file, in quotes")
-    path = Path(info.context or "", value)
-    if not path.exists():
-        raise ValueError(f"there is no file {quoted(path, 200)}. Paths are relative to the course file")
-    return path
+    assert isinstance(info.context, PolicyFolder)
+    return info.context.locate(value)
 
 
 def _parse_files(value: Any, info: ValidationInfo) -> list[Path]:
     """Return the paths of one file, or of a list of files."""
     names = value if isinstance(value, list) and value else [value]
     return [_parse_file(name, info) for name in names]
+
+
+def _parse_option_files(options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    """Return an assignment's `options`, with the path of the file for each option that names one."""
+    naming_files = options.keys() & _FILE_OPTIONS & set(OPTION_KEYS)
+    return options | {key: _parse_file(options[key], info) for key in naming_files}
 
 
 def _parse_names(value: Any) -> list[str]:
@@ -88,7 +95,7 @@ class Assignment(_StrictKeys):
     frozen: File | None = None
     groups: File | None = None
     scale: list[float] | None = None
-    options: dict[str, Any] = {}
+    options: Annotated[dict[str, Any], AfterValidator(_parse_option_files)] = {}
     reading: File | None = None
 
     reviews: Files | None = None
@@ -120,7 +127,10 @@ class Assignment(_StrictKeys):
         if self.reviews is None and self.marks is None:
             raise ValueError("it needs the key 'reviews' (by peers) or the key 'marks' (by staff)")
         if self.reviews is not None and self.marks is not None:
-            raise ValueError("'reviews' cannot go with 'marks'. Give staff grades for some of the work as 'gold'")
+            raise ValueError(
+                "the key 'reviews' cannot go with the key 'marks'. Give staff grades for some of the work as the key "
+                "'gold'"
+            )
         for needed, dependent_keys in _DEPENDENT_KEYS.items():
             given = self.model_fields_set.intersection(dependent_keys)
             if given and getattr(self, needed) is None:
@@ -128,7 +138,7 @@ class Assignment(_StrictKeys):
         if self.gold is not None and "curve" in self.options:
             raise ValueError("the key 'gold' cannot go with a curve, since each of them sets the scale")
         if self.reading is not None and self.reviews is None and self.contributions is None:
-            raise ValueError("the key 'reading' has no effect without the key 'reviews' or 'contributions'")
+            raise ValueError("the key 'reading' has no effect without the key 'reviews' or the key 'contributions'")
 
     def _check_scale(self) -> None:
         if self.scale is None:
@@ -136,7 +146,7 @@ class Assignment(_StrictKeys):
         if len(self.scale) != 2 or self.scale[1] <= max(self.scale[0], 0):
             raise ValueError("the key 'scale' takes the lowest and highest score, such as [0, 10]")
         if self.rubric is not None:
-            raise ValueError("the key 'scale' cannot go with 'rubric', which gives each criterion's maximum")
+            raise ValueError("the key 'scale' cannot go with the key 'rubric', which gives each criterion's maximum")
 
     def _check_options(self) -> None:
         unknown = self.options.keys() - set(OPTION_KEYS)
@@ -166,16 +176,16 @@ class Policy(_StrictKeys):
             values = [value.casefold() for value in given if value]
             repeated = [value for value in values if values.count(value) > 1]
             if repeated:
-                raise ValueError(f"two assignments have {quoted(repeated[0])} as their {key!r}")
+                raise ValueError(f"two assignments have {quoted(repeated[0])} as their key {key!r}")
         if not any(assignment.weight for assignment in self.assignment):
-            raise ValueError("every assignment's 'weight' is 0, so there can be no total")
+            raise ValueError("every assignment's key 'weight' is 0, so there can be no total")
         return self
 
     def files(self) -> list[Path]:
         """Return every path that the course file names."""
         paths = []
         for block in (self, *self.assignment):
-            for _, value in block:
+            for value in [*dict(block).values(), *getattr(block, "options", {}).values()]:
                 values = value if isinstance(value, list) else [value]
                 paths += [path for path in values if isinstance(path, Path)]
         return paths

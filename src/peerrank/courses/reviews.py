@@ -164,8 +164,8 @@ def choose_main_question(
     if len(chosen.questions) > 1:
         names = [question.name for question in chosen.questions]
         raise InputError(
-            f"the reviews answer several questions: {listed(names, 20)}. Give a 'rubric' that weighs them, or choose "
-            f'one with options = {{ value = "{names[0]}" }}.',
+            f"the reviews answer several questions: {listed(names, 20)}. Weigh them with the key 'rubric', or "
+            f'choose one with options = {{ value = "{names[0]}" }}.',
             code="several_questions",
         )
     return MainQuestion(chosen.questions[0], criteria=(), maxima={}, shares={}), notices

@@ -8,31 +8,41 @@ import pandas as pd
 from peerrank.courses.appeals import Override
 from peerrank.courses.columns import find_column
 from peerrank.courses.course_file import errors_under_key
+from peerrank.courses.notices import change_out_of_100
 from peerrank.courses.reviews import Reviews
 from peerrank.courses.sheet import MarkSheet
 from peerrank.courses.staff_marks import find_stated_scale, read_staff_marks
 from peerrank.courses.units import (
     ODDS_OF_OWN_POINTS,
     find_likelier_maximum,
-    find_likelier_maximum_of_change,
+    find_rival_maximum_of_change,
     list_own_points,
 )
 from peerrank.data.questions import Scores
 from peerrank.errors import InputError
 from peerrank.io.gold_and_weights import read_gold, read_gold_full_marks
+from peerrank.notices import Notice
 from peerrank.wording import quoted
 
 
 def check_override_units(
-    sheet: MarkSheet, reviews: Reviews | None, marks: pd.DataFrame, overrides: Sequence[Override]
-) -> None:
-    """Stop at the bare overrides that are likelier in the assignment's own points than out of 100.
+    sheet: MarkSheet,
+    reviews: Reviews | None,
+    marks: pd.DataFrame,
+    release: pd.DataFrame | None,
+    overrides: Sequence[Override],
+) -> list[Notice]:
+    """Stop at the bare overrides that may well be in the assignment's own points, and warn of other bare changes.
 
     `marks` are those of the assignment's ledger.
     """
-    bare_overrides = [override for override in overrides if override.is_bare]
+    # An override that gives the grade which was released has been seen by staff and student, and so is not in doubt.
+    settled_rows = pd.Index([])
+    if release is not None:
+        settled_rows = marks.index[release["overridden"].eq(True) & (release["grade"] == marks["grade"])]
+    bare_overrides = [override for override in overrides if override.is_bare and override.row not in settled_rows]
     if not bare_overrides:
-        return
+        return []
     assignment = sheet.assignment
     column = find_column(assignment, sheet.roster, reviews)
     marks_scale = find_stated_scale(read_staff_marks(assignment), assignment) if assignment.marks else None
@@ -44,6 +54,7 @@ def check_override_units(
     class_median = grades_before[~marks["zeroed"]].median()
 
     doubts = []
+    notices = []
     for override in bare_overrides:
         if np.isnan(override.change):
             number = override.grade
@@ -52,8 +63,10 @@ def check_override_units(
             maximum = find_likelier_maximum(number, own_points, expected=expected, odds=ODDS_OF_OWN_POINTS)
         else:
             number = override.change
-            own_points = points_of_changes
-            maximum = find_likelier_maximum_of_change(number, own_points)
+            own_points = [points for points in points_of_changes if 0 < abs(number) <= points != 100]
+            maximum = find_rival_maximum_of_change(number, own_points)
+            if own_points:
+                notices.append(change_out_of_100(place=override.place, change=number, points=own_points[0]))
         if maximum is not None:
             # The likeliest maximum need not be the one that was meant, so every one that fits is offered.
             # A bonus is offered as full marks, since no grade may pass them.
@@ -66,6 +79,7 @@ def check_override_units(
     if doubts:
         with errors_under_key("overrides"):
             raise InputError("\n".join(doubts), code="ambiguous_units")
+    return notices
 
 
 def check_gold_units(sheet: MarkSheet, reviews: Reviews) -> None:

@@ -67,13 +67,20 @@ def _density(typed: Floats, maximum: float, expected: Floats) -> Floats:
     return np.asarray(nearness * odds / maximum)
 
 
-def find_likelier_maximum_of_change(change: float, rivals: Iterable[float]) -> float | None:
-    """Return the likeliest of the `rivals`, if it explains a change better than 100 does.
+def find_rival_maximum_of_change(change: float, rivals: Iterable[float]) -> float | None:
+    """Return one of the `rivals` under which a change must not be taken as out of 100 without asking, or None.
 
-    A small change leaves a plausible grade under any maximum, so only its size is evidence. Sizes vary by factors, and
-    so the likeliest reading is the one nearest to a usual change on a logarithmic scale.
+    A change leaves a plausible grade under any maximum, so its size can speak for a rival, but never rule one out.
+    It therefore passes only where little is at stake: 100 brings it nearer to a usual change, by ratio, and the two
+    readings differ by no more than a usual change. Stored overrides, such as 5 on an essay out of 50, rely on that.
     """
-    if change == 0:
-        return None
-    likeliest = min([100, *rivals], key=lambda maximum: abs(np.log(100 * abs(change) / maximum / _TYPICAL_CHANGE)))
-    return None if likeliest == 100 else likeliest
+
+    def distance_from_usual(size: float) -> float:
+        return float(abs(np.log(size / _TYPICAL_CHANGE)))
+
+    size = abs(change)
+    for maximum in rivals:
+        rival_size = 100 * size / maximum
+        if abs(rival_size - size) > _TYPICAL_CHANGE or distance_from_usual(rival_size) < distance_from_usual(size):
+            return maximum
+    return None

@@ -181,8 +181,8 @@ def _choose_scale(
     units = result.questions[0]["units"]
     if units == "relative":
         raise InputError(
-            "rankings and pairs have no scale of their own. Give staff grades for some of the work as 'gold', "
-            "or a curve, such as options = { curve = [70, 10] }."
+            "rankings and pairs have no scale of their own. Give staff grades for some of the work as the key "
+            "'gold', or a curve, such as options = { curve = [70, 10] }."
         )
     if units == "curve":
         return Scale(0, 100, question.lower_is_better and isinstance(question, Scores)), []

@@ -55,6 +55,8 @@ def run(job: Job) -> Reply:
     try:
         # Within the uploads' folder, messages and commands name a file as its sender does.
         with chdir(job.folder):
+            if job.reply_type == EVENTS and job.task == "course":
+                return _term_for_app(job)
             data, options = read_job(job)
             if job.reply_type == EVENTS and job.task == "inspect":
                 return _inspect_for_app(data, job, options)
@@ -95,6 +97,16 @@ def _inspect_for_app(data: Any, job: Job, options: dict[str, Any]) -> Reply:
         outcome = error.to_dict()
     with suppress(InputError):
         outcome |= preview(data, **options)
+    return Reply(json.dumps(outcome))
+
+
+def _term_for_app(job: Job) -> Reply:
+    """Open, save or grade a term for the app. A download that is a folder of files becomes a zip."""
+    from peerrank.web.term.form import answer_form
+
+    outcome, downloads = answer_form(job)
+    bodies = {name: body if isinstance(body, bytes) else _zip(body) for name, body in downloads.items()}
+    outcome["files"] = {name: base64.b64encode(body).decode() for name, body in bodies.items()}
     return Reply(json.dumps(outcome))
 
 

@@ -51,6 +51,8 @@ def openapi_document(*, needs_token: bool) -> dict[str, Any]:
         if needs_token:
             operation["security"] = [{"token": []}]
         operation["requestBody"] = _request_body(schema_name, options)
+        if not task.takes_records:
+            del operation["requestBody"]["content"][JSON]
         spec.path(f"/v1/{name}", operations={"post": operation})
     spec.path("/health", operations=_get_operation("health", "The server is up", Health.__name__))
     spec.path("/openapi.json", operations=_get_operation("openapi", "This document", {"type": "object"}))

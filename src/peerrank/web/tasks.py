@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from peerrank.agreement.options import AgreeOptions
 from peerrank.assignment.options import AssignOptions
 from peerrank.backends.options import ModelOptions
+from peerrank.courses.options import CourseOptions
 from peerrank.grading.options import GradeOptions
 from peerrank.io.options import ReadOptions
 from peerrank.options import Option, Options, declared
@@ -14,6 +15,7 @@ from peerrank.similarity.options import MODEL_MEASURES
 from peerrank.web.replies.agree import AgreeReply
 from peerrank.web.replies.assign import AssignReply
 from peerrank.web.replies.common import Summary
+from peerrank.web.replies.course import CourseReply
 from peerrank.web.replies.grade import GradeReply
 from peerrank.web.replies.inspect import InspectReply
 
@@ -28,6 +30,8 @@ class Task(NamedTuple):
     reply: type[Summary]
     """The structure of its reply in JSON."""
     has_report: bool = False
+    takes_records: bool = True
+    """Whether its data may come as JSON, in place of files."""
 
 
 TASKS = {
@@ -43,6 +47,14 @@ TASKS = {
         has_report=True,
     ),
     "assign": Task("Who reviews what, from a roster", AssignOptions, "peerrank.assignment.api", AssignReply),
+    "course": Task(
+        "A term's grades, from its policy and the files that it names, as parts or as one zip",
+        CourseOptions,
+        "peerrank.web.term.api",
+        CourseReply,
+        has_report=True,
+        takes_records=False,
+    ),
 }
 
 
