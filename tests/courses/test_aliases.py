@@ -37,11 +37,3 @@ def test_one_students_work_in_two_places_of_a_list_stops(ranked):
     with pytest.raises(InputError, match=r"'ana@x\.org' ranked .*'Cho Pak'") as stop:
         ranked.run()
     assert stop.value.code == "repeated_judgements"
-
-
-def test_a_file_that_an_option_names_is_found_beside_the_course_file(small):
-    expected = small.grades()
-    small.edit("ben@x.org,ana@x.org", "bee,ana@x.org", "a.csv").write(same="alias,person / bee,ben@x.org")
-    result = small.edit('"scavg"', '"scavg", identities = "same.csv"').run()
-    assert result.grades["grade"].tolist() == expected["grade"].tolist()
-    assert "bee" not in result.reviews["rater"].tolist()

@@ -92,3 +92,11 @@ def test_the_options_that_a_stop_offers_can_be_pasted(small):
     offered = next(line.strip() for line in str(stop.value).splitlines() if 'rater = "Student", item' in line)
     small.edit('options = { method = "scavg" }', offered)
     assert small.grades()["grade"].to_dict() == expected
+
+
+def test_a_file_that_an_option_names_is_found_beside_the_course_file(small):
+    small.edit('"scavg"', '"scavg", identities = "people.csv"')
+    with pytest.raises(InputError, match="key 'options': there is no file"):
+        small.run()
+    (assignment,) = small.write(people="signature,profile").run().settings["assignments"]
+    assert assignment["options"]["identities"] == str(small.path / "people.csv")

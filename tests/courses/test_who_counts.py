@@ -198,7 +198,7 @@ def test_one_student_may_have_a_later_deadline(small, extensions, late):
     ("extensions", "message"),
     [
         ("{ zoe = 2030-03-02 }", "'zoe' is not on the roster"),
-        ("{ ben = 2030-02-02 }", "before the 'deadline'"),
+        ("{ ben = 2030-02-02 }", "before the key 'deadline'"),
         ("{ ben.ode = 2030-03-02 }", "has a dot in quotes"),
         ("{ ben = 2030-03-02T08:00:00Z }", "has an offset"),
     ],

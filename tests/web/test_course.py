@@ -224,6 +224,14 @@ def test_a_new_appeal_keeps_the_earlier_ones_with_their_further_columns(client):
     assert grades[1]["note"].endswith(": =Late")
 
 
+def test_a_term_that_is_saved_half_filled_in_opens_again(client):
+    form = ask(client, SMALL, "open")["form"]
+    form["assignments"].append({"origin": None, "keys": {"weight": "three", "deadline": "unfinished"}})
+    form["appeals"] = [dict.fromkeys(["student", "assignment", "grade", "change", "reason"], "")]
+    reopened = ask(client, saved(client, SMALL, form), "open")["form"]
+    assert reopened["assignments"][1]["keys"] == form["assignments"][1]["keys"]
+
+
 def test_a_mistake_comes_with_its_place_in_the_form(client):
     form = ask(client, SMALL, "open")["form"]
     form["assignments"][0]["keys"]["weight"] = -1

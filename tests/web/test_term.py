@@ -205,7 +205,7 @@ def test_an_unclear_export_is_read_by_taking_up_a_suggestion(app):
     open_term(app, {"course.toml": policy, "roster.csv": roster, "a.csv": f"a,b,c\n{rows}"})
     message = failure(app)
     assert message.startswith("A, Reviews:") and "--" not in message
-    app.locator(".term [role=alert] .term-stack button").first.click()
+    app.get_by_role("button", name="'a' judged 'b'").click()
     expect(app.get_by_role("heading", name="The term is graded")).to_be_visible()
 
 
@@ -233,7 +233,9 @@ def test_a_policy_written_by_hand_is_edited_by_keyboard_on_a_narrow_phone(app):
     app.keyboard.type("3")
     tab_to(app, "Add an appeal")
     app.keyboard.press("Enter")
-    app.keyboard.type("ben\tExam\tExcuse\tIll")
+    for text in ("ben", "Exam", "Exc", "Ill"):
+        app.keyboard.type(text)
+        app.keyboard.press("Tab")
     tab_to(app, "Grade the term")
     app.keyboard.press("Enter")
     expect(app.get_by_role("heading", name="The term is graded")).to_be_focused()

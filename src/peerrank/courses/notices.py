@@ -296,7 +296,7 @@ def not_released(*, students: Sequence[str]) -> str:
 
 @warning("change_out_of_100")
 def change_out_of_100(*, place: str, change: float, points: float) -> str:
-    """An override's `change` does not say what it is out of, and the assignment is not out of 100. Write it as 5/100."""
+    """A bare `change` was taken as out of 100, though the assignment has other points. Write its maximum too."""
     return (
         f"{place}: the change of {change:g} is taken as out of 100, and not out of {points:g}. "
         f"Write it as {change:g}/100 or {change:g}/{points:g}."

@@ -4,7 +4,12 @@
 import { element } from "./dom.js";
 import { button, faultOf, labelled, parseNumber } from "./term-controls.js";
 
-const DECISIONS = { "": "Choose", change: "Add or take off points", grade: "Give a new grade", excused: "Excuse the student" };
+const DECISIONS = {
+  "": "Choose",
+  change: "Add or take off points",
+  grade: "Give a new grade",
+  excused: "Excuse the student",
+};
 const MARK_WITH_MAXIMUM = /^([+-]?[\d.]+)\s*(?:\/|of)\s*([\d.]+)$/;
 
 export function appealOf(row, id) {
@@ -37,7 +42,9 @@ const isSameName = (first, second) => String(first).toLowerCase() === String(sec
 // Give an assignment's appeals its new name. While others use that name they wait, so that no two lists are mixed.
 export function followName(assignment, term) {
   const { name } = assignment.keys;
-  const appeals = term.appeals.filter(({ values }) => values.assignment && isSameName(values.assignment, assignment.nameInAppeals));
+  const appeals = term.appeals.filter(
+    ({ values }) => values.assignment && isSameName(values.assignment, assignment.nameInAppeals),
+  );
   const otherNames = [
     ...term.assignments.filter((other) => other !== assignment).map(({ keys }) => keys.name),
     ...term.appeals.filter((appeal) => !appeals.includes(appeal)).map(({ values }) => values.assignment),
@@ -50,17 +57,32 @@ export function followName(assignment, term) {
 function fieldsOf({ values, isEdited }, term) {
   const names = term.assignments.map(({ keys }) => keys.name).filter(Boolean);
   const choices = new Map([["", "Choose"], ...names.map((name) => [name, name])]);
-  const student = term.offers.students?.find(([id]) => id === values.student);
   const mark = [
-    { key: "points", label: values.decision === "grade" ? "New grade" : "Points to add", type: "text", required: true,
-      hint: values.decision === "grade" ? "" : "Write -2 to take 2 off." },
+    {
+      key: "points",
+      label: values.decision === "grade" ? "New grade" : "Points to add",
+      type: "text",
+      required: true,
+      hint: values.decision === "grade" ? "" : "Write -2 to take 2 off.",
+    },
     // A new number always says what it is out of, so that it is never read on another scale than was meant.
-    { key: "outOf", label: "Out of", type: "number", required: isEdited && !Number.isNaN(parseNumber(values.points ?? "0")),
-      hint: "Such as 20 for the points of an essay out of 20, or 100 for percent." },
+    {
+      key: "outOf",
+      label: "Out of",
+      type: "number",
+      required: isEdited && !Number.isNaN(parseNumber(values.points ?? "0")),
+      hint: "Such as 20 for the points of an essay out of 20, or 100 for percent.",
+    },
   ];
   return [
-    { key: "student", label: "Student", type: "text", required: true, offers: "students",
-      hint: student && student[1] !== student[0] ? student[1] : "An id, address or name on the roster." },
+    {
+      key: "student",
+      label: "Student",
+      type: "text",
+      required: true,
+      offers: "students",
+      hint: "An id, address or name on the roster.",
+    },
     { key: "assignment", label: "Assignment", type: "choice", choices, required: true },
     { key: "decision", label: "Decision", type: "choice", choices: DECISIONS, required: true },
     ...(["grade", "change"].includes(values.decision) ? mark : []),
@@ -76,7 +98,9 @@ export function checkAppeals(term) {
     fieldsOf(appeal, term).flatMap((field) => {
       const value = appeal.values[field.key];
       const text = field.key === "outOf" && value <= 0 ? "Write a number above 0." : faultOf(field, value);
-      return text ? { id: appealFieldId(appeal, field.key), place: `Appeal ${position + 1}, ${field.label}`, text } : [];
+      return text
+        ? { id: appealFieldId(appeal, field.key), place: `Appeal ${position + 1}, ${field.label}`, text }
+        : [];
     }),
   );
 }
@@ -90,10 +114,18 @@ function appealCard(appeal, position, editor) {
       if (field.key === "decision") editor.redraw();
     };
     const list = field.offers && editor.listId(field.offers);
-    return labelled({ id: appealFieldId(appeal, field.key), field, value: appeal.values[field.key], set, list, editor });
+    return labelled({
+      id: appealFieldId(appeal, field.key),
+      field,
+      value: appeal.values[field.key],
+      set,
+      list,
+      editor,
+    });
   });
   const title = `Appeal ${position + 1}`;
-  const remove = () => editor.undoably(`Removed ${title.toLowerCase()}.`, () => editor.term.appeals.splice(position, 1));
+  const remove = () =>
+    editor.undoably(`Removed ${title.toLowerCase()}.`, () => editor.term.appeals.splice(position, 1));
   return element(
     "fieldset",
     { className: "term-card" },

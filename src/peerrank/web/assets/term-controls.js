@@ -8,7 +8,8 @@ const TIME = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d(?::\d\d)?)[.\d]*)?(.*)$/;
 const WHOLE_TIME = /^\d{4}-\d\d-\d\d(T[\d:.]+([+-]\d\d:\d\d)?)?$/;
 const UNFINISHED = "unfinished";
 
-export const button = (text, onclick, properties = {}) => element("button", { type: "button", onclick, ...properties }, text);
+export const button = (text, onclick, properties = {}) =>
+  element("button", { type: "button", onclick, ...properties }, text);
 
 // Return a number as it is typed, with either decimal mark, or NaN. "1,000" could mean two things, and so is NaN.
 export function parseNumber(text) {
@@ -40,7 +41,10 @@ function typed({ show = String, parse = (text) => text, check, inputMode = "text
 function namesControl({ id, value, set }) {
   const area = element("textarea", { id, rows: 2, value: [value ?? []].flat().join("\n") });
   area.oninput = () => {
-    const names = area.value.split("\n").map((name) => name.trim()).filter(Boolean);
+    const names = area.value
+      .split("\n")
+      .map((name) => name.trim())
+      .filter(Boolean);
     set(names.length ? names : undefined);
   };
   return area;
@@ -57,7 +61,12 @@ function choiceControl({ id, field, value, set }) {
 }
 
 function tickControl({ id, value, set }) {
-  return element("input", { id, type: "checkbox", checked: value === true, onchange: (event) => set(event.target.checked || undefined) });
+  return element("input", {
+    id,
+    type: "checkbox",
+    checked: value === true,
+    onchange: (event) => set(event.target.checked || undefined),
+  });
 }
 
 // Return a file input that looks like a button. Its own text would say "No file chosen" beside a file from a zip.
@@ -118,7 +127,12 @@ function deadlineControl({ id, value, set }) {
   };
   const zone = element("input", { value: parts.zone, ariaLabel: "Time zone", placeholder: "Time zone", size: 8 });
   zone.oninput = () => change({ zone: zone.value.trim() });
-  return element("div", { className: "term-line" }, timeInput({ id, value: parts.local }, (local) => change({ local })), zone);
+  return element(
+    "div",
+    { className: "term-line" },
+    timeInput({ id, value: parts.local }, (local) => change({ local })),
+    zone,
+  );
 }
 
 function extensionsControl({ id, value, set, editor }) {

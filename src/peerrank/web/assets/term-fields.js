@@ -4,7 +4,7 @@
 
 export const CLASS_FIELDS = [
   { key: "roster", label: "Roster", type: "file", required: true,
-    hint: "The gradebook as you export it from your platform, or any class list. Export it afresh before each upload." },
+    hint: "Your platform's gradebook, exported afresh before each upload, or any class list." },
   { key: "student", label: "Column of students' ids", type: "text", offers: "rosterHeadings", more: true,
     hint: "Leave it empty to have it found." },
   { key: "group", label: "Column of groups", type: "text", offers: "rosterHeadings", more: true,
@@ -21,7 +21,8 @@ export const ASSIGNMENT_FIELDS = [
     hint: "A table with a grade for each student, or for each group." },
   { key: "rubric", label: "Rubric", type: "file", kind: "peers",
     hint: "A table with the columns criterion, max and weight." },
-  { key: "scale", label: "Range of scores", type: "range", hint: "Such as 0 to 10. Leave it empty if there is a rubric." },
+  { key: "scale", label: "Range of scores", type: "range",
+    hint: "Such as 0 to 10. Leave it empty if there is a rubric." },
   { key: "plan", label: "Plan of reviews", type: "file", kind: "peers", hint: "Who was to review what." },
   { key: "gold", label: "Staff grades", type: "file", kind: "peers",
     hint: "Your own grades for some of the work, on the scale of the reviews. With a rubric, out of 100." },
@@ -56,7 +57,7 @@ export const ASSIGNMENT_FIELDS = [
   { key: "contribution_share", label: "Percent that follows the ratings", type: "percent", usual: "50", more: true,
     hint: "The part of a team's mark that is shared out by the teammates' ratings." },
   { key: "cap", label: "Highest factor", type: "number", more: true,
-    hint: "With 1.2, no member gets over 1.2 times their share of the team's mark." },
+    hint: "With 1.2, the ratings credit nobody with more than 1.2 times an equal part of the work." },
   { key: "self_ratings", label: "Count what members give themselves", type: "tick", more: true },
   { key: "options.curve", label: "Curve", type: "curve", kind: "peers", more: true,
     hint: "The mean and the spread, such as 70, 10. Rankings need this, or staff grades." },
@@ -64,14 +65,15 @@ export const ASSIGNMENT_FIELDS = [
     hint: "Fill in this and the next three only if the export is misread." },
   { key: "options.item", label: "Column of the work", type: "text", offers: "headings", more: true },
   { key: "options.author", label: "Column of authors", type: "text", offers: "headings", more: true },
-  { key: "options.value", label: "Column of scores", type: "text", offers: "headings", more: true },
+  { key: "options.value", label: "Columns of scores", type: "names", more: true, hint: "One on each line." },
   { key: "reading", label: "Saved reading", type: "file", more: true,
     hint: "The file reading.toml, from grading one export with the same columns." },
 ];
 
 export const APPEALS_FIELD = { key: "overrides", label: "Appeals" };
 
-const FIELD_OF_KEY = new Map([...CLASS_FIELDS, ...ASSIGNMENT_FIELDS, APPEALS_FIELD].map((field) => [field.key, field]));
+const ALL_FIELDS = [...CLASS_FIELDS, ...ASSIGNMENT_FIELDS, APPEALS_FIELD];
+const FIELD_OF_KEY = new Map(ALL_FIELDS.map((field) => [field.key, field]));
 
 // Return the field for a key of the policy, or for a key within `options`, or undefined if the form has none.
 export const fieldOf = (key) => FIELD_OF_KEY.get(key) ?? FIELD_OF_KEY.get(`options.${key}`);
@@ -87,8 +89,7 @@ export function fieldsOf({ kind, keys }) {
 }
 
 export function getKey(keys, key) {
-  const [outer, inner] = key.split(".");
-  return key.startsWith("options.") ? keys[outer]?.[inner] : keys[key];
+  return key.startsWith("options.") ? keys.options?.[key.slice("options.".length)] : keys[key];
 }
 
 // Give a key this value, or remove the key if the value is undefined.
@@ -106,8 +107,8 @@ export function setKey(keys, key, value) {
 
 // Return the keys that none of these fields shows. They come from a policy written by hand, or from a suggestion.
 export function keysWithoutField(keys, fields) {
-  const all = Object.keys(keys).flatMap((key) =>
-    key === "options" && keys.options instanceof Object ? Object.keys(keys.options).map((inner) => `options.${inner}`) : key,
-  );
+  const hasOptions = keys.options instanceof Object;
+  const options = Object.keys(hasOptions ? keys.options : {}).map((key) => `options.${key}`);
+  const all = [...Object.keys(keys).filter((key) => key !== "options" || !hasOptions), ...options];
   return all.filter((key) => !fields.some((field) => field.key === key));
 }

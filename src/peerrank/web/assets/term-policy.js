@@ -15,11 +15,16 @@ const KIND_FIELD = {
 // A block is an assignment, or else the term itself. Both have `keys`.
 export const fieldId = (block, key) => `term-${block.id ?? "top"}-${key}`;
 
-export const titleOf = (assignment, term) => String(assignment.keys.name ?? `Assignment ${term.assignments.indexOf(assignment) + 1}`);
+export const titleOf = (assignment, term) =>
+  String(assignment.keys.name ?? `Assignment ${term.assignments.indexOf(assignment) + 1}`);
 
 // Return each block with its fields, and with what a message puts before a field's label.
 function blocksOf(term) {
-  const assignments = term.assignments.map((block) => ({ block, fields: fieldsOf(block), prefix: `${titleOf(block, term)}, ` }));
+  const assignments = term.assignments.map((block) => ({
+    block,
+    fields: fieldsOf(block),
+    prefix: `${titleOf(block, term)}, `,
+  }));
   return [{ block: term, fields: CLASS_FIELDS, prefix: "" }, ...assignments];
 }
 
@@ -74,7 +79,8 @@ function moreSettings(block, fields, editor) {
     {},
     element("summary", {}, "More settings"),
     element("div", { className: "term-fields" }, ...controls),
-    others.length > 0 && element("div", { className: "term-stack" }, element("p", {}, "These settings also apply:"), ...others),
+    others.length > 0 &&
+      element("div", { className: "term-stack" }, element("p", {}, "These settings also apply:"), ...others),
   );
 }
 
@@ -114,12 +120,18 @@ function assignmentCard(assignment, position, editor) {
     editor.changed();
     editor.redraw(fieldId(assignment, "title"));
   };
-  const remove = () => editor.undoably(`Removed ${titleOf(assignment, term)}.`, () => term.assignments.splice(position, 1));
+  const remove = () =>
+    editor.undoably(`Removed ${titleOf(assignment, term)}.`, () => term.assignments.splice(position, 1));
   return folded(
     assignment,
     "isOpen",
     { className: "term-card" },
-    element("summary", { id: fieldId(assignment, "title") }, title, assignment.keys.frozen && element("small", {}, " (frozen)")),
+    element(
+      "summary",
+      { id: fieldId(assignment, "title") },
+      title,
+      assignment.keys.frozen && element("small", {}, " (frozen)"),
+    ),
     element(
       "div",
       { className: "term-fields" },
@@ -128,7 +140,12 @@ function assignmentCard(assignment, position, editor) {
       ...fields.filter((field) => !field.more).map((field) => fieldView(assignment, field, editor)),
     ),
     moreSettings(assignment, [nameField, ...fields], editor),
-    element("div", { className: "row" }, position > 0 && button("Move it earlier", moveUp), button("Remove this assignment", remove)),
+    element(
+      "div",
+      { className: "row" },
+      position > 0 && button("Move it earlier", moveUp),
+      button("Remove this assignment", remove),
+    ),
   );
 }
 
@@ -145,7 +162,7 @@ export function assignmentsView(editor) {
   ];
 }
 
-// Return the places that a dropped file can be put in. Each has its `text`, and a function that finds or makes its block.
+// Return the places that a dropped file can be put in. `getBlock` finds the place's block, or makes it.
 function placesForFiles(term) {
   const places = blocksOf(term).flatMap(({ block, fields, prefix }) =>
     fields.filter(takesFiles).map(({ key, label }) => {
@@ -154,7 +171,12 @@ function placesForFiles(term) {
     }),
   );
   const inNewAssignment = (text, key) => ({ text, key, getBlock: () => addAssignment(term, { [key]: true }) });
-  places.splice(1, 0, inNewAssignment("A new assignment, Reviews", "reviews"), inNewAssignment("A new assignment, Your marks", "marks"));
+  places.splice(
+    1,
+    0,
+    inNewAssignment("A new assignment, Reviews", "reviews"),
+    inNewAssignment("A new assignment, Your marks", "marks"),
+  );
   return places;
 }
 
@@ -180,7 +202,10 @@ export function looseFilesView(editor) {
       return editor.lookAtFiles();
     };
     const leaveOut = () => editor.undoably(`Left out ${name}.`, takeOffList);
-    const buttons = [button("Put it there", put, { ariaLabel: `Put it there: ${name}` }), button("Leave it out", leaveOut, { ariaLabel: `Leave it out: ${name}` })];
+    const buttons = [
+      button("Put it there", put, { ariaLabel: `Put it there: ${name}` }),
+      button("Leave it out", leaveOut, { ariaLabel: `Leave it out: ${name}` }),
+    ];
     return element("div", { className: "term-card" }, view, element("div", { className: "row" }, ...buttons));
   });
 }

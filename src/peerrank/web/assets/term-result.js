@@ -20,13 +20,16 @@ const DOWNLOADS = {
 export function resultView({ files, warnings, command }, editor) {
   const names = Object.keys(DOWNLOADS).filter((name) => name in files);
   const urls = new Map(names.map((name) => [name, URL.createObjectURL(asFile({ name, base64: files[name] }))]));
-  const links = names.map((name) => element("a", { href: urls.get(name), download: name, className: "download" }, DOWNLOADS[name]));
+  const links = names.map((name) =>
+    element("a", { href: urls.get(name), download: name, className: "download" }, DOWNLOADS[name]),
+  );
   const withoutColumn = editor.term.assignments.filter(({ keys }) => !keys.column).map(({ keys }) => keys.name);
   const parts = [
     element("h3", { id: "term-result-title", tabIndex: -1 }, "The term is graded"),
     warningList(warnings.map(reword)),
     element("h3", {}, "Download"),
-    withoutColumn.length > 0 && element("p", {}, `The upload file leaves out ${withoutColumn.join(", ")}, for lack of a “Gradebook column”.`),
+    withoutColumn.length > 0 &&
+      element("p", {}, `The upload file leaves out ${withoutColumn.join(", ")}, for lack of a “Gradebook column”.`),
     element("div", { className: "row" }, ...links),
     ...freezeView(files["grades.csv"], editor),
     element("h3", {}, "The report"),
@@ -50,7 +53,10 @@ function freezeView(grades, editor) {
     .map((assignment) => {
       const title = titleOf(assignment, term);
       const freeze = () => {
-        const name = `released-${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 40)}.csv`;
+        const name = `released-${title
+          .toLowerCase()
+          .replace(/[^\p{L}\p{N}]+/gu, "-")
+          .slice(0, 40)}.csv`;
         assignment.keys.frozen = { upload: addFile(term, { name, base64: grades }) };
         editor.changed();
         editor.redraw("term-grade");
@@ -61,7 +67,13 @@ function freezeView(grades, editor) {
   const frozen = term.assignments.filter(({ keys }) => keys.frozen).map(({ keys }) => keys.name);
   return [
     element("h3", {}, "Freeze what you release"),
-    buttons.length > 0 && element("p", {}, "A late review can move everyone's grade a little. Freeze an assignment when you release its grades, and then save the term."),
+    buttons.length > 0 &&
+      element(
+        "p",
+        {},
+        "A late review can move everyone's grade a little. " +
+          "Freeze an assignment when you release its grades, and then save the term.",
+      ),
     frozen.length > 0 && element("p", {}, `Frozen: ${frozen.join(", ")}.`),
     element("div", { className: "row" }, ...buttons),
   ];

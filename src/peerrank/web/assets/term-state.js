@@ -15,7 +15,17 @@ const STORAGE_KEY = "peerrank-term";
 const BLANK_POLICY = "# A term's grading policy. Run it with:  peerrank course course.toml --out results\n";
 
 function emptyTerm() {
-  return { nextId: 1, files: {}, base: [], loose: [], keys: {}, assignments: [], appeals: [], offers: {}, isSaved: true };
+  return {
+    nextId: 1,
+    files: {},
+    base: [],
+    loose: [],
+    keys: {},
+    assignments: [],
+    appeals: [],
+    offers: {},
+    isSaved: true,
+  };
 }
 
 export function newTerm() {
@@ -42,7 +52,15 @@ export function addFile(term, file) {
 
 export function addAssignment(term, keys = {}, origin = null) {
   const kind = keys.marks && !keys.reviews ? "staff" : "peers";
-  const assignment = { id: term.nextId++, origin, keys, kind, nameInAppeals: keys.name, setAside: {}, isOpen: origin === null };
+  const assignment = {
+    id: term.nextId++,
+    origin,
+    keys,
+    kind,
+    nameInAppeals: keys.name,
+    setAside: {},
+    isOpen: origin === null,
+  };
   term.assignments.push(assignment);
   return assignment;
 }
@@ -79,7 +97,14 @@ function uploadsIn(value) {
 export function readFile(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, base64: reader.result.split(";base64,").at(-1).replace(/^data:$/, "") });
+    reader.onload = () =>
+      resolve({
+        name: file.name,
+        base64: reader.result
+          .split(";base64,")
+          .at(-1)
+          .replace(/^data:$/, ""),
+      });
     reader.onerror = () => reject(new Error(`${file.name} cannot be read. If it is a folder, make a zip of it.`));
     reader.readAsDataURL(file);
   });

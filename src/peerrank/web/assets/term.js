@@ -60,7 +60,11 @@ class TermEditor {
     return [
       section(
         "Your term",
-        element("p", {}, "To begin a term, give its roster below. To go on with one, drop the zip that you saved last time."),
+        element(
+          "p",
+          {},
+          "To begin a term, give its roster below. To go on with one, drop the zip that you saved last time.",
+        ),
         element(
           "div",
           { className: "row" },
@@ -130,7 +134,7 @@ class TermEditor {
   #showWhetherSaved() {
     this.#parts.saved.textContent = this.term.isSaved
       ? "The server keeps nothing. The zip is your record of the term."
-      : "There are changes that you have not saved. The server keeps nothing, so save the term before you close this tab.";
+      : "You have unsaved changes. The server keeps nothing, so save the term before you close this tab.";
     this.#parts.saved.className = this.term.isSaved ? "" : "term-unsaved";
   }
 
@@ -193,7 +197,7 @@ class TermEditor {
     }
   }
 
-  // Add the files that were chosen in the field with this id. Resolve to what stands for them in the policy, or to null.
+  // Add the files that were chosen in the field with this id. Resolve to their values in the policy, or to null.
   async takeFiles(files, id) {
     const copies = await this.#readFiles(files, id);
     return copies?.map((file) => ({ upload: addFile(this.term, file) })) ?? null;
@@ -235,7 +239,7 @@ class TermEditor {
 
   // Asking the server
 
-  // Post a request, in place of any earlier one with this purpose. Resolve to the reply, or to null if it was cancelled.
+  // Post a request, in place of any earlier one with this purpose. Resolve to the reply, or to null if cancelled.
   async #post(purpose, request, onProgress = () => {}) {
     this.#requests[purpose]?.abort();
     this.#requests[purpose] = new AbortController();
@@ -244,10 +248,12 @@ class TermEditor {
     if (signal.aborted) return null;
     if (reply.error?.code !== "unauthorized") return reply;
     this.#signIn.hidden = false;
-    return { error: { message: "Enter “This server's token” at the top, and try again. Whoever runs the server has it." } };
+    return {
+      error: { message: "Enter “This server's token” at the top, and try again. Whoever runs the server has it." },
+    };
   }
 
-  #takeOffers({ students, rosterHeadings, gradeHeadings, headings = [] }, assignments) {
+  #takeOffers({ students = this.term.offers.students, rosterHeadings, gradeHeadings, headings = [] }, assignments) {
     this.term.offers = { students, rosterHeadings, gradeHeadings };
     for (const [position, assignment] of assignments.entries()) assignment.headings = headings[position];
     this.#drawLists();

@@ -1,4 +1,4 @@
-"""The function behind `/v1/course`. Unlike `peerrank.course`, it lets a policy name only the files that came with it."""
+"""The function behind `/v1/course`. Unlike `peerrank.course`, it lets a policy name only the files sent with it."""
 
 from pathlib import Path
 from typing import Any

@@ -20,7 +20,7 @@ COLUMNS = ("student", "assignment", "grade", "change", "reason")
 
 
 def read_appeals(term: TermFiles, name: Any) -> list[dict[str, str]]:
-    """Return the rows of the file of overrides with this name, if any. Further columns are kept under their headings."""
+    """Return the rows of the file of overrides with this name, if any. Further columns keep their headings."""
     table = _read_table(term, name)
     if table is None:
         return []

@@ -1,4 +1,4 @@
-"""Answering the app, which opens a term, saves it or grades it. Like the app's other replies, this is free to change."""
+"""Answering the app, which opens, saves or grades a term. Like the app's other replies, these are free to change."""
 
 import shlex
 from contextlib import suppress
@@ -13,7 +13,7 @@ from peerrank.courses.folder import PolicyFolder
 from peerrank.courses.options import CourseOptions
 from peerrank.courses.policy import OPTION_KEYS
 from peerrank.errors import InputError, OptionError, PeerrankError
-from peerrank.io.roster import Roster, read_roster
+from peerrank.io.roster import read_roster
 from peerrank.io.table import read_table
 from peerrank.notices import condense
 from peerrank.progress import report_progress
@@ -81,21 +81,17 @@ def _list_headings(term: TermFiles, keys: dict[str, Any]) -> list[str]:
 
 
 def _describe_roster(term: TermFiles, keys: dict[str, Any]) -> dict[str, Any]:
-    """Return the roster's students and headings, for the form to offer."""
+    """Return the roster's headings, for the form to offer. Stop if the file is no table."""
     path = _locate(term, keys.get("roster"))
     if path is None:
         return {}
     with errors_under_key("roster"):
-        roster = read_roster(path, student=keys.get("student"), group=keys.get("group"))
-    return {
-        "students": _list_students(roster),
-        "rosterHeadings": list(map(str, roster.cells.columns)),
-        "gradeHeadings": list_grade_headings(roster),
-    }
-
-
-def _list_students(roster: Roster) -> list[tuple[str, str]]:
-    return list(zip(roster.students, roster.names, strict=True))
+        headings = read_table(path).names()
+    grade_headings = headings
+    # Only the reviews may show which column has the ids, so it is for grading to refuse a roster.
+    with suppress(InputError):
+        grade_headings = list_grade_headings(read_roster(path))
+    return {"rosterHeadings": headings, "gradeHeadings": grade_headings}
 
 
 def _grade(term: TermFiles, form: TermForm) -> tuple[dict[str, Any], Downloads]:
@@ -104,7 +100,7 @@ def _grade(term: TermFiles, form: TermForm) -> tuple[dict[str, Any], Downloads]:
     saved = {name: bytes_of(content) for name, content in result._files().items()}
     pages = {name: page for name, page in saved.items() if name.startswith(_PAGES_FOLDER)}
     summary = {
-        "students": _list_students(result._term.roster),
+        "students": list(zip(result._term.roster.students, result._term.names, strict=True)),
         "warnings": [number_appeals(text, term, form.keys.get("overrides")) for text in condense(result.warnings)],
         "command": shlex.join(["peerrank", "course", term.policy, "--out", "results"]),
     }

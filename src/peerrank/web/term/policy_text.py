@@ -3,13 +3,16 @@
 import re
 import tomllib
 from collections.abc import Mapping, MutableMapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from peerrank.errors import InputError
 
+_HEADING = "[[assignment]]"
 _START_OF_BLOCK = re.compile(r"""^(?:[ \t]*#.*\n)*[ \t]*\[\[[ \t]*["']?assignment["']?[ \t]*\]\]""", re.MULTILINE)
 """An assignment's heading, with the comments right above it. tomlkit would count those to the block before."""
 
@@ -24,16 +27,17 @@ class Block(NamedTuple):
 
 def rewrite_policy(text: str, top_keys: Mapping[str, Any], blocks: Sequence[Block]) -> str:
     """Return the text with these keys above the assignments, and with these assignments in this order."""
-    head, *old_blocks = _split(text)
-    pieces = [_with_keys(head, top_keys)]
-    for origin, keys in blocks:
-        pieces.append(_with_keys("[[assignment]]\n" if origin is None else old_blocks[origin], keys))
-    rewritten = "\n\n".join(piece.strip("\n") for piece in pieces if piece.strip()) + "\n"
-
-    written = tomllib.loads(rewritten)
-    if written.pop("assignment", []) != [block.keys for block in blocks] or written != top_keys:
-        raise InputError("The app cannot change this policy safely. Edit it as text.", code="bad_course_file")
-    return rewritten
+    # The text is read back, so that no unusual layout can lead to a policy other than the one that was asked for.
+    with suppress(TOMLKitError, tomllib.TOMLDecodeError, IndexError):
+        head, *old_blocks = _split(text)
+        pieces = [_with_keys(head, top_keys)]
+        for origin, keys in blocks:
+            pieces.append(_with_keys(_HEADING if origin is None else old_blocks[origin], keys))
+        rewritten = "\n\n".join(piece.strip("\n") for piece in pieces if piece.strip()) + "\n"
+        written = tomllib.loads(rewritten)
+        if written.pop("assignment", []) == [block.keys for block in blocks] and written == top_keys:
+            return rewritten
+    raise InputError("The app cannot change this policy safely. Edit it as text.", code="bad_course_file")
 
 
 def _split(text: str) -> list[str]:
@@ -43,7 +47,7 @@ def _split(text: str) -> list[str]:
     if isinstance(assignments, tomlkit.items.Array):
         # A list on one line has no headings to split at, so it is spelt out in blocks.
         del document["assignment"]
-        blocks = [_with_keys("[[assignment]]\n", keys) for keys in assignments.unwrap()]
+        blocks = [_with_keys(_HEADING, keys) for keys in assignments.unwrap()]
         return [document.as_string(), *blocks]
     starts = [0, *(match.start() for match in _START_OF_BLOCK.finditer(text)), len(text)]
     return [text[start:end] for start, end in pairwise(starts)]

@@ -30,7 +30,7 @@ class TermFiles(NamedTuple):
 
 
 def read_upload(parts: Sequence[str]) -> TermFiles:
-    """Return the term in these stored uploads. A zip that comes alone is unpacked, and any other is one of the files."""
+    """Return the term in these stored uploads. A zip is unpacked only if it comes alone."""
     contents = {Path(part).name: Path(part).read_bytes() for part in parts}
     if len(contents) == 1:
         ((name, content),) = contents.items()
