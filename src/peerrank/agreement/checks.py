@@ -176,10 +176,15 @@ def _check_groups_and_pair(result: QuestionResult, options: AgreeOptions) -> Ite
         yield notices.no_pair(question=name, pair=options.pair)
 
 
+def likely_model_names(raters: Sequence[str]) -> list[str]:
+    """Return the raters who have the names of models. An e-mail address's domain does not count."""
+    return [rater for rater in raters if _MODEL_NAME.search(rater.partition("@")[0])]
+
+
 def _check_rater_names(results: Sequence[QuestionResult], options: AgreeOptions) -> Iterator[Notice]:
-    """Warn if some of the people, but not all, have the names of models. An e-mail address's domain does not count."""
+    """Warn if some of the people, but not all, have the names of models."""
     raters = sorted({rater for result in results if not result.question.anonymous for rater in result.question.raters})
-    likely = [rater for rater in raters if _MODEL_NAME.search(rater.partition("@")[0])]
+    likely = likely_model_names(raters)
     if 0 < len(likely) < len(raters):
         all_models = [*(options.model_raters or ()), *likely]
         yield notices.likely_models(raters=likely, flags=shlex.join(flags(AgreeOptions, {"model_raters": all_models})))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.data.judgements import Judgements, with_index
+from peerrank.data.names import pick
 from peerrank.data.questions import DEFAULT_TASK, Answers, Scores
 from peerrank.errors import InputError
 from peerrank.grading.criteria import make_criteria_add_up
@@ -30,13 +32,14 @@ from peerrank.grading.self_reviews import Authors, author_codes, keep_peer_revie
 from peerrank.io.api import Input, as_judgements
 from peerrank.io.gold_and_weights import read_weights
 from peerrank.io.people import People
-from peerrank.io.reading_file import with_saved_options
+from peerrank.io.reading_file import load_reading, with_saved_options
 from peerrank.io.reliabilities import reliabilities_in
 from peerrank.notices import Notice
 from peerrank.options import takes
 from peerrank.report.result import combine_questions, paths_among
 from peerrank.stats.arrays import Floats
 from peerrank.stats.threads import run_side_by_side
+from peerrank.wording import listed
 
 
 @takes(GradeOptions)
@@ -112,12 +115,36 @@ def _read_judgements(data: Input, options: GradeOptions, rubric: Rubric | None) 
     criterion_names = [criterion.name for criterion in rubric]
     value_columns = tuple(dict.fromkeys([*criterion_names, *options.value]))
     try:
-        return as_judgements(data, replace(options, value=value_columns), options.context_columns)
+        judgements = as_judgements(data, replace(options, value=value_columns), options.context_columns)
     except InputError as error:
         if not options.value:
             # The reader blames --value for a name that came from the rubric.
             error.args = (re.sub(r"--value(?= '.*' matches)", "the rubric's criterion", str(error)),)
         raise
+    _refuse_criteria_left_out(judgements, options)
+    return judgements
+
+
+def _refuse_criteria_left_out(judgements: Judgements, options: GradeOptions) -> None:
+    """Stop if the rubric has brought back a column of scores that the user's reading or `--ignore` leaves out."""
+    if judgements.format != "table":
+        return
+    columns = [use.column for use in judgements.columns]
+    left_out = set()
+    for wanted in options.ignore:
+        with suppress(InputError):  # It may name a nested field, which is none of the file's own columns.
+            left_out.add(columns[pick(columns, wanted, "column", "--ignore")])
+    saved = None if options.reading is None else load_reading(options.reading)
+    if saved is not None:
+        left_out.update(use.column for table in saved.tables for use in table.columns if use.role != "value")
+    left_out.difference_update(options.value)
+    names = [question.name for question in judgements.questions if question.kind == "scores"]
+    if counted_anyway := [name for name in names if name in left_out]:
+        raise InputError(
+            f"The reading leaves out {listed(counted_anyway)}, which the rubric counts. "
+            "Read every criterion as scores, or remove its row from the rubric.",
+            code="bad_rubric",
+        )
 
 
 def _choose_comments(judgements: Judgements, options: GradeOptions) -> list[Answers]:

@@ -1,6 +1,7 @@
 """The options of `grade`, checked before any file is read."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -36,6 +37,9 @@ RECORDED_OPTIONS = (
     "target_reliability",
 )
 
+_COMMA_IN_NUMBER = re.compile(r"(\d+),(\d+)(?=$|[\s,;])")
+_END_OF_NAMED_SCORE = re.compile(r"(=\s*[-+.\d]+)[\s,;]+")
+
 # Each of these declares an option under its own heading of the help.
 _staff = partial(option, group="staff time")
 _handing_out = partial(option, group="handing out the grades")
@@ -63,19 +67,37 @@ class Cutoff(NamedTuple):
 
 
 def _parse_cutoffs(given: float | str | Mapping[str, float]) -> list[Cutoff]:
-    """Parse one value of `cutoff`, such as `50`, `A=70`, `A=70,B=60` or `fail`. What is unreadable gets NaN."""
+    """Parse one value of `cutoff`, such as `50`, `A=70`, `A=70 B=60` or `fail`. What is unreadable gets NaN."""
     if isinstance(given, Mapping):
         return [Cutoff(name, score) for name, score in given.items()]
     if not isinstance(given, str):
         return [Cutoff("", given)]
-    if given.count("=") > 1 and "," in given:
-        return [cutoff for part in given.split(",") for cutoff in _parse_cutoffs(part)]
-    name, equals_sign, number = given.rpartition("=")
+    if comma := _COMMA_IN_NUMBER.search(given):
+        whole, fraction = comma.groups()
+        raise OptionError(
+            f"--cutoff {quoted(given)} could hold the number {whole}.{fraction}, or the two numbers {whole} and "
+            f"{fraction}. Write {whole}.{fraction} for one, or name both, as in A={whole} B={fraction}."
+        )
+    entries = _split_cutoffs(given)
+    return [_parse_cutoff(entry, is_alone=len(entries) == 1) for entry in entries]
+
+
+def _split_cutoffs(text: str) -> list[str]:
+    """Split a list of cutoffs after each named score, and at commas unless they are within the only name."""
+    is_one_name = text.count("=") == 1
+    separated = _END_OF_NAMED_SCORE.sub(r"\1\n", text.strip())
+    return re.split("\n" if is_one_name else "[\n,;]", separated.rstrip("\n"))
+
+
+def _parse_cutoff(entry: str, *, is_alone: bool) -> Cutoff:
+    name, equals_sign, number = (part.strip() for part in entry.rpartition("="))
     try:
-        return [Cutoff(name.strip(), float(number))]
+        return Cutoff(name, math.nan if "=" in name else float(number))
     except ValueError:
-        is_name_alone = not equals_sign and given[:1].isalpha()
-        return [Cutoff(given.strip(), None) if is_name_alone else Cutoff(name, math.nan)]
+        # In `A=8 B 6`, the second entry has lost its equals sign, and is not the name of the lowest band.
+        may_hold_score = not is_alone and any(map(str.isdigit, number))
+        is_name = not equals_sign and number[:1].isalpha() and not may_hold_score
+        return Cutoff(number, None) if is_name else Cutoff(name, math.nan)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

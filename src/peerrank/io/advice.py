@@ -54,7 +54,7 @@ def with_advice(error: InputError, options: ReadOptions, read: Read) -> InputErr
     lines = []
     for tried, judgements in _working_suggestions(error.suggestions, options, read):
         counts = judgements.counts
-        examples = _example_judgements(judgements)
+        examples = example_judgements(judgements)
         if any(offer["counts"] == counts and offer["examples"] == examples for offer in offers):
             continue
         all_options = {name: _as_json_value(value) for name, value in (given | tried["options"]).items()}
@@ -108,7 +108,7 @@ def _as_json_value(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def _example_judgements(judgements: Judgements) -> list[str]:
+def example_judgements(judgements: Judgements) -> list[str]:
     """Put a few judgements into words, so that a person can tell whether a reading makes sense."""
     sentences = []
     for example in range(_EXAMPLES):

@@ -13,7 +13,7 @@ from peerrank.data.judgements import Judgements
 from peerrank.data.numbers import number_text
 from peerrank.data.questions import Answers, Question, Rankings, Scores
 from peerrank.data.reading import NOT_USED, Use
-from peerrank.io.api import Input, Readable, as_judgements, read_sources
+from peerrank.io.api import Input, as_judgements, read_sources
 from peerrank.io.inputs import sources_of
 from peerrank.io.options import ReadOptions
 from peerrank.io.source import Source
@@ -87,17 +87,10 @@ def inspect(data: Input, options: ReadOptions) -> Inspection:
         counts=judgements.counts,
         warnings=list(judgements.warnings),
         settings={"source": judgements.source, "format": judgements.format, "reading": dict(judgements.reading)},
-        questions=pd.DataFrame(map(_describe_question, judgements.questions)),
+        questions=pd.DataFrame(map(describe_question, judgements.questions)),
         columns=_describe_columns(judgements.columns, cells),
         sample=_sample_rows(cells),
     )
-
-
-@takes(ReadOptions)
-def preview(data: Readable, options: ReadOptions) -> dict[str, Any]:
-    """Return an inspection's `columns` and `sample` with no roles, so that a person can give those if reading stops."""
-    cells = _first_cells(sources_of(data, options)[0], "")
-    return {"columns": _describe_columns([Use(name, "") for name in cells], cells), "sample": _sample_rows(cells)}
 
 
 def _first_cells(source: Source, sheet: str) -> dict[str, list[str]]:
@@ -125,7 +118,7 @@ def _sample_rows(cells: dict[str, list[str]]) -> list[dict[str, str]]:
     return [dict(zip(cells, row, strict=True)) for row in rows]
 
 
-def _describe_question(question: Question) -> dict[str, Any]:
+def describe_question(question: Question) -> dict[str, Any]:
     """Return the question's row in the table of questions."""
     item_judgements = np.bincount(question.item)
     remarks = [

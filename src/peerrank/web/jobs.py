@@ -17,7 +17,7 @@ from peerrank.notices import condense
 from peerrank.options import flags
 from peerrank.progress import report_progress
 from peerrank.web.job_input import Job, read_job
-from peerrank.web.tasks import TASKS, load_function
+from peerrank.web.tasks import RECOGNISE, TASKS, load_function
 
 JSON = "application/json"
 HTML = "text/html"
@@ -53,6 +53,8 @@ def error_reply(error: PeerrankError) -> Reply:
 def run(job: Job) -> Reply:
     """Do a job. Every failure becomes a reply, so that the worker lives on."""
     try:
+        if job.task == RECOGNISE:
+            return _recognise_for_app(job)
         # Within the uploads' folder, messages and commands name a file as its sender does.
         with chdir(job.folder):
             data, options = read_job(job)
@@ -84,17 +86,25 @@ def _remove_upload_paths(error: PeerrankError, job: Job) -> None:
         suggestion["options"] = {name: value for name, value in options.items() if name not in job.uploads}
 
 
-def _inspect_for_app(data: Any, job: Job, options: dict[str, Any]) -> Reply:
-    """Inspect the data. If reading stops, the reply also has the columns, so that a person can give them roles."""
-    from peerrank.io.inspect import inspect, preview
+def _recognise_for_app(job: Job) -> Reply:
+    """Say what each uploaded file seems to be."""
+    from peerrank.web.recognition import recognise
 
+    with chdir(job.folder):
+        return Reply(json.dumps({"files": [recognise(path)._asdict() for path in job.uploads.get("file", [])]}))
+
+
+def _inspect_for_app(data: Any, job: Job, options: dict[str, Any]) -> Reply:
+    """Show the data's reading. If reading stops, the reply also has the columns, for a person to give them roles."""
+    from peerrank.io.options import ReadOptions
+    from peerrank.web.reading_view import view_reading, view_unread_table
+
+    read_options = ReadOptions(**options)
     try:
-        return Reply(inspect(data, **options).to_json())
+        return Reply(json.dumps(view_reading(data, read_options)))
     except InputError as error:
         _remove_upload_paths(error, job)
-        outcome = error.to_dict()
-    with suppress(InputError):
-        outcome |= preview(data, **options)
+        outcome = error.to_dict() | view_unread_table(data, read_options)
     return Reply(json.dumps(outcome))
 
 
@@ -130,7 +140,11 @@ def _equivalent_command(job: Job, options: dict[str, Any]) -> str:
         if part != "file":
             names = [Path(path).name for path in paths]
             file_names[part] = names if len(names) > 1 else names[0]
-    words = [*job.uploads.get("file", []), *flags(TASKS[job.task].options, options | file_names)]
+    if isinstance(options.get("reading"), dict):
+        file_names["reading"] = "reading.toml"  # The result has this file, which holds the reading that was sent.
+    # A name that starts with a dash would be taken for a flag.
+    inputs = [f"./{name}" if name.startswith("-") else name for name in job.uploads.get("file", [])]
+    words = [*inputs, *flags(TASKS[job.task].options, options | file_names)]
     return shlex.join(["peerrank", job.task, *words, "--out", "results"])
 
 

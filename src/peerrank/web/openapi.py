@@ -152,8 +152,6 @@ def _options_schema(schema_name: str, options: dict[str, Option]) -> dict[str, A
             ... if option.default is MISSING else option.default,
             description=option.meaning,
             ge=option.least,
-            # The app's forms take their headings and placeholders from these.
-            json_schema_extra={"x-group": option.group or "", "x-pattern": option.metavar or ""},
         )
         fields[name] = (_json_type(option), field)
     return dict(create_model(schema_name, __config__=ConfigDict(extra="forbid"), **fields).model_json_schema())

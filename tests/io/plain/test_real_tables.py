@@ -11,7 +11,7 @@ import pytest
 
 import peerrank
 from peerrank.cli.main import main
-from peerrank.io.inspect import inspect, preview
+from peerrank.io.inspect import inspect
 from tests.io.judged import only, read_text
 
 CASES = Path(__file__).parents[2] / "cases/tables"
@@ -243,7 +243,6 @@ def test_inspect_gives_each_column_its_role_and_a_sample():
     assert summary["sample"][0]["example_id"] == summary["columns"][0]["sample"][0] == "x1"
     [unused] = [column for column in inspect(CASES / "row-id-graded.csv").columns if column["role"] == "not used"]
     assert (unused["column"], unused["reason"]) == ("FormID", "bookkeeping")
-    assert preview(CASES / "evalica-enum.csv")["sample"][0] == {"left": "m1", "right": "m2", "winner": "1"}
 
 
 def test_many_questions_make_one_short_table(tmp_path):

@@ -1,7 +1,7 @@
 // Send a task to the server. The server keeps nothing, so every request carries the files.
 const UNREACHABLE = {
   code: "unreachable",
-  message: "The server did not answer. Check that it is still running, and try again.",
+  message: "The server did not answer. Check that it is still running and that the files are not too large, and try again.",
 };
 
 // Resolve to the reply, which has `error` if the task failed, or to null once `signal` has cancelled the request.
@@ -11,7 +11,7 @@ export async function postTask(task, { files, options, token, signal, onProgress
   if (token) headers.Authorization = `Bearer ${token}`;
   try {
     const response = await fetch(`v1/${task}`, { method: "POST", body, headers, signal });
-    if (!response.ok) return await response.json();
+    if (!response.ok) return await refusalOf(response);
     for await (const line of readLines(response)) {
       const event = JSON.parse(line);
       if (!event.progress) return event;
@@ -20,7 +20,36 @@ export async function postTask(task, { files, options, token, signal, onProgress
   } catch {
     // A cancelled request and a broken connection both end here.
   }
-  return signal.aborted ? null : { error: UNREACHABLE };
+  if (signal.aborted) return null;
+  // The browser reports a file that it cannot read as it reports a server that is down.
+  for (const [, part] of body) {
+    if (part instanceof File && !(await isReadable(part))) return { error: fileChanged(part) };
+  }
+  return { error: UNREACHABLE };
+}
+
+// Tell whether the browser can read this file. It cannot read a folder, nor a file that has changed since it was chosen.
+export async function isReadable(file) {
+  const reader = file.stream().getReader();
+  try {
+    await reader.read();
+    await reader.cancel();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function fileChanged({ name }) {
+  return { code: "file_changed", message: `'${name}' has changed or moved since you chose it. Choose it again.` };
+}
+
+// A proxy refuses in plain text or HTML, and so does the server itself if an upload is far too large.
+async function refusalOf(response) {
+  const reply = await response.json().catch(() => null);
+  if (reply?.error) return reply;
+  const cause = response.status === 413 ? "the files are too large" : `its status was ${response.status}`;
+  return { error: { code: "refused", message: `The server refused the request: ${cause}.` } };
 }
 
 // An option that is a file becomes a part of its own. The other options go together, as JSON.

@@ -25,3 +25,19 @@ export function setFiles(input, files) {
   for (const file of files) transfer.items.add(file);
   input.files = transfer.files;
 }
+
+export function button(text, onclick, properties = {}) {
+  return element("button", { type: "button", onclick, ...properties }, text);
+}
+
+// Return a menu of `choices`, which are pairs of a value and its text, with `chosen` selected.
+export function menu(choices, chosen, properties = {}) {
+  return element("select", properties, ...choices.map(([value, text]) => new Option(text, value, false, value === chosen)));
+}
+
+// Replace a node's children. If one of them had the keyboard's focus, the new one with the same label gets it.
+export function redraw(node, ...children) {
+  const label = node.contains(document.activeElement) && document.activeElement.ariaLabel;
+  node.replaceChildren(...children.filter(Boolean));
+  if (label) node.querySelector(`[aria-label="${CSS.escape(label)}"]`)?.focus({ preventScroll: true });
+}

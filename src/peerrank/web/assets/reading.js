@@ -1,121 +1,108 @@
-// Show how a file was read: its counts, its columns with their roles, and the other readings that an error suggests.
-import { element, warningBox } from "./dom.js";
+// The step that shows how the judgements were read, and lets the user edit that reading.
+import { readingEditor } from "./columns.js";
+import { button, element, redraw, warningBox, warningList } from "./dom.js";
+import { causeOf, counted, describeCounts, inAppWords, problemBox } from "./messages.js";
+import { entriesFor } from "./placing.js";
+import { readingRequest } from "./requests.js";
+import { hasRole, ROLE_OPTIONS } from "./roles.js";
+import { request } from "./server.js";
+import { capitalise, READING_SETTINGS } from "./settings.js";
 
-const ROLES = {
-  item: "What was judged",
-  rater: "Who judged",
-  value: "Score, label or winner",
-  task: "Assignment or track",
-  author: "Who made the item",
-  weight: "Times the row counts",
-  left: "Left item of a pair",
-  right: "Right item of a pair",
-  ignore: "Leave it out",
-};
-const ROLES_OF_SEVERAL_COLUMNS = ["value", "ignore"];
-const ROLES_OF_ONE_COLUMN = ["item", "rater", "task", "author", "weight"];
-const MAX_QUESTIONS_SHOWN = 10;
+const MOST_QUESTIONS_SHOWN = 10;
+const EDIT_DOES_NOT_FIT = "These files do not have the columns whose roles you set.";
 
-function counted(number, noun) {
-  return `${number.toLocaleString("en")} ${number === 1 ? noun : `${noun}s`}`;
-}
+// `state.reading` holds the reading once the user has edited it. Until then, the server finds one for each request.
+export function readingStep(job, state, form, { onChange, onRead, onAccept }) {
+  const status = element("span", { role: "status", className: "hint" });
+  const outcome = element("div", { className: "read-as", ariaLive: "polite" });
+  const editor = element("div");
+  const restart = button("Undo my changes to the reading", startAgain);
+  const heading = element("h3", { tabIndex: -1 }, "How it was read");
+  const top = element("div", { className: "step-heading" }, heading, status);
+  const node = element("section", { hidden: true }, top, outcome, editor, form.node, element("div", { className: "row" }, restart));
+  let samples = {};
+  let shownReading;
+  let isBusy = false;
+  let isOutdated = false;
 
-function describeCounts({ judgements, items, raters }) {
-  return [counted(judgements, "judgement"), counted(items, "item"), counted(raters, "rater")].join(", ");
-}
-
-function describeEntries(object) {
-  return Object.entries(object)
-    .map(([name, value]) => `${name.replaceAll("_", " ")}: ${value}`)
-    .join("; ");
-}
-
-// Return a list of what was read, from a reply of `inspect`.
-export function readingFacts({ counts, settings, questions }) {
-  const list = element("dl", { className: "facts" });
-  const addFact = (name, value) => list.append(element("dt", {}, name), element("dd", {}, value));
-  addFact("File", `${settings.source}, read as ${settings.format}`);
-  addFact("Used", describeCounts(counts));
-  addFact("Left out", describeEntries(counts.dropped) || "nothing");
-  for (const { question, kind, values } of questions.slice(0, MAX_QUESTIONS_SHOWN)) {
-    addFact(question, values.startsWith(kind) ? values : `${kind}: ${values}`);
+  // Read the files as they now stand. A request is never cancelled, since that would make the server start a new worker.
+  async function read() {
+    node.hidden = !entriesFor(state.files, "file").length;
+    restart.hidden = !state.reading && !READING_SETTINGS.some((name) => name in state.options);
+    isOutdated = isBusy;
+    if (isBusy || node.hidden) return;
+    isBusy = true;
+    node.ariaBusy = "true";
+    status.textContent = "Reading…";
+    const onProgress = ({ stage }) => (status.textContent = `${stage}…`);
+    const reply = await request("inspect", { ...readingRequest(state), onProgress });
+    isBusy = false;
+    if (isOutdated) return read();
+    node.ariaBusy = "false";
+    status.textContent = "";
+    show(reply);
   }
-  if (questions.length > MAX_QUESTIONS_SHOWN) {
-    addFact("And", counted(questions.length - MAX_QUESTIONS_SHOWN, "further question"));
+
+  function show(reply) {
+    const warnings = reply.warnings ?? [];
+    const editDoesNotFit = state.reading && reply.error?.code === "columns_changed";
+    if (editDoesNotFit) outcome.replaceChildren(warningBox(EDIT_DOES_NOT_FIT, element("p", {}, button("Read them afresh", startAgain))));
+    else if (reply.error) outcome.replaceChildren(problemBox(reply.error, job, accept));
+    else outcome.replaceChildren(...describeJudgements(job, reply), warningList(warnings.map((text) => inAppWords(text, job))));
+    samples = { ...samples, ...reply.samples };
+    // The user's own reading stays on the screen, even while it is incomplete, unless a suggestion has overruled it.
+    const isOverruled = !reply.error && ROLE_OPTIONS.some((name) => name in state.options);
+    const keepsEdit = state.reading && !isOverruled && !editDoesNotFit;
+    showEditor(keepsEdit ? state.reading : reply.reading, reply.reasons);
+    onRead(reply, reply.error ? [causeOf(reply.error)] : warnings);
   }
-  return list;
-}
 
-// Return an error's message, with a button for each suggestion. `onAccept` gets the options of the chosen one.
-export function errorBox({ message, suggestions = [] }, onAccept) {
-  const buttons = suggestions.map(({ options, counts }) => {
-    const label = [element("b", {}, describeEntries(options)), element("br"), counts && describeCounts(counts)];
-    return element("button", { type: "button", onclick: () => onAccept(options) }, ...label);
-  });
-  let lines = message.split("\n");
-  // The indented lines are the suggestions as commands, which the buttons replace.
-  if (buttons.length) lines = lines.filter((line) => !line.startsWith(" "));
-  const text = element("p", {}, lines.join("\n"));
-  return warningBox("This needs your attention", text, element("div", { className: "row" }, ...buttons));
-}
+  // Menus that are up to date are left alone, since the user may have one open.
+  function showEditor(reading, reasons) {
+    if (reading === shownReading) return;
+    shownReading = reading;
+    const details = { samples, reasons, hasSeveralFiles: entriesFor(state.files, "file").length > 1 };
+    redraw(editor, ...(reading ? readingEditor(job, reading, details, () => adopt(reading)) : []));
+  }
 
-// Return a table of the file's columns, each with a menu of roles. `onChange` gets the new options for reading.
-export function columnTable(columns, readOptions, onChange) {
-  if (!columns.length) return "";
-  // The role that the user has given each column, or "" where peerrank decides.
-  const givenRoles = new Map(columns.map(({ column }) => [column, givenRole(column, readOptions)]));
-  const rows = columns.map(({ column, role, reason, sample }, position) => {
-    const menu = roleMenu(column, position, role, givenRoles.get(column));
-    menu.onchange = () => {
-      giveRole(givenRoles, column, menu.value);
-      onChange(withRoles(readOptions, givenRoles));
-    };
-    const columnCell = element("td", {}, element("b", {}, column), element("small", {}, sample.join(", ")));
-    const roleCell = element("td", {}, menu, reason && element("small", {}, reason));
-    return element("tr", {}, columnCell, roleCell);
-  });
-  const headings = element("tr", {}, element("th", {}, "Column"), element("th", {}, "Its role"));
-  return element("table", {}, element("thead", {}, headings), element("tbody", {}, ...rows));
-}
-
-// The first entry leaves the choice to peerrank. While it is chosen, it shows the role that was detected.
-function roleMenu(column, position, detectedRole, chosenRole) {
-  const detected = (ROLES[detectedRole] ?? detectedRole) || "Not used";
-  const automatic = new Option(chosenRole ? "Let peerrank decide" : detected, "");
-  const roles = Object.entries(ROLES).map(([role, text]) => new Option(text, role, false, role === chosenRole));
-  const properties = { name: `role-${position}`, ariaLabel: `Role of ${column}` };
-  return element("select", properties, automatic, element("optgroup", { label: "Change to" }, ...roles));
-}
-
-// A role that only one column can have is taken away from the column that had it.
-function giveRole(givenRoles, column, role) {
-  if (!ROLES_OF_SEVERAL_COLUMNS.includes(role)) {
-    for (const [otherColumn, otherRole] of givenRoles) {
-      if (otherRole === role) givenRoles.set(otherColumn, "");
+  // The edited reading now says what each column is, so the options that said so go. Its other options become settings.
+  function adopt(reading) {
+    const listsQuestions = reading.table.some((table) => hasRole(table, "question"));
+    for (const name of ROLE_OPTIONS) {
+      if (!(name === "value" && listsQuestions && reading === state.reading)) delete state.options[name];
     }
+    Object.assign(state.options, { ...reading.options, ...state.options });
+    delete reading.options;
+    state.reading = reading;
+    onChange();
   }
-  givenRoles.set(column, role);
+
+  function accept(options) {
+    heading.focus();
+    onAccept(options);
+  }
+
+  function startAgain() {
+    delete state.reading;
+    for (const name of READING_SETTINGS) delete state.options[name];
+    heading.focus();
+    onChange();
+  }
+
+  return { node, read };
 }
 
-// Return the role that the options give a column, or "".
-function givenRole(column, readOptions) {
-  const [left, right] = readOptions.sides ?? [];
-  const columnsOfRole = { ...readOptions, left, right };
-  return Object.keys(ROLES).find((role) => [columnsOfRole[role]].flat().includes(column)) ?? "";
-}
-
-// Return the options for reading, changed to give the columns these roles.
-function withRoles(readOptions, givenRoles) {
-  const columnsWith = (role) => [...givenRoles.keys()].filter((column) => givenRoles.get(column) === role);
-  const options = { ...readOptions };
-  for (const role of ROLES_OF_SEVERAL_COLUMNS) options[role] = columnsWith(role);
-  const left = columnsWith("left")[0] ?? "";
-  const right = columnsWith("right")[0] ?? "";
-  options.sides = left || right ? [left, right] : undefined;
-  for (const role of ROLES_OF_ONE_COLUMN) {
-    // A value that names none of the columns, such as @file, stays until a column takes the role.
-    const namedColumn = [readOptions[role]].flat().some((column) => givenRoles.has(column));
-    options[role] = columnsWith(role)[0] ?? (namedColumn ? undefined : readOptions[role]);
+// Return the first judgements in words, and a list of what was used and left out.
+function describeJudgements(job, { examples, counts, questions }) {
+  const facts = element("dl", { className: "facts" });
+  const addFact = (name, value) => facts.append(element("dt", {}, name), element("dd", {}, value));
+  const dropped = Object.entries(counts.dropped).map(([reason, count]) => `${count.toLocaleString("en")} (${reason})`);
+  addFact("Used", describeCounts(counts));
+  addFact("Left out", inAppWords(dropped.join(", "), job) || "nothing");
+  for (const { question, kind, values } of questions.slice(0, MOST_QUESTIONS_SHOWN)) {
+    addFact(question, inAppWords(values.startsWith(kind) ? values : `${kind}: ${values}`, job));
   }
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined && value.length !== 0));
+  if (questions.length > MOST_QUESTIONS_SHOWN) addFact("And", counted(questions.length - MOST_QUESTIONS_SHOWN, "further question"));
+  const sentences = examples.map((example) => element("li", {}, `${capitalise(example)}.`));
+  return [element("p", {}, "Check that these are right:"), element("ul", { className: "examples" }, ...sentences), facts];
 }
