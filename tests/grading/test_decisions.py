@@ -26,7 +26,7 @@ def test_the_ranks_figures_depend_on_neither_the_seed_nor_the_order_of_the_rows(
     assert items["p_top"].sum() == pytest.approx(5, abs=1e-3)
 
 
-@pytest.mark.parametrize("cutoff", [{"A": 7, "B": 5}, ["B=5", "A=7"], "A=7,B=5"])
+@pytest.mark.parametrize("cutoff", [{"A": 7, "B": 5}, ["B=5", "A=7"], "A=7,B=5", "A=7 B=5", "A = 7; B = 5"])
 def test_each_item_has_its_band_and_the_normal_chance_of_it(cutoff):
     items = peerrank.grade(simulate_class(40, 5).scores, method="scavg", cutoff=cutoff).items
     edges = np.array([-np.inf, 5, 7, np.inf])
@@ -44,6 +44,24 @@ def test_bands_follow_a_scale_that_runs_downwards_and_the_last_may_be_named():
     assert result.items["band"].tolist() == ["accept", "discuss", "reject"]
     assert "other side of a cutoff" in result.regrade["reason"][0]
     assert "accept 1, discuss 1, reject 1" in str(result)
+
+
+def test_a_name_of_a_band_may_have_spaces():
+    table = simulate_class(40, 5).scores
+    result = peerrank.grade(table, method="scavg", cutoff="Very good=7.5 Grade 2=6, fail")
+    assert result.settings["cutoff"] == {"Very good": 7.5, "Grade 2": 6, "fail": None}
+
+
+@pytest.mark.parametrize("cutoff", ["7,5", "A=8,B=7,5", "A=7,5 B=6"])
+def test_a_decimal_comma_in_a_cutoff_is_asked_about(cutoff):
+    with pytest.raises(peerrank.InputError, match=r"could hold the number 7\.5"):
+        peerrank.grade("never read", cutoff=cutoff)
+
+
+@pytest.mark.parametrize("cutoff", ["A=8 B 6", "A=x B=6", "A=8B=6"])
+def test_a_list_of_cutoffs_with_a_slip_is_refused(cutoff):
+    with pytest.raises(peerrank.InputError, match="--cutoff must be"):
+        peerrank.grade("never read", cutoff=cutoff)
 
 
 @pytest.mark.parametrize("cutoff", ["high", "A=", "nan", "5,5", ["A=5", "B=5"], ["A=5", "A=6"], ["A=5", "x", "y"]])

@@ -95,3 +95,12 @@ def test_a_wrong_rubric_is_refused(change, code, message):
 def test_a_misspelt_column_of_weights_is_not_passed_over():
     with pytest.raises(peerrank.InputError, match="'wieght'"):
         totals(rubric=RUBRIC.rename(columns={"weight": "wieght"}))
+
+
+def test_a_criterion_that_is_left_out_never_counts_unseen(root, tmp_path):
+    reviews = root / "examples/course/essay1.csv"
+    peerrank.grade(reviews, ignore="Style", method="scavg").save(tmp_path)
+    for leaving_out in ({"ignore": "Sty"}, {"reading": tmp_path / "reading.toml"}):
+        with pytest.raises(peerrank.InputError, match="'Style'") as stop:
+            peerrank.grade(reviews, rubric=root / "examples/course/rubric.csv", **leaving_out)
+        assert stop.value.code == "bad_rubric"

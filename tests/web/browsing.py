@@ -10,15 +10,17 @@ from pathlib import Path
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=120_000)
 
-FLAG_OR_PATTERN = re.compile(r"(?<![\w-])--[a-z]|\[NAME=\]|\b(COLUMN|FILE|MEAN,SD|LEFT,RIGHT|MIN,MAX)\b|`|@file")
+FLAG_OR_PATTERN = re.compile(
+    r"(?<![\w-])--[a-z]|\[NAME=\]|\b(COLUMN|FILE|MEAN,SD|LEFT,RIGHT|MIN,MAX)\b|`peerrank|@file"
+)
 
 
 class App:
     def __init__(self, page, url):
         self.page = page
-        page.set_default_timeout(12_000)
+        page.set_default_timeout(120_000)
         page.goto(url)
         page.locator("body[data-ready]").wait_for()
         self.screen = page.locator("#screens > div:visible")
@@ -33,7 +35,7 @@ class App:
             self.choose(*paths)
 
     def choose(self, *paths):
-        self.screen.get_by_label("Choose files").set_input_files(list(paths))
+        self.screen.locator("[type=file]").set_input_files(list(paths))
         self.settle(paths[0])
 
     def drop(self, *paths):

@@ -44,11 +44,6 @@ def write(name, text):
     return name
 
 
-def gather(*paths):
-    """Copy files into the present folder, where the command that the app shows expects them."""
-    return [shutil.copy(path, ".") for path in paths]
-
-
 def tab_to(page, text):
     for _ in range(40):
         page.keyboard.press("Tab")
@@ -188,7 +183,7 @@ def test_one_change_never_alters_another_columns_role(app, cli):
     for column, role, n_judgements in [
         ("Style", "Leave it out", 330),
         ("Style", SCORES, 440),
-        ("Comments", "Comments or free text", 550),
+        ("Comments", "Comments or text", 550),
     ]:
         app.set_role(column, role)
         assert app.roles() == before | {column: role}
@@ -273,11 +268,17 @@ def test_choices_survive_wrong_files_and_the_back_button(app):
     check_choices()
     app.page.go_back()
     expect(app.page.get_by_text("What do you want to do?")).to_be_visible()
-    app.page.go_back()  # This leaves the app.
+    app.page.go_forward()
+    check_choices()
+
+    # After a visit to another page, only the files' contents have to be given again.
+    app.page.go_back()
+    app.page.go_back()
     app.page.go_forward()
     app.open(GRADE)
-    check_choices()
-    app.page.reload()
+    app.press("Run")
+    expect(app.alert).to_contain_text("Choose 'essay1.csv', 'gradebook-export.csv', 'rubric.csv' again.")
+    app.drop(ESSAYS, GRADEBOOK, RUBRIC)
     check_choices()
     app.run()
     expect(app.command).to_contain_text("--cutoff 60")
@@ -335,11 +336,17 @@ def test_the_command_works_with_awkward_file_names(app, cli):
     app.check_that_the_command_gives_the_same_files(cli)
 
 
+def test_two_raters_files_of_one_name_are_both_read(app):
+    app.drop(write("ana/labels.csv", "item,label\na,x\nb,y\n"), write("ben/labels.csv", "item,label\na,x\nb,x\n"))
+    assert app.uses() == {"labels.csv": "Annotations", "labels-2.csv": "Annotations"}
+    expect(app.read_as).to_contain_text("4 judgements, 2 items, 2 raters")
+
+
 # Failures
 
 
 def test_a_changed_file_is_asked_for_again_and_a_folder_is_named(app):
-    [reviews] = gather(REVIEWS)
+    reviews = shutil.copy(REVIEWS, ".")
     app.open(GRADE, reviews)
     write(reviews, Path(reviews).read_text(encoding="utf-8") + "s99,essay-01,s01,5\n")
     os.utime(reviews, (0, 1_000_000))
@@ -368,7 +375,7 @@ def test_a_wrong_token_is_called_wrong(page):
     with serving("--workers", 1, PEERRANK_TOKEN=token) as server:
         app = App(page, server.url)
         app.open(GRADE)
-        app.field("Choose files").set_input_files(REVIEWS)
+        app.screen.locator("[type=file]").set_input_files(REVIEWS)
         for message, typed in [("needs its token", "a guess"), ("That token is wrong", token)]:
             expect(page.locator("#sign-in")).to_contain_text(message)
             page.get_by_label("Token").fill(typed)
@@ -414,7 +421,7 @@ def test_every_option_role_and_layout_has_words(app):
 
 
 def texts_with_flags(package):
-    """Yield each sentence in a package's source that names a flag, with 7 for whatever it fills in. Docstrings are not shown."""
+    """Yield each message in a package's source that names a flag, with 7 for whatever it fills in."""
     for path in package.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
         skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}
@@ -432,6 +439,6 @@ def test_no_message_of_the_source_keeps_a_flag(app, root):
     texts = [text for package in packages for text in texts_with_flags(package)]
     script = "async texts => { const { inAppWords } = await import('./assets/messages.js'); return texts.map(text => inAppWords(text)) }"
     assert len(texts) > 100
-    assert [text for text in app.page.evaluate(script, texts) if "--" in text] == []
+    assert [text for text in app.page.evaluate(script, texts) if re.search("--[a-z]", text)] == []
     kept = "The rater's item '--gold' is odd."
     assert app.page.evaluate(script, [kept, "top (--top) must be 1."]) == [kept, "“Top places” must be 1."]

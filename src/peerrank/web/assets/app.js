@@ -2,7 +2,7 @@
 import { byId, element } from "./dom.js";
 import { mountJob } from "./job.js";
 import { JOBS, jobFor } from "./jobs.js";
-import { recall, remember, rememberSoon } from "./memory.js";
+import { recall, remember } from "./memory.js";
 import { problemBox } from "./messages.js";
 import { recogniseFiles } from "./server.js";
 
@@ -29,7 +29,7 @@ function screenOf(name) {
 async function mount(name, container) {
   if (name === "term") return (await import("./term.js")).mountTerm(container);
   states[name] ??= { files: [], options: {} };
-  return mountJob(container, JOBS[name], states[name], { onChange: () => rememberSoon(states), openJob });
+  return mountJob(container, JOBS[name], states[name], { onChange: () => remember(states), openJob });
 }
 
 function showCurrentJob() {
@@ -41,7 +41,6 @@ function showCurrentJob() {
   byId("job-heading").hidden = !name;
   byId("job-heading").querySelector("h2").textContent = JOBS[name]?.title;
   document.title = name ? `${JOBS[name].title} – peerrank` : "peerrank";
-  remember(states);
 }
 
 // Go to a job, and give it files that have been recognised already.
@@ -73,7 +72,9 @@ addEventListener("error", (event) => showFailure(event.error ?? event.message));
 addEventListener("unhandledrejection", (event) => showFailure(event.reason));
 addEventListener("hashchange", () => {
   showCurrentJob();
-  byId(currentJob() ? "job-heading" : "start").querySelector("h2").focus();
+  byId(currentJob() ? "job-heading" : "start")
+    .querySelector("h2")
+    .focus();
 });
 document.ondragover = (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;

@@ -1,7 +1,8 @@
 // Send a task to the server. The server keeps nothing, so every request carries the files.
 const UNREACHABLE = {
   code: "unreachable",
-  message: "The server did not answer. Check that it is still running and that the files are not too large, and try again.",
+  message:
+    "The server did not answer. Check that it is still running and that the files are not too large, and try again.",
 };
 
 // Resolve to the reply, which has `error` if the task failed, or to null once `signal` has cancelled the request.

@@ -15,7 +15,8 @@ function tableEditor(job, reading, table, details, onEdit) {
   const position = reading.table.indexOf(table);
   const suffix = position ? ` in table ${position + 1}` : "";
   const shape = element("div", { className: "fields" });
-  const drawShape = () => redraw(shape, layoutField(table, suffix, edit), ...originFields(table, suffix, details, edit));
+  const drawShape = () =>
+    redraw(shape, layoutField(table, suffix, edit), ...originFields(table, suffix, details, edit));
 
   function edit(change) {
     change();
@@ -61,7 +62,10 @@ function layoutField(table, suffix, edit) {
 function originFields(table, suffix, { hasSeveralFiles }, edit) {
   const mayHaveTasks = hasSeveralFiles || table.sheet || table.task;
   return Object.entries(ORIGINS)
-    .filter(([role, { layouts }]) => layouts.includes(table.layout) && !hasRole(table, role) && (role !== "task" || mayHaveTasks))
+    .filter(
+      ([role, { layouts }]) =>
+        layouts.includes(table.layout) && !hasRole(table, role) && (role !== "task" || mayHaveTasks),
+    )
     .map(([role, { choices }]) => {
       const none = ["", role === "task" ? "There is only one" : "A column (choose above)"];
       const origins = menu([none, ...Object.entries(choices)], table[role], { ariaLabel: ROLES[role] + suffix });

@@ -59,7 +59,11 @@ function twoBoxes(ends, schema, value, onChange) {
     const texts = boxes.map((box) => box.value.trim());
     onChange(texts.some(Boolean) ? texts.map((text) => parse(text, memberOf(schema))) : undefined);
   }
-  return element("div", { className: "ends", oninput }, ...boxes.map((box, end) => element("label", {}, ends[end], box)));
+  return element(
+    "div",
+    { className: "ends", oninput },
+    ...boxes.map((box, end) => element("label", {}, ends[end], box)),
+  );
 }
 
 // A list is typed with commas.

@@ -32,7 +32,11 @@ export function button(text, onclick, properties = {}) {
 
 // Return a menu of `choices`, which are pairs of a value and its text, with `chosen` selected.
 export function menu(choices, chosen, properties = {}) {
-  return element("select", properties, ...choices.map(([value, text]) => new Option(text, value, false, value === chosen)));
+  return element(
+    "select",
+    properties,
+    ...choices.map(([value, text]) => new Option(text, value, false, value === chosen)),
+  );
 }
 
 // Replace a node's children. If one of them had the keyboard's focus, the new one with the same label gets it.

@@ -2,20 +2,38 @@
 import { button, element, menu, redraw } from "./dom.js";
 import { JOBS, jobFor, readsJudgements } from "./jobs.js";
 import { inAppWords, problemBox } from "./messages.js";
-import { changeUse, entriesFor, place } from "./placing.js";
+import { changeUse, entriesFor, missingFiles, place } from "./placing.js";
 import { recogniseFiles } from "./server.js";
 
 // `entries` is changed in place, and `onChange` is then called.
 export function filesStep(job, entries, { onChange, openJob }) {
-  const input = element("input", { type: "file", multiple: true, ariaLabel: "Choose files" });
-  const dropZone = element("label", { className: "drop" }, element("span", {}, "Drop your files here, or choose them."), input);
-  const example = element("div", { className: "row" }, "Or try a simulated example:", button(job.example.title, addExample));
+  const input = element("input", { type: "file", multiple: true, hidden: true });
+  // The input itself would say that no file is chosen, so a button stands for it.
+  const choose = button("Choose files", () => input.click());
+  const dropZone = element("div", { className: "drop" }, "Drop your files here, or", choose, input);
+  const example = element(
+    "div",
+    { className: "row" },
+    "Or try a simulated example:",
+    button(job.example.title, addExample),
+  );
   const list = element("ul", { className: "files" });
   const status = element("div", { role: "status" });
   const trouble = element("div", { role: "alert" });
   const advice = element("div", { className: "row" });
   const heading = element("h3", {}, "Your files");
-  const node = element("section", {}, heading, element("p", {}, job.files), dropZone, example, list, status, trouble, advice);
+  const node = element(
+    "section",
+    {},
+    heading,
+    element("p", {}, job.files),
+    dropZone,
+    example,
+    list,
+    status,
+    trouble,
+    advice,
+  );
 
   input.onchange = () => {
     const files = [...input.files];
@@ -60,13 +78,14 @@ export function filesStep(job, entries, { onChange, openJob }) {
     function remove() {
       entries.splice(entries.indexOf(entry), 1);
       update([`'${name}' was removed.`]);
-      input.focus();
+      choose.focus();
     }
     const label = element("div", {}, element("b", {}, name), element("small", {}, remarkOn(entry)));
     return element("li", {}, label, uses, button("Remove", remove, { ariaLabel: `Remove ${name}` }));
   }
 
-  function remarkOn({ use, message, renamedFrom }) {
+  function remarkOn({ use, message, renamedFrom, isMissing }) {
+    if (isMissing) return "Choose this file again. The browser kept only its name.";
     if (!use) return message ? inAppWords(message, job) : "To use this file, say what it is.";
     return renamedFrom ? `Renamed from ${renamedFrom}, since another file has that name.` : "";
   }
@@ -75,7 +94,7 @@ export function filesStep(job, entries, { onChange, openJob }) {
   function adviseOnJob() {
     const [main] = entriesFor(entries, "file");
     const isSuited = main && (!readsJudgements(job) || !main.holds || job.suits.includes(main.holds));
-    if (isSuited || !entries.length) return [];
+    if (isSuited || !entries.length || missingFiles(entries).length) return [];
     const missing = main ? `'${main.file.name}' holds ${main.holds}.` : missingInput(job);
     const other = jobFor(main ? [main] : entries);
     const isKnown = entries.some(({ kind }) => ["export", "answers", "roster"].includes(kind));
@@ -88,4 +107,11 @@ export function filesStep(job, entries, { onChange, openJob }) {
   return { node, addFiles, placeFiles };
 }
 
-export const missingInput = (job) => `This job still needs a file that is marked “${job.uses.file}”.`;
+const missingInput = (job) => `This job still needs a file that is marked “${job.uses.file}”.`;
+
+// Say why the job cannot run with these files, or return "" if it can.
+export function whyNotReady(job, entries) {
+  const names = missingFiles(entries).map(({ file }) => `'${file.name}'`);
+  if (names.length) return `Choose ${names.join(", ")} again.`;
+  return entriesFor(entries, "file").length ? "" : missingInput(job);
+}

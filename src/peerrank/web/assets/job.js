@@ -1,7 +1,7 @@
 // The screen of one job: its files, how they were read, its settings, and its result.
 import { element } from "./dom.js";
 import { settingsForm } from "./fields.js";
-import { filesStep, missingInput } from "./files.js";
+import { filesStep, whyNotReady } from "./files.js";
 import { readsJudgements } from "./jobs.js";
 import { causeOf, problemBox, settingsNamedIn } from "./messages.js";
 import { entriesFor } from "./placing.js";
@@ -20,17 +20,32 @@ const OPTIONS_BEFORE_COLUMNS = ["sheet", "header", "format"];
 export function mountJob(container, job, state, { onChange, openJob }) {
   const readingNames = readsJudgements(job) ? READING_SETTINGS : [];
   const taskNames = Object.keys(SETTINGS).filter((name) => !readingNames.includes(name));
-  const readingForm = settingsForm(job.task, { names: readingNames, usual: [], more: MORE_ABOUT_READING, moreTitle: "More about reading it" }, setOption);
-  const taskForm = settingsForm(job.task, { names: taskNames, usual: job.usual, more: job.more, moreTitle: "More options" }, setOption);
+  const readingForm = settingsForm(
+    job.task,
+    { names: readingNames, usual: [], more: MORE_ABOUT_READING, moreTitle: "More about reading it" },
+    setOption,
+  );
+  const taskForm = settingsForm(
+    job.task,
+    { names: taskNames, usual: job.usual, more: job.more, moreTitle: "More options" },
+    setOption,
+  );
   const files = filesStep(job, state.files, { onChange: filesChanged, openJob });
   const reading = readingStep(job, state, readingForm, { onChange: readAgain, onRead, onAccept });
   const run = runner();
   const trouble = element("div", { role: "alert" });
-  const settings = element("form", { onsubmit: runJob }, element("h3", {}, "What you want"), taskForm.node, run.node, trouble);
+  const settings = element(
+    "form",
+    { onsubmit: runJob },
+    element("h3", {}, "What you want"),
+    taskForm.node,
+    run.node,
+    trouble,
+  );
   const result = resultStep(job);
   // This is the latest reply that says how the files were read.
   let inspection = {};
-  let savedReading = entriesFor(state.files, "reading")[0]?.file;
+  let savedReading = entriesFor(state.files, "reading")[0];
   let typingTimer;
 
   function changed() {
@@ -60,9 +75,9 @@ export function mountJob(container, job, state, { onChange, openJob }) {
 
   function filesChanged() {
     // A saved reading that has just been added takes over from the edits.
-    const file = entriesFor(state.files, "reading")[0]?.file;
-    if (file && file !== savedReading) delete state.reading;
-    savedReading = file;
+    const [entry] = entriesFor(state.files, "reading");
+    if (entry && entry !== savedReading) delete state.reading;
+    savedReading = entry;
     trouble.replaceChildren();
     readAgain();
   }
@@ -96,10 +111,13 @@ export function mountJob(container, job, state, { onChange, openJob }) {
 
   async function runJob(event) {
     event.preventDefault();
-    if (!entriesFor(state.files, "file").length) return showError({ message: missingInput(job) });
+    const obstacle = whyNotReady(job, state.files);
+    if (obstacle) return showError({ message: obstacle });
     if (job.task === "assign" && !state.options.reviews) return showError({ message: "Fill in --reviews." });
     trouble.replaceChildren();
-    const reply = await run.start(job.task, runRequest(state, inspection.questions ?? []));
+    // Asking for comments names every question, so the questions must be those of the reading as it stands now.
+    const questions = state.options.comments ? ((await reading.read()).questions ?? []) : [];
+    const reply = await run.start(job.task, runRequest(state, questions));
     if (reply?.error) showError(reply.error);
     else if (reply) {
       revealSettingsIn(reply.warnings);

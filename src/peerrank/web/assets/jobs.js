@@ -4,7 +4,11 @@
 //   usual     the settings that are shown at once
 //   more      the settings under "More options". Any other appears when a message names it, or the user adds it.
 //   suits     what the judgements should hold, as the server describes them
-const EARLIER = { reading: "Saved reading", reliability_from: "Earlier table of raters", identities: "Raters' aliases" };
+const EARLIER = {
+  reading: "Saved reading",
+  reliability_from: "Earlier table of raters",
+  identities: "Raters' aliases",
+};
 
 export const JOBS = {
   grade: {
@@ -26,7 +30,8 @@ export const JOBS = {
     title: "Rank by pairs",
     summary: "Rank items from comparisons, and find the pairs to judge next.",
     task: "grade",
-    files: "Add the comparisons, from one round or several. For grades, a class list and staff grades can come with them.",
+    files:
+      "Add the comparisons, from one round or several. For grades, a class list and staff grades can come with them.",
     uses: { file: "Comparisons", roster: "Class list", gold: "Staff grades", ...EARLIER },
     example: { name: "essay-pairs.csv", title: "Essays judged in pairs" },
     usual: ["next_pairs", "top", "curve"],

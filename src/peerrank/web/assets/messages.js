@@ -47,7 +47,8 @@ function describeFlag(job, flag, nextWord) {
   const rest = nextWord && !PLACEHOLDER.test(nextWord) ? ` ${nextWord}` : "";
   if (WITHOUT_A_FIELD[name]) return WITHOUT_A_FIELD[name] + rest;
   if (name === "reading") return `the saved or edited reading${rest}`;
-  if (!SETTINGS[name]) return `“${job.uses?.[name] ?? JOBS.grade.uses[name] ?? capitalise(flag.replace(/[-_]/g, " "))}”${rest}`;
+  if (!SETTINGS[name])
+    return `“${job.uses?.[name] ?? JOBS.grade.uses[name] ?? capitalise(flag.replace(/[-_]/g, " "))}”${rest}`;
   const { title, words = {} } = SETTINGS[name];
   if (flag.startsWith("no-") && !name.startsWith("no_")) return `“${title}” unticked${rest}`;
   const schema = schemaOf(job.task ?? "grade", name);
@@ -81,11 +82,17 @@ export function problemBox(error, job, onAccept) {
     return offer;
   });
   const cause = element("p", {}, inAppWords(causeOf(error), job));
-  return warningBox("This needs your attention", cause, offers.length && element("div", { className: "offers" }, ...offers));
+  return warningBox(
+    "This needs your attention",
+    cause,
+    offers.length && element("div", { className: "offers" }, ...offers),
+  );
 }
 
 function describeOptions(options) {
   const settings = Object.entries(options).filter(([name]) => SETTINGS[name]);
   const describe = (name, value) => (SETTINGS[name].words ? choiceText(name, value) : [value].flat().join(", "));
-  return settings.map(([name, value]) => SETTINGS[name].title + (value === true ? "" : `: ${describe(name, value)}`)).join("; ");
+  return settings
+    .map(([name, value]) => SETTINGS[name].title + (value === true ? "" : `: ${describe(name, value)}`))
+    .join("; ");
 }

@@ -1,5 +1,5 @@
 // Decide what each file is used for in a job. An entry has a `file`, the `kind` that the server took it for, and its
-// `use`, which is a key of the job's `uses`, or "" while it is not used.
+// `use`, which is a key of the job's `uses`, or "" while it is not used. After a reload it `isMissing` its content.
 import { readsJudgements } from "./jobs.js";
 
 const USE_OF_KIND = {
@@ -12,6 +12,7 @@ const USE_OF_KIND = {
 };
 
 export const entriesFor = (entries, use) => entries.filter((entry) => entry.use === use);
+export const missingFiles = (entries) => entries.filter(({ use, isMissing }) => use && isMissing);
 const takesSeveral = (job, use) => !use || use === "conflicts" || (use === "file" && readsJudgements(job));
 
 // Add files that came together to the job's `entries`. Return a sentence for each thing that the user may not expect.
@@ -23,10 +24,15 @@ export function place(job, entries, arrivals) {
     // A file that is chosen again has probably been corrected, and keeps the use that it had.
     const older = earlier.find((entry) => isSameFile(entry, arrival) && !renewed.includes(entry));
     if (older) {
-      Object.assign(older, withDistinctName(arrival, entries.filter((entry) => entry !== older)));
+      const isRestored = older.isMissing;
+      if (!isRestored) notes.push(`'${older.file.name}' replaces the file of that name that you chose before.`);
+      Object.assign(older, arrival, {
+        file: renamed(arrival.file, older.file.name),
+        renamedFrom: older.renamedFrom,
+        isMissing: false,
+      });
       renewed.push(older);
-      notes.push(`'${older.file.name}' replaces the file of that name that you chose before.`);
-      if (older.use) continue;
+      if (older.use || isRestored) continue;
     }
     const entry = older ?? withDistinctName(arrival, entries);
     if (!older) entries.push(entry);
@@ -50,14 +56,15 @@ export function changeUse(job, entries, entry, use) {
 // Return the entry, with its file renamed if one of the `others` has its name. A folder could not hold both.
 export function withDistinctName(entry, others) {
   const taken = new Set(others.map(({ file }) => file.name.toLowerCase()));
-  if (!taken.has(entry.file.name.toLowerCase())) return { renamedFrom: undefined, ...entry };
+  if (!taken.has(entry.file.name.toLowerCase())) return entry;
   const renamedFrom = nameOnDisk(entry);
   for (let number = 2; ; number++) {
     const name = renamedFrom.replace(/(\.[^.]*)?$/, `-${number}$1`);
-    if (!taken.has(name.toLowerCase())) return { ...entry, file: new File([entry.file], name), renamedFrom };
+    if (!taken.has(name.toLowerCase())) return { ...entry, file: renamed(entry.file, name), renamedFrom };
   }
 }
 
+const renamed = (file, name) => (name === file.name ? file : new File([file], name));
 const nameOnDisk = (entry) => entry.renamedFrom ?? entry.file.name;
 
 function isSameFile(entry, arrival) {

@@ -18,16 +18,24 @@ function wholeRequest(state) {
 
 export function readingRequest(state) {
   const { files, options } = wholeRequest(state);
-  return { files, options: Object.fromEntries(Object.entries(options).filter(([name]) => READING_OPTIONS.includes(name))) };
+  return {
+    files,
+    options: Object.fromEntries(Object.entries(options).filter(([name]) => READING_OPTIONS.includes(name))),
+  };
 }
 
 // `questions` are those that were read. Two settings exist only in the page, and become options here.
 export function runRequest(state, questions) {
-  const { files, options: { comments, no_gold, ...options } } = wholeRequest(state);
+  const {
+    files,
+    options: { comments, no_gold, ...options },
+  } = wholeRequest(state);
   if (no_gold) options.gold ??= false;
   // Comments reach the students only if they are asked for by name.
   if (comments && options.feedback) {
-    options.value = questions.filter((question) => !question.aside || holdsWords(question)).map(({ question }) => question);
+    options.value = questions
+      .filter((question) => !question.aside || holdsWords(question))
+      .map(({ question }) => question);
   }
   return { files, options };
 }

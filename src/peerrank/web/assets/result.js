@@ -6,7 +6,12 @@ export function resultStep(job) {
   const heading = element("h3", { tabIndex: -1 }, "The result");
   const status = element("span", { role: "status", className: "hint" });
   const body = element("div", { className: "result" });
-  const node = element("section", { hidden: true }, element("div", { className: "step-heading" }, heading, status), body);
+  const node = element(
+    "section",
+    { hidden: true },
+    element("div", { className: "step-heading" }, heading, status),
+    body,
+  );
   let urls = [];
 
   function show(reply, state) {
@@ -15,7 +20,11 @@ export function resultStep(job) {
     const links = [...files].map(([name, bytes]) => downloadLink(name, bytes));
     urls = links.map(({ href }) => href);
     const report = files.has("report.html") ? [reportFrame(job, files.get("report.html"))] : printedResult(job, reply);
-    body.replaceChildren(element("div", { className: "row" }, ...links), ...report, ...commandNotes(reply.command, state));
+    body.replaceChildren(
+      element("div", { className: "row" }, ...links),
+      ...report,
+      ...commandNotes(reply.command, state),
+    );
     body.inert = false;
     status.textContent = "";
     node.hidden = false;
@@ -37,7 +46,8 @@ const decodeBase64 = (text) => Uint8Array.from(atob(text), (character) => charac
 
 function downloadLink(name, bytes) {
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  if (name === "results.zip") return element("a", { href, download: name, className: "download main" }, "Download everything");
+  if (name === "results.zip")
+    return element("a", { href, download: name, className: "download main" }, "Download everything");
   return element("a", { href, download: name, className: "download" }, name);
 }
 
@@ -50,13 +60,17 @@ function reportFrame(job, bytes) {
     }
   }
   // In such a frame, a link within the report would otherwise lead to the address of the app.
-  for (const link of report.querySelectorAll('a[href^="#"]')) link.setAttribute("href", `about:srcdoc${link.getAttribute("href")}`);
+  for (const link of report.querySelectorAll('a[href^="#"]'))
+    link.setAttribute("href", `about:srcdoc${link.getAttribute("href")}`);
   const srcdoc = `<!doctype html>${report.documentElement.outerHTML}`;
   return element("iframe", { title: "The report", sandbox: "allow-scripts", srcdoc });
 }
 
 function printedResult(job, { warnings, text }) {
-  return [warningList(warnings.map((warning) => inAppWords(warning, job))), element("pre", { tabIndex: 0 }, inAppWords(text, job))];
+  return [
+    warningList(warnings.map((warning) => inAppWords(warning, job))),
+    element("pre", { tabIndex: 0 }, inAppWords(text, job)),
+  ];
 }
 
 // Return the command, with what has to be done before it can run.

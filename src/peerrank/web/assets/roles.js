@@ -8,7 +8,7 @@ export const ROLE_GROUPS = {
     value: "Judgements",
     scores: "Judgements: scores",
     labels: "Judgements: labels",
-    text: "Comments or free text",
+    text: "Comments or text",
     "not used": "Leave it out",
   },
   Pairs: {
@@ -17,7 +17,7 @@ export const ROLE_GROUPS = {
     winner: "Item that won",
     loser: "Item that lost",
     tie: "Marks a tie",
-    cluster: "Prompt that pairs share",
+    cluster: "Shared prompt",
   },
   "About the row": {
     task: "Assignment or track",
@@ -32,14 +32,14 @@ export const ROLE_GROUPS = {
   },
   "Other judgements": {
     ranks: "Judgements: ranks",
-    sets: "Judgements: several labels",
+    sets: "Judgements: label sets",
     spans: "Judgements: spans",
     regions: "Judgements: regions",
-    "loser of the pair": "Names the side that lost",
+    "loser of the pair": "The side that lost",
     score: "Score beside a rank",
     "row name": "Name of the row",
   },
-  "Spans, boxes and segments": {
+  "Spans and regions": {
     start: "Start of a span",
     end: "End of a span",
     x: "Left edge",
@@ -80,15 +80,35 @@ const LAYOUTS_OF_PAIRS = [...LAYOUTS_WITH_SIDES, "winner-loser"];
 // What may stand for a role that no column has, and the layouts that have a use for that role.
 export const ORIGINS = {
   rater: {
-    choices: { "@file": "The file's name", "@sheet": "The sheet's name", "@row": "Someone new in each row", "@nobody": "Not recorded" },
+    choices: {
+      "@file": "The file's name",
+      "@sheet": "The sheet's name",
+      "@row": "Someone new in each row",
+      "@nobody": "Not recorded",
+    },
     layouts: ["long", "item-columns", "rank-columns", "ranking-cells", ...LAYOUTS_OF_PAIRS],
   },
-  item: { choices: { "@row": "A new item in each row" }, layouts: ["long", "rater-columns", "review-columns", "counts"] },
+  item: {
+    choices: { "@row": "A new item in each row" },
+    layouts: ["long", "rater-columns", "review-columns", "counts"],
+  },
   task: { choices: { "@file": "The file's name", "@sheet": "The sheet's name" }, layouts: Object.keys(LAYOUTS) },
 };
 
 // In a plain table, the menus of roles take the place of these options.
-export const ROLE_OPTIONS = ["task", "rater", "item", "author", "value", "question", "weight", "ignore", "sides", "layout", "levels"];
+export const ROLE_OPTIONS = [
+  "task",
+  "rater",
+  "item",
+  "author",
+  "value",
+  "question",
+  "weight",
+  "ignore",
+  "sides",
+  "layout",
+  "levels",
+];
 
 export const hasRole = (table, ...roles) => table.columns.some(([, role]) => roles.includes(role));
 

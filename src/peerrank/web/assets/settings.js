@@ -15,6 +15,20 @@ const hasRoster = (facts) => facts.rosterColumns.length > 0;
 const hasScores = (facts) => facts.scoreQuestions.length > 0;
 const isPlatform = (facts) => facts.isPlatform;
 const FILE_NAME = { "@file": "The file's name", "@sheet": "The sheet's name", "@row": "A new item in each row" };
+const FORMATS = {
+  table: "A plain table",
+  pgf: "PGF",
+  cmt: "CMT",
+  "label-studio": "Label Studio",
+  mturk: "Mechanical Turk",
+  iob: "IOB",
+  hotcrp: "HotCRP",
+  easychair: "EasyChair",
+  openreview: "OpenReview",
+  "google-forms": "Google Forms",
+  "microsoft-forms": "Microsoft Forms",
+  preflib: "PrefLib",
+};
 
 const READING = {
   rater: { title: ROLES.rater, choices: columnsOrFile, words: FILE_NAME, when: isPlatform },
@@ -32,8 +46,17 @@ const READING = {
   ignore: { title: ROLES["not used"], choices: columns },
   sides: { title: "Left and right item of a pair", ends: ["Left field", "Right field"] },
   layout: { title: "Shape of the table", words: LAYOUTS },
-  levels: { title: "Two parts of a column's name", help: "Each part is a rater, an item or a question.", ends: ["First", "Second"] },
-  scale: { title: "Scale", help: "The lowest and the highest possible score.", ends: ["Lowest", "Highest"], when: hasScores },
+  levels: {
+    title: "Two parts of a column's name",
+    help: "Each part is a rater, an item or a question.",
+    ends: ["First", "Second"],
+  },
+  scale: {
+    title: "Scale",
+    help: "The lowest and the highest possible score.",
+    ends: ["Lowest", "Highest"],
+    when: hasScores,
+  },
   lower_is_better: { title: "The lowest score is the best", when: hasScores },
   order: { title: "Order of the labels", help: "From lowest to highest, with commas: poor, fair, good." },
   missing: { title: "Marks for no answer", help: "With commas between them: n/a, 999." },
@@ -44,16 +67,25 @@ const READING = {
   },
   gold_from: { title: "Raters who are staff", help: "Their scores count as known answers.", choices: raters },
   kind: { title: "Kind of judgement", words: { sets: "Several labels", text: "Free text" } },
-  format: { title: "Format of the export", words: { table: "A plain table" } },
+  format: { title: "Format of the export", words: FORMATS },
   header: { title: "Rows of headings", help: "0, 1 or 2." },
   decimal: { title: "Decimal mark", words: { ".": "A point", ",": "A comma" } },
   exact_ids: { title: "Keep apart names that differ only in case or spacing" },
   split: { title: "Separator between labels", help: "What stands between several labels in one cell." },
-  outcomes: { title: "Words for the winner", help: "What stands for the left winning, the right winning and a tie: 1, 2, 0." },
+  outcomes: {
+    title: "Words for the winner",
+    help: "What stands for the left winning, the right winning and a tie: 1, 2, 0.",
+  },
   empty: { title: "Empty answers", words: { missing: "Mean no answer", none: "Mean that none apply" } },
   unranked: { title: "Items that a ranking leaves out", words: { ignore: "Are not compared", last: "Come last" } },
-  slots: { title: "Pattern of the slots", help: "For Mechanical Turk: a regular expression that finds the slot in a column's name." },
-  rater_prefix: { title: "Prefix of the raters' names", help: "For Prodigy: text to remove from the start of each name." },
+  slots: {
+    title: "Pattern of the slots",
+    help: "For Mechanical Turk: a regular expression that finds the slot in a column's name.",
+  },
+  rater_prefix: {
+    title: "Prefix of the raters' names",
+    help: "For Prodigy: text to remove from the start of each name.",
+  },
   sheet: { title: "Sheet", help: "The name of the workbook's sheet to read." },
   encoding: { title: "Text encoding", help: "Such as cp1251 or shift_jis." },
 };
@@ -165,7 +197,17 @@ const SHARED = {
 
 export const SETTINGS = { ...READING, ...GRADING, ...AGREEMENT, ...PLANNING, ...SHARED };
 export const READING_SETTINGS = Object.keys(READING);
-export const MORE_ABOUT_READING = ["scale", "lower_is_better", "order", "missing", "duplicates", "rater", "item", "task", "value"];
+export const MORE_ABOUT_READING = [
+  "scale",
+  "lower_is_better",
+  "order",
+  "missing",
+  "duplicates",
+  "rater",
+  "item",
+  "task",
+  "value",
+];
 
 // Return the text for one of a setting's choices. The user's own names, such as those of columns, stay as they are.
 export function choiceText(name, choice) {
