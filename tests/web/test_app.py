@@ -241,7 +241,10 @@ def test_a_table_that_is_not_understood_gets_its_roles_by_hand(app):
 
 def test_an_edit_keeps_the_order_of_columns_that_are_named_by_numbers(app):
     columns = '[["judge", "rater"], ["3", "value"], ["2", "value"], ["1", "value"]]'
-    script = f"async () => JSON.stringify((await import('./assets/roles.js')).asOption({{ table: [{{ columns: {columns} }}] }}))"
+    script = f"""async () => {{
+        const {{ asOption }} = await import("./assets/roles.js");
+        return JSON.stringify(asOption({{ table: [{{ columns: {columns} }}] }}));
+    }}"""
     assert re.findall(r'"(\d)"', app.page.evaluate(script)) == ["3", "2", "1"]
 
 
@@ -437,7 +440,10 @@ def texts_with_flags(package):
 def test_no_message_of_the_source_keeps_a_flag(app, root):
     packages = [root / "src/peerrank" / name for name in ("io", "data", "grading", "agreement", "assignment")]
     texts = [text for package in packages for text in texts_with_flags(package)]
-    script = "async texts => { const { inAppWords } = await import('./assets/messages.js'); return texts.map(text => inAppWords(text)) }"
+    script = """async (texts) => {
+        const { inAppWords } = await import("./assets/messages.js");
+        return texts.map((text) => inAppWords(text));
+    }"""
     assert len(texts) > 100
     assert [text for text in app.page.evaluate(script, texts) if re.search("--[a-z]", text)] == []
     kept = "The rater's item '--gold' is odd."

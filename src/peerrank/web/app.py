@@ -20,7 +20,7 @@ from peerrank.version import __version__
 from peerrank.web.job_input import Job
 from peerrank.web.jobs import EVENTS, HEADERS_OF_STATUS, HTML, JSON, ZIP, Reply, error_reply
 from peerrank.web.openapi import openapi_document
-from peerrank.web.tasks import RECOGNISE, TASKS
+from peerrank.web.tasks import TASKS
 from peerrank.web.workers import Stage, WorkerPool
 from peerrank.wording import listed, quoted
 
@@ -74,8 +74,8 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
     def app_page() -> Response:
         return app.send_static_file("app.html")
 
-    # As a further rule of the tasks' endpoint, the app's own route has the same checks.
-    app.add_url_rule(f"/v1/app/<any({RECOGNISE}):name>", "task", methods=["POST"])
+    # This route is the app's own, and free to change. As a rule of the tasks' endpoint, it has the same checks.
+    app.add_url_rule("/v1/app/<any(recognise):name>", "task", methods=["POST"])
 
     @app.get("/report.css")
     def report_style() -> Response:

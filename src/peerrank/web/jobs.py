@@ -17,7 +17,7 @@ from peerrank.notices import condense
 from peerrank.options import flags
 from peerrank.progress import report_progress
 from peerrank.web.job_input import Job, read_job
-from peerrank.web.tasks import RECOGNISE, TASKS, load_function
+from peerrank.web.tasks import TASKS, load_function
 
 JSON = "application/json"
 HTML = "text/html"
@@ -53,7 +53,7 @@ def error_reply(error: PeerrankError) -> Reply:
 def run(job: Job) -> Reply:
     """Do a job. Every failure becomes a reply, so that the worker lives on."""
     try:
-        if job.task == RECOGNISE:
+        if job.task == "recognise":
             return _recognise_for_app(job)
         # Within the uploads' folder, messages and commands name a file as its sender does.
         with chdir(job.folder):

@@ -45,9 +45,6 @@ TASKS = {
     "assign": Task("Who reviews what, from a roster", AssignOptions, "peerrank.assignment.api", AssignReply),
 }
 
-RECOGNISE = "recognise"
-"""A job that only the app asks for, and that is free to change: to tell what each of some files is."""
-
 
 def load_function(task: str) -> Any:
     """Import and return the library function that does a task."""

@@ -29,7 +29,7 @@ export async function postTask(task, { files, options, token, signal, onProgress
   return { error: UNREACHABLE };
 }
 
-// Tell whether the browser can read this file. It cannot read a folder, nor a file that has changed since it was chosen.
+// Tell whether the browser can read this file. It cannot read a folder, or a file that changed after it was chosen.
 export async function isReadable(file) {
   const reader = file.stream().getReader();
   try {

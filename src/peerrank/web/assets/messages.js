@@ -22,11 +22,12 @@ const JOB_OF_COMMAND = { grade: "grade", agree: "agree", course: "term", assign:
 
 // Return the text with each flag replaced by the name of its field in this job, and each command by its job.
 export function inAppWords(text, job = JOBS.grade) {
+  const jobTitle = (command) => JOBS[JOB_OF_COMMAND[command]].title;
   return text
     .replace(QUOTED_OR_FLAG, (match, flag, value) => (flag ? describeFlag(job, flag, value) : match))
-    .replace(/`(?:peerrank )?(grade|agree|course|assign)`/g, (_, command) => `“${JOBS[JOB_OF_COMMAND[command]].title}”`)
+    .replace(/`(?:peerrank )?(grade|agree|course|assign)`/g, (_, command) => `“${jobTitle(command)}”`)
     .replace(/(?<=the role )'([a-z ]+)'/g, (match, role) => (ROLES[role] ? `“${ROLES[role]}”` : match))
-    .replace(/the layout '([a-z-]+)'/g, (match, layout) => (LAYOUTS[layout] ? `the shape “${LAYOUTS[layout]}”` : match))
+    .replace(/the layout '([a-z-]+)'/g, (match, name) => (LAYOUTS[name] ? `the shape “${LAYOUTS[name]}”` : match))
     .replace(/^reading: (.)/, (_, letter) => letter.toUpperCase());
 }
 
@@ -47,8 +48,11 @@ function describeFlag(job, flag, nextWord) {
   const rest = nextWord && !PLACEHOLDER.test(nextWord) ? ` ${nextWord}` : "";
   if (WITHOUT_A_FIELD[name]) return WITHOUT_A_FIELD[name] + rest;
   if (name === "reading") return `the saved or edited reading${rest}`;
-  if (!SETTINGS[name])
-    return `“${job.uses?.[name] ?? JOBS.grade.uses[name] ?? capitalise(flag.replace(/[-_]/g, " "))}”${rest}`;
+  if (!SETTINGS[name]) {
+    // The option takes a file, which the list of files calls by its use.
+    const use = job.uses?.[name] ?? JOBS.grade.uses[name] ?? capitalise(name.replaceAll("_", " "));
+    return `“${use}”${rest}`;
+  }
   const { title, words = {} } = SETTINGS[name];
   if (flag.startsWith("no-") && !name.startsWith("no_")) return `“${title}” unticked${rest}`;
   const schema = schemaOf(job.task ?? "grade", name);

@@ -51,7 +51,7 @@ function downloadLink(name, bytes) {
   return element("a", { href, download: name, className: "download" }, name);
 }
 
-// Return a frame with a copy of the report, whose advice names the page's fields. The download is the command's own file.
+// Return a frame with a copy of the report, whose advice names the page's fields. The download is left as it is.
 function reportFrame(job, bytes) {
   const report = new DOMParser().parseFromString(new TextDecoder().decode(bytes), "text/html");
   for (const prose of report.querySelectorAll("p, li, dd, figcaption")) {
