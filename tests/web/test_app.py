@@ -340,7 +340,9 @@ def test_the_command_works_with_awkward_file_names(app, cli):
 
 
 def test_two_raters_files_of_one_name_are_both_read(app):
-    app.drop(write("ana/labels.csv", "item,label\na,x\nb,y\n"), write("ben/labels.csv", "item,label\na,x\nb,x\n"))
+    first = write("ana/labels.csv", "item,label\na,x\nb,y\n")
+    second = write("ben/labels.csv", "item,label\na,x\nb,x\n")
+    app.open("Check annotators", first, second)
     assert app.uses() == {"labels.csv": "Annotations", "labels-2.csv": "Annotations"}
     expect(app.read_as).to_contain_text("4 judgements, 2 items, 2 raters")
 
