@@ -74,6 +74,9 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
     def app_page() -> Response:
         return app.send_static_file("app.html")
 
+    # This route is the app's own, and free to change. As a rule of the tasks' endpoint, it has the same checks.
+    app.add_url_rule("/v1/app/<any(recognise):name>", "task", methods=["POST"])
+
     @app.get("/report.css")
     def report_style() -> Response:
         return Response(templates().get_template("style.css").render(), mimetype="text/css")
