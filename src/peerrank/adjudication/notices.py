@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from peerrank.notices import Notice, warning
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, listed, quoted
 
 _MAX_PAIRS_NAMED = 3
@@ -14,7 +15,7 @@ def percent(share: float) -> str:
     """Write a share as a percentage, with two decimals below 10% and one from there on."""
     if 0 < share < 0.0001:
         return "under 0.01%"
-    return f"{share:.2%}" if share < 0.1 else f"{share:.1%}"
+    return format_percent(share, 2) if share < 0.1 else format_percent(share, 1)
 
 
 def restore(code: str, text: str) -> Notice:
@@ -242,7 +243,7 @@ def shared_errors(*, pairs: Sequence[PairErrors]) -> str:
     """Some annotators make the same mistakes, so their agreement proves less. `--audit` measures the error left."""
     phrases = [
         f"{quoted(pair.first)} and {quoted(pair.second)} share {pair.errors:,.0f} errors, "
-        f"{pair.errors / pair.expected:.1f} times as many as by chance"
+        f"{format_fixed(pair.errors / pair.expected, 1)} times as many as by chance"
         for pair in pairs[:_MAX_PAIRS_NAMED]
     ]
     if len(pairs) > _MAX_PAIRS_NAMED:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from peerrank.data.numbers import number_text
 from peerrank.data.questions import NO_IDENTITY
 from peerrank.notices import warning
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, listed, quoted
 
 MAX_EXAMPLES = 5
@@ -237,7 +238,7 @@ def model_skipped_items(*, question: str, n_items: int, skipped: Mapping[str, in
 def model_labels_differ(*, question: str, model: str, share: float, labels: Sequence[str]) -> str:
     """A model often gives labels that no person gave, and they count as wrong. Rename them if they mean the same."""
     return (
-        f"{quoted(question)}: {share:.0%} of the answers of {quoted(model)} are labels that no person gave "
+        f"{quoted(question)}: {format_percent(share)} of the answers of {quoted(model)} are labels that no person gave "
         f"({listed(labels, 3)}), and count as wrong. If they stand for the people's labels, rename them."
     )
 
@@ -310,7 +311,8 @@ def unreadable_verdicts(*, question: str, n_unreadable: int, n_scored: int, tota
     return (
         f"{quoted(question)}: {n_unreadable:,} of {counted(count, 'comparison')} had an unreadable verdict and were "
         "left out. Identical answers are never left out, so the figures may be too high. With every comparison, the "
-        f"mean score would lie between {total_score / count:.2f} and {(total_score + n_unreadable) / count:.2f}."
+        f"mean score would lie between {format_fixed(total_score / count)} and "
+        f"{format_fixed((total_score + n_unreadable) / count)}."
     )
 
 

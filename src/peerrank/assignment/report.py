@@ -7,6 +7,7 @@ import pandas as pd
 
 from peerrank.assignment.options import Nouns
 from peerrank.report.content import Block, Facts, Table
+from peerrank.report.rounding import round_half_up
 from peerrank.wording import counted, listed, quoted
 
 _MAX_NAMED = 12
@@ -36,7 +37,7 @@ def overview(
     if "own_work" in counts:
         facts[f"{nouns.item.title()}s by a {nouns.rater}"] = f"{counts['own_work']:,}"
     if "weight" in items:
-        facts[f"Mean weight of a {nouns.item}'s reviewers"] = _describe_range(items["weight"].round(2))
+        facts[f"Mean weight of a {nouns.item}'s reviewers"] = _describe_range(round_half_up(items["weight"]))
     if "bids" in counts:
         facts["Bids"] = "{wanted:,} reviews wanted, {neutral:,} neutral, {unwanted:,} unwanted".format(**counts["bids"])
     if changes is None:

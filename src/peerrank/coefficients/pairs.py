@@ -14,6 +14,7 @@ from peerrank.coefficients.estimates import Estimate, Estimates, estimate_agreem
 from peerrank.coefficients.pool import RatingPool
 from peerrank.data.ids import compact
 from peerrank.data.ratings import Cells, Ratings, count_cells, group_sums, safe_divide
+from peerrank.report.rounding import format_fixed
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.wording import counted
 
@@ -164,7 +165,10 @@ def average_kappas(
     # The upper limit is therefore raised by one and a half times that much.
     shortfall = max(0.0, 1.5 * mean.value * (1 - mean.value)) * used.sum() / n_shared[used].sum()
     values = kappa.value[used]
-    note = f"mean of {counted(len(values), 'pair')} of raters, from {values.min():z.2f} to {values.max():z.2f}"
+    note = (
+        f"mean of {counted(len(values), 'pair')} of raters, from {format_fixed(values.min())} to "
+        f"{format_fixed(values.max())}"
+    )
     if not used.all():
         note += f"; {int((~used).sum()):,} more share under {min_shared} items or used one category"
     return replace(mean, high=float(np.minimum(mean.high + shortfall, 1.0)), note=note)

@@ -155,8 +155,8 @@ def _find_fault(line: _OverrideLine, assignment_names: Mapping[str, str]) -> str
 def read_release(sheet: MarkSheet) -> tuple[pd.DataFrame | None, list[Notice]]:
     """Return the assignment's released grades, with a row for each student, or None if it is not frozen.
 
-    The columns are the `work`, `reviewing` and `factor` that were released, the grade `before` any override, and
-    whether it was `overridden`. They are NaN for a student who was not in the release.
+    The columns are the `work`, `reviewing` and `factor` that were released, the grade `before` and `after` any
+    override, and whether it was `overridden`. They are NaN for a student who was not in the release.
     """
     assignment = sheet.assignment
     path = assignment.frozen
@@ -185,6 +185,7 @@ def _read_released_grades(table: RawTable, assignment_name: str) -> pd.DataFrame
 
     notes = pd.Series(table.texts("note") if table.has("note") else "", release.index, dtype=object)
     grade_in_note = notes.str.extract(_GRADE_BEFORE_OVERRIDE, expand=False)
+    release["after"] = release["before"]
     release["overridden"] = grade_in_note.notna()
     release["before"] = pd.to_numeric(grade_in_note, errors="coerce").where(release["overridden"], release["before"])
 

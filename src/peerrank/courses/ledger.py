@@ -27,6 +27,7 @@ from peerrank.courses.policy import Assignment
 from peerrank.courses.sheet import MarkSheet
 from peerrank.errors import InputError
 from peerrank.notices import Notice
+from peerrank.report.rounding import is_rounding_of, round_half_up
 from peerrank.stats.arrays import Bools
 from peerrank.wording import listed
 
@@ -59,7 +60,9 @@ def settle_grades(
 ) -> tuple[Ledger, list[Notice]]:
     """Work out each grade from the sheet, keep those that were released, and then apply the overrides."""
     assignment = sheet.assignment
-    marks = sheet.marks.round(_DECIMALS_OF_PARTS)
+    marks = sheet.marks.copy()
+    for part, decimals in _DECIMALS_OF_PARTS.items():
+        marks[part] = round_half_up(marks[part], decimals)
     lacks_work = marks["work"].isna() & ~marks["in_doubt"]
     marks["fitted"] = marks["work"].mask(marks["in_doubt"])
     marks["explained"] = marks["due"].notna()
@@ -77,7 +80,7 @@ def settle_grades(
     marks["grade"] = totals["released"]
     steps = _list_steps(totals, marks, assignment)
     if overrides:
-        steps = pd.concat([steps, _apply_overrides(sheet, marks, overrides)]).sort_values("row", kind="stable")
+        steps = pd.concat([steps, _apply_overrides(sheet, marks, release, overrides)]).sort_values("row", kind="stable")
 
     is_overridden = marks.index.isin([override.row for override in overrides])
     notices = _report_missing_grades(sheet, marks, lacks_work, is_overridden)
@@ -115,7 +118,7 @@ def _running_totals(marks: pd.DataFrame, assignment: Assignment) -> pd.DataFrame
         "share": for_work,
         "reviewing": for_work + review_share * marks["reviewing"].fillna(0),
     }
-    return pd.DataFrame(totals).round(2).mask(marks["in_doubt"], axis=0)
+    return pd.DataFrame(totals).apply(round_half_up).mask(marks["in_doubt"], axis=0)
 
 
 def _list_steps(totals: pd.DataFrame, marks: pd.DataFrame, assignment: Assignment) -> pd.DataFrame:
@@ -146,14 +149,19 @@ def _list_steps(totals: pd.DataFrame, marks: pd.DataFrame, assignment: Assignmen
     )
 
 
-def _apply_overrides(sheet: MarkSheet, marks: pd.DataFrame, overrides: Sequence[Override]) -> pd.DataFrame:
+def _apply_overrides(
+    sheet: MarkSheet, marks: pd.DataFrame, release: pd.DataFrame | None, overrides: Sequence[Override]
+) -> pd.DataFrame:
     """Change the grades in `marks`, in place and in order, add the students' notes, and return the steps."""
     grades_before = marks["grade"].to_numpy(copy=True)
     grades = grades_before.copy()
     rows = []
     for override in overrides:
         old_grade = grades[override.row]
-        new_grade = _overridden_grade(old_grade, override, sheet)
+        exact_grade = _overridden_grade(old_grade, override, sheet)
+        # A frozen grade stays as it is, even if its override was rounded the other way when it was released.
+        released_grade = np.nan if release is None else release.at[override.row, "after"]
+        new_grade = released_grade if is_rounding_of(released_grade, exact_grade) else round_half_up(exact_grade)
         is_excused = np.isnan(new_grade)
         grades[override.row] = new_grade
         marks.loc[override.row, "excused"] = is_excused
@@ -171,14 +179,14 @@ def _apply_overrides(sheet: MarkSheet, marks: pd.DataFrame, overrides: Sequence[
 
 
 def _overridden_grade(old_grade: float, override: Override, sheet: MarkSheet) -> float:
-    """Return the grade after one override, or NaN if it excuses the student."""
+    """Return the grade after one override, unrounded, or NaN if it excuses the student."""
     if np.isnan(override.change):
-        return np.round(override.grade, 2)
+        return override.grade
     if np.isnan(old_grade):
         student = listed(sheet.student_ids([override.row]))
         with errors_under_key("overrides"):
             raise InputError(f"{override.place}: {student} has no grade to change. Give a 'grade'.")
-    return np.round(np.clip(old_grade + override.change, 0, 100), 2)
+    return np.clip(old_grade + override.change, 0, 100)
 
 
 def _report_missing_grades(

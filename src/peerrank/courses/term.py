@@ -16,6 +16,7 @@ from peerrank.data.build import build_scores
 from peerrank.data.questions import ItemKey
 from peerrank.grading.friends import find_friends
 from peerrank.io.roster import Roster
+from peerrank.report.rounding import round_half_up
 
 
 class GradedAssignment(NamedTuple):
@@ -84,7 +85,7 @@ class Term:
         is_awaited = grades.isna() & ~is_excused & (weights > 0)
         with np.errstate(invalid="ignore"):
             # A student with no grade that counts gets 0 / 0, which is NaN.
-            so_far = (grades.fillna(0).to_numpy() @ weights / (grades.notna().to_numpy() @ weights)).round(2)
+            so_far = round_half_up(grades.fillna(0).to_numpy() @ weights / (grades.notna().to_numpy() @ weights))
         remarks = {
             "no grade for": is_awaited.to_numpy(),
             "excused from": is_excused.to_numpy(),
@@ -109,7 +110,7 @@ class Term:
         table = by_student[["due", "done", "late"]].sum().astype(int)
         table.insert(0, "rater", self.roster.students)
         table.insert(1, "weight", pd.Series(self.reviewer_weights, dtype=float).round(4))
-        return table.join(by_student[["agreement", "reviewing"]].mean().round(2))
+        return table.join(round_half_up(by_student[["agreement", "reviewing"]].mean()))
 
     @cached_property
     def traced_reviews(self) -> dict[str, pd.DataFrame]:

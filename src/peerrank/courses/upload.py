@@ -17,6 +17,7 @@ from peerrank.data.names import header_key
 from peerrank.data.numbers import parse_numbers
 from peerrank.io.roster import Roster, members_by_group
 from peerrank.notices import Notice
+from peerrank.report.rounding import is_rounding_of, round_half_up
 
 
 class _FilledColumn(NamedTuple):
@@ -78,7 +79,11 @@ def _fill_column(graded: GradedAssignment, column: Column, roster: Roster) -> _F
     """
     marks = graded.marks
     excused_entry = roster.platform.excused_entry
-    ours = (marks["grade"] * column.out_of / 100).round(2).astype(object)
+    points = marks["grade"] * column.out_of / 100
+    # A frozen grade keeps the points that the platform has for it, even if they were rounded the other way.
+    entry_points = pd.Series(parse_numbers(column.entries, ".").values)
+    is_imported = marks["released"].notna() & is_rounding_of(entry_points, points)
+    ours = round_half_up(points).mask(is_imported, entry_points).astype(object)
     if excused_entry is not None:
         ours[marks["excused"]] = excused_entry
 
@@ -126,7 +131,7 @@ def _report_entries(filled: _FilledColumn, roster: Roster) -> list[Notice]:
     entries = filled.entries
     has_entry = entries != ""
     has_ours = filled.ours.notna()
-    entry_points = pd.Series(parse_numbers(filled.column.entries, ".").values).round(2)
+    entry_points = round_half_up(pd.Series(parse_numbers(filled.column.entries, ".").values))
     differs = has_entry & has_ours & (filled.ours != entry_points) & (filled.ours != entries.str.upper())
     needs_excusing = filled.graded.marks["excused"] & ~has_ours & bool(platform.name)
 

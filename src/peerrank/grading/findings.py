@@ -15,6 +15,7 @@ from peerrank.grading.fit import Fit
 from peerrank.grading.fitting import Fitted
 from peerrank.grading.options import GradeOptions
 from peerrank.grading.questions import holds_only_pairs
+from peerrank.report.rounding import round_half_up
 from peerrank.stats.arrays import Ints
 
 
@@ -80,8 +81,9 @@ class QuestionResult:
 
     @cached_property
     def shown_items(self) -> pd.DataFrame:
-        """The items, rounded once for every page, so that an explanation adds up to the figure beside it."""
-        return self.items.round({"score": self.decimals, "mean": self.decimals})
+        """The items, rounded once for the pages and the gradebook, so that all give the same grade."""
+        figures = [name for name in ("score", "low", "high", "mean") if name in self.items]
+        return self.items.assign(**{name: round_half_up(self.items[name], self.decimals) for name in figures})
 
     @property
     def has_intervals(self) -> bool:

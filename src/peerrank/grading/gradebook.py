@@ -13,6 +13,7 @@ from peerrank.grading.findings import QuestionResult
 from peerrank.grading.notices import about_results
 from peerrank.io.roster import Roster
 from peerrank.notices import Notice
+from peerrank.report.rounding import round_half_up
 
 
 class _Note(NamedTuple):
@@ -74,7 +75,7 @@ def _grade_columns(
     Where tasks are sections of the class, one set of columns serves all. Where a student is in several tasks, each
     task gets its own set.
     """
-    items = result.items
+    items = result.shown_items
     owner_rows = [owners[key] for key in zip(items["task"], items["item"], strict=True)]
     # This table has a row for each item and owner, and its column `row` is the owner's row of the roster.
     submissions = items.assign(row=owner_rows).explode("row").dropna(subset="row").astype({"row": int})
@@ -98,7 +99,7 @@ def _grade_columns(
         columns[f"grade{suffix}"] = by_student["score"].to_numpy()
         maximum = _find_other_maximum(result, task_submissions["task"].unique(), gradebook_maxima)
         if maximum is not None:
-            columns[f"grade{suffix} out of {maximum:g}"] = (by_student["score"] * maximum / 100).round(2).to_numpy()
+            columns[f"grade{suffix} out of {maximum:g}"] = round_half_up(by_student["score"].to_numpy() * maximum / 100)
         columns[f"low{suffix}"] = by_student["low"].to_numpy()
         columns[f"high{suffix}"] = by_student["high"].to_numpy()
         if "band" in by_student:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.grading.flags import DOUBTED
+from peerrank.report.rounding import format_percent
 from peerrank.wording import counted
 
 _MIN_CROSSING_PROBABILITY = 0.05
@@ -32,7 +33,7 @@ def suggest_regrades(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top
     for row, probability in urgency["p_crossing"].items():
         clauses = weaknesses[row]
         if probability > 0:
-            clauses = [f"{probability:.0%} chance of being on the other side of {line_name}", *clauses]
+            clauses = [f"{format_percent(probability)} chance of being on the other side of {line_name}", *clauses]
         reasons.append("; ".join(clauses) or "its score is among the least certain")
     chosen = items.loc[urgency.index, ["task", "item", "score", "low", "high", "reviews"]]
     return chosen.assign(reason=reasons, question=items["question"]).reset_index(drop=True)

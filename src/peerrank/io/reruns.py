@@ -10,6 +10,7 @@ from peerrank.errors import InputError
 from peerrank.io.notices import files as notices
 from peerrank.io.table import read_table
 from peerrank.notices import Notice
+from peerrank.report.rounding import round_half_up
 
 CHANGES_FILE = "changes.csv"
 
@@ -35,9 +36,10 @@ def list_changed_grades(saved: pd.DataFrame, current: pd.DataFrame, decimals: in
     """
     table = saved.merge(current, how="left", indicator=True)
     shares_rows = table.pop("_merge").eq("both").any()
-    table = table.assign(change=(table["now"] - table["released"]).round(decimals))
+    table[["released", "now"]] = round_half_up(table[["released", "now"]], decimals)
+    table["change"] = round_half_up(table["now"] - table["released"], decimals)
     differs = (table["change"].abs() > 0) | (table["released"].isna() != table["now"].isna())
-    table = table[differs & shares_rows].round(decimals)
+    table = table[differs & shares_rows]
     return table.sort_values("change", key=np.abs, ascending=False, na_position="first", kind="stable")
 
 

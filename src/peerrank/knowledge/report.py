@@ -11,6 +11,7 @@ from peerrank.backends.chat import usage_sentence
 from peerrank.knowledge.findings import TriplesFindings
 from peerrank.report.charts import ACCENT, ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Block, Chart, Facts, Page, Section, Table
+from peerrank.report.rounding import format_percent
 from peerrank.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -114,11 +115,11 @@ def page(findings: TriplesFindings) -> Page:
         "Accepted": f"{counts['accepted']:,}",
         "Rejected": f"{counts['rejected']:,}",
         "For review": f"{counts['review']:,}",
-        "Contradicted": f"{findings.conflict_rate:.1%}",
+        "Contradicted": format_percent(findings.conflict_rate, 1),
     }
     audited = _audited_accuracy(findings)
     if audited is not None:
-        figures["Accurate, by the audit"] = f"{audited['precision']:.1%}"
+        figures["Accurate, by the audit"] = format_percent(audited["precision"], 1)
     triple_headings = {name: heading for name, heading in _TRIPLE_HEADINGS.items() if name in findings.triples}
     sections: dict[str, list[Block]] = {
         "Audit": _audit_section(findings),
@@ -172,7 +173,7 @@ def _outcome_sentence(findings: TriplesFindings) -> str:
 def _conflict_sentences(findings: TriplesFindings) -> Iterator[str]:
     if findings.conflict_rate:
         conflicts = counted(findings.counts["conflicts"], "conflict")
-        yield f"{findings.conflict_rate:.1%} of them are contradicted by another triple, in {conflicts}."
+        yield f"{format_percent(findings.conflict_rate, 1)} of them are contradicted by another triple, in {conflicts}."
     else:
         yield "None of them is contradicted."
     n_open = findings.counts["close_calls"]
@@ -193,8 +194,9 @@ def _extractor_sentences(findings: TriplesFindings) -> Iterator[str]:
         best = ranked.iloc[0]
         worst = ranked.iloc[-1]
         yield (
-            f"Where they can be checked against each other, the extractors are right from {worst['reliability']:.0%} "
-            f"({quoted(worst['rater'])}) to {best['reliability']:.0%} ({quoted(best['rater'])}) of the time."
+            "Where they can be checked against each other, the extractors are right from "
+            f"{format_percent(worst['reliability'])} ({quoted(worst['rater'])}) to "
+            f"{format_percent(best['reliability'])} ({quoted(best['rater'])}) of the time."
         )
     unreliable = raters.loc[raters["flag"].str.contains("unreliable"), "rater"]
     if len(unreliable):
@@ -210,17 +212,23 @@ def _check_sentences(findings: TriplesFindings) -> Iterator[str]:
     """Yield a sentence each on the audit, the reference and the verifier, where they have a result."""
 
     def interval(row: pd.Series) -> str:
-        return f"{findings.settings['interval'] * 100:g}% interval {row['low']:.1%} to {row['high']:.1%}"
+        return (
+            f"{findings.settings['interval'] * 100:g}% interval {format_percent(row['low'], 1)} to "
+            f"{format_percent(row['high'], 1)}"
+        )
 
     audited = _audited_accuracy(findings)
     if audited is not None:
-        yield f"By the audit, {audited['precision']:.1%} of the accepted triples are accurate ({interval(audited)})."
+        yield (
+            f"By the audit, {format_percent(audited['precision'], 1)} of the accepted triples are accurate "
+            f"({interval(audited)})."
+        )
     if findings.reference is not None:
         accepted = findings.reference.iloc[0]
         if accepted["triples"]:
             yield (
-                f"The reference holds {accepted['precision']:.1%} of the accepted triples (precision), and they cover "
-                f"{accepted['recall']:.1%} of the reference (recall)."
+                f"The reference holds {format_percent(accepted['precision'], 1)} of the accepted triples (precision), "
+                f"and they cover {format_percent(accepted['recall'], 1)} of the reference (recall)."
             )
     if findings.verification is not None:
         verified = findings.verification.iloc[0]

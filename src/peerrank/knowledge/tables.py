@@ -10,6 +10,7 @@ import pandas as pd
 
 from peerrank.knowledge.conflicts import Decision, Resolution
 from peerrank.knowledge.extractions import LIST_SEPARATOR, LISTS, MISSING_SCORE, PARTS, SCORES
+from peerrank.report.rounding import format_fixed
 from peerrank.stats.arrays import Bools, Ints
 
 
@@ -73,7 +74,10 @@ class _TripleDescriber:
 
     def opponent(self, triple: int, opponent: int) -> str:
         """Name a triple's opponent, with the evidence of both."""
-        return f"{self.name(opponent)} (evidence {self._evidence[triple]:.2f} against {self._evidence[opponent]:.2f})"
+        return (
+            f"{self.name(opponent)} (evidence {format_fixed(self._evidence[triple])} against "
+            f"{format_fixed(self._evidence[opponent])})"
+        )
 
 
 def triple_table(triples: pd.DataFrame) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from markupsafe import Markup
 from peerrank.report.charts import draw_svgs
 from peerrank.report.content import MAX_DETAIL_ROWS, MAX_ROWS, Chart, Details, Page, Table
 from peerrank.report.files import holds_numbers
+from peerrank.report.rounding import round_half_up
 from peerrank.report.templates import templates
 
 _LONGEST_UNCOMPRESSED = 200_000
@@ -78,10 +79,12 @@ def _columns_json(frame: pd.DataFrame, headings: Mapping[str, str], decimals: in
     for name, heading in headings.items():
         column = frame[name]
         places = None
-        if holds_numbers(column):
-            places = decimals if pd.api.types.is_float_dtype(column) else 0
-        # The values have two more places than are shown, so that sorting tells close ones apart.
-        values = column.to_json(orient="values", double_precision=min(decimals + 2, 15))
+        if pd.api.types.is_float_dtype(column):
+            places = decimals
+            column = round_half_up(column, decimals)  # The script only pads the figures with zeros.
+        elif holds_numbers(column):
+            places = 0
+        values = column.to_json(orient="values", double_precision=decimals)
         columns.append(f'{{"heading":{json.dumps(heading)},"decimals":{json.dumps(places)},"values":{values}}}')
     return f"[{','.join(columns)}]"
 

@@ -10,6 +10,7 @@ import rich.table
 from rich.text import Text
 
 from peerrank.report.content import Block, Facts, Table
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import printable
 
 _WIDEST_CELL = 70
@@ -53,8 +54,7 @@ def _format_cell(value: Any, decimals: int) -> str:
         return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    # The `z` shows -0.001 as 0.00, without its sign.
-    return f"{value:z.{decimals}f}" if isinstance(value, float) else str(value)
+    return format_fixed(value, decimals) if isinstance(value, float) else str(value)
 
 
 def _align_columns(header: Sequence[str], rows: Iterable[Sequence[str]], align_right: Sequence[bool]) -> str:

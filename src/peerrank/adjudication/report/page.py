@@ -10,6 +10,7 @@ from peerrank.adjudication.report.files import UNDECIDED_MARK
 from peerrank.adjudication.report.summary import Findings
 from peerrank.report.charts import ACCENT, ALERT
 from peerrank.report.content import Block, Chart, Facts, Page, Section, Table
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -123,7 +124,8 @@ def _write_summary(findings: Findings) -> Iterator[str]:
     if rates:
         yield (
             f"Against the gold, {percent(rates['field_error'])} of the {noun}s are wrong. The word error rate (WER) "
-            f"is {rates['wer']:.4f}, and the character error rate (CER) is {rates['cer']:.4f}."
+            f"is {format_fixed(rates['wer'], 4)}, and the character error rate (CER) is "
+            f"{format_fixed(rates['cer'], 4)}."
         )
     if findings.settings["given_weights"]:
         yield _describe_given_weights(findings.settings["given_weights"], findings.settings["protocol"])
@@ -160,7 +162,7 @@ def _describe_estimate(findings: Findings) -> str:
 def _describe_given_weights(weights: Mapping[str, float], protocol: str) -> str:
     """Say what the weights from `--reliability-from` decide, and list them from the highest down."""
     ranked = sorted(weights, key=lambda name: -weights[name])
-    named = ", ".join(f"{quoted(name)} {weights[name]:.2f}" for name in ranked[:_MAX_WEIGHTS_NAMED])
+    named = ", ".join(f"{quoted(name)} {format_fixed(weights[name])}" for name in ranked[:_MAX_WEIGHTS_NAMED])
     more = f" and {len(ranked) - _MAX_WEIGHTS_NAMED:,} more" if len(ranked) > _MAX_WEIGHTS_NAMED else ""
     effect = "the vote" if protocol == "pool" else "the best guesses"
     return f"The given weights set {effect}, and who is asked first: {named}{more}."

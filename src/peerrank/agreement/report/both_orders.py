@@ -6,6 +6,7 @@ import pandas as pd
 
 from peerrank.agreement.question import QuestionResult
 from peerrank.report.content import Block, Table
+from peerrank.report.rounding import format_percent
 from peerrank.wording import counted, quoted
 
 _MAX_NAMED = 3
@@ -25,7 +26,7 @@ def about_both_orders(result: QuestionResult) -> Iterator[str]:
     for judge in _by_judge(result.tables["both_orders"]).head(_MAX_NAMED).itertuples():
         text = (
             f"{quoted(judge.rater)} saw {counted(judge.pairs, 'pair')} in both orders, and was consistent on "
-            f"{judge.consistency:.0%} of them."
+            f"{format_percent(judge.consistency)} of them."
         )
         if judge.consistency < 1:
             text += f" It contradicts itself on {judge.contradictions:,}, which count as ties."

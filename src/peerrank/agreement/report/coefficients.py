@@ -8,6 +8,7 @@ import pandas as pd
 from peerrank.agreement.coefficients.names import corrects_for_chance, title_of
 from peerrank.agreement.question import QuestionResult
 from peerrank.coefficients.estimates import Estimate
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import quoted
 
 RELIABLE = 0.8
@@ -82,11 +83,11 @@ def about_lead(result: QuestionResult, interval: float) -> Iterator[str]:
     title = title_of(result.lead, result.level)
     if np.isnan(lead.value):
         raw = result.coefficients.get("percent_agreement", Estimate()).value
-        yield f"{title} is {lead.note}." + ("" if np.isnan(raw) else f" Raw agreement is {raw:.0%}.")
+        yield f"{title} is {lead.note}." + ("" if np.isnan(raw) else f" Raw agreement is {format_percent(raw)}.")
         return
-    statement = f"{title} is {lead.value:z.2f}"
+    statement = f"{title} is {format_fixed(lead.value)}"
     if not np.isnan(lead.low):
-        statement += f" ({interval * 100:g}% interval {lead.low:z.2f} to {lead.high:z.2f})"
+        statement += f" ({interval * 100:g}% interval {format_fixed(lead.low)} to {format_fixed(lead.high)})"
     if not corrects_for_chance(result.lead):
         yield f"{statement}, where 1 is perfect. It is not corrected for chance."
         return
@@ -94,7 +95,7 @@ def about_lead(result: QuestionResult, interval: float) -> Iterator[str]:
     if max(lead.low - lead.cautious_low, lead.cautious_high - lead.high) > _NOTABLY_WIDER:
         text += (
             " The interval above is the standard one. A cautious one, which allows more for few raters and for scores "
-            f"that are not normal, is {lead.cautious_low:z.2f} to {lead.cautious_high:z.2f}."
+            f"that are not normal, is {format_fixed(lead.cautious_low)} to {format_fixed(lead.cautious_high)}."
         )
     yield text
 
@@ -106,8 +107,8 @@ def about_order_in_doubt(result: QuestionResult) -> Iterator[str]:
         if not np.isnan(value):
             yield (
                 f"That takes the numbers to have an order. If they are only codes for categories, "
-                f"{title_of(result.unordered_lead, result.level)} applies, which is {value:z.2f}. Say which with "
-                "--level ordinal or --level nominal."
+                f"{title_of(result.unordered_lead, result.level)} applies, which is {format_fixed(value)}. Say which "
+                "with --level ordinal or --level nominal."
             )
 
 
@@ -136,17 +137,20 @@ def about_differences(result: QuestionResult, shown: Sequence[str]) -> Iterator[
         return
     if {"icc_2_1", "icc_3_1", "icc_2_k"} <= values.keys():
         yield (
-            f"Use ICC(2,1) = {values['icc_2_1']:z.2f} for one rater's score as it stands, and ICC(2,k) = "
-            f"{values['icc_2_k']:z.2f} for an item's mean. ICC(3,1) = {values['icc_3_1']:z.2f} does not count a "
-            "rater's harshness or leniency as error."
+            f"Use ICC(2,1) = {format_fixed(values['icc_2_1'])} for one rater's score as it stands, and ICC(2,k) = "
+            f"{format_fixed(values['icc_2_k'])} for an item's mean. ICC(3,1) = {format_fixed(values['icc_3_1'])} does "
+            "not count a rater's harshness or leniency as error."
         )
     elif {"icc_1_1", "icc_1_k"} <= values.keys():
         yield (
-            f"Raters cannot be followed across items, so use ICC(1,1) = {values['icc_1_1']:z.2f} for one score, and "
-            f"ICC(1,k) = {values['icc_1_k']:z.2f} for an item's mean."
+            f"Raters cannot be followed across items, so use ICC(1,1) = {format_fixed(values['icc_1_1'])} for one "
+            f"score, and ICC(1,k) = {format_fixed(values['icc_1_k'])} for an item's mean."
         )
     if values.get("span_f1_overlap", 0) - values.get("span_f1_exact", 1) >= 0.05:
-        yield f"F1 rises to {values['span_f1_overlap']:.2f} when overlap is enough, so raters differ on boundaries."
+        yield (
+            f"F1 rises to {format_fixed(values['span_f1_overlap'])} when overlap is enough, so raters differ on "
+            "boundaries."
+        )
 
 
 def _about_raw_agreement(result: QuestionResult, values: Mapping[str, float], labels: pd.DataFrame) -> Iterator[str]:
@@ -156,18 +160,21 @@ def _about_raw_agreement(result: QuestionResult, values: Mapping[str, float], la
         # The kappa that leads is the one to explain. Two raters' Cohen's and Fleiss' kappas can differ widely.
         name = "cohen_kappa" if result.lead == "cohen_kappa" and "cohen_kappa" in values else "fleiss_kappa"
         kappa = values[name]
-        contrast = f"Raw agreement is {raw:.0%} while {title_of(name, result.level)} is {kappa:z.2f}"
+        contrast = (
+            f"Raw agreement is {format_percent(raw)} while {title_of(name, result.level)} is {format_fixed(kappa)}"
+        )
         commonest = labels.iloc[int(np.argmax(labels["share"]))]
         if raw - kappa >= 0.2 and raw >= 0.7 and commonest["share"] >= 0.7:
             yield (
-                f"{contrast}, because {commonest['share']:.0%} of answers are {quoted(commonest['label'])}. Raters "
-                "would mostly agree by chance, so that coefficient rests on the few other answers. Gwet's AC1, which "
-                f"a dominant label does not pull down, is {values['gwet_ac1']:z.2f}."
+                f"{contrast}, because {format_percent(commonest['share'])} of answers are "
+                f"{quoted(commonest['label'])}. Raters would mostly agree by chance, so that coefficient rests on the "
+                "few other answers. Gwet's AC1, which a dominant label does not pull down, is "
+                f"{format_fixed(values['gwet_ac1'])}."
             )
             return
         if raw - kappa >= 0.2 and raw >= 0.5:
-            yield f"{contrast}, as chance alone would give {(raw - kappa) / (1 - kappa):.0%}."
+            yield f"{contrast}, as chance alone would give {format_percent((raw - kappa) / (1 - kappa))}."
             return
     has_near_misses = result.level not in ("sets", "spans") and result.unordered_lead is None
     if has_near_misses and result.lead_estimate.value - raw >= 0.15:
-        yield f"Raters match exactly only {raw:.0%} of the time, but most disagreements are near misses."
+        yield f"Raters match exactly only {format_percent(raw)} of the time, but most disagreements are near misses."

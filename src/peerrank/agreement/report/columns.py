@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from peerrank.report.content import Table
+from peerrank.report.rounding import format_fixed
 
 LIMITS = {"low": "Low", "high": "High"}
 """The headings of an interval's two columns."""
@@ -25,6 +26,6 @@ def statistic_table(table: pd.DataFrame, names: Mapping[str, str], title: str = 
     return Table(shown, {"statistic": "Statistic", "value": "Value", **LIMITS}, title, decimals=3)
 
 
-def bracket_interval(low: float, high: float, number_format: str = "z.2f") -> str:
+def bracket_interval(low: float, high: float, decimals: int = 2) -> str:
     """Return an interval in brackets, to follow its value, or a blank where there is none."""
-    return "" if pd.isna(low) else f" ({low:{number_format}} to {high:{number_format}})"
+    return "" if pd.isna(low) else f" ({format_fixed(low, decimals)} to {format_fixed(high, decimals)})"

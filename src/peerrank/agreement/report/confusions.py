@@ -10,6 +10,7 @@ from peerrank.agreement.coding import NONE
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.columns import filled_columns
 from peerrank.report.content import Block, Details, Table
+from peerrank.report.rounding import format_percent
 from peerrank.wording import quoted
 
 _MAX_ACROSS = 12
@@ -55,7 +56,7 @@ def about_commonest_confusion(result: QuestionResult) -> Iterator[str]:
         worst = disagreements.iloc[int(np.argmax(disagreements["count"].round(6)))]
         share = 2 * worst["count"] / disagreements["count"].sum()  # The table holds each pair in both orders.
         labels = f"{quoted(worst['label'])} and {quoted(worst['other'])}"
-        yield f"The commonest confusion is between {labels}, with {share:.0%} of the disagreements."
+        yield f"The commonest confusion is between {labels}, with {format_percent(share)} of the disagreements."
 
 
 def about_habitual_confusions(cells: pd.DataFrame, ignored_raters: pd.Series) -> Iterator[str]:
@@ -81,8 +82,9 @@ def about_habitual_confusions(cells: pd.DataFrame, ignored_raters: pd.Series) ->
     for habit in habits.sort_values("p_value", kind="stable").drop_duplicates("rater").head(2).itertuples():
         mistake = "misses it" if habit.label == NONE else f"gives {quoted(habit.label)}"
         yield (
-            f"Where the consensus is {quoted(habit.consensus)}, {quoted(habit.rater)} {mistake} {habit.share:.0%} of "
-            f"the time. The other raters do so {habit.others_share:.0%} of the time."
+            f"Where the consensus is {quoted(habit.consensus)}, {quoted(habit.rater)} {mistake} "
+            f"{format_percent(habit.share)} of the time. The other raters do so {format_percent(habit.others_share)} "
+            "of the time."
         )
 
 
@@ -134,5 +136,5 @@ def _recall_cell(row: Any) -> str | None:
     if not row.due:
         return None
     if row.recall < _LOW_RECALL and row.due >= 5:
-        return f"{row.recall:.0%} → {row.instead}"
-    return f"{row.recall:.0%}"
+        return f"{format_percent(row.recall)} → {row.instead}"
+    return format_percent(row.recall)

@@ -14,6 +14,7 @@ from peerrank.agreement.report.columns import LIMITS, bracket_interval, filled_c
 from peerrank.data.ratings import count_rated_twice
 from peerrank.report.charts import ACCENT, tick_label
 from peerrank.report.content import Block, Chart, Details, Table
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, quoted
 
 if TYPE_CHECKING:
@@ -53,15 +54,19 @@ def about_groups(result: QuestionResult, interval: float) -> Iterator[str]:
         lowest = leads.loc[leads["value"].idxmin()]
         highest = leads.loc[leads["value"].idxmax()]
         extent = (
-            f"{title_of(result.lead, result.level)} runs from {lowest['value']:z.2f} in {quoted(lowest['group'])} to "
-            f"{highest['value']:z.2f} in {quoted(highest['group'])}."
+            f"{title_of(result.lead, result.level)} runs from {format_fixed(lowest['value'])} in "
+            f"{quoted(lowest['group'])} to {format_fixed(highest['value'])} in {quoted(highest['group'])}."
         )
         yield extent + _judge_differences(_lead_differences(result).dropna(subset="low"), interval)
     for drift in result.tables.get("drift", pd.DataFrame()).head(_MAX_NAMED).itertuples():
         if drift.onwards:
-            figures = f"{drift.value:z.2f} from {quoted(drift.group)} on, and {drift.otherwise:z.2f} before"
+            figures = (
+                f"{format_fixed(drift.value)} from {quoted(drift.group)} on, and {format_fixed(drift.otherwise)} before"
+            )
         else:
-            figures = f"{drift.value:z.2f} in {quoted(drift.group)}, and {drift.otherwise:z.2f} otherwise"
+            figures = (
+                f"{format_fixed(drift.value)} in {quoted(drift.group)}, and {format_fixed(drift.otherwise)} otherwise"
+            )
         yield f"{quoted(drift.rater)} drifts: their {_DRIFT_MEASURES[drift.measure]} is {figures}."
 
 
@@ -75,10 +80,10 @@ def _judge_differences(differences: pd.DataFrame, interval: float) -> str:
         if difference < 0:
             low, high = -high, -low
         verdict = "is more than chance" if n_clear else "could be chance"
-        return f" The difference of {abs(difference):.2f}{bracket_interval(low, high)} {verdict}."
+        return f" The difference of {format_fixed(abs(difference))}{bracket_interval(low, high)} {verdict}."
     text = f" Of {len(differences):,} differences between groups, {n_clear:,} have an interval that leaves out 0"
     if n_clear:
-        text += f", where chance alone would give about {len(differences) * (1 - interval):.0f}"
+        text += f", where chance alone would give about {format_fixed(len(differences) * (1 - interval), 0)}"
     return text + "."
 
 
@@ -133,8 +138,9 @@ def about_retest(result: QuestionResult) -> Iterator[str]:
     if everyone["items"] >= _MIN_RETESTED and everyone["agreement"] < 1:
         yield (
             f"Raters met an item again {everyone['items']:,} times, and gave the same answer in "
-            f"{everyone['agreement']:.0%} of those. {retest_kappa_name(result.level)} between their first and last "
-            f"answers is {everyone['kappa']:z.2f}{bracket_interval(everyone['low'], everyone['high'])}."
+            f"{format_percent(everyone['agreement'])} of those. {retest_kappa_name(result.level)} between their first "
+            "and last answers is "
+            f"{format_fixed(everyone['kappa'])}{bracket_interval(everyone['low'], everyone['high'])}."
         )
 
 

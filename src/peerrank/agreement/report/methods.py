@@ -11,6 +11,7 @@ from peerrank.agreement.report.columns import bracket_interval
 from peerrank.agreement.report.study_sentences import describe_method
 from peerrank.coefficients.estimates import Estimate
 from peerrank.data.ratings import count_rated_twice
+from peerrank.report.rounding import format_fixed
 from peerrank.version import __version__
 from peerrank.wording import counted, quoted
 
@@ -164,14 +165,17 @@ def _describe_further_methods(result: QuestionResult, settings: Mapping[str, Any
         )
         tested = tables["models"].dropna(subset="winning_rate")
         if len(tested):
-            figures = [f"{row.model}, {row.winning_rate:.2f} and {row.advantage:.2f}" for row in tested.itertuples()]
+            figures = [
+                f"{row.model}, {format_fixed(row.winning_rate)} and {format_fixed(row.advantage)}"
+                for row in tested.itertuples()
+            ]
             yield f"Their winning rates and advantage probabilities were: {'; '.join(figures)}."
     if "rates" in tables:
         yield "Rates of labels were corrected by power-tuned prediction-powered inference (Angelopoulos et al., 2023)."
 
 
 def _with_interval(estimate: Estimate) -> str:
-    return f"{estimate.value:z.2f}{bracket_interval(estimate.low, estimate.high)}"
+    return f"{format_fixed(estimate.value)}{bracket_interval(estimate.low, estimate.high)}"
 
 
 def _variant(name: str, result: QuestionResult) -> str:

@@ -12,6 +12,7 @@ from peerrank.agreement.report.columns import LIMITS, bracket_interval, filled_c
 from peerrank.agreement.report.confusions import RECALL_AND_PRECISION, confusion_matrices, recall_table
 from peerrank.report.charts import ACCENT, ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Block, Chart, Table
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ def about_models(result: QuestionResult) -> Iterator[str]:
 
     if len(models) > 1 and not pd.isna(best["lead"]):
         lead = (
-            f"{best['lead']:z.3f}{bracket_interval(best['lead_low'], best['lead_high'], 'z.3f')} in {best['lead_in']}"
+            f"{format_fixed(best['lead'], 3)}{bracket_interval(best['lead_low'], best['lead_high'], 3)} in "
+            f"{best['lead_in']}"
         )
         if best["lead"] < 0:
             verdict = "so it is behind on the items that both answered"
@@ -76,12 +78,15 @@ def about_models(result: QuestionResult) -> Iterator[str]:
 
     curve = _rows_of_best(result, "routing")
     if len(curve):
-        text = f"{quoted(best['model'])} matches the people's consensus on {curve['accuracy'].iloc[0]:.0%} of items."
+        text = (
+            f"{quoted(best['model'])} matches the people's consensus on {format_percent(curve['accuracy'].iloc[0])} of "
+            "items."
+        )
         enough = curve[curve["accuracy"] >= _TARGET_ACCURACY].iloc[0]
         if enough["share"] > 0:
             text += (
-                f" Sending its riskiest {enough['share']:.0%} of items to people raises that to "
-                f"{enough['accuracy']:.0%}."
+                f" Sending its riskiest {format_percent(enough['share'])} of items to people raises that to "
+                f"{format_percent(enough['accuracy'])}."
             )
         yield text
 

@@ -16,6 +16,7 @@ from peerrank.agreement.report.soft import match_blocks, measure_table
 from peerrank.agreement.report.view import QuestionView, about_questions, question_table
 from peerrank.report.content import Block, Chart, Details, Facts, Page, Section, Table, first_chart
 from peerrank.report.reading import reading_facts
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted
 
 _MAX_ROWS = 2_000
@@ -155,8 +156,9 @@ def _headline_figures(view: QuestionView) -> dict[str, str]:
         figures["Models that pass"] = f"{len(models.passing_models(model_table)):,} of {len(model_table):,}"
     for name in result.lead, "percent_agreement", "region_overlap":
         if name in result.coefficients and not pd.isna(result.coefficients[name].value):
-            number_format = ".0%" if name == "percent_agreement" else "z.2f"
-            figures[title_of(name, result.level)] = format(result.coefficients[name].value, number_format)
+            value = result.coefficients[name].value
+            shown = format_percent(value) if name == "percent_agreement" else format_fixed(value)
+            figures[title_of(name, result.level)] = shown
     figures["Items"] = f"{view.counts['items']:,}"
     noun = "judgements" if result.question.anonymous else "raters"
     figures[noun.title()] = f"{view.counts[noun]:,}"

@@ -13,6 +13,7 @@ from peerrank.agreement.report.columns import LIMITS, bracket_interval, filled_c
 from peerrank.data.ratings import count_rated_twice
 from peerrank.report.charts import ACCENT
 from peerrank.report.content import Block, Chart, Table
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, quoted
 
 if TYPE_CHECKING:
@@ -76,10 +77,10 @@ def about_matches(result: QuestionResult) -> Iterator[str]:
     values = {name: estimate.value for name, estimate in result.coefficients.items()}
     findings = []
     if "region_overlap" in values:
-        findings.append(f"overlap by {values['region_overlap']:.2f} on average")
+        findings.append(f"overlap by {format_fixed(values['region_overlap'])} on average")
     if "region_label_agreement" in values:
         rule += ", whatever their labels"
-        findings.append(f"have the same label {values['region_label_agreement']:.0%} of the time")
+        findings.append(f"have the same label {format_percent(values['region_label_agreement'])} of the time")
     yield f"{rule}. Those that match {', and '.join(findings)}." if findings else f"{rule}."
 
 
@@ -179,7 +180,7 @@ def describe_methods(result: QuestionResult, settings: Mapping[str, Any]) -> Ite
         f"possible had an intersection over union of at least {result.settings['overlap']:g}."
     )
     figures = [
-        f"{_VARIANTS[name]} = {estimate.value:z.2f}{bracket_interval(estimate.low, estimate.high)}"
+        f"{_VARIANTS[name]} = {format_fixed(estimate.value)}{bracket_interval(estimate.low, estimate.high)}"
         for name, estimate in sorted(result.coefficients.items(), key=lambda entry: entry[0] != result.lead)
         if not np.isnan(estimate.value)
     ]

@@ -18,6 +18,7 @@ from peerrank.agreement.report.soft import about_texts
 from peerrank.agreement.report.study_sentences import summarise_study
 from peerrank.data.questions import Scores
 from peerrank.data.ratings import count_rated_twice
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, quoted
 
 _MAX_NAMED = 5
@@ -91,8 +92,9 @@ def _about_known_answers(result: QuestionResult) -> Iterator[str]:
     if held_out:
         yield (
             f"Confidence was recalibrated on the known answers. When they were held out in turn, "
-            f"{held_out['accuracy']:.0%} of them were matched, at a mean confidence of {held_out['confidence']:.0%}. "
-            f"The calibration error is {held_out['ece']:.2f}, and was {held_out['ece_before']:.2f} before."
+            f"{format_percent(held_out['accuracy'])} of them were matched, at a mean confidence of "
+            f"{format_percent(held_out['confidence'])}. The calibration error is {format_fixed(held_out['ece'])}, and "
+            f"was {format_fixed(held_out['ece_before'])} before."
         )
     raters = result.raters
     if raters is None or result.level != "nominal" or result.question.kind == "text":

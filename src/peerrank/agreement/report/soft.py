@@ -13,6 +13,7 @@ from peerrank.agreement.report.columns import bracket_interval
 from peerrank.coefficients.estimates import Estimate
 from peerrank.report.charts import ACCENT, ALERT
 from peerrank.report.content import Block, Chart, Table
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def about_texts(result: QuestionResult, audit_size: int | None) -> Iterator[str]
 
 
 def _about_matches(result: QuestionResult, facts: TextFacts, matches: pd.DataFrame) -> Iterator[str]:
-    text = f"Two answers to an item are identical {facts.share_identical:.0%} of the time."
+    text = f"Two answers to an item are identical {format_percent(facts.share_identical)} of the time."
     measure_matters = len(matches) > 0 and facts.measure != "exact"
     if measure_matters:
         n_alike = matches["count"][matches["verdict"] == "same"].sum()
@@ -52,12 +53,13 @@ def _about_matches(result: QuestionResult, facts: TextFacts, matches: pd.DataFra
     audited = result.coefficients.get("soft_kappa_audited", Estimate())
     corrected = result.coefficients.get("soft_kappa_corrected", Estimate())
     if not np.isnan(audited.value):
-        figure = f"{audited.value:z.2f}{bracket_interval(audited.low, audited.high)}"
+        figure = f"{format_fixed(audited.value)}{bracket_interval(audited.low, audited.high)}"
         yield f"By the audit, soft kappa is {figure}. Trust this figure over the measure's own."
     elif not np.isnan(corrected.value):
         yield (
-            f"A mean of scores is pulled towards the middle. Corrected for that, soft kappa is {corrected.value:z.2f}. "
-            "The correction has been tested only on simulated raters, so check it with --audit."
+            "A mean of scores is pulled towards the middle. Corrected for that, soft kappa is "
+            f"{format_fixed(corrected.value)}. The correction has been tested only on simulated raters, so check it "
+            "with --audit."
         )
     elif measure_matters:
         yield "The figures are only as good as the measure, and are often too low. Check them with --audit."

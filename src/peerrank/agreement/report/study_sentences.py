@@ -7,6 +7,7 @@ import numpy as np
 from peerrank.agreement.generalizability.decision import MAX_LEVELS, TARGET, Size, cells_in_mean
 from peerrank.agreement.generalizability.design import FIRST_FACET, ITEM, RATER, Effect
 from peerrank.agreement.generalizability.study import Study
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, listed, quoted
 
 
@@ -27,13 +28,16 @@ def about_sources(study: Study) -> Iterator[str]:
     if total == 0:
         yield "The scores do not vary."
         return
-    yield f"Differences between the items make up {study.variances[ITEM,] / total:.0%} of a single score's variance."
+    yield (
+        f"Differences between the items make up {format_percent(study.variances[ITEM,] / total)} of a single score's "
+        "variance."
+    )
     errors = {effect: variance for effect, variance in study.variances.items() if effect != (ITEM,)}
     largest = max(errors, key=errors.__getitem__)
     if errors[largest] == 0:
         return
     share = errors[largest] / total
-    yield f"The largest share of error, {share:.0%}, comes from {describe_source(study, largest)}."
+    yield f"The largest share of error, {format_percent(share)}, comes from {describe_source(study, largest)}."
 
     # A mean divides each source by its own number of cells, so another may be the one to act on.
     sizes = np.array([study.size])
@@ -100,11 +104,14 @@ def _about_reliability(study: Study) -> str:
     if np.isnan(study.as_scored).any():
         return "G is undefined, as the items' scores do not differ."
     g, phi = study.design_table([study.size])[["g", "phi"]].iloc[0]
-    complete = f"{_describe_size(study, study.size)}, G is {g:.2f} and Phi is {phi:.2f}."
+    complete = f"{_describe_size(study, study.size)}, G is {format_fixed(g)} and Phi is {format_fixed(phi)}."
     if study.is_complete:
         return f"With {complete}"
     g, phi = study.as_scored
-    return f"With the scores that each item has, G is {g:.2f} and Phi is {phi:.2f}. In a complete design of {complete}"
+    return (
+        f"With the scores that each item has, G is {format_fixed(g)} and Phi is {format_fixed(phi)}. In a complete "
+        f"design of {complete}"
+    )
 
 
 def _about_smallest_designs(study: Study) -> str:

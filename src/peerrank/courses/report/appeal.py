@@ -10,6 +10,7 @@ from peerrank.courses.scale import Scale
 from peerrank.courses.term import GradedAssignment, Term
 from peerrank.courses.tracing import find_carried_weights, marks_by_item, marks_without_earlier_weights
 from peerrank.report.content import Details
+from peerrank.report.rounding import format_fixed, round_half_up
 from peerrank.stats.arrays import Floats
 
 HOW_TO_READ = (
@@ -96,7 +97,7 @@ def _describe_reviews(
         table = table.merge(lateness, on=["item", "rater"], how="left")
     if traced["score"].notna().all() and reviews.scale == Scale(0, 100):
         table = table.drop(columns="given")  # It would repeat the score.
-    return table.round(2)
+    return table
 
 
 def _repeat_for_students(table: pd.DataFrame, column: str, rows_by_code: Sequence[list[int]]) -> pd.DataFrame:
@@ -120,10 +121,10 @@ def _note_marks(graded: GradedAssignment, reviews: Reviews, *, has_carried_weigh
         if is_by_staff[student]:
             notes[student] = "Staff marked this work, so its reviews have no share in the mark."
         elif marks_alone is not None:
-            mark_alone = marks_alone[reviews.graded.order[item_row]].round(2)
+            mark_alone = round_half_up(marks_alone[reviews.graded.order[item_row]])
             if mark_alone != marks[student]:
                 notes[student] = (
-                    f"The reviews give {marks[student]:.2f}. Without the weights that reviewers earned in earlier "
-                    f"assignments, as in peerrank grade, they would give {mark_alone:.2f}."
+                    f"The reviews give {format_fixed(marks[student])}. Without the weights that reviewers earned in "
+                    f"earlier assignments, as in peerrank grade, they would give {format_fixed(mark_alone)}."
                 )
     return notes

@@ -12,6 +12,7 @@ from peerrank.grading.report.tables import friends_blocks
 from peerrank.report.charts import ACCENT
 from peerrank.report.content import Block, Chart, Details, Facts, Page, Section, Table
 from peerrank.report.reading import reading_summary
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import counted, quoted
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def _headline_figures(term: Term) -> dict[str, str]:
         "Grades to decide": f"{_is_undecided(term.marks).sum():,}",
     }
     if term.totals["total"].count():
-        figures["Median total"] = f"{term.totals['total'].median():.1f}"
+        figures["Median total"] = format_fixed(term.totals["total"].median())
     return figures
 
 

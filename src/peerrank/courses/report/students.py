@@ -32,6 +32,7 @@ from peerrank.grading.report.student_page import (
     tally_steps,
 )
 from peerrank.report.files import Content
+from peerrank.report.rounding import format_fixed, round_half_up
 from peerrank.wording import counted
 
 _HOW_REVIEWING_IS_MARKED = (
@@ -85,7 +86,9 @@ class _ReviewedWork:
         for (name, maximum), fraction in zip(reviews.maxima.items(), fractions, strict=True):
             if not np.isnan(fraction):
                 parts.append(
-                    Part(name, f"{fraction * maximum:.2f} of {maximum:g}", 100 * fraction, reviews.shares[name])
+                    Part(
+                        name, f"{format_fixed(fraction * maximum)} of {maximum:g}", 100 * fraction, reviews.shares[name]
+                    )
                 )
         return tally_parts(parts, ("Criterion", "Mean"), "Mean of the reviews", mean, DECIMALS)
 
@@ -94,7 +97,7 @@ class _ReviewedWork:
         """By row of the items: the mean of each criterion from 0 to 1, and then the mean of the reviews' totals."""
         reviews = self.reviews
         fractions = reviews.criteria[list(reviews.maxima)].groupby(reviews.table["item"]).mean()
-        means = reviews.scale.to_percent(reviews.graded.items["mean"].to_numpy()).round(DECIMALS)
+        means = round_half_up(reviews.scale.to_percent(reviews.graded.items["mean"].to_numpy()), DECIMALS)
         return list(np.column_stack([fractions.reindex(reviews.graded.order), means]).tolist())
 
     @cached_property
@@ -226,7 +229,8 @@ def _describe_reviewing(marks: Any, policy: Assignment) -> str:
         return f"{text}."
     credited = marks.done - marks.late * (1 - policy.late_credit)
     return (
-        f"{text}. Your agreement with the other reviewers is {marks.agreement:.2f} out of 100. So your mark for "
-        f"reviewing is {credited:g}/{marks.due:g} of ({100 * CREDIT_FOR_DOING:g} + {100 * (1 - CREDIT_FOR_DOING):g}% "
-        f"of {marks.agreement:.2f}), which is {marks.reviewing:.2f}."
+        f"{text}. Your agreement with the other reviewers is {format_fixed(marks.agreement)} out of 100. So your mark "
+        f"for reviewing is {credited:g}/{marks.due:g} of ({100 * CREDIT_FOR_DOING:g} + "
+        f"{100 * (1 - CREDIT_FOR_DOING):g}% of {format_fixed(marks.agreement)}), which is "
+        f"{format_fixed(marks.reviewing)}."
     )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from peerrank.notices import Notice, warning
+from peerrank.report.rounding import format_percent
 from peerrank.wording import counted, listed, quoted
 
 
@@ -16,7 +17,7 @@ def describe_favoured_side(log_odds: float) -> str:
     """Return a clause that says which side of a pair wins more often. `log_odds` is the left item's advantage."""
     side = "left (shown first)" if log_odds > 0 else "right (shown second)"
     probability = 1 / (1 + math.exp(-abs(log_odds)))
-    return f"between equal items, the one on the {side} wins {probability:.0%} of the time"
+    return f"between equal items, the one on the {side} wins {format_percent(probability)} of the time"
 
 
 def _heading(question: str | None) -> str:

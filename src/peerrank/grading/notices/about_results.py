@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from peerrank.notices import warning
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import counted, listed, quoted
 
 _OPPOSITE_CORRELATION = -0.3
@@ -32,7 +33,8 @@ def camps(
         outcome = f"{_describe_results(leader, has_equal_weights)} {_describe_staff(staff_side, has_staff_grades)}"
     return (
         f"{raters} fall into two camps, of {sizes[0]:,} and {sizes[1]:,}, that rank the items {manner} (correlation "
-        f"{correlation:z.2f}). {outcome} With --out, camps.csv has each camp's ranking and raters.csv has its members."
+        f"{format_fixed(correlation)}). {outcome} With --out, camps.csv has each camp's ranking and raters.csv has its "
+        "members."
     )
 
 

@@ -10,6 +10,7 @@ from peerrank.data.questions import Scores
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.report.explanations import ROUNDING_ERROR, Conversion
 from peerrank.grading.report.student_page import PageBlock, Tally, format_figure, format_percentages
+from peerrank.report.rounding import round_half_up
 from peerrank.stats.arrays import Floats
 
 
@@ -81,7 +82,7 @@ class ExplainedWork:
         grade = self.graded.items["score"].to_numpy()
         weighted_mean = terms.unpulled[self.graded.order]
         weighted_mean = np.where(np.isclose(weighted_mean, grade, rtol=0, atol=ROUNDING_ERROR), grade, weighted_mean)
-        return list(self.convert(np.column_stack([weighted_mean, grade])).round(self.decimals).tolist())
+        return list(round_half_up(self.convert(np.column_stack([weighted_mean, grade])), self.decimals).tolist())
 
 
 def list_scores(scores: Scores, convert: Conversion) -> list[str]:
@@ -109,7 +110,7 @@ def format_place(place: int, length: int, n_tied: int) -> str:
 
 
 def _format_score(score: float) -> str:
-    return f"{round(score, 2):g}"
+    return f"{round_half_up(score):g}"
 
 
 def _list_places(graded: QuestionResult) -> list[str]:

@@ -10,6 +10,7 @@ from peerrank.grading.auto.scores.guards import draw_in_strays
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.methods import METHODS
 from peerrank.grading.weighted_mean import WeightedMean
+from peerrank.report.rounding import format_fixed, round_half_up
 from peerrank.stats.arrays import Bools, Floats
 from peerrank.stats.numeric import sum_by
 from peerrank.wording import counted
@@ -27,7 +28,9 @@ def explain_scores(graded: QuestionResult, method: str, max_rows: int | None = N
     if graded.evidence != "scores":
         explanations = _explain_by_wins(graded, max_rows)
     elif graded.fitted.units == "curve":
-        explanations = [f"Its reviews average {mean:.{graded.decimals}f}, before the curve." for mean in items["mean"]]
+        explanations = [
+            f"Its reviews average {format_fixed(mean, graded.decimals)}, before the curve." for mean in items["mean"]
+        ]
     else:
         explanations = _explain_by_steps(graded, method, max_rows)
     for row in np.flatnonzero(_is_staff_graded(graded)[:max_rows]):
@@ -58,11 +61,15 @@ def _explain_by_steps(graded: QuestionResult, method: str, max_rows: int | None)
     """Explain the way from each item's plain mean to its score, in steps that add up."""
     decimals = graded.decimals
     totals, causes = _trace_scores(graded, method, np.asarray, decimals)
-    all_steps = np.diff(totals[:max_rows]).round(decimals).tolist()
+    all_steps = round_half_up(np.diff(totals[:max_rows]), decimals).tolist()
     explanations = []
     for mean, steps, step_causes in zip(totals[:, 0].tolist(), all_steps, causes, strict=False):
-        clauses = [f"{step:+.{decimals}f} {cause}" for step, cause in zip(steps, step_causes, strict=True) if step]
-        opening = f"Its reviews average {mean:.{decimals}f}"
+        clauses = [
+            f"{format_fixed(step, decimals, signed=True)} {cause}"
+            for step, cause in zip(steps, step_causes, strict=True)
+            if step
+        ]
+        opening = f"Its reviews average {format_fixed(mean, decimals)}"
         if clauses:
             explanations.append(f"{opening}. That is adjusted by {', '.join(clauses)}.")
         else:
@@ -87,7 +94,7 @@ def tabulate_steps(graded: QuestionResult, method: str, convert: Conversion, dec
     is_staff_graded = _is_staff_graded(graded)
     words[is_staff_graded, -1] = "Replaced by a mark from staff"
 
-    points = np.diff(totals, prepend=0).round(decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
+    points = round_half_up(np.diff(totals, prepend=0), decimals)
     is_shown = points != 0
     is_shown[:, 0] = True
     is_shown[is_staff_graded, -1] = True
@@ -133,7 +140,7 @@ def _trace_scores(graded: QuestionResult, method: str, convert: Conversion, deci
         totals.append(np.select([is_unchanged, is_score], [totals[-1], score], total))
     totals.append(score)
     cause_by_item = [np.broadcast_to(np.asarray(cause, dtype=object), len(mean)) for cause in causes]
-    return convert(np.column_stack(totals)).round(decimals), np.column_stack(cause_by_item)
+    return round_half_up(convert(np.column_stack(totals)), decimals), np.column_stack(cause_by_item)
 
 
 def _trace_weighted_mean(graded: QuestionResult, terms: WeightedMean) -> tuple[list[Floats], list[str | np.ndarray]]:

@@ -33,6 +33,7 @@ from peerrank.grading.report.tables import (
 )
 from peerrank.report.content import MAX_ROWS, Block, Chart, Details, Facts, Page, Section
 from peerrank.report.reading import reading_facts
+from peerrank.report.rounding import format_fixed
 
 _MAX_RANKING_CHARTS = 6
 _MEANING_OF_FLAG = {
@@ -118,7 +119,7 @@ def _headline_figures(questions: Sequence[QuestionResult], counts: Mapping[str, 
         figures["Raters"] = f"{counts['raters']:,}"
     first = questions[0]
     if len(questions) == 1 and first.has_intervals:
-        figures["Typical margin of a score"] = f"±{typical_margin(first):.{first.decimals}f}"
+        figures["Typical margin of a score"] = f"±{format_fixed(typical_margin(first), first.decimals)}"
     if any("p_careless" in graded.raters for graded in questions):
         doubted: set[str] = set()
         for graded in questions:

@@ -9,6 +9,7 @@ import pandas as pd
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.notices.about_fits import describe_favoured_side
 from peerrank.report.content import Block, Table
+from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -65,9 +66,9 @@ def pair_blocks(graded: QuestionResult) -> list[Block]:
 
 
 def _describe_reliability(learnt: Mapping[str, Any], target: float) -> str:
-    text = f"Scale separation reliability (SSR) is {learnt['ssr']:z.2f}"
+    text = f"Scale separation reliability (SSR) is {format_fixed(learnt['ssr'])}"
     if math.isfinite(learnt["split_half"]):
-        text += f", and split-half reliability is {learnt['split_half']:z.2f}"
+        text += f", and split-half reliability is {format_fixed(learnt['split_half'])}"
     text += "."
     n_more = learnt["more_needed"]
     if n_more:
@@ -88,7 +89,7 @@ def _describe_covariates(pairs: "PairAnalysis") -> list[str]:
             p_win = (1 + math.tanh(effect.value * typical_lead / 2)) / 2
             sentences.append(
                 f"The scores allow for {quoted(effect.name)}: if two equal items differ on it by a typical amount "
-                f"({typical_lead:.3g}), the one with more wins {p_win:.0%} of the time."
+                f"({typical_lead:.3g}), the one with more wins {format_percent(p_win)} of the time."
             )
     return sentences
 

@@ -9,6 +9,7 @@ from peerrank.data.questions import Rankings
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.pairs import describe_pairs
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import counted, listed, quoted
 
 _MAX_TASKS_NAMED = 3
@@ -158,14 +159,14 @@ def _describe_uncertainty(graded: QuestionResult, settings: Mapping[str, Any]) -
         return None
     n_places = round((graded.items["rank_high"] - graded.items["rank_low"]).median()) + 1
     rank_doubt = f"could be any of {n_places:,} places" if n_places > 1 else "is hardly in doubt"
-    margin = f"±{typical_margin(graded):.{graded.decimals}f}"
+    margin = f"±{format_fixed(typical_margin(graded), graded.decimals)}"
     level = f"({settings['interval'] * 100:g}% intervals)"
     if "staff_low" not in graded.items:
         return (
             f"A typical score is accurate to about {margin}, and a typical rank {rank_doubt} {level}. "
             "Where two intervals overlap widely, the reviews do not say which item is better."
         )
-    staff_margin = f"±{typical_margin(graded, 'staff_low', 'staff_high'):.{graded.decimals}f}"
+    staff_margin = f"±{format_fixed(typical_margin(graded, 'staff_low', 'staff_high'), graded.decimals)}"
     return (
         f"With many more reviews, a typical score could move by about {margin}. A teacher's own grade would probably "
         f"fall within {staff_margin} of it (see staff_low and staff_high in items.csv). A typical item's rank "
@@ -190,12 +191,14 @@ def _describe_adjustments(graded: QuestionResult) -> str | None:
     if not distance.max() > 0.5 * 10**-decimals:
         return None
     text = (
-        f"A typical score differs from the plain mean of its reviews by {distance.median():.{decimals}f}, and the "
-        f"largest difference is {distance.max():.{decimals}f}."
+        f"A typical score differs from the plain mean of its reviews by {format_fixed(distance.median(), decimals)}, "
+        f"and the largest difference is {format_fixed(distance.max(), decimals)}."
     )
     staff_move = graded.learnt.get("staff_move")
     if staff_move:
-        text += f" The staff grades moved the other items by {staff_move:+z.{decimals}f} on average."
+        text += (
+            f" The staff grades moved the other items by {format_fixed(staff_move, decimals, signed=True)} on average."
+        )
     return text
 
 
@@ -204,8 +207,8 @@ def _describe_confidence(graded: QuestionResult) -> str | None:
     if weight is None:
         return None
     return (
-        f"The most confident reviews count {weight.max() / weight.min():.1f} times as much as the least confident. "
-        "That ratio comes from how much better confident reviews agree with the others."
+        f"The most confident reviews count {format_fixed(weight.max() / weight.min(), 1)} times as much as the least "
+        "confident. That ratio comes from how much better confident reviews agree with the others."
     )
 
 

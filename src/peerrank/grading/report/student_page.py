@@ -14,6 +14,7 @@ import numpy as np
 from peerrank.data.questions import ItemKey
 from peerrank.grading.redaction import Comment, Redactor
 from peerrank.report.content import Facts
+from peerrank.report.rounding import format_fixed, round_half_up
 from peerrank.report.templates import templates
 
 _MAX_STEM_LENGTH = 50
@@ -83,7 +84,10 @@ def quote_comments(comments: Iterable[Comment], redactor: Redactor) -> Quotes:
 
 def tally_steps(steps: Sequence[Step], grade: str, decimals: int) -> Tally:
     """Return the table of the steps that add up to this `grade`."""
-    rows = [(step.words, f"{step.points:+z.{decimals}f}", format_figure(step.total, decimals)) for step in steps]
+    rows = [
+        (step.words, format_fixed(step.points, decimals, signed=True), format_figure(step.total, decimals))
+        for step in steps
+    ]
     return Tally(("Step", "Points", "Grade so far"), rows, ("Grade", "", grade))
 
 
@@ -113,8 +117,8 @@ def tally_parts(
 def round_to_sum(values: Sequence[float], total: float, decimals: int) -> list[float]:
     """Round each value up or down so that together they give `total`, by the method of the largest remainder."""
     unit = 10**decimals
-    rounded = [round(value * unit) for value in values]
-    shortfall = round(total * unit) - sum(rounded)
+    rounded = [int(round_half_up(value * unit, 0)) for value in values]
+    shortfall = int(round_half_up(total * unit, 0)) - sum(rounded)
     direction = 1 if shortfall > 0 else -1
     for _ in range(abs(shortfall)):
         furthest = max(range(len(values)), key=lambda place: direction * (values[place] * unit - rounded[place]))
@@ -129,7 +133,7 @@ def format_percentages(shares: Sequence[float]) -> list[str]:
 
 def format_figure(value: float, decimals: int) -> str:
     """Return a figure with a fixed number of decimals, or a dash if there is none."""
-    return "–" if np.isnan(value) else f"{value:z.{decimals}f}"
+    return "–" if np.isnan(value) else format_fixed(value, decimals)
 
 
 def choose_file_names(keys: Sequence[ItemKey], *, with_task: bool) -> list[str]:

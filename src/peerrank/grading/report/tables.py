@@ -72,7 +72,7 @@ def items_table(graded: QuestionResult, settings: Mapping[str, Any], **table_opt
     items = graded.shown_items
     if not graded.decimals:
         # A table has one precision for all its fractions, so Elo points become integers.
-        items = items.assign(**{name: items[name].round().astype("Int64") for name in ("score", "low", "high")})
+        items = items.assign(**{name: items[name].astype("Int64") for name in ("score", "low", "high")})
     return Table(items, _keep_informative(graded.items, headings), decimals=graded.decimals or 2, **table_options)
 
 
