@@ -15,7 +15,9 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import peerrank
+from peerrank.grading.options import GradeOptions
 from peerrank.notices import Notice
+from peerrank.report.keywords import flags_as_keywords
 
 REVIEWS = "examples/class/reviews.csv"
 LABELS = "examples/tickets/labels.csv"
@@ -72,13 +74,32 @@ def pixels(figure):
 def test_a_result_shows_what_the_command_prints_and_its_warnings(name):
     result = RUNS[name]()
     shown = Shown(result)
-    printed_words = set(str(result).split()) - {"..."}
+    printed_words = {word for word in str(result).split() if word != "..." and "--" not in word}
     assert [word for word in printed_words if word not in shown.text] == []
-    assert all(warning in shown.text for warning in result.warnings[:5])
+    assert all(warning.partition("--")[0] in shown.text for warning in result.warnings[:5])
+    assert not re.search("--[a-z]", shown.text)
     assert "td" in shown.tags
     assert not shown.tags & {"style", "script", "link"}
     for attribute, n_rows in re.findall(r"(\w+): (\d+) rows?", repr(result)):
         assert len(getattr(result, attribute)) == int(n_rows)
+
+
+@pytest.mark.parametrize(
+    ("advice", "reworded", "keywords"),
+    [
+        ("Give --use order.", 'Give use="order".', {"use": "order"}),
+        ("As in --scale 0,80.", "As in scale=(0, 80).", {"scale": (0, 80)}),
+        ("Give --missing 0 or --header 1.", 'Give missing="0" or header=1.', {"missing": "0", "header": 1}),
+        ("Give --missing ''.", "Give missing=''.", {"missing": ""}),
+        ("--exact-ids keeps them apart.", "exact_ids=True keeps them apart.", {"exact_ids": True}),
+        ("Give --no-gold if so.", "Give gold=False if so.", {"gold": False}),
+        ("--sheet chooses another (see --out).", "sheet= chooses another (see save()).", {}),
+        ("The raters' item 'a --top b' and --unknown stay.", "The raters' item 'a --top b' and --unknown stay.", {}),
+    ],
+)
+def test_advice_names_keywords_that_work(advice, reworded, keywords):
+    assert flags_as_keywords(advice, [GradeOptions]) == reworded
+    GradeOptions(**keywords)
 
 
 def test_users_text_is_neither_markup_nor_a_formula():

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from peerrank.adjudication import notices
+from peerrank.adjudication.options import AdjustOptions, InitOptions, QueueOptions
 from peerrank.adjudication.report import page, tables
 from peerrank.adjudication.report.files import LONG_TABLES, make_safe_names
 from peerrank.adjudication.report.final import make_final_data
@@ -56,6 +57,7 @@ class TriangleResult(Result):
     """After a replay, the error rates against the gold: `field_error`, `wer` and `cer`."""
     _snapshot: Snapshot
     _why_no_chart = "The chart shows the error against the effort, so it needs decided cases and an audit or gold."
+    _option_classes = (InitOptions, AdjustOptions, QueueOptions)
 
     @cached_property
     def final(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.agreement.coding import quote_spans
+from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import EVERYONE, QuestionResult
 from peerrank.agreement.report.methods import write_methods
 from peerrank.agreement.report.view import QuestionView
@@ -108,6 +109,7 @@ class AgreeResult(_Details, ResultWithReading):
         "This question has no chart. A chart needs three or more raters who were assessed, two raters' scores, or "
         "labels that raters can confuse. Naming `coefficients` leaves out most of the tables that the charts need."
     )
+    _option_classes = (AgreeOptions,)
 
     @property
     def methods(self) -> str:
@@ -129,14 +131,12 @@ class AgreeResult(_Details, ResultWithReading):
         --------
         >>> peerrank.agree("examples/tickets/labels.csv").plot().savefig("raters.png")
         """
-        from peerrank.agreement.report.generalizability import decision_chart
         from peerrank.agreement.report.page import main_chart
 
         views = self._views()
         names = [view.name for view in views]
         view = views[0 if question is None else position_to_plot(question, names, "question")]
-        study = view.result.study
-        chart = decision_chart(study) if study is not None and study.facets else main_chart(view)
+        chart = main_chart(view)
         if chart is not None and len(views) > 1:
             chart = replace(chart, caption=f"The question is {quoted(view.name)}. {chart.caption}")
         return self._draw(chart)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from peerrank.assignment.options import Nouns
+from peerrank.assignment.options import AssignOptions, Nouns
 from peerrank.assignment.report import overview
 from peerrank.io.handouts import refuse_to_replace
 from peerrank.io.sheets import sheet_text
@@ -45,6 +45,7 @@ class AssignResult(Result):
     """The file of the earlier plan, if there is one."""
     _sometimes_saved = ("plan_changes.csv", "withdrawn.csv")
     _why_no_chart = "A plan of reviews has no chart. The table `raters` has each reviewer's load."
+    _option_classes = (AssignOptions,)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {_FILE_STEMS.get(name, name): table for name, table in self._tables_by_attribute().items()}

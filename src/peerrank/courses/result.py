@@ -138,7 +138,7 @@ class CourseResult(ResultWithSheets):
         return build_overview(self._term)
 
     def _notebook_blocks(self) -> list[Block]:
-        return [*self._overview(), Table(self.totals, title="Totals", decimals=1, most=5)]
+        return [*self._overview(), Table(self.totals, title="Totals", most=5)]
 
     def _page(self) -> Page:
         return build_page(self._term, self._steps, self.friends, self.warnings)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from peerrank.estimators.classic.fit import Bounds
@@ -52,6 +53,23 @@ def band_columns(
         columns["band"] = np.array(_name_bands(thresholds, cutoffs, sign), dtype=object)[band]
         columns["p_band"] = p_each_band[band, np.arange(len(score))].round(4)
     return columns
+
+
+def probability_of_crossing(items: pd.DataFrame, top: int | None) -> tuple[pd.Series, str]:
+    """Return the probability that each item is on the wrong side of the line that matters, and that line's name."""
+    if "p_cutoff" in items:
+        return _smaller_side(items["p_cutoff"]), "the cutoff"
+    if "p_band" in items:
+        return 1 - items["p_band"], "a cutoff"
+    if "p_top" in items:
+        return _smaller_side(items["p_top"]), f"the top-{top} line"
+    return pd.Series(0.0, items.index), ""
+
+
+def _smaller_side(p_above: pd.Series) -> pd.Series:
+    """Return the probability of the less likely side of a line."""
+    p_below = 1 - p_above
+    return np.minimum(p_below, 1 - p_below)
 
 
 def _probability_of_reaching(

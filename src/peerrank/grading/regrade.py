@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from peerrank.grading.decisions import probability_of_crossing
 from peerrank.grading.flags import DOUBTED
 from peerrank.report.rounding import format_percent
 from peerrank.wording import counted
@@ -22,7 +23,7 @@ def suggest_regrades(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top
     cutoff, or else a top K, the items that may well be on the wrong side of that line come first, likeliest first.
     """
     candidates = items[~items["staff_graded"]] if "staff_graded" in items else items
-    p_crossing, line_name = _probability_of_crossing(candidates, top)
+    p_crossing, line_name = probability_of_crossing(candidates, top)
     p_crossing = p_crossing.where(p_crossing >= _MIN_CROSSING_PROBABILITY, 0)
     urgency = pd.DataFrame({"p_crossing": p_crossing, "se": candidates["se"]})
     urgency = urgency.sort_values(["p_crossing", "se"], ascending=False, kind="stable").head(count)
@@ -37,23 +38,6 @@ def suggest_regrades(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top
         reasons.append("; ".join(clauses) or "its score is among the least certain")
     chosen = items.loc[urgency.index, ["task", "item", "score", "low", "high", "reviews"]]
     return chosen.assign(reason=reasons, question=items["question"]).reset_index(drop=True)
-
-
-def _probability_of_crossing(items: pd.DataFrame, top: int | None) -> tuple[pd.Series, str]:
-    """Return the probability that each item is on the wrong side of the line that matters, and that line's name."""
-    if "p_cutoff" in items:
-        return _smaller_side(items["p_cutoff"]), "the cutoff"
-    if "p_band" in items:
-        return 1 - items["p_band"], "a cutoff"
-    if "p_top" in items:
-        return _smaller_side(items["p_top"]), f"the top-{top} line"
-    return pd.Series(0.0, items.index), ""
-
-
-def _smaller_side(p_above: pd.Series) -> pd.Series:
-    """Return the probability of the less likely side of a line."""
-    p_below = 1 - p_above
-    return np.minimum(p_below, 1 - p_below)
 
 
 def _describe_weaknesses(reviews: pd.DataFrame, median_reviews: float, score_sd: float) -> dict[int, list[str]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from peerrank.grading.findings import Findings, QuestionResult
+from peerrank.grading.options import GradeOptions
 from peerrank.grading.report.feedback import Feedback, render_feedback_pages
 from peerrank.grading.report.sentences import describe_grading, describe_results, describe_scale
 from peerrank.grading.review_file import REVIEWS_FILE, SPARE_REVIEWS_FILE, place_reviews
@@ -28,8 +29,8 @@ from peerrank.report.result import OptionalTable, combine_questions, position_to
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TITLE_CHARACTERS = 36
-"""A longer title would run into the chart's legend."""
+_TITLE_CHARACTERS = 48
+"""The question and the task share this much of a chart's title."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -69,6 +70,7 @@ class GradeResult(ResultWithReading):
         "next_pairs.csv",
         "feedback",
     )
+    _option_classes = (GradeOptions,)
 
     @cached_property
     def raters(self) -> pd.DataFrame:

@@ -46,6 +46,7 @@ class Inspection(Result):
     """Each `column` with its `role`, the `reason` if it is not used, and a `sample` of its distinct values."""
     sample: list[dict[str, str]]
     """The first rows, as text."""
+    _option_classes = (ReadOptions,)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"questions": self.questions}

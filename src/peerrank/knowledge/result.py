@@ -12,6 +12,7 @@ from peerrank.knowledge import report
 from peerrank.knowledge.audit import ANSWER_COLUMNS
 from peerrank.knowledge.findings import TriplesFindings
 from peerrank.knowledge.graph import karma_text
+from peerrank.knowledge.options import TriplesOptions
 from peerrank.report.content import Block, Page, Table
 from peerrank.report.files import Content
 
@@ -25,6 +26,7 @@ class TriplesResult(TriplesFindings, ResultWithSheets):
 
     _graph_text: str
     _sometimes_saved = tuple(f"{name}.csv" for name in _OPTIONAL_TABLES)
+    _option_classes = (TriplesOptions,)
 
     @property
     def graph(self) -> Any:

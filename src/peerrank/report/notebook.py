@@ -10,7 +10,9 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from peerrank.notices import condense
+from peerrank.options import Options
 from peerrank.report.content import Block
+from peerrank.report.keywords import flags_as_keywords
 from peerrank.report.templates import templates
 from peerrank.report.terminal import format_rows
 from peerrank.wording import printable
@@ -21,8 +23,13 @@ _MAX_LINE_CHARACTERS = 1000
 _STARTS_FORMULA = re.compile(r"[$\\]")
 
 
-def render(title: str, blocks: Sequence[Block], warnings: Sequence[str], footer: str) -> str:
-    """Return the HTML of the first warnings, and of the paragraphs, facts and first rows that the terminal shows."""
+def render(
+    title: str, blocks: Sequence[Block], warnings: Sequence[str], footer: str, options: Sequence[type[Options]]
+) -> str:
+    """Return the HTML of the first warnings, and of the paragraphs, facts and first rows that the terminal shows.
+
+    The flags of the `options` are reworded as keywords.
+    """
     condensed = condense(warnings)
     return (
         templates()
@@ -36,7 +43,7 @@ def render(title: str, blocks: Sequence[Block], warnings: Sequence[str], footer:
             kind=lambda block: type(block).__name__,
             format_rows=format_rows,
             cell=lambda text: _as_plain_text(text, _MAX_CELL_CHARACTERS),
-            line=lambda text: _as_plain_text(text, _MAX_LINE_CHARACTERS),
+            line=lambda text: _as_plain_text(flags_as_keywords(str(text), options), _MAX_LINE_CHARACTERS),
         )
     )
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from peerrank.errors import InputError, PeerrankError
 from peerrank.notices import Notice
+from peerrank.options import Options
 from peerrank.progress import report_progress
 from peerrank.report.content import Block, Chart, Page, first_chart
 from peerrank.report.files import Content, csv_text, write_files
@@ -48,6 +49,8 @@ class Result(ABC):
     """The files and folders that only some runs write, and that an earlier run may therefore have left behind."""
     _why_no_chart: ClassVar[str] = "This kind of result has no chart. Draw one from its tables."
     """What `plot` says if there is nothing to draw."""
+    _option_classes: ClassVar[tuple[type[Options], ...]] = ()
+    """The options whose flags its messages may name. A notebook shows those as keywords."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary and every table as plain JSON values, with None for what is undefined.
@@ -126,7 +129,7 @@ class Result(ABC):
         from peerrank.report.notebook import render
 
         footer = f"Each table is an attribute of the result ({self._list_tables()})."
-        return render(type(self).__name__, self._notebook_blocks(), self.warnings, footer)
+        return render(type(self).__name__, self._notebook_blocks(), self.warnings, footer, self._option_classes)
 
     def _list_tables(self) -> str:
         tables = self._tables_by_attribute()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from peerrank.adjudication.transcribing.options import TranscribeOptions
 from peerrank.report.annotator_result import AnnotatorsResult
 from peerrank.report.files import Content
 
@@ -19,6 +20,7 @@ class TranscribeResult(AnnotatorsResult):
     _positions: dict[str, dict[str, list[str]]]
     """By annotator and document, each page's words and boxes. They are kept as JSON text, which takes less memory."""
     _scans: dict[str, Path]
+    _option_classes = (TranscribeOptions,)
 
     @property
     def _sometimes_saved(self) -> tuple[str, ...]:  # type: ignore[override]

@@ -1,5 +1,6 @@
 """The charts of the raters' reliabilities, of the pairs of raters, and of the confusions between labels."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from peerrank.report.charts import ACCENT, ALERT, INK, LINE, tick_label
 from peerrank.report.content import Chart
+from peerrank.report.rounding import format_fixed, format_percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +37,7 @@ def pair_map(pairs: pd.DataFrame, raters: pd.DataFrame | None, kappa_name: str) 
     )
     if len(shown) < len(load):
         caption += f" Of {len(load):,} raters, {len(shown)} busy or flagged ones are shown. pairs.csv has the rest."
-    return _heat_map(grid.loc[order, order], caption, legend=kappa_name, number_format="z.2f")
+    return _heat_map(grid.loc[order, order], caption, legend=kappa_name, format_value=format_fixed)
 
 
 def confusion_map(confusions: pd.DataFrame) -> Chart:
@@ -53,7 +55,7 @@ def confusion_map(confusions: pd.DataFrame) -> Chart:
         grid,
         caption,
         legend="share of the row",
-        number_format=".0%",
+        format_value=format_percent,
         xlabel="another rater said",
         ylabel="one rater said",
     )
@@ -83,7 +85,13 @@ def _square_grid(table: pd.DataFrame, row_column: str, value_column: str, names:
 
 
 def _heat_map(
-    grid: pd.DataFrame, caption: str, *, legend: str, number_format: str, xlabel: str = "", ylabel: str = ""
+    grid: pd.DataFrame,
+    caption: str,
+    *,
+    legend: str,
+    format_value: Callable[[float], str],
+    xlabel: str = "",
+    ylabel: str = "",
 ) -> Chart:
     values = grid.to_numpy(dtype=np.float64)
     names = [tick_label(name, 22) for name in grid.index]
@@ -93,6 +101,7 @@ def _heat_map(
 
     def draw(axes: "Axes") -> None:
         from matplotlib.colors import LinearSegmentedColormap
+        from matplotlib.ticker import FuncFormatter
 
         shades = [ALERT, "white", ACCENT] if has_negatives else ["white", ACCENT]
         colours = LinearSegmentedColormap.from_list("agreement", shades).with_extremes(bad=LINE)
@@ -104,12 +113,12 @@ def _heat_map(
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         key = axes.inset_axes((1.04, 0.0, 0.03, 1.0))
-        axes.figure.colorbar(image, cax=key, label=legend, format=f"{{x:{number_format}}}")
+        axes.figure.colorbar(image, cax=key, label=legend, format=FuncFormatter(lambda tick, _: format_value(tick)))
         if len(names) <= _MAX_WRITTEN:
             for row, column in np.argwhere(~np.isnan(values)):
                 value = values[row, column]
                 colour = "white" if value > 0.65 else INK
-                axes.text(column, row, format(value, number_format), ha="center", va="center", color=colour, size=8.5)
+                axes.text(column, row, format_value(value), ha="center", va="center", color=colour, size=8.5)
 
     height = 1.6 + 0.4 * len(names)
     if slanted:  # Slanted names take their room from the grid, which e-mail addresses would squeeze to nothing.

@@ -122,12 +122,12 @@ def recall_blocks(by_label: pd.DataFrame | None, raters: pd.Series) -> Iterator[
         return
     cells = by_label.assign(cell=[_recall_cell(row) for row in by_label.itertuples()])
     grid = cells.pivot(index="rater", columns="label", values="cell")
-    grid = grid.loc[raters[raters.isin(grid.index)]]
+    grid = grid.loc[raters[raters.isin(grid.index)], cells["label"].unique()]
     # The prefix keeps a label that is called "rater" apart from the column of that name.
     headings = {"rater": "Rater"} | {f"of {label}": label for label in grid.columns}
     yield (
-        "Each cell shows how often a rater gives the label that the consensus has and, where that is under "
-        f"{_LOW_RECALL:.0%}, what they give instead."
+        "Each column is a label of the consensus. A cell says how often the rater gives that label too and, where that "
+        f"is under {_LOW_RECALL:.0%}, which other label they give most often."
     )
     yield Table(grid.add_prefix("of ").reset_index(), headings, "Who confuses what")
 
@@ -135,6 +135,7 @@ def recall_blocks(by_label: pd.DataFrame | None, raters: pd.Series) -> Iterator[
 def _recall_cell(row: Any) -> str | None:
     if not row.due:
         return None
+    right = f"{format_percent(row.recall)} right"
     if row.recall < _LOW_RECALL and row.due >= 5:
-        return f"{format_percent(row.recall)} → {row.instead}"
-    return format_percent(row.recall)
+        return f"{right}; commonest mistake: {row.instead}"
+    return right

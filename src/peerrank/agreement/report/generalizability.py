@@ -12,6 +12,7 @@ from peerrank.agreement.report.study_sentences import about_negative_estimates, 
 from peerrank.agreement.report.view import QuestionView
 from peerrank.report.charts import ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Block, Chart, Table
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import quoted
 
 if TYPE_CHECKING:
@@ -40,23 +41,29 @@ def terminal_blocks(view: QuestionView) -> list[Block]:
     return [variances, *about_negative_estimates(study), *_smallest_designs(study, _MAX_IN_TERMINAL)]
 
 
+def headline_figures(study: Study) -> dict[str, str]:
+    """Return G and Phi of the scores as they were given, where they are defined, and the number of items."""
+    captions = ("G, for ranking", "Phi, for a pass mark")
+    coefficients = zip(captions, study.as_scored, strict=True)
+    figures = {caption: format_fixed(value) for caption, value in coefficients if not np.isnan(value)}
+    return figures | {"Items": f"{study.n_items:,}"}
+
+
 def page_blocks(view: QuestionView) -> list[Block]:
-    """Return the report's section."""
+    """Return the report's section: the designs to choose from, and then the variances behind them."""
     study = view.result.study
     if study is None:
         return []
     table = study.variance_table().assign(meaning=[describe_source(study, effect) for effect in study.variances])
     headings = {"source": "Source", "variance": "Variance", "share": "Share", "meaning": "What it is"}
     blocks: list[Block] = [
-        " ".join(about_sources(study)),
-        Table(table, headings, decimals=3, most=len(table)),
-        *about_negative_estimates(study),
         f"{_WHAT_THEY_ARE} {_about_assumptions(study)}",
         *_smallest_designs(study, _MAX_ON_PAGE),
     ]
     if study.facets:
         blocks.append(decision_chart(study))
-    return blocks
+    variances = Table(table, headings, "Sources of variance", decimals=3, most=len(table))
+    return [*blocks, variances, " ".join(about_sources(study)), *about_negative_estimates(study)]
 
 
 def decision_chart(study: Study) -> Chart:

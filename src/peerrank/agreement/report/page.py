@@ -23,6 +23,7 @@ _MAX_ROWS = 2_000
 """The most disputed items, and the most labels, that the page lists."""
 _MAX_IN_FULL = 8
 """With more questions than this, only the weakest get sections of their own."""
+_DECISION_STUDY = "How many raters are needed"
 _HOW_TO_READ = (
     "Agreement is counted beyond chance: 0 is what guessing would give, and 1 is perfect. Its interval is the range "
     "in which the figure could still end up with many more items of this kind."
@@ -48,9 +49,9 @@ _QUESTION_HEADINGS = {
 }
 _RATER_HEADINGS = {
     "rater": "Rater",
+    "flag": "Flag",
     "reliability": "Reliability",
     **LIMITS,
-    "flag": "Flag",
     "weight": "Weight",
     "reviews": "Judgements",
     "agreement": "Agrees with the rest",
@@ -76,12 +77,12 @@ _LABEL_HEADINGS = {
     "note": "Note",
 }
 _ITEM_HEADINGS = {
-    "task": "Task",
     "item": "Item",
-    "text": "Text",
     "label": "Consensus",
     "confidence": "Confidence",
     "alternative": "Alternative",
+    "task": "Task",
+    "text": "Text",
     "score": "Score",
     "range": "Range",
     "agreement": "Agreement",
@@ -150,6 +151,8 @@ def _summary(views: Sequence[QuestionView]) -> list[str]:
 
 def _headline_figures(view: QuestionView) -> dict[str, str]:
     result = view.result
+    if result.has_facets and result.study is not None:
+        return generalizability.headline_figures(result.study) | {"Raters": f"{view.counts['raters']:,}"}
     figures = {}
     model_table = result.tables.get("models")
     if model_table is not None and model_table["passed"].count():
@@ -172,7 +175,7 @@ def _headline_figures(view: QuestionView) -> dict[str, str]:
 def _question_sections(view: QuestionView, *, with_summary: bool) -> dict[str, list[Block]]:
     """Return the blocks of each section, by title. Those that do not apply to the question are empty."""
     result = view.result
-    return {
+    sections: dict[str, list[Block]] = {
         "Models": list(models.model_blocks(result)),
         "Agreement": list(_agreement_blocks(view, with_summary)),
         "Groups": list(groups.group_blocks(result)),
@@ -181,13 +184,16 @@ def _question_sections(view: QuestionView, *, with_summary: bool) -> dict[str, l
         "Test and retest": list(groups.retest_blocks(result)),
         "Two raters side by side": list(two_raters.side_by_side_blocks(result)),
         "Error of measurement": list(precision.measurement_blocks(result)),
-        "How many raters are needed": generalizability.page_blocks(view),
+        _DECISION_STUDY: generalizability.page_blocks(view),
         "Overlap": list(regions.overlap_blocks(result)),
         "Labels": list(_label_blocks(view)),
         "Disputed items": list(_item_blocks(view)),
         "Consensus regions": list(regions.consensus_blocks(result)),
         "Matched texts": list(match_blocks(result)),
     }
+    if result.has_facets:  # Whoever names a facet asks for the decision study.
+        return {_DECISION_STUDY: sections.pop(_DECISION_STUDY), **sections}
+    return sections
 
 
 def _agreement_blocks(view: QuestionView, with_summary: bool) -> Iterator[Block]:

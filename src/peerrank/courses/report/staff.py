@@ -81,11 +81,11 @@ def _is_undecided(marks: pd.DataFrame) -> pd.Series:
 def _student_table(
     term: Term, rows: pd.DataFrame, headings: Mapping[str, str], details: Sequence[Details] | None = None
 ) -> Table:
-    """Return a table whose rows begin with the student's name, and with their id too if that differs."""
+    """Return a table whose rows begin with the student's name, and end with their id if that differs."""
     name_of_id = dict(zip(term.roster.students, term.names, strict=True))
     has_names = term.names != term.roster.students
-    identity = {"name": "Student", "student": "Id"} if has_names else {"student": "Student"}
-    return Table(rows.assign(name=rows["student"].map(name_of_id)), {**identity, **headings}, details=details)
+    columns = {"name": "Student", **headings, "student": "Id"} if has_names else {"student": "Student", **headings}
+    return Table(rows.assign(name=rows["student"].map(name_of_id)), columns, details=details)
 
 
 def _undecided_blocks(term: Term) -> list[Block]:
@@ -113,7 +113,7 @@ def _grade_blocks(term: Term, steps: pd.DataFrame) -> list[Block]:
     # The columns are numbered, since an assignment may be named like another column, such as "total".
     grade_headings = {f"grade {number}": name for number, name in enumerate(grades)}
     rows = term.totals.join(grades.set_axis(list(grade_headings), axis=1))
-    headings = grade_headings | {"total": "Total", "note": "Note"}
+    headings = {"total": "Total", **grade_headings, "note": "Note"}
     introduction = HOW_TO_READ if term.traced_reviews else "Open a student for the steps to each grade."
     return [introduction, _student_table(term, rows, headings, build_details(term, steps))]
 
@@ -150,11 +150,11 @@ def _reviewing_blocks(term: Term) -> list[Block]:
         return []
     raters = term.raters.rename(columns={"rater": "student"}).sort_values("reviewing", kind="stable")
     headings = {
+        "reviewing": "Mean mark",
         "due": "Due",
         "done": "Done",
         "late": "Late",
         "agreement": "Agreement",
-        "reviewing": "Mean mark",
         "weight": "Weight",
     }
     return [
@@ -180,7 +180,7 @@ def _held_back_blocks(term: Term) -> list[Block]:
     held_back = term.held_back
     if held_back is None:
         return []
-    headings = {"assignment": "Assignment", "rater": "Writer", "item": "Work", "score": "Score given", "reason": "Why"}
+    headings = {"rater": "Writer", "assignment": "Assignment", "item": "Work", "score": "Score given", "reason": "Why"}
     return [
         "These reviews count for nothing. For one to count, add it to the plan. If its writer is not on the roster, "
         "also list them under the key 'outsiders'.",
@@ -193,12 +193,12 @@ def _team_blocks(term: Term) -> list[Block]:
     if teams is None:
         return []
     headings = {
-        "assignment": "Assignment",
-        "group": "Team",
         "factor": "Factor",
+        "gap": "Gap",
         "self": "Own view",
         "peers": "Teammates' view",
-        "gap": "Gap",
+        "assignment": "Assignment",
+        "group": "Team",
         "answered": "Answered",
     }
     return [

@@ -36,7 +36,8 @@ def ranking_chart(
     def draw(axes: "Axes") -> None:
         draw_items = _draw_named_rows if has_named_rows else _draw_sample
         draw_items(axes, drawn, rows + 1, cutoffs, interval_label)
-        axes.set_title(tick_label(title, 50), loc="left", fontweight="bold", fontsize=10)
+        # The title has a line above the legend, since a phone has no room for both on one.
+        axes.set_title(tick_label(title, 50), loc="left", fontweight="bold", fontsize=10, pad=22)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0.1)
 
     caption = "Each dot is an item's score"
@@ -48,7 +49,7 @@ def ranking_chart(
     if not has_named_rows:
         return Chart(draw, caption, height=3.6)
     row_inches = 0.21 if len(drawn) < 20 else 0.18
-    return Chart(draw, caption, height=1.1 + row_inches * len(drawn))
+    return Chart(draw, caption, height=(1.35 if title else 1.1) + row_inches * len(drawn))
 
 
 def _draw_named_rows(
@@ -132,6 +133,7 @@ def _draw_raters(axes: "Axes", raters: pd.DataFrame, lower_is_better: bool) -> N
     axes.axhline(1, color=MUTED, linewidth=0.7, linestyle=":")
     if has_biases:
         axes.axvline(0, color=MUTED, linewidth=0.7, linestyle=":")
+        axes.locator_params(axis="x", nbins=5)  # More labels would run into each other on a phone.
         axes.set_xlabel("← lenient  ·  Bias  ·  harsh →" if lower_is_better else "← harsh  ·  Bias  ·  lenient →")
     else:
         axes.set_xlabel("Reviews done")

@@ -33,7 +33,7 @@ def build_overview(findings: Findings) -> list[Block]:
         blocks.append(questions_table(questions[len(in_full) :]))
         blocks.append("With --out, each of these has its own tables in the report.")
     if findings.regrade is not None:
-        blocks.append(regrade_table(findings.regrade, title="For staff to grade next", most=20))
+        blocks.append(regrade_table(findings.regrade, questions[0].items, title="For staff to grade next", most=20))
     if findings.next_pairs is not None:
         blocks.append(next_pairs_table(findings.next_pairs, title="Pairs to judge next", most=5))
     return blocks
@@ -69,7 +69,7 @@ def _short_items_table(graded: QuestionResult, settings: Mapping[str, Any]) -> T
     columns = {name: heading for name, heading in table.columns.items() if name not in ("staff_low", "staff_high")}
     table = replace(table, columns=columns)
     if "title" in columns:
-        table = replace(table, frame=graded.shown_items.assign(title=graded.items["title"].map(tick_label)))
+        table = replace(table, frame=table.frame.assign(title=graded.items["title"].map(tick_label)))
 
     n_tasks = graded.items["task"].nunique()
     if n_tasks == 1:

@@ -7,19 +7,23 @@ import pandas as pd
 
 from peerrank.grading import flags
 from peerrank.grading.findings import Findings, QuestionResult
+from peerrank.grading.report import close_calls
 from peerrank.grading.report.camps import camp_blocks
 from peerrank.grading.report.charts import ranking_chart, raters_chart
 from peerrank.grading.report.explanations import explain_scores
 from peerrank.grading.report.overview import MAX_QUESTIONS_IN_FULL
 from peerrank.grading.report.pairs import PAIR_GLOSSARY, pair_blocks
 from peerrank.grading.report.sentences import (
+    describe_findings,
     describe_grading,
     describe_leaders,
-    describe_results,
+    describe_method,
     describe_scale,
+    find_close_calls,
     typical_margin,
 )
 from peerrank.grading.report.tables import (
+    arrange_for_page,
     friends_blocks,
     gradebook_table,
     items_table,
@@ -68,12 +72,12 @@ _GLOSSARY_BY_COLUMN = {
 
 
 def build_page(findings: Findings) -> Page:
-    """Return the content of `report.html`."""
+    """Return the content of `report.html`. What the reader must decide comes first, and what was read comes last."""
     questions = findings.questions
     # A lone question, or a rubric's total, is the main result, and the summary describes it in full.
     has_main_question = len(questions) == 1 or findings.has_rubric
 
-    sections = [_reading_section(findings)]
+    sections = _decision_sections(findings)
     if len(questions) > 1:
         sections.append(Section("Questions", [questions_table(questions)]))
     for number, graded in enumerate(questions):
@@ -86,7 +90,11 @@ def build_page(findings: Findings) -> Page:
             is_only_question=len(questions) == 1,
             is_in_summary=has_main_question and number == 0,
         )
-    sections += _follow_up_sections(findings)
+    if findings.gradebook is not None:
+        sections.append(
+            Section("Gradebook", [gradebook_table(findings.gradebook, max(graded.decimals for graded in questions))])
+        )
+    sections.append(_reading_section(findings))
     sections.append(Section("What the terms mean", [_glossary(questions)]))
     return Page(
         title="Grading report",
@@ -105,7 +113,7 @@ def _summarise(
     if has_main_question:
         main = questions[0]
         heading = f"{main.name}: " if len(questions) > 1 else ""
-        return [heading + describe_grading(main, settings), *describe_results(main, settings)]
+        return [heading + describe_grading(main, settings), *describe_findings(main, settings)]
     summary = []
     for graded in questions[:MAX_QUESTIONS_IN_FULL]:
         leaders = describe_leaders(graded, settings) or ""
@@ -114,10 +122,14 @@ def _summarise(
 
 
 def _headline_figures(questions: Sequence[QuestionResult], counts: Mapping[str, Any]) -> dict[str, str]:
-    figures = {"Items": f"{counts['items']:,}", "Judgements": f"{counts['judgements']:,}"}
+    first = questions[0]
+    figures = {"Items": f"{counts['items']:,}"}
+    if len(questions) == 1 and close_calls.has_line(first):
+        figures["Close calls"] = f"{len(find_close_calls(first.items)):,}"
+    else:
+        figures["Judgements"] = f"{counts['judgements']:,}"
     if any(len(graded.raters) for graded in questions):
         figures["Raters"] = f"{counts['raters']:,}"
-    first = questions[0]
     if len(questions) == 1 and first.has_intervals:
         figures["Typical margin of a score"] = f"±{format_fixed(typical_margin(first), first.decimals)}"
     if any("p_careless" in graded.raters for graded in questions):
@@ -143,12 +155,13 @@ def _question_sections(
     graded: QuestionResult, settings: Mapping[str, Any], *, max_charts: int, is_only_question: bool, is_in_summary: bool
 ) -> list[Section]:
     """Return the sections on one question: its ranking, and any camps, effects and raters."""
-    ranking: list[Block] = [] if is_in_summary else [*describe_results(graded, settings)]
+    ranking: list[Block] = [] if is_in_summary else [*describe_findings(graded, settings)]
     ranking += _ranking_charts(graded, settings, max_charts)
+    ranking += describe_method(graded)
     notes = explain_scores(graded, settings["method"], MAX_ROWS)
     reviews = Details(graded.reviews, graded.reviews["item"], review_headings(graded), notes)
     ranking.append("Click a row for the reviews behind its score, or a heading to sort.")
-    ranking.append(items_table(graded, settings, details=reviews))
+    ranking.append(arrange_for_page(items_table(graded, settings, details=reviews)))
 
     sections = [Section("Ranking" if is_only_question else graded.name, ranking)]
     of_question = "" if is_only_question else f" of {graded.name}"
@@ -180,14 +193,8 @@ def _ranking_charts(graded: QuestionResult, settings: Mapping[str, Any], max_cha
 def task_chart(graded: QuestionResult, settings: Mapping[str, Any], task: str, title: str) -> Chart:
     """Return the chart of one task's ranking."""
     items = graded.items
-    cutoffs = _cutoffs_by_name(settings) if "p_cutoff" in items or "band" in items else {}
+    cutoffs = close_calls.cutoffs_by_name(graded, settings)
     return ranking_chart(items[items["task"] == task], graded, title, cutoffs, settings["interval"])
-
-
-def _cutoffs_by_name(settings: Mapping[str, Any]) -> dict[str, float]:
-    given = settings["cutoff"]
-    named = given if isinstance(given, dict) else {"cutoff": given}
-    return {name: score for name, score in named.items() if score is not None}
 
 
 def _rater_blocks(graded: QuestionResult, *, may_chart: bool) -> list[Block]:
@@ -206,7 +213,8 @@ def _rater_blocks(graded: QuestionResult, *, may_chart: bool) -> list[Block]:
         f"Reliability is the method's own figure ({measure}), and is higher for better raters. The raters who are "
         "worth a look come first, and then the least reliable. Click a row for that rater's reviews."
     )
-    blocks.append(raters_table(raters, details=reviews_by_rater(graded, raters)))
+    table = raters_table(raters, details=reviews_by_rater(graded, raters))
+    blocks.append(arrange_for_page(table, first=("rater", "flag")))
     meanings = {flag: meaning for flag, meaning in _MEANING_OF_FLAG.items() if (raters["flag"] == flag).any()}
     if meanings:
         blocks.append(Facts(meanings))
@@ -217,22 +225,30 @@ def _put_doubted_first(raters: pd.DataFrame) -> pd.DataFrame:
     return raters.sort_values("flag", key=lambda flag: ~flag.isin(flags.DOUBTED), kind="stable")
 
 
-def _follow_up_sections(findings: Findings) -> list[Section]:
-    """Return the sections that staff may act on: friends, regrades, the next pairs and the gradebook."""
+def _decision_sections(findings: Findings) -> list[Section]:
+    """Return the sections that the reader may act on: close calls, friends, regrades and the next pairs."""
     sections = []
+    # Under a rubric, only the total decides anything.
+    deciding = findings.questions[:1] if findings.has_rubric else findings.questions
+    tables = []
+    for graded in deciding:
+        if len(find_close_calls(graded.items)):
+            title = graded.name if len(deciding) > 1 else ""
+            tables.append(close_calls.close_calls_table(graded, findings.settings, title))
+    if tables:
+        sections.append(Section("Close calls", [close_calls.INTRODUCTION, *tables]))
     if findings.friends is not None:
         sections.append(Section("Raters who mark each other up", friends_blocks(findings.friends)))
     if findings.regrade is not None:
         advice = "Grading these by hand should remove the most error. Then run again with those grades as --gold."
-        sections.append(Section("For staff to grade next", [advice, regrade_table(findings.regrade)]))
+        table = arrange_for_page(regrade_table(findings.regrade, findings.questions[0].items))
+        sections.append(Section("For staff to grade next", [advice, table]))
     if findings.next_pairs is not None:
         advice = (
             "As these pairs are judged, add a column `winner` to next_pairs.csv. Then grade that file together with "
             "the earlier rounds."
         )
         sections.append(Section("Pairs to judge next", [advice, next_pairs_table(findings.next_pairs)]))
-    if findings.gradebook is not None:
-        sections.append(Section("Gradebook", [gradebook_table(findings.gradebook)]))
     return sections
 
 

@@ -1,14 +1,17 @@
-"""What the report says only of pairs: the figures of comparative judgement, and the biases in the votes."""
+"""What the report says only of pairs: the figures of comparative judgement, the votes, and their biases."""
 
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from peerrank.data.questions import Rankings
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.notices.about_fits import describe_favoured_side
-from peerrank.report.content import Block, Table
+from peerrank.grading.pairs.votes import Votes
+from peerrank.report.content import MAX_ROWS, Block, Details, Table
 from peerrank.report.rounding import format_fixed, format_percent
 from peerrank.wording import counted, listed, quoted
 
@@ -63,6 +66,42 @@ def pair_blocks(graded: QuestionResult) -> list[Block]:
     blocks += _describe_misfits(graded.raters, "rater")
     blocks += _describe_misfits(graded.items, "item")
     return blocks
+
+
+def votes_by_rater(graded: QuestionResult, raters: pd.DataFrame) -> Details:
+    """Return what opens under each row of these `raters`: a row for each vote, with its sides where they are known."""
+    pairs = graded.fitted.question
+    assert isinstance(pairs, Rankings)
+    votes = Votes.from_rankings(pairs)
+    sides = np.select([votes.outcome == 1, votes.outcome == 0], ["left", "right"], "tie")
+    score = graded.shown_items["score"].to_numpy()[np.argsort(graded.order)]
+    table = pd.DataFrame(
+        {
+            "owner": pd.Index(raters["rater"]).get_indexer(pairs.raters)[votes.rater],
+            "left": pairs.items[votes.left],
+            "right": pairs.items[votes.right],
+            # Where the sides are not known, the winner stands first.
+            "choice": np.where(votes.sided | (sides == "tie"), sides, pairs.items[votes.left]),
+            "left_score": score[votes.left],
+            "right_score": score[votes.right],
+            "task": pairs.tasks[pairs.item_task[votes.left]],
+        }
+    )
+    first, second = ("Left", "Right") if votes.sided.any() else ("Item", "Rival")
+    headings = {"left": first, "right": second, "choice": "Chose"}
+    headings |= {"left_score": f"{first}'s score", "right_score": f"{second}'s score"}
+    if len(pairs.tasks) > 1:
+        headings["task"] = "Task"
+
+    def count_choices(side: str) -> list[int]:
+        owners = table["owner"][votes.sided & (sides == side)]
+        return list(np.bincount(owners, minlength=len(raters))[:MAX_ROWS].tolist())
+
+    notes = []
+    for n_left, n_right in zip(count_choices("left"), count_choices("right"), strict=True):
+        note = f"They chose the left {counted(n_left, 'time')}, and the right {counted(n_right, 'time')}."
+        notes.append(note if n_left or n_right else "")
+    return Details(table, table["owner"].tolist(), headings, notes)
 
 
 def _describe_reliability(learnt: Mapping[str, Any], target: float) -> str:

@@ -6,16 +6,19 @@ from typing import Any
 import pandas as pd
 
 from peerrank.data.questions import Rankings
+from peerrank.grading.decisions import probability_of_crossing
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.pairs import describe_pairs
-from peerrank.report.rounding import format_fixed
+from peerrank.report.rounding import format_fixed, round_half_up
 from peerrank.wording import counted, listed, quoted
 
 _MAX_TASKS_NAMED = 3
 """The leaders of only this many tasks are named."""
 _LIKELY = 0.9
-"""A place in the top K, or in a band, is taken as settled from this probability."""
+"""A place in the top K is taken as settled from this probability."""
+_IN_DOUBT = 0.1
+"""An item is a close call if it has at least this chance of belonging on the other side of a line."""
 _JUDGEMENT_NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
 _MEANING_OF_UNITS = {
     "elo": "The scores are on the Elo scale: they average 1000, and a lead of 400 means odds of 10 to 1.",
@@ -58,16 +61,28 @@ def describe_scale(graded: QuestionResult) -> str:
 
 def describe_results(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
     """Return short paragraphs on all that is worth saying about the result, the most wanted first."""
+    return [*describe_findings(graded, settings), *describe_method(graded)]
+
+
+def describe_findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
+    """Return the paragraphs that a reader may have to act on."""
     paragraphs = [
-        describe_leaders(graded, settings),
         _describe_cutoffs(graded, settings),
+        describe_leaders(graded, settings),
         _describe_uncertainty(graded, settings),
         _MEANING_OF_UNITS.get(graded.fitted.units),
         *describe_pairs(graded, settings),
+        _describe_flags(graded),
+    ]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def describe_method(graded: QuestionResult) -> list[str]:
+    """Return the paragraphs on how the scores came from the reviews."""
+    paragraphs = [
         _describe_weighted_mean(graded),
         _describe_adjustments(graded),
         _describe_confidence(graded),
-        _describe_flags(graded),
         "The ranking was proved optimal." if graded.learnt.get("proved_optimal") else None,
     ]
     return [paragraph for paragraph in paragraphs if paragraph]
@@ -99,6 +114,14 @@ def item_labels(items: pd.DataFrame) -> pd.Series:
     return (items["item"] + ": " + items["title"]).str.removesuffix(": ")
 
 
+def find_close_calls(items: pd.DataFrame) -> pd.Series:
+    """Return the chance of being on the other side of the line, for the items that are in doubt, the closest first."""
+    p_crossing, _ = probability_of_crossing(items, top=None)
+    # The probabilities have four places, and rounding takes off the noise of subtracting them from 1.
+    p_crossing = round_half_up(p_crossing, 4)
+    return p_crossing[p_crossing >= _IN_DOUBT].sort_values(ascending=False, kind="stable")
+
+
 def typical_margin(graded: QuestionResult, low: str = "low", high: str = "high") -> float:
     """Return half the median width of the intervals whose ends are in these two columns of the items."""
     return float((graded.items[high] - graded.items[low]).median() / 2)
@@ -122,7 +145,10 @@ def _describe_first_place(items: pd.DataFrame, where: str, *, has_intervals: boo
     verb = "ranks first" if len(leaders) == 1 else "tie for first place"
     sentence = f"{listed(item_labels(leaders), 3)} {verb}{where}"
     if has_intervals:
-        n_rivals = int((items["rank_low"] == 1).sum()) - len(leaders)
+        # Among many near equals, each is too unlikely to be first for its best rank to show it.
+        best_score = leaders["score"].iloc[0]
+        reaches_leaders = (items["low"] <= best_score) & (best_score <= items["high"])
+        n_rivals = int(((items["rank"] > 1) & ((items["rank_low"] == 1) | reaches_leaders)).sum())
         if n_rivals:
             return f"{sentence}, but {counted(n_rivals, 'other item')} could be the best."
         if len(leaders) == 1:
@@ -134,19 +160,18 @@ def _describe_cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> st
     """Say how many items are in each band, or reach the one cutoff, and for how many that is in doubt."""
     items = graded.items
     lower_is_better = graded.fitted.lower_is_better
+    n_uncertain = len(find_close_calls(items))
     if "band" in items:
         best_first = items.sort_values("score", ascending=lower_is_better)
         sizes = ", ".join(f"{band} {size:,}" for band, size in best_first["band"].value_counts(sort=False).items())
-        n_uncertain = int((items["p_band"] <= _LIKELY).sum())
         return (
-            f"The number of items in each band is: {sizes}. For {counted(n_uncertain, 'item')}, the chance of "
-            "belonging in another band is at least one in ten."
+            f"The number of items in each band is: {sizes}. The band of {counted(n_uncertain, 'item')} is too close "
+            "to call, with at least a one in ten chance of being another."
         )
     if "p_cutoff" not in items:
         return None
     cutoff = settings["cutoff"]
     has_reached = items["score"] <= cutoff if lower_is_better else items["score"] >= cutoff
-    n_uncertain = int(items["p_cutoff"].between(0.1, 0.9).sum())
     return (
         f"The cutoff of {cutoff:g} is reached by {counted(int(has_reached.sum()), 'item')}. "
         f"{counted(n_uncertain, 'item is', 'items are')} too close to call, with at least a one in ten chance of "

@@ -1,13 +1,15 @@
 """The tables as a reader sees them: which columns are shown, and under what headings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.flags import DOUBTED
-from peerrank.grading.report.sentences import typical_margin
+from peerrank.grading.report.pairs import votes_by_rater
+from peerrank.grading.report.sentences import item_labels, typical_margin
 from peerrank.report.charts import tick_label
 from peerrank.report.content import MAX_ROWS, Block, Details, Table
 
@@ -26,16 +28,22 @@ _ITEM_HEADINGS = {
     "score": "Score",
     "low": "Low",
     "high": "High",
-    "staff_low": "Staff low",
-    "staff_high": "Staff high",
+    "band": "Band",
+    "p_band": "Chance of that band",
+    "p_cutoff": "Chance of reaching the cutoff",
+    "p_top": "Chance of top",
     "rank_low": "Best rank",
     "rank_high": "Worst rank",
     "mean": "Mean",
     "median": "Median",
     "reviews": "Reviews",
+    "staff_low": "Staff low",
+    "staff_high": "Staff high",
     "staff_graded": "Staff grade",
     "infit": "Infit",
 }
+_FIRST_ON_PAGE = ("item", "band", "score", "p_band", "p_cutoff", "p_top", "low", "high", "author")
+"""On a page, the column that names a row comes first and then those that decide, since the last may be out of view."""
 _RATER_HEADINGS = {
     "rater": "Rater",
     "camp": "Camp",
@@ -63,17 +71,23 @@ _SHOWN_ONLY_IF_VARIED = ("task", "group", "question", "position")
 
 def items_table(graded: QuestionResult, settings: Mapping[str, Any], **table_options: Any) -> Table:
     """Return the items, rounded for reading, with any probabilities for `--top` and `--cutoff`."""
-    headings = _ITEM_HEADINGS | {
-        "p_top": f"Chance of top {settings['top']}",
-        "p_cutoff": "Chance of reaching the cutoff",
-        "band": "Band",
-        "p_band": "Chance of that band",
-    }
+    headings = _ITEM_HEADINGS | {"p_top": f"Chance of top {settings['top']}"}
     items = graded.shown_items
+    if "author" in items and (items["author"] == items["item"])[items["author"] != ""].all():
+        del headings["author"]
     if not graded.decimals:
         # A table has one precision for all its fractions, so Elo points become integers.
         items = items.assign(**{name: items[name].astype("Int64") for name in ("score", "low", "high")})
     return Table(items, _keep_informative(graded.items, headings), decimals=graded.decimals or 2, **table_options)
+
+
+def arrange_for_page(table: Table, first: Sequence[str] = _FIRST_ON_PAGE) -> Table:
+    """Move these columns to the front of a table. An item's title joins its id, so that the two stay in view."""
+    frame = table.frame
+    headings = dict(table.headings)
+    if headings.pop("title", None):
+        frame = frame.assign(item=item_labels(frame))
+    return replace(table, frame=frame, columns={name: headings[name] for name in first if name in headings} | headings)
 
 
 def review_headings(graded: QuestionResult) -> dict[str, str]:
@@ -91,12 +105,14 @@ def review_headings(graded: QuestionResult) -> dict[str, str]:
 
 def reviews_by_rater(graded: QuestionResult, raters: pd.DataFrame) -> Details:
     """Return what opens under each row of these `raters`: their reviews, beside each item's final score."""
+    if graded.evidence == "pairs":
+        return votes_by_rater(graded, raters)
     rater_row = pd.Index(raters["rater"]).get_indexer(graded.reviews["rater"])
     is_on_page = rater_row < MAX_ROWS
     reviews = graded.reviews[is_on_page]
-    items = graded.shown_items[["task", "item", "score"]].iloc[reviews["item"]]
+    items = graded.shown_items.assign(item=item_labels(graded.items))[["task", "item", "score"]].iloc[reviews["item"]]
     reviews = reviews.assign(task=items["task"].array, item=items["item"].array, outcome=items["score"].array)
-    headings = {"task": "Task", "item": "Item"}
+    headings = {"item": "Item", "task": "Task"}
     for name, heading in review_headings(graded).items():
         if name in _JUDGEMENT_HEADINGS[graded.evidence]:
             headings[name] = heading
@@ -129,8 +145,10 @@ def raters_table(raters: pd.DataFrame, **table_options: Any) -> Table:
     return Table(raters, _keep_informative(raters, _RATER_HEADINGS), **table_options)
 
 
-def regrade_table(regrade: pd.DataFrame, **table_options: Any) -> Table:
-    """Return the items that staff should grade next, each with the reason."""
+def regrade_table(regrade: pd.DataFrame, items: pd.DataFrame, **table_options: Any) -> Table:
+    """Return the items that staff should grade next, each with the reason, and with its title if `items` has one."""
+    if "title" in items:
+        regrade = regrade.merge(items[["task", "item", "title"]], how="left", on=["task", "item"])
     headings = {"question": "Question", **_ITEM_HEADINGS, "reason": "Why"}
     return Table(regrade, _keep_informative(regrade, headings), **table_options)
 
@@ -148,11 +166,13 @@ def rubric_table(criteria: Sequence[Mapping[str, Any]]) -> Table:
     return Table(rubric, headings, "The rubric")
 
 
-def gradebook_table(gradebook: pd.DataFrame) -> Table:
-    """Return the gradebook, with its columns' names written as headings."""
+def gradebook_table(gradebook: pd.DataFrame, decimals: int) -> Table:
+    """Return the gradebook, with its columns' names written as headings, and the grades beside the first column."""
     gradebook = gradebook.loc[:, ~gradebook.columns.duplicated()]
     headings = {name: str(name)[:1].upper() + str(name)[1:].replace("_", " ") for name in gradebook}
-    return Table(gradebook, headings)
+    grades = [name for name in gradebook if name.startswith(("grade", "band"))]
+    first = {name: headings[name] for name in (gradebook.columns[0], *grades)}
+    return Table(gradebook, first | headings, decimals=decimals)
 
 
 def friends_blocks(friends: pd.DataFrame) -> list[Block]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from peerrank.knowledge.extracting.options import ExtractOptions
 from peerrank.report.annotator_result import AnnotatorsResult
 from peerrank.report.files import Content
 
@@ -19,6 +20,7 @@ class ExtractResult(AnnotatorsResult):
     """Each annotator's records, as `peerrank.triples` takes them."""
     unsupported: pd.DataFrame
     """The triples that were left out, each with its `cause`. Mostly the quote is not in the paper."""
+    _option_classes = (ExtractOptions,)
 
     @property
     def _sometimes_saved(self) -> tuple[str, ...]:  # type: ignore[override]

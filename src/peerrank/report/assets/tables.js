@@ -3,8 +3,9 @@
 const ROWS_A_PAGE = 20;
 const FEW_ROWS = 12; // A table with no more rows than this needs no search box.
 const ROWS_IN_PRINT = 5000;
-const PROSE_CHARACTERS = 36; // A longer cell may wrap.
-const PAPER_PIXELS = 680; // A printed table is shrunk to this width.
+const SHORT_CHARACTERS = 20; // A cell with no more characters than this stays on one line.
+const WORD_CHARACTERS = 36; // So does a single word of up to this length, such as an email address.
+const PAPER_PIXELS = 680; // This much fits between the margins of A4, and of Letter.
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 // Appends a new element to `parent`, and returns it.
@@ -15,13 +16,62 @@ function addElement(tag, parent, text = "", className = "") {
   return child;
 }
 
-// Returns the text of a cell. A column of text has null decimals, and -0.00 loses its sign.
+// Returns the text of a cell. A column of text has null decimals, and numbers arrive already rounded.
 function formatCell(column, row) {
   const value = column.values[row];
   if (value === null) return "\u2013";
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (column.decimals === null) return String(value);
-  return value.toFixed(column.decimals).replace(/^-(?=[0.]*$)/, "");
+  return value.toFixed(column.decimals);
+}
+
+function alignmentOf(column) {
+  return column.decimals === null ? "" : "number";
+}
+
+function mayWrap(text) {
+  return text.length > (text.includes(" ") ? SHORT_CHARACTERS : WORD_CHARACTERS);
+}
+
+// Appends a row of `columns` to the `body` of a table, and returns it.
+function addRow(body, columns, row) {
+  const line = addElement("tr", body);
+  for (const column of columns) {
+    const text = formatCell(column, row);
+    // A table's cell ignores limits on its width, so the text has an element of its own.
+    addElement("span", addElement("td", line, "", alignmentOf(column)), text, mayWrap(text) ? "prose" : "");
+  }
+  return line;
+}
+
+// Appends a table with plain headings, which browsers repeat on every printed page, and returns its rows.
+function addPaperTable(parent, columns, rows) {
+  const table = addElement("table", parent);
+  const head = addElement("tr", addElement("thead", table));
+  for (const column of columns) {
+    addElement("span", addElement("th", head, "", alignmentOf(column)), column.heading, mayWrap(column.heading) ? "prose" : "");
+  }
+  const body = addElement("tbody", table);
+  return { table, lines: rows.map((row) => addRow(body, columns, row)) };
+}
+
+// Splits the columns into groups that each fit the paper. Every group starts with the first column.
+function splitForPaper(paper, columns, rows) {
+  const { table } = addPaperTable(paper, columns, rows);
+  table.style.width = "min-content";
+  const widths = [...table.rows[0].cells].map((heading) => heading.getBoundingClientRect().width);
+  table.remove();
+  const groups = [[columns[0]]];
+  let used = widths[0];
+  for (let place = 1; place < columns.length; place++) {
+    if (place > 1 && used + widths[place] > PAPER_PIXELS) {
+      groups.push([columns[0]]);
+      used = widths[0];
+    }
+    groups.at(-1).push(columns[place]);
+    used += widths[place];
+  }
+  return groups;
 }
 
 function formatCount(count) {
@@ -49,20 +99,21 @@ function drawTable(host, columns, allRows, open) {
   let ordered = allRows; // These are all the rows, as they are sorted now.
   let matching = allRows; // These are the ones among them that match the search.
   let first = 0; // This is the position in `matching` of the first row in view.
-  let pageRows = ROWS_A_PAGE;
   const texts = new Map();
+  const opened = new Map(); // These are the details of the open rows, which stay open whatever is in view.
   const controls = addElement("div", host, "", "controls");
   const search = addElement("input", controls);
   Object.assign(search, { type: "search", placeholder: "Search", ariaLabel: "Search this table" });
   const count = addElement("span", controls, "", "count");
   const previous = addElement("button", controls, "Previous");
   const next = addElement("button", controls, "Next");
-  if (allRows.length <= FEW_ROWS && !open) controls.style.display = "none";
+  if (allRows.length <= FEW_ROWS) controls.style.display = "none";
   if (allRows.length <= ROWS_A_PAGE) previous.hidden = next.hidden = true;
-  const table = addElement("table", addElement("div", host, "", "scroll"));
+  const scroller = addElement("div", host, "", "scroll");
+  const table = addElement("table", scroller);
+  const paper = addElement("div", host, "", "paper");
   const head = addElement("tr", addElement("thead", table));
   const body = addElement("tbody", table);
-  const alignment = (column) => (column.decimals === null ? "" : "number");
 
   function searchTextOf(row) {
     if (!texts.has(row)) texts.set(row, columns.map((column) => formatCell(column, row)).join("\n").toLowerCase());
@@ -76,26 +127,34 @@ function drawTable(host, columns, allRows, open) {
   }
 
   function toggleDetails(line, row) {
-    const wasOpen = line.ariaExpanded === "true";
-    line.ariaExpanded = String(!wasOpen);
-    if (wasOpen) return line.nextSibling.remove();
+    line.ariaExpanded = String(!opened.has(row));
+    if (opened.has(row)) {
+      opened.get(row).remove();
+      opened.delete(row);
+      return;
+    }
     const below = addElement("tr", body, "", "opened");
+    opened.set(row, below);
     line.after(below);
     open(row, addElement("div", Object.assign(addElement("td", below), { colSpan: columns.length })));
   }
 
+  function addDetailsIfOpen(line, row, nColumns) {
+    if (!opened.has(row)) return;
+    opened.get(row).firstChild.colSpan = nColumns;
+    line.after(opened.get(row));
+  }
+
   function showPageFrom(start) {
     first = start;
-    const rows = matching.slice(first, first + pageRows);
+    const rows = matching.slice(first, first + ROWS_A_PAGE);
     body.replaceChildren();
     for (const row of rows) {
-      const line = addElement("tr", body, "", open ? "opens" : "");
-      for (const column of columns) {
-        const text = formatCell(column, row);
-        addElement("td", line, text, text.length > PROSE_CHARACTERS ? "prose" : alignment(column));
-      }
+      const line = addRow(body, columns, row);
       if (!open) continue;
-      Object.assign(line, { tabIndex: 0, ariaExpanded: "false", onclick: () => toggleDetails(line, row) });
+      Object.assign(line, { className: "opens", tabIndex: 0, ariaExpanded: String(opened.has(row)) });
+      addDetailsIfOpen(line, row, columns.length);
+      line.onclick = () => toggleDetails(line, row);
       line.onkeydown = (event) => { if (event.key === "Enter") toggleDetails(line, row); };
     }
     const range = `${formatCount(first + 1)}\u2013${formatCount(first + rows.length)}`;
@@ -105,7 +164,7 @@ function drawTable(host, columns, allRows, open) {
   }
 
   for (const column of columns) {
-    const heading = addElement("th", head, "", alignment(column));
+    const heading = addElement("th", head, "", alignmentOf(column));
     addElement("button", heading, column.heading);
     heading.onclick = () => {
       const direction = heading.ariaSort === "ascending" ? -1 : 1;
@@ -120,19 +179,24 @@ function drawTable(host, columns, allRows, open) {
   next.onclick = () => showPageFrom(first + ROWS_A_PAGE);
   showPageFrom(0);
 
-  // Paper has no Next button and no scroll bar, so it gets every row, shrunk to fit.
-  let firstOnScreen;
+  // Paper has no Next button and no scroll bar, so it gets every row, and a wide table goes on in further tables.
   addEventListener("beforeprint", () => {
-    firstOnScreen = first;
-    pageRows = ROWS_IN_PRINT;
-    if (matching.length > ROWS_A_PAGE) showPageFrom(0);
-    // The first style lets us measure the least width that the table needs, and the second replaces it.
-    table.style.cssText = "width: min-content; font-size: 8pt";
-    table.style.cssText = `--fit: ${Math.min(1, PAPER_PIXELS / table.offsetWidth)}`;
+    const rows = matching.slice(0, ROWS_IN_PRINT);
+    paper.replaceChildren();
+    scroller.hidden = controls.hidden = true;
+    if (rows.length < allRows.length) {
+      addElement("p", paper, `These are ${formatCount(rows.length)} of the ${formatCount(allRows.length)} rows.`, "count");
+    }
+    splitForPaper(paper, columns, rows).forEach((group, number) => {
+      if (number > 0) addElement("p", paper, "The same rows, with further columns:", "count");
+      const { lines } = addPaperTable(paper, group, rows);
+      if (number === 0) rows.forEach((row, place) => addDetailsIfOpen(lines[place], row, group.length));
+    });
   });
   addEventListener("afterprint", () => {
-    pageRows = ROWS_A_PAGE;
-    if (matching.length > ROWS_A_PAGE) showPageFrom(firstOnScreen);
+    paper.replaceChildren();
+    scroller.hidden = controls.hidden = false;
+    showPageFrom(first);
   });
 }
 
@@ -161,5 +225,5 @@ document.querySelectorAll(".table").forEach(async (host) => {
     const extent = `${formatCount(rows.length)} of ${formatCount(total)}`;
     addElement("p", host, `These are the first ${extent} rows. The CSV file has them all.`);
   }
-  drawTable(host, columns, rows, details && makeRowOpener(details));
+  if (columns.length) drawTable(host, columns, rows, details && makeRowOpener(details));
 });
