@@ -152,7 +152,7 @@ def test_canvas_keeps_a_mark_and_an_excuse_that_we_did_not_set(tmp_path):
 def test_the_rule_for_missing_work_fills_only_an_empty_cell(tmp_path, missing, cell):
     case = copy_case("canvas/german", tmp_path).edit('"zero"', f'"{missing}"').edit("103,95\n", "", "marks.csv")
     result = case.run()
-    assert uploaded(result, "ID", "Essay (4411)") == {"101": "10.0", "102": "7.62", "103": cell}
+    assert uploaded(result, "ID", "Essay (4411)") == {"101": "10.0", "102": "7.63", "103": cell}
     assert students_in(result, "upload_kept") == ["104"]
 
 

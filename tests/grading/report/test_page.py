@@ -5,6 +5,7 @@ import pytest
 
 import peerrank
 from bench.simulate import simulate_class
+from peerrank.report.rounding import round_half_up
 
 HOSTILE = [
     "</script><script>alert(1)</script>",
@@ -36,14 +37,14 @@ def test_the_page_is_offline_escaped_and_the_same_every_time(tmp_path):
 
 def test_each_item_s_explanation_adds_up_from_its_mean_to_its_score():
     result = peerrank.grade(simulate_class(40, 5).scores)
-    notes = result._page().sections[1].blocks[-1].details.notes
+    notes = result._page().sections[0].blocks[-1].details.notes
     for note, score in zip(notes, result.items["score"], strict=True):
-        assert sum(map(float, re.findall(r"[+-]?\d+\.\d+", note))) == pytest.approx(round(score, 2), abs=1e-9)
+        assert sum(map(float, re.findall(r"[+-]?\d+\.\d+", note))) == pytest.approx(round_half_up(score), abs=1e-9)
 
 
 def test_a_rater_s_reviews_open_and_each_flag_stands_by_its_names():
     result = peerrank.grade(simulate_class(60, 12, careless=0.15).scores)
-    table = next(block for block in result._page().sections[2].blocks if hasattr(block, "details"))
+    table = next(block for block in result._page().sections[1].blocks if hasattr(block, "details"))
     first = table.frame.iloc[0]
     assert table.details.frame["rater"][table.details.owner == 0].tolist() == [first["rater"]] * 12
     assert f"{first['flag']}: {first['rater']!r}" in str(result)
@@ -80,7 +81,7 @@ def test_hostile_ids_show_as_typed(tmp_path, page):
     path = report_of(tmp_path, hostile_class(), regrade=2, self_reviews=True)[1]
     page.goto(path.as_uri())
     rows = page.locator("#section-2 tr.opens")
-    assert {row.locator("td").nth(1).text_content() for row in rows.all()} == set(HOSTILE)
+    assert {row.locator("td").first.text_content() for row in rows.all()} == set(HOSTILE)
     rows.first.click()
     assert set(page.locator("tr.opened tbody td:first-child").all_text_contents()) == set(HOSTILE)
     assert HOSTILE[2] in page.locator("#section-2 svg").text_content()
@@ -93,13 +94,13 @@ def test_tables_page_sort_search_and_open(tmp_path, page, use):
     course = simulate_class(300, 5)
     result, path = report_of(tmp_path, course.scores, use=use)
     page.goto(path.as_uri())
-    table = page.locator("#section-2 .table")
-    shown = table.locator("tr.opens td:nth-child(2)")
+    table = page.locator("#section-1 .table")
+    shown = table.locator("tr.opens td:first-child")
     assert shown.all_text_contents() == result.items["item"][:20].tolist()
     table.get_by_role("button", name="Next").click()
     assert shown.first.text_content() == result.items["item"][20]
     table.get_by_role("button", name="Score", exact=True).click()
-    as_shown = result.items.set_index("item")["score"].round(2)
+    as_shown = round_half_up(result.items.set_index("item")["score"])
     assert shown.first.text_content() == as_shown.idxmin()  # Scores that show alike keep their order.
     table.get_by_role("searchbox").fill("D123")
     assert shown.all_text_contents() == ["d123"]
@@ -114,7 +115,7 @@ def test_a_large_report_draws_one_page_of_rows(tmp_path, page):
     (tmp_path / "report.html").write_text(result._files()["report.html"](), encoding="utf-8")
     page.goto((tmp_path / "report.html").as_uri())
     assert page.locator("*").count() < 8000
-    page.locator("#section-2").get_by_role("searchbox").fill("d99999")
-    page.locator("#section-2 tr.opens").click()
+    page.locator("#section-1").get_by_role("searchbox").fill("d99999")
+    page.locator("#section-1 tr.opens").click()
     page.locator("tr.opened tbody tr").first.wait_for()
     assert page.locator("tr.opened tbody tr").count() == 2
