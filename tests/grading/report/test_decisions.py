@@ -37,7 +37,7 @@ def test_close_calls_come_first_with_their_titles_and_reviews(conference):
     table = table_in(conference, "Close calls")
     expected = conference.items.query("p_band <= 0.9").sort_values("p_band")
     assert table.frame["item"].tolist() == (expected["item"] + ": " + expected["title"]).tolist()
-    assert table.frame.iloc[0][["band", "line"]].tolist() == ["reject", "discuss (2.5)"]
+    assert table.frame["line"].tolist() == np.where(expected["score"] > 3.25, "accept (4)", "discuss (2.5)").tolist()
     for row, item in enumerate(expected["item"]):
         scores = table.details.frame["score"][np.equal(table.details.owner, row)]
         assert sorted(scores) == sorted(conference.reviews["score"][conference.reviews["item"] == item])
@@ -54,6 +54,16 @@ def test_close_calls_at_one_line_say_on_which_side_they_are(root, options, colum
     calls = table_in(result, "Close calls").frame.set_index("item")
     assert calls["side"].to_dict() == (probability[probability.between(0.1, 0.9)] >= 0.5).to_dict()
     assert result._page().figures["Close calls"] == str(len(calls))
+
+
+def test_a_grade_that_is_rounded_across_a_cutoff_is_explained():
+    scores = {"near": 5.996, "on": 6, "above": 8, "below": 3}
+    rows = [(rater, item, score + error) for item, score in scores.items() for rater, error in (("a", -1), ("b", 1))]
+    reviews = pd.DataFrame(rows, columns=["rater", "item", "score"])
+    result = peerrank.grade(reviews, method="scavg", reliability=False, cutoff=["pass=6", "fail"], feedback=True)
+    assert "Rounding takes the score of 'near' across a cutoff" in str(result)
+    explained = [name for name, text in result._files().items() if "which is 5.996." in str(text)]
+    assert explained == ["feedback/near.html"]
 
 
 @pytest.mark.browser

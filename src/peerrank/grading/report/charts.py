@@ -133,7 +133,7 @@ def _draw_raters(axes: "Axes", raters: pd.DataFrame, lower_is_better: bool) -> N
     axes.axhline(1, color=MUTED, linewidth=0.7, linestyle=":")
     if has_biases:
         axes.axvline(0, color=MUTED, linewidth=0.7, linestyle=":")
-        axes.locator_params(axis="x", nbins=5)  # More labels would run into each other on a phone.
+        axes.locator_params(axis="x", nbins=7, steps=[1, 2, 5, 10])  # More or longer labels would collide on a phone.
         axes.set_xlabel("← lenient  ·  Bias  ·  harsh →" if lower_is_better else "← harsh  ·  Bias  ·  lenient →")
     else:
         axes.set_xlabel("Reviews done")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.grading.findings import QuestionResult
-from peerrank.grading.report.sentences import find_close_calls
+from peerrank.grading.report.sentences import cutoffs_by_name, find_close_calls
 from peerrank.grading.report.tables import arrange_for_page, items_table, review_headings
 from peerrank.report.content import Details, Table
 
@@ -22,15 +22,6 @@ _COLUMNS = ("item", "band", "score", "side", "p_crossing", "line", "low", "high"
 def has_line(graded: QuestionResult) -> bool:
     """Tell whether the items were set against a cutoff or a top K."""
     return any(column in graded.items for column in ("p_cutoff", "p_band", "p_top"))
-
-
-def cutoffs_by_name(graded: QuestionResult, settings: Mapping[str, Any]) -> dict[str, float]:
-    """Return the cutoffs that apply to this question. A lone one without a name is called "cutoff"."""
-    if "p_cutoff" not in graded.items and "band" not in graded.items:
-        return {}
-    given = settings["cutoff"]
-    named = given if isinstance(given, dict) else {"cutoff": given}
-    return {name: score for name, score in named.items() if score is not None}
 
 
 def close_calls_table(graded: QuestionResult, settings: Mapping[str, Any], title: str) -> Table:

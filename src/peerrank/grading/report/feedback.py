@@ -15,6 +15,7 @@ from peerrank.grading.findings import QuestionResult
 from peerrank.grading.redaction import Comment, Directory, Redactor
 from peerrank.grading.report.explained_work import ExplainedWork, list_scores
 from peerrank.grading.report.explanations import explain_scores, starts_from_mean, tabulate_steps
+from peerrank.grading.report.sentences import is_rounded_across_cutoff
 from peerrank.grading.report.student_page import (
     Figures,
     PageBlock,
@@ -93,8 +94,11 @@ def _question_sections(graded: QuestionResult, settings: Mapping[str, Any], *, h
     else:
         explanations = explain_scores(graded, settings["method"])
 
+    is_rounded_across = is_rounded_across_cutoff(graded, settings).tolist()
     for row, result in enumerate(graded.shown_items.to_dict("records")):
         blocks: list[PageBlock] = [_headline_figures(graded, result, settings["interval"])]
+        if "band" in result and is_rounded_across[row]:
+            blocks.append(f"The band goes by the grade before it is rounded, which is {graded.items['score'][row]}.")
         if work.list_reviews(row):
             blocks.append(f"The reviews gave it: {work.list_reviews(row)}. {scale_by_task.get(result['task'], '')}")
         if explanations:

@@ -14,6 +14,7 @@ from peerrank.grading.report.explanations import explain_scores
 from peerrank.grading.report.overview import MAX_QUESTIONS_IN_FULL
 from peerrank.grading.report.pairs import PAIR_GLOSSARY, pair_blocks
 from peerrank.grading.report.sentences import (
+    cutoffs_by_name,
     describe_findings,
     describe_grading,
     describe_leaders,
@@ -193,7 +194,7 @@ def _ranking_charts(graded: QuestionResult, settings: Mapping[str, Any], max_cha
 def task_chart(graded: QuestionResult, settings: Mapping[str, Any], task: str, title: str) -> Chart:
     """Return the chart of one task's ranking."""
     items = graded.items
-    cutoffs = close_calls.cutoffs_by_name(graded, settings)
+    cutoffs = cutoffs_by_name(graded, settings)
     return ranking_chart(items[items["task"] == task], graded, title, cutoffs, settings["interval"])
 
 

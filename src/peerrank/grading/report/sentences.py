@@ -68,6 +68,7 @@ def describe_findings(graded: QuestionResult, settings: Mapping[str, Any]) -> li
     """Return the paragraphs that a reader may have to act on."""
     paragraphs = [
         _describe_cutoffs(graded, settings),
+        _describe_rounding(graded, settings),
         describe_leaders(graded, settings),
         _describe_uncertainty(graded, settings),
         _MEANING_OF_UNITS.get(graded.fitted.units),
@@ -112,6 +113,26 @@ def item_labels(items: pd.DataFrame) -> pd.Series:
     if "title" not in items:
         return items["item"]
     return (items["item"] + ": " + items["title"]).str.removesuffix(": ")
+
+
+def cutoffs_by_name(graded: QuestionResult, settings: Mapping[str, Any]) -> dict[str, float]:
+    """Return the cutoffs that apply to this question. A lone one without a name is called "cutoff"."""
+    if "p_cutoff" not in graded.items and "band" not in graded.items:
+        return {}
+    given = settings["cutoff"]
+    named = given if isinstance(given, dict) else {"cutoff": given}
+    return {name: score for name, score in named.items() if score is not None}
+
+
+def is_rounded_across_cutoff(graded: QuestionResult, settings: Mapping[str, Any]) -> pd.Series:
+    """Tell which items' scores are shown on the other side of a cutoff, as 5.996 is shown as 6.00."""
+    sign = -1 if graded.fitted.lower_is_better else 1
+    is_across = pd.Series(False, graded.items.index)
+    for cutoff in cutoffs_by_name(graded, settings).values():
+        reaches = sign * graded.items["score"] >= sign * cutoff
+        seems_to_reach = sign * graded.shown_items["score"] >= sign * cutoff
+        is_across |= reaches != seems_to_reach
+    return is_across
 
 
 def find_close_calls(items: pd.DataFrame) -> pd.Series:
@@ -176,6 +197,16 @@ def _describe_cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> st
         f"The cutoff of {cutoff:g} is reached by {counted(int(has_reached.sum()), 'item')}. "
         f"{counted(n_uncertain, 'item is', 'items are')} too close to call, with at least a one in ten chance of "
         "belonging on the other side."
+    )
+
+
+def _describe_rounding(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
+    items = graded.items[is_rounded_across_cutoff(graded, settings)]
+    if items.empty:
+        return None
+    return (
+        f"Rounding takes the score of {listed(item_labels(items))} across a cutoff. "
+        "The side that counts is that of the unrounded score, which is in items.csv."
     )
 
 

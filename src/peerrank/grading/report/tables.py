@@ -170,7 +170,7 @@ def gradebook_table(gradebook: pd.DataFrame, decimals: int) -> Table:
     """Return the gradebook, with its columns' names written as headings, and the grades beside the first column."""
     gradebook = gradebook.loc[:, ~gradebook.columns.duplicated()]
     headings = {name: str(name)[:1].upper() + str(name)[1:].replace("_", " ") for name in gradebook}
-    grades = [name for name in gradebook if name.startswith(("grade", "band"))]
+    grades = [name for name in gradebook if name.startswith(("grade", "band", "low", "high"))]
     first = {name: headings[name] for name in (gradebook.columns[0], *grades)}
     return Table(gradebook, first | headings, decimals=decimals)
 
