@@ -93,7 +93,7 @@ def _restore_released_marks(marks: pd.DataFrame, release: pd.DataFrame) -> None:
     """Put the released parts back into `marks`, in place, for each student who had a grade."""
     was_released = release["before"].notna()
     parts = list(_DECIMALS_OF_PARTS)
-    marks["released"] = release["before"].round(2)
+    marks["released"] = release["before"].round(2)  # Rounding a half up here could change a frozen grade.
     marks["explained"] &= ~was_released | (release["reviewing"] == marks["reviewing"])
     marks["team_raters"] = marks["team_raters"].mask(was_released & (release["factor"] != marks["factor"]))
     marks.loc[was_released, parts] = release.loc[was_released, parts]
