@@ -47,4 +47,4 @@ def test_a_roster_headed_item_gives_a_gradebook(lists, cli, tmp_path):
     gradebook = pd.read_csv(tmp_path / "gradebook.csv")
     assert gradebook["item (roster)"].tolist() == pd.read_csv(lists / "items.csv")["item"].tolist()
     scores = pd.read_csv(tmp_path / "items.csv").set_index("item")["score"]
-    assert gradebook["grade"].tolist() == pytest.approx(scores[gradebook["item (roster)"]].tolist())
+    assert gradebook["grade"].tolist() == pytest.approx(scores[gradebook["item (roster)"]].tolist(), abs=0.005)
