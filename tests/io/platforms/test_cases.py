@@ -154,7 +154,7 @@ def test_a_group_shares_its_reviews(read, cases):
 def test_nobody_gets_anothers_grade(cases, roster, student):
     result = peerrank.grade(cases / "moodle-backup.mbz", roster=cases / roster, student=student)
     assert result.gradebook["First name"].tolist() == ["Ana", "Ben", "Cho", "Dev", "Eli"]
-    assert result.gradebook["grade"].tolist() == result.items.sort_values("item")["score"].tolist()
+    assert result.gradebook["grade"].tolist() == result.items.sort_values("item")["score"].round(2).tolist()
     assert result.items.sort_values("item")["mean"].tolist() == pytest.approx([86.7, 33.3, 66.7, 93.3, 33.3], abs=0.05)
 
 
