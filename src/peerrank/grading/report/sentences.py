@@ -6,15 +6,19 @@ from typing import Any
 import pandas as pd
 
 from peerrank.data.questions import Rankings
+from peerrank.grading.decisions import probability_of_crossing
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.flags import DOUBTED
 from peerrank.grading.report.pairs import describe_pairs
+from peerrank.report.rounding import format_fixed, round_half_up
 from peerrank.wording import counted, listed, quoted
 
 _MAX_TASKS_NAMED = 3
 """The leaders of only this many tasks are named."""
 _LIKELY = 0.9
-"""A place in the top K, or in a band, is taken as settled from this probability."""
+"""A place in the top K is taken as settled from this probability."""
+_IN_DOUBT = 0.1
+"""An item is a close call if it has at least this chance of belonging on the other side of a line."""
 _JUDGEMENT_NOUNS = {"scores": "score", "rankings": "ranking", "pairs": "comparison"}
 _MEANING_OF_UNITS = {
     "elo": "The scores are on the Elo scale: they average 1000, and a lead of 400 means odds of 10 to 1.",
@@ -57,16 +61,29 @@ def describe_scale(graded: QuestionResult) -> str:
 
 def describe_results(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
     """Return short paragraphs on all that is worth saying about the result, the most wanted first."""
+    return [*describe_findings(graded, settings), *describe_method(graded)]
+
+
+def describe_findings(graded: QuestionResult, settings: Mapping[str, Any]) -> list[str]:
+    """Return the paragraphs that a reader may have to act on."""
     paragraphs = [
-        describe_leaders(graded, settings),
         _describe_cutoffs(graded, settings),
+        _describe_rounding(graded, settings),
+        describe_leaders(graded, settings),
         _describe_uncertainty(graded, settings),
         _MEANING_OF_UNITS.get(graded.fitted.units),
         *describe_pairs(graded, settings),
+        _describe_flags(graded),
+    ]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def describe_method(graded: QuestionResult) -> list[str]:
+    """Return the paragraphs on how the scores came from the reviews."""
+    paragraphs = [
         _describe_weighted_mean(graded),
         _describe_adjustments(graded),
         _describe_confidence(graded),
-        _describe_flags(graded),
         "The ranking was proved optimal." if graded.learnt.get("proved_optimal") else None,
     ]
     return [paragraph for paragraph in paragraphs if paragraph]
@@ -98,6 +115,34 @@ def item_labels(items: pd.DataFrame) -> pd.Series:
     return (items["item"] + ": " + items["title"]).str.removesuffix(": ")
 
 
+def cutoffs_by_name(graded: QuestionResult, settings: Mapping[str, Any]) -> dict[str, float]:
+    """Return the cutoffs that apply to this question. A lone one without a name is called "cutoff"."""
+    if "p_cutoff" not in graded.items and "band" not in graded.items:
+        return {}
+    given = settings["cutoff"]
+    named = given if isinstance(given, dict) else {"cutoff": given}
+    return {name: score for name, score in named.items() if score is not None}
+
+
+def is_rounded_across_cutoff(graded: QuestionResult, settings: Mapping[str, Any]) -> pd.Series:
+    """Tell which items' scores are shown on the other side of a cutoff, as 5.996 is shown as 6.00."""
+    sign = -1 if graded.fitted.lower_is_better else 1
+    is_across = pd.Series(False, graded.items.index)
+    for cutoff in cutoffs_by_name(graded, settings).values():
+        reaches = sign * graded.items["score"] >= sign * cutoff
+        seems_to_reach = sign * graded.shown_items["score"] >= sign * cutoff
+        is_across |= reaches != seems_to_reach
+    return is_across
+
+
+def find_close_calls(items: pd.DataFrame) -> pd.Series:
+    """Return the chance of being on the other side of the line, for the items that are in doubt, the closest first."""
+    p_crossing, _ = probability_of_crossing(items, top=None)
+    # The probabilities have four places, and rounding takes off the noise of subtracting them from 1.
+    p_crossing = round_half_up(p_crossing, 4)
+    return p_crossing[p_crossing >= _IN_DOUBT].sort_values(ascending=False, kind="stable")
+
+
 def typical_margin(graded: QuestionResult, low: str = "low", high: str = "high") -> float:
     """Return half the median width of the intervals whose ends are in these two columns of the items."""
     return float((graded.items[high] - graded.items[low]).median() / 2)
@@ -121,7 +166,10 @@ def _describe_first_place(items: pd.DataFrame, where: str, *, has_intervals: boo
     verb = "ranks first" if len(leaders) == 1 else "tie for first place"
     sentence = f"{listed(item_labels(leaders), 3)} {verb}{where}"
     if has_intervals:
-        n_rivals = int((items["rank_low"] == 1).sum()) - len(leaders)
+        # Among many near equals, each is too unlikely to be first for its best rank to show it.
+        best_score = leaders["score"].iloc[0]
+        reaches_leaders = (items["low"] <= best_score) & (best_score <= items["high"])
+        n_rivals = int(((items["rank"] > 1) & ((items["rank_low"] == 1) | reaches_leaders)).sum())
         if n_rivals:
             return f"{sentence}, but {counted(n_rivals, 'other item')} could be the best."
         if len(leaders) == 1:
@@ -133,23 +181,32 @@ def _describe_cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> st
     """Say how many items are in each band, or reach the one cutoff, and for how many that is in doubt."""
     items = graded.items
     lower_is_better = graded.fitted.lower_is_better
+    n_uncertain = len(find_close_calls(items))
     if "band" in items:
         best_first = items.sort_values("score", ascending=lower_is_better)
         sizes = ", ".join(f"{band} {size:,}" for band, size in best_first["band"].value_counts(sort=False).items())
-        n_uncertain = int((items["p_band"] <= _LIKELY).sum())
         return (
-            f"The number of items in each band is: {sizes}. For {counted(n_uncertain, 'item')}, the chance of "
-            "belonging in another band is at least one in ten."
+            f"The number of items in each band is: {sizes}. The band of {counted(n_uncertain, 'item')} is too close "
+            "to call, with at least a one in ten chance of being another."
         )
     if "p_cutoff" not in items:
         return None
     cutoff = settings["cutoff"]
     has_reached = items["score"] <= cutoff if lower_is_better else items["score"] >= cutoff
-    n_uncertain = int(items["p_cutoff"].between(0.1, 0.9).sum())
     return (
         f"The cutoff of {cutoff:g} is reached by {counted(int(has_reached.sum()), 'item')}. "
         f"{counted(n_uncertain, 'item is', 'items are')} too close to call, with at least a one in ten chance of "
         "belonging on the other side."
+    )
+
+
+def _describe_rounding(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
+    items = graded.items[is_rounded_across_cutoff(graded, settings)]
+    if items.empty:
+        return None
+    return (
+        f"Rounding takes the score of {listed(item_labels(items))} across a cutoff. "
+        "The side that counts is that of the unrounded score, which is in items.csv."
     )
 
 
@@ -158,14 +215,14 @@ def _describe_uncertainty(graded: QuestionResult, settings: Mapping[str, Any]) -
         return None
     n_places = round((graded.items["rank_high"] - graded.items["rank_low"]).median()) + 1
     rank_doubt = f"could be any of {n_places:,} places" if n_places > 1 else "is hardly in doubt"
-    margin = f"±{typical_margin(graded):.{graded.decimals}f}"
+    margin = f"±{format_fixed(typical_margin(graded), graded.decimals)}"
     level = f"({settings['interval'] * 100:g}% intervals)"
     if "staff_low" not in graded.items:
         return (
             f"A typical score is accurate to about {margin}, and a typical rank {rank_doubt} {level}. "
             "Where two intervals overlap widely, the reviews do not say which item is better."
         )
-    staff_margin = f"±{typical_margin(graded, 'staff_low', 'staff_high'):.{graded.decimals}f}"
+    staff_margin = f"±{format_fixed(typical_margin(graded, 'staff_low', 'staff_high'), graded.decimals)}"
     return (
         f"With many more reviews, a typical score could move by about {margin}. A teacher's own grade would probably "
         f"fall within {staff_margin} of it (see staff_low and staff_high in items.csv). A typical item's rank "
@@ -190,12 +247,14 @@ def _describe_adjustments(graded: QuestionResult) -> str | None:
     if not distance.max() > 0.5 * 10**-decimals:
         return None
     text = (
-        f"A typical score differs from the plain mean of its reviews by {distance.median():.{decimals}f}, and the "
-        f"largest difference is {distance.max():.{decimals}f}."
+        f"A typical score differs from the plain mean of its reviews by {format_fixed(distance.median(), decimals)}, "
+        f"and the largest difference is {format_fixed(distance.max(), decimals)}."
     )
     staff_move = graded.learnt.get("staff_move")
     if staff_move:
-        text += f" The staff grades moved the other items by {staff_move:+z.{decimals}f} on average."
+        text += (
+            f" The staff grades moved the other items by {format_fixed(staff_move, decimals, signed=True)} on average."
+        )
     return text
 
 
@@ -204,8 +263,8 @@ def _describe_confidence(graded: QuestionResult) -> str | None:
     if weight is None:
         return None
     return (
-        f"The most confident reviews count {weight.max() / weight.min():.1f} times as much as the least confident. "
-        "That ratio comes from how much better confident reviews agree with the others."
+        f"The most confident reviews count {format_fixed(weight.max() / weight.min(), 1)} times as much as the least "
+        "confident. That ratio comes from how much better confident reviews agree with the others."
     )
 
 
