@@ -3,7 +3,9 @@
 # `make reference` writes this file, from each task's options and function. Change those, and not this file.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -26,7 +28,10 @@ from peerrank.errors import PeerrankError as PeerrankError
 from peerrank.grading.result import GradeResult as GradeResult
 from peerrank.knowledge.extracting.result import ExtractResult
 from peerrank.knowledge.result import TriplesResult as TriplesResult
+from peerrank.notices import Notice
 from peerrank.options import Frame, Keyed, OpenFile, RatedResult
+from peerrank.rounds.api import Links
+from peerrank.rounds.result import RoundResult as RoundResult
 
 __all__ = [
     "AgreeResult",
@@ -37,6 +42,8 @@ __all__ = [
     "InputError",
     "Judgements",
     "PeerrankError",
+    "Round",
+    "RoundResult",
     "Triangle",
     "TriangleResult",
     "TriplesResult",
@@ -56,6 +63,273 @@ __version__: str
 _Bool: TypeAlias = bool | np.bool_ | Literal[0, 1]
 _Int: TypeAlias = int | np.integer[Any]
 _Float: TypeAlias = float | np.floating[Any] | np.integer[Any]
+
+class Round:
+    """A round of reviews, with its work and its people. `Round.init` makes one, and `Round(folder)` opens one.
+
+    Every method reads the folder afresh, so it can be called while the round is being served.
+
+    Parameters
+    ----------
+    folder : a path
+        The folder of the round.
+
+    Examples
+    --------
+    >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+    >>> _ = peerrank.Round.init("opened-round", **files, pairs=True, reviews=6)
+    >>> peerrank.Round("opened-round").status().settings["stage"]
+    'open'
+    """
+
+    def __init__(self, folder: str | PathLike[str]) -> None: ...
+    @classmethod
+    def init(
+        cls,
+        folder: str | PathLike[str],
+        *,
+        roster: str | PathLike[str] | Frame | None = None,
+        work: str | PathLike[str],
+        reviews: _Int,
+        rubric: str | PathLike[str] | Frame | None = None,
+        rank: _Bool | None = False,
+        pairs: _Bool | None = False,
+        cutoff: _Float | None = None,
+        title: str | None = "",
+        instructions: str | None = "",
+        deadline: str | date | None = None,
+        judges: str | PathLike[str] | Frame | None = None,
+        staff: str | Iterable[str] | None = (),
+        individual: _Bool | None = False,
+        conflicts: str | PathLike[str] | Frame | Iterable[str | PathLike[str] | Frame] | None = None,
+        student: str | _Int | None = None,
+        group: str | _Int | None = None,
+        sheet: str | _Int | None = None,
+        encoding: str | None = None,
+        progress: Callable[[str, int, int | None], object] | None = None,
+    ) -> Self:
+        """Make a round from a roster and the work. Its `status` warns of unmatched files and of people without work.
+
+        Parameters
+        ----------
+        folder : a path
+            A new folder for the round, which gets its own copy of the work.
+        roster : a path or a DataFrame
+            The class, or the judges if no work is named after any of them.
+        work : a path
+            A folder or zip of the work, such as the download of Canvas or Moodle.
+        reviews : a whole number
+            The reviews, rankings or comparisons that each piece gets.
+        rubric : a path or a DataFrame
+            Score each piece on this table of criterion,max,weight,description.
+        rank : True or False
+            Rank a few pieces at a time.
+        pairs : True or False
+            Choose the better of two pieces.
+        cutoff : a number
+            A pass mark out of 100: each piece gets two reviews, and the rest go where it is in doubt.
+        title : text, default ''
+            The heading of everyone's page (default: the folder's name).
+        instructions : text, default ''
+            What reviewers are told above the work.
+        deadline : text
+            When reviewing ends, such as '2030-03-01 17:00', on this computer's clock unless it has a zone.
+        judges : a path or a DataFrame
+            Those who review, where they are not the authors on the roster.
+        staff : a list (each text)
+            A member of staff, who gets a link; may repeat.
+        individual : True or False
+            Members of a group each hand in their own work.
+        conflicts : a list (each a path or a DataFrame)
+            Pairs of people who may not review each other; may repeat.
+        student : text or a whole number
+            The roster's column of ids (default: detected).
+        group : text or a whole number
+            The roster's column of groups, or 'none' (default: detected).
+        sheet : text or a whole number
+            The sheet of a workbook.
+        encoding : text
+            The text encoding, such as cp1251 or shift_jis (default: detected).
+        progress : a function
+            Called with (stage, done, total) during long work.
+
+        Examples
+        --------
+        >>> files = {"roster": "examples/round/roster.csv", "work": "examples/round/class"}
+        >>> essays = peerrank.Round.init("essays", **files, rubric="examples/round/rubric.csv", reviews=3)
+        >>> [warning.code for warning in essays.status().warnings]
+        ['work_unmatched', 'author_named', 'work_missing']
+        """
+
+    def serve(
+        self,
+        *,
+        host: str | None = "127.0.0.1",
+        port: _Int | None = 8766,
+        url: str | None = None,
+        ready: Callable[..., Any] | None = None,
+    ) -> None:
+        """Serve the pages of reviewers and staff until interrupted.
+
+        The grades are fitted in a second process, so a script must call this under `if __name__ == "__main__":`.
+
+        Parameters
+        ----------
+        host : text, default '127.0.0.1'
+            The address to listen on.
+        port : a whole number, default 8766
+            The port to listen on; 0 takes any free port.
+        url : text
+            The address that people use, such as https://reviews.example.org; it is remembered.
+        ready : a function
+            Called with the staff's links by name, and any warnings.
+
+        Examples
+        --------
+        >>> peerrank.Round("essays").serve(ready=lambda links, warnings: print(links["staff"]))  # doctest: +SKIP
+        http://127.0.0.1:8766/staff/SECRET/
+        """
+
+    def links(
+        self,
+        out: str | PathLike[str] | None = None,
+        *,
+        url: str | None = None,
+        replace: str | Iterable[str] | None = (),
+    ) -> Links:
+        """Return the private links of `people` and of `staff`, with any `warnings`. They stay the same until replaced.
+
+        Parameters
+        ----------
+        out : a path
+            A folder for links.csv.
+        url : text
+            The address that people use, such as https://reviews.example.org; it is remembered.
+        replace : a list (each text)
+            Give this person a new link, and end the old; may repeat.
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("linked", **files, pairs=True, reviews=6)
+        >>> panel.links(url="https://judging.example.org").people["link"][0][:30]
+        'https://judging.example.org/r/'
+        """
+
+    def status(self) -> RoundResult:
+        """Return where the round stands: who owes what, the grades so far, and what needs the staff's attention.
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("begun", **files, pairs=True, reviews=6)
+        >>> panel.status().people["owed"].tolist()
+        [9, 9, 9, 9]
+        """
+
+    def adjust(
+        self,
+        *,
+        deadline: str | date | None = None,
+        only: str | Iterable[str] | None = (),
+        close: _Bool | None = False,
+        reopen: _Bool | None = False,
+        add: str | None = None,
+        name: str | None = "",
+        email: str | None = "",
+        group: str | None = "",
+        staff: str | Iterable[str] | None = (),
+        drop: str | Iterable[str] | None = (),
+        work: str | PathLike[str] | None = None,
+        replace_work: _Bool | None = False,
+        reviews: _Int | None = None,
+        item: str | None = None,
+        mark: Iterable[_Float] | None = None,
+        unmark: _Bool | None = False,
+        reply: str | None = None,
+        hide: str | Iterable[str] | None = (),
+        show: str | Iterable[str] | None = (),
+        progress: Callable[[str, int, int | None], object] | None = None,
+    ) -> list[Notice]:
+        """Change the deadline, the people or the work, mark a piece, or hide a comment. Return any warnings.
+
+        Parameters
+        ----------
+        deadline : text
+            When reviewing ends, such as '2030-03-01 17:00', on this computer's clock unless it has a zone.
+        only : a list (each text)
+            Give the --deadline to this person alone; may repeat.
+        close : True or False
+            End the reviewing now, for everyone.
+        reopen : True or False
+            Take reviews again, and withdraw any release.
+        add : text
+            Add a reviewer, or bring back someone who was dropped.
+        name : text, default ''
+            The name of the person whom --add adds.
+        email : text, default ''
+            Their email address.
+        group : text, default ''
+            Their group.
+        staff : a list (each text)
+            Add a member of staff; may repeat.
+        drop : a list (each text)
+            End this person's link, and withdraw their work; may repeat.
+        work : a path
+            Add late work, from a file, a folder or a new download.
+        replace_work : True or False
+            Let --work also replace work that somebody has been dealt.
+        reviews : a whole number
+            Change the number of reviews that each piece gets.
+        item : text
+            The piece that --mark, --unmark or --reply is about.
+        mark : a list (each a number)
+            A staff grade: a score for each criterion or, with no rubric, one out of 100.
+        unmark : True or False
+            Take a staff grade back.
+        reply : text
+            Answer a request for a second look.
+        hide : a list (each text)
+            Keep this comment from the author; may repeat.
+        show : a list (each text)
+            Show a hidden comment again; may repeat.
+        progress : a function
+            Called with (stage, done, total) during long work.
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("changed", **files, pairs=True, reviews=6)
+        >>> panel.adjust(drop="j4")
+        []
+        >>> panel.status().people["owed"].tolist()
+        [12, 12, 12]
+        """
+
+    def release(self) -> list[Notice]:
+        """Close the round, fix the grades, and let each author's link show their own. Return any warnings.
+
+        Examples
+        --------
+        >>> peerrank.Round("essays").release()  # doctest: +SKIP
+        []
+        """
+
+    def export(self, out: str | PathLike[str]) -> list[Path]:
+        """Write the reviews and the plan, which `grade` and `course` read, and the grades. Return the paths written.
+
+        Parameters
+        ----------
+        out : a path
+            A folder. An earlier export in it is replaced, but never a file that somebody else wrote or changed.
+
+        Examples
+        --------
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("exported", **files, pairs=True, reviews=6)
+        >>> panel.export("judged")[0].name
+        'reviews.csv'
+        """
 
 class Triangle:
     """An adjudication job: several annotators' versions of the same documents, and people's decisions between them.
@@ -124,6 +398,7 @@ class Triangle:
         format: Literal[
             "pgf",
             "cmt",
+            "round",
             "label-studio",
             "prodigy",
             "argilla",
@@ -256,7 +531,7 @@ class Triangle:
             Say what would be sent to the server, and send nothing.
         reading : a path or a dict
             The reading.toml of an earlier run, to apply with no guessing.
-        format : one of 'pgf', 'cmt', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
+        format : one of 'pgf', 'cmt', 'round', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
             The format, such as pgf, table, cmt or label-studio (default: detected).
         task : text or a whole number
             The assignment or track; @file or @sheet takes it from that name.
@@ -366,6 +641,7 @@ class Triangle:
         format: Literal[
             "pgf",
             "cmt",
+            "round",
             "label-studio",
             "prodigy",
             "argilla",
@@ -474,7 +750,7 @@ class Triangle:
             Say what would be sent to the server, and send nothing.
         reading : a path or a dict
             The reading.toml of an earlier run, to apply with no guessing.
-        format : one of 'pgf', 'cmt', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
+        format : one of 'pgf', 'cmt', 'round', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
             The format, such as pgf, table, cmt or label-studio (default: detected).
         task : text or a whole number
             The assignment or track; @file or @sheet takes it from that name.
@@ -810,6 +1086,7 @@ def agree(
     format: Literal[
         "pgf",
         "cmt",
+        "round",
         "label-studio",
         "prodigy",
         "argilla",
@@ -958,7 +1235,7 @@ def agree(
         Say what would be sent to the server, and send nothing.
     reading : a path or a dict
         The reading.toml of an earlier run, to apply with no guessing.
-    format : one of 'pgf', 'cmt', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
+    format : one of 'pgf', 'cmt', 'round', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
         The format, such as pgf, table, cmt or label-studio (default: detected).
     task : text or a whole number
         The assignment or track; @file or @sheet takes it from that name.
@@ -1243,6 +1520,7 @@ def grade(
     format: Literal[
         "pgf",
         "cmt",
+        "round",
         "label-studio",
         "prodigy",
         "argilla",
@@ -1385,7 +1663,7 @@ def grade(
         The seed of random draws.
     reading : a path or a dict
         The reading.toml of an earlier run, to apply with no guessing.
-    format : one of 'pgf', 'cmt', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
+    format : one of 'pgf', 'cmt', 'round', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
         The format, such as pgf, table, cmt or label-studio (default: detected).
     task : text or a whole number
         The assignment or track; @file or @sheet takes it from that name.
@@ -1469,6 +1747,7 @@ def read(
     format: Literal[
         "pgf",
         "cmt",
+        "round",
         "label-studio",
         "prodigy",
         "argilla",
@@ -1548,7 +1827,7 @@ def read(
         read as pairs. A pair such as `("ana.csv", content)` gives a name to anything but a path.
     reading : a path or a dict
         The reading.toml of an earlier run, to apply with no guessing.
-    format : one of 'pgf', 'cmt', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
+    format : one of 'pgf', 'cmt', 'round', 'label-studio', 'prodigy', 'argilla', 'mturk', 'toloka', 'brat', 'iob', 'hotcrp', 'easychair', 'openreview', 'canvas', 'moodle', 'google-forms', 'microsoft-forms', 'preflib', 'arena', 'doccano', 'table'
         The format, such as pgf, table, cmt or label-studio (default: detected).
     task : text or a whole number
         The assignment or track; @file or @sheet takes it from that name.

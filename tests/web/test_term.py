@@ -22,14 +22,7 @@ def mount_term(page, url=None):
     if url:
         page.goto(url)
     page.locator("body[data-ready]").wait_for()
-    page.evaluate(
-        """async () => {
-          const container = document.createElement("div");
-          document.querySelector("main").replaceChildren(container);
-          const term = (await import("/assets/term.js")).mountTerm(container);
-          document.ondrop = (event) => (event.preventDefault(), term.addFiles(event.dataTransfer.files));
-        }"""
-    )
+    page.get_by_role("link", name="Run a term").click()
     expect(page.locator(".term-field").first).to_have_css("display", "grid")
 
 

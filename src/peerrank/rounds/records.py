@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from peerrank.report.rounding import round_half_up
 from peerrank.rounds.people import Person
 
 Kind = Literal["rubric", "rank", "pairs"]
@@ -53,6 +54,10 @@ class Settings:
         pairs = zip(self.criteria, scores, strict=True)
         points = sum(criterion.weight * score / criterion.maximum for criterion, score in pairs)
         return round(FULL_MARKS * points / sum(criterion.weight for criterion in self.criteria), 10)
+
+    def shown_total(self, scores: tuple[float, ...]) -> float:
+        """Return the total, rounded as every grade is."""
+        return float(round_half_up(self.total(scores)))
 
 
 @dataclass

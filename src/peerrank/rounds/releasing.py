@@ -50,7 +50,7 @@ def list_grades(state: State, result: GradeResult) -> dict[str, ReleasedGrade]:
     # A piece that is in no ranking has no place in the fit, even if staff marked it.
     for piece in state.pieces.values():
         if piece.id not in grades and piece.staff_mark and not has_relative_scores(result):
-            grades[piece.id] = ReleasedGrade(state.settings.total(piece.staff_mark.scores), None, None, 0)
+            grades[piece.id] = ReleasedGrade(state.settings.shown_total(piece.staff_mark.scores), None, None, 0)
     return grades
 
 
@@ -73,7 +73,7 @@ def _make_pages(state: State, result: GradeResult) -> dict[str, Any]:
 def _list_criterion_scores(state: State, piece: Piece) -> list[list[float]]:
     """Return each review's total and its scores of the criteria. The order, best first, gives no reviewer away."""
     given = [review.answer.scores for review in piece.reviews if review.answer and review.answer.scores]
-    totals_first = [[round(state.settings.total(scores), 2), *scores] for scores in given]
+    totals_first = [[state.settings.shown_total(scores), *scores] for scores in given]
     return sorted(totals_first, reverse=True)
 
 

@@ -98,7 +98,7 @@ def list_people(state: State) -> list[Row]:
 def find_grade(state: State, piece: Piece, fit: Fit) -> ReleasedGrade | None:
     """Return the grade that a piece has now: that of a second look, or else the released one, or else the fit's."""
     if piece.second_mark is not None:
-        score = round(state.settings.total(piece.second_mark.scores), 2)
+        score = state.settings.shown_total(piece.second_mark.scores)
         return ReleasedGrade(score, None, None, int(state.n_answers[piece.position]))
     return (fit.grades if state.release is None else state.release.grades).get(piece.id)
 
@@ -118,7 +118,7 @@ def list_items(state: State, fit: Fit) -> list[Row]:
                 "high": grade and grade.high,
                 "p_cutoff": None if piece.second_mark else fit.p_cutoff.get(piece.id),
                 "reviews": int(state.n_answers[piece.position]),
-                "staff_grade": mark and round(state.settings.total(mark.scores), 2),
+                "staff_grade": mark and state.settings.shown_total(mark.scores),
             }
         )
     return sorted(rows, key=lambda row: (row["score"] is None, -(row["score"] or 0)))

@@ -27,6 +27,7 @@ SAMPLES = {
     "brat": "brat/ana/note[16].ann",
     "iob": "iob/*.conll",
     "hotcrp": "hotcrp-*.csv",
+    "round": "round-reviews.csv",
     "easychair": "easychair-*.csv",
     "openreview": "openreview-*.json",
     "canvas": "canvas/*.json",

@@ -17,7 +17,13 @@ from peerrank.io.advice import as_flags
 
 FILES = [
     *("formats/label-studio/*.*", "formats/prodigy-*.jsonl", "formats/argilla/*.json", "formats/mturk-*.csv"),
-    *("formats/toloka.tsv", "formats/hotcrp-*.csv", "formats/easychair-*.csv", "formats/google-forms.csv"),
+    *(
+        "formats/toloka.tsv",
+        "formats/round-reviews.csv",
+        "formats/hotcrp-*.csv",
+        "formats/easychair-*.csv",
+        "formats/google-forms.csv",
+    ),
     *("formats/arena-*.json", "tests/cases/platforms/[alhpt]*.*", "tests/cases/platforms/mturk*"),
     "tests/cases/platforms/google-quiz.csv",
 ]

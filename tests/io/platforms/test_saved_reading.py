@@ -15,6 +15,7 @@ PATTERNS = [
     *("label-studio/*", "doccano/*", "prodigy-*", "argilla/*", "mturk-*", "toloka.tsv", "brat", "iob", "hotcrp-*"),
     *(
         "easychair-*",
+        "round-*",
         "openreview-*.json",
         "canvas",
         "moodle-*",

@@ -133,7 +133,7 @@ def _describe_review_of(state: State, piece: Piece, review: Review) -> dict[str,
     shown = [dealt.id for dealt in review.pieces].index(piece.id)
     if answer.scores:
         parts = ", ".join(f"{score:g}" for score in answer.scores)
-        verdict = f"{round(state.settings.total(answer.scores), 2):g} ({parts})"
+        verdict = f"{state.settings.shown_total(answer.scores):g} ({parts})"
     else:
         ranked = sorted(zip(answer.places, (dealt.id for dealt in review.pieces), strict=True))
         verdict = " > ".join(piece_id for _, piece_id in ranked)

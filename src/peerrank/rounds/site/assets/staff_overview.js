@@ -76,7 +76,8 @@ function makeFlagged({ flagged, progress }) {
 
 function makeResults(overview) {
   const { items, is_relative: isRelative } = overview;
-  const figure = (value) => value?.toFixed(2);
+  // The server has rounded each figure, so this only adds zeros.
+  const figure = (value) => value?.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 8 });
   const columns = {
     Work: (row) => linkToPiece(overview, row.item),
     [isRelative ? "Score" : "Grade"]: (row) => figure(row.score),
