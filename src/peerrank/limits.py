@@ -9,6 +9,18 @@ EXPANSION = 500
 FREE_EXPANSION_BYTES = 2**25
 """The size to which any archive or workbook may expand, however small it is."""
 
+SHARED_TEXT_EXPANSION = 8
+"""How many times further the repeats of a text may expand if they are read as one text, and copied only where used."""
+
+PARSED_EXPANSION = 16
+"""How many times its length the records of a JSON or XML document may take in memory, once past `FREE_PARSED_BYTES`.
+
+Records of a rater, an item and a score take about 5 times their length, and empty ones 60 times.
+"""
+
+FREE_PARSED_BYTES = 2**27
+"""The memory that the records of any JSON or XML document may take, however short it is."""
+
 FILES = 100_000
 """The most files in one archive or folder."""
 

@@ -1,24 +1,17 @@
 import gzip
 import io
 import tarfile
-import zipfile
 
 import openpyxl
 import pytest
 
 import peerrank
+from bench.expanding_inputs import zipped
 from peerrank import limits
 from tests.io.judged import only, read_text
 from tests.io.table.test_saved_forms import ods
 
 TABLE = "rater,item,score\na,x,1\na,y,2\n"
-
-
-def zipped(files):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
 
 
 def far_corner():

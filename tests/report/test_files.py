@@ -10,9 +10,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 from peerrank.errors import PeerrankError
-from peerrank.report import workbook
+from peerrank.report import files, workbook
 from peerrank.report.content import Table
 from peerrank.report.files import csv_text, write_files
 from peerrank.report.terminal import render
@@ -79,7 +80,7 @@ def test_a_save_leaves_alone_the_temporary_files_of_one_that_may_still_be_runnin
     for path in write_files({tmp_path / name: "old" for name in "abc"}):
         os.utime(path, (0, 0))  # A file that is moved aside keeps its timestamp, however old that is.
     assert subprocess.run([sys.executable, "-c", SAVE_UNTIL_KILLED, tmp_path, "4"]).returncode == 9
-    temporary = set(tmp_path.glob(".*"))
+    temporary = set(tmp_path.glob(".*.tmp"))
     assert {path.read_text() for path in temporary} == {"old", "new"}
     write_files({tmp_path / "a": "later"})
     assert set(tmp_path.glob(".*")) == temporary
@@ -113,3 +114,40 @@ def test_old_files_that_cannot_be_put_back_are_not_deleted(tmp_path, monkeypatch
     with pytest.raises(PeerrankError):
         write_files({tmp_path / name: "new" for name in "ab"})
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
+
+
+SAVE_AGAIN_AND_AGAIN = """
+import sys
+from pathlib import Path
+from peerrank.report.files import write_files
+
+for _ in sys.stdin:
+    write_files({Path(sys.argv[1], f"{number}.html"): sys.argv[2] for number in range(200)})
+    print("saved", flush=True)
+"""
+
+
+def test_processes_that_save_into_one_folder_leave_the_files_of_one_and_nothing_else(tmp_path):
+    def start(text):
+        command = [sys.executable, "-c", SAVE_AGAIN_AND_AGAIN, tmp_path, text]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    with start("one") as first, start("two") as second, start("three") as third:
+        savers = (first, second, third)
+        for _ in range(10):
+            for saver in savers:
+                print(file=saver.stdin, flush=True)
+            assert [saver.stdout.readline() for saver in savers] == ["saved\n"] * 3
+            texts = [path.read_text() for path in tmp_path.iterdir()]
+            assert (len(texts), len(set(texts))) == (200, 1)
+
+
+def test_a_save_that_cannot_get_its_turn_stops_and_changes_nothing(tmp_path, monkeypatch):
+    paths = [tmp_path / "a", tmp_path / "students" / "b"]
+    write_files(dict.fromkeys(paths, "old"))
+    monkeypatch.setattr(files, "_LOCK_WAIT_SECONDS", 0)
+    with FileLock(tmp_path / ".peerrank.lock"), pytest.raises(PeerrankError, match="another run") as refusal:
+        write_files(dict.fromkeys(paths, "new"))
+    assert refusal.value.code == "cannot_write"
+    assert [path.read_text() for path in paths] == ["old", "old"]
+    assert not list(tmp_path.rglob("*.tmp"))

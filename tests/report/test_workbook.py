@@ -40,3 +40,11 @@ def test_it_needs_no_temporary_folder_and_gives_the_same_bytes(monkeypatch, tmp_
 def test_a_text_is_cut_to_what_a_cell_holds():
     content = workbook_bytes({"long": pd.DataFrame({"text": ["é" * 40_000]})})
     assert pd.read_excel(io.BytesIO(content), engine="calamine")["text"][0] == "é" * 32_767
+
+
+def test_a_long_heading_is_cut_and_a_wide_table_goes_on_in_the_next_sheet(monkeypatch):
+    monkeypatch.setattr("peerrank.report.workbook._COLUMNS_A_SHEET", 2)
+    frame = pd.DataFrame({"item": ["a"], "x" * 40_000: [1.5], "last": [2]})
+    book = openpyxl.load_workbook(io.BytesIO(workbook_bytes({"all": frame})))
+    assert list(book["all"].values) == [("item", "x" * 32_767), ("a", 1.5)]
+    assert list(book["all 2"].values) == [("last",), (2,)]

@@ -1,6 +1,7 @@
 """The HTTP API, through a running `peerrank serve`."""
 
 import base64
+import http.client
 import io
 import json
 import re
@@ -8,12 +9,14 @@ import shlex
 import shutil
 import subprocess
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import peerrank
+from bench.expanding_inputs import json_records
 from peerrank.web.tasks import TASKS, offered_options, takes_file
 
 REVIEWS, ROSTER, STAFF = (f"examples/class/{name}.csv" for name in ("reviews", "roster", "staff"))
@@ -137,7 +140,9 @@ def test_an_upload_keeps_its_name_and_loses_its_folders(client, root, name):
     [
         (400, "wrong_type", {"json": {"data": ROWS, "options": {"top": "three"}}}),
         (400, "bad_request", {"content": "{", "headers": {"Content-Type": "application/json"}}),
-        (400, "bad_request", {"content": "[" * 100_000, "headers": {"Content-Type": "application/json"}}),
+        (422, "over_limit", {"content": "[" * 100_000, "headers": {"Content-Type": "application/json"}}),
+        (422, "over_limit", {"content": json_records("{}", 2**22), "headers": {"Content-Type": "application/json"}}),
+        (422, "over_limit", {"json": {"data": ROWS, "options": {"gold": [{key: 1} for key in range(10_000)]}}}),
         (400, "bad_request", {"json": {"data": ROWS, "top": 3}}),
         (400, "bad_request", {"files": {"file": ("a.csv", "x"), "golden": ("b.csv", "x")}}),
         (400, "bad_request", {"files": [("file", ("a.csv", "x")), ("file", ("a.csv", "y"))]}),
@@ -153,6 +158,28 @@ def test_a_refusal_is_json_with_a_code(client, status, code, keywords):
     reply = client.post("v1/grade", **keywords)
     error = reply.json()["error"]
     assert (reply.status_code, error["code"], error["suggestions"]) == (status, code, [])
+
+
+def test_a_request_far_over_the_limit_is_refused_before_any_of_its_body_is_sent(client):
+    url = client.base_url
+    with closing(http.client.HTTPConnection(url.host, url.port, timeout=60)) as connection:
+        connection.request("POST", "/v1/grade", headers={"Content-Length": str((8 + 16) * 2**20)})
+        assert connection.getresponse().status == 413
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [("ana.csv", "ana.csv"), ("who?.csv", "who?.csv"), ("NUL", "upload"), ("con .csv", "upload"), ("aux:a", "upload")],
+)
+def test_an_upload_keeps_its_name_unless_windows_takes_that_for_a_device(client, name, stored):
+    error = client.post("v1/grade", files={"file": (name, "[" * 200)}).json()["error"]
+    assert error["message"].startswith(f"{stored}:")
+
+
+@pytest.mark.parametrize(("n_files", "status"), [(1000, 400), (1002, 413)])
+def test_the_options_do_not_count_towards_the_limit_on_files(client, n_files, status):
+    files = [("file", (f"{number}.csv", "x")) for number in range(n_files)]
+    assert client.post("v1/grade", files=files, data={"options": '{"top": "three"}'}).status_code == status
 
 
 def test_the_openapi_document_has_every_option(client):

@@ -43,6 +43,13 @@ def test_a_worker_that_dies_idle_costs_no_request(pool):
     assert post(pool, "answer").status_code == 200
 
 
+def test_a_worker_is_replaced_after_a_job_that_leaves_it_large_and_after_no_other(pool):
+    worker = post(pool, "answer").json
+    assert post(pool, "grow").json == worker
+    assert not psutil.pid_exists(worker)
+    assert post(pool, "answer").json == post(pool, "answer").json != worker
+
+
 def test_a_full_queue_refuses_at_once_and_closing_a_run_stops_its_work(pool):
     worker = post(pool, "answer").json
     steps = pool.run(Job("grade", "", b"dawdle", "", {}))

@@ -116,7 +116,8 @@ def check_expansion(size: int, data: bytes) -> None:
     allowed = _allowed_size(data)
     if size > allowed:
         raise Fault(
-            f"it expands to more than {allowed / 2**20:,.0f} MB, the limit for an archive of its size.",
+            f"it expands to more than {allowed / 2**20:,.0f} MB, the limit for a file of its size. "
+            "Unpack it first, or save its table as CSV.",
             code="over_limit",
         )
 

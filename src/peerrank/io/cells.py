@@ -14,7 +14,7 @@ from typing import Any
 from peerrank.data.convert import label_numbers
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded, spelling_key
-from peerrank.data.numbers import NOT_AVAILABLE, parse_number
+from peerrank.data.numbers import NOT_AVAILABLE, Percentage, full_marks, number_text, parse_number
 from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.data.regions import GeometryError, Region, make_box, make_segment
 from peerrank.io.options import ReadOptions
@@ -67,6 +67,36 @@ def answer_reader(question: Question, options: ReadOptions) -> Callable[[Any], A
     if question.kind == "labels":
         return partial(_read_label, spellings=spellings)
     return partial(_read_collection, kind=question.kind, split=options.split, spellings=spellings)
+
+
+def find_other_full_marks(cell: Any, question: Question) -> str | None:
+    """Say why a known answer such as `25/30` may not be on the scale of the question's scores, or return None.
+
+    The scores' own full marks are the top of their scale, or what their cells state, or else the highest of them.
+    """
+    # Known answers set the scale of rankings and of ranks, and words have no units.
+    if not isinstance(question, Scores) or question.words or question.are_ranks:
+        return None
+    stated = 1.0 if isinstance(cell, Percentage) else full_marks([cell])
+    if stated is None:
+        return None
+    declared = question.scale[1] if question.scale else question.out_of
+    if stated == declared:
+        return None
+    maximum = number_text(stated)
+    shown = f"{cell:.0%}" if isinstance(cell, Percentage) else cell
+    if declared is not None:
+        return (
+            f"{quoted(shown)} is out of {maximum}. The reviews are out of {number_text(declared)}, and known answers "
+            "must be on their scale. Convert them."
+        )
+    highest = question.score.max(initial=0)
+    if stated == highest or highest < stated == 1:
+        return None
+    return (
+        f"{quoted(shown)} is out of {maximum}. The reviews reach {number_text(highest)}, and do not say what they are "
+        f"out of. If that is {maximum} too, give --scale 0,{maximum}. Otherwise, convert the known answers."
+    )
 
 
 def _label_spellings(answers: Answers) -> dict[str, str]:

@@ -136,7 +136,7 @@ class CollectedQuestion:
         cells = []
         for key, values in self.gold.items():
             cells += [(key, cell) for cell in map(self._as_cell, values) if cell != ""]
-        gold, problems = known_answers(question, cells, ReadOptions(decimal=options.decimal))
+        gold, problems = known_answers(question, cells, ReadOptions(decimal=options.decimal, scale=options.scale))
         gold_raters = {key: frozenset(self.gold_raters[key]) for key in gold}
         warnings = [notices.export_gold_unusable(question=self.name, problem=str(problem)) for problem in problems]
         return replace(question, gold=gold, gold_raters=gold_raters), warnings

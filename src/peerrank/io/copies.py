@@ -8,6 +8,7 @@ from typing import NamedTuple
 from peerrank.data.judgements import Judgements
 from peerrank.data.reading import FILE_NAME
 from peerrank.errors import InputError
+from peerrank.io.equal_tables import group_equal_tables
 from peerrank.io.notices import tables as notices
 from peerrank.io.source import Source
 from peerrank.notices import Notice
@@ -16,7 +17,7 @@ ReadSources = Callable[[Sequence[Source]], Judgements]
 
 
 class _Duplicate(NamedTuple):
-    """A file whose bytes are the same as another's."""
+    """A file that has the same bytes as another, or the same table."""
 
     file: Source
     original: Source
@@ -42,7 +43,7 @@ def without_repeated_paths(sources: Sequence[Source], warnings: list[Notice]) ->
 def read_copies_once(sources: Sequence[Source], read: ReadSources) -> Judgements:
     """Read the sources, leave out the files that are copies of others, and warn of each.
 
-    Two files with the same bytes need not be copies: `ana.csv` and `ben.csv` are identical if the two raters agree on
+    Two files with the same content need not be copies: `ana.csv` and `ben.csv` are identical if the two raters agree on
     every item. So a duplicate is treated in one of three ways:
 
     - If it is named as a copy, like `ana (1).csv` beside `ana.csv`, it is left out.
@@ -83,6 +84,8 @@ def _find_duplicates(sources: Sequence[Source]) -> list[_Duplicate]:
         original = originals.setdefault(file.data, file)
         if original is not file:
             duplicates.append(_Duplicate(file, original))
+    for original, *copies in group_equal_tables(list(originals.values())):
+        duplicates += [_Duplicate(file, original) for file in copies]
     return duplicates
 
 

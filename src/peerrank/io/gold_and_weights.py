@@ -14,7 +14,7 @@ from peerrank.data.ids import clean_id
 from peerrank.data.names import folded
 from peerrank.data.numbers import NO_NUMBER, full_marks, number_text
 from peerrank.data.questions import DEFAULT_TASK, ItemKey, Question, Scores
-from peerrank.io.cells import answer_reader
+from peerrank.io.cells import answer_reader, find_other_full_marks
 from peerrank.io.lookups import IdMatcher, KeyedValues, find_column, keyed_values_frame, lacks_header
 from peerrank.io.notices import files as notices
 from peerrank.io.options import ReadOptions
@@ -203,13 +203,16 @@ def _match_answers(
     is_relevant = _rows_about(question, table, columns.question, rivals)
     row_tasks = _row_tasks(question, table, columns.task)
     is_numeric = question.kind == "rankings" or (isinstance(question, Scores) and not question.words)
-    cells = table.numbers(columns.answer).tolist() if is_numeric else table.cells(columns.answer)
+    written_cells = table.cells(columns.answer)
+    cells = table.numbers(columns.answer).tolist() if is_numeric else written_cells
 
     gold: dict[ItemKey, Any] = {}
     unjudged = []
     for row, (name, cell) in enumerate(zip(table.texts(columns.item), cells, strict=True)):
         if _is_blank(cell) or not is_relevant[row]:
             continue
+        if doubt := find_other_full_marks(written_cells[row], question):
+            raise table.error(doubt, row, columns.answer, code="ambiguous_units")
         answer = read_answer(cell)
         if answer is None and folded(str(cell)) not in NO_NUMBER:
             cause = f"{quoted(cell)} is not one of the {question.kind} that this question has."

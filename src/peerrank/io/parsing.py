@@ -90,6 +90,13 @@ _FORBIDDEN_IN_XML = re.compile(
     r"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0*(?:1?[0-8BCEFbcef]|1[9ADad])|0*(?:[0-8]|1[124-9]|2\d|3[01]));"
 )
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.NESTING} levels."
+# This matches a block of text. Its last character is never a backslash, so that no escape is cut in two.
+_JSON_BLOCK = re.compile(r".{1,200000}\\*+.?", re.DOTALL)
+_ALL_BUT_JSON_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
+_OBJECT_BYTES = 184
+"""The memory that CPython takes for a small dict, without its keys and values."""
+_LIST_BYTES = 88
+"""The memory that CPython takes for a short list, and about that of an XML element."""
 XML_ENTITIES = "it declares XML entities, which are not allowed."
 
 
@@ -124,11 +131,10 @@ def is_xml(text: str) -> bool:
 
 def parse_json(text: str) -> ParsedJson:
     """Parse one JSON document, or JSON Lines."""
+    _check_json_size(text)
     if "\\ud" in text or "\\uD" in text:
         # Cutting a text inside an emoji leaves half of a surrogate pair, which could not be written out again.
         text = _SURROGATES.sub(lambda match: "\ufffd" if match[1] else match[0], text)
-    if _json_depth(text) > limits.NESTING:
-        raise Fault(_TOO_DEEP, code="over_limit")
     try:
         return ParsedJson(json.loads(text, strict=False))
     except json.JSONDecodeError as error:
@@ -164,17 +170,43 @@ def _json_fault(error: Exception, line: int | None = None) -> Fault:
     return Fault("a number is too long, or the nesting too deep, to be read as JSON.", line)
 
 
-def _json_depth(text: str) -> int:
-    """Return the deepest nesting of brackets outside strings. It uses no recursion, so no depth can crash it."""
-    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
-    all_but_marks = bytes(set(range(256)) - set(b'"[]{}'))
-    marks = np.frombuffer(unescaped.translate(None, all_but_marks), dtype=np.uint8)
-    is_quote = marks == ord('"')
-    in_string = np.logical_xor.accumulate(is_quote)  # An odd number of quotation marks has been passed.
-    brackets = marks[~(in_string | is_quote)]
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
-    depth = np.cumsum(np.where(opens, np.int8(1), np.int8(-1)), dtype=np.int32)
-    return int(depth.max(initial=0))
+def _check_json_size(text: str) -> None:
+    """Refuse JSON that is nested too deeply, or whose objects and lists would take too much memory.
+
+    It counts the brackets outside strings a block at a time, so it needs little memory itself, and no recursion.
+    """
+    starts_in_string = False
+    depth = 0
+    parsed_bytes = 0
+    for block in _JSON_BLOCK.finditer(text):
+        unescaped = block[0].encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+        marks = np.frombuffer(unescaped.translate(None, _ALL_BUT_JSON_MARKS), dtype=np.uint8)
+        if not len(marks):
+            continue
+        is_quote = marks == ord('"')
+        in_string = np.logical_xor.accumulate(is_quote) ^ starts_in_string  # Each quotation mark switches it.
+        starts_in_string = bool(in_string[-1])
+        brackets = marks[~(in_string | is_quote)]
+        opens_object = brackets == ord("{")
+        opens_list = brackets == ord("[")
+
+        steps = np.where(opens_object | opens_list, 1, -1)
+        if depth + np.cumsum(steps).max(initial=0) > limits.NESTING:
+            raise Fault(_TOO_DEEP, code="over_limit")
+        depth += int(steps.sum())
+        parsed_bytes += _OBJECT_BYTES * int(opens_object.sum()) + _LIST_BYTES * int(opens_list.sum())
+        _check_parsed_size(parsed_bytes, text)
+
+
+def _check_parsed_size(size: int, text: str) -> None:
+    """Refuse a document, `text`, if `size` bytes are more than its records may take in memory."""
+    allowed = max(limits.FREE_PARSED_BYTES, limits.PARSED_EXPANSION * len(text))
+    if size > allowed:
+        raise Fault(
+            f"it has so many empty or tiny records that they expand to more than {allowed / 2**20:,.0f} MB, the limit "
+            "for a document of its size. Leave out the empty ones, or save the table as CSV.",
+            code="over_limit",
+        )
 
 
 def parse_xml(text: str) -> "Element":
@@ -182,6 +214,8 @@ def parse_xml(text: str) -> "Element":
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import ParseError, iterparse
 
+    n_elements = text.count("<") - text.count("</")
+    _check_parsed_size(_LIST_BYTES * n_elements, text)
     # Reviews pasted from a PDF bring control characters, which exports write although XML forbids them.
     text = _FORBIDDEN_IN_XML.sub(" ", text)
     depth = 0

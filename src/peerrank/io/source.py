@@ -193,7 +193,7 @@ class Source:
         if self._is_workbook:
             return sheet_tables(self.name, workbook.read_sheets(self.name, self.data, self.warnings), self.options)
         if self.xml is not None:
-            return sheet_tables(self.name, excel_2003.read_sheets(self.xml), self.options)
+            return sheet_tables(self.name, excel_2003.read_sheets(self.xml, self.data), self.options)
         if self.json is not None:
             return json_tables(self.name, self.json, self.json_lines, self.options)
         return delimited.tables(self.name, parsing.remove_code_fence(self.text), self.options)

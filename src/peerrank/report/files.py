@@ -3,11 +3,10 @@
 import csv
 import io
 import re
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,14 +28,17 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _TEMPORARY_NAME = re.compile(r"\..+\.(?P<epoch_seconds>\d+)-[0-9a-f]{12}\.tmp")
 _ABANDONED_AFTER_SECONDS = 24 * 60 * 60
 """No save takes this long, so a temporary file of this age was left by a process that was killed."""
-_RENAMING = threading.Lock()  # Two threads that save into one folder must not leave some files of each.
+_LOCK_NAME = ".peerrank.lock"
+_LOCK_WAIT_SECONDS = 120
+"""A save holds the lock only while it renames its files, so one that holds it this long is stuck."""
 
 
 def write_files(files: Mapping[Path, Content]) -> list[Path]:
     """Write all the files or none, and return their paths.
 
     Each is written under a temporary name, and they are renamed only once all are complete. Their earlier versions
-    are all moved aside first, so even a process that is killed leaves no old file beside a new one.
+    are all moved aside first, so even a process that is killed leaves no old file beside a new one. Saves into one
+    folder take turns at renaming, whether they are in threads or in processes.
     """
     new_versions = {path: _temporary_path(path) for path in files}
     old_versions = {path: _temporary_path(path) for path in files}
@@ -50,7 +52,9 @@ def write_files(files: Mapping[Path, Content]) -> list[Path]:
             _prepare_place(path)
         # Results list their slowest files last, and those must start first if the others are to be made meanwhile.
         run_side_by_side([partial(write, path) for path in reversed(list(files))])
-        with _RENAMING:
+        with ExitStack() as locks:
+            for folder in _outermost_folders(files):
+                locks.enter_context(_locked(folder))
             _rename_into_place(new_versions, old_versions)
     finally:
         _remove(new_versions.values())
@@ -67,6 +71,32 @@ def _prepare_place(path: Path) -> None:
         if path.is_dir():
             raise PeerrankError(f"Cannot write {path}: it is a folder.", code="cannot_write")
         path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _outermost_folders(paths: Iterable[Path]) -> list[Path]:
+    """Return the files' folders, without those inside another. They are sorted, so that two saves cannot deadlock."""
+    folders = {folder.resolve() for folder in {path.parent for path in paths}}
+    return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other saves out of the folder. The system frees the lock of a process that is killed."""
+    from filelock import FileLock, Timeout
+
+    lock_file = folder / _LOCK_NAME
+    lock = FileLock(lock_file)
+    with _explaining_failure(folder):
+        try:
+            lock.acquire(timeout=_LOCK_WAIT_SECONDS)
+        except Timeout:
+            raise OSError("another run is still saving there. Let it finish, or choose another folder") from None
+    try:
+        yield
+    finally:
+        # The file must go while the lock is held. A waiting save then finds that its file is gone, and makes a new one.
+        _remove([lock_file])
+        lock.release()
 
 
 def _rename_into_place(new_versions: Mapping[Path, Path], old_versions: Mapping[Path, Path]) -> None:

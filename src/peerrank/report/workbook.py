@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,8 @@ from peerrank.report.files import holds_numbers
 
 _ROWS_A_SHEET = 1_048_575
 """Excel's limit on the rows of a sheet, less one for the header."""
+_COLUMNS_A_SHEET = 16_384
+"""Excel's limit on the columns of a sheet."""
 _LONGEST_TEXT = 32_767
 """Excel's limit on the characters in a cell."""
 _CELLS_IN_MEMORY = 500_000
@@ -24,21 +27,28 @@ full disk.
 
 
 def workbook_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """Return an .xlsx file with a sheet for each table. A table that is too long goes on in further sheets.
+    """Return an .xlsx file with a sheet for each table. A table that is too long or wide goes on in further sheets.
 
     Text is stored as text, never as a formula or a link. A missing value is an empty cell.
     """
     parts = []
     for name, frame in sheets.items():
-        for number, first_row in enumerate(range(0, max(len(frame), 1), _ROWS_A_SHEET), 1):
-            rows = frame.iloc[first_row : first_row + _ROWS_A_SHEET]
+        first_rows = range(0, max(frame.shape[0], 1), _ROWS_A_SHEET)
+        first_columns = range(0, max(frame.shape[1], 1), _COLUMNS_A_SHEET)
+        for number, (first_column, first_row) in enumerate(product(first_columns, first_rows), 1):
+            columns = frame.iloc[:, first_column : first_column + _COLUMNS_A_SHEET].rename(columns=_cut_heading)
+            rows = columns.iloc[first_row : first_row + _ROWS_A_SHEET]
             sheet_name = name if number == 1 else f"{name} {number}"
-            parts.append((_with_text_cells(rows), sheet_name, _column_layout(frame)))
+            parts.append((_with_text_cells(rows), sheet_name, _column_layout(columns)))
     content = io.BytesIO()
     style: dict[str, Any] = {"header_format": {"bold": True}, "freeze_panes": True, "autofilter": True}
     is_huge = sum(frame.size for frame in sheets.values()) > _CELLS_IN_MEMORY
     xlsxturbo.dfs_to_xlsx(parts, content, constant_memory=is_huge, compression_level=1, **style)
     return _with_fixed_date(content)
+
+
+def _cut_heading(heading: Any) -> Any:
+    return heading[:_LONGEST_TEXT] if isinstance(heading, str) else heading
 
 
 def _with_text_cells(frame: pd.DataFrame) -> pd.DataFrame:

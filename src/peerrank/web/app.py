@@ -4,6 +4,9 @@ import base64
 import hashlib
 import hmac
 import json
+import ntpath
+import re
+import sys
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
@@ -34,6 +37,7 @@ _CODE_OF_STATUS = {
     413: "too_large",
     415: "unsupported_media_type",
 }
+_MOST_FILES = 1000
 
 Steps = Generator[Stage | Reply, None, None]
 """A job as it runs: any number of stages, and then one reply."""
@@ -44,6 +48,7 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
     app = Flask(__name__, static_folder="assets")
     app.config["MAX_CONTENT_LENGTH"] = max_megabytes * 2**20
     app.config["MAX_FORM_MEMORY_SIZE"] = max_megabytes * 2**20
+    app.config["MAX_FORM_PARTS"] = _MOST_FILES + 1  # The options are a part too.
     openapi = json.dumps(openapi_document(needs_token=token is not None))
     security_headers = HEADERS | {"Content-Security-Policy": _content_policy()}
 
@@ -66,7 +71,7 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
     def refuse_in_json(error: HTTPException) -> Response:
         message = error.description
         if error.code == 413:
-            message = f"A request may hold at most {max_megabytes} MB and 1,000 files. See --max-megabytes."
+            message = f"A request may hold at most {max_megabytes} MB and {_MOST_FILES:,} files. See --max-megabytes."
         body = PeerrankError(message, code=_CODE_OF_STATUS.get(error.code or 500)).to_dict()
         return Response(json.dumps(body), error.code, mimetype=JSON)
 
@@ -161,7 +166,7 @@ def _store_upload(file: Any, root: Path, subfolder: str) -> str:
     """Save an upload, and return its path from `root`. It keeps its name, which may be a rater's, but no folders."""
     # A Windows path splits at both kinds of slash.
     name = PureWindowsPath(file.filename or "").name.strip()
-    is_unusable = name in ("", "-", "..") or PureWindowsPath(name).is_reserved()
+    is_unusable = name in ("", "-", "..") or _is_reserved_on_windows(name)
     path = Path(subfolder, "upload" if is_unusable else name)
     try:
         (root / subfolder).mkdir(exist_ok=True)
@@ -172,6 +177,14 @@ def _store_upload(file: Any, root: Path, subfolder: str) -> str:
     except (OSError, ValueError):
         abort(400, f"The file {quoted(name)} cannot be stored. Give it a plainer name.")
     return str(path)
+
+
+def _is_reserved_on_windows(name: str) -> bool:
+    """Tell whether Windows would take this file name for a device, such as `NUL` or `con.csv`."""
+    if sys.version_info < (3, 13):
+        return PureWindowsPath(name).is_reserved()
+    # `isreserved` also objects to characters such as `?`, which are no reason to drop a name that may be a rater's.
+    return ntpath.isreserved(re.sub(r'[*?"<>|]', "_", name.partition(":")[0].partition(".")[0].rstrip()))
 
 
 def _content_policy() -> str:

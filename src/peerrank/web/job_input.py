@@ -5,10 +5,11 @@ No request may name a file on the server. An option that takes a file must come 
 
 from collections.abc import Mapping
 from dataclasses import MISSING
+from itertools import chain
 from typing import Any, NamedTuple
 
-from peerrank.errors import OptionError
-from peerrank.io.parsing import Fault, parse_json
+from peerrank.errors import InputError, OptionError
+from peerrank.io.parsing import Fault, check_table_size, parse_json
 from peerrank.options import Option
 from peerrank.web.tasks import offered_options, takes_file
 from peerrank.wording import listed, quoted
@@ -67,6 +68,8 @@ def _parse_object(text: str | bytes, label: str) -> dict[str, Any]:
     try:
         parsed, _ = parse_json(text if isinstance(text, str) else text.decode("utf-8-sig"))
     except (Fault, UnicodeError) as error:
+        if isinstance(error, Fault) and error.code == "over_limit":
+            raise InputError(f"{label} cannot be read: {error}", code=error.code) from None
         raise _bad_request(f"{label} cannot be read: {error}") from None
     if not isinstance(parsed, dict) and parsed != []:  # PHP writes an empty object as [].
         raise _bad_request(f"{label} must be a JSON object.")
@@ -106,8 +109,13 @@ def _convert_value(option: Option, value: Any) -> Any:
 
 
 def _as_frame(records: list[dict[str, Any]]) -> Any:
+    """Make a frame of the records, within the limits. Each key that any of them has is a column of them all."""
     import pandas as pd  # The server's own process imports this module too, and needs no pandas.
 
+    try:
+        check_table_size(len(records), len(set(chain.from_iterable(records))))
+    except Fault as fault:
+        raise InputError(f"The records cannot be read: {fault}", code=fault.code) from None
     return pd.DataFrame(records, dtype=object)
 
 

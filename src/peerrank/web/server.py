@@ -14,6 +14,12 @@ from peerrank.web.workers import WorkerPool
 MIN_TOKEN_CHARACTERS = 16
 _SPARE_THREADS = 4
 """Threads beyond those that can wait for a worker, so that the page, /health and refusals are always answered."""
+_SPARE_MEGABYTES = 16
+"""How far past `--max-megabytes` a request is still received, so that the app can refuse it in JSON.
+
+waitress stores a whole body before the app sees any of the request. It refuses a larger one itself, from its headers
+and in plain text. It offers no such check of the token, so this also bounds what a request without one can store.
+"""
 
 
 class Server:
@@ -45,8 +51,7 @@ class Server:
             threads=threads,
             connection_limit=100 + threads,
             channel_request_lookahead=1,  # This lets a request see that its client has gone.
-            # waitress stores a body before the app sees it. Up to this size the app refuses it, and does so in JSON.
-            max_request_body_size=2**30 + options.max_megabytes * 2**20,
+            max_request_body_size=(options.max_megabytes + _SPARE_MEGABYTES) * 2**20,
         )
 
     def run(self) -> None:

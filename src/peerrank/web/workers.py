@@ -14,11 +14,15 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+import psutil
+
 from peerrank.errors import PeerrankError
 from peerrank.progress import reporting_to
 
 _TICK_SECONDS = 0.25
 """How often progress is passed on, and so how soon a request notices that it should stop."""
+_MOST_GROWTH_BYTES = 2**28
+"""How much more memory an idle worker may hold than when it was new. The libraries for reports take less than this."""
 _PROCESSES = multiprocessing.get_context("spawn")  # Forking a process that has threads is unsafe.
 
 
@@ -38,7 +42,8 @@ class _Worker(NamedTuple):
 class WorkerPool:
     """Runs `work(job)` in processes that have each called `warm_up()`. Both functions must be importable.
 
-    The pool has `size` slots. When a slot's worker dies or is stopped, a new one takes over the slot.
+    The pool has `size` slots. When a slot's worker dies or is stopped, a new one takes over the slot. Python may
+    never return the memory of a large job to the system, so a worker that a job has left large is replaced too.
     """
 
     def __init__(
@@ -51,6 +56,7 @@ class WorkerPool:
         self._admissions = threading.BoundedSemaphore(size + max_queue)
         self._idle_slots: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._workers: dict[int, _Worker] = {}
+        self._warm_bytes: dict[int, int] = {}  # This is the memory of each slot's worker before its first job.
         self._workers_lock = threading.RLock()
         self._closed = False
         for slot in range(size):
@@ -72,7 +78,10 @@ class WorkerPool:
                 # The worker has died, or is still busy with a job that nobody is waiting for.
                 self._restart(slot)
                 raise
-            self._idle_slots.put(slot)
+            if self._resident_bytes(slot) - self._warm_bytes[slot] > _MOST_GROWTH_BYTES:
+                self._restart(slot)
+            else:
+                self._idle_slots.put(slot)
         finally:
             self._admissions.release()
         yield result
@@ -117,6 +126,13 @@ class WorkerPool:
             code="timed_out",
         )
 
+    def _resident_bytes(self, slot: int) -> int:
+        """Return the memory that the slot's worker holds, which is none if it has died."""
+        try:
+            return int(psutil.Process(self._workers[slot].process.pid).memory_info().rss)
+        except psutil.Error:
+            return 0
+
     def _stop(self, slot: int) -> None:
         if slot in self._workers:
             self._workers[slot].process.kill()
@@ -143,6 +159,7 @@ class WorkerPool:
             time.sleep(1)
             self._restart(slot)
         else:
+            self._warm_bytes[slot] = self._resident_bytes(slot)
             self._idle_slots.put(slot)
 
 

@@ -1,4 +1,5 @@
 import base64
+import csv
 import io
 import json
 import pickle
@@ -137,6 +138,22 @@ def test_tables_go_straight_into_the_triangle(folder):
         fields = job.result().fields.query("document == 'c'")
     assert {'"Ana" 3', '"Ana" 4', "=1"} <= set(fields["value"])
     assert (len(fields), (fields["source"] == "undecided").sum()) == (8, 2)
+
+
+def test_a_saved_table_runs_no_formula_and_the_triangle_reads_back_every_cell(folder):
+    cells = ["=1+1", "@a", "-", "-3", "- 5", "-ing' form", "'-ing' form", "'=1", '="007"', '=A1&"\'"', "it's"]
+    rows = [{"name": f"n{number}", "=sum": cell} for number, cell in enumerate(cells)]
+    with serving(lambda parts, request: completion(json.dumps(rows))) as stub:
+        specs = [f"{model}@{stub.url}" for model in ("17", "11")]
+        result = peerrank.transcribe("scans/c.tif", annotator=specs, columns="name,=sum")
+    result.save("out")
+    assert "\t=1+1\n" in result.transcripts["17"]["c"]
+    with (folder / "out/17/c.tsv").open(newline="") as file:
+        saved = [cell for _, cell in csv.reader(file, delimiter="\t")]
+    assert {cell for cell in saved if cell.startswith(tuple("=+-@"))} == {"-3"}
+    with peerrank.Triangle.init(None, pool=["out/17", "out/11"]) as job:
+        fields = job.result().fields.query("column == '=sum'")
+    assert fields["value"].tolist()[: len(cells)] == cells
 
 
 def test_a_model_is_shown_an_engines_text_and_inherits_its_positions(folder, monkeypatch):

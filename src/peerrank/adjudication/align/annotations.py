@@ -99,7 +99,7 @@ def read_folder(
         else:
             annotation = parse_table(source.text, is_tsv=suffix == ".tsv")
             if suffix in _SPREADSHEET_SUFFIXES:
-                annotation = replace(annotation, rows=[list(map(_without_guard, row)) for row in annotation.rows])
+                annotation = replace(annotation, rows=[list(map(without_guard, row)) for row in annotation.rows])
         annotations[document] = replace(annotation, positions=position_files.get(stem))
         warnings += source.warnings
     if not annotations:
@@ -119,7 +119,7 @@ def _read_exported_table(tsv: Source, json_lines: Source) -> Annotation:
     return Annotation(rows, tuple(header))
 
 
-def _without_guard(cell: str) -> str:
+def without_guard(cell: str) -> str:
     """Remove the apostrophe that guards a formula, unless another one closes it as a quotation, as in `'-ing' form`."""
     return cell if cell.lstrip("'").count("'") % 2 else remove_guard(cell)
 

@@ -182,7 +182,6 @@ def _join_pages(pages: Sequence[_Page], columns: Sequence[str]) -> str:
     """Return a document's text with a form feed between its pages, or its rows as TSV under one header."""
     if not columns:
         return "\n\f\n".join(page.content for page in pages) + "\n"
-    # These files are the triangle's input, so a cell gets no apostrophe against spreadsheets: that could alter it.
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerow(columns)

@@ -1,13 +1,16 @@
 """Holds the result of `transcribe`, and writes a folder for each annotator."""
 
+import csv
+import io
 import json
 import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from peerrank.adjudication.align.annotations import without_guard
 from peerrank.report.annotator_result import AnnotatorsResult
-from peerrank.report.files import Content
+from peerrank.report.files import Content, guard_formula
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -29,7 +32,10 @@ class TranscribeResult(AnnotatorsResult):
         for annotator, documents in self.transcripts.items():
             for document, text in documents.items():
                 stem = folder / annotator / document
-                files[Path(f"{stem}.tsv" if self.settings["columns"] else f"{stem}.txt")] = text
+                if self.settings["columns"]:
+                    files[Path(f"{stem}.tsv")] = partial(_with_formulas_guarded, text)
+                else:
+                    files[Path(f"{stem}.txt")] = text
                 files[Path(f"{stem}.words.json")] = partial(self._format_positions, annotator, document, stem.parent)
         return files
 
@@ -40,3 +46,20 @@ class TranscribeResult(AnnotatorsResult):
         scan_path = Path(os.path.relpath(scan, folder)) if scan.anchor == folder.anchor else scan
         pages = ",\n".join(self._positions[annotator][document])
         return f'{{"scan": {json.dumps(scan_path.as_posix())}, "pages": [\n{pages}\n]}}\n'
+
+
+def _with_formulas_guarded(tsv: str) -> str:
+    """Return the table with no cell that a spreadsheet would run as a formula."""
+    rows = csv.reader(io.StringIO(tsv, newline=""), delimiter="\t")
+    guarded = io.StringIO()
+    csv.writer(guarded, delimiter="\t", lineterminator="\n").writerows(map(_guard_cell, row) for row in rows)
+    return guarded.getvalue()
+
+
+def _guard_cell(cell: str) -> str:
+    """Guard a formula in a way that the triangle undoes.
+
+    It would keep the apostrophe of `'-ing' form` as a quotation mark, so such a cell gets a space, which it trims.
+    """
+    guarded: str = guard_formula(cell)
+    return guarded if guarded == cell or without_guard(guarded) == cell else " " + cell

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ from peerrank.errors import InputError
 from peerrank.io.advice import Suggestion, suggestion
 from peerrank.io.apply.builder import QuestionBuilder
 from peerrank.io.apply.collections import build_from_collections
-from peerrank.io.cells import answer_reader, is_list
+from peerrank.io.cells import answer_reader, find_other_full_marks, is_list
 from peerrank.io.notices import tables as notices
 from peerrank.io.options import ReadOptions
 from peerrank.notices import Notice
@@ -294,7 +294,13 @@ def known_answers(
     """Read each item's known answer as a value of the question. An item whose cells disagree gets none."""
     answers_by_item = defaultdict(set)
     read_answer = cache(answer_reader(question, options))
+    # The scale that the user gives is put on the question only after reading.
+    scaled = replace(question, scale=options.scale) if isinstance(question, Scores) and options.scale else question
+    find_doubt = cache(partial(find_other_full_marks, question=scaled))
     for key, cell in cells:
+        if doubt := find_doubt(cell):
+            _, item = key
+            raise InputError(f"The known answer of the item {quoted(item)}: {doubt}", code="ambiguous_units")
         # `NA` is no answer, unless the raters use it as a label.
         if str(cell).casefold() not in NOT_AVAILABLE or cell in getattr(question, "values", ()):
             answers_by_item[key].add(read_answer(cell))

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from peerrank import limits
 from peerrank.io import archives
 from peerrank.io.notices import files as notices
 from peerrank.io.options import ReadOptions
@@ -45,15 +46,15 @@ def read_frames(file: str, data: bytes, options: ReadOptions, warnings: list[Not
     require_extra("rdata", "statistics", _KIND)
     import rdata
 
-    data = archives.decompress(data)
+    content = archives.decompress(data)
     expanders = dict(rdata.parser.DEFAULT_ALTREP_MAP)
     for name in (b"compact_intseq", b"compact_realseq"):
         expanders[name] = partial(_expand_sequence, expanders[name])
     with reporting_damage(_KIND):
-        parsed = rdata.parser.parse_data(data, altrep_constructor_dict=expanders)
+        parsed = rdata.parser.parse_data(content, altrep_constructor_dict=expanders)
 
     converter = _Converter(options.encoding or parsed.extra.encoding or "utf-8", file, warnings)
-    objects = converter.entries(parsed.object) if _WORKSPACE.match(data) else {"": parsed.object}
+    objects = converter.entries(parsed.object) if _WORKSPACE.match(content) else {"": parsed.object}
     frames: dict[str, pd.DataFrame] = {}
     for object_name, node in objects.items():
         frames.update(converter.frames(object_name, node))
@@ -63,7 +64,14 @@ def read_frames(file: str, data: bytes, options: ReadOptions, warnings: list[Not
             "In R, save as.data.frame() of the judgements.",
             code="no_judgements",
         )
+    archives.check_expansion(sum(map(_factor_bytes, frames.values())) // limits.SHARED_TEXT_EXPANSION, data)
     return frames
+
+
+def _factor_bytes(frame: pd.DataFrame) -> int:
+    """Return the size of the texts in the frame's factors, counting every repeat."""
+    factors = (cells for _, cells in frame.select_dtypes("category").items())
+    return sum(len(str(level)) * count for cells in factors for level, count in cells.value_counts().items())
 
 
 def _expand_sequence(expand: Callable[[Any], Any], state: Any) -> Any:

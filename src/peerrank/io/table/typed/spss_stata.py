@@ -6,10 +6,12 @@ import re
 import pandas as pd
 
 from peerrank import limits
+from peerrank.io.archives import check_expansion
 from peerrank.io.options import ReadOptions
 from peerrank.io.parsing import check_table_size
 from peerrank.io.table.typed.categories import apply_value_labels
 from peerrank.io.table.typed.libraries import reporting_damage, require_extra
+from peerrank.io.table.typed.stata_strings import long_string_bytes
 from peerrank.notices import Notice
 
 _SPSS = re.compile(rb"\$FL[23]@\(#\)")
@@ -33,6 +35,9 @@ def read_frames(file: str, data: bytes, options: ReadOptions, warnings: list[Not
     with reporting_damage(kind):
         _, metadata = read(io.BytesIO(data), metadataonly=True, encoding=options.encoding)
     check_table_size(metadata.number_rows or 0, metadata.number_columns)
+    if not is_spss:
+        with reporting_damage(kind):
+            check_expansion(long_string_bytes(data, metadata.number_rows, metadata.number_columns), data)
     # An SPSS file need not declare its rows. One row past the limit shows that there are too many.
     row_limit = limits.CELLS // max(metadata.number_columns, 1) + 1
     with reporting_damage(kind):

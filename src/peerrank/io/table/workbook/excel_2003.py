@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from peerrank.io.parsing import Fault, check_table_size
+from peerrank.io.table.workbook.budget import Budget
 from peerrank.io.table.workbook.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -19,16 +20,17 @@ class _MergedDown(NamedTuple):
     value: Any
 
 
-def read_sheets(root: "Element") -> list[Sheet]:
-    """Read every worksheet. Any other XML has none."""
+def read_sheets(root: "Element", data: bytes) -> list[Sheet]:
+    """Read every worksheet of the file `data`, whose root element is given. Any other XML has none."""
+    budget = Budget(data)
     sheets = []
     for worksheet in root.iterfind("{*}Worksheet"):
         is_hidden = "Hidden" in worksheet.findtext("{*}WorksheetOptions/{*}Visible", "")
-        sheets.append(Sheet(_attribute(worksheet, "Name"), is_hidden, _read_rows(worksheet)))
+        sheets.append(Sheet(_attribute(worksheet, "Name"), is_hidden, _read_rows(worksheet, budget)))
     return sheets
 
 
-def _read_rows(worksheet: "Element") -> dict[int, list[Any]]:
+def _read_rows(worksheet: "Element", budget: Budget) -> dict[int, list[Any]]:
     """Return the rows by their numbers. A row or cell follows the one before it, unless its `Index` skips ahead."""
     rows: dict[int, list[Any]] = {}
     merged_by_column: dict[int, _MergedDown] = {}
@@ -37,6 +39,7 @@ def _read_rows(worksheet: "Element") -> dict[int, list[Any]]:
     for row in worksheet.iterfind("{*}Table/{*}Row"):
         row_number = max(row_number + 1, _read_count(row, "Index"))
         cells = {column: merged.value for column, merged in merged_by_column.items() if row_number <= merged.last_row}
+        budget.add_repeats(sum(len(str(value)) for value in cells.values()))
         column = 0
         for cell in row.iterfind("{*}Cell"):
             column = max(column + 1, _read_count(cell, "Index"))
@@ -50,6 +53,7 @@ def _read_rows(worksheet: "Element") -> dict[int, list[Any]]:
         check_table_size(len(rows) + 1, width)
         rows[row_number] = [cells.get(column, "") for column in range(1, last_column + 1)]
         row_number += _read_count(row, "Span")
+    budget.add_sheet(len(rows), width)
     return rows
 
 

@@ -1,4 +1,4 @@
-"""What calamine does not tell about an .xlsx file: its faulty cells, its stray cells and its percentages.
+"""What calamine does not tell about an .xlsx file: its size, its faulty and stray cells, and its percentages.
 
 A `part` is one member of the zip archive. A cell in it looks like `<c r="B7" t="n"><v>4</v></c>`, where B7 is its
 reference.
@@ -7,13 +7,14 @@ reference.
 import io
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 
 from peerrank.data.numbers import Percentage
-from peerrank.io.parsing import check_table_size
+from peerrank.io.table.workbook.budget import Budget
 from peerrank.io.table.workbook.sheet import Sheet
 from peerrank.stats.arrays import Ints
 
@@ -23,6 +24,9 @@ _CELL_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?:[^<>]* t="e"|[^<>]*(?<!"str")
 _FILLED_CELL_TAG = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,18})["'][^<>]*(?<!/)>""")
 # This matches a whole cell that is not empty, and captures its reference.
 _WHOLE_CELL = re.compile(rb'<c r="(\w+)"[^<>]*(?<!/)>(?:[^<]|<(?!/?c[ >]))*+</c>')
+# This matches the start of a cell of the type "s", and captures the number of its shared string if that follows.
+_SHARED_STRING_CELL = re.compile(rb"""["']s["'][^<>]*+(?<!/)>(?:\s*<(?:\w+:)?v>([0-9]{1,9})</)?""")
+_SHARED_STRING_START = re.compile(rb"<(?:[\w.-]+:)?si[\s/>]")
 # Excel's built-in number formats 9 and 10 are 0% and 0.00%.
 _PERCENTAGE_STYLE = re.compile(rb'<xf [^<>]*numFmtId="(?:9|10)"|formatCode="[^"]*%')
 
@@ -37,8 +41,26 @@ def find_cells_without_value(part: bytes) -> list[str]:
     return [reference.decode() for reference in _CELL_WITHOUT_VALUE.findall(part)]
 
 
-def check_size(part: bytes) -> list[bytes]:
-    """Check a worksheet against the limits on a table's size, and return the references of any stray cells.
+def count_shared_strings(parts: Mapping[str, bytes], budget: Budget) -> None:
+    """Count each shared string once for every cell that shows it, since calamine gives each cell a copy."""
+    strings = b"".join(part for name, part in parts.items() if name.lower().endswith("sharedstrings.xml"))
+    starts = [tag.start() for tag in _SHARED_STRING_START.finditer(strings)]
+    if not starts:
+        return
+    lengths = np.diff(starts, append=len(strings)).tolist()
+    longest = max(lengths)
+    for part in parts.values():
+        uses = Counter(_SHARED_STRING_CELL.findall(part) if b"sheetData" in part else [])
+        n_bytes = 0
+        for number, n_cells in uses.items():
+            # A cell that is written in an unusual way may show any string.
+            is_known = number and int(number) < len(lengths)
+            n_bytes += n_cells * (lengths[int(number)] if is_known else longest)
+        budget.add_repeats(n_bytes)
+
+
+def count_cells(part: bytes, budget: Budget) -> list[bytes]:
+    """Count the cells of a worksheet, and return the references of any stray cells.
 
     Stray cells are a few that lie far from the table. They do not count towards its size, so the caller must remove
     them.
@@ -58,7 +80,7 @@ def check_size(part: bytes) -> list[bytes]:
     else:
         strays = []
     n_rows, n_columns = positions.max(axis=0, initial=0)
-    check_table_size(int(n_rows), int(n_columns))
+    budget.add_sheet(int(n_rows), int(n_columns))
     return strays
 
 
