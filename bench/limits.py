@@ -34,7 +34,7 @@ CAP_SECONDS = 120
 """The longest wait for any one step."""
 MUST_SECONDS = 3
 MUST_MEGABYTES = 500
-KEPT_MEGABYTES = 256
+KEPT_MEGABYTES = 128
 """How much a worker may have grown when it is idle again."""
 SENT_MEGABYTES = 16
 """How much of a refused body may have been sent. The system's own buffers take several megabytes."""

@@ -17,7 +17,7 @@ def work(job):
     if job.json_text == b"die":
         os._exit(1)
     if job.json_text == b"grow":
-        KEPT.append(b"x" * 300 * 2**20)
+        KEPT.append(b"x" * 150 * 2**20)
     while job.json_text == b"dawdle":
         report_progress("Dawdling", 1, 2)
         time.sleep(0.05)

@@ -21,8 +21,8 @@ from peerrank.progress import reporting_to
 
 _TICK_SECONDS = 0.25
 """How often progress is passed on, and so how soon a request notices that it should stop."""
-_MOST_GROWTH_BYTES = 2**28
-"""How much more memory an idle worker may hold than when it was new. The libraries for reports take less than this."""
+_MOST_GROWTH_BYTES = 2**27
+"""How much more memory an idle worker may hold than when it was new. Ordinary jobs add about 50 MB."""
 _PROCESSES = multiprocessing.get_context("spawn")  # Forking a process that has threads is unsafe.
 
 
