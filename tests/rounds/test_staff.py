@@ -82,7 +82,7 @@ def test_staff_are_offered_what_regrade_would_choose(site, tmp_path):
     site.do_all()
     site.background.refit()
     site.round.export(tmp_path / "out")
-    chosen = peerrank.grade(tmp_path / "out" / "reviews.csv", regrade=10).regrade["item"].tolist()
+    chosen = peerrank.grade(tmp_path / "out" / "reviews.csv", regrade=5).regrade["item"].tolist()
     assert [row["item"] for row in site.get("staff", "overview").json["regrade"]] == chosen
     site.post("staff", "adjust", item=chosen[0], mark=[10, 0])
     assert grades_of(site)[chosen[0]] == 75 and chosen[0] not in site.round.status().regrade["item"].tolist()

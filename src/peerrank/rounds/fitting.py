@@ -12,7 +12,7 @@ from peerrank.rounds.dealing import NO_ESTIMATES, Estimates
 from peerrank.rounds.review_table import tabulate_reviews
 from peerrank.rounds.state import State
 
-N_SUGGESTED_MARKS = 10
+N_SUGGESTED_MARKS = 5
 """How many pieces staff are invited to mark next."""
 
 

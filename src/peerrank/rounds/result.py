@@ -56,7 +56,7 @@ class RoundResult(Result):
             Table(self.people[self.people["owed"] > 0], owing_headings, "Who owes reviews"),
             Table(self.items, item_headings, "Results"),
             Table(self.flagged, {"rater": "Id", "name": "Name", "flag": "Flag"}, "Flagged reviewers"),
-            Table(self.regrade, {"item": "Item", "reason": "Why"}, "For staff to mark next", most=5),
+            Table(self.regrade, {"item": "Item", "reason": "Why"}, "For staff to mark next"),
         ]
         return [*blocks, *(table for table in tables if len(table.frame))]
 

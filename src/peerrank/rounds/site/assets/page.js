@@ -31,7 +31,8 @@ export function form(action, ...children) {
     event.preventDefault();
     submit();
   };
-  return element("form", { onsubmit, noValidate: true }, ...children);
+  // A complaint about the form goes once the reader starts to correct it.
+  return element("form", { onsubmit, oninput: () => showFailure(""), noValidate: true }, ...children);
 }
 
 export function submitButton(text) {

@@ -18,6 +18,7 @@ export function makeScoreFields(criteria, initial = []) {
       const text = box.value.trim().replace(",", ".");
       const isValid = /^(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) <= maximum;
       box.ariaInvalid = String(!isValid);
+      box.oninput = () => (box.ariaInvalid = null);
       if (isValid) return Number(text);
       box.focus();
       throw new Error(`${name} needs a score from 0 to ${maximum}.`);

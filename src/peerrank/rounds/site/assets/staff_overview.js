@@ -19,7 +19,7 @@ function makeProgress({ progress, noun, plan, warnings }, reload) {
   const figures = {
     [`${noun}s done`]: progress.done,
     "still owed": progress.owed,
-    "people who owe some": progress.people_owing,
+    "reviewers yet to finish": progress.people_owing,
     "pieces short of the plan": progress.short,
   };
   const entries = Object.entries(figures).map(([caption, figure]) =>
