@@ -19,6 +19,9 @@ USES = {
     "peerrank agree examples/free-text/symptoms.csv --soft jaccard --out soft": "soft/report.html",
     "peerrank assign examples/assign/roster.csv --reviews 2 --out plan": "plan/assignments.csv",
     "peerrank course examples/course/course.toml --out term": "term/upload.csv",
+    "peerrank round init essays --roster examples/round/roster.csv --work examples/round/class --rank --reviews 3": (
+        "essays/round.sqlite"
+    ),
     "peerrank triples examples/triples/alpha.json examples/triples/gamma.csv --out facts": "facts/graph.json",
 }
 
@@ -36,6 +39,7 @@ def use(scripts, folder):
         assert (folder / written).stat().st_size, command
     run(scripts / "python", "-c", "from peerrank import *", cwd=folder)
     serve(scripts, folder)
+    serve_round(scripts, folder)
 
 
 def serve(scripts, folder):
@@ -46,6 +50,23 @@ def serve(scripts, folder):
                 assert "<title>peerrank" in client.get("/").text
                 example = client.get("/assets/examples/class-reviews.csv").content
                 assert len(client.post("/v1/grade", files={"file": ("class.csv", example)}).json()["items"]) == 20
+        finally:
+            server.terminate()
+
+
+def serve_round(scripts, folder):
+    command = [scripts / "peerrank", "round", "serve", "essays", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            staff_link = server.stdout.readline().split()[-1]
+            with httpx2.Client(trust_env=False, timeout=300) as client:
+                link = client.post(staff_link + "link", json={"person": "s01"}).json()["link"]
+                assert "reviewer.js" in client.get(link).text
+                client.post(link + "next", json={})
+                assert "buses" in client.get(link + "reviews/1/work/0/0").json()["html"]
+                client.post(link + "reviews/1/answer", json={"places": [2, 1, 3]}).raise_for_status()
+                client.post(staff_link + "release", json={}).raise_for_status()
+                assert client.get(link + "home").json()["is_released"]
         finally:
             server.terminate()
 

@@ -34,10 +34,10 @@ def write_work(folder, names):
     return folder
 
 
-def start_round(tmp_path, size=8, roster=None, **options):
-    roster = make_roster(size) if roster is None else roster
-    options.setdefault("work", None)
-    options["work"] = options["work"] or write_work(tmp_path / "handed-in", roster["student"])
+def start_round(tmp_path, size=8, **options):
+    roster = options.pop("roster", make_roster(size))
+    if "work" not in options:
+        options["work"] = write_work(tmp_path / "handed-in", roster["student"])
     if not {"rank", "pairs", "rubric"} & set(options):
         options["rubric"] = RUBRIC
     return peerrank.Round.init(tmp_path / "round", roster=roster, **{"reviews": 3, **options})

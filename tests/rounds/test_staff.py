@@ -205,3 +205,16 @@ def test_a_criterion_may_have_the_name_of_one_of_the_exports_columns(open_site, 
     site.do_all()
     site.round.export(tmp_path / "out")
     assert peerrank.grade(tmp_path / "out" / "reviews.csv").counts["judgements"] == 24
+
+
+@pytest.mark.parametrize("options", [{"reviews": 1}, {"pairs": True, "reviews": 2}])
+def test_each_piece_keeps_a_grade_of_its_own_whatever_its_file_is_called(open_site, tmp_path, options):
+    names = ["12", "12.0", "007", "7", "NA", "null", "total", "a b", "a  b", " padded ", "padded", "=1+1", "x.", "x"]
+    names += ["Essay", "essay", "e\u0301", "mara", "staff", "a; b", "1e3", "-", "'quoted", "n\u00a0b", "n b", "t\tb"]
+    work = write_work(tmp_path / "in", names)
+    n_files = len(list(work.iterdir()))  # Some file systems take two of the names for one.
+    site = open_site(roster=None, judges=pd.DataFrame({"judge": ["mara", "noor"]}), work=work, **options)
+    site.do_all()
+    site.round.release()
+    items = site.round.status().items
+    assert items["score"].notna().sum() == n_files and items["reviews"].min() >= 1

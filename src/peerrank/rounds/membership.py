@@ -44,8 +44,9 @@ def check_id(text: str) -> str:
 
 
 def refuse_taken_id(state: State, new_id: str) -> None:
-    """Stop if a person or a piece has this id already, in any case."""
-    if folded(new_id) in map(folded, [*state.members, *state.pieces]):
+    """Stop if a person has this id already, in any case, or a group's piece has it."""
+    pieces_of_groups = [piece.id for piece in state.pieces.values() if piece.group]
+    if folded(new_id) in map(folded, [*state.members, *pieces_of_groups]):
         raise InputError(f"{quoted(new_id)} is in this round already. Choose another id.", code="already_in_round")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from peerrank.data.ids import code_cells, factorize_column
 from peerrank.errors import InputError
 from peerrank.hosting.database import sync_folder
 from peerrank.hosting.documents import describe_document, document_text
@@ -53,7 +54,7 @@ def store_work(
             piece = _name_group_work(person, stored, person_by_id) if teammates else NewPiece(name, stored, name)
         else:
             # The file's own name is all that is known of who wrote it.
-            piece = NewPiece(name, filing.keep_all(files, [Person(name, name)]))
+            piece = NewPiece(_name_unowned_work(name, files), filing.keep_all(files, [Person(name, name)]))
         if piece.files:
             pieces.append(piece)
     sync_folder(filing.folder)
@@ -76,6 +77,15 @@ def record_pieces(store: Store, pieces: Sequence[NewPiece], *, replace_dealt: bo
                 continue
         store.record("piece", **piece._asdict())
     return [notices.work_kept(items=kept)] if kept else []
+
+
+def _name_unowned_work(name: str, files: Sequence[WorkFile]) -> str:
+    """Return the id of a piece that has no author. It must come back from the exported table as it went in.
+
+    A table's reader would take `12.0` for `12`, and trim ` essay`, so such a piece gets its file's whole name, quoted.
+    """
+    (as_read,) = code_cells(factorize_column([name])).row_ids()
+    return name if as_read == name else ascii(files[0].name)
 
 
 def _name_group_work(member: Person, files: tuple[StoredFile, ...], person_by_id: dict[str, Person]) -> NewPiece:

@@ -7,6 +7,7 @@ piece's place within its review. A row whose `role` is `staff` is a staff grade.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from peerrank.data.judgements import Judgements
 from peerrank.io.collect import Collector, Origin
@@ -47,7 +48,8 @@ def detect(source: Source) -> bool:
 def read(sources: Sequence[Source], options: ReadOptions) -> Judgements:
     """Read the totals or the rankings, with the staff grades. `--value` can name the criteria and the comments."""
     refuse_options(options, "A round", "item", "rater", "author")
-    collector = Collector(options)
+    # A program wrote these ids, so two that differ only in case are two pieces.
+    collector = Collector(replace(options, exact_ids=True))
     rows = [row for source in sources for row in read_rows(source, _REQUIRED_COLUMNS, COLUMNS, collector)]
     ids = IdFields(rows, options)
     collector.reading |= ids.describe(item="item", rater="rater")
