@@ -110,7 +110,6 @@ def test_plain_names(take, wrapper):
     expected = {wrapper + name: fate for name, fate in PLAIN.items()}
     intake = take(list(expected))
     assert fates(intake) == expected
-    assert intake.platform is None
 
 
 def test_a_word_or_a_leading_number_counts_where_the_class_follows_one_pattern(take):
@@ -179,7 +178,6 @@ def test_canvas(take):
     }
     intake = take(list(expected))
     assert fates(intake) == expected
-    assert intake.platform == "Canvas"
 
 
 def test_canvas_numbers_that_equal_the_schools_by_chance_are_not_used(take):
@@ -235,7 +233,6 @@ def test_moodle(take, joint):
     expected = {f"{account}_assignsubmission_file{joint}s3.pdf": fate for account, fate in accounts.items()}
     intake = take(list(expected))
     assert fates(intake) == expected
-    assert intake.platform == "Moodle"
     assert len(intake.unmatched) == 5
 
 

@@ -22,7 +22,7 @@ def notebook_to_html(text: str) -> str:
 
 
 def _render_cell(cell: dict[str, Any], pictures: Pictures) -> str:
-    source = _join(cell["source"])
+    source = _join_lines(cell["source"])
     if cell["cell_type"] == "markdown":
         for name, bundle in cell.get("attachments", {}).items():
             source = source.replace(f"attachment:{name}", _picture_address(bundle), 1)
@@ -30,24 +30,28 @@ def _render_cell(cell: dict[str, Any], pictures: Pictures) -> str:
     if cell["cell_type"] == "raw":
         source = remove_front_matter(source)
     outputs = "".join(_render_output(output, pictures) for output in cell.get("outputs", []))
-    return _preformatted(source) + (f"<blockquote>{outputs}</blockquote>" if outputs else "")
+    return _render_preformatted(source) + (f"<blockquote>{outputs}</blockquote>" if outputs else "")
 
 
 def _render_output(output: dict[str, Any], pictures: Pictures) -> str:
     # Tracebacks and warnings print the paths of files, which hold the name of the author's account.
     if output["output_type"] == "error":
-        return _preformatted(output["ename"]) + omission_mark("traceback")
+        return _render_preformatted(output["ename"]) + omission_mark("traceback")
     if output["output_type"] == "stream":
-        return _preformatted(_join(output["text"])) if output["name"] == "stdout" else omission_mark("warning")
+        return (
+            _render_preformatted(_join_lines(output["text"]))
+            if output["name"] == "stdout"
+            else omission_mark("warning")
+        )
 
     bundle = output["data"]
     if address := _picture_address(bundle):
         return sanitise(f'<p><img src="{html.escape(address)}"></p>', pictures.redraw_address)
     if "text/html" in bundle:
-        return sanitise(_join(bundle["text/html"]), pictures.redraw_address)
+        return sanitise(_join_lines(bundle["text/html"]), pictures.redraw_address)
     if "text/markdown" in bundle:
-        return markdown_to_html(_join(bundle["text/markdown"]), pictures)
-    text = _preformatted(_join(bundle.get("text/latex") or bundle.get("text/plain", "")))
+        return markdown_to_html(_join_lines(bundle["text/markdown"]), pictures)
+    text = _render_preformatted(_join_lines(bundle.get("text/latex") or bundle.get("text/plain", "")))
     is_only_text = all(media_type.startswith("text/") for media_type in bundle)
     return text if is_only_text else text + omission_mark("figure")
 
@@ -56,14 +60,14 @@ def _picture_address(bundle: dict[str, Any]) -> str:
     """Return the picture among the forms of one output as a `data:` address, or "" if there is none."""
     for media_type in _PICTURE_TYPES:
         if media_type in bundle:
-            return f"data:{media_type};base64," + "".join(_join(bundle[media_type]).split())
+            return f"data:{media_type};base64," + "".join(_join_lines(bundle[media_type]).split())
     return ""
 
 
-def _preformatted(text: str) -> str:
+def _render_preformatted(text: str) -> str:
     return f"<pre>{html.escape(text)}</pre>" if text.strip() else ""
 
 
-def _join(lines: str | list[str]) -> str:
+def _join_lines(lines: str | list[str]) -> str:
     """Return a text that the notebook stores either whole or as a list of lines."""
     return "".join(lines)

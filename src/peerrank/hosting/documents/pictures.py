@@ -28,8 +28,9 @@ class Framing(NamedTuple):
     def apply(self, image: Image.Image) -> Image.Image:
         """Return the part of the image that the document shows. What its author cropped away may well be a name."""
         width, height = image.size
+        shares = (self.left, self.top, self.right, self.bottom)
         # A negative share adds a margin, which is of no use here.
-        left, top, right, bottom = (min(max(share, 0), 1) for share in self[:4])
+        left, top, right, bottom = (min(max(share, 0), 1) for share in shares)
         box = (round(left * width), round(top * height), round((1 - right) * width), round((1 - bottom) * height))
         image = image.crop(box)
         if 0 in image.size:

@@ -47,7 +47,7 @@ def sanitise(markup: str, redraw: Callable[[str], str]) -> str:
     rewriter.feed(markup.replace("<![", "&lt;!["))
     rewriter.close()
     return nh3.clean(
-        "".join(rewriter.pieces),
+        "".join(rewriter.fragments),
         tags=_TAGS,
         attributes={"*": set(), **_ATTRIBUTES},
         attribute_filter=_refuse_other_addresses,
@@ -90,27 +90,29 @@ class _Rewriter(HTMLParser):
 
     def __init__(self, redraw: Callable[[str], str]) -> None:
         super().__init__()
-        self.pieces: list[str] = []
+        self.fragments: list[str] = []
         self._redraw = redraw
         self._opened_at: dict[str, int] = {}
+        """Where each open tag of `_REMOVED` stands among the fragments. Its end tag deletes all from there on."""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = {name: value or "" for name, value in attrs}
         if tag == "img":
             # The author's description is left out, because programs fill it with the picture's path.
             address = self._redraw(attributes.get("src", ""))
-            self.pieces.append(f'<img src="{address}" alt="Picture">' if address else omission_mark("picture"))
+            self.fragments.append(f'<img src="{address}" alt="Picture">' if address else omission_mark("picture"))
         elif tag == "input" and attributes.get("type") == "checkbox":
-            self.pieces.append("☑" if "checked" in attributes else "☐")
+            self.fragments.append("☑" if "checked" in attributes else "☐")
         elif tag in _TAGS:
-            numbers = [name for name in _ATTRIBUTES.get(tag, ()) if attributes.get(name, "").isdecimal()]
-            written = "".join(f' {name}="{attributes[name]}"' for name in sorted(numbers))
-            self.pieces.append(f"<{tag}{written}>")
+            numeric = [name for name in _ATTRIBUTES.get(tag, ()) if attributes.get(name, "").isdecimal()]
+            written = "".join(f' {name}="{attributes[name]}"' for name in sorted(numeric))
+            self.fragments.append(f"<{tag}{written}>")
         elif tag in _PLAIN_BLOCKS:
-            self.pieces.append("<div>")
+            self.fragments.append("<div>")
         elif tag not in _UNWRAPPED:
             if tag in _REMOVED:
-                self._opened_at[tag] = len(self.pieces)
+                # It is written as text for now, in case it is never closed.
+                self._opened_at[tag] = len(self.fragments)
             self.handle_data(self._tag_as_text(tag, attributes))
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -118,17 +120,17 @@ class _Rewriter(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         if tag in self._opened_at:
-            del self.pieces[self._opened_at.pop(tag) :]
-            self.pieces.append(omission_mark(_REMOVED[tag]) if _REMOVED[tag] else "")
+            del self.fragments[self._opened_at.pop(tag) :]
+            self.fragments.append(omission_mark(_REMOVED[tag]) if _REMOVED[tag] else "")
         elif tag in _TAGS:
-            self.pieces.append(f"</{tag}>")
+            self.fragments.append(f"</{tag}>")
         elif tag in _PLAIN_BLOCKS:
-            self.pieces.append("</div>")
+            self.fragments.append("</div>")
         elif tag not in _UNWRAPPED:
             self.handle_data(f"</{tag}>")
 
     def handle_data(self, data: str) -> None:
-        self.pieces.append(html.escape(data))
+        self.fragments.append(html.escape(data))
 
     def _tag_as_text(self, tag: str, attributes: dict[str, str]) -> str:
         """Return a tag as it was written, unless its attributes have values, which may be paths or names."""

@@ -93,7 +93,7 @@ def _convert(parts: dict[str, bytes]) -> str:
     markup = _START_OF_NOTES.sub('<hr><ol start="1">', _LINK_BACK_FROM_NOTE.sub("", converted.value), count=1)
 
     # These have no place in the running text, so their marks go at the end.
-    lost = sorted({word_xml.name_margin(root) for root in roots.values()} - {""})
+    lost = sorted({word_xml.name_header_or_footer(root) for root in roots.values()} - {""})
     if any("w:sym" in message.message for message in converted.messages):
         lost.append("symbol")
     return markup + "".join(f"<p>{omission_mark(what)}</p>" for what in lost)

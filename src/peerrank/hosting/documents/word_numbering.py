@@ -11,8 +11,21 @@ from xml.etree.ElementTree import Element
 
 from peerrank.hosting.documents.word_elements import attribute, local_name, make_run, setting
 
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
+_ROMAN = {
+    "m": 1000,
+    "cm": 900,
+    "d": 500,
+    "cd": 400,
+    "c": 100,
+    "xc": 90,
+    "l": 50,
+    "xl": 40,
+    "x": 10,
+    "ix": 9,
+    "v": 5,
+    "iv": 4,
+    "i": 1,
+}
 _MAX_IN_LETTERS = 3999
 """Larger numbers are written in digits, since their letters would have no bound."""
 _MAX_LABEL_CHARACTERS = 100
@@ -52,24 +65,19 @@ class Numbering:
         if level is None:
             return ""
 
-        earlier = self._counts.get(definition, {})
-        counts = {above: count for above, count in earlier.items() if above < depth}
         restart = setting(overrides[str(depth)], "startOverride") if str(depth) in overrides else ""
+        earlier = self._counts.get(definition, {})
+        # The deeper levels start again after this paragraph.
+        counts = {above: count for above, count in earlier.items() if above < depth}
         if restart and (list_id, depth) not in self._started:
             counts[depth] = int(restart)
+        elif depth in earlier:
+            counts[depth] = earlier[depth] + 1
         else:
-            counts[depth] = earlier[depth] + 1 if depth in earlier else _first_number(level)
+            counts[depth] = _first_number(level)
         self._started.add((list_id, depth))
         self._counts[definition] = counts
-
-        def write_number(placeholder: re.Match[str]) -> str:
-            cited_depth = int(placeholder[1]) - 1
-            cited = levels.get(str(cited_depth), level)
-            return _format(counts.get(cited_depth, _first_number(cited)), setting(cited, "numFmt"))
-
-        if setting(level, "numFmt") == "bullet":
-            return ""
-        return re.sub(r"%([1-9])", write_number, setting(level, "lvlText")[:_MAX_LABEL_CHARACTERS])
+        return _write_label(level, levels, counts)
 
     def _find_definition(self, list_id: str) -> Element | None:
         """Return a list's definition. One that only names a list style gives way to that style's."""
@@ -99,11 +107,24 @@ def _index(parent: Element | None, name: str, key: str) -> dict[str, Element]:
     return {} if parent is None else {attribute(child, key): child for child in parent.iterfind("{*}" + name)}
 
 
+def _write_label(level: Element, levels: dict[str, Element], counts: dict[int, int]) -> str:
+    """Fill in a level's pattern, such as "%1.%2", in which %1 stands for the count at depth 0. A bullet has none."""
+    if setting(level, "numFmt") == "bullet":
+        return ""
+
+    def write_number(placeholder: re.Match[str]) -> str:
+        cited_depth = int(placeholder[1]) - 1
+        cited = levels.get(str(cited_depth), level)
+        return _format_number(counts.get(cited_depth, _first_number(cited)), setting(cited, "numFmt"))
+
+    return re.sub(r"%([1-9])", write_number, setting(level, "lvlText")[:_MAX_LABEL_CHARACTERS])
+
+
 def _first_number(level: Element) -> int:
     return int(setting(level, "start") or 0)
 
 
-def _format(number: int, style: str) -> str:
+def _format_number(number: int, style: str) -> str:
     """Write a number in one of Word's formats. Formats of other scripts are written in digits."""
     if style == "none":
         return ""

@@ -33,6 +33,7 @@ _WRAPPERS = {"fldSimple", "dir", "bdo", "ruby", "rubyBase", "rt"}
 _SYNONYMS = {"cr": "br", "ptab": "tab"}
 _TRUE = ("1", "true", "on")
 
+# Word gives a crop in these parts of a picture's side, and a turn in these parts of a degree.
 _CROP_UNITS = 100_000
 _LEGACY_CROP_UNITS = 65_536
 _UNITS_PER_DEGREE = 60_000
@@ -50,14 +51,17 @@ def prepare(parts: dict[str, Element]) -> None:
             numbering.label_paragraphs(root)
 
 
-def name_margin(root: Element) -> str:
+def name_header_or_footer(root: Element) -> str:
     """Return what this part is called if it is a header or a footer with words in it, and else ""."""
     name = {"hdr": "page header", "ftr": "page footer"}.get(local_name(root), "")
-    text = "".join(element.text or "" for element in root.iterfind(".//{*}t")) if name else ""
+    if not name:
+        return ""
+    text = "".join(element.text or "" for element in root.iterfind(".//{*}t"))
     return name if any(character.isalpha() for character in text) else ""
 
 
 def _rewrite_children(parent: Element) -> list[Element]:
+    """Rewrite the children in place, and return them."""
     parent[:] = [replacement for child in parent for replacement in _rewrite(child)]
     return list(parent)
 
@@ -66,11 +70,12 @@ def _rewrite(element: Element) -> list[Element]:
     """Return the elements that take this one's place."""
     name = local_name(element)
     if name in _NOT_SHOWN:
-        return [_omission(_NOT_SHOWN[name])]
+        return [_make_omission(_NOT_SHOWN[name])]
     if name == "AlternateContent":
         return _rewrite_children(_choose_alternative(element))
     if name in ("drawing", "pict"):
-        return list(_unpack_graphic(element)) or ([] if _is_rule(element) else [_omission("drawing")])
+        contents = list(_unpack_graphic(element))
+        return contents if contents or _is_horizontal_line(element) else [_make_omission("drawing")]
     if name in _WRAPPERS:
         return _rewrite_children(element)
     if name in _SYNONYMS:
@@ -100,21 +105,21 @@ def _unpack_graphic(element: Element) -> Iterator[Element]:
         box.append(element)
         yield box
     elif name == "pic":
-        yield _picture(attribute(element.find("{*}blipFill/{*}blip"), "embed"), _read_framing(element))
+        yield _make_picture(attribute(element.find("{*}blipFill/{*}blip"), "embed"), _read_framing(element))
     elif name == "imagedata" and attribute(element, "id"):
-        yield _picture(attribute(element, "id"), _read_legacy_framing(element))
+        yield _make_picture(attribute(element, "id"), _read_legacy_framing(element))
     elif name in _GRAPHICS:
-        yield _omission(_GRAPHICS[name])
+        yield _make_omission(_GRAPHICS[name])
     else:
         contents = [content for child in element for content in _unpack_graphic(child)]
-        is_bare_shape = name in _SHAPES and not contents and not _is_rule(element)
-        yield from [_omission("shape")] if is_bare_shape else contents
+        is_bare_shape = name in _SHAPES and not contents and not _is_horizontal_line(element)
+        yield from [_make_omission("shape")] if is_bare_shape else contents
 
 
-def _picture(relationship: str, framing: Framing) -> Element:
+def _make_picture(relationship: str, framing: Framing) -> Element:
     """Make a plain picture. Its description carries the framing, since mammoth passes nothing else along."""
     if not relationship:  # The picture is only linked, from a disk or from the web.
-        return _omission("picture")
+        return _make_omission("picture")
     inline = Element(_PLACEMENT + "inline")
     SubElement(inline, _PLACEMENT + "docPr", descr=json.dumps(framing))
     parent = inline
@@ -154,11 +159,11 @@ def _mark_repeated_notes(root: Element) -> None:
             if local_name(child) in ("footnoteReference", "endnoteReference"):
                 note = (local_name(child), attribute(child, "id"))
                 if note in cited:
-                    run[index] = _omission("repeated note")
+                    run[index] = _make_omission("repeated note")
                 cited.add(note)
 
 
-def _omission(what: str) -> Element:
+def _make_omission(what: str) -> Element:
     return make_run(omission_text(what), OMISSION_STYLE)
 
 
@@ -167,6 +172,6 @@ def _is_hidden(run: Element) -> bool:
     return vanish is not None and attribute(vanish, "val") in ("", *_TRUE)
 
 
-def _is_rule(graphic: Element) -> bool:
+def _is_horizontal_line(graphic: Element) -> bool:
     """Tell whether a graphic is only a horizontal line between paragraphs."""
     return any(attribute(element, "hr") for element in graphic.iter())

@@ -1,8 +1,11 @@
-"""Taking in a class's work, and finding out whose each file is.
+"""Takes in a class's work, and finds out whose each file is. Start at `read.py`, which runs the stages:
 
-`files` lists a folder or a zip within the `limits`. `canvas` and `moodle` read the names that those platforms give to
-files, and `folders` reads names that people chose. All three look people up in the index of `names`, and return the
-`Submission`s of `submissions`. `pages` turns a platform's text entry into plain text, and `read` runs the stages.
+- `files.py` lists a folder or a zip, within the limits of `limits.py`.
+- `canvas.py` and `moodle.py` read the names that those platforms give to files, and `folders.py` those that people
+  chose. Each looks people up with `names.py`, and returns the records of `submissions.py`.
+- `text_entries.py` turns what a student typed into a platform into plain text.
+
+`own_names.py` is used later, to search the text of the work for its authors' names.
 """
 
 from peerrank.rounds.intake.files import WorkFile

@@ -1,4 +1,4 @@
-"""Listing the files of a folder or a zip. Their bytes stay where they are until they are asked for."""
+"""Lists the files of a folder or a zip. Their bytes stay where they are until they are asked for."""
 
 import io
 import os
@@ -21,7 +21,7 @@ from peerrank.wording import quoted
 _SAFE_SUFFIX = re.compile(r"\.(?!\d+$)[a-z0-9]{1,5}")
 _ZIP_ENCRYPTED_FLAG = 0x1
 _ZIP_UTF8_FLAG = 0x800
-_LINK = "It is a link or a device, and not a file. Put the file itself in its place."
+_NOT_A_FILE_REASON = "It is a link or a device, and not a file. Put the file itself in its place."
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +91,12 @@ def stem_of(name: str) -> str:
 def natural_order(file: WorkFile) -> list[tuple[int, str]]:
     """Return a key that sorts `page2` before `page10`, whatever the case."""
     runs = re.split(r"(\d+)", file.name.casefold())
+    # Numbers are compared by their length and then their digits.
     return [(len(run.lstrip("0")), run.lstrip("0")) if run.isdecimal() else (0, run) for run in runs]
 
 
 def _safe_suffix(name: str) -> str:
+    """Return the suffix in lower case if it is up to five letters and digits, and not a number. Else return ""."""
     suffix = PurePosixPath(name).suffix.lower()
     return suffix if _SAFE_SUFFIX.fullmatch(suffix) else ""
 
@@ -106,8 +108,10 @@ def _clean_name(name: str) -> str:
 
 
 def _list_folder(root: Path, left_out: LeftOut) -> Iterator[WorkFile]:
+    """Yield the files at any depth. A link to a folder is not followed, and is listed as left out."""
+
     def report(error: OSError) -> None:
-        left_out.append((_clean_name(os.path.relpath(error.filename, root)) or str(root), _unreadable(error)))
+        left_out.append((_clean_name(os.path.relpath(error.filename, root)) or str(root), _explain_os_error(error)))
 
     for folder, subfolders, names in os.walk(root, onerror=report):
         subfolders[:] = [name for name in subfolders if not is_clutter(PurePosixPath(name))]
@@ -119,29 +123,31 @@ def _list_folder(root: Path, left_out: LeftOut) -> Iterator[WorkFile]:
 
 
 def _list_file(path: Path, name: str, left_out: LeftOut) -> Iterator[WorkFile]:
+    """Yield the file under this name, or else note why it is left out."""
+
     def read() -> bytes:
         try:
             return path.read_bytes()
         except OSError as error:
-            raise UnreadableFile(name, _unreadable(error)) from error
+            raise UnreadableFile(name, _explain_os_error(error)) from error
 
     try:
         status = path.lstat()
     except OSError as error:
-        left_out.append((name, _unreadable(error)))
+        left_out.append((name, _explain_os_error(error)))
         return
-    reason = _check_size(status.st_size) if stat.S_ISREG(status.st_mode) else _LINK
+    reason = _find_size_fault(status.st_size) if stat.S_ISREG(status.st_mode) else _NOT_A_FILE_REASON
     if reason:
         left_out.append((name, reason))
     else:
         yield WorkFile(name, _safe_suffix(name), status.st_size, read)
 
 
-def _unreadable(error: OSError) -> str:
+def _explain_os_error(error: OSError) -> str:
     return f"It cannot be read ({error.strerror}). Check that it is there, and that you may open it."
 
 
-def _check_size(size: int) -> str:
+def _find_size_fault(size: int) -> str:
     """Return the reason why a file of this size is left out, or ""."""
     if size > limits.FILE_BYTES:
         return f"It is over the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB for a file. Ask for a smaller copy."
@@ -161,17 +167,20 @@ def _open_inner_zip(file: WorkFile) -> zipfile.ZipFile:
     return _open_zip(file.name, io.BytesIO(file.read()))
 
 
-def _list_zip(archive: Callable[[], zipfile.ZipFile], prefix: str, left_out: LeftOut) -> Iterator[WorkFile]:
-    for member in archive().infolist():
+def _list_zip(open_archive: Callable[[], zipfile.ZipFile], prefix: str, left_out: LeftOut) -> Iterator[WorkFile]:
+    """Yield a zip's files. Each calls `open_archive` when it is read, so that no student's zip stays in memory."""
+    for member in open_archive().infolist():
         path = _clean_name(_member_name(member))
         if not path or member.filename.endswith(("/", "\\")) or is_clutter(PurePosixPath(path)):
             continue
         name = prefix + path
-        reason = _check_member(member)
+        reason = _find_member_fault(member)
         if reason:
             left_out.append((name, reason))
         else:
-            yield WorkFile(name, _safe_suffix(path), member.file_size, partial(_read_member, archive, member, name))
+            yield WorkFile(
+                name, _safe_suffix(path), member.file_size, partial(_read_member, open_archive, member, name)
+            )
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:
@@ -182,21 +191,21 @@ def _member_name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
-def _check_member(member: zipfile.ZipInfo) -> str:
+def _find_member_fault(member: zipfile.ZipInfo) -> str:
     """Return the reason why a member of a zip is left out, or ""."""
     if stat.S_ISLNK(member.external_attr >> 16):
-        return _LINK
+        return _NOT_A_FILE_REASON
     if member.flag_bits & _ZIP_ENCRYPTED_FLAG:
         return "It is protected by a password. Unpack its zip first."
     # zipfile bounds what it inflates to the size asked for, but only with these two methods.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return "It has an unusual compression. Unpack its zip first."
-    return _check_size(member.file_size)
+    return _find_size_fault(member.file_size)
 
 
-def _read_member(archive: Callable[[], zipfile.ZipFile], member: zipfile.ZipInfo, name: str) -> bytes:
+def _read_member(open_archive: Callable[[], zipfile.ZipFile], member: zipfile.ZipInfo, name: str) -> bytes:
     try:
-        with archive().open(member) as stream:
+        with open_archive().open(member) as stream:
             return stream.read(member.file_size + 1)
     except Exception as error:  # zipfile and zlib raise many kinds between them.
         raise UnreadableFile(name, "It is damaged or cut short. Download it or ask for it again.") from error

@@ -1,4 +1,4 @@
-"""Reading the names in Moodle's "Download all submissions", which `mod/assign/classes/downloader.php` makes.
+"""Reads the names in Moodle's "Download all submissions", which `mod/assign/classes/downloader.php` makes.
 
 A folder is `Ana Lee_17_assignsubmission_file`, and without folders a file's name begins in that way. The number belongs
 to this assignment and is not the user's id, so only the name can be matched. A group's work has the group's name, or in
@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from peerrank.rounds.intake import pages
+from peerrank.rounds.intake import text_entries
 from peerrank.rounds.intake.files import WorkFile
 from peerrank.rounds.intake.names import Mention, NameIndex, choose_author
 from peerrank.rounds.intake.submissions import Account, Author, Entry, Submission, doubt_namesakes
@@ -25,7 +25,7 @@ def read_entries(entries: Sequence[Entry], index: NameIndex) -> tuple[list[Submi
         match = _NAME.fullmatch(entry.name)
         if match:
             account = Account(match["name"], match["number"] or "")
-            files[account] += [_as_work(file, match["plugin"]) for file in entry.files]
+            files[account] += [_convert_text_entry(file, match["plugin"]) for file in entry.files]
         else:
             others.append(entry)
 
@@ -38,10 +38,11 @@ def read_entries(entries: Sequence[Entry], index: NameIndex) -> tuple[list[Submi
     return [Submission(account.label, files[account], authors[account]) for account in files], others
 
 
-def _as_work(file: WorkFile, plugin: str) -> WorkFile:
+def _convert_text_entry(file: WorkFile, plugin: str) -> WorkFile:
+    """Return a text entry as plain text, and any other file as it is."""
     # The page's name is in the teacher's language. The files beside it are the pictures in the text.
     is_text_entry = plugin == "onlinetext" and file.suffix == ".html"
-    return pages.as_text_file(file, pages.plain_text) if is_text_entry else file
+    return text_entries.as_text_file(file, text_entries.plain_text) if is_text_entry else file
 
 
 def _find_mentions(name: str, prefixes: Counter[str], index: NameIndex) -> list[Mention]:
@@ -60,5 +61,6 @@ def _find_mentions(name: str, prefixes: Counter[str], index: NameIndex) -> list[
 
 
 def _split_at_hyphens(name: str) -> Iterator[tuple[str, str]]:
+    """Yield the text before and after each hyphen."""
     for hyphen in re.finditer("-", name):
         yield name[: hyphen.start()], name[hyphen.end() :]

@@ -1,4 +1,4 @@
-"""Finding people and groups in the name of a file or a folder."""
+"""Finds people and groups in the name of a file or a folder."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -66,9 +66,10 @@ class NameIndex:
         self._most_letters = max(map(len, self._spellings), default=0)
 
     def _add(self, alias: str, person: Person, *, is_group: bool) -> None:
+        """File one way to refer to a person under its letters, without the gaps."""
         words = split_words(alias)
-        offsets = enumerate(accumulate(map(len, words.folded[:-1])), 1)
-        breaks = {end for next_word, end in offsets if words.gap_before(next_word) or is_unspaced(alias)}
+        word_ends = accumulate(map(len, words.folded[:-1]))
+        breaks = {end for word, end in enumerate(word_ends) if words.gap_before(word + 1) or is_unspaced(alias)}
         if words.folded:
             self._spellings["".join(words.folded)].add(_Spelling(person, frozenset(breaks), is_group))
 
@@ -79,9 +80,12 @@ class NameIndex:
         covered_up_to = -1
         for first in range(len(words)):
             runs = list(self._find_runs(words, first))
-            if runs and runs[-1][0] > covered_up_to:
-                covered_up_to, spellings = runs[-1]
-                mentions += self._describe(words, first, covered_up_to, spellings)
+            if not runs:
+                continue
+            last, spellings = runs[-1]
+            if last > covered_up_to:
+                covered_up_to = last
+                mentions += self._make_mentions(words, first, last, spellings)
         if label in self._by_id:
             # An exact id beats another person's look-alike, so that renaming a file to an id settles any doubt.
             exact = frozenset([self._by_id[label]])
@@ -113,39 +117,40 @@ class NameIndex:
             if spellings and _is_boundary(words, last + 1):
                 yield last, spellings
 
-    def _describe(self, words: Words, first: int, last: int, spellings: list[_Spelling]) -> Iterator[Mention]:
+    def _make_mentions(self, words: Words, first: int, last: int, spellings: list[_Spelling]) -> Iterator[Mention]:
         """Yield a run of words as a mention of people, of groups, or of both."""
-        letters = "".join(words.folded[first : last + 1])
+        run = words.folded[first : last + 1]
+        before = tuple(words.folded[:first])
+        after = tuple(words.folded[last + 1 :])
         for is_group in (False, True):
             fitting = [spelling for spelling in spellings if spelling.is_group == is_group]
-            if not fitting:
-                continue
-            if letters.isdecimal():
-                is_distinctive = len(letters) > _DIGITS_OF_A_COUNTER
-            elif first < last:
-                is_distinctive = True
-            else:
-                # Li Ke's name, run together, is a word. So is the name of many a group.
-                is_login = not is_group and not all(spelling.breaks for spelling in fitting)
-                is_word = letters in self._common_words or len(letters) <= _LETTERS_OF_AN_ABBREVIATION
-                is_distinctive = is_login and not is_word
-            people = frozenset(spelling.person for spelling in fitting)
-            yield Mention(
-                letters, people, is_group, is_distinctive, tuple(words.folded[:first]), tuple(words.folded[last + 1 :])
-            )
+            if fitting:
+                people = frozenset(spelling.person for spelling in fitting)
+                yield Mention("".join(run), people, is_group, self._is_distinctive(run, fitting), before, after)
+
+    def _is_distinctive(self, run: Sequence[str], spellings: list[_Spelling]) -> bool:
+        """Tell whether a run of words, which has these spellings, could hardly stand in a file's name by chance."""
+        letters = "".join(run)
+        if letters.isdecimal():
+            return len(letters) > _DIGITS_OF_A_COUNTER
+        if len(run) > 1:
+            return True
+        # One word counts only as a login or an id. Li Ke's name, run together, is a word, as is many a group's.
+        is_login = any(not spelling.is_group and not spelling.breaks for spelling in spellings)
+        is_word = letters in self._common_words or len(letters) <= _LETTERS_OF_AN_ABBREVIATION
+        return is_login and not is_word
 
 
 def choose_author(mentions: Sequence[Mention]) -> Person | Doubt:
     """Return the one person who fits all these mentions, or a member of the one group that does."""
     teams = set.intersection(*({team_of(person) for person in mention.people} for mention in mentions))
     if len(teams) == 1:
-        in_team = [{person for person in mention.people if team_of(person) in teams} for mention in mentions]
-        named = [people for people, mention in zip(in_team, mentions, strict=True) if not mention.is_group]
-        if not named:
-            return min(in_team[0], key=lambda person: person.id)
-        certain = [people for people in named if len(people) == 1]
-        if certain:
-            return next(iter(certain[0]))
+        # A mention of a person says more than one of their group.
+        personal = [mention for mention in mentions if not mention.is_group]
+        for mention in personal or mentions:
+            candidates = [person for person in mention.people if team_of(person) in teams]
+            if mention.is_group or len(candidates) == 1:
+                return min(candidates, key=lambda person: person.id)
     ids = sorted({person.id for mention in mentions for person in mention.people})
     cause = "Its name fits more than one person" if teams else "It names people who are not in one group"
     return Doubt(f"{cause}: {listed(ids)}. {renaming_advice(ids[0])}")

@@ -1,4 +1,4 @@
-"""Finding the authors' names in their own work, where a reviewer would see them."""
+"""Finds the authors' names in their own work, where a reviewer would see them."""
 
 from collections.abc import Sequence
 

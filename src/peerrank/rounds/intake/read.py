@@ -1,9 +1,10 @@
-"""The stages of taking in work: list the files, find their authors, and make the pieces."""
+"""Takes in the work: lists the files, finds their authors, and gathers each piece's files."""
 
 import mimetypes
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from peerrank.errors import InputError
@@ -30,10 +31,8 @@ class Intake:
     """Each person's files, by their id. Work that is named after a group is under one of its members."""
     unmatched: dict[str, list[WorkFile]]
     """The pieces that match nobody, each under a name of its own."""
-    left_out: list[tuple[str, str]]
-    """The name of each file that is in neither, and the reason in whole sentences."""
-    platform: str | None
-    """The platform that named the files, which is "Canvas" or "Moodle"."""
+    left_out: LeftOut
+    """The files that are in neither, with the reasons."""
 
 
 def read_work(path: Path, people: Sequence[Person]) -> Intake:
@@ -41,42 +40,52 @@ def read_work(path: Path, people: Sequence[Person]) -> Intake:
     left_out: LeftOut = []
     files = list_download(path, left_out)
     _check_total_size(path, files)
-    if path.is_dir() or is_zip(path.name):
-        # The folder's own name counts, since late work may come as `Ana Lee.zip`.
-        entry = Entry(path.resolve().name if path.is_dir() else path.stem, files, depth=0)
-        entries = [entry] if files else []
-    else:
-        entries = [Entry(file.name, [file]) for file in files]
-    submissions, platform = _find_submissions(entries, NameIndex(people))
 
     matched: dict[Person, list[WorkFile]] = defaultdict(list)
-    for _, submitted, author in submissions:
-        if isinstance(author, Person):
-            matched[author] += submitted
-        elif isinstance(author, Doubt):
-            left_out += [(file.name, author.reason) for file in submitted]
-    by_person = {
-        person.id: [_without_name_in_suffix(file, person) for file in _unpack(matched[person], left_out)]
-        for person in people
-        if person in matched
-    }
-    strays = [submission for submission in submissions if submission.author is None]
-    unmatched = {name: _unpack(piece, left_out) for name, piece in _name_pieces(strays).items()}
-    _check_total_size(path, (file for piece in [*by_person.values(), *unmatched.values()] for file in piece))
+    authorless = []
+    for submission in _find_submissions(_make_top_entries(path, files), NameIndex(people)):
+        if isinstance(submission.author, Person):
+            matched[submission.author] += submission.files
+        elif isinstance(submission.author, Doubt):
+            left_out += [(file.name, submission.author.reason) for file in submission.files]
+        else:
+            authorless.append(submission)
+
+    by_person = {}
+    for person in people:
+        if person in matched:
+            unpacked = _unpack(matched[person], left_out)
+            by_person[person.id] = [_without_name_in_suffix(file, person) for file in unpacked]
+    unmatched = {name: _unpack(piece, left_out) for name, piece in _name_pieces(authorless).items()}
+    # Students' own zips may have made the work much larger.
+    _check_total_size(path, chain(*by_person.values(), *unmatched.values()))
     by_person = _keep_readable(by_person, left_out)
     unmatched = _keep_readable(unmatched, left_out)
-    return Intake(by_person, unmatched, sorted(left_out), platform)
+    return Intake(by_person, unmatched, sorted(left_out))
 
 
-def _find_submissions(entries: list[Entry], index: NameIndex) -> tuple[list[Submission], str | None]:
-    """Return the submissions, and the platform that named them. Files that somebody renamed may stand beside those."""
+def _make_top_entries(path: Path, files: list[WorkFile]) -> list[Entry]:
+    """Return the download as one entry, or as none if it has no files."""
+    if not files:
+        return []
+    # The name of the folder or the zip counts, since late work may come as `Ana Lee.zip`.
+    if path.is_dir():
+        return [Entry(path.resolve().name, files, depth=0)]
+    if is_zip(path.name):
+        return [Entry(path.stem, files, depth=0)]
+    return [Entry(files[0].name, files)]
+
+
+def _find_submissions(entries: list[Entry], index: NameIndex) -> list[Submission]:
+    """Return the submissions, looking inside any folders that only wrap the work."""
     while True:
-        for platform, read_entries in (("Moodle", moodle.read_entries), ("Canvas", canvas.read_entries)):
-            submissions, others = read_entries(entries, index)
+        for platform in (moodle, canvas):
+            submissions, others = platform.read_entries(entries, index)
             if submissions:
-                return [*submissions, *folders.read_entries(others, index)], platform
+                # Files that somebody renamed may stand beside the platform's.
+                return [*submissions, *folders.read_entries(others, index)]
         if len(entries) != 1 or not folders.is_wrapper(entries[0], index):
-            return list(folders.read_entries(entries, index)), None
+            return list(folders.read_entries(entries, index))
         entries = entries[0].children()
 
 

@@ -68,14 +68,17 @@ class Account(NamedTuple):
 
 
 def doubt_namesakes(authors: Mapping[Account, Author], certain: Iterable[Account] = ()) -> dict[Account, Author]:
-    """Withdraw each match by name to someone whom two accounts fit, since one of them is a namesake's."""
-    numbers = defaultdict(set)
+    """Put in doubt the accounts that are matched to the same person, since one of them is a namesake's.
+
+    The accounts in `certain` keep their match.
+    """
+    numbers_by_author = defaultdict(set)
     for account, author in authors.items():
-        numbers[author].add(account.number)
+        numbers_by_author[author].add(account.number)
     checked = dict(authors)
     for account in authors.keys() - certain:
         author = authors[account]
-        if isinstance(author, Person) and len(numbers[author]) > 1:
+        if isinstance(author, Person) and len(numbers_by_author[author]) > 1:
             cause = f"The download has more than one {quoted(account.name)}, and the roster has only one."
             checked[account] = Doubt(f"{cause} {renaming_advice(author.id)}")
     return checked

@@ -1,4 +1,4 @@
-"""Turning the HTML page in which a platform hands over a text entry into the student's own text."""
+"""Turns the HTML page in which a platform hands over a text entry into the student's own text."""
 
 import re
 from collections.abc import Callable
@@ -39,14 +39,15 @@ def plain_text(html: str) -> str:
         if element.tag == "pre" or element in preformatted:
             preformatted.update([element, *element])
         is_preformatted = element in preformatted
-        element.text = _TEXT_FOR_TAG.get(element.tag, "") + _spaced(element.text, is_preformatted)
+        element.text = _TEXT_FOR_TAG.get(element.tag, "") + _collapse_spaces(element.text, is_preformatted)
         for child in element:
-            child.tail = ("\n\n" if child.tag in _PARAGRAPH_TAGS else "") + _spaced(child.tail, is_preformatted)
+            paragraph_end = "\n\n" if child.tag in _PARAGRAPH_TAGS else ""
+            child.tail = paragraph_end + _collapse_spaces(child.tail, is_preformatted)
     lines = [line.strip(" ").replace("\xa0", " ").rstrip() for line in "".join(document.itertext()).split("\n")]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
 
 
-def redirection(html: str) -> str:
+def read_redirect_address(html: str) -> str:
     """Return the address to which a page sends the browser, or ""."""
     for meta in parse_html(html).iter("meta"):
         if meta.get("http-equiv", "").lower() == "refresh":
@@ -54,6 +55,6 @@ def redirection(html: str) -> str:
     return ""
 
 
-def _spaced(text: str | None, is_preformatted: bool) -> str:
+def _collapse_spaces(text: str | None, is_preformatted: bool) -> str:
     """Collapse spaces as a browser does. Preformatted ones are made unbreakable, so that they outlast the trimming."""
     return (text or "").replace(" ", "\xa0") if is_preformatted else _PLAIN_SPACE.sub(" ", text or "")
