@@ -18,7 +18,7 @@ from bench.real_scores import HELD_OUT, PRIOR_SCORES, Z_95
 from peerrank.rounds.dealing import NO_ESTIMATES, can_help, choose_pieces
 from peerrank.rounds.fitting import estimate_pieces, grade_round
 from peerrank.rounds.records import Member, Review
-from peerrank.rounds.shares import available_pieces, count_owed, may_do_extra
+from peerrank.rounds.shares import available_pieces, count_owed, may_do_extra, share_needed
 from peerrank.rounds.state import Event, State
 
 PANELS = ("uto_essays", "uto_drift", "nflx_video", "vqeg_frtv", "wordsim", "sirt_writing", "immer_a", "skating")
@@ -51,6 +51,7 @@ class Simulation:
             self.record("person", id=name, name=name, role=role, conflicts=list(barred.get(name, ())), other_ids=[])
         for name in pieces:
             self.record("piece", id=name, files=[], author=name, group=None)
+        self.record("settings", share=share_needed(self.state))
 
     def record(self, kind: str, /, **details: Any) -> None:
         """Apply an event, as the store would."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from peerrank.hosting.documents import document_text
+from peerrank.hosting.documents import describe_document, text_of
 from peerrank.rounds.fitting import estimate_pieces, grade_round
 from peerrank.rounds.records import Review
 from peerrank.rounds.reviewing import submit_answer, take_next
@@ -20,7 +20,7 @@ COMMENTS = ("It needs a reason or an example.", "The claim is clear. Now answer 
 
 def answer(store: Store, review: Review, rng: np.random.Generator) -> dict[str, list]:
     """Return a simulated reviewer's answer."""
-    texts = [document_text(store.path_of(piece.files[0])) for piece in review.pieces]
+    texts = [text_of(describe_document(store.path_of(piece.files[0]))) for piece in review.pieces]
     vocabulary = np.array([len(set(text.split())) for text in texts])
     quality = np.clip(vocabulary / (vocabulary + 25) + rng.normal(0, 0.06, len(texts)), 0, 1)
     settings = store.state.settings

@@ -238,6 +238,7 @@ class Round:
         name: str | None = "",
         email: str | None = "",
         group: str | None = "",
+        role: Literal["reviewer", "author"] | None = None,
         staff: str | Iterable[str] | None = (),
         drop: str | Iterable[str] | None = (),
         work: str | PathLike[str] | None = None,
@@ -264,13 +265,15 @@ class Round:
         reopen : True or False
             Take reviews again, and withdraw any release.
         add : text
-            Add a reviewer, or bring back someone who was dropped.
+            Add a person, or bring back someone who was dropped.
         name : text, default ''
             The name of the person whom --add adds.
         email : text, default ''
             Their email address.
         group : text, default ''
             Their group.
+        role : one of 'reviewer', 'author'
+            Whether they review, or only hand in work.
         staff : a list (each text)
             Add a member of staff; may repeat.
         drop : a list (each text)
@@ -278,7 +281,7 @@ class Round:
         work : a path
             Add late work, from a file, a folder or a new download.
         replace_work : True or False
-            Let --work also replace work that somebody has been dealt.
+            Let --work replace a piece that has been dealt, or drop some of its files.
         reviews : a whole number
             Change the number of reviews that each piece gets.
         item : text

@@ -1,5 +1,7 @@
 """The largest input that is read. Each limit is far above real use, and is listed in docs/input.md."""
 
+MEGABYTE = 2**20
+
 FILE_BYTES = 2**30
 """The most bytes in one file, and in everything that one archive or workbook expands to."""
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from peerrank.errors import InputError
-from peerrank.hosting.documents import count_pages, describe_document, document_text, render_page
+from peerrank.hosting.documents import count_pages, describe_document, render_page, text_of
 from tests.hosting.samples import NAME, data_address, photograph, pictures_of, write
 from tests.pdf_forms import write_form
 
@@ -19,7 +19,7 @@ def test_a_pdf_is_sent_as_pixels_and_text(tmp_path):
     path = write_annotated("work.PDF", NAME)
     pages = [{"text": "Rivers bend", "width": 400, "height": 500}]
     assert describe_document(path) == {"kind": "pages", "pages": pages, "omitted": []}
-    assert document_text(path) == "Rivers bend"
+    assert text_of(describe_document(path)) == "Rivers bend"
     with ThreadPoolExecutor(4) as pool:
         drawn = set(pool.map(render_page, [path] * 8, [0] * 8))
     assert drawn == {render_page(write_annotated("other.pdf", "Somebody else"), 0)}
@@ -106,7 +106,7 @@ def test_markdown_sends_no_hidden_name(tmp_path, hiding_place):
     ],
 )
 def test_markdown_loses_nothing_in_silence(tmp_path, markdown, text):
-    assert document_text(write(tmp_path / "work.md", markdown)) == text
+    assert text_of(describe_document(write(tmp_path / "work.md", markdown))) == text
 
 
 def test_a_notebook_shows_its_cells_and_plots(tmp_path):
@@ -126,7 +126,10 @@ def test_a_notebook_shows_its_cells_and_plots(tmp_path):
     description = describe_document(path)
     assert NAME not in str(description) and len(pictures_of(description["html"])) == 2
     assert description["omitted"] == ["1 warning", "1 traceback"]
-    assert document_text(path) == "Fit\nprint(a<b)\nTrue\n[Not shown: warning]\nOSError\n[Not shown: traceback]\n7"
+    assert (
+        text_of(describe_document(path))
+        == "Fit\nprint(a<b)\nTrue\n[Not shown: warning]\nOSError\n[Not shown: traceback]\n7"
+    )
 
 
 @pytest.mark.parametrize(

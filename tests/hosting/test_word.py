@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from peerrank.errors import InputError
-from peerrank.hosting.documents import describe_document, document_text, limits
+from peerrank.hosting.documents import describe_document, limits, text_of
 from tests.hosting.samples import NAME, drawing, paragraph, part, photograph, picture, pictures_of, run, write_word
 
 
@@ -51,11 +51,11 @@ def test_no_hidden_name_is_sent(path):
     (sent,) = pictures_of(description["html"])
     assert NAME not in str(description) and NAME.encode() not in sent
     assert description["omitted"] == ["1 page header"]
-    assert document_text(path) == "Kept link\n[Not shown: page header]"
+    assert text_of(describe_document(path)) == "Kept link\n[Not shown: page header]"
 
 
 def test_a_name_is_found_across_a_change_of_font(path):
-    assert document_text(write_word(path, paragraph(run("Z", "<w:b/>"), run("elda")))) == NAME
+    assert text_of(describe_document(write_word(path, paragraph(run("Z", "<w:b/>"), run("elda"))))) == NAME
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_what_is_not_shown_is_marked_in_its_place(path):
         "1 embedded object",
         "3 pictures",
     ]
-    assert document_text(path).startswith("a[Not shown: equation][Not shown: equation]b[Not shown: chart]")
+    assert text_of(describe_document(path)).startswith("a[Not shown: equation][Not shown: equation]b[Not shown: chart]")
 
 
 def test_text_boxes_and_emoji_are_shown_once(path):
@@ -107,7 +107,7 @@ def test_text_boxes_and_emoji_are_shown_once(path):
     text = f"<w:txbxContent>{paragraph(run('Boxed'))}</w:txbxContent>"
     box = alternatives(drawing(f"<wps:wsp>{text}</wps:wsp>"), f"<w:pict><v:shape>{text}</v:shape></w:pict>")
     emoji = alternatives('<se:symEx se:char="1F60A"/>', "<w:t>😊</w:t>")
-    assert document_text(write_word(path, paragraph(box, run("Text"), emoji))) == "Text😊\nBoxed"
+    assert text_of(describe_document(write_word(path, paragraph(box, run("Text"), emoji)))) == "Text😊\nBoxed"
 
 
 def test_numbers_are_those_that_word_shows(path):
@@ -129,7 +129,7 @@ def test_numbers_are_those_that_word_shows(path):
     body = [item("A", 0), item("B", 1), paragraph(run("Answer")), item("C", 1), item("D", 0), item("E", 1)]
     body += [item("F", 2, 2), item("G", 2, 2), paragraph(run("H"), properties='<w:pStyle w:val="Heading1"/>')]
     parts = {"numbering.xml": part("numbering", numbering), "styles.xml": part("styles", f"{style}</w:style>")}
-    lines = document_text(write_word(path, "".join(body), parts)).splitlines()
+    lines = text_of(describe_document(write_word(path, "".join(body), parts))).splitlines()
     assert lines == ["1. A", "1(a) B", "Answer", "1(b) C", "2. D", "2(a) E", "XIV F", "XV G", "3. H"]
 
 

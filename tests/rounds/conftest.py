@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from peerrank.rounds import store
+from peerrank.rounds import clock
 from tests.rounds.classroom import Site, start_round
 
 
@@ -30,5 +30,5 @@ def site(open_site):
 def wait(monkeypatch):
     """Return a function that puts the round's clock forward by some hours."""
     hours_waited = []
-    monkeypatch.setattr(store, "now", lambda: time.time() + 3600 * sum(hours_waited))
+    monkeypatch.setattr(clock, "now", lambda: time.time() + 3600 * sum(hours_waited))
     return hours_waited.append

@@ -4,12 +4,12 @@ import pytest
 
 from peerrank.io.roster import read_roster
 from peerrank.rounds.intake import find_own_names
-from peerrank.rounds.people import Person, list_people
+from peerrank.rounds.people import Person, read_people
 
 
 def people_in(tmp_path, text):
     (tmp_path / "roster.csv").write_text(text)
-    return list_people(read_roster(tmp_path / "roster.csv"))
+    return read_people(read_roster(tmp_path / "roster.csv"))
 
 
 def test_a_canvas_gradebook(tmp_path):

@@ -106,6 +106,8 @@ def test_an_answer_that_did_not_arrive_says_so_and_stays_in_the_form(page, tmp_p
         page.context.set_offline(True)
         page.get_by_role("button", name="Send").click()
         page.get_by_role("alert").get_by_text("cannot be reached").wait_for()
+        page.evaluate("location.hash = '#1'")
+        page.get_by_role("alert").get_by_text("could not be saved").wait_for()
         page.context.set_offline(False)
         page.get_by_role("button", name="Send").click()
         heading(page, "Review 2 of 3")

@@ -218,3 +218,50 @@ def test_each_piece_keeps_a_grade_of_its_own_whatever_its_file_is_called(open_si
     site.round.release()
     items = site.round.status().items
     assert items["score"].notna().sum() == n_files and items["reviews"].min() >= 1
+
+
+def test_nobody_falls_into_debt_because_a_classmate_left(open_site, tmp_path):
+    roster = make_roster(12, group=list("AAABBBCCCDDD"))
+    site = open_site(roster=roster, work=write_work(tmp_path / "in", "ABCD"))
+    site.do_all()
+    site.round.adjust(drop="stu011")
+    site.round.export(tmp_path / "out")
+    assert site.round.status().counts["owed"] == 0 and len(pd.read_csv(tmp_path / "out" / "plan.csv")) == 12
+    assert "--reviews 3" in str(site.round.status())
+    site.round.adjust(reviews=3)
+    assert site.round.status().counts["owed"] == 11
+
+
+def test_one_corrected_file_never_takes_the_place_of_a_whole_piece(open_site, tmp_path):
+    work = write_work(tmp_path / "in", [*make_roster()["student"], "stu001_appendix"])
+    site = open_site(work=work)
+    (warning,) = site.round.adjust(work=write_work(tmp_path / "part", ["stu001_appendix"]))
+    assert warning.facts == {"items": ["stu001"]}
+    assert site.round.adjust(work=write_work(tmp_path / "whole", ["stu001_appendix", "stu001"])) == []
+    position = dict(site.get("staff", "overview").json["positions"])["stu001"]
+    assert [site.get("staff", f"pieces/{position}/{file}").json["text"].count("*") for file in (0, 1)] == [1, 0]
+
+
+def test_a_late_pupil_is_never_made_a_judge(open_site):
+    site = open_site(judges=pd.DataFrame({"judge": ["mara", "noor", "owen"]}))
+    with pytest.raises(InputError, match="--role"):
+        site.round.adjust(add="zoe")
+    site.round.adjust(add="zoe", role="author")
+    assert site.take("zoe") is None
+
+
+def test_a_request_stays_open_until_it_is_answered_and_can_be_made_again(site):
+    site.do_all()
+    site.round.release()
+    site.post("stu002", "second-look", text="Why?")
+    site.round.adjust(item="stu002", mark=[1, 1])
+    site.post("stu002", "second-look", text="Why?")
+    site.round.adjust(item="stu002", unmark=True)
+    assert site.round.status().requests["is_open"].tolist() == [True, False]
+
+
+def test_an_address_that_is_given_while_the_server_runs_works_at_once(site):
+    headers = {"Host": "reviews.example.org", "Origin": "https://reviews.example.org"}
+    assert site.client.post(site.path_of("stu000") + "next", json={}, headers=headers).status_code == 403
+    site.round.links(url="https://reviews.example.org")
+    assert site.client.post(site.path_of("stu000") + "next", json={}, headers=headers).status_code == 200

@@ -49,7 +49,8 @@ def test_a_moodle_download_is_read_from_its_zip(tmp_path):
 def test_a_few_judges_with_many_essays_are_not_their_authors(tmp_path):
     work = write_work(tmp_path / "in", [f"pupil-{number}" for number in range(30)])
     status = start_round(tmp_path, size=6, work=work, pairs=True, reviews=10).status()
-    assert status.counts["items"] == 30 and status.people["owed"].tolist() == [25] * 6 and not status.warnings
+    assert status.counts["items"] == 30 and status.people["owed"].tolist() == [25] * 6
+    assert [warning.code for warning in status.warnings] == ["roster_of_judges"]
 
 
 @pytest.mark.parametrize("n_matched", [0, 2])

@@ -1,7 +1,7 @@
 """A site whose pages lie behind private links, as those of the triangle and of a round do."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 import waitress
@@ -60,18 +60,18 @@ class PrivateSite:
             server.close()
 
 
-def create_private_app(module: str, origins: Sequence[str]) -> Flask:
-    """Make an application that answers only requests addressed to one of the `origins`, and refuses in plain text.
+def create_private_app(module: str, list_origins: Callable[[], Sequence[str]]) -> Flask:
+    """Make an application that answers only requests addressed to one of its origins, and refuses in plain text.
 
     Its static files are those in the folder `assets` beside this `module`.
     """
     app = Flask(module, static_folder="assets")
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
-    hosts = {urlsplit(origin).netloc for origin in origins}
 
     @app.before_request
     def check_where_from() -> None:
-        network.check_host_and_origin(hosts, origins)
+        origins = list_origins()
+        network.check_host_and_origin({urlsplit(origin).netloc for origin in origins}, origins)
 
     @app.after_request
     def restrict(response: Response) -> Response:

@@ -122,7 +122,7 @@ class WorkerPool:
         except (EOFError, OSError):
             raise PeerrankError("The worker stopped before it answered. Try again.", code="worker_died") from None
         raise PeerrankError(
-            f"The work took over {self._max_seconds:g} seconds. Run it as a command, or raise --max-seconds.",
+            f"The work took over {self._max_seconds:g} seconds. Run it as a command, which has no such limit.",
             code="timed_out",
         )
 

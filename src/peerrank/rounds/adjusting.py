@@ -9,8 +9,9 @@ from peerrank.data.names import folded
 from peerrank.errors import InputError
 from peerrank.io.roster import group_key
 from peerrank.notices import Notice
-from peerrank.rounds import store as storage
+from peerrank.rounds import clock
 from peerrank.rounds.answers import check_scores, check_text
+from peerrank.rounds.clock import format_time
 from peerrank.rounds.intake import read_work
 from peerrank.rounds.membership import (
     DEFAULT_STAFF,
@@ -25,9 +26,8 @@ from peerrank.rounds.membership import (
 from peerrank.rounds.options import AdjustOptions
 from peerrank.rounds.people import Person
 from peerrank.rounds.pieces import NewPiece, record_pieces, store_work
-from peerrank.rounds.records import Piece
-from peerrank.rounds.review_table import format_time
-from peerrank.rounds.shares import check_plan
+from peerrank.rounds.records import Piece, Role
+from peerrank.rounds.shares import check_plan, share_needed
 from peerrank.rounds.state import State
 from peerrank.rounds.store import Store
 from peerrank.wording import quoted
@@ -40,10 +40,8 @@ def adjust_round(store: Store, options: AdjustOptions, by: str = DEFAULT_STAFF) 
     with store.writing():
         _change_deadline(store, options)
         _change_people(store, options)
-        warnings += record_pieces(store, pieces, replace_dealt=options.replace_work)
-        if options.reviews is not None:
-            store.record("settings", reviews=options.reviews)
-            check_plan(store.state)
+        warnings += record_pieces(store, pieces, always_replace=options.replace_work)
+        _change_plan(store, options.reviews)
         if options.item:
             _mark_and_reply(store, find_piece(store.state, options.item), options, by)
         _change_comments(store, "hide", options.hide)
@@ -54,7 +52,7 @@ def adjust_round(store: Store, options: AdjustOptions, by: str = DEFAULT_STAFF) 
 def check_deadline(deadline: str) -> float:
     """Return a deadline in seconds since 1970. One in the past is likelier a slip than a wish to close the round."""
     seconds = datetime.fromisoformat(deadline).timestamp()
-    if seconds <= storage.now():
+    if seconds <= clock.now():
         raise InputError(f"The deadline {format_time(seconds)} has passed. Give a later one.")
     return seconds
 
@@ -76,7 +74,7 @@ def _change_deadline(store: Store, options: AdjustOptions) -> None:
     if options.reopen:
         store.record("reopen")
         deadline = state.settings.deadline
-        if options.deadline is None and deadline is not None and deadline <= storage.now():
+        if options.deadline is None and deadline is not None and deadline <= clock.now():
             store.record("settings", deadline=None)
     if options.deadline is None:
         return
@@ -87,8 +85,24 @@ def _change_deadline(store: Store, options: AdjustOptions) -> None:
         store.record("settings", deadline=new_deadline)
     for name in options.only:
         if state.settings.deadline is None or new_deadline <= state.settings.deadline:
-            raise InputError("One person's deadline must be later than everyone's, so that must be set and earlier.")
+            raise InputError("An extension must end after everyone's deadline. Set that first, or give a later time.")
         store.record("extension", person=find_present_member(state, name).id, deadline=new_deadline)
+
+
+def _change_plan(store: Store, reviews: int | None) -> None:
+    """Set a new number of reviews, and the share that it needs.
+
+    Once anybody has answered, the share changes only on request. Otherwise one student who leaves could put all the
+    others in debt, after they were told that they had finished.
+    """
+    state = store.state
+    if reviews is not None:
+        if state.release is not None:
+            raise InputError("The results are out. To ask for more reviews, reopen the round, which withdraws them.")
+        store.record("settings", reviews=reviews)
+        check_plan(state)
+    if (reviews is not None or not state.n_answers.any()) and share_needed(state) != state.settings.share:
+        store.record("settings", share=share_needed(state))
 
 
 def _change_people(store: Store, options: AdjustOptions) -> None:
@@ -99,12 +113,19 @@ def _change_people(store: Store, options: AdjustOptions) -> None:
             store.record("return", person=newcomer.id)
             give_new_link(store, newcomer.id)
         else:
-            enrol(store, newcomer, "reviewer")
+            enrol(store, newcomer, _choose_role(state, options))
     enrol_staff(store, options.staff)
     for name in options.drop:
         store.record("drop", person=find_present_member(state, name).id)
     if not state.present("staff"):
         raise InputError("A round needs one member of staff. Add another before you drop the last.")
+
+
+def _choose_role(state: State, options: AdjustOptions) -> Role:
+    """Return a newcomer's role. Where pupils and judges differ, a pupil must never be taken for a judge."""
+    if options.role is None and state.present("author"):
+        raise InputError("This round has both authors and judges. Say which this is, with --role author or reviewer.")
+    return options.role or "reviewer"
 
 
 def _describe_newcomer(state: State, options: AdjustOptions) -> Person:
@@ -121,8 +142,7 @@ def _describe_newcomer(state: State, options: AdjustOptions) -> Person:
     email = clean_id(options.email)
     # With a second link, a student could be dealt their own work.
     for member in state.members.values():
-        aliases = {member.person.email, *member.person.other_ids} - {""}
-        if {folded(new_id), folded(email)} & set(map(folded, aliases)):
+        if {folded(new_id), folded(email)} & set(map(folded, member.person.aliases)):
             raise InputError(f"That person is in this round already, as {quoted(member.id)}.", code="already_in_round")
     teammates = state.group_members(group)
     spelling = teammates[0].person.group if teammates else group

@@ -11,10 +11,10 @@ from peerrank.options import Location, takes
 from peerrank.report.files import csv_text
 from peerrank.rounds import notices
 from peerrank.rounds.adjusting import adjust_round
-from peerrank.rounds.exporting import link_of, make_export, save_files, tabulate_links
+from peerrank.rounds.exporting import find_origin, link_of, make_export, save_files, tabulate_links
 from peerrank.rounds.fitting import grade_round
 from peerrank.rounds.membership import find_present_member, give_new_link
-from peerrank.rounds.options import DEFAULT_PORT, AdjustOptions, InitOptions, LinksOptions, ServeOptions
+from peerrank.rounds.options import AdjustOptions, InitOptions, LinksOptions, ServeOptions
 from peerrank.rounds.releasing import release_round
 from peerrank.rounds.result import RoundResult, make_result
 from peerrank.rounds.standing import summarise_fit
@@ -117,14 +117,13 @@ class Round:
                 store.record("settings", public_url=parse_public_origin(options.url))
             for name in options.replace:
                 give_new_link(store, find_present_member(state, name).id)
-            origin = state.settings.public_url or state.settings.served_url or f"http://127.0.0.1:{DEFAULT_PORT}"
-            staff = {member.id: link_of(state, member, origin) for member in state.present("staff")}
+            origin = find_origin(state)
+            staff = {member.id: link_of(state, member) for member in state.present("staff")}
             is_local = origin.startswith(("http://127.", "http://localhost", "http://[::1]"))
-            links = Links(
-                tabulate_links(state, origin), staff, [notices.local_links(origin=origin)] if is_local else []
-            )
+            links = Links(tabulate_links(state), staff, [notices.local_links(origin=origin)] if is_local else [])
             if options.out is not None:
                 # If the file cannot be written, no link is replaced.
+                Path(options.out).mkdir(mode=0o700, parents=True, exist_ok=True)
                 (path,) = save_files(Path(options.out), {"links.csv": csv_text(links.people)})
                 path.chmod(0o600)
         return links

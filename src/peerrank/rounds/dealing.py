@@ -32,8 +32,8 @@ class Estimates(NamedTuple):
     """The grade, or for pairs the log odds. It is NaN for a piece that had no review."""
     se: Floats
     n_reviews: Ints
-    group: Ints
-    """Pieces are in one group if a chain of reviews links them."""
+    component: Ints
+    """Pieces are in one component if a chain of reviews links them."""
 
     def extended_to(self, n_pieces: int) -> "Estimates":
         """Return the estimates with entries for the pieces that have been added since."""
@@ -127,7 +127,7 @@ def _choose_pair(by_need: Ints, partners_met: dict[int, list[int]], load: Ints, 
     partners_fitted = partners[estimates.n_reviews[partners] > 0]
     if load[first] < RANDOM_COMPARISONS or not estimates.n_reviews[first] or not len(partners_fitted):
         return np.array([first, partners[0]])
-    standings = Standings(estimates.score, estimates.se**2, np.ones(len(load)), estimates.group)
+    standings = Standings(estimates.score, estimates.se**2, np.ones(len(load)), estimates.component)
     firsts = np.full(len(partners_fitted), first)
     value, _ = value_pairs(standings, firsts, partners_fitted, n_earlier=np.zeros(len(firsts)))
     return np.array([first, partners_fitted[np.argmax(value)]])

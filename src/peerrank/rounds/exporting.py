@@ -14,9 +14,10 @@ from peerrank.report.html import render
 from peerrank.rounds import standing
 from peerrank.rounds.dealing import choose_pieces
 from peerrank.rounds.fitting import grade_round
+from peerrank.rounds.options import DEFAULT_PORT
 from peerrank.rounds.records import Member
 from peerrank.rounds.review_table import tabulate_reviews
-from peerrank.rounds.shares import count_owed, even_share
+from peerrank.rounds.shares import count_owed
 from peerrank.rounds.standing import Fit
 from peerrank.rounds.state import Event, State
 from peerrank.rounds.store import Store
@@ -26,16 +27,21 @@ _DIGESTS_FILE = ".peerrank-round.json"
 """It lists the files that a round wrote into a folder, which are the only ones that a round may replace."""
 
 
-def link_of(state: State, member: Member, origin: str) -> str:
+def find_origin(state: State) -> str:
+    """Return how every link starts: with the address that was given, or else the one at which the round was served."""
+    return state.settings.public_url or state.settings.served_url or f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+def link_of(state: State, member: Member) -> str:
     """Return a member's private link. Staff's links differ at a glance, so that none is handed out by mistake."""
     prefix = "staff" if member.role == "staff" else "r"
-    return f"{origin}/{prefix}/{state.secrets[member.id]}/"
+    return f"{find_origin(state)}/{prefix}/{state.secrets[member.id]}/"
 
 
-def tabulate_links(state: State, origin: str) -> pd.DataFrame:
+def tabulate_links(state: State) -> pd.DataFrame:
     """Return a row for each student and judge. Staff are left out, since the table is for a mail merge."""
     rows = [
-        (member.id, member.person.name, member.person.email, link_of(state, member, origin))
+        (member.id, member.person.name, member.person.email, link_of(state, member))
         for member in state.present("reviewer", "author")
     ]
     return pd.DataFrame(rows, columns=["student", "name", "email", "link"])
@@ -43,7 +49,6 @@ def tabulate_links(state: State, origin: str) -> pd.DataFrame:
 
 def make_export(folder: Path) -> dict[str, str]:
     """Return the text of each file that `round export` writes, by its name."""
-    # This state is a copy of its own, to which `_tabulate_plan` may add deals that never happened.
     with Store(folder) as store, store.reading() as state:
         result = grade_round(state)
         fit = standing.summarise_fit(state, result)
@@ -53,8 +58,10 @@ def make_export(folder: Path) -> dict[str, str]:
             "people.csv": pd.DataFrame(standing.list_people(state), columns=list(standing.PEOPLE_COLUMNS)),
             "comments.csv": pd.DataFrame(standing.list_comments(state), columns=list(standing.COMMENT_COLUMNS)),
             "second_looks.csv": _tabulate_second_looks(state, fit),
-            "plan.csv": _tabulate_plan(state, fit),
         }
+        # This comes last, because it adds deals that never happened. The state is thrown away with its store.
+        _deal_what_is_owed(state, fit)
+        tables["plan.csv"] = _tabulate_plan(state)
     files = {name: csv_text(table) for name, table in tables.items()}
     if result is not None:
         files["report.html"] = render(result._page())
@@ -103,15 +110,14 @@ def _tabulate_second_looks(state: State, fit: Fit) -> pd.DataFrame:
         if piece.second_mark is not None and grade is not None:
             reason = piece.reply or "Staff took a second look."
             authors = [author for author in state.authors_of(piece) if not author.is_dropped]
-            rows += [(author.id, state.settings.title, grade.score, reason) for author in authors]
+            rows += [(author.id, state.settings.title, f"{grade.score:g}/100", reason) for author in authors]
     return pd.DataFrame(rows, columns=["student", "assignment", "grade", "reason"])
 
 
-def _tabulate_plan(state: State, fit: Fit) -> pd.DataFrame:
-    """Return who was to review what. This changes the state, which must then be thrown away.
+def _deal_what_is_owed(state: State, fit: Fit) -> None:
+    """Add to the state, but not to the store, the reviews that would be dealt if everyone came now.
 
-    Work is dealt only on request, so someone who never came has none. They get the pieces that they would be dealt
-    now, since `course` could not otherwise tell that they owe anything.
+    Work is dealt only on request, so `course` could not otherwise tell that someone who never came owes anything.
     """
     rng = np.random.default_rng(0)
     at = max((review.dealt_at for review in state.reviews), default=0.0)
@@ -120,11 +126,14 @@ def _tabulate_plan(state: State, fit: Fit) -> pd.DataFrame:
             pieces = [piece.id for piece in choose_pieces(state, reviewer, fit.estimates, at, rng)]
             state.apply(Event(state.last_event, at, "deal", {"reviewer": reviewer.id, "pieces": pieces}))
 
+
+def _tabulate_plan(state: State) -> pd.DataFrame:
+    """Return who was to review what."""
     rows: list[tuple[str, ...]] = []
     for member in state.members.values():
         unanswered = [review for review in member.reviews if review.is_unfinished]
         # An extra review that was begun and left is owed by nobody.
-        n_due = max(even_share(state) - len(member.answered), 0)
+        n_due = max(state.settings.share - len(member.answered), 0)
         for review in [*member.answered, *unanswered[:n_due]]:
             piece_ids = [piece.id for piece in review.pieces]
             if state.settings.kind == "pairs":

@@ -45,5 +45,5 @@ def estimate_pieces(state: State, result: GradeResult | None) -> Estimates:
         score=items["score"].to_numpy(dtype=float),
         se=items["se"].to_numpy(dtype=float),
         n_reviews=items["reviews"].fillna(0).to_numpy(dtype=np.int64),
-        group=items["group"].fillna(0).to_numpy(dtype=np.int64),
+        component=items["group"].fillna(0).to_numpy(dtype=np.int64),
     )

@@ -54,7 +54,7 @@ def find_member(state: State, name: str) -> Member:
     """Return the one member with this id or, failing that, with this name, address or other id."""
     if name in state.members:
         return state.members[name]
-    found = [member for member in state.members.values() if _goes_by(member.person, name)]
+    found = [member for member in state.members.values() if folded(name) in map(folded, member.person.aliases)]
     if len(found) == 1:
         return found[0]
     if found:
@@ -82,8 +82,3 @@ def find_piece(state: State, name: str) -> Piece:
             f"This round has no piece {quoted(name)}. Its pieces include {listed(state.pieces)}.", code="not_in_round"
         )
     return piece
-
-
-def _goes_by(person: Person, name: str) -> bool:
-    aliases = {person.id, person.name, person.email, *person.other_ids} - {""}
-    return folded(name) in map(folded, aliases)

@@ -28,7 +28,7 @@ def work_left_out(*, files: Sequence[tuple[str, str]]) -> str:
     """Some files cannot be shown to a reviewer, or could be more than one person's. They are not in the round."""
     return (
         f"{counted(len(files), 'file')} could not be used. {_with_reasons(files)}. "
-        "Correct each, and add it with `round adjust --work`."
+        "Correct each, and add its whole piece again with `round adjust --work`."
     )
 
 
@@ -43,7 +43,7 @@ def work_partly_shown(*, files: Sequence[tuple[str, str]]) -> str:
     """Parts of some files, such as a chart in a Word file, cannot be shown. A PDF of such a file is shown whole."""
     return (
         f"Reviewers will not see all of {counted(len(files), 'file')}. {_with_reasons(files)}. "
-        "Save each as a PDF, and add it with `round adjust --work`."
+        "Save each as a PDF, and add its whole piece again with `round adjust --work`."
     )
 
 
@@ -53,7 +53,7 @@ def author_named(*, names_by_file: Mapping[str, Sequence[str]]) -> str:
     found = _with_reasons((file, listed(names)) for file, names in names_by_file.items())
     return (
         f"Reviewers can read the author's name in {counted(len(names_by_file), 'file')}. {found}. "
-        "Take it out, and add the file again with `round adjust --work`."
+        "Take it out, and add the whole piece again with `round adjust --work`."
     )
 
 
@@ -64,11 +64,29 @@ def work_unsearched(*, files: Sequence[str]) -> str:
 
 
 @warning("work_kept")
-def work_kept(*, items: Sequence[str]) -> str:
+def dealt_work_kept(*, items: Sequence[str]) -> str:
     """New versions of some pieces were not taken, because reviewers have already been dealt the old ones."""
     return (
         f"The new version of {_in_full(items)} was not taken, because reviewers have been dealt the old one. "
-        "Add --replace-work to take it all the same."
+        "Add --replace-work to take it all the same. The reviews of the old one will still count."
+    )
+
+
+@warning("work_kept")
+def fuller_work_kept(*, items: Sequence[str]) -> str:
+    """New versions of some pieces were not taken, because they lack files that the old ones have."""
+    return (
+        f"The new version of {_in_full(items)} was not taken, because it lacks a file that the old one has. "
+        "Give all of the piece's files, or add --replace-work if the old ones should go."
+    )
+
+
+@warning("roster_of_judges")
+def roster_of_judges(*, pieces: int, people: int) -> str:
+    """The roster was taken for judges, as there are more pieces than people and none is named after any of them."""
+    return (
+        f"None of the {pieces:,} pieces is named after any of the {people:,} people, so they are taken for judges. If "
+        "they wrote the work, they would be dealt their own: name each file after its author, and start a new round."
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass
 from datetime import date, datetime, time
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from peerrank.errors import OptionError
 from peerrank.io.options import FileOptions
@@ -126,17 +126,18 @@ class AdjustOptions(ProgressOption):
     close: bool = _time(False, "end the reviewing now, for everyone")
     reopen: bool = _time(False, "take reviews again, and withdraw any release")
 
-    add: str | None = _people(None, "add a reviewer, or bring back someone who was dropped", "ID")
+    add: str | None = _people(None, "add a person, or bring back someone who was dropped", "ID")
     name: str = _people("", "the name of the person whom --add adds")
     email: str = _people("", "their email address")
     group: str = _people("", "their group")
+    role: Literal["reviewer", "author"] | None = _people(None, "whether they review, or only hand in work")
     staff: tuple[str, ...] = _people((), "add a member of staff; may repeat", "NAME", repeats=True)
     drop: tuple[str, ...] = _people(
         (), "end this person's link, and withdraw their work; may repeat", "ID", repeats=True
     )
 
     work: Location | None = _work(None, "add late work, from a file, a folder or a new download", "PATH")
-    replace_work: bool = _work(False, "let --work also replace work that somebody has been dealt")
+    replace_work: bool = _work(False, "let --work replace a piece that has been dealt, or drop some of its files")
     reviews: int | None = _work(None, "change the number of reviews that each piece gets", "N", least=1)
 
     item: str | None = _marking(None, "the piece that --mark, --unmark or --reply is about", "ID")
@@ -151,16 +152,18 @@ class AdjustOptions(ProgressOption):
     def __post_init__(self) -> None:
         super().__post_init__()
         _check_reviews(self.reviews)
+        if not self.given().keys() - {"progress"}:
+            raise OptionError("Say what to change, such as --deadline or --drop.")
+        if self.only and self.deadline is None:
+            raise OptionError("--only needs --deadline.")
+        if self.close and (self.deadline or self.reopen):
+            raise OptionError("--close cannot go with --deadline or --reopen.")
+        if not self.add and (self.name or self.email or self.group or self.role):
+            raise OptionError("--name, --email, --group and --role need --add.")
+        if self.replace_work and self.work is None:
+            raise OptionError("--replace-work needs --work.")
         is_about_item = self.mark is not None or self.unmark or self.reply is not None
-        faults = {
-            "Say what to change, such as --deadline or --drop.": not self.given().keys() - {"progress"},
-            "--only needs --deadline.": self.only and self.deadline is None,
-            "--close cannot go with --deadline or --reopen.": self.close and (self.deadline or self.reopen),
-            "--name, --email and --group need --add.": not self.add and (self.name or self.email or self.group),
-            "--replace-work needs --work.": self.replace_work and self.work is None,
-            "--mark, --unmark and --reply need --item, and it needs one of them.": is_about_item == (not self.item),
-            "--mark cannot go with --unmark.": self.mark is not None and self.unmark,
-        }
-        for message, is_broken in faults.items():
-            if is_broken:
-                raise OptionError(message)
+        if is_about_item != bool(self.item):
+            raise OptionError("--mark, --unmark and --reply need --item, and it needs one of them.")
+        if self.mark is not None and self.unmark:
+            raise OptionError("--mark cannot go with --unmark.")

@@ -23,8 +23,13 @@ class Person:
     other_ids: tuple[str, ...] = ()
     """Everything else by which the roster knows the person, such as a login or a platform's number."""
 
+    @property
+    def aliases(self) -> set[str]:
+        """Every id, name and address by which the person is known."""
+        return {self.id, self.name, self.email, *self.other_ids} - {""}
 
-def list_people(roster: Roster) -> list[Person]:
+
+def read_people(roster: Roster) -> list[Person]:
     """Return everyone on the roster, in its order."""
     emails = _find_emails(roster)
     people = []

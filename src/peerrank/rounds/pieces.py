@@ -5,13 +5,13 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from peerrank.data.ids import code_cells, factorize_column
 from peerrank.errors import InputError
 from peerrank.hosting.database import sync_folder
-from peerrank.hosting.documents import describe_document, document_text
+from peerrank.hosting.documents import describe_document, text_of
 from peerrank.io.roster import group_key
 from peerrank.notices import Notice
 from peerrank.progress import report_progress
@@ -64,19 +64,34 @@ def store_work(
     return _merge_copies(pieces), warnings + filing.list_warnings()
 
 
-def record_pieces(store: Store, pieces: Sequence[NewPiece], *, replace_dealt: bool = False) -> list[Notice]:
+def record_pieces(store: Store, pieces: Sequence[NewPiece], *, always_replace: bool = False) -> list[Notice]:
     """Add the new pieces to the round, and give the known ones their new files. Call this inside `writing()`."""
-    kept = []
+    state = store.state
+    dealt = []
+    shrunk = []
     for piece in pieces:
-        known = store.state.pieces.get(piece.id)
-        if known is not None:
-            if _contents(known.files) == _contents(piece.files):
-                continue
-            if known.reviews and not replace_dealt:
-                kept.append(piece.id)
-                continue
-        store.record("piece", **piece._asdict())
-    return [notices.work_kept(items=kept)] if kept else []
+        # A group's piece is found by its group, since its id depends on who was in the round when it was named.
+        members = state.group_members(piece.group or "")
+        known = state.work_of(members[0].person) if members else state.pieces.get(piece.id)
+        if known is None:
+            store.record("piece", **piece._asdict())
+        elif _contents(known.files) == _contents(piece.files):
+            continue
+        elif known.reviews and not always_replace:
+            dealt.append(known.id)
+        elif _would_lose_a_file(known.files, piece.files) and not always_replace:
+            shrunk.append(known.id)
+        else:
+            store.record("piece", **piece._replace(id=known.id)._asdict())
+    warnings = [notices.dealt_work_kept(items=dealt)] if dealt else []
+    return warnings + ([notices.fuller_work_kept(items=shrunk)] if shrunk else [])
+
+
+def _would_lose_a_file(old: Sequence[StoredFile], new: Sequence[StoredFile]) -> bool:
+    """Tell whether an old file has neither its content nor its name among the new ones. A suffix may differ."""
+    stems = {PurePosixPath(file.original_name).stem for file in new}
+    gone = [file for file in old if file.stored_name not in _contents(new)]
+    return any(PurePosixPath(file.original_name).stem not in stems for file in gone)
 
 
 def _name_unowned_work(name: str, files: Sequence[WorkFile]) -> str:
@@ -144,10 +159,10 @@ class _Filing:
                 copy.write(content)
                 copy.flush()
                 os.fsync(copy.fileno())
-            omitted = describe_document(path).get("omitted")
-            text = document_text(path)
+            description = describe_document(path)
             path.replace(self.folder / stored_name)
-        if omitted:
+        text = text_of(description)
+        if omitted := description["omitted"]:
             self._partly_shown.append((file.name, ", ".join(omitted)))
         if not text.strip():
             self._without_text.append(file.name)

@@ -37,6 +37,8 @@ class Settings:
     criteria: tuple[Criterion, ...] = SINGLE_GRADE
     reviews: int = 0
     """The number of reviews that are planned for each piece."""
+    share: int = 0
+    """The number of reviews that each reviewer owes."""
     pieces_per_review: int = 1
     cutoff: float | None = None
     deadline: float | None = None
@@ -135,6 +137,11 @@ class Piece:
     """When staff last gave it a second mark or a reply."""
 
     @property
+    def mark(self) -> Mark | None:
+        """The mark from staff that counts, if there is one."""
+        return self.second_mark or self.staff_mark
+
+    @property
     def open_requests(self) -> list[Request]:
         return [request for request in self.requests if request.at > self.looked_at]
 
@@ -175,8 +182,8 @@ class Review:
         return f"{self.id}{chr(ord('a') + place_shown)}"
 
 
-class ReleasedGrade(NamedTuple):
-    """A piece's result as it was released."""
+class Grade(NamedTuple):
+    """A piece's result, rounded as it is shown."""
 
     score: float
     low: float | None
@@ -188,7 +195,6 @@ class Release(NamedTuple):
     """The results that the authors can see."""
 
     id: int
-    at: float
-    grades: dict[str, ReleasedGrade]
+    grades: dict[str, Grade]
     is_relative: bool
     """Whether the scores only compare the pieces, as for rankings and pairs without marks from staff."""

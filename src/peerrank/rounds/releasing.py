@@ -11,7 +11,8 @@ from peerrank.grading.result import GradeResult
 from peerrank.notices import Notice
 from peerrank.rounds import notices
 from peerrank.rounds.fitting import grade_round, has_relative_scores
-from peerrank.rounds.records import Piece, ReleasedGrade
+from peerrank.rounds.people import Person
+from peerrank.rounds.records import Grade, Piece
 from peerrank.rounds.state import State
 from peerrank.rounds.store import Store
 
@@ -40,17 +41,17 @@ def release_round(store: Store) -> list[Notice]:
     return [notices.work_ungraded(items=ungraded)] if ungraded else []
 
 
-def list_grades(state: State, result: GradeResult) -> dict[str, ReleasedGrade]:
+def list_grades(state: State, result: GradeResult) -> dict[str, Grade]:
     """Return the grade of each piece that has one, rounded as its page shows it."""
     shown = result._graded[0].shown_items
     grades = {}
     for piece_id, score, low, high in shown[["item", "score", "low", "high"]].itertuples(index=False):
         ends = [None if math.isnan(end) else end for end in (low, high)]
-        grades[piece_id] = ReleasedGrade(score, ends[0], ends[1], int(state.n_answers[state.pieces[piece_id].position]))
+        grades[piece_id] = Grade(score, ends[0], ends[1], int(state.n_answers[state.pieces[piece_id].position]))
     # A piece that is in no ranking has no place in the fit, even if staff marked it.
     for piece in state.pieces.values():
         if piece.id not in grades and piece.staff_mark and not has_relative_scores(result):
-            grades[piece.id] = ReleasedGrade(state.settings.shown_total(piece.staff_mark.scores), None, None, 0)
+            grades[piece.id] = Grade(state.settings.shown_total(piece.staff_mark.scores), None, None, 0)
     return grades
 
 
@@ -80,25 +81,20 @@ def _list_criterion_scores(state: State, piece: Piece) -> list[list[float]]:
 def _redact_comments(state: State) -> dict[str, dict[str, str]]:
     """Return each piece's comments by their ids, without the names of their writers or of classmates."""
     directory = Directory(None)
-    people_of_id = {}
-    for member in state.members.values():
-        person = member.person
-        aliases = dict(enumerate(filter(None, (person.name, person.email, *person.other_ids))))
-        known = {person.id: {str(number): alias for number, alias in aliases.items()}}
-        people_of_id[person.id] = directory.identify(person.id, [], known)
-
-    def readers_of(piece: Piece) -> set[int]:
-        return {number for author in state.authors_of(piece) for number in people_of_id[author.id]}
-
-    comments = {}
-    for review in state.reviews:
-        for shown, text in enumerate(review.answer.comments if review.answer else ()):
-            if text:
-                piece = review.pieces[shown]
-                comment = Comment(text, people_of_id[review.reviewer.id], readers_of(piece))
-                comments[piece.id, review.comment_id(shown)] = comment
-    redactor = Redactor(directory, list(comments.values()))
+    people_of_id = {member.id: _identify(directory, member.person) for member in state.members.values()}
+    written = list(state.list_comments())
+    comments = []
+    for _, piece, writer, text in written:
+        readers = {number for author in state.authors_of(piece) for number in people_of_id[author.id]}
+        comments.append(Comment(text, people_of_id[writer.id], readers))
+    redactor = Redactor(directory, comments)
     redacted: dict[str, dict[str, str]] = {}
-    for (piece_id, comment_id), comment in comments.items():
-        redacted.setdefault(piece_id, {})[comment_id] = redactor.redact(comment)
+    for (comment_id, piece, *_), comment in zip(written, comments, strict=True):
+        redacted.setdefault(piece.id, {})[comment_id] = redactor.redact(comment)
     return redacted
+
+
+def _identify(directory: Directory, person: Person) -> frozenset[int]:
+    """Enter a person in the directory, and return their number there. It takes aliases as a platform's named fields."""
+    fields = {alias: alias for alias in person.aliases}
+    return directory.identify(person.id, rows=[], people={person.id: fields})

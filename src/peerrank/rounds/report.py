@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from peerrank.rounds import store as storage
+from peerrank.rounds import clock
 from peerrank.rounds.dealing import least_reviews
 from peerrank.rounds.records import FULL_MARKS
-from peerrank.rounds.shares import count_owed, even_share
+from peerrank.rounds.shares import count_owed, share_needed
 from peerrank.rounds.state import State
 from peerrank.wording import counted
 
@@ -24,15 +24,20 @@ def describe_plan(state: State) -> str:
     if not settings.has_authors:
         sentences.append("The work goes by the names of its files, and none of it is taken to be a judge's own.")
     planned = counted(settings.reviews, noun)
-    share = f"so each reviewer's share is {even_share(state)}"
     if settings.cutoff is None:
-        sentences.append(f"Each piece gets {planned}, {share}.")
+        sentences.append(f"Each piece gets {planned}, and each reviewer's share is {settings.share}.")
     else:
         points = settings.cutoff / FULL_MARKS * sum(criterion.maximum for criterion in settings.criteria)
         is_sum_of_points = len({criterion.weight / criterion.maximum for criterion in settings.criteria}) == 1
         in_points = f", or {points:g} of the rubric's points" if is_sum_of_points else ""
-        sentences.append(f"A piece gets {planned} on average and at least {least_reviews(settings)}, {share}.")
+        sentences.append(f"A piece gets {planned} on average, and at least {least_reviews(settings)}.")
+        sentences.append(f"Each reviewer's share is {settings.share}.")
         sentences.append(f"The pass mark is {settings.cutoff:g} out of 100{in_points}.")
+    if share_needed(state) > settings.share and state.release is None:
+        sentences.append(
+            f"With the people and work that it has now, the plan needs a share of {share_needed(state)}. "
+            f"To ask for that, run `round adjust` with --reviews {settings.reviews}."
+        )
     return " ".join(sentences)
 
 
@@ -64,7 +69,7 @@ def name_stage(state: State) -> str:
     """Return "released", "closed" or "open". A round is open while anybody may still answer."""
     if state.release is not None:
         return "released"
-    now = storage.now()
+    now = clock.now()
     return "open" if any(state.is_open_for(member, now) for member in state.present("reviewer")) else "closed"
 
 
@@ -77,6 +82,6 @@ def describe_stage(state: State) -> str:
     if deadline is None:
         return "Reviewing is open, with no deadline."
     when = f"{datetime.fromtimestamp(deadline).astimezone():%Y-%m-%d %H:%M %Z}"
-    if deadline <= storage.now():
+    if deadline <= clock.now():
         return f"Reviewing closed at {when}, except for those with an extension."
     return f"Reviewing is open until {when}."

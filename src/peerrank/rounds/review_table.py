@@ -4,12 +4,12 @@ The round's own grades are fitted to this same table, so that `grade` on the exp
 """
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
 
 from peerrank.io.platforms import round as export_format
+from peerrank.rounds.clock import format_time
 from peerrank.rounds.records import Piece, Review
 from peerrank.rounds.state import State
 
@@ -58,8 +58,3 @@ def _make_mark_row(state: State, piece: Piece) -> list[Any]:
 
 def _name_authors(state: State, piece: Piece) -> str:
     return export_format.AUTHOR_SEPARATOR.join(author.id for author in state.authors_of(piece))
-
-
-def format_time(seconds: float) -> str:
-    """Return a time in ISO 8601, with this computer's zone."""
-    return datetime.fromtimestamp(seconds, UTC).astimezone().isoformat(timespec="seconds")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from peerrank.errors import InputError
-from peerrank.rounds import store as storage
+from peerrank.rounds import clock
 from peerrank.rounds.answers import MAX_COMMENT_CHARACTERS, check_answer, check_text
 from peerrank.rounds.dealing import Estimates, can_help, choose_pieces
 from peerrank.rounds.records import Member, Review
@@ -26,7 +26,7 @@ _DRAFT_CHARACTERS_PER_PIECE = 2 * MAX_COMMENT_CHARACTERS
 
 def is_extra_wanted(state: State, reviewer: Member) -> bool:
     """Tell whether a reviewer who has done their share is invited to do another, because some work is short."""
-    now = storage.now()
+    now = clock.now()
     if not state.is_open_for(reviewer, now) or reviewer.unfinished or count_owed(state, reviewer):
         return False
     return may_do_extra(state, reviewer) and can_help(state, reviewer, now)
@@ -37,11 +37,11 @@ def take_next(
 ) -> Review | None:
     """Return the review that is under way, or else deal one if the reviewer owes one or offers an `extra` one."""
     state = store.state
-    if not state.is_open_for(reviewer, storage.now()):
+    if not state.is_open_for(reviewer, clock.now()):
         return None
     is_due = count_owed(state, reviewer) > 0 or (extra and is_extra_wanted(state, reviewer))
     if reviewer.unfinished is None and is_due:
-        pieces = choose_pieces(state, reviewer, estimates, storage.now(), rng)
+        pieces = choose_pieces(state, reviewer, estimates, clock.now(), rng)
         store.record("deal", reviewer=reviewer.id, pieces=[piece.id for piece in pieces])
     return reviewer.unfinished
 
@@ -91,16 +91,15 @@ def ask_for_second_look(store: Store, author: Member, text: Any) -> None:
     reason = check_text(text)
     if not reason:
         raise InputError("Please say what the staff should look at.", code="bad_answer")
-    earlier = [request.text for request in piece.requests if request.by == author.id]
-    if reason in earlier:
-        return
-    if len(earlier) >= MAX_REQUESTS:
+    if any((request.by, request.text) == (author.id, reason) for request in piece.open_requests):
+        return  # The page has sent it twice.
+    if sum(request.by == author.id for request in piece.requests) >= MAX_REQUESTS:
         raise InputError(f"You can ask {MAX_REQUESTS} times at most. Please speak to the staff.", code="over_limit")
     store.record("request", piece=piece.id, by=author.id, text=reason)
 
 
 def _check_may_answer(state: State, review: Review) -> None:
-    if not state.is_open_for(review.reviewer, storage.now()):
+    if not state.is_open_for(review.reviewer, clock.now()):
         raise InputError("Reviewing has closed, so this was not saved. Ask the staff for more time.", code="closed")
     if review.is_skipped or review.is_withdrawn:
         raise InputError("This work is no longer yours to review. Reload the page for the next.", code="closed")

@@ -37,8 +37,8 @@ def available_pieces(state: State, reviewer: Member) -> Bools:
     return available
 
 
-def even_share(state: State) -> int:
-    """Return the number of reviews that meets the plan if every reviewer does as many."""
+def share_needed(state: State) -> int:
+    """Return the share that meets the plan with today's pieces and reviewers. The stored one may be from before."""
     settings = state.settings
     n_wanted = settings.reviews * int(state.is_in_play.sum())
     return math.ceil(n_wanted / (settings.pieces_per_review * max(state.n_reviewers, 1)))
@@ -67,7 +67,7 @@ def check_plan(state: State) -> None:
 
 def count_owed(state: State, reviewer: Member) -> int:
     """Return how many more reviews the reviewer must answer, which is never more than there is work for."""
-    n_left_of_share = even_share(state) - len(reviewer.answered)
+    n_left_of_share = state.settings.share - len(reviewer.answered)
     if reviewer.role != "reviewer" or reviewer.is_dropped or n_left_of_share <= 0:
         return 0
     n_possible = _count_possible(state, reviewer) + (1 if reviewer.unfinished else 0)
@@ -76,7 +76,7 @@ def count_owed(state: State, reviewer: Member) -> int:
 
 def may_do_extra(state: State, reviewer: Member) -> bool:
     """Tell whether the reviewer is still within the number of reviews that anyone may offer to do."""
-    most = math.ceil(even_share(state) * (1 + EXTRA_SHARE))
+    most = math.ceil(state.settings.share * (1 + EXTRA_SHARE))
     return len(reviewer.answered) < most and _count_possible(state, reviewer) > 0
 
 

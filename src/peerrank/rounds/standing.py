@@ -9,11 +9,12 @@ from peerrank.grading.flags import TOO_FEW
 from peerrank.grading.result import GradeResult
 from peerrank.notices import Notice
 from peerrank.rounds import notices
+from peerrank.rounds.clock import format_time
 from peerrank.rounds.dealing import NO_ESTIMATES, Estimates
 from peerrank.rounds.fitting import estimate_pieces, has_relative_scores
-from peerrank.rounds.records import Piece, ReleasedGrade
+from peerrank.rounds.records import Grade, Piece
 from peerrank.rounds.releasing import list_grades
-from peerrank.rounds.review_table import format_time, list_usable_marks
+from peerrank.rounds.review_table import list_usable_marks
 from peerrank.rounds.shares import count_owed
 from peerrank.rounds.state import State
 
@@ -35,7 +36,7 @@ class Fit(NamedTuple):
     evidence_version: int = 0
     """The `State.evidence_version` that was fitted."""
     estimates: Estimates = NO_ESTIMATES
-    grades: dict[str, ReleasedGrade] = {}  # noqa: RUF012 (it is never changed)
+    grades: dict[str, Grade] = {}  # noqa: RUF012 (it is never changed)
     p_cutoff: dict[str, float] = {}  # noqa: RUF012
     is_relative: bool = False
     flagged: tuple[Row, ...] = ()
@@ -95,11 +96,11 @@ def list_people(state: State) -> list[Row]:
     return sorted(rows, key=lambda row: -row["owed"])
 
 
-def find_grade(state: State, piece: Piece, fit: Fit) -> ReleasedGrade | None:
+def find_grade(state: State, piece: Piece, fit: Fit) -> Grade | None:
     """Return the grade that a piece has now: that of a second look, or else the released one, or else the fit's."""
     if piece.second_mark is not None:
         score = state.settings.shown_total(piece.second_mark.scores)
-        return ReleasedGrade(score, None, None, int(state.n_answers[piece.position]))
+        return Grade(score, None, None, int(state.n_answers[piece.position]))
     return (fit.grades if state.release is None else state.release.grades).get(piece.id)
 
 
@@ -108,7 +109,7 @@ def list_items(state: State, fit: Fit) -> list[Row]:
     rows = []
     for piece in state.pieces_in_play():
         grade = find_grade(state, piece, fit)
-        mark = piece.second_mark or piece.staff_mark
+        mark = piece.mark
         rows.append(
             {
                 "item": piece.id,
@@ -151,11 +152,7 @@ def list_requests(state: State) -> list[Row]:
 
 def list_comments(state: State) -> list[Row]:
     """Return every comment as it was written, with its writer."""
-    rows = []
-    for review in state.reviews:
-        for shown, text in enumerate(review.answer.comments if review.answer else ()):
-            if text:
-                comment_id = review.comment_id(shown)
-                who = {"id": comment_id, "item": review.pieces[shown].id, "rater": review.reviewer.id}
-                rows.append(who | {"text": text, "is_hidden": comment_id in state.hidden_comments})
-    return rows
+    return [
+        {"id": id, "item": piece.id, "rater": writer.id, "text": text, "is_hidden": id in state.hidden_comments}
+        for id, piece, writer, text in state.list_comments()
+    ]

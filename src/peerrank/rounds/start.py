@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peerrank.data.vocabulary import RATER, meaning
 from peerrank.errors import InputError, OptionError
 from peerrank.grading.rubric import read_rubric
 from peerrank.io.options import ReadOptions
 from peerrank.io.roster import Roster, read_conflicts, read_roster
+from peerrank.io.roster.platforms import Platform
 from peerrank.io.table import read_table
 from peerrank.notices import Notice
 from peerrank.options import Table
@@ -22,10 +24,10 @@ from peerrank.rounds.adjusting import check_deadline
 from peerrank.rounds.intake import Intake, read_work
 from peerrank.rounds.membership import DEFAULT_STAFF, enrol, enrol_staff
 from peerrank.rounds.options import InitOptions
-from peerrank.rounds.people import Person, list_people
+from peerrank.rounds.people import Person, read_people
 from peerrank.rounds.pieces import NewPiece, record_pieces, store_work
 from peerrank.rounds.records import SINGLE_GRADE, Criterion, Kind, Role, Settings
-from peerrank.rounds.shares import check_plan
+from peerrank.rounds.shares import check_plan, share_needed
 from peerrank.rounds.store import FORMAT, WORK_FOLDER, Store
 from peerrank.wording import counted, listed
 
@@ -37,6 +39,7 @@ USUAL_RANKED = 4
 class _People(NamedTuple):
     """Who is in the round. A person may be on both lists."""
 
+    roster: Roster | None
     authors: list[Person]
     reviewers: list[Person]
     conflicts: dict[str, set[str]]
@@ -48,9 +51,11 @@ def create_round(folder: Path, options: InitOptions) -> list[Notice]:
     _refuse_used_folder(folder)
     criteria = SINGLE_GRADE if options.rubric is None else _read_criteria(options.rubric)
     deadline = None if options.deadline is None else check_deadline(options.deadline)
-    people, roster_warnings = _read_people(options)
+    people, roster_warnings = _read_everyone(options)
     intake = read_work(Path(options.work), people.authors)
     has_authors = _is_by_the_roster(intake, people, options)
+    if not has_authors and people.roster is not None and not _is_headed_as_judges(people.roster):
+        roster_warnings.append(notices.roster_of_judges(pieces=len(intake.unmatched), people=len(people.authors)))
     kind: Kind = "rank" if options.rank else "pairs" if options.pairs else "rubric"
     settings = Settings(
         title=options.title or folder.resolve().name,
@@ -114,25 +119,25 @@ def _read_criteria(rubric: Table) -> tuple[Criterion, ...]:
     return tuple(Criterion(row.name, row.maximum, row.weight, description) for row, description in described)
 
 
-def _read_people(options: InitOptions) -> tuple[_People, list[Notice]]:
+def _read_everyone(options: InitOptions) -> tuple[_People, list[Notice]]:
     """Read the roster, the judges, and the conflicts among those on the roster."""
     file_options = ReadOptions(sheet=options.sheet, encoding=options.encoding)
     warnings: list[Notice] = []
     judges = []
     if options.judges is not None:
         panel = read_roster(options.judges, options=ReadOptions(encoding=options.encoding))
-        judges = list_people(panel)
+        judges = read_people(panel)
         warnings += panel.warnings
         # A conflict that barred nothing would go unnoticed until the wrong judge had marked the work.
         if options.conflicts or any(panel.conflicts):
             raise OptionError("Conflicts are between people on the roster, so they cannot go with --judges.")
     if options.roster is None:
-        return _People([], judges, {}), warnings
+        return _People(None, [], judges, {}), warnings
 
     roster = read_roster(options.roster, student=options.student, group=options.group, options=file_options)
-    authors = list_people(roster)
+    authors = read_people(roster)
     conflicts, conflict_warnings = _read_conflicts(roster, options.conflicts or ())
-    return _People(authors, judges or authors, conflicts), [*warnings, *roster.warnings, *conflict_warnings]
+    return _People(roster, authors, judges or authors, conflicts), [*warnings, *roster.warnings, *conflict_warnings]
 
 
 def _read_conflicts(roster: Roster, tables: Sequence[Table]) -> tuple[dict[str, set[str]], list[Notice]]:
@@ -151,14 +156,16 @@ def _is_by_the_roster(intake: Intake, people: _People, options: InitOptions) -> 
 
     If a class were taken for a panel of judges, its students would be dealt their own work.
     """
-    if options.roster is None:
+    if people.roster is None:
         return False
     n_unmatched = len(intake.unmatched)
     if len(intake.by_person) >= n_unmatched:
         return True
-    is_panel = options.judges is None and not intake.by_person and n_unmatched > len(people.authors)
-    if is_panel:
-        return False
+    if options.judges is None and not intake.by_person:
+        is_gradebook = type(people.roster.platform) is not Platform
+        is_like_a_class = is_gradebook or any(people.roster.groups) or n_unmatched <= len(people.authors)
+        if _is_headed_as_judges(people.roster) or not is_like_a_class:
+            return False
     names = listed(files[0].name for files in intake.unmatched.values())
     raise InputError(
         f"{options.work}: {counted(n_unmatched, 'piece')} of {n_unmatched + len(intake.by_person):,} matched nobody on "
@@ -166,6 +173,11 @@ def _is_by_the_roster(intake: Intake, people: _People, options: InitOptions) -> 
         f"such as {people.authors[0].id}.pdf. If they only judge it, give their list as --judges, with no --roster.",
         code="ambiguous_work",
     )
+
+
+def _is_headed_as_judges(roster: Roster) -> bool:
+    """Tell whether the roster's column of ids has a heading such as `judge` or `marker`."""
+    return meaning(roster.student_column).stem in RATER
 
 
 def _count_pieces_per_review(kind: Kind, reviews: int) -> int:
@@ -195,3 +207,4 @@ def _record_start(
     record_pieces(store, pieces)
     enrol_staff(store, staff or [DEFAULT_STAFF])
     check_plan(store.state)
+    store.record("settings", share=share_needed(store.state))

@@ -4,6 +4,7 @@ An event was checked before it was stored, so applying one never fails and never
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,11 +15,11 @@ from peerrank.rounds.people import Person
 from peerrank.rounds.records import (
     Answer,
     Criterion,
+    Grade,
     Mark,
     Member,
     Piece,
     Release,
-    ReleasedGrade,
     Request,
     Review,
     Role,
@@ -35,6 +36,15 @@ class Event(NamedTuple):
     at: float
     kind: str
     details: dict[str, Any]
+
+
+class WrittenComment(NamedTuple):
+    """A reviewer's comment on one piece, as it was written."""
+
+    id: str
+    piece: Piece
+    writer: Member
+    text: str
 
 
 class State:
@@ -96,6 +106,15 @@ class State:
     def pieces_in_play(self) -> list[Piece]:
         """Return the pieces whose authors have not all been dropped."""
         return [piece for piece in self.pieces_in_order if self.is_in_play[piece.position]]
+
+    def list_comments(self) -> Iterator[WrittenComment]:
+        """Yield every comment that is not empty, whether it is hidden or not."""
+        for review in self.reviews:
+            for place_shown, text in enumerate(review.answer.comments if review.answer else ()):
+                if text:
+                    yield WrittenComment(
+                        review.comment_id(place_shown), review.pieces[place_shown], review.reviewer, text
+                    )
 
     def deadline_of(self, member: Member) -> float | None:
         """Return the time until which this member may answer, or None if there is no deadline."""
@@ -200,7 +219,8 @@ class State:
             marked.second_mark = None
         else:
             marked.second_mark = mark
-            marked.looked_at = self._event.at
+            if mark is not None:
+                marked.looked_at = self._event.at
 
     def _on_hide(self, comment: str) -> None:
         self.hidden_comments.add(comment)
@@ -209,8 +229,8 @@ class State:
         self.hidden_comments.discard(comment)
 
     def _on_release(self, grades: dict[str, list[Any]], is_relative: bool) -> None:
-        released = {piece: ReleasedGrade(*grade) for piece, grade in grades.items()}
-        self.release = Release(self._event.id, self._event.at, released, is_relative)
+        released = {piece: Grade(*grade) for piece, grade in grades.items()}
+        self.release = Release(self._event.id, released, is_relative)
 
     def _on_reopen(self) -> None:
         self.release = None

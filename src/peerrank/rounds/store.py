@@ -6,13 +6,13 @@ Any number of threads and processes may use one round at once. Each step first c
 import json
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from peerrank.hosting.database import StoredFormat, create_tables, protect_table
+from peerrank.rounds import clock
 from peerrank.rounds.records import Review, StoredFile
 from peerrank.rounds.state import Event, State
 
@@ -92,7 +92,7 @@ class Store:
 
     def record(self, kind: str, /, **details: Any) -> None:
         """Add an event to the log, and apply it. Call this inside `writing()`."""
-        row = (now(), kind, json.dumps(details, allow_nan=False))
+        row = (clock.now(), kind, json.dumps(details, allow_nan=False))
         self._database.execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", row)
         self._catch_up()
 
@@ -126,8 +126,3 @@ class Store:
     def path_of(self, file: StoredFile) -> Path:
         """Return where a file of the work is kept."""
         return self.folder / WORK_FOLDER / file.stored_name
-
-
-def now() -> float:
-    """Return the time in seconds since 1970. It is the round's only clock."""
-    return time.time()

@@ -50,7 +50,7 @@ def _label_of(reviewer: Reviewer) -> str:
 
 def create_app(workspace: Workspace, sources: Sources, origins: Sequence[str]) -> Flask:
     """Make the application, which answers only requests that are addressed to one of the `origins`."""
-    app = create_private_app(__name__, origins)
+    app = create_private_app(__name__, lambda: origins)
 
     @app.get("/r/<secret>/")
     def page(secret: str) -> Response:

@@ -5,7 +5,7 @@ tags, so neither metadata nor code comes along. An InputError from this package 
 the caller to name the file.
 """
 
-from peerrank.hosting.documents.description import describe_document, document_text
+from peerrank.hosting.documents.description import describe_document, text_of
 from peerrank.hosting.documents.pages import count_pages, render_page
 
-__all__ = ["count_pages", "describe_document", "document_text", "render_page"]
+__all__ = ["count_pages", "describe_document", "render_page", "text_of"]

@@ -38,13 +38,8 @@ def describe_document(path: Path) -> dict[str, Any]:
         description = _describe(path)
     except OSError as error:
         raise InputError(f"it cannot be read ({error.strerror})", code="file_unreadable") from None
-    limits.check_count(len(_text_of(description)), limits.CHARACTERS, "characters")
+    limits.check_count(len(text_of(description)), limits.CHARACTERS, "characters")
     return description
-
-
-def document_text(path: Path) -> str:
-    """Return all the text that a reviewer is sent. Words that are only pixels, as in a scan, are not read."""
-    return _text_of(describe_document(path))
 
 
 def _describe(path: Path) -> dict[str, Any]:
@@ -83,7 +78,8 @@ def _read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _text_of(description: dict[str, Any]) -> str:
+def text_of(description: dict[str, Any]) -> str:
+    """Return all the text of a described document. Words that are only pixels, as in a scan, are not read."""
     if description["kind"] == "pages":
         return "\n".join(page["text"] for page in description["pages"])
     if description["kind"] == "html":

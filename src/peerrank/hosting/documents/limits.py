@@ -1,8 +1,7 @@
 """The largest document that is shown. The limit on pages is `MAX_PAGES` in `backends/pdf.py`."""
 
 from peerrank.errors import InputError
-
-MEGABYTE = 2**20
+from peerrank.limits import MEGABYTE
 
 FILE_BYTES = 200 * MEGABYTE
 """The most bytes in one file, and in everything that a Word file expands to."""

@@ -83,6 +83,7 @@ def _add_scores(rows: Sequence[Record], origins: Sequence[Origin], form: Form) -
         criteria = [name for name in row.fields if name not in COLUMNS]
         for name in criteria:
             form[name].optional_because = "a criterion, which the total includes"
+            # Once it is asked for, a criterion is graded like any question, which an optional one otherwise is not.
             form[name].details["aside"] = False
         for name in ("total", *criteria):
             if _is_by_staff(row):

@@ -1,6 +1,6 @@
 """The most work that a round takes in. The number of files in a download is limited by `peerrank.limits.FILES`."""
 
-MEGABYTE = 2**20
+from peerrank.limits import MEGABYTE
 
 FILE_BYTES = 50 * MEGABYTE
 """The most bytes in one file of work, or in a zip that a student handed in."""

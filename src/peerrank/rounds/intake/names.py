@@ -173,7 +173,7 @@ def split_words(label: str) -> Words:
 
 def _spell_person(person: Person) -> Iterator[str]:
     """Yield a person's ids, the login of each address, and their name with any of its words first."""
-    for alias in {person.id, person.name, person.email, *person.other_ids}:
+    for alias in person.aliases:
         yield alias
         if "@" in alias:
             yield alias.partition("@")[0]

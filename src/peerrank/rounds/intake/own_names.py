@@ -12,5 +12,5 @@ def find_own_names(text: str, authors: Sequence[Person]) -> list[str]:
     A first or last name alone is not reported, since an essay may well be about another Lee, or about May.
     """
     directory = Directory(None)
-    directory.aliases = [{author.id, author.name, author.email, *author.other_ids} - {""} for author in authors]
+    directory.aliases = [author.aliases for author in authors]
     return Redactor(directory, comments=[]).find_full_names(text)

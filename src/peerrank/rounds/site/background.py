@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from peerrank.errors import PeerrankError
 from peerrank.hosting.workers import WorkerPool
@@ -21,6 +21,7 @@ from peerrank.rounds.store import Store
 
 _PAUSE_SECONDS = 1.0
 """The rest between two fits."""
+_PAUSE_AFTER_FAILURE_SECONDS = 30.0
 _MAX_SECONDS = 15 * 60
 _MAX_WAITING_JOBS = 2
 """Each job that waits holds one of the server's threads."""
@@ -55,12 +56,12 @@ class Background:
 
     def _run(self, task: Callable[[Path], Any]) -> Any:
         *_, outcome = self._pool.run((task, self._store.folder))
-        if isinstance(outcome, _Failure):
-            raise outcome.error_type(outcome.message)
+        if isinstance(outcome, PeerrankError):
+            raise outcome
         return outcome
 
     def _keep_fitting(self) -> None:
-        while not self._stopping.wait(_PAUSE_SECONDS):
+        while not self._stopping.wait(_PAUSE_AFTER_FAILURE_SECONDS if self.failure else _PAUSE_SECONDS):
             try:
                 with self._store.reading() as state:
                     is_stale = state.evidence_version != self.fit.evidence_version
@@ -70,13 +71,6 @@ class Background:
             except PeerrankError as error:
                 # Reviewing goes on with the fit before, and the staff's page says what is wrong.
                 self.failure = str(error)
-
-
-class _Failure(NamedTuple):
-    """An error on its way back from the second process."""
-
-    error_type: type[PeerrankError]
-    message: str
 
 
 # The functions below run in the second process.
@@ -93,7 +87,7 @@ def _run_job(job: tuple[Callable[[Path], Any], Path]) -> Any:
     try:
         return task(folder)
     except PeerrankError as error:
-        return _Failure(type(error), str(error))
+        return error
 
 
 @cache

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from flask import Blueprint, Response, abort, current_app
 
-from peerrank.rounds import reviewing
-from peerrank.rounds import store as storage
+from peerrank.rounds import clock, reviewing
 from peerrank.rounds.answers import MAX_COMMENT_CHARACTERS
 from peerrank.rounds.records import Member, Review, Settings
 from peerrank.rounds.report import REVIEW_NOUNS
@@ -114,7 +113,7 @@ def _describe_home(store: Store, member: Member) -> Reply:
     return describe_form(state.settings) | {
         "name": member.person.name,
         "is_reviewer": member.role == "reviewer",
-        "is_open": state.is_open_for(member, storage.now()),
+        "is_open": state.is_open_for(member, clock.now()),
         "deadline": state.deadline_of(member),
         "owed": count_owed(state, member),
         "is_extra_wanted": reviewing.is_extra_wanted(state, member),

@@ -28,7 +28,7 @@ def serve_round(folder: Path, options: ServeOptions) -> None:
             setting = "served_url" if options.url is None else "public_url"
             if getattr(state.settings, setting) != origin:
                 store.record("settings", **{setting: origin})
-            staff_links = {member.id: link_of(state, member, origin) for member in state.present("staff")}
+            staff_links = {member.id: link_of(state, member) for member in state.present("staff")}
         with closing(Background(store)) as background:
             app = create_app(store, background, site.origins)
             if options.ready is not None:
@@ -37,10 +37,16 @@ def serve_round(folder: Path, options: ServeOptions) -> None:
 
 
 def create_app(store: Store, background: Background, origins: Sequence[str]) -> Flask:
-    """Make the application, which answers only requests that are addressed to one of the `origins`."""
-    app = create_private_app(__name__, origins)
+    """Make the application, which answers only requests to one of the `origins` or to the round's public address."""
+
+    def list_origins() -> list[str]:
+        # `round links --url` may give the round its address while it is being served.
+        with store.reading() as state:
+            return [*origins, *filter(None, [state.settings.public_url])]
+
+    app = create_private_app(__name__, list_origins)
     app.register_blueprint(make_reviewer_routes(store, background))
-    app.register_blueprint(make_staff_routes(store, background, origins[0]))
+    app.register_blueprint(make_staff_routes(store, background))
 
     @app.get("/shared/<name>")
     def viewer_asset(name: str) -> Response:

@@ -11,7 +11,7 @@ from peerrank.rounds.records import Piece
 from peerrank.rounds.store import Store
 
 # A stored file is named after its content, so what is cached under its path never goes stale.
-_describe = lru_cache(maxsize=32)(describe_document)
+_describe = lru_cache(maxsize=16)(describe_document)
 _render_page = lru_cache(maxsize=256)(render_page)
 
 

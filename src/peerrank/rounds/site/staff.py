@@ -22,8 +22,8 @@ from peerrank.rounds.store import Store
 _PAGE_OPTIONS = {option.name for option in declared(AdjustOptions)} - {"work", "replace_work", "progress"}
 
 
-def make_staff_routes(store: Store, background: Background, origin: str) -> Blueprint:
-    """Return the routes under `/staff/SECRET/`. The links that they give start with `origin`."""
+def make_staff_routes(store: Store, background: Background) -> Blueprint:
+    """Return the routes under `/staff/SECRET/`."""
     routes = Blueprint("staff", __name__, url_prefix="/staff/<secret>")
     gate = Gate(store, "staff")
 
@@ -70,7 +70,7 @@ def make_staff_routes(store: Store, background: Background, origin: str) -> Blue
             person = find_present_member(store.state, str(body.get("person")))
             if body.get("replace") is True:
                 give_new_link(store, person.id)
-            return {"link": link_of(store.state, person, origin)}
+            return {"link": link_of(store.state, person)}
 
     @routes.post("/release")
     def release(secret: str) -> Reply:
@@ -101,6 +101,7 @@ def _describe_overview(state: State, background: Background) -> Reply:
         "plan": report.describe_plan(state),
         "progress": progress,
         "stage": report.name_stage(state),
+        "has_separate_judges": bool(state.present("author")),
         "deadline": state.settings.deadline,
         "is_fit_stale": state.release is None and fit.evidence_version != state.evidence_version,
         "is_relative": fit.is_relative if state.release is None else state.release.is_relative,
@@ -115,12 +116,12 @@ def _describe_overview(state: State, background: Background) -> Reply:
 
 
 def _describe_piece(state: State, piece: Piece) -> Reply:
-    mark = piece.second_mark or piece.staff_mark
+    mark = piece.mark
     return {
         "item": piece.id,
         "files": [file.original_name for file in piece.files],
         "mark": mark and mark.scores,
-        "can_unmark": (piece.staff_mark if state.release is None else piece.second_mark) is not None,
+        "can_unmark": (piece.mark if state.release is None else piece.second_mark) is not None,
         "reply": piece.reply,
         "reviews": [_describe_review_of(state, piece, review) for review in piece.reviews if review.answer],
     }

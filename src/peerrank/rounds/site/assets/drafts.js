@@ -7,7 +7,7 @@ const RETRY_MILLISECONDS = 10000;
 const MAX_KEEPALIVE_CHARACTERS = 15000; // A request can outlive its page only if it has under 64 kB.
 
 // Save `readDraft()` soon after each change to the form, and say in `status` how that went. The result's `finish`
-// saves any last change, and its `discard` does not. Both end the watching.
+// saves any last change or fails, and its `discard` does neither. Both end the watching.
 export function watchDraft(form, review, readDraft, status) {
   let timer = null;
   let isChanged = false;
@@ -56,5 +56,12 @@ export function watchDraft(form, review, readDraft, status) {
   form.addEventListener("input", onInput, { signal });
   document.addEventListener("visibilitychange", save, { signal });
   addEventListener("pagehide", save, { signal });
-  return { discard, finish: () => save().then(discard) };
+
+  async function finish() {
+    await save();
+    if (isChanged) throw new Error("What you typed could not be saved. Copy it, and then reload the page.");
+    discard();
+  }
+
+  return { discard, finish };
 }

@@ -7,12 +7,21 @@ import { makeResult } from "./result.js";
 import { makeReviewForm } from "./review_form.js";
 
 let draft = null; // This watches the form that is on the screen.
+let shownAddress = location.href;
 
 async function showWhatTheAddressNames({ extra = false } = {}) {
   const number = Number(location.hash.slice(1));
   try {
     await draft?.finish();
-    draft = null;
+  } catch (error) {
+    // The form stays, since it holds the only copy of what was typed.
+    history.replaceState(null, "", shownAddress);
+    showFailure(error.message);
+    return;
+  }
+  draft = null;
+  shownAddress = location.href;
+  try {
     const { home, review } = await (number ? ask(`reviews/${number}`) : ask("next", { extra }));
     show(home, review);
   } catch (error) {

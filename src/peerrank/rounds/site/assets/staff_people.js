@@ -60,20 +60,23 @@ function makeAddForm(overview, reload) {
   const labels = { add: "Id", name: "Name", email: "Email (optional)", group: "Group (optional)" };
   const boxes = Object.fromEntries(Object.keys(labels).map((key) => [key, element("input", { autocomplete: "off" })]));
 
+  const roles = [new Option("An author, who hands in work", "author"), new Option("A judge, who reviews it", "reviewer")];
+  const role = overview.has_separate_judges && element("select", {}, roles);
+
   async function add() {
     const person = Object.fromEntries(Object.entries(boxes).map(([key, box]) => [key, box.value.trim()]));
     if (!person.add) {
       boxes.add.focus();
       throw new Error("Give the person an id.");
     }
-    await ask("adjust", person);
+    await ask("adjust", role ? { ...person, role: role.value } : person);
     await reload();
     await showNewLink(person.add);
   }
 
   return section(
     "Add a person",
-    overview.has_authors && paragraph("They can review at once. Work of their own is added on the computer that runs the round."),
-    form(add, Object.entries(labels).map(([key, label]) => field(label, boxes[key])), submitButton("Add")),
+    overview.has_authors && paragraph("They get a link at once. Work of their own is added on the computer that runs the round."),
+    form(add, Object.entries(labels).map(([key, label]) => field(label, boxes[key])), role && field("Role", role), submitButton("Add")),
   );
 }
