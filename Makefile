@@ -19,7 +19,8 @@ SHORT_TESTS := \
 	tests/report \
 	tests/similarity \
 	tests/test_docs.py \
-	tests/web/test_api.py
+	tests/web/test_api.py \
+	tests/web/test_gate.py
 
 .PHONY: demo docs test test-all test-wheel test-lowest test-newest lint reference constraints
 

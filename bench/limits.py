@@ -9,11 +9,12 @@ import http.client
 import json
 import multiprocessing
 import resource
+import select
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,8 @@ FILES: dict[str, Callable[[], bytes]] = {
     "tiny-records.json": lambda: inputs.json_records('{"a":1}', 63 * MEGABYTE),
     "empty-records.jsonl": lambda: b"{}\n" * 21 * MEGABYTE,
     "empty-elements.xml": lambda: b"<a>" + b"<b/>" * 15 * MEGABYTE + b"</a>",
+    "json-in-cells.csv": lambda: b"item,reviews\n" + (b'x,"[' + b"{}," * 1000 + b'{}]"\n') * 20_000,
+    "blank-lines.csv": lambda: b"rater,item,score\na,x,1\n" + b"\n" * 60 * MEGABYTE + b"b,x,2\n",
 }
 READ_ONE_FILE = """
 import sys, peerrank
@@ -137,29 +140,26 @@ def memory() -> Rows:
 
 
 def send_until_refused(server: Served, megabytes: int, headers: dict[str, str]) -> tuple[int, int]:
-    """Send a body a megabyte at a time. Return the reply's status, and how many megabytes the server let through."""
+    """Send a body a megabyte at a time until a reply comes. Return its status, and how many megabytes were sent."""
     url = httpx2.URL(server.url)
     with closing(http.client.HTTPConnection(url.host, url.port, timeout=CAP_SECONDS)) as connection:
         connection.request("POST", "/v1/grade", headers=headers | {"Content-Length": str(megabytes * MEGABYTE)})
         sent = 0
-        with suppress(ConnectionError):
-            while sent < megabytes:
-                connection.send(b" " * MEGABYTE)
-                sent += 1
+        while sent < megabytes and not select.select([connection.sock], [], [], 0)[0]:
+            connection.send(b" " * MEGABYTE)
+            sent += 1
         return connection.getresponse().status, sent
 
 
 def requests() -> Rows:
-    """Count how much of a refused body is taken in, at the default limit of 64 MB."""
+    """Count how much of a body is sent before its refusal comes, at the default limit of 64 MB."""
     with_token = JSON_HEADERS | {"Authorization": f"Bearer {TOKEN}"}
+    cases = [(900, with_token, 413), (65, with_token, 413), (900, JSON_HEADERS, 401), (60, JSON_HEADERS, 401)]
     with serving("--workers", 1, PEERRANK_TOKEN=TOKEN) as server:
-        for megabytes, headers in [(900, with_token), (900, JSON_HEADERS), (80, with_token)]:
+        for megabytes, headers, expected in cases:
             status, sent = send_until_refused(server, megabytes, headers)
-            yield [megabytes, headers is with_token, status, sent, verdict(status == 413 and sent <= SENT_MEGABYTES)]
-        # waitress shows the app no request before it has the whole body, so these two are reported but not required.
-        for megabytes, headers in [(70, with_token), (60, JSON_HEADERS)]:
-            status, sent = send_until_refused(server, megabytes, headers)
-            yield [megabytes, headers is with_token, status, sent, "met" if sent <= SENT_MEGABYTES else "known miss"]
+            is_met = status == expected and sent <= SENT_MEGABYTES
+            yield [megabytes, headers is with_token, status, sent, verdict(is_met)]
 
 
 def save_pages(folder: Path, text: str) -> None:

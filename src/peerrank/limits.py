@@ -15,7 +15,8 @@ SHARED_TEXT_EXPANSION = 8
 PARSED_EXPANSION = 16
 """How many times its length the records of a JSON or XML document may take in memory, once past `FREE_PARSED_BYTES`.
 
-Records of a rater, an item and a score take about 5 times their length, and empty ones 60 times.
+Records of a rater, an item and a score take about 5 times their length, and empty ones 60 times. The JSON
+in the cells of a text table is held to the same limit, and so are the blank lines of any text.
 """
 
 FREE_PARSED_BYTES = 2**27

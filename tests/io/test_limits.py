@@ -50,6 +50,35 @@ def test_past_a_limit(tmp_path, monkeypatch, limit, value, content):
     assert refusal.value.code == "over_limit"
 
 
+@pytest.mark.parametrize("blank", ["\n", "\r\n", "\r", " \n", ",,\n"])
+@pytest.mark.parametrize("content", [TABLE, "t g a > b\n", '{"rater": "a", "item": "x", "score": 1}\n'])
+def test_millions_of_blank_lines_are_refused(tmp_path, content, blank):
+    with pytest.raises(peerrank.InputError, match="2,000,000 blank lines") as refusal:
+        read_text(tmp_path, (content + blank * 2_000_000).encode())
+    assert refusal.value.code == "over_limit"
+
+
+@pytest.mark.parametrize("record", ["{}", "[]", '{""a"":1}'])
+def test_json_in_cells_is_counted_over_the_whole_table(tmp_path, record):
+    cell = ",".join([record] * 1000)
+    with pytest.raises(peerrank.InputError, match="lists and objects") as refusal:
+        read_text(tmp_path, "item,reviews\n" + f'x,"[{cell}]"\n' * 1600)
+    assert refusal.value.code == "over_limit"
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("rater,item,score", "a,{},1\r\r\n"),
+        ("item,reviews", '{},"[{{""rater"":""a"",""score"":1}}]"\n'),
+    ],
+)
+def test_double_spacing_and_reviews_in_cells_are_within_the_limit_at_any_size(tmp_path, monkeypatch, header, row):
+    monkeypatch.setattr(limits, "FREE_PARSED_BYTES", 0)
+    content = f"{header}\n" + "".join(map(row.format, range(100)))
+    assert only(read_text(tmp_path, content.encode())) == {("a", str(item)): 1 for item in range(100)}
+
+
 def test_xml_entities(tmp_path):
     with pytest.raises(peerrank.InputError, match="entities"):
         read_text(tmp_path, '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>')

@@ -1,7 +1,6 @@
 """The HTTP API, through a running `peerrank serve`."""
 
 import base64
-import http.client
 import io
 import json
 import re
@@ -9,7 +8,6 @@ import shlex
 import shutil
 import subprocess
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -158,13 +156,6 @@ def test_a_refusal_is_json_with_a_code(client, status, code, keywords):
     reply = client.post("v1/grade", **keywords)
     error = reply.json()["error"]
     assert (reply.status_code, error["code"], error["suggestions"]) == (status, code, [])
-
-
-def test_a_request_far_over_the_limit_is_refused_before_any_of_its_body_is_sent(client):
-    url = client.base_url
-    with closing(http.client.HTTPConnection(url.host, url.port, timeout=60)) as connection:
-        connection.request("POST", "/v1/grade", headers={"Content-Length": str((8 + 16) * 2**20)})
-        assert connection.getresponse().status == 413
 
 
 @pytest.mark.parametrize(

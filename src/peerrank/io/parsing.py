@@ -52,6 +52,39 @@ def check_line_lengths(text: str) -> None:
         start = end + 1
 
 
+def check_blank_lines(text: str) -> None:
+    """Refuse a text that has too many blank lines. Each counts as an empty record, since it is read as one.
+
+    A line of nothing but spaces, delimiters and quotation marks is blank too.
+    """
+    allowed = _allowed_parsed_bytes(text) // _LIST_BYTES
+    if text.count("\n") + text.count("\r") <= allowed:
+        return
+    content = text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n").translate(None, b' \t,;|"')
+    is_line_end = np.frombuffer(content, dtype=np.uint8) == ord("\n")
+    n_blank = np.count_nonzero(is_line_end[1:] & is_line_end[:-1])
+    if n_blank > allowed:
+        raise Fault(
+            f"it has {n_blank:,} blank lines, over the limit of {allowed:,} for a file of its size. Leave them out.",
+            code="over_limit",
+        )
+
+
+def check_json_in_cells(text: str) -> None:
+    """Refuse the text of a table if the JSON in its cells would take too much memory.
+
+    Any cell may be parsed later, so every opening bracket counts. Prose has far too few of them to matter.
+    """
+    allowed = _allowed_parsed_bytes(text)
+    if _OBJECT_BYTES * text.count("{") + _LIST_BYTES * text.count("[") > allowed:
+        raise Fault(
+            "its cells hold so many empty or tiny lists and objects that they expand to more than "
+            f"{allowed / 2**20:,.0f} MB, the limit for a table of its size. Leave out the empty ones, or give each "
+            "value a cell of its own.",
+            code="over_limit",
+        )
+
+
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text, without a byte-order mark, and the name of its encoding, which is detected unless given."""
     import chardet
@@ -198,9 +231,14 @@ def _check_json_size(text: str) -> None:
         _check_parsed_size(parsed_bytes, text)
 
 
+def _allowed_parsed_bytes(text: str) -> int:
+    """Return how much memory the records of this text may take."""
+    return max(limits.FREE_PARSED_BYTES, limits.PARSED_EXPANSION * len(text))
+
+
 def _check_parsed_size(size: int, text: str) -> None:
     """Refuse a document, `text`, if `size` bytes are more than its records may take in memory."""
-    allowed = max(limits.FREE_PARSED_BYTES, limits.PARSED_EXPANSION * len(text))
+    allowed = _allowed_parsed_bytes(text)
     if size > allowed:
         raise Fault(
             f"it has so many empty or tiny records that they expand to more than {allowed / 2**20:,.0f} MB, the limit "

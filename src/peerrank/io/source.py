@@ -204,7 +204,9 @@ class Source:
             return _DecodedText("", "utf-8")
         if self.unsupported_format and not self.unsupported_format.is_text:
             raise self.unsupported_format.fault()
-        return _DecodedText(*parsing.decode(self.data, self.options.encoding))
+        text, encoding = parsing.decode(self.data, self.options.encoding)
+        parsing.check_blank_lines(text)
+        return _DecodedText(text, encoding)
 
     @_cached_view
     def _parsed_json(self) -> ParsedJson:

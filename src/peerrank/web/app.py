@@ -57,9 +57,14 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
         # Behind a proxy the server has names that it cannot know, so with a token it accepts any Host.
         names = [request.headers.get("Host", "").lower()] if token else hosts
         check_host_and_origin(names, [f"{scheme}://{name}" for name in names for scheme in ("http", "https")])
-        given = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if token and request.endpoint == "task" and not hmac.compare_digest(given.encode(), token.encode()):
+        if request.endpoint == "task" and not is_authorized(request.headers.get("Authorization", ""), token):
             abort(401, "This server needs its token, in the header 'Authorization: Bearer TOKEN'.")
+
+    @app.before_request
+    def check_size() -> None:
+        # Flask itself would check this only once a route reads the body.
+        if (request.content_length or 0) > app.config["MAX_CONTENT_LENGTH"]:
+            abort(413)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -99,6 +104,11 @@ def create_app(pool: WorkerPool, hosts: Collection[str], token: str | None, max_
         return _answer_task(pool, name)
 
     return app
+
+
+def is_authorized(authorization: str, token: str | None) -> bool:
+    """Tell whether this Authorization header holds the server's token. Any header will do if the server has none."""
+    return not token or hmac.compare_digest(authorization.removeprefix("Bearer ").encode(), token.encode())
 
 
 def _answer_task(pool: WorkerPool, task: str) -> Response:

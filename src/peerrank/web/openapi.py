@@ -24,7 +24,7 @@ _FAILURES = {
     401: "The token is missing or wrong",
     403: "The Host or Origin header names another site",
     406: "The route has no reply of the type that `Accept` asks for",
-    413: "The request is too large. One that is 16 MB or more past the limit is refused in plain text",
+    413: "The request is too large",
     415: "The request is neither JSON nor a form",
     422: "The data cannot be used; `suggestions` may offer other readings",
     500: "The model could not be fitted, or the server had an internal error",
@@ -107,8 +107,6 @@ def _failures(statuses: Iterable[int]) -> dict[str, Any]:
     responses = {}
     for status in statuses:
         response: dict[str, Any] = {"description": _FAILURES[status], "content": {JSON: {"schema": Error.__name__}}}
-        if status == 413:
-            response["content"]["text/plain"] = {"schema": _TEXT}
         if status in HEADERS_OF_STATUS:
             response["headers"] = {name: {"schema": _TEXT} for name in HEADERS_OF_STATUS[status]}
         responses[str(status)] = response

@@ -1,6 +1,7 @@
 """Run the routes on waitress, over a pool of workers."""
 
 import logging
+from functools import partial
 
 import waitress
 
@@ -8,18 +9,13 @@ from peerrank.errors import OptionError
 from peerrank.hosting.network import EVERY_ADDRESS, host_names, is_loopback, listen
 from peerrank.hosting.workers import WorkerPool
 from peerrank.web import jobs
-from peerrank.web.app import create_app
+from peerrank.web.app import create_app, is_authorized
+from peerrank.web.gate import GatedChannel
 from peerrank.web.options import TOKEN_VARIABLE, ServeOptions
 
 MIN_TOKEN_CHARACTERS = 16
 _SPARE_THREADS = 4
 """Threads beyond those that can wait for a worker, so that the page, /health and refusals are always answered."""
-_SPARE_MEGABYTES = 16
-"""How far past `--max-megabytes` a request is still received, so that the app can refuse it in JSON.
-
-waitress stores a whole body before the app sees any of the request. It refuses a larger one itself, from its headers
-and in plain text. It offers no such check of the token, so this also bounds what a request without one can store.
-"""
 
 
 class Server:
@@ -51,8 +47,9 @@ class Server:
             threads=threads,
             connection_limit=100 + threads,
             channel_request_lookahead=1,  # This lets a request see that its client has gone.
-            max_request_body_size=(options.max_megabytes + _SPARE_MEGABYTES) * 2**20,
+            max_request_body_size=options.max_megabytes * 2**20 + 1,  # This is the smallest size that is refused.
         )
+        self._server.channel_class = partial(GatedChannel, is_authorized=partial(is_authorized, token=token))
 
     def run(self) -> None:
         """Answer requests until Ctrl-C, and then stop the workers."""

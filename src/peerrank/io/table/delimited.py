@@ -14,7 +14,7 @@ import numpy as np
 from peerrank import limits
 from peerrank.data.vocabulary import is_known_column_name
 from peerrank.io.options import ReadOptions
-from peerrank.io.parsing import Fault, check_line_lengths, check_table_size
+from peerrank.io.parsing import Fault, check_json_in_cells, check_line_lengths, check_table_size
 from peerrank.io.table.grid import HEADER_SEARCH_ROWS, build_table, find_header, find_header_row
 from peerrank.io.table.model import RawTable
 from peerrank.stats.arrays import Ids, Ints
@@ -43,6 +43,7 @@ def tables(name: str, text: str, options: ReadOptions) -> list[RawTable]:
     """Read the text of the file `name`. Return a list of its one table, or an empty list if the text is blank."""
     text = text.rstrip("\x1a\x00")  # Old programs end a table with Ctrl-Z or NUL, which is no part of its last cell.
     check_line_lengths(text)
+    check_json_in_cells(text)
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     if sep_line := _SEP_LINE.match(text):
         delimiter = sep_line[1]

@@ -45,7 +45,7 @@ function fileChanged({ name }) {
   return { code: "file_changed", message: `'${name}' has changed or moved since you chose it. Choose it again.` };
 }
 
-// A proxy refuses in plain text or HTML, and so does the server itself if an upload is far too large.
+// A proxy refuses in plain text or HTML.
 async function refusalOf(response) {
   const reply = await response.json().catch(() => null);
   if (reply?.error) return reply;
