@@ -24,6 +24,9 @@ class GatedChannel(HTTPChannel):
     `is_authorized` tells from a request's Authorization header whether its body may be stored.
     """
 
+    will_close: bool
+    """waitress sets this when it is about to close the connection of its own accord."""
+
     def __init__(self, *args: Any, is_authorized: Callable[[str], bool], **keywords: Any) -> None:
         self.is_authorized = is_authorized
         self.is_discarding = False
