@@ -51,7 +51,7 @@ PLAIN = {
     "cut.zip": "PK\x03\x04",
     "empty.txt": "",
 }
-PROVEN = ("label-studio", "prodigy", "toloka", "brat", "moodle", "preflib")
+PROVEN = ("label-studio", "prodigy", "toloka", "brat", "moodle", "preflib", "round")
 
 
 def claims(path):

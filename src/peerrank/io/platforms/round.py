@@ -87,9 +87,9 @@ def _add_scores(rows: Sequence[Record], origins: Sequence[Origin], form: Form) -
             form[name].details["aside"] = False
         for name in ("total", *criteria):
             if _is_by_staff(row):
-                form[name].add_gold(origin, row.score(name))
+                form[name].add_gold(origin, row.text(name))
             if not _is_by_staff(row) or (origin.task, origin.item) not in reviewed:
-                form[name].add(origin, row.score(name))
+                form[name].add(origin, row.text(name))
 
 
 def _add_rankings(rows: Sequence[Record], origins: Sequence[Origin], form: Form) -> None:
