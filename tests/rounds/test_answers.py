@@ -91,3 +91,17 @@ def test_requests_have_limits_of_size_and_of_rate(site):
     assert nested.status_code == 400
     statuses = [site.get("stu001", "home").status_code for _ in range(MAX_REQUESTS_PER_MINUTE + 1)]
     assert statuses[-2:] == [200, 429] and site.get("stu002", "home").status_code == 200
+
+
+def test_a_forgotten_tab_overwrites_neither_a_draft_nor_an_answer(site):
+    site.take("stu000")
+
+    def save(tab, loaded, text):
+        return site.post("stu000", "reviews/1/draft", draft=text, version=0, tab=tab, loaded=loaded).status_code
+
+    assert [save("A", 0, "Long"), save("A", 0, "Longer"), save("B", 0, "x")] == [200, 200, 422]
+    reloaded = site.take("stu000")
+    assert reloaded["draft"] == "Longer" and save("C", reloaded["draft_number"], "Longest") == 200
+    answers = [site.post("stu000", "reviews/1/answer", scores=[score, 4], version=0) for score in (8, 8, 2)]
+    assert [reply.status_code for reply in answers] == [200, 200, 422]
+    assert site.get("stu000", "reviews/1").json["review"]["answer"]["scores"] == [8, 4]

@@ -92,3 +92,14 @@ def test_once_there_is_a_fit_a_piece_is_paired_with_its_near_equal():
     simulation.state.n_answers[3] = 4
     simulation.estimates = Estimates(np.arange(10.0) ** 2, np.ones(10), np.full(10, 5), np.ones(10, dtype=int))
     assert {piece.id for piece in simulation.deal(simulation.state.members["mara"]).pieces} == {"e3", "e2"}
+
+
+@pytest.mark.parametrize(("size", "reviews"), [(5, 2), (6, 2), (7, 3), (12, 3)])
+def test_a_class_that_comes_one_at_a_time_meets_the_plan_exactly(size, reviews):
+    names = [f"s{number}" for number in range(size)]
+    for seed in range(30):
+        simulation = Simulation(names, dict.fromkeys(names, ()), np.random.default_rng(seed), reviews=reviews)
+        for reviewer in simulation.state.present("reviewer"):
+            for _ in range(reviews):
+                simulation.answer(simulation.deal(reviewer), scores=[50])
+        assert simulation.state.n_answers.tolist() == [reviews] * size

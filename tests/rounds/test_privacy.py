@@ -96,7 +96,7 @@ def test_the_order_of_comments_and_scores_is_not_that_of_their_writers(site):
     site.round.release()
     result = site.get("stu000", "home").json["result"]
     assert result["comments"] == sorted(result["comments"])
-    assert result["criteria"] == sorted(result["criteria"], reverse=True)
+    assert result["criteria"] == sorted(result["criteria"])
 
 
 def test_the_first_piece_dealt_does_not_follow_the_roster(open_site):
@@ -130,3 +130,7 @@ def test_other_sites_and_other_host_names_are_refused(site):
 
 def test_the_staffs_page_cannot_make_the_server_read_a_path(site, tmp_path):
     assert site.post("staff", "adjust", work=str(tmp_path / "handed-in")).status_code == 400
+
+
+def test_a_link_that_lost_its_last_slash_is_never_sent_on_to_plain_http(site):
+    assert site.client.get(site.path_of("stu000").rstrip("/")).location == site.path_of("stu000")

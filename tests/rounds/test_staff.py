@@ -265,3 +265,33 @@ def test_an_address_that_is_given_while_the_server_runs_works_at_once(site):
     assert site.client.post(site.path_of("stu000") + "next", json={}, headers=headers).status_code == 403
     site.round.links(url="https://reviews.example.org")
     assert site.client.post(site.path_of("stu000") + "next", json={}, headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize("rubric", ["", 'rubric = "rubric.csv"\n'])
+def test_in_a_course_a_second_look_replaces_the_work_and_keeps_the_reviewing(site, tmp_path, rubric):
+    site.do_all(but=["stu002"], comments=["Fair."])
+    site.round.release()
+    for item in ("stu001", "stu002"):
+        site.round.adjust(item=item, mark=[6, 3])
+    site.round.export(tmp_path)
+    make_roster().to_csv(tmp_path / "roster.csv", index=False)
+    RUBRIC.to_csv(tmp_path / "rubric.csv", index=False)
+    (tmp_path / "course.toml").write_text(
+        'roster = "roster.csv"\noverrides = "second_looks.csv"\n[[assignment]]\nname = "round"\n'
+        f'reviews = "reviews.csv"\nplan = "plan.csv"\nreview_share = 0.2\ncomments = "comment"\n{rubric}'
+    )
+    term = peerrank.course(tmp_path / "course.toml")
+    grades = term.grades.set_index("student")
+    expected = 0.8 * grades_of(site) + 0.2 * grades["reviewing"]
+    assert grades["grade"].to_dict() == pytest.approx(expected.to_dict(), abs=0.011) and expected["stu002"] == 48
+    term.save(tmp_path / "term")
+    assert "Fair." in (tmp_path / "term" / "students" / "stu001.html").read_text(encoding="utf-8")
+
+
+def test_reopening_brings_back_a_deadline_that_is_still_to_come(open_site):
+    site = open_site(deadline="2999-01-01T12:00:00+00:00")
+    planned = site.get("stu000", "home").json["deadline"]
+    site.do_all()
+    site.round.release()
+    site.round.adjust(reopen=True)
+    assert site.get("stu000", "home").json["deadline"] == planned

@@ -41,6 +41,8 @@ class Override(NamedTuple):
     """The file and line that it came from, for errors."""
     is_bare: bool
     """Whether it is a number that does not say what it is out of."""
+    is_for_work: bool
+    """Whether `grade` replaces only the mark for the work, so that the team's factor and the reviewing still count."""
 
 
 class _OverrideLine(NamedTuple):
@@ -55,6 +57,7 @@ class _OverrideLine(NamedTuple):
     """Out of 100, or NaN if the cell is no number. The same holds for `change`."""
     change: float
     is_bare: bool
+    is_for_work: bool
 
 
 def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
@@ -85,7 +88,8 @@ def read_overrides(path: Path, cohort: Cohort) -> dict[str, list[Override]]:
                     )
                 seen_changes.add(change)
             place = table.place(number)
-            overrides[assignment].append(Override(row, line.grade, line.change, line.reason, place, line.is_bare))
+            override = Override(row, line.grade, line.change, line.reason, place, line.is_bare, line.is_for_work)
+            overrides[assignment].append(override)
     return overrides
 
 
@@ -93,15 +97,24 @@ def _read_override_lines(table: RawTable) -> list[_OverrideLine]:
     students = table.texts(table.require("student"))
     assignments = table.texts(table.require("assignment"))
     reasons = table.texts(table.require("reason"))
-    if table.find("grade", "change") is None:
+    if table.find("grade", "change", "work") is None:
         table.require("grade")  # This stops with the usual message for a missing column.
-    blanks = [""] * len(table)
-    grade_texts = table.texts("grade") if table.has("grade") else blanks
-    change_texts = table.texts("change") if table.has("change") else blanks
-    grades, grade_is_bare = _read_out_of_100(table, "grade")
-    changes, change_is_bare = _read_out_of_100(table, "change")
-    is_bare = (grade_is_bare | change_is_bare).tolist()
-    return list(map(_OverrideLine, students, assignments, reasons, grade_texts, change_texts, grades, changes, is_bare))
+    columns = ("grade", "change", "work")
+    texts = {name: table.texts(name) if table.has(name) else [""] * len(table) for name in columns}
+    marks = {name: _read_out_of_100(table, name) for name in columns}
+    lines = []
+    for row, (student, assignment, reason) in enumerate(zip(students, assignments, reasons, strict=True)):
+        # A table that was made from grades.csv has `work` beside its `grade`, and there the grade is what is meant.
+        is_for_work = bool(texts["work"][row]) and not (texts["grade"][row] or texts["change"][row])
+        column = "work" if is_for_work else "grade"
+        grades, grade_is_bare = marks[column]
+        changes, change_is_bare = marks["change"]
+        is_bare = bool(grade_is_bare[row] or change_is_bare[row])
+        typed = (texts[column][row], texts["change"][row])
+        lines.append(
+            _OverrideLine(student, assignment, reason, *typed, grades[row], changes[row], is_bare, is_for_work)
+        )
+    return lines
 
 
 def _read_out_of_100(table: RawTable, column: str) -> tuple[list[float], Bools]:
@@ -139,7 +152,7 @@ def _find_fault(line: _OverrideLine, assignment_names: Mapping[str, str]) -> str
         known = listed(assignment_names.values(), 30)
         return f"there is no assignment {quoted(line.assignment)}. The assignments are {known}."
     if bool(line.grade_text) == bool(line.change_text):
-        return "give either a 'grade' or a 'change'."
+        return "give either a 'grade' or a 'change'. Or give only 'work', for a new mark for the work."
     if line.grade_text.startswith("+"):
         return f"{quoted(line.grade_text)} would become the whole grade. To add it, put it in the column 'change'."
     if not (0 <= line.grade <= 100 or abs(line.change) <= 100 or folded(line.grade_text) in _WORDS_FOR_EXCUSED):

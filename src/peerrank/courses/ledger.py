@@ -158,7 +158,7 @@ def _apply_overrides(
     rows = []
     for override in overrides:
         old_grade = grades[override.row]
-        exact_grade = _overridden_grade(old_grade, override, sheet)
+        exact_grade = _overridden_grade(old_grade, override, marks, sheet)
         # A frozen grade stays as it is, even if its override was rounded the other way when it was released.
         released_grade = np.nan if release is None else release.at[override.row, "grade"]
         new_grade = released_grade if is_rounding_of(released_grade, exact_grade) else round_half_up(exact_grade)
@@ -178,8 +178,11 @@ def _apply_overrides(
     return steps
 
 
-def _overridden_grade(old_grade: float, override: Override, sheet: MarkSheet) -> float:
+def _overridden_grade(old_grade: float, override: Override, marks: pd.DataFrame, sheet: MarkSheet) -> float:
     """Return the grade after one override, unrounded, or NaN if it excuses the student."""
+    if override.is_for_work:
+        remarked = marks.loc[[override.row]].assign(work=override.grade, in_doubt=False)
+        return float(_running_totals(remarked, sheet.assignment)["reviewing"].iloc[0])
     if np.isnan(override.change):
         return override.grade
     if np.isnan(old_grade):

@@ -20,6 +20,7 @@ from peerrank.data.context import TIME
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
 from peerrank.data.questions import ItemKey, Question, Rankings, Scores
+from peerrank.data.reading import NOT_USED
 from peerrank.errors import InputError
 from peerrank.grading.enrolment import name_owners
 from peerrank.grading.findings import QuestionResult
@@ -117,12 +118,29 @@ def read_reviews(assignment: Assignment) -> ReviewExport:
         options = with_saved_options(options)
     context = [TIME, assignment.comments] if assignment.comments else [TIME]
     with errors_under_key("reviews", assignment):
-        judgements = _select_task(as_judgements(assignment.reviews, options, context=context), assignment.name)
+        judgements = as_judgements(assignment.reviews, options, context=context)
+    if criteria := _list_unread_criteria(judgements, assignment, options):
+        options = replace(options, value=criteria)
+        with errors_under_key("reviews", assignment):
+            judgements = as_judgements(assignment.reviews, options, context=context)
+    with errors_under_key("reviews", assignment):
+        judgements = _select_task(judgements, assignment.name)
     total = judgements._total_question
     has_own_choice = assignment.rubric is not None or bool(options.value) or options.criteria == "sum"
     if not has_own_choice and any(question.name == total for question in judgements.questions):
         judgements = judgements.select([str(total)])
     return ReviewExport(judgements, options)
+
+
+def _list_unread_criteria(judgements: Judgements, assignment: Assignment, options: GradeOptions) -> tuple[str, ...]:
+    """Return the rubric's criteria if the reader passed over them all, as it does beside a total. Else return none."""
+    if assignment.rubric is None or options.value or options.ignore or options.reading is not None:
+        return ()
+    with errors_under_key("rubric", assignment):
+        rubric = _select_rubric_rows(read_rubric(assignment.rubric), assignment.name)
+    unread = {folded(use.column) for use in judgements.columns if use.role == NOT_USED}
+    names = tuple(dict.fromkeys(criterion.name for criterion in rubric))
+    return names if unread.issuperset(map(folded, names)) else ()
 
 
 def _select_task(judgements: Judgements, assignment_name: str) -> Judgements:

@@ -76,6 +76,9 @@ def create_private_app(module: str, list_origins: Callable[[], Sequence[str]]) -
     @app.after_request
     def restrict(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if response.location:
+            # Behind a proxy the scheme is unknown, and a redirect to plain HTTP would give the secret away.
+            response.location = urlsplit(response.location).path
         return response
 
     @app.errorhandler(HTTPException)

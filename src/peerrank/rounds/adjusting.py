@@ -39,6 +39,8 @@ def adjust_round(store: Store, options: AdjustOptions, by: str = DEFAULT_STAFF) 
     pieces, warnings = ([], []) if options.work is None else _store_late_work(store, Path(options.work), options)
     with store.writing():
         _change_deadline(store, options)
+        if pieces and store.state.release is not None:
+            raise InputError("The results are out, so nobody could review this work. Reopen the round first.")
         _change_people(store, options)
         warnings += record_pieces(store, pieces, always_replace=options.replace_work)
         _change_plan(store, options.reviews)
@@ -73,9 +75,8 @@ def _change_deadline(store: Store, options: AdjustOptions) -> None:
         store.record("close")
     if options.reopen:
         store.record("reopen")
-        deadline = state.settings.deadline
-        if options.deadline is None and deadline is not None and deadline <= clock.now():
-            store.record("settings", deadline=None)
+        planned = state.planned_deadline
+        store.record("settings", deadline=planned if planned is not None and planned > clock.now() else None)
     if options.deadline is None:
         return
     if state.release is not None:

@@ -117,10 +117,9 @@ class Round:
                 store.record("settings", public_url=parse_public_origin(options.url))
             for name in options.replace:
                 give_new_link(store, find_present_member(state, name).id)
-            origin = find_origin(state)
             staff = {member.id: link_of(state, member) for member in state.present("staff")}
-            is_local = origin.startswith(("http://127.", "http://localhost", "http://[::1]"))
-            links = Links(tabulate_links(state), staff, [notices.local_links(origin=origin)] if is_local else [])
+            people = tabulate_links(state)
+            links = Links(people, staff, _warn_of_links(people, find_origin(state)))
             if options.out is not None:
                 # If the file cannot be written, no link is replaced.
                 Path(options.out).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -189,3 +188,13 @@ class Round:
         'reviews.csv'
         """
         return save_files(Path(out), make_export(self._folder))
+
+
+def _warn_of_links(people: pd.DataFrame, origin: str) -> list[Notice]:
+    """Return a warning for each thing that would keep the links from reaching their people."""
+    warnings = []
+    if origin.startswith(("http://127.", "http://localhost", "http://[::1]")):
+        warnings.append(notices.local_links(origin=origin))
+    if without_email := people.loc[people["email"] == "", "student"].tolist():
+        warnings.append(notices.no_email(people=without_email))
+    return warnings

@@ -19,6 +19,8 @@ HOLD_SECONDS = 60 * 60
 """A review that has been under way for longer counts as abandoned, so its pieces go back to the pool."""
 REVIEWS_BEFORE_DOUBT = 2
 """With a cutoff, every piece gets this many reviews before any gets more."""
+LAST_FEW = 2
+"""When no more than this many other reviewers are still to be dealt work, the dealer looks at what they can take."""
 RANDOM_COMPARISONS = 4
 """A piece's first pairs are random. They link the pieces, and a fit of so few would say little."""
 PARTNER_LOAD_SLACK = 1
@@ -78,7 +80,7 @@ def choose_pieces(
     load = count_loads(state, now)
     estimates = estimates.extended_to(len(state.pieces))
     # Between equal loads, a piece whose reviews are only under way is the likelier to end up short.
-    by_need = np.lexsort((rng.random(len(load)), state.n_answers, load))
+    by_need = np.lexsort((rng.random(len(load)), state.n_answers, _count_last_chances(state, reviewer), load))
     by_need = by_need[available[by_need]]
 
     if settings.kind == "pairs":
@@ -90,6 +92,22 @@ def choose_pieces(
     else:
         chosen = by_need[: settings.pieces_per_review]
     return [state.pieces_in_order[position] for position in rng.permutation(chosen)]
+
+
+def _count_last_chances(state: State, reviewer: Member) -> Ints:
+    """Return how many of the last few reviewers could still take each piece, or zeros while more are to come.
+
+    The pieces that fewest can take go first. Otherwise the last reviewer may find only their own work still short.
+    """
+    to_come = [
+        member
+        for member in state.present("reviewer")
+        if member is not reviewer and len(member.reviews) < state.settings.share
+    ]
+    chances = np.zeros(len(state.pieces), dtype=np.int64)
+    for member in to_come if len(to_come) <= LAST_FEW else ():
+        chances += available_pieces(state, member)
+    return chances
 
 
 def _value_reviews_at_cutoff(estimates: Estimates, load: Ints, cutoff: float, is_marked: Bools) -> Floats:

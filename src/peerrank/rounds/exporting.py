@@ -111,7 +111,7 @@ def _tabulate_second_looks(state: State, fit: Fit) -> pd.DataFrame:
             reason = piece.reply or "Staff took a second look."
             authors = [author for author in state.authors_of(piece) if not author.is_dropped]
             rows += [(author.id, state.settings.title, f"{grade.score:g}/100", reason) for author in authors]
-    return pd.DataFrame(rows, columns=["student", "assignment", "grade", "reason"])
+    return pd.DataFrame(rows, columns=["student", "assignment", "work", "reason"])
 
 
 def _deal_what_is_owed(state: State, fit: Fit) -> None:

@@ -60,7 +60,7 @@ def author_named(*, names_by_file: Mapping[str, Sequence[str]]) -> str:
 @warning("work_unsearched")
 def work_unsearched(*, files: Sequence[str]) -> str:
     """Some files are pictures or scans, in which an author's name cannot be searched for. Look at them yourself."""
-    return f"{counted(len(files), 'file')} had no text in which to look for the author's name: {_in_full(files)}."
+    return f"{counted(len(files), 'file')} had no text in which to look for the author's name: {listed(files)}."
 
 
 @warning("work_kept")
@@ -100,6 +100,12 @@ def unknown_conflicts(*, names: Sequence[str]) -> str:
 def local_links(*, origin: str) -> str:
     """The links work only on the computer that serves the round. Give `--url` once it is behind HTTPS."""
     return f"These links start with {origin}, and work only on this computer. For other people, give --url."
+
+
+@warning("no_email")
+def no_email(*, people: Sequence[str]) -> str:
+    """The roster has no email address for some people, so a mail merge cannot send their links."""
+    return f"There is no email address for {counted(len(people), 'person', 'people')}: {listed(people)}."
 
 
 @warning("marks_unused")

@@ -1,7 +1,7 @@
 """The things that a round is made of. Times are in seconds since 1970."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from peerrank.report.rounding import round_half_up
 from peerrank.rounds.people import Person
@@ -155,6 +155,17 @@ class Answer(NamedTuple):
     """The place of each piece as it was shown, where 1 is best. It is empty with a rubric."""
     comments: tuple[str, ...]
     """A comment on each piece, which may be empty."""
+
+
+class Draft(NamedTuple):
+    """What stands in a review's form, and has not been sent."""
+
+    number: int = 0
+    """How many times it has been saved."""
+    tab: str = ""
+    """A random name for the browser's tab that saved it last."""
+    form: Any = None
+    """The form's contents, which only the page reads."""
 
 
 @dataclass

@@ -32,7 +32,7 @@ def release_round(store: Store) -> list[Notice]:
         assert result is not None
         grades = list_grades(state, result)
         pages = _make_pages(state, result)
-        ungraded = [piece.id for piece in state.pieces_in_play() if piece.id not in grades]
+        ungraded = [piece.id for piece in state.pieces_in_play() if piece.id not in grades and not piece.second_mark]
     with store.writing() as state:
         if state.evidence_version != evidence_version or state.release is not None:
             raise InputError("The round changed while it was being graded. Release it again.", code="round_changed")
@@ -72,10 +72,10 @@ def _make_pages(state: State, result: GradeResult) -> dict[str, Any]:
 
 
 def _list_criterion_scores(state: State, piece: Piece) -> list[list[float]]:
-    """Return each review's total and its scores of the criteria. The order, best first, gives no reviewer away."""
+    """Return each review's total and its scores of the criteria. The order, lowest first, gives no reviewer away."""
     given = [review.answer.scores for review in piece.reviews if review.answer and review.answer.scores]
     totals_first = [[state.settings.shown_total(scores), *scores] for scores in given]
-    return sorted(totals_first, reverse=True)
+    return sorted(totals_first)
 
 
 def _redact_comments(state: State) -> dict[str, dict[str, str]]:

@@ -25,7 +25,7 @@ def describe_plan(state: State) -> str:
         sentences.append("The work goes by the names of its files, and none of it is taken to be a judge's own.")
     planned = counted(settings.reviews, noun)
     if settings.cutoff is None:
-        sentences.append(f"Each piece gets {planned}, and each reviewer's share is {settings.share}.")
+        sentences.append(f"The plan is {planned} of each piece, and each reviewer's share is {settings.share}.")
     else:
         points = settings.cutoff / FULL_MARKS * sum(criterion.maximum for criterion in settings.criteria)
         is_sum_of_points = len({criterion.weight / criterion.maximum for criterion in settings.criteria}) == 1

@@ -9,7 +9,7 @@ from peerrank.errors import InputError
 from peerrank.rounds import clock
 from peerrank.rounds.answers import MAX_COMMENT_CHARACTERS, check_answer, check_text
 from peerrank.rounds.dealing import Estimates, can_help, choose_pieces
-from peerrank.rounds.records import Member, Review
+from peerrank.rounds.records import Draft, Member, Review
 from peerrank.rounds.shares import count_owed, may_do_extra
 from peerrank.rounds.state import State
 from peerrank.rounds.store import Store
@@ -51,21 +51,35 @@ def submit_answer(store: Store, review: Review, sent: dict[str, Any]) -> None:
     answer = check_answer(store.state.settings, len(review.pieces), sent)
     # This comes before the deadline's check, since a page may repeat an answer whose acknowledgement was lost.
     if answer == review.answer:
-        store.save_draft(review, None)
+        store.save_draft(review, Draft())
         return
     _check_may_answer(store.state, review)
+    _check_is_current(review, sent.get("version", review.n_versions))
     if review.n_versions >= MAX_VERSIONS:
         raise InputError(f"A review can be sent at most {MAX_VERSIONS} times.", code="over_limit")
     store.record("answer", review=review.id, **answer._asdict())
 
 
-def keep_draft(store: Store, review: Review, draft: Any, version: Any) -> None:
-    """Keep what stands in the form. A draft that was overtaken by an answer, as its `version` shows, is dropped."""
+def keep_draft(store: Store, review: Review, sent: dict[str, Any]) -> None:
+    """Keep the `draft` that a `tab` sent. Stop if that would overwrite what was typed in another since it `loaded`."""
     _check_may_answer(store.state, review)
-    if len(json.dumps(draft, ensure_ascii=False)) > _DRAFT_CHARACTERS_PER_PIECE * len(review.pieces):
+    _check_is_current(review, sent.get("version"))
+    form = sent.get("draft")
+    tab = ascii(sent.get("tab"))
+    if len(json.dumps([form, tab], ensure_ascii=False)) > _DRAFT_CHARACTERS_PER_PIECE * len(review.pieces):
         raise InputError("The draft is too long to keep. Please shorten it.", code="over_limit")
-    if version == review.n_versions:
-        store.save_draft(review, draft)
+    stored = store.load_draft(review)
+    if stored.form is not None and stored.tab != tab and stored.number != sent.get("loaded"):
+        raise InputError("You have typed in this review on another page. Reload to see that.", code="round_changed")
+    store.save_draft(review, Draft(stored.number + 1, tab, form))
+
+
+def _check_is_current(review: Review, version_seen: Any) -> None:
+    """Stop unless the page has seen the review's latest answer. A forgotten tab must not overwrite it."""
+    if version_seen != review.n_versions:
+        raise InputError(
+            "You have sent this review since this page was loaded. Reload to see it.", code="round_changed"
+        )
 
 
 def count_skips_left(reviewer: Member) -> int:

@@ -60,7 +60,7 @@ def check_plan(state: State) -> None:
         most = min(n_possible[piece.position] for piece in short)
         raise InputError(
             f"{listed(piece.id for piece in short)} cannot get {settings.reviews} reviews, as nobody reviews their own "
-            f"or their group's work. The most is {most}. Lower --reviews, or add reviewers.",
+            f"or their group's work. The most is {most}. Lower --reviews, or add reviewers or work.",
             code="too_few_raters",
         )
 

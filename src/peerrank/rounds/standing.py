@@ -129,7 +129,7 @@ def list_regrades(state: State, fit: Fit) -> list[Row]:
     """Return the pieces that staff should mark next, as `grade --regrade` chooses them. A release ends the list."""
     if state.release is not None:
         return []
-    unmarked = {piece.id for piece in state.pieces_in_play() if piece.staff_mark is None}
+    unmarked = {piece.id for piece in state.pieces_in_play() if piece.mark is None}
     return [row for row in fit.regrade if row["item"] in unmarked]
 
 

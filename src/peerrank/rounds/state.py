@@ -55,6 +55,8 @@ class State:
         self.evidence_version = 0
         """The latest event that could change a grade."""
         self.settings = Settings()
+        self.planned_deadline: float | None = None
+        """The deadline that staff last set, which closing early does not change."""
         self.members: dict[str, Member] = {}
         self.secrets: dict[str, str] = {}
         """The secret in the link of everyone who has one, by id."""
@@ -131,6 +133,7 @@ class State:
     def _on_settings(self, **changes: Any) -> None:
         if "criteria" in changes:
             changes["criteria"] = tuple(Criterion(*criterion) for criterion in changes["criteria"])
+        self.planned_deadline = changes.get("deadline", self.planned_deadline)
         self.settings = replace(self.settings, **changes)
 
     def _on_person(self, role: Role, conflicts: list[str], other_ids: list[str], **details: str) -> None:

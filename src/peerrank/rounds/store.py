@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from peerrank.hosting.database import StoredFormat, create_tables, protect_table
 from peerrank.rounds import clock
-from peerrank.rounds.records import Review, StoredFile
+from peerrank.rounds.records import Draft, Review, StoredFile
 from peerrank.rounds.state import Event, State
 
 FORMAT = StoredFormat(
@@ -32,7 +32,9 @@ CREATE TABLE pages (
     id INTEGER PRIMARY KEY, release INTEGER NOT NULL REFERENCES events, piece TEXT NOT NULL, page TEXT NOT NULL,
     UNIQUE (release, piece)
 );
-CREATE TABLE drafts (review INTEGER PRIMARY KEY, version INTEGER NOT NULL, draft TEXT NOT NULL);
+CREATE TABLE drafts (
+    review INTEGER PRIMARY KEY, version INTEGER NOT NULL, number INTEGER NOT NULL, tab TEXT NOT NULL, form TEXT NOT NULL
+);
 """
 
 
@@ -101,16 +103,16 @@ class Store:
         for event_id, at, kind, details in rows.fetchall():
             self.state.apply(Event(event_id, at, kind, json.loads(details)))
 
-    def save_draft(self, review: Review, draft: Any) -> None:
+    def save_draft(self, review: Review, draft: Draft) -> None:
         """Keep what stands in a review's form, until the next answer to it."""
-        row = (review.id, review.n_versions, json.dumps(draft))
-        self._database.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?)", row)
+        row = (review.id, review.n_versions, draft.number, draft.tab, json.dumps(draft.form))
+        self._database.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)", row)
 
-    def load_draft(self, review: Review) -> Any:
-        """Return the draft that was saved since the review's latest answer, or None."""
-        query = "SELECT draft FROM drafts WHERE review = ? AND version = ?"
+    def load_draft(self, review: Review) -> Draft:
+        """Return the draft that was saved since the review's latest answer, or an empty one."""
+        query = "SELECT number, tab, form FROM drafts WHERE review = ? AND version = ?"
         row = self._database.execute(query, (review.id, review.n_versions)).fetchone()
-        return row and json.loads(row[0])
+        return Draft() if row is None else Draft(row[0], row[1], json.loads(row[2]))
 
     def save_pages(self, release: int, pages: Mapping[str, Any]) -> None:
         """Keep what each piece's authors are shown in this release."""

@@ -61,10 +61,10 @@ def make_reviewer_routes(store: Store, background: Background) -> Blueprint:
             if action == "answer":
                 reviewing.submit_answer(store, review, body)
             elif action == "draft":
-                reviewing.keep_draft(store, review, body.get("draft"), body.get("version"))
+                reviewing.keep_draft(store, review, body)
             else:
                 reviewing.skip(store, review)
-            return {"version": review.n_versions}
+            return {}
 
     @routes.get("/reviews/<int:number>/work/<int:shown>/<int:file>")
     @routes.get("/reviews/<int:number>/work/<int:shown>/<int:file>/<int:page>")
@@ -126,11 +126,13 @@ def _describe_home(store: Store, member: Member) -> Reply:
 
 
 def _describe_review(store: Store, review: Review) -> Reply:
+    draft = store.load_draft(review)
     return {
         "number": [dealt.id for dealt in review.reviewer.reviews].index(review.id) + 1,
         "files": [len(piece.files) for piece in review.pieces],
         "answer": review.answer and review.answer._asdict(),
-        "draft": store.load_draft(review),
+        "draft": draft.form,
+        "draft_number": draft.number,
         "version": review.n_versions,
     }
 

@@ -15,6 +15,7 @@ from peerrank.rounds.site.background import Background
 from peerrank.rounds.site.gate import Gate, read_body
 from peerrank.rounds.site.reviewer import Reply, describe_form
 from peerrank.rounds.site.showing import find_file, show
+from peerrank.rounds.standing import Fit
 from peerrank.rounds.state import State
 from peerrank.rounds.store import Store
 
@@ -104,7 +105,7 @@ def _describe_overview(state: State, background: Background) -> Reply:
         "has_separate_judges": bool(state.present("author")),
         "deadline": state.settings.deadline,
         "is_fit_stale": state.release is None and fit.evidence_version != state.evidence_version,
-        "is_relative": fit.is_relative if state.release is None else state.release.is_relative,
+        "is_relative": _has_relative_scores(state, fit),
         "warnings": [*failures, *fit.warnings],
         "positions": [[piece.id, piece.position] for piece in state.pieces.values()],
         "people": standing.list_people(state),
@@ -113,6 +114,12 @@ def _describe_overview(state: State, background: Background) -> Reply:
         "regrade": standing.list_regrades(state, fit),
         "requests": standing.list_requests(state),
     }
+
+
+def _has_relative_scores(state: State, fit: Fit) -> bool:
+    if state.release is not None:
+        return state.release.is_relative
+    return fit.is_relative if fit.grades else state.settings.kind != "rubric"
 
 
 def _describe_piece(state: State, piece: Piece) -> Reply:

@@ -9,6 +9,7 @@ const MAX_KEEPALIVE_CHARACTERS = 15000; // A request can outlive its page only i
 // Save `readDraft()` soon after each change to the form, and say in `status` how that went. The result's `finish`
 // saves any last change or fails, and its `discard` does neither. Both end the watching.
 export function watchDraft(form, review, readDraft, status) {
+  const tab = Math.random().toString(36); // The server keeps two tabs from overwriting each other.
   let timer = null;
   let isChanged = false;
   let saving = Promise.resolve();
@@ -17,12 +18,11 @@ export function watchDraft(form, review, readDraft, status) {
   async function saveNow() {
     if (!isChanged) return;
     isChanged = false;
-    const body = { draft: readDraft(), version: review.version };
+    const body = { draft: readDraft(), version: review.version, tab, loaded: review.draft_number };
     const keepalive = JSON.stringify(body).length < MAX_KEEPALIVE_CHARACTERS;
     try {
-      const reply = await (await send(`reviews/${review.number}/draft`, body, { keepalive })).json();
-      if (reply.version !== review.version) status.textContent = "You sent this from another page. Reload to see it.";
-      else if (!isChanged) status.textContent = "Draft saved.";
+      await send(`reviews/${review.number}/draft`, body, { keepalive });
+      if (!isChanged) status.textContent = "Draft saved.";
     } catch (error) {
       status.textContent = `Your draft is not saved. ${error.message}`;
       noteChange(RETRY_MILLISECONDS);

@@ -56,7 +56,7 @@ function makeReview(home, review) {
   const parts = makeReviewForm(home, review, actions);
 
   async function sendAnswer() {
-    await ask(`reviews/${review.number}/answer`, parts.answer());
+    await ask(`reviews/${review.number}/answer`, { ...parts.answer(), version: review.version });
     draft.discard();
     await goToNext();
     showSuccess(`Your ${home.noun} is saved.`);

@@ -97,7 +97,7 @@ function makeResults(overview) {
   );
 }
 
-function makeSteps({ stage, progress, noun }, reload) {
+function makeSteps({ stage, progress, noun, items }, reload) {
   const when = element("input", { type: "datetime-local", required: true });
 
   async function adjust(changes, success) {
@@ -119,7 +119,9 @@ function makeSteps({ stage, progress, noun }, reload) {
 
   async function release() {
     const owed = progress.owed ? ` ${counted(progress.owed, noun)} will never be done.` : "";
-    const consequence = `Reviewing closes, and each author sees their result and the comments that you have not hidden.${owed}`;
+    const unreviewed = items.filter((row) => !row.reviews && row.staff_grade === null).length;
+    const ungraded = unreviewed ? ` ${counted(unreviewed, "piece")} will get no grade, for lack of a review or a mark.` : "";
+    const consequence = `Reviewing closes, and authors see their results and the comments that you have not hidden.${owed}${ungraded}`;
     if (!(await confirmStep("Release", consequence))) return;
     showSuccess("Grading the round…");
     const { warnings } = await ask("release", {});
