@@ -17,6 +17,26 @@ FLAG_OR_PATTERN = re.compile(
 )
 
 
+def drop_on(target, *paths):
+    """Drop files from the disk on an element."""
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    data = {"items": [], "files": [str(Path(path).absolute()) for path in paths], "dragOperationsMask": 1}
+    session = target.page.context.new_cdp_session(target.page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": box["x"] + 9, "y": box["y"] + 9, "data": data})
+    session.detach()
+
+
+def tab_to(page, text):
+    """Press Tab until the focus is on a control whose label, or whose own text, starts with this text."""
+    for _ in range(80):
+        page.keyboard.press("Tab")
+        if page.evaluate("(document.activeElement.labels?.[0] ?? document.activeElement).textContent").startswith(text):
+            return
+    pytest.fail(f"Tab never reaches {text}")
+
+
 class App:
     def __init__(self, page, url):
         self.page = page
@@ -40,13 +60,7 @@ class App:
 
     def drop(self, *paths):
         """Drop files from the disk on the page's title, which is beside every field."""
-        self.page.evaluate("scrollTo(0, 0)")
-        box = self.page.locator("h1").bounding_box()
-        data = {"items": [], "files": [str(Path(path).absolute()) for path in paths], "dragOperationsMask": 1}
-        session = self.page.context.new_cdp_session(self.page)
-        for step in ("dragEnter", "dragOver", "drop"):
-            session.send("Input.dispatchDragEvent", {"type": step, "x": box["x"] + 9, "y": box["y"] + 9, "data": data})
-        session.detach()
+        drop_on(self.page.locator("h1"), *paths)
         self.settle(paths[0])
 
     def settle(self, path=""):

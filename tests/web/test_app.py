@@ -14,7 +14,7 @@ from bench.simulate import simulate_class
 from peerrank.data.reading import Layout
 from peerrank.io.roles import ROLES
 from peerrank.web.tasks import offered_options, takes_file
-from tests.web.browsing import App, expect
+from tests.web.browsing import App, expect, tab_to
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("beside_examples")]
 
@@ -42,14 +42,6 @@ def write(name, text):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text(text, encoding="utf-8")
     return name
-
-
-def tab_to(page, text):
-    for _ in range(40):
-        page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.textContent").startswith(text):
-            return
-    pytest.fail(f"Tab never reaches {text}")
 
 
 # The jobs
@@ -159,17 +151,13 @@ def test_models_are_ticked_where_the_file_has_some(app):
     app.check_that_no_flag_shows()
 
 
-def test_the_term_is_mounted_once_and_gets_the_dropped_files(app):
-    stand_in = """export function mountTerm(container) {
-        container.append("mounted;");
-        return { addFiles: (files) => container.append(files.map((file) => file.name).join()) };
-    }"""
-    app.page.route("**/term.js", lambda route: route.fulfill(body=stand_in, content_type="text/javascript"))
-    app.open("Run a term")
-    app.page.go_back()
-    app.open("Run a term")
-    app.drop(ESSAYS, RUBRIC)
-    expect(app.screen).to_have_text("mounted;essay1.csv,rubric.csv")
+def test_a_decimal_comma_is_read_and_the_result_names_unused_files(app):
+    app.drop("examples/pairs/round1.csv", "examples/course/plan1.csv")
+    app.screen.get_by_label("Mean", exact=True).fill("70")
+    app.field("Standard deviation").fill("7,5")
+    app.run()
+    expect(app.command).to_contain_text("--curve 70,7.5")
+    expect(app.screen.locator(".result")).to_contain_text("This result does not use 'plan1.csv'.")
 
 
 # The reading
@@ -387,6 +375,15 @@ def test_a_wrong_token_is_called_wrong(page):
             page.keyboard.press("Enter")
         expect(app.read_as).to_contain_text("184 judgements")
 
+        # The term uses the same token, and its request goes on by itself once that is given.
+        page.get_by_label("Token").evaluate("field => field.value = ''")
+        app.open("Choose another job")
+        app.open("Run a term")
+        app.field("Roster").set_input_files(GRADEBOOK)
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.locator("#term-list-gradeHeadings")).to_contain_text("Essay 1 (4411)")
+
 
 def test_only_cancelling_a_run_stops_a_worker(app, server):
     server.await_idle(1)
@@ -450,3 +447,17 @@ def test_no_message_of_the_source_keeps_a_flag(app, root):
     assert [text for text in app.page.evaluate(script, texts) if re.search("--[a-z]", text)] == []
     kept = "The rater's item '--gold' is odd."
     assert app.page.evaluate(script, [kept, "top (--top) must be 1."]) == [kept, "“Top places” must be 1."]
+
+
+def test_the_terms_messages_name_its_fields_and_keep_the_users_text(app):
+    script = """async (texts) => {
+        const [{ inAppWords }, { JOBS }] = [await import("./assets/messages.js"), await import("./assets/jobs.js")];
+        return texts.map((text) => inAppWords(text, JOBS.term));
+    }"""
+    reworded = {
+        "Give the key 'scale', such as scale = [0, 25].": "Give “Range of scores”, such as 0 to 25.",
+        "Give options = { curve = [70, 10] }.": "Give 70, 10 under “Curve”.",
+        "5 is outside --scale 0,4.": "5 is outside “Range of scores” 0 to 4.",
+        "'weight = 2' and 'a --gold b' are odd.": "'weight = 2' and 'a --gold b' are odd.",
+    }
+    assert app.page.evaluate(script, list(reworded)) == list(reworded.values())

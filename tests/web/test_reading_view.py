@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
         ("examples/tickets/labels.csv", "export", "labels"),
         ("formats/tables/wide.csv", "export", None),
         ("formats/canvas/peer_reviews.json", "export", None),
+        ("examples/course/course.toml", "term", None),
         ("examples/course/rubric.csv", "rubric", None),
         ("examples/assign/roster.csv", "roster", None),
         ("examples/assign/reviewers.csv", "roster", None),
@@ -37,6 +38,11 @@ def test_a_file_is_recognised_without_its_name(sample, kind, holds, tmp_path):
     recognised = recognise(str(shutil.copy(ROOT / sample, tmp_path / f"file{Path(sample).suffix}")))
     assert recognised.kind == kind
     assert holds in (None, recognised.holds)
+
+
+@pytest.mark.parametrize(("folder", "kind"), [("examples/course", "term"), ("examples/pairs", "export")])
+def test_a_zip_is_a_term_only_if_it_has_a_policy(folder, kind, tmp_path):
+    assert recognise(shutil.make_archive(tmp_path / "file", "zip", ROOT / folder)).kind == kind
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "formats/tables").glob("*.*")), ids=lambda path: path.name)

@@ -9,27 +9,16 @@ from pathlib import Path
 import pytest
 
 import peerrank
+from tests.web.browsing import App, drop_on, expect, tab_to
 from tests.web.sample_requests import TERM, zipped
 from tests.web.test_course import BY_HAND, SMALL, files_in, unzipped
 
 pytestmark = pytest.mark.browser
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=120_000)
-
-
-def mount_term(page, url=None):
-    """Go to the app, unless the page is there already, and choose the job."""
-    if url:
-        page.goto(url)
-    page.locator("body[data-ready]").wait_for()
-    page.get_by_role("link", name="Run a term").click()
-    expect(page.locator(".term-field").first).to_have_css("display", "grid")
 
 
 @pytest.fixture
 def app(page, server):
-    page.set_default_timeout(120_000)
-    mount_term(page, server.url)
+    App(page, server.url).open("Run a term")
     return page
 
 
@@ -48,15 +37,17 @@ def give(within, label, name, content=None):
         expect(within.locator(".term-file", has_text=name)).to_be_visible()
 
 
-def drop(app, files):
-    app.evaluate(
-        """(files) => {
-          const dataTransfer = new DataTransfer();
-          for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-          document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-        }""",
-        [[name, list(content)] for name, content in files.items()],
-    )
+@pytest.fixture
+def drop(app, tmp_path_factory):
+    """A function that drops files, given by name and content, on an element or else on the page's title."""
+
+    def drop_files(files, target=None):
+        folder = tmp_path_factory.mktemp("dropped")
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        drop_on(target or app.locator("h1"), *(folder / name for name in files))
+
+    return drop_files
 
 
 def open_term(app, members):
@@ -108,7 +99,7 @@ def fill_essay(card, number):
     field(card, "Deadline for reviews").fill({1: "2030-02-15T17:00", 2: "2030-03-01T17:00"}[number])
 
 
-def test_two_weeks_of_a_term_give_the_files_of_the_command(app, server, cli, root, tmp_path, monkeypatch):
+def test_two_weeks_of_a_term_give_the_files_of_the_command(app, drop, server, cli, root, tmp_path, monkeypatch):
     give(app, "Roster", "gradebook-export.csv")
     press(app, "Add an assignment")
     give(assignment(app, 0), "Reviews", "essay1.csv")
@@ -122,10 +113,9 @@ def test_two_weeks_of_a_term_give_the_files_of_the_command(app, server, cli, roo
 
     # A week later, the page starts with nothing. A review of the first essay has changed meanwhile.
     app.evaluate("addEventListener('pagehide', () => sessionStorage.clear())")
-    mount_term(app, server.url)
-    expect(app.locator("details.term-card")).to_have_count(0)
-    drop(app, {"term.zip": first_zip, "essay2.csv": TERM["essay2.csv"]})
-    field(app, "What is essay2.csv?").select_option(label="A new assignment, Reviews")
+    App(app, server.url)
+    assert app.evaluate("sessionStorage.getItem('peerrank-term')") is None
+    drop({"term.zip": first_zip, "essay2.csv": TERM["essay2.csv"]})
     press(app, "Put it there: essay2.csv")
     fill_essay(assignment(app, 1), 2)
     give(assignment(app, 0), "Reviews", "later.csv", TERM["essay1.csv"].replace(b"s28,s10,7,8,3,2", b"s28,s10,1,1,1,1"))
@@ -141,14 +131,15 @@ def test_two_weeks_of_a_term_give_the_files_of_the_command(app, server, cli, roo
     grade(app)
 
     expect(app.frame_locator(".term-result iframe").get_by_role("heading", level=1)).to_be_visible()
-    results = unzipped(download(app, "All results"))
+    results = unzipped(download(app, "Download everything"))
     now = grades_of(results["grades.csv"], "Essay 1")
     assert float(now.pop("s04")) == pytest.approx(float(released.pop("s04")) + 6)
     assert now == released
     assert b"s10,Essay 1" in results["changes.csv"]
     assert download(app, "Upload file for the gradebook") == results["upload.csv"]
     assert unzipped(download(app, "Students' pages")) == {k: v for k, v in results.items() if k.startswith("students/")}
-    assert not re.search(r"key '|\w = ", app.locator(".term-result .warnings").inner_text())
+    for shown in (app.locator(".term-result"), app.frame_locator(".term-result iframe").locator("main")):
+        assert not re.search(r"key '|\w = ", shown.inner_text())
 
     monkeypatch.chdir(tmp_path)
     for name, content in unzipped(download(app, "Save the term as a zip")).items():
@@ -180,7 +171,6 @@ def test_failures_name_their_field_and_choices_survive_them_and_the_back_button(
 
     app.goto(f"{server.url.rstrip('/')}/health")
     app.go_back()
-    mount_term(app)
     expect(field(assignment(app, 0), "Weight in the total")).to_have_value("3")
     grade(app)
     assert b"s04,First essay,,5/100" in unzipped(download(app, "Save the term as a zip"))["overrides.csv"]
@@ -202,12 +192,27 @@ def test_an_unclear_export_is_read_by_taking_up_a_suggestion(app):
     expect(app.get_by_role("heading", name="The term is graded")).to_be_visible()
 
 
-def tab_to(app, name):
-    for _ in range(80):
-        app.keyboard.press("Tab")
-        if app.evaluate("(document.activeElement.labels?.[0] ?? document.activeElement).textContent") == name:
-            return
-    pytest.fail(f"Tab never reaches {name}")
+def test_dropped_files_go_to_the_picker_under_them_or_are_offered_a_place(app, drop):
+    drop({"picture.png": b"\x89PNG\r\n\x1a\n" + bytes(range(256))}, field(app, "Roster"))
+    message = app.locator(".term [role=alert] li")
+    expect(message).to_contain_text("Roster: picture.png")
+    expect(message).not_to_contain_text("Saved reading")
+
+    # The roster takes one file, so these wait. A place that the user chose outlasts the placing of the others.
+    names = ["gradebook-export.csv", "essay1.csv", "rubric.csv", "team-marks.csv"]
+    drop({name: TERM[name] for name in names}, field(app, "Roster"))
+    field(app, "What is team-marks.csv?").select_option(label="A new assignment, Your marks")
+    for name in names:
+        press(app, f"Put it there: {name}")
+    expect(app.locator(".term-file")).to_have_text(names)
+    expect(field(assignment(app, 1), "Graded by")).to_have_value("staff")
+
+    drop({"a.zip": zipped(TERM), "b.zip": zipped(TERM)})
+    expect(message).to_contain_text("Open one at a time")
+    drop({"plan1.csv": TERM["plan1.csv"]})
+    expect(field(app, "What is plan1.csv?")).to_have_value("")
+    open_term(app, TERM)
+    assert failure(app).startswith("plan1.csv: Put this file in its place")
 
 
 def test_a_policy_written_by_hand_is_edited_by_keyboard_on_a_narrow_phone(app):

@@ -1,6 +1,7 @@
-"""Tell the app what each dropped file is, by giving it to the project's readers. A file's name plays no part."""
+"""Tell the app what each dropped file is, by giving it to the readers. Of its name, only the ending counts."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -22,9 +23,11 @@ from peerrank.io.reading_file import load_reading
 from peerrank.io.reliabilities import read_reliabilities
 from peerrank.io.roster import read_roster
 from peerrank.io.table import RawTable, read_table
+from peerrank.web.term.upload import read_upload
 
-Kind = Literal["export", "answers", "roster", "rubric", "reliabilities", "reading", "table", "unreadable"]
-"""`answers` are those of one person who is not named, and a `table` is one that no reader knows."""
+Kind = Literal["export", "answers", "roster", "rubric", "reliabilities", "reading", "term", "table", "unreadable"]
+"""`answers` are those of one person who is not named, a `term` is a policy or a zip that has one, and a `table` is
+one that no reader knows."""
 Read = TypeVar("Read")
 
 
@@ -51,6 +54,8 @@ def recognise(path: str) -> Recognised:
     """Tell what the file seems to be. The strictest readers are asked first."""
     if _attempt(load_reading, path) is not None:
         return Recognised("reading")
+    if _attempt(read_upload, [path]) is not None:
+        return Recognised("term")
     if _attempt(read_rubric, path) is not None:
         return Recognised("rubric")
     message = ""
@@ -103,8 +108,8 @@ def _read_as_offered(path: str, stop: InputError) -> Judgements | None:
     """Read the file under the first offer of a stop. One that finds no raters would fit any list, so it is no sign."""
     if not stop.suggestions:
         return None
-    judgements = read(path, **stop.suggestions[0]["options"])
-    return None if _is_by_one_unnamed_rater(judgements) else judgements
+    judgements = _attempt(partial(read, **stop.suggestions[0]["options"]), path)
+    return None if judgements is None or _is_by_one_unnamed_rater(judgements) else judgements
 
 
 def _shows_reviewing(question: Question) -> bool:

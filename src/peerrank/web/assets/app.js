@@ -2,13 +2,14 @@
 import { byId, element } from "./dom.js";
 import { mountJob } from "./job.js";
 import { JOBS, jobFor } from "./jobs.js";
-import { recall, remember } from "./memory.js";
+import { recallJobs, rememberJobs } from "./memory.js";
 import { problemBox } from "./messages.js";
 import { recogniseFiles } from "./server.js";
+import { mountTerm } from "./term.js";
 
 // What the user has chosen in each job, by the job's name.
-const states = recall();
-// The screen of each job that has been opened: its `container`, and a promise of the object that takes its files.
+const states = recallJobs();
+// The screen of each job that has been opened: its `container`, and `addFiles` and `placeFiles` to give it files.
 const screens = new Map();
 
 function currentJob() {
@@ -21,21 +22,21 @@ function screenOf(name) {
   if (!screens.has(name)) {
     const container = element("div", { id: `job-${name}` });
     byId("screens").append(container);
-    screens.set(name, { container, mounted: mount(name, container) });
+    screens.set(name, { container, ...mount(name, container) });
   }
-  return screens.get(name).mounted;
+  return screens.get(name);
 }
 
-async function mount(name, container) {
-  if (name === "term") return (await import("./term.js")).mountTerm(container);
+function mount(name, container) {
+  if (name === "term") return mountTerm(container);
   states[name] ??= { files: [], options: {} };
-  return mountJob(container, JOBS[name], states[name], { onChange: () => remember(states), openJob });
+  return mountJob(container, JOBS[name], states[name], { onChange: () => rememberJobs(states), openJob });
 }
 
 function showCurrentJob() {
   const name = currentJob();
   byId("failure").replaceChildren();
-  if (name) screenOf(name).catch(showFailure);
+  if (name) screenOf(name);
   for (const [screenName, { container }] of screens) container.hidden = screenName !== name;
   byId("start").hidden = Boolean(name);
   byId("job-heading").hidden = !name;
@@ -44,17 +45,17 @@ function showCurrentJob() {
 }
 
 // Go to a job, and give it files that have been recognised already.
-async function openJob(name, recognised) {
+function openJob(name, recognised) {
   location.hash = name;
-  (await screenOf(name)).placeFiles(recognised);
+  screenOf(name).placeFiles(recognised);
 }
 
 async function takeDroppedFiles(files) {
-  if (currentJob()) return (await screenOf(currentJob())).addFiles(files);
+  if (currentJob()) return screenOf(currentJob()).addFiles(files);
   byId("start-status").textContent = "Looking at the files…";
   const recognised = await recogniseFiles(files);
   byId("start-status").textContent = "";
-  await openJob(jobFor(recognised.entries), recognised);
+  openJob(jobFor(recognised.entries), recognised);
 }
 
 // This is the last resort, for a fault of the page itself.
@@ -84,7 +85,8 @@ document.ondragover = (event) => {
 document.ondragleave = () => document.body.classList.remove("dragging");
 document.ondrop = (event) => {
   document.body.classList.remove("dragging");
-  if (!event.dataTransfer.files.length) return;
+  // A field that takes the files for itself has prevented the default already.
+  if (event.defaultPrevented || !event.dataTransfer.files.length) return;
   event.preventDefault();
   takeDroppedFiles([...event.dataTransfer.files]);
 };

@@ -41,6 +41,9 @@ export async function isReadable(file) {
   }
 }
 
+// A reply carries its files as base64.
+export const decodeBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+
 function fileChanged({ name }) {
   return { code: "file_changed", message: `'${name}' has changed or moved since you chose it. Choose it again.` };
 }

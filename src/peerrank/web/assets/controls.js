@@ -1,5 +1,6 @@
 // Build the control for one setting. `onChange` gets its value, or undefined when it is back at its default.
 import { element, menu } from "./dom.js";
+import { numberOrText } from "./numbers.js";
 import { allowedWords, memberOf, typesOf } from "./schema.js";
 import { choiceText, SETTINGS } from "./settings.js";
 
@@ -82,7 +83,4 @@ function textBox(name, schema, value, onChange) {
 
 const takesOnlyNumbers = (schema) => typesOf(schema).every(({ type }) => type === "number" || type === "integer");
 
-// Whatever is not a number stays text, for the server to refuse by name.
-function parse(text, schema) {
-  return takesOnlyNumbers(schema) && text && Number.isFinite(Number(text)) ? Number(text) : text;
-}
+const parse = (text, schema) => (takesOnlyNumbers(schema) ? numberOrText(text) : text);

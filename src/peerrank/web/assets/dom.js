@@ -19,11 +19,15 @@ export function warningList(warnings) {
   return warningBox("Check before you rely on this", element("ul", {}, ...items));
 }
 
-// Show these files as the choice of a file input.
-export function setFiles(input, files) {
-  const transfer = new DataTransfer();
-  for (const file of files) transfer.items.add(file);
-  input.files = transfer.files;
+// Open whatever hides the control with this id, and give it the focus.
+export function goTo(id) {
+  const control = byId(id);
+  // A summary is in view even while its own <details> is closed.
+  const start = control?.tagName === "SUMMARY" ? control.parentElement : control;
+  for (let node = start?.parentElement; node; node = node.parentElement) {
+    if (node.tagName === "DETAILS") node.open = true;
+  }
+  control?.focus();
 }
 
 export function button(text, onclick, properties = {}) {

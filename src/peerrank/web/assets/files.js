@@ -84,8 +84,9 @@ export function filesStep(job, entries, { onChange, openJob }) {
     return element("li", {}, label, uses, button("Remove", remove, { ariaLabel: `Remove ${name}` }));
   }
 
-  function remarkOn({ use, message, renamedFrom, isMissing }) {
+  function remarkOn({ use, kind, message, renamedFrom, isMissing }) {
     if (isMissing) return "Choose this file again. The browser kept only its name.";
+    if (!use && kind === "term") return `This is a saved term, which “${JOBS.term.title}” opens.`;
     if (!use) return message ? inAppWords(message, job) : "To use this file, say what it is.";
     return renamedFrom ? `Renamed from ${renamedFrom}, since another file has that name.` : "";
   }
@@ -97,7 +98,7 @@ export function filesStep(job, entries, { onChange, openJob }) {
     if (isSuited || !entries.length || missingFiles(entries).length) return [];
     const missing = main ? `'${main.file.name}' holds ${main.holds}.` : missingInput(job);
     const other = jobFor(main ? [main] : entries);
-    const isKnown = entries.some(({ kind }) => ["export", "answers", "roster"].includes(kind));
+    const isKnown = entries.some(({ kind }) => ["export", "answers", "roster", "term"].includes(kind));
     if (JOBS[other] === job || !isKnown) return [missing];
     const wanted = entries.filter(({ use }) => use || !main).map((entry) => ({ ...entry, use: "" }));
     return [missing, button(`${JOBS[other].title} instead`, () => openJob(other, { entries: wanted, problems: [] }))];

@@ -32,7 +32,7 @@ export function mountJob(container, job, state, { onChange, openJob }) {
   );
   const files = filesStep(job, state.files, { onChange: filesChanged, openJob });
   const reading = readingStep(job, state, readingForm, { onChange: readAgain, onRead, onAccept });
-  const run = runner();
+  const run = runner(element("button", { className: "main" }, "Run"));
   const trouble = element("div", { role: "alert" });
   const settings = element(
     "form",

@@ -1,4 +1,4 @@
-// The jobs that the page offers. Besides its words, each has:
+// The jobs that the page offers. The term has a screen of its own. Besides its words, each other job has:
 //   task      the server's route that does it
 //   uses      what a file can be in it, by the name of the request's part. "file" is the main input.
 //   usual     the settings that are shown at once
@@ -72,6 +72,7 @@ export const readsJudgements = (job) => job.task !== "assign";
 
 // Return the name of the job that suits these recognised files.
 export function jobFor(entries) {
+  if (entries.some(({ kind }) => kind === "term")) return "term";
   const judgements = entries.find(({ kind }) => kind === "export") ?? entries.find(({ kind }) => kind === "answers");
   if (judgements) return { pairs: "pairs", labels: "agree" }[judgements.holds] ?? "grade";
   return entries.some(({ kind }) => kind === "roster") ? "plan" : "grade";

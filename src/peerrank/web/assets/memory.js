@@ -1,23 +1,36 @@
 // Keep the user's choices for as long as the tab is open, so that they outlast a reload or a visit to another page.
-// Of a file, only its name and its use are kept. A copy could be out of date, and would leave grades in the browser.
-const KEY = "peerrank-choices";
+const JOBS_KEY = "peerrank-choices";
 
-// Return each job's state, with a stand-in for each file until the user chooses it again.
-export function recall() {
-  const revive = (_, value) =>
-    value?.fileName ? { ...value, file: new File([], value.fileName), isMissing: true } : value;
+// Store a value as JSON. Return false if the browser allows no storage, or has no room for it.
+export function remember(key, value, replacer) {
   try {
-    return JSON.parse(sessionStorage.getItem(KEY), revive) ?? {};
+    // An earlier value must not come back in place of one that is too large.
+    sessionStorage.removeItem(key);
+    sessionStorage.setItem(key, JSON.stringify(value, replacer));
+    return true;
   } catch {
-    return {}; // The browser allows no storage.
+    return false;
   }
 }
 
-export function remember(states) {
-  const forgetContent = (_, value) => (value?.file instanceof File ? { ...value, fileName: value.file.name } : value);
+// Return the stored value, or null if there is none.
+export function recall(key, reviver) {
   try {
-    sessionStorage.setItem(KEY, JSON.stringify(states, forgetContent));
+    return JSON.parse(sessionStorage.getItem(key), reviver);
   } catch {
-    // Without storage, the choices last as long as the page does.
+    return null;
   }
+}
+
+// Keep each job's state. Of a file, only its name and its use are kept, since a copy could be out of date.
+export function rememberJobs(states) {
+  const forgetContent = (_, value) => (value?.file instanceof File ? { ...value, fileName: value.file.name } : value);
+  remember(JOBS_KEY, states, forgetContent);
+}
+
+// Return each job's state, with a stand-in for each file until the user chooses it again.
+export function recallJobs() {
+  const addStandIn = (_, value) =>
+    value?.fileName ? { ...value, file: new File([], value.fileName), isMissing: true } : value;
+  return recall(JOBS_KEY, addStandIn) ?? {};
 }

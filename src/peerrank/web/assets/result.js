@@ -1,4 +1,5 @@
 // The step that shows a result: its downloads, its report, and the command that repeats the run.
+import { decodeBase64 } from "./client.js";
 import { element, warningList } from "./dom.js";
 import { inAppWords } from "./messages.js";
 
@@ -12,15 +13,14 @@ export function resultStep(job) {
     element("div", { className: "step-heading" }, heading, status),
     body,
   );
-  let urls = [];
 
   function show(reply, state) {
-    for (const url of urls) URL.revokeObjectURL(url);
-    const files = new Map(Object.entries(reply.files).map(([name, base64]) => [name, decodeBase64(base64)]));
-    const links = [...files].map(([name, bytes]) => downloadLink(name, bytes));
-    urls = links.map(({ href }) => href);
-    const report = files.has("report.html") ? [reportFrame(job, files.get("report.html"))] : printedResult(job, reply);
+    revokeDownloads(body);
+    const { files } = reply;
+    const links = Object.keys(files).map((name) => downloadLink(files, name));
+    const report = "report.html" in files ? [reportFrame(job, files["report.html"])] : printedResult(job, reply);
     body.replaceChildren(
+      unusedFilesNote(state),
       element("div", { className: "row" }, ...links),
       ...report,
       ...commandNotes(reply.command, state),
@@ -42,18 +42,28 @@ export function resultStep(job) {
   return { node, show, markOutdated };
 }
 
-const decodeBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-
-function downloadLink(name, bytes) {
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+// Return a link that downloads one of a reply's files.
+export function downloadLink(files, name, text = name) {
+  const href = URL.createObjectURL(new Blob([decodeBase64(files[name])], { type: "application/octet-stream" }));
   if (name === "results.zip")
     return element("a", { href, download: name, className: "download main" }, "Download everything");
-  return element("a", { href, download: name, className: "download" }, name);
+  return element("a", { href, download: name, className: "download" }, text);
+}
+
+// Free the memory of the downloads in a node that is about to be emptied.
+export function revokeDownloads(node) {
+  for (const link of node.querySelectorAll("a[download]")) URL.revokeObjectURL(link.href);
+}
+
+// The user may think that every file in the list counts, such as one of conflicts that was not recognised.
+function unusedFilesNote({ files }) {
+  const names = files.filter(({ use }) => !use).map(({ file }) => `'${file.name}'`);
+  return names.length ? element("p", {}, `This result does not use ${names.join(", ")}.`) : "";
 }
 
 // Return a frame with a copy of the report, whose advice names the page's fields. The download is left as it is.
-function reportFrame(job, bytes) {
-  const report = new DOMParser().parseFromString(new TextDecoder().decode(bytes), "text/html");
+export function reportFrame(job, base64) {
+  const report = new DOMParser().parseFromString(new TextDecoder().decode(decodeBase64(base64)), "text/html");
   for (const prose of report.querySelectorAll("p, li, dd, figcaption")) {
     for (const node of prose.childNodes) {
       if (node.nodeType === Node.TEXT_NODE) node.data = inAppWords(node.data, job);

@@ -1,13 +1,12 @@
-// The buttons Run and Cancel, and the progress of the run.
+// A row with the button that starts a run, one that cancels it, and the progress of the run.
 import { button, element } from "./dom.js";
 import { request } from "./server.js";
 
-export function runner() {
-  const runButton = element("button", { className: "main" }, "Run");
+export function runner(runButton, ...otherButtons) {
   const cancelButton = button("Cancel", cancel, { hidden: true });
   const bar = element("progress", { ariaLabel: "Progress", hidden: true });
   const stage = element("span", { role: "status", className: "stage" });
-  const node = element("div", { className: "row" }, runButton, cancelButton, bar, stage);
+  const node = element("div", { className: "row" }, runButton, ...otherButtons, cancelButton, bar, stage);
   // This is the AbortController of the run that is under way, if there is one.
   let current;
 

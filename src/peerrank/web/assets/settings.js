@@ -99,7 +99,10 @@ const GRADING = {
     words: { each: "Grade each by itself", sum: "Grade their sum" },
     when: (facts) => facts.scoreQuestions.length > 1 && !facts.hasRubric,
   },
-  feedback: { title: "Write a page for each student", help: "The pages do not name the reviewers." },
+  feedback: {
+    title: "Write a page for each student",
+    help: "The pages come with “Download everything”, and do not name the reviewers.",
+  },
   comments: {
     title: "Put the reviewers' comments on those pages",
     help: "Read them first: a comment can give its writer away.",

@@ -1,15 +1,16 @@
 // The list of appeals, each of which is a row of the file of overrides.
 //
 // An appeal is { id, row, values, isEdited }. `row` is as it was stored, and goes back unchanged until it is edited.
-import { element } from "./dom.js";
-import { button, faultOf, labelled, parseNumber } from "./term-controls.js";
+import { button, element } from "./dom.js";
+import { parseNumber } from "./numbers.js";
+import { faultOf, labelled } from "./term-controls.js";
 
-const DECISIONS = {
-  "": "Choose",
-  change: "Add or take off points",
-  grade: "Give a new grade",
-  excused: "Excuse the student",
-};
+const DECISIONS = [
+  ["", "Choose"],
+  ["change", "Add or take off points"],
+  ["grade", "Give a new grade"],
+  ["excused", "Excuse the student"],
+];
 const MARK_WITH_MAXIMUM = /^([+-]?[\d.]+)\s*(?:\/|of)\s*([\d.]+)$/;
 
 export function appealOf(row, id) {
@@ -56,7 +57,7 @@ export function followName(assignment, term) {
 
 function fieldsOf({ values, isEdited }, term) {
   const names = term.assignments.map(({ keys }) => keys.name).filter(Boolean);
-  const choices = new Map([["", "Choose"], ...names.map((name) => [name, name])]);
+  const choices = [["", "Choose"], ...names.map((name) => [name, name])];
   const mark = [
     {
       key: "points",
@@ -130,7 +131,7 @@ function appealCard(appeal, position, editor) {
     "fieldset",
     { className: "term-card" },
     element("legend", {}, title),
-    element("div", { className: "term-fields" }, ...controls),
+    element("div", { className: "fields" }, ...controls),
     element("div", { className: "row" }, button(`Remove ${title.toLowerCase()}`, remove)),
   );
 }

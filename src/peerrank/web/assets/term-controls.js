@@ -2,24 +2,20 @@
 //
 // A slot is { id, field, value, set, setAndRedraw, list, editor }: the control's id, its entry in term-fields.js, its
 // value, two ways to change that, the id of its list of suggestions, and the editor of term.js.
-import { element } from "./dom.js";
+import { button, element, menu } from "./dom.js";
+import { numberOrText, parseNumber } from "./numbers.js";
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d(?::\d\d)?)[.\d]*)?(.*)$/;
 const WHOLE_TIME = /^\d{4}-\d\d-\d\d(T[\d:.]+([+-]\d\d:\d\d)?)?$/;
 const UNFINISHED = "unfinished";
 
-export const button = (text, onclick, properties = {}) =>
-  element("button", { type: "button", onclick, ...properties }, text);
-
-// Return a number as it is typed, with either decimal mark, or NaN. "1,000" could mean two things, and so is NaN.
-export function parseNumber(text) {
-  return /^[+-]?(\d+|\d*\.\d+|\d+,\d\d?)$/.test(text.trim()) ? Number(text.replace(",", ".")) : NaN;
-}
-
-// Text that cannot be converted is kept as it was typed, so that it is reported, and never replaced by a default.
-const numberOr = (text, convert) => (Number.isNaN(parseNumber(text)) ? text : convert(parseNumber(text)));
 const withoutNoise = (number) => Number(number.toPrecision(12));
 const isPair = (value) => Array.isArray(value) && value.length === 2;
+
+function parsePercent(text) {
+  const percent = parseNumber(text.replace(/%$/, ""));
+  return Number.isNaN(percent) ? text : withoutNoise(percent / 100);
+}
 
 function parsePair(text, separator) {
   const numbers = text.split(separator).map(parseNumber);
@@ -50,14 +46,11 @@ function namesControl({ id, value, set }) {
   return area;
 }
 
-function choiceControl({ id, field, value, set }) {
-  const choices = field.choices instanceof Map ? [...field.choices] : Object.entries(field.choices);
-  const menu = element("select", { id }, ...choices.map(([choice, text]) => new Option(text, choice)));
+function choiceControl({ id, field, value = "", set }) {
   // A policy written by hand may hold a value that is no choice, and that must be seen to be corrected.
-  if (value !== undefined && !choices.some(([choice]) => choice === value)) menu.append(new Option(value));
-  menu.value = value ?? "";
-  menu.onchange = () => set(menu.value || undefined);
-  return menu;
+  const isChoice = field.choices.some(([choice]) => choice === value);
+  const choices = isChoice ? field.choices : [...field.choices, [value, value]];
+  return menu(choices, value, { id, onchange: (event) => set(event.target.value || undefined) });
 }
 
 function tickControl({ id, value, set }) {
@@ -76,6 +69,13 @@ export function filePicker(id, text, multiple, onFiles) {
     const files = [...input.files];
     input.value = "";
     if (files.length) onFiles(files);
+  };
+  input.ondrop = (event) => {
+    const files = [...event.dataTransfer.files];
+    // Files that this field cannot take go on to the page, which asks what each one is.
+    if (!files.length || (files.length > 1 && !multiple)) return;
+    event.preventDefault();
+    onFiles(files);
   };
   return element("span", { className: "term-picker" }, element("span", { ariaHidden: "true" }, text), input);
 }
@@ -176,13 +176,13 @@ const TYPES = {
   text: typed({}),
   number: typed({
     inputMode: "decimal",
-    parse: (text) => numberOr(text, (number) => number),
+    parse: numberOrText,
     check: (value) => typeof value !== "number" && "Write a number, without a unit.",
   }),
   percent: typed({
     inputMode: "decimal",
     show: (value) => (typeof value === "number" ? withoutNoise(100 * value) : value),
-    parse: (text) => numberOr(text.replace(/%$/, ""), (number) => withoutNoise(number / 100)),
+    parse: parsePercent,
     check: (value) => !(typeof value === "number" && value >= 0 && value <= 1) && "Write a number from 0 to 100.",
   }),
   range: typed({

@@ -36,7 +36,7 @@ export const ASSIGNMENT_FIELDS = [
     hint: "The roster's column that the upload file fills in." },
   { key: "out_of", label: "Points", type: "number", hint: "What that column is out of, if the roster does not say." },
   { key: "missing", label: "Missing work", type: "choice",
-    choices: { "": "No grade yet", zero: "Zero", excused: "Excused" } },
+    choices: [["", "No grade yet"], ["zero", "Zero"], ["excused", "Excused"]] },
 
   { key: "frozen", label: "Frozen grades", type: "file", more: true,
     hint: "The grades that you released, which stay as they are. Remove the file to let them move again." },
@@ -80,6 +80,9 @@ export const fieldOf = (key) => FIELD_OF_KEY.get(key) ?? FIELD_OF_KEY.get(`optio
 
 // The flags --weight and --missing say how to read a table, and have nothing to do with the keys of those names.
 export const fieldOfFlag = (name) => (["weight", "missing"].includes(name) ? undefined : fieldOf(name));
+
+// Return the id of a field's control. A block is an assignment, or else the term itself. Both have `keys`.
+export const fieldId = (block, key) => `term-${block.id ?? "top"}-${key}`;
 
 export const takesFiles = (field) => field.type === "file" || field.type === "files";
 

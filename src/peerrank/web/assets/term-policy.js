@@ -1,25 +1,25 @@
-// The parts of the form that edit the policy: the class, the assignments, and the dropped files that have no place yet.
-import { element } from "./dom.js";
+// The parts of the form that edit the policy: the class and the assignments.
+import { button, element } from "./dom.js";
 import { followName } from "./term-appeals.js";
-import { button, faultOf, labelled } from "./term-controls.js";
-import { APPEALS_FIELD, CLASS_FIELDS, fieldsOf, getKey, keysWithoutField, setKey, takesFiles } from "./term-fields.js";
+import { faultOf, labelled } from "./term-controls.js";
+import { APPEALS_FIELD, CLASS_FIELDS, fieldId, fieldsOf, getKey, keysWithoutField, setKey } from "./term-fields.js";
 import { addAssignment, setKind } from "./term-state.js";
 
 const KIND_FIELD = {
   key: "kind",
   label: "Graded by",
   type: "choice",
-  choices: { peers: "The students' reviews", staff: "Your own marks" },
+  choices: [
+    ["peers", "The students' reviews"],
+    ["staff", "Your own marks"],
+  ],
 };
-
-// A block is an assignment, or else the term itself. Both have `keys`.
-export const fieldId = (block, key) => `term-${block.id ?? "top"}-${key}`;
 
 export const titleOf = (assignment, term) =>
   String(assignment.keys.name ?? `Assignment ${term.assignments.indexOf(assignment) + 1}`);
 
 // Return each block with its fields, and with what a message puts before a field's label.
-function blocksOf(term) {
+export function blocksOf(term) {
   const assignments = term.assignments.map((block) => ({
     block,
     fields: fieldsOf(block),
@@ -78,7 +78,7 @@ function moreSettings(block, fields, editor) {
     "showsMore",
     {},
     element("summary", {}, "More settings"),
-    element("div", { className: "term-fields" }, ...controls),
+    element("div", { className: "fields" }, ...controls),
     others.length > 0 &&
       element("div", { className: "term-stack" }, element("p", {}, "These settings also apply:"), ...others),
   );
@@ -134,7 +134,7 @@ function assignmentCard(assignment, position, editor) {
     ),
     element(
       "div",
-      { className: "term-fields" },
+      { className: "fields" },
       nameView(assignment, nameField, title, editor),
       labelled({ id: fieldId(assignment, "kind"), field: KIND_FIELD, value: assignment.kind, set: changeKind }),
       ...fields.filter((field) => !field.more).map((field) => fieldView(assignment, field, editor)),
@@ -160,61 +160,4 @@ export function assignmentsView(editor) {
     ...editor.term.assignments.map((assignment, position) => assignmentCard(assignment, position, editor)),
     element("div", { className: "row" }, button("Add an assignment", add, { id: "term-top-assignment" })),
   ];
-}
-
-// Return the places that a dropped file can be put in. `getBlock` finds the place's block, or makes it.
-function placesForFiles(term) {
-  const places = blocksOf(term).flatMap(({ block, fields, prefix }) =>
-    fields.filter(takesFiles).map(({ key, label }) => {
-      const text = prefix + label + (block.keys[key] === undefined ? "" : " (replace)");
-      return { text, key, getBlock: () => block };
-    }),
-  );
-  const inNewAssignment = (text, key) => ({ text, key, getBlock: () => addAssignment(term, { [key]: true }) });
-  places.splice(
-    1,
-    0,
-    inNewAssignment("A new assignment, Reviews", "reviews"),
-    inNewAssignment("A new assignment, Your marks", "marks"),
-  );
-  return places;
-}
-
-export function looseFilesView(editor) {
-  const { term } = editor;
-  const places = placesForFiles(term);
-  const choices = new Map([["", "Choose its place"], ...places.map(({ text }, position) => [String(position), text])]);
-  return term.loose.map((upload) => {
-    const id = `term-loose-${upload}`;
-    const { name } = term.files[upload];
-    const view = labelled({ id, field: { label: `What is ${name}?`, type: "choice", choices }, set: () => {} });
-    const takeOffList = () => term.loose.splice(term.loose.indexOf(upload), 1);
-    // A button confirms the choice, since the arrow keys change a menu at each step.
-    const put = () => {
-      const place = places[view.querySelector("select").value];
-      if (!place) return editor.showProblems([{ id, place: name, text: "Choose its place first." }], "files");
-      takeOffList();
-      const block = place.getBlock();
-      block.keys[place.key] = { upload };
-      block.isOpen = true;
-      editor.changed();
-      editor.redraw(term.loose.length ? `term-loose-${term.loose[0]}` : fieldId(block, place.key));
-      return editor.lookAtFiles();
-    };
-    const leaveOut = () => editor.undoably(`Left out ${name}.`, takeOffList);
-    const buttons = [
-      button("Put it there", put, { ariaLabel: `Put it there: ${name}` }),
-      button("Leave it out", leaveOut, { ariaLabel: `Leave it out: ${name}` }),
-    ];
-    return element("div", { className: "term-card" }, view, element("div", { className: "row" }, ...buttons));
-  });
-}
-
-// Return a problem for each dropped file without a place, since the user may think that it counts.
-export function checkLooseFiles(term) {
-  return term.loose.map((upload) => ({
-    id: `term-loose-${upload}`,
-    place: term.files[upload].name,
-    text: "Put this file in its place, or leave it out.",
-  }));
 }

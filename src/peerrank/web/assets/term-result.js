@@ -1,9 +1,10 @@
 // Show a graded term: what to download, what to freeze, and the report.
-import { element, warningList } from "./dom.js";
-import { button } from "./term-controls.js";
-import { reword } from "./term-messages.js";
+import { button, element, warningList } from "./dom.js";
+import { JOBS } from "./jobs.js";
+import { inAppWords } from "./messages.js";
+import { downloadLink, reportFrame } from "./result.js";
 import { titleOf } from "./term-policy.js";
-import { addFile, asFile } from "./term-state.js";
+import { addFile } from "./term-state.js";
 
 const DOWNLOADS = {
   "upload.csv": "Upload file for the gradebook",
@@ -13,36 +14,31 @@ const DOWNLOADS = {
   "owed.csv": "Reviews still owed",
   "held_back.csv": "Reviews held back",
   "changes.csv": "What frozen grades would be",
-  "results.zip": "All results",
 };
 
-// Return the parts of the result, and the addresses of its files, which the caller revokes once it is gone.
 export function resultView({ files, warnings, command }, editor) {
   const names = Object.keys(DOWNLOADS).filter((name) => name in files);
-  const urls = new Map(names.map((name) => [name, URL.createObjectURL(asFile({ name, base64: files[name] }))]));
-  const links = names.map((name) =>
-    element("a", { href: urls.get(name), download: name, className: "download" }, DOWNLOADS[name]),
-  );
+  const links = [...names, "results.zip"].map((name) => downloadLink(files, name, DOWNLOADS[name]));
   const withoutColumn = editor.term.assignments.filter(({ keys }) => !keys.column).map(({ keys }) => keys.name);
   const parts = [
     element("h3", { id: "term-result-title", tabIndex: -1 }, "The term is graded"),
-    warningList(warnings.map(reword)),
-    element("h3", {}, "Download"),
+    warningList(warnings.map((warning) => inAppWords(warning, JOBS.term))),
+    element("h4", {}, "Download"),
     withoutColumn.length > 0 &&
       element("p", {}, `The upload file leaves out ${withoutColumn.join(", ")}, for lack of a “Gradebook column”.`),
     element("div", { className: "row" }, ...links),
     ...freezeView(files["grades.csv"], editor),
-    element("h3", {}, "The report"),
-    element("iframe", { title: "The term's report", sandbox: "allow-scripts", src: urls.get("report.html") }),
+    element("h4", {}, "The report"),
+    reportFrame(JOBS.term, files["report.html"]),
     element(
       "details",
       {},
       element("summary", {}, "Repeat this in a terminal"),
       element("p", {}, "Unpack the term's zip, and run this in its folder:"),
-      element("pre", { tabIndex: 0 }, command),
+      element("pre", { className: "command", tabIndex: 0 }, command),
     ),
   ];
-  return { parts: parts.filter(Boolean), urls: [...urls.values()] };
+  return parts.filter(Boolean);
 }
 
 // Return a button for each assignment that is not frozen. It keeps the very grades that are on the screen.
@@ -53,20 +49,16 @@ function freezeView(grades, editor) {
     .map((assignment) => {
       const title = titleOf(assignment, term);
       const freeze = () => {
-        const name = `released-${title
-          .toLowerCase()
-          .replace(/[^\p{L}\p{N}]+/gu, "-")
-          .slice(0, 40)}.csv`;
-        assignment.keys.frozen = { upload: addFile(term, { name, base64: grades }) };
-        editor.changed();
-        editor.redraw("term-grade");
-        editor.grade();
+        const words = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+        const file = { name: `released-${words.slice(0, 40)}.csv`, base64: grades };
+        assignment.keys.frozen = { upload: addFile(term, file) };
+        editor.gradeAgain();
       };
       return button(`Freeze ${title}`, freeze);
     });
   const frozen = term.assignments.filter(({ keys }) => keys.frozen).map(({ keys }) => keys.name);
   return [
-    element("h3", {}, "Freeze what you release"),
+    element("h4", {}, "Freeze what you release"),
     buttons.length > 0 &&
       element(
         "p",

@@ -2,12 +2,14 @@
 //
 //   files        each file that the user gave, by an id: { name, base64 }
 //   base         the ids of the zip, or of the policy and its files, that the term was opened from
-//   loose        the ids of dropped files that have no place yet
+//   loose        see term-loose.js
 //   keys         the policy's keys above the assignments. A new file is { upload: id } in place of a path.
 //   assignments  each with its `keys`, its `kind`, and its `origin`, which is its position in the opened policy
 //   appeals      see term-appeals.js
 //   offers       what the server found in the files, for the fields to suggest
 //   isSaved      whether the last zip that was opened or downloaded has every change
+import { decodeBase64 } from "./client.js";
+import { recall, remember } from "./memory.js";
 import { appealOf, rowOf } from "./term-appeals.js";
 import { ASSIGNMENT_FIELDS, getKey, setKey } from "./term-fields.js";
 
@@ -76,13 +78,18 @@ export function setKind(assignment, kind) {
   assignment.kind = kind;
 }
 
-// Return the `files` and `options` with which to post the term.
-export function requestOf(term, action) {
-  const form = {
+// Return the term as the server's `TermForm`.
+export function formOf(term) {
+  return {
     keys: term.keys,
     assignments: term.assignments.map(({ origin, keys }) => ({ origin, keys })),
     appeals: term.appeals.map(rowOf),
   };
+}
+
+// Return the `files` and `options` with which to post the term.
+export function requestOf(term, action) {
+  const form = formOf(term);
   const options = { action, form };
   for (const id of uploadsIn(form)) options[id] = [asFile(term.files[id])];
   return { files: term.base.map((id) => asFile(term.files[id])), options };
@@ -97,41 +104,20 @@ function uploadsIn(value) {
 export function readFile(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () =>
-      resolve({
-        name: file.name,
-        base64: reader.result
-          .split(";base64,")
-          .at(-1)
-          .replace(/^data:$/, ""),
-      });
+    // The result is a data URL, whose content follows its last comma. That of an empty file may have no comma.
+    reader.onload = () => resolve({ name: file.name, base64: /,([^,]*)$/.exec(reader.result)?.[1] ?? "" });
     reader.onerror = () => reject(new Error(`${file.name} cannot be read. If it is a folder, make a zip of it.`));
     reader.readAsDataURL(file);
   });
 }
 
-export function asFile({ name, base64 }) {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  return new File([bytes], name, { type: name.endsWith(".html") ? "text/html" : "application/octet-stream" });
-}
+export const asFile = ({ name, base64 }) => new File([decodeBase64(base64)], name);
 
-// Keep the term for this tab alone, until it is closed. Return false if the browser has no room for it.
-export function remember(term) {
-  const inUse = [...term.base, ...term.loose, ...uploadsIn([term.keys, term.assignments])];
+// Keep the term and the files that it still uses. Return false if the browser has no room for them.
+export function rememberTerm(term) {
+  const inUse = [...term.base, ...uploadsIn([term.loose, term.keys, term.assignments])];
   const files = Object.fromEntries(inUse.map((id) => [id, term.files[id]]));
-  try {
-    sessionStorage.removeItem(STORAGE_KEY);
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...term, files }));
-    return true;
-  } catch {
-    return false;
-  }
+  return remember(STORAGE_KEY, { ...term, files });
 }
 
-export function recall() {
-  try {
-    return JSON.parse(sessionStorage.getItem(STORAGE_KEY));
-  } catch {
-    return null;
-  }
-}
+export const recallTerm = () => recall(STORAGE_KEY) ?? newTerm();

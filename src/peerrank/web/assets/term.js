@@ -1,30 +1,41 @@
 // The job "Run a term". The page holds the term, and sends all of it with each request, since the server keeps nothing.
-import { postTask } from "./client.js";
-import { byId, element } from "./dom.js";
+import { button, byId, element, goTo } from "./dom.js";
+import { counted } from "./messages.js";
+import { downloadLink, revokeDownloads } from "./result.js";
+import { runner } from "./running.js";
+import { recogniseFiles, request } from "./server.js";
 import { appealsView, checkAppeals } from "./term-appeals.js";
-import { button, filePicker } from "./term-controls.js";
-import { goTo, markFields, problemBox, problemsOf, unmarkFields } from "./term-messages.js";
-import { assignmentsView, checkLooseFiles, checkPolicy, classView, looseFilesView } from "./term-policy.js";
+import { filePicker } from "./term-controls.js";
+import { checkLooseFiles, looseFileId, looseFilesView } from "./term-loose.js";
+import { assignmentsView, checkPolicy, classView } from "./term-policy.js";
+import { markFields, problemList, problemsOf, unmarkFields } from "./term-problems.js";
 import { resultView } from "./term-result.js";
-import { addFile, asFile, newTerm, openedTerm, readFile, recall, remember, requestOf } from "./term-state.js";
+import {
+  addFile,
+  asFile,
+  formOf,
+  newTerm,
+  openedTerm,
+  readFile,
+  recallTerm,
+  rememberTerm,
+  requestOf,
+} from "./term-state.js";
 
-// Build the job in an empty element. Files that are dropped anywhere on the page go to `addFiles`.
+// Build the screen in an empty element. Like every job's, it takes files as they are dropped, or once recognised.
 export function mountTerm(container) {
-  document.head.append(element("link", { rel: "stylesheet", href: new URL("term.css", import.meta.url) }));
   const editor = new TermEditor(container);
-  return { addFiles: (files) => editor.addFiles([...files]) };
+  return { addFiles: (files) => editor.addFiles(files), placeFiles: (recognised) => editor.placeFiles(recognised) };
 }
 
-const section = (title, ...children) => element("section", {}, element("h2", {}, title), ...children);
-const isPolicy = ({ name }) => /\.toml$/i.test(name);
-const isZip = ({ name }) => /\.zip$/i.test(name);
+const section = (title, ...children) => element("section", {}, element("h3", {}, title), ...children);
+const isPolicy = ({ file }) => /\.toml$/i.test(file.name);
 
 // The term, and what the parts of the form may do with it.
 class TermEditor {
-  term = recall() ?? newTerm();
-  // The AbortController of the latest request, by its purpose.
-  #requests = {};
-  #resultUrls = [];
+  term = recallTerm();
+  // This numbers the requests of `lookAtFiles`, so that an outdated reply can be told from the latest.
+  #latestLook = 0;
   #parts = {
     notice: element("div", { className: "term-notice", role: "status" }),
     loose: element("div"),
@@ -32,15 +43,16 @@ class TermEditor {
     assignments: element("div"),
     appeals: element("div"),
     lists: element("div"),
-    stage: element("span", { role: "status" }),
+    looking: element("p", { role: "status" }),
     saved: element("p", { role: "status" }),
     result: element("div", { className: "term-result" }),
   };
   // Problems are listed near what the user just did: gave files, or pressed a button under "Grades".
   #problemAreas = { files: element("div", { role: "alert" }), grades: element("div", { role: "alert" }) };
-  #token = element("input", { id: "term-token", type: "password", autocomplete: "off" });
-  #signIn = element("p", { hidden: true }, element("label", {}, "This server's token ", this.#token));
-  #cancel = button("Cancel", () => this.#requests.grade.abort(), { hidden: true });
+  #run = runner(
+    button("Grade the term", () => this.#grade(), { id: "term-grade", className: "main" }),
+    button("Save the term as a zip", () => this.#save()),
+  );
 
   constructor(container) {
     this.container = container;
@@ -48,15 +60,17 @@ class TermEditor {
     container.append(...this.#layOut());
     this.redraw();
     container.addEventListener("input", ({ target }) => unmarkFields(target.closest(".term-field") ?? target));
-    addEventListener("pagehide", () => remember(this.term));
+    addEventListener("pagehide", () => rememberTerm(this.term));
     addEventListener("beforeunload", (event) => {
-      if (!remember(this.term) && !this.term.isSaved) event.preventDefault();
+      if (!rememberTerm(this.term) && !this.term.isSaved) event.preventDefault();
     });
   }
 
   #layOut() {
     const parts = this.#parts;
     const startAgain = () => this.undoably("Started a new term.", () => (this.term = newTerm()));
+    // One file can only be meant as the term. Several may be a term and the next files for it.
+    const openChosen = (files) => (files.length === 1 ? this.#open(files) : this.addFiles(files));
     return [
       section(
         "Your term",
@@ -68,31 +82,18 @@ class TermEditor {
         element(
           "div",
           { className: "row" },
-          filePicker("term-open", "Open a saved term", true, (files) => this.addFiles(files)),
+          filePicker("term-open", "Open a saved term", true, openChosen),
           button("Start a new term", startAgain),
         ),
         element("label", { htmlFor: "term-open", hidden: true }, "Open a saved term"),
-        this.#signIn,
+        parts.looking,
         this.#problemAreas.files,
         parts.loose,
       ),
       section("The class", parts.class),
       section("Assignments", parts.assignments),
       section("Appeals", parts.appeals),
-      section(
-        "Grades",
-        element(
-          "div",
-          { className: "row" },
-          button("Grade the term", () => this.grade(), { id: "term-grade", className: "main" }),
-          button("Save the term as a zip", () => this.#save()),
-          this.#cancel,
-          parts.stage,
-        ),
-        parts.saved,
-        this.#problemAreas.grades,
-        parts.result,
-      ),
+      section("Grades", this.#run.node, parts.saved, this.#problemAreas.grades, parts.result),
       parts.notice,
       parts.lists,
     ];
@@ -123,8 +124,9 @@ class TermEditor {
   }
 
   #drawLists() {
-    const list = (id, entries = []) =>
-      element("datalist", { id }, ...entries.map((entry) => new Option(...[entry].flat().reverse())));
+    // An entry is a text, or a pair of a value and the words for it, such as a student's id and name.
+    const option = (entry) => (Array.isArray(entry) ? new Option(entry[1], entry[0]) : new Option(entry));
+    const list = (id, entries = []) => element("datalist", { id }, ...entries.map(option));
     this.#parts.lists.replaceChildren(
       ...Object.entries(this.term.offers).map(([name, entries]) => list(this.listId(name), entries)),
       ...this.term.assignments.map((assignment) => list(this.listId("headings", assignment), assignment.headings)),
@@ -141,7 +143,7 @@ class TermEditor {
   showProblems(problems, area, { takesFocus = true } = {}) {
     this.#clearProblems();
     markFields(problems);
-    const box = problemBox(problems);
+    const box = problemList(problems);
     this.#problemAreas[area].append(box);
     if (takesFocus) box.focus();
   }
@@ -162,9 +164,9 @@ class TermEditor {
   }
 
   #clearResult() {
-    this.#requests.grade?.abort();
+    this.#run.cancel();
+    revokeDownloads(this.#parts.result);
     this.#parts.result.replaceChildren();
-    for (const url of this.#resultUrls.splice(0)) URL.revokeObjectURL(url);
   }
 
   // Make a change that takes something away, say so, and offer to take it back.
@@ -203,54 +205,62 @@ class TermEditor {
     return copies?.map((file) => ({ upload: addFile(this.term, file) })) ?? null;
   }
 
-  // Open the term among these files, if there is one. Any other files wait for the user to say what they are.
   async addFiles(files) {
-    const copies = await this.#readFiles(files, "term-open");
-    if (!copies?.length) return;
-    this.#clearProblems();
-    const candidates = [...copies.filter(isZip).map((zip) => [zip]), ...(copies.some(isPolicy) ? [copies] : [])];
-    let loose = copies;
-    for (const candidate of candidates) {
-      const reply = await this.#post("open", { files: candidate.map(asFile), options: { action: "open" } });
-      if (!reply) return;
-      if (reply.error?.code === "no_policy") continue;
-      if (!reply.form) {
-        this.showProblems([{ id: "term-open", place: "Open a saved term", text: reply.error.message }], "files");
-        return;
-      }
-      this.#open(candidate, reply);
-      loose = copies.filter((file) => !candidate.includes(file));
-      break;
-    }
-    if (!loose.length) return;
-    const ids = loose.map((file) => addFile(this.term, file));
-    this.term.loose.push(...ids);
-    this.redraw(`term-loose-${ids[0]}`);
+    this.#parts.looking.textContent = "Looking at the files…";
+    const recognised = await recogniseFiles(files);
+    this.#parts.looking.textContent = "";
+    await this.placeFiles(recognised);
   }
 
-  #open(files, reply) {
-    const count = reply.form.assignments.length;
-    const message = `Opened a term with ${count} ${count === 1 ? "assignment" : "assignments"}.`;
-    this.undoably(message, () => (this.term = openedTerm(files, reply.form)));
-    this.#takeOffers(reply, this.term.assignments);
-    this.redraw();
-    if (reply.error) this.showProblems(problemsOf(reply, this), "files");
+  // Open the term among these recognised files, if there is one. The others wait for the user to say what they are.
+  async placeFiles({ entries, problems }) {
+    const terms = entries.filter(({ kind }) => kind === "term");
+    // A policy needs the files that came with it, whereas a zip holds its own.
+    const toOpen = terms.some(isPolicy) ? entries : terms;
+    if (terms.length > 1 && !terms.every(isPolicy)) {
+      const names = terms.map(({ file }) => `'${file.name}'`).join(" and ");
+      this.showProblems([{ text: `${names} each hold a term. Open one at a time.` }], "files");
+      return;
+    }
+    this.#clearProblems();
+    if (toOpen.length) await this.#open(toOpen.map(({ file }) => file));
+    await this.#addLooseFiles(entries.filter((entry) => !toOpen.includes(entry)));
+    const unrecognised = problems.map((text) => ({ text }));
+    if (unrecognised.length) this.showProblems(unrecognised, "files");
+  }
+
+  async #addLooseFiles(entries) {
+    const files = entries.map(({ file }) => file);
+    const uploads = await this.takeFiles(files, "term-open");
+    if (!uploads?.length) return;
+    const added = entries.map(({ kind, message }, position) => ({ ...uploads[position], kind, message }));
+    this.term.loose.push(...added);
+    this.redraw(looseFileId(added[0]));
   }
 
   // Asking the server
 
-  // Post a request, in place of any earlier one with this purpose. Resolve to the reply, or to null if cancelled.
-  async #post(purpose, request, onProgress = () => {}) {
-    this.#requests[purpose]?.abort();
-    this.#requests[purpose] = new AbortController();
-    const { signal } = this.#requests[purpose];
-    const reply = await postTask("course", { ...request, signal, onProgress, token: this.#token.value.trim() });
-    if (signal.aborted) return null;
-    if (reply.error?.code !== "unauthorized") return reply;
-    this.#signIn.hidden = false;
-    return {
-      error: { message: "Enter “This server's token” at the top, and try again. Whoever runs the server has it." },
-    };
+  // Open a term's zip, or a policy and its files, in place of the present term.
+  async #open(files) {
+    const copies = await this.#readFiles(files, "term-open");
+    if (!copies) return;
+    const reply = await request("course", { files: copies.map(asFile), options: { action: "open" } });
+    if (!reply.form) {
+      const [problem] = problemsOf(reply, this);
+      this.showProblems([{ ...problem, id: "term-open", place: "Open a saved term" }], "files");
+      return;
+    }
+    const opened = openedTerm(copies, reply.form);
+    // Files that were dropped before the zip still wait for their places.
+    opened.loose = this.term.loose.map(({ upload, kind, message }) => ({
+      upload: addFile(opened, this.term.files[upload]),
+      kind,
+      message,
+    }));
+    const message = `Opened a term with ${counted(opened.assignments.length, "assignment")}.`;
+    this.undoably(message, () => (this.term = opened));
+    this.#takeOffers(reply, opened.assignments);
+    if (reply.error) this.showProblems(problemsOf(reply, this), "files");
   }
 
   #takeOffers({ students = this.term.offers.students, rosterHeadings, gradeHeadings, headings = [] }, assignments) {
@@ -263,52 +273,49 @@ class TermEditor {
   async lookAtFiles() {
     const { term } = this;
     const assignments = [...term.assignments];
-    const reply = await this.#post("look", requestOf(term, "open"));
-    if (!reply || term !== this.term) return;
+    const look = ++this.#latestLook;
+    // An outdated request is left to finish, since cancelling it would make the server start a new worker.
+    const reply = await request("course", requestOf(term, "open"));
+    if (look !== this.#latestLook || term !== this.term) return;
     this.#takeOffers(reply, assignments);
     if (reply.error) this.showProblems(problemsOf(reply, this), "files", { takesFocus: false });
     else this.#problemAreas.files.replaceChildren();
   }
 
-  async grade() {
-    this.#requests.look?.abort();
+  // Grade the term after a change that a button in the result or in a message has made.
+  gradeAgain() {
+    this.changed();
+    this.redraw("term-grade");
+    this.#grade();
+  }
+
+  async #grade() {
+    this.#latestLook++;
     this.#clearResult();
     this.#clearProblems();
     const problems = [...checkLooseFiles(this.term), ...checkPolicy(this.term), ...checkAppeals(this.term)];
     if (problems.length) return this.showProblems(problems, "grades");
 
-    this.#showStage("Sending…");
-    const posted = this.#post("grade", requestOf(this.term, "grade"), ({ stage }) => this.#showStage(`${stage}…`));
-    const thisRun = this.#requests.grade;
-    const reply = await posted;
-    if (thisRun === this.#requests.grade) this.#showStage("");
+    const reply = await this.#run.start("course", requestOf(this.term, "grade"));
     if (!reply) return undefined;
     if (reply.error) return this.showProblems(problemsOf(reply, this), "grades");
     this.#takeOffers(reply, this.term.assignments);
-    const { parts, urls } = resultView(reply, this);
-    this.#resultUrls = urls;
-    this.#parts.result.replaceChildren(...parts);
+    this.#parts.result.replaceChildren(...resultView(reply, this));
     return goTo("term-result-title");
-  }
-
-  #showStage(text) {
-    // A screen reader announces every change of this text, so it is set only when it differs.
-    if (this.#parts.stage.textContent !== text) this.#parts.stage.textContent = text;
-    if (!text && document.activeElement === this.#cancel) goTo("term-grade");
-    this.#cancel.hidden = !text;
   }
 
   // Download the policy and its files. A term that cannot be graded yet can be saved too.
   async #save() {
     if (this.term.loose.length) return this.showProblems(checkLooseFiles(this.term), "grades");
-    const sent = JSON.stringify(requestOf(this.term, "save").options.form);
-    const reply = await this.#post("save", requestOf(this.term, "save"));
-    if (!reply) return undefined;
+    const sent = JSON.stringify(formOf(this.term));
+    const reply = await request("course", requestOf(this.term, "save"));
     if (reply.error) return this.showProblems(problemsOf(reply, this), "grades");
-    const href = URL.createObjectURL(asFile({ name: "term.zip", base64: reply.files["term.zip"] }));
-    // The date keeps one week's zip from being taken for another's.
-    element("a", { href, download: `term-${new Date().toLocaleDateString("sv")}.zip` }).click();
-    this.term.isSaved = sent === JSON.stringify(requestOf(this.term, "save").options.form);
+    const link = downloadLink(reply.files, "term.zip");
+    // The date keeps one week's zip from being taken for another's. Swedish writes it as 2030-02-15.
+    link.download = `term-${new Date().toLocaleDateString("sv")}.zip`;
+    link.click();
+    // The user may have edited the term while the zip was being made.
+    this.term.isSaved = sent === JSON.stringify(formOf(this.term));
     return this.#showWhetherSaved();
   }
 }
