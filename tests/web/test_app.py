@@ -154,6 +154,8 @@ def test_models_are_ticked_where_the_file_has_some(app):
 def test_a_decimal_comma_is_read_and_the_result_names_unused_files(app):
     app.drop("examples/pairs/round1.csv", "examples/course/plan1.csv")
     app.screen.get_by_label("Mean", exact=True).fill("70")
+    app.press("Run")
+    expect(app.alert).to_contain_text("Fill in both boxes of “Curve”")
     app.field("Standard deviation").fill("7,5")
     app.run()
     expect(app.command).to_contain_text("--curve 70,7.5")

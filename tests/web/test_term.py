@@ -188,6 +188,7 @@ def test_an_unclear_export_is_read_by_taking_up_a_suggestion(app):
     open_term(app, {"course.toml": policy, "roster.csv": roster, "a.csv": f"a,b,c\n{rows}"})
     message = failure(app)
     assert message.startswith("A, Reviews:") and "--" not in message
+    assert "“Shape of the table”" in message and "“Saved reading”" in message
     app.get_by_role("button", name="'a' judged 'b'").click()
     expect(app.get_by_role("heading", name="The term is graded")).to_be_visible()
 

@@ -6,7 +6,7 @@ import { readsJudgements } from "./jobs.js";
 import { causeOf, problemBox, settingsNamedIn } from "./messages.js";
 import { entriesFor } from "./placing.js";
 import { readingStep } from "./reading.js";
-import { holdsWords, runRequest } from "./requests.js";
+import { holdsWords, refuseHalfPair, runRequest } from "./requests.js";
 import { resultStep } from "./result.js";
 import { hasRole, ROLE_OPTIONS } from "./roles.js";
 import { runner } from "./running.js";
@@ -117,7 +117,8 @@ export function mountJob(container, job, state, { onChange, openJob }) {
     trouble.replaceChildren();
     // Asking for comments names every question, so the questions must be those of the reading as it stands now.
     const questions = state.options.comments ? ((await reading.read()).questions ?? []) : [];
-    const reply = await run.start(job.task, runRequest(state, questions));
+    const request = runRequest(state, questions);
+    const reply = refuseHalfPair(request) ?? (await run.start(job.task, request));
     if (reply?.error) showError(reply.error);
     else if (reply) {
       revealSettingsIn(reply.warnings);

@@ -4,7 +4,7 @@ import { button, element, redraw, warningBox, warningList } from "./dom.js";
 import { whyNotReady } from "./files.js";
 import { causeOf, counted, describeCounts, inAppWords, problemBox } from "./messages.js";
 import { entriesFor } from "./placing.js";
-import { readingRequest } from "./requests.js";
+import { readingRequest, refuseHalfPair } from "./requests.js";
 import { hasRole, ROLE_OPTIONS } from "./roles.js";
 import { request } from "./server.js";
 import { capitalise, choiceText, READING_SETTINGS } from "./settings.js";
@@ -52,7 +52,7 @@ export function readingStep(job, state, form, { onChange, onRead, onAccept }) {
     status.textContent = "Reading…";
     while (isOutdated && !node.hidden) {
       isOutdated = false;
-      reply = await request("inspect", { ...readingRequest(state), onProgress });
+      reply = await inspect(readingRequest(state), onProgress);
     }
     pendingReply = undefined;
     node.ariaBusy = "false";
@@ -113,6 +113,10 @@ export function readingStep(job, state, form, { onChange, onRead, onAccept }) {
   }
 
   return { node, read };
+}
+
+async function inspect({ files, options }, onProgress) {
+  return refuseHalfPair({ options }) ?? request("inspect", { files, options, onProgress });
 }
 
 // Return the first judgements in words, and a list of what was used and left out.

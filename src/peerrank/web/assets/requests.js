@@ -1,7 +1,7 @@
 // Turn what the user has chosen in a job into the `files` and `options` of a request.
 import { entriesFor } from "./placing.js";
 import { asOption } from "./roles.js";
-import { READING_SETTINGS } from "./settings.js";
+import { READING_SETTINGS, SETTINGS } from "./settings.js";
 
 const READING_OPTIONS = [...READING_SETTINGS, "reading", "identities"];
 
@@ -38,6 +38,12 @@ export function runRequest(state, questions) {
       .map(({ question }) => question);
   }
   return { files, options };
+}
+
+// Return a reply that fails if a setting with two boxes has only one filled in, and otherwise undefined.
+export function refuseHalfPair({ options }) {
+  const name = Object.keys(options).find((key) => SETTINGS[key]?.ends && options[key]?.includes?.(""));
+  return name && { error: { message: `Fill in both boxes of --${name}, or neither.` } };
 }
 
 export const holdsWords = ({ kind }) => kind === "text" || kind === "labels";

@@ -101,7 +101,9 @@ const GRADING = {
   },
   feedback: {
     title: "Write a page for each student",
-    help: "The pages come with “Download everything”, and do not name the reviewers.",
+    help:
+      "The pages come with “Download everything”, and do not name the reviewers. " +
+      `To be offered a table's comments for them, give that column the role “${ROLES.text}”.`,
   },
   comments: {
     title: "Put the reviewers' comments on those pages",

@@ -10,7 +10,8 @@ import { fieldId, fieldOf, fieldOfFlag, setKey } from "./term-fields.js";
 import { titleOf } from "./term-policy.js";
 
 const BY_SAVED_READING =
-  "For a setting that has no field here, use “Grade an assignment”, and give its reading.toml as “Saved reading”.";
+  "For a setting that has no field here, run “Grade an assignment”, " +
+  "and give its reading.toml as “Saved reading”.";
 const BY_CORRECTING = "That setting has no field here, so correct the file itself.";
 
 // Reword a message, and start it with a capital letter unless it starts with a name, such as a file's.
@@ -52,11 +53,10 @@ function policyProblem(mistake, allSuggestions, editor) {
 
   // The server ends with how to write its flags in a course file, which the form does for the user.
   const cause = causeOf({ message: mistake.cause, suggestions }).replace(/\s+In the course file, .*/s, "");
-  let text = asSentence(cause);
-  if (!suggestions.length && !settingsNamedIn([cause]).every(fieldOfFlag)) {
-    text += ` ${takesOptions ? BY_SAVED_READING : BY_CORRECTING}`;
-  }
-  return { id, place, text, offers: offerButtons(suggestions, JOBS.term, accept) };
+  const lines = asSentence(cause).split("\n");
+  // The advice goes on the first line, since a later one may lead to the buttons.
+  if (!settingsNamedIn([cause]).every(fieldOfFlag)) lines[0] += ` ${takesOptions ? BY_SAVED_READING : BY_CORRECTING}`;
+  return { id, place, text: lines.join("\n"), offers: offerButtons(suggestions, JOBS.term, accept) };
 }
 
 function appealProblem(line, term) {
