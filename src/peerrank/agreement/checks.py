@@ -12,7 +12,7 @@ import pandas as pd
 from peerrank.agreement import notices
 from peerrank.agreement.options import AgreeOptions
 from peerrank.agreement.question import FEW_ITEMS, QuestionResult
-from peerrank.data.questions import NO_IDENTITY, Question
+from peerrank.data.questions import NO_IDENTITY, Question, named_raters
 from peerrank.data.ratings import count_rated_twice
 from peerrank.notices import Notice
 from peerrank.options import flags
@@ -183,7 +183,7 @@ def likely_model_names(raters: Sequence[str]) -> list[str]:
 
 def _check_rater_names(results: Sequence[QuestionResult], options: AgreeOptions) -> Iterator[Notice]:
     """Warn if some of the people, but not all, have the names of models."""
-    raters = sorted({rater for result in results if not result.question.anonymous for rater in result.question.raters})
+    raters = sorted(named_raters(result.question for result in results))
     likely = likely_model_names(raters)
     if 0 < len(likely) < len(raters):
         all_models = [*(options.model_raters or ()), *likely]

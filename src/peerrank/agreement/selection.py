@@ -16,7 +16,7 @@ from peerrank.data.context import TIME
 from peerrank.data.convert import ranks_from_rankings, scores_from_rankings
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
-from peerrank.data.questions import Answers, Question, Rankings, Scores
+from peerrank.data.questions import Answers, Question, Rankings, Scores, named_raters
 from peerrank.errors import InputError
 from peerrank.io.api import Input, as_judgements
 from peerrank.notices import Notice
@@ -157,7 +157,7 @@ def _find_raters(questions: Sequence[Question], names: Sequence[str] | None, fla
     """Return the raters that an option names, as the export spells them. An exact spelling wins over a folded one."""
     if not names:
         return []
-    known = sorted({rater for question in questions if not question.anonymous for rater in question.raters})
+    known = sorted(named_raters(questions))
     spelling = {folded(rater): rater for rater in known} | {rater: rater for rater in known}
     unknown = [name for name in names if name not in spelling and folded(name) not in spelling]
     if unknown:

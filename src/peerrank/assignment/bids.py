@@ -8,13 +8,13 @@ is worth trying if its bid, less that price, beats one that the item has. A pair
 
 import numpy as np
 
-from peerrank.assignment.connect import summing_matrix
 from peerrank.assignment.earlier import WORTH_OF_DONE, EarlierSeats, worth_of
 from peerrank.errors import FitError
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
 from peerrank.stats.balanced_assignment import NO_CAP, loads
 from peerrank.stats.eligibility import Eligibility
+from peerrank.stats.summing import summing_matrix
 
 _UNEVENNESS_OVERRULES_BIDS = 1e3
 """How much dearer each of a rater's reviews is than their last, in units of the bids' range. No bids outweigh this."""

@@ -15,6 +15,7 @@ from peerrank.progress import report_progress
 from peerrank.stats.arrays import Bools, Floats, Ints
 from peerrank.stats.balanced_assignment import loads
 from peerrank.stats.eligibility import Eligibility
+from peerrank.stats.summing import summing_matrix
 
 # These limit the work and not the time, so that a seed gives the same design on any machine.
 _MAX_FAILED_SWAPS_IN_A_ROW = 200
@@ -210,11 +211,6 @@ def _design_rules(chosen: Any, rater: Ints, item: Ints, panels: Ints, cap: Ints)
     for k in range(present_load.min() - 1, present_load.max() + 1):
         rules.append(squared_load >= (2 * k + 1) * load - k * (k + 1))
     return rules
-
-
-def summing_matrix(group: Ints, n_groups: int) -> csr_array:
-    """Return the matrix, of shape (n_groups, len(group)), that sums a vector by group."""
-    return csr_array((np.ones(len(group)), (group, np.arange(len(group)))), shape=(n_groups, len(group)))
 
 
 def _pairs_leaving_parts(panels: Ints, rater: Ints, item: Ints, n_raters: int) -> csr_array:

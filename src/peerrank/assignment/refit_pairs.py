@@ -57,9 +57,9 @@ def refit_pairs(
     # A pair that stays must keep its sides, since an answer may be "left".
     rows = [row_of_pair[pair] for pair in graph.worth if pair in row_of_pair]
     pairs = earlier[rows].tolist()
-    times_more_left = np.bincount(earlier[rows, 0], minlength=n_items) - np.bincount(
-        earlier[rows, 1], minlength=n_items
-    )
+    times_left = np.bincount(earlier[rows, 0], minlength=n_items)
+    times_right = np.bincount(earlier[rows, 1], minlength=n_items)
+    times_more_left = times_left - times_right
     for pair in graph.worth:
         if pair not in row_of_pair:
             left, right = sorted(pair, key=lambda item: (times_more_left[item], rng.random()))

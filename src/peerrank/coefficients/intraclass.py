@@ -57,9 +57,9 @@ def _raw_and_adjusted_alphas(
     raw_pool = RatingPool(ratings, Squared(position))
     adjusted, code = np.unique(np.round(position[ratings.code] - leniency[ratings.rater], 9), return_inverse=True)
     adjusted_pool = RatingPool(replace(ratings, code=code, values=len(adjusted)), Squared(adjusted))
-    return krippendorff_alpha(raw_pool, interval).single(interval), krippendorff_alpha(adjusted_pool, interval).single(
-        interval
-    )
+    raw_alpha = krippendorff_alpha(raw_pool, interval).single(interval)
+    adjusted_alpha = krippendorff_alpha(adjusted_pool, interval).single(interval)
+    return raw_alpha, adjusted_alpha
 
 
 def _icc_from_f_ratio(items: MeanSquare, noise: MeanSquare, interval: float | None) -> Estimate:

@@ -117,9 +117,8 @@ def krippendorff_alpha(pool: RatingPool, interval: float | None) -> Estimates:
     expected = reviews.astype(np.float64) * pool.expected
     if interval is not None:
         # The items' linearised shares of chance add up to the same total, so only the variance needs them.
-        expected = (
-            2 * group_sums(ratings.item, pool.chance_distance[ratings.code], ratings.items)[rated_twice] - expected
-        )
+        item_chance = group_sums(ratings.item, pool.chance_distance[ratings.code], ratings.items)[rated_twice]
+        expected = 2 * item_chance - expected
     mean_reviews = reviews.sum() / len(reviews)
     return estimate_agreement(
         observed,

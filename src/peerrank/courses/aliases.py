@@ -14,7 +14,7 @@ from peerrank.data.build import Duplicates, settle_repeats
 from peerrank.data.context import TIME
 from peerrank.data.ids import code_ids
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import ItemKey, Question, Rankings
+from peerrank.data.questions import ItemKey, Question, Rankings, named_raters
 from peerrank.errors import InputError
 from peerrank.io.roster import Roster, group_key, members_by_group
 from peerrank.notices import Notice
@@ -23,7 +23,7 @@ from peerrank.wording import listed, quoted
 
 def merge_aliases(judgements: Judgements, roster: Roster, duplicates: Duplicates) -> Judgements:
     """Return the judgements with the roster's id for each student who appears in them under several names."""
-    raters = {rater for question in judgements.questions if not question.anonymous for rater in question.raters}
+    raters = named_raters(judgements.questions)
     items = {item for question in judgements.questions for item in question.items}
     rater_aliases = _find_aliases(raters, roster)
     # Items are named after students only where the export has no column of authors.

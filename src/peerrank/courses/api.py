@@ -152,14 +152,15 @@ def _settle_assignments(
     all_marked: Sequence[_MarkedAssignment], policy: Policy, cohort: Cohort
 ) -> tuple[list[GradedAssignment], list[Notice]]:
     """Add up each assignment's marks to grades, keep any that are frozen, and apply the overrides."""
-    overrides = {} if policy.overrides is None else read_overrides(policy.overrides, cohort)
+    overrides_by_assignment = {} if policy.overrides is None else read_overrides(policy.overrides, cohort)
     graded = []
     notices = []
     for sheet, reviews, teams in all_marked:
         assignment = sheet.assignment
         release, release_notices = read_release(sheet)
-        ledger, ledger_notices = settle_grades(sheet, release, overrides.get(assignment.name, []))
-        unit_notices = check_override_units(sheet, reviews, ledger.marks, release, overrides.get(assignment.name, []))
+        overrides = overrides_by_assignment.get(assignment.name, [])
+        ledger, ledger_notices = settle_grades(sheet, release, overrides)
+        unit_notices = check_override_units(sheet, reviews, ledger.marks, release, overrides)
         graded.append(GradedAssignment(assignment, ledger.marks, ledger.steps, sheet.notes, sheet.owed, reviews, teams))
         notices += in_assignment(assignment.name, release_notices + ledger_notices + unit_notices)
     return graded, notices

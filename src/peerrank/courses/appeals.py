@@ -142,7 +142,8 @@ def _find_fault(line: _OverrideLine, assignment_names: Mapping[str, str]) -> str
         return "give either a 'grade' or a 'change'."
     if line.grade_text.startswith("+"):
         return f"{quoted(line.grade_text)} would become the whole grade. To add it, put it in the column 'change'."
-    if not (0 <= line.grade <= 100 or abs(line.change) <= 100 or folded(line.grade_text) in _WORDS_FOR_EXCUSED):
+    is_in_range = 0 <= line.grade <= 100 or abs(line.change) <= 100  # A cell that is no number is in neither range.
+    if not is_in_range and folded(line.grade_text) not in _WORDS_FOR_EXCUSED:
         return (
             f"{quoted(line.grade_text or line.change_text)} cannot be used. A grade is from 0 to 100, or 'excused', "
             "and a change is points out of 100, such as 5 or -5. Write other points with their maximum, as in 45/50."

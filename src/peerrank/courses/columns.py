@@ -34,6 +34,11 @@ class Column(NamedTuple):
     """What the export holds for each student, and "" for no mark."""
     notices: list[Notice]
 
+    @property
+    def entry_points(self) -> pd.Series:
+        """Each student's entry as a number, and NaN where it is none."""
+        return pd.Series(parse_numbers(self.entries, ".").values)
+
 
 def find_column(assignment: Assignment, roster: Roster, reviews: Reviews | None = None) -> Column | None:
     """Return the column that the key `column` names, or None without that key.

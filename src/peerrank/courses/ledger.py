@@ -27,7 +27,7 @@ from peerrank.courses.policy import Assignment
 from peerrank.courses.sheet import MarkSheet
 from peerrank.errors import InputError
 from peerrank.notices import Notice
-from peerrank.report.rounding import is_rounding_of, round_half_up
+from peerrank.report.rounding import format_fixed, is_rounding_of, round_half_up
 from peerrank.stats.arrays import Bools
 from peerrank.wording import listed
 
@@ -124,7 +124,7 @@ def _running_totals(marks: pd.DataFrame, assignment: Assignment) -> pd.DataFrame
 def _list_steps(totals: pd.DataFrame, marks: pd.DataFrame, assignment: Assignment) -> pd.DataFrame:
     """Return the steps of each student who has a grade, from the running `totals`."""
     filled_totals = totals.ffill(axis=1).fillna(0).to_numpy()
-    points = np.diff(filled_totals, axis=1, prepend=0).round(2)
+    points = round_half_up(np.diff(filled_totals, axis=1, prepend=0))
     # A step of 0 points is shown only if it is the first, or stands for a part of the grade.
     shown_at_zero = pd.DataFrame(
         {
@@ -142,7 +142,7 @@ def _list_steps(totals: pd.DataFrame, marks: pd.DataFrame, assignment: Assignmen
         {
             "row": row,
             "kind": totals.columns[kind],
-            "points": points[row, kind] + 0.0,  # Adding zero turns -0.0 into 0.0.
+            "points": points[row, kind],
             "total": filled_totals[row, kind],
             "reason": "",
         }
@@ -165,13 +165,13 @@ def _apply_overrides(
         is_excused = np.isnan(new_grade)
         grades[override.row] = new_grade
         marks.loc[override.row, "excused"] = is_excused
-        points = round(np.nan_to_num(new_grade) - np.nan_to_num(old_grade), 2)
+        points = round_half_up(np.nan_to_num(new_grade) - np.nan_to_num(old_grade))
         rows.append((override.row, "excused" if is_excused else "override", points, new_grade, override.reason))
     marks["grade"] = grades
 
     steps = pd.DataFrame(rows, columns=["row", "kind", "points", "total", "reason"])
     for row, reasons in steps.groupby("row")["reason"]:
-        before = "no grade" if np.isnan(grades_before[row]) else f"{grades_before[row]:.2f}"
+        before = "no grade" if np.isnan(grades_before[row]) else format_fixed(grades_before[row])
         outcome = " to excused" if np.isnan(grades[row]) else ""
         # This note must come first, since a later frozen run reads the earlier grade from it.
         sheet.notes[row].insert(0, f"{OVERRIDDEN} {before}{outcome}: {'; '.join(reasons)}")
@@ -238,7 +238,7 @@ def _report_changes_since_release(
     notices = []
     would_change = differs_from_release(marks)
     for row, grade_now in marks.loc[would_change, "now"].items():
-        outcome = "have no grade" if np.isnan(grade_now) else f"be {grade_now:.2f}"
+        outcome = "have no grade" if np.isnan(grade_now) else f"be {format_fixed(grade_now)}"
         sheet.add_note([row], f"frozen; would now {outcome}")
     if would_change.any():
         count = int(would_change.sum())

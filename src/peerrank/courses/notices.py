@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from peerrank.courses.policy import OPTION_KEYS
 from peerrank.notices import Notice, warning
+from peerrank.report.rounding import format_fixed
 from peerrank.wording import counted, listed, quoted
 
 _MAX_NAMED = 20
@@ -284,7 +285,7 @@ def in_doubt(*, students: Sequence[str]) -> str:
 @warning("frozen_would_change")
 def frozen_would_change(*, count: int, largest_change: float | None = None, student: str | None = None) -> str:
     """Today's files would give other grades than were released. The released ones stay, and `changes.csv` has both."""
-    largest = "" if largest_change is None else f", by up to {largest_change:.2f} (for {quoted(student)})"
+    largest = "" if largest_change is None else f", by up to {format_fixed(largest_change)} (for {quoted(student)})"
     return f"The grades are frozen, but today's files would change {count:,} of them{largest}. See changes.csv."
 
 

@@ -24,7 +24,12 @@ _SET_BY_OTHER_KEYS = ("scale", "context", "reading")
 _READING_OPTIONS = tuple(option.name for option in declared(ReadOptions) if option.name not in _SET_BY_OTHER_KEYS)
 OPTION_KEYS = _FITTING_OPTIONS + _READING_OPTIONS
 """The options of `grade` that an assignment's `options` may hold."""
-_FILE_OPTIONS = {option.name for option in declared(GradeOptions) if PathLike in (*option.types, *option.member_types)}
+_FILE_OPTIONS = {
+    option.name
+    for option in declared(GradeOptions)
+    if option.name in OPTION_KEYS and PathLike in (*option.types, *option.member_types)
+}
+"""Those among them that name a file."""
 _DEPENDENT_KEYS = {
     "reviews": ("rubric", "gold", "comments", "plan", "not_submitted", "deadline", "review_share"),
     "plan": ("earlier_plans",),
@@ -50,8 +55,7 @@ def _parse_files(value: Any, info: ValidationInfo) -> list[Path]:
 
 def _parse_option_files(options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
     """Return an assignment's `options`, with the path of the file for each option that names one."""
-    naming_files = options.keys() & _FILE_OPTIONS & set(OPTION_KEYS)
-    return options | {key: _parse_file(options[key], info) for key in naming_files}
+    return options | {key: _parse_file(options[key], info) for key in options.keys() & _FILE_OPTIONS}
 
 
 def _parse_names(value: Any) -> list[str]:
@@ -183,11 +187,13 @@ class Policy(_StrictKeys):
 
     def files(self) -> list[Path]:
         """Return every path that the course file names."""
+        values = list(dict(self).values())
+        for assignment in self.assignment:
+            values += [*dict(assignment).values(), *assignment.options.values()]
         paths = []
-        for block in (self, *self.assignment):
-            for value in [*dict(block).values(), *getattr(block, "options", {}).values()]:
-                values = value if isinstance(value, list) else [value]
-                paths += [path for path in values if isinstance(path, Path)]
+        for value in values:
+            entries = value if isinstance(value, list) else [value]
+            paths += [entry for entry in entries if isinstance(entry, Path)]
         return paths
 
 

@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit, logsumexp
 
 from peerrank.stats.arrays import Bools, Floats, Ints
+from peerrank.stats.summing import summing_matrix
 
 PRIOR_CAREFUL = 0.85
 """This is fixed and not learnt, so that a student's mark does not depend on how many others were careless."""
@@ -68,8 +69,8 @@ def p_careful(item: Ints, rater: Ints, scores: Floats, *, max_iter: int = 8) -> 
 
     `scores` has shape (n_reviews, n_criteria), and runs from 0 to 1. A rater has at most one review of an item.
     """
-    by_item = _summing_matrix(item)
-    by_rater = _summing_matrix(rater)
+    by_item = summing_matrix(item, item.max() + 1)
+    by_rater = summing_matrix(rater, rater.max() + 1)
     p = np.full(by_rater.shape[0], PRIOR_CAREFUL)
     # A review can be checked only if its item has another.
     is_checkable = np.bincount(item)[item] > 1
@@ -113,11 +114,6 @@ def p_careful(item: Ints, rater: Ints, scores: Floats, *, max_iter: int = 8) -> 
         level_mean = (by_rater @ (checkable_precision * residual)) * level_variance
         bias_variance = np.average(level_mean**2 + level_variance, axis=0, weights=p + 1e-9)
     return p
-
-
-def _summing_matrix(codes: Ints) -> csr_array:
-    """Return the matrix of shape (n_codes, n_reviews) that sums the reviews of each item, or of each rater."""
-    return csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
 
 
 def _cavity(summing: csr_array, codes: Ints, values: Floats, precision: Floats, prior_variance: Floats) -> _Cavity:

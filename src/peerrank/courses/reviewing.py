@@ -148,7 +148,9 @@ def _doubt_missing_reviews(sheet: MarkSheet, reviews: Reviews, records: Sequence
     With a plan, the stranger reviewed work that the student still owes. Without one, the student seems to have written
     none, and the stranger wrote no more than some student did, which tells them from most staff.
     """
-    most_by_a_student = max(np.bincount(reviews.table["rater"])[[bool(rows) for rows in reviews.writers]], default=0)
+    reviews_by_rater = np.bincount(reviews.table["rater"])
+    is_student = [bool(rows) for rows in reviews.writers]
+    most_by_a_student = max(reviews_by_rater[is_student], default=0)
     like_students = {name for name, items in reviews.strangers.items() if len(items) <= most_by_a_student}
     suspects = set()
     rows = []

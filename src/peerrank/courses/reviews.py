@@ -19,7 +19,7 @@ from peerrank.data.build import take, take_places
 from peerrank.data.context import TIME
 from peerrank.data.judgements import Judgements
 from peerrank.data.names import folded
-from peerrank.data.questions import ItemKey, Question, Rankings, Scores
+from peerrank.data.questions import ItemKey, Question, Rankings, Scores, named_raters
 from peerrank.errors import InputError
 from peerrank.grading.enrolment import name_owners
 from peerrank.grading.findings import QuestionResult
@@ -48,7 +48,7 @@ class ReviewExport(NamedTuple):
     def names(self) -> set[str]:
         """The names to look for on the roster: the raters, and each item's authors or else its own id."""
         questions = self.judgements.questions
-        raters = {rater for question in questions if not question.anonymous for rater in question.raters}
+        raters = named_raters(questions)
         keys = {key for question in questions for key in question.item_keys()}
         return raters.union(*name_owners(keys, self.judgements.authors, use_item_ids=True).values())
 

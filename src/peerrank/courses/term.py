@@ -173,7 +173,7 @@ class Term:
         if not any(graded.policy.frozen for graded in self.assignments):
             return None
         table = self.marks.loc[differs_from_release(self.marks), ["student", "assignment", "released", "now"]]
-        table = table.assign(change=(table["now"] - table["released"]).round(2))
+        table = table.assign(change=round_half_up(table["now"] - table["released"]))
         return table.sort_values(
             "change", key=abs, ascending=False, na_position="first", kind="stable", ignore_index=True
         )

@@ -63,7 +63,8 @@ def check_override_units(
             maximum = find_likelier_maximum(number, own_points, expected=expected, odds=ODDS_OF_OWN_POINTS)
         else:
             number = override.change
-            own_points = [points for points in points_of_changes if 0 < abs(number) <= points != 100]
+            # A change of 0 is the same under every maximum.
+            own_points = [points for points in points_of_changes if points != 100 and 0 < abs(number) <= points]
             maximum = find_rival_maximum_of_change(number, own_points)
             if own_points:
                 notices.append(change_out_of_100(place=override.place, change=number, points=own_points[0]))

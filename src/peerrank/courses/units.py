@@ -68,11 +68,11 @@ def _density(typed: Floats, maximum: float, expected: Floats) -> Floats:
 
 
 def find_rival_maximum_of_change(change: float, rivals: Iterable[float]) -> float | None:
-    """Return one of the `rivals` under which a change must not be taken as out of 100 without asking, or None.
+    """Return the first of the `rivals` that puts a bare change in doubt, or None if it may be taken as out of 100.
 
-    A change leaves a plausible grade under any maximum, so its size can speak for a rival, but never rule one out.
-    It therefore passes only where little is at stake: 100 brings it nearer to a usual change, by ratio, and the two
-    readings differ by no more than a usual change. Stored overrides, such as 5 on an essay out of 50, rely on that.
+    A change leaves a plausible grade under any maximum, so its size can never rule a rival out. A rival is therefore
+    passed over only if it would make little difference, and would not bring the change nearer to a usual one. Stored
+    overrides, such as 5 on an essay out of 50, rely on passing in this way.
     """
 
     def distance_from_usual(size: float) -> float:
@@ -81,6 +81,8 @@ def find_rival_maximum_of_change(change: float, rivals: Iterable[float]) -> floa
     size = abs(change)
     for maximum in rivals:
         rival_size = 100 * size / maximum
-        if abs(rival_size - size) > _TYPICAL_CHANGE or distance_from_usual(rival_size) < distance_from_usual(size):
+        differs_much = abs(rival_size - size) > _TYPICAL_CHANGE
+        is_more_usual = distance_from_usual(rival_size) < distance_from_usual(size)
+        if differs_much or is_more_usual:
             return maximum
     return None

@@ -14,7 +14,6 @@ from peerrank.courses import notices as catalogue
 from peerrank.courses.columns import Column, as_typed, find_column
 from peerrank.courses.term import GradedAssignment
 from peerrank.data.names import header_key
-from peerrank.data.numbers import parse_numbers
 from peerrank.io.roster import Roster, members_by_group
 from peerrank.notices import Notice
 from peerrank.report.rounding import is_rounding_of, round_half_up
@@ -81,7 +80,7 @@ def _fill_column(graded: GradedAssignment, column: Column, roster: Roster) -> _F
     excused_entry = roster.platform.excused_entry
     points = marks["grade"] * column.out_of / 100
     # A frozen grade keeps the points that the platform has for it, even if they were rounded the other way.
-    entry_points = pd.Series(parse_numbers(column.entries, ".").values)
+    entry_points = column.entry_points
     is_imported = marks["released"].notna() & is_rounding_of(entry_points, points)
     ours = round_half_up(points).mask(is_imported, entry_points).astype(object)
     if excused_entry is not None:
@@ -98,7 +97,7 @@ def _fill_column(graded: GradedAssignment, column: Column, roster: Roster) -> _F
 
 def _were_changed_after_import(marks: pd.DataFrame, column: Column) -> pd.Series:
     """Tell which of the platform's marks differ from the frozen grades, if most equal them and so were imported."""
-    entry_points = pd.Series(parse_numbers(column.entries, ".").values)
+    entry_points = column.entry_points
     released_points = marks["released"] * column.out_of / 100
     is_comparable = entry_points.notna() & released_points.notna()
     differs = is_comparable & ((entry_points - released_points).abs() > 0.01)
@@ -131,7 +130,7 @@ def _report_entries(filled: _FilledColumn, roster: Roster) -> list[Notice]:
     entries = filled.entries
     has_entry = entries != ""
     has_ours = filled.ours.notna()
-    entry_points = round_half_up(pd.Series(parse_numbers(filled.column.entries, ".").values))
+    entry_points = round_half_up(filled.column.entry_points)
     differs = has_entry & has_ours & (filled.ours != entry_points) & (filled.ours != entries.str.upper())
     needs_excusing = filled.graded.marks["excused"] & ~has_ours & bool(platform.name)
 

@@ -4,7 +4,7 @@ Tasks, items and raters are coded by their place in sorted tables of ids, so cod
 An item is a (task, id) pair: the same id in two tasks is two items. Items are sorted by task, then id.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -195,3 +195,8 @@ class Rankings(Question):
         n_above = (np.cumsum(group_size) - group_size)[tie_group] - list_start
         n_below = self.lengths[place_list] - n_above - group_size[tie_group]
         return n_below - n_above
+
+
+def named_raters(questions: Iterable[Question]) -> set[str]:
+    """Return the raters of all these questions, except those of the anonymous ones."""
+    return {rater for question in questions if not question.anonymous for rater in question.raters}

@@ -113,7 +113,8 @@ def _code_labels(
     gold_items = list(gold)
 
     def locate(name: str, position: int) -> str:
-        return f"{name}[{gold_items[position] if name == 'gold' else position!r}]"
+        key = gold_items[position] if name == "gold" else position
+        return f"{name}[{key!r}]"
 
     classes, (label, known_label) = code_exactly({"labels": labels, "gold": list(gold.values())}, locate=locate)
     gold_label = np.full(len(items.ids), -1)

@@ -55,15 +55,15 @@ def band_columns(
     return columns
 
 
-def probability_of_crossing(items: pd.DataFrame, top: int | None) -> tuple[pd.Series, str]:
-    """Return the probability that each item is on the wrong side of the line that matters, and that line's name."""
+def probability_of_crossing(items: pd.DataFrame) -> pd.Series:
+    """Return the probability that each item is on the wrong side of a cutoff or, without any, of the top K's line."""
     if "p_cutoff" in items:
-        return _smaller_side(items["p_cutoff"]), "the cutoff"
+        return _smaller_side(items["p_cutoff"])
     if "p_band" in items:
-        return 1 - items["p_band"], "a cutoff"
+        return 1 - items["p_band"]
     if "p_top" in items:
-        return _smaller_side(items["p_top"]), f"the top-{top} line"
-    return pd.Series(0.0, items.index), ""
+        return _smaller_side(items["p_top"])
+    return pd.Series(0.0, items.index)
 
 
 def _smaller_side(p_above: pd.Series) -> pd.Series:

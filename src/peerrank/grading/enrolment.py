@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from peerrank.data.ids import code_cells, factorize_column
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import ItemKey, Question, Rankings, Scores
+from peerrank.data.questions import ItemKey, Question, Rankings, Scores, named_raters
 from peerrank.data.vocabulary import ITEM, meaning
 from peerrank.errors import InputError
 from peerrank.grading.notices import about_input
@@ -55,7 +55,7 @@ def read_enrolment(
         return with_logins(roster, names)
 
     keys = sorted({key for question in questions for key in question.item_keys()})
-    raters = {rater for question in questions if not question.anonymous for rater in question.raters}
+    raters = named_raters(questions)
     authors = judgements.authors
     # A platform that lists its people goes by its own numbers, and there an item's number says nothing of its author.
     owner_names = name_owners(keys, authors, use_item_ids=not judgements.people)

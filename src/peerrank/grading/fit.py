@@ -51,7 +51,7 @@ class Fit(ClassicFit):
 
     # These have shape (n_items,).
     staff_bounds: Bounds | None = None
-    """Where a teacher's own grade would probably fall. Only the default model for scores gives it."""
+    """Where the organiser's own grade would probably fall. Only the default model for scores gives it."""
     terms: WeightedMean | None = None
     """The corrected reviews and weights that make each score, before any curve. Only the default for scores has it."""
 

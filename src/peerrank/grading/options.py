@@ -38,7 +38,9 @@ RECORDED_OPTIONS = (
 )
 
 _COMMA_IN_NUMBER = re.compile(r"(\d+),(\d+)(?=$|[\s,;])")
+"""Matches the `7,5` of `A=7,5 B=6`, which may be one number or two."""
 _END_OF_NAMED_SCORE = re.compile(r"(=\s*[-+.\d]+)[\s,;]+")
+"""Matches the `=8` of `A=8 B=6`, with the separators after it."""
 
 # Each of these declares an option under its own heading of the help.
 _staff = partial(option, group="staff time")
@@ -83,13 +85,17 @@ def _parse_cutoffs(given: float | str | Mapping[str, float]) -> list[Cutoff]:
 
 
 def _split_cutoffs(text: str) -> list[str]:
-    """Split a list of cutoffs after each named score, and at commas unless they are within the only name."""
+    """Split a list of cutoffs after each named score, as in `A=8 B=6 F`, and at commas and semicolons.
+
+    A text with just one equals sign is not split at those, so that a name such as `Accept, with changes=6` stays whole.
+    """
     is_one_name = text.count("=") == 1
     separated = _END_OF_NAMED_SCORE.sub(r"\1\n", text.strip())
     return re.split("\n" if is_one_name else "[\n,;]", separated.rstrip("\n"))
 
 
 def _parse_cutoff(entry: str, *, is_alone: bool) -> Cutoff:
+    """Parse `50`, `A=70` or the name of the lowest band. Anything else gets the score NaN."""
     name, equals_sign, number = (part.strip() for part in entry.rpartition("="))
     try:
         return Cutoff(name, math.nan if "=" in name else float(number))

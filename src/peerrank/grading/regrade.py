@@ -23,7 +23,7 @@ def suggest_regrades(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top
     cutoff, or else a top K, the items that may well be on the wrong side of that line come first, likeliest first.
     """
     candidates = items[~items["staff_graded"]] if "staff_graded" in items else items
-    p_crossing, line_name = probability_of_crossing(candidates, top)
+    p_crossing = probability_of_crossing(candidates)
     p_crossing = p_crossing.where(p_crossing >= _MIN_CROSSING_PROBABILITY, 0)
     urgency = pd.DataFrame({"p_crossing": p_crossing, "se": candidates["se"]})
     urgency = urgency.sort_values(["p_crossing", "se"], ascending=False, kind="stable").head(count)
@@ -34,10 +34,18 @@ def suggest_regrades(items: pd.DataFrame, reviews: pd.DataFrame, count: int, top
     for row, probability in urgency["p_crossing"].items():
         clauses = weaknesses[row]
         if probability > 0:
-            clauses = [f"{format_percent(probability)} chance of being on the other side of {line_name}", *clauses]
+            doubt = f"{format_percent(probability)} chance of being on the other side of {_name_line(items, top)}"
+            clauses = [doubt, *clauses]
         reasons.append("; ".join(clauses) or "its score is among the least certain")
     chosen = items.loc[urgency.index, ["task", "item", "score", "low", "high", "reviews"]]
     return chosen.assign(reason=reasons, question=items["question"]).reset_index(drop=True)
+
+
+def _name_line(items: pd.DataFrame, top: int | None) -> str:
+    """Name the line that `probability_of_crossing` is about."""
+    if "p_cutoff" in items:
+        return "the cutoff"
+    return "a cutoff" if "p_band" in items else f"the top-{top} line"
 
 
 def _describe_weaknesses(reviews: pd.DataFrame, median_reviews: float, score_sd: float) -> dict[int, list[str]]:

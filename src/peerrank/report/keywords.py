@@ -19,17 +19,19 @@ def flags_as_keywords(text: str, option_classes: Iterable[type[Options]]) -> str
 
     def reword(match: re.Match[str]) -> str:
         flag = match["flag"]
+        if flag is None:  # This is text in quotes.
+            return match[0]
         word = match["next"] or ""
         rest = f" {word}" if word else ""
         if flag == "--out":
             return f"save(){rest}"
-        if flag is None:
-            return match[0]
         option = option_of_flag.get(flag) or option_of_flag.get(flag.replace("--no-", "--"))
         if option is None:
             return match[0]
-        if flag.startswith("--no-") or option.types == (bool,):
-            return f"{option.name}={not flag.startswith('--no-')}{rest}"
+        if flag.startswith("--no-"):
+            return f"{option.name}=False{rest}"
+        if option.types == (bool,):
+            return f"{option.name}=True{rest}"
         value = _spell_value(option, word)
         return f"{option.name}={value or rest}"
 

@@ -59,9 +59,10 @@ def _with_formulas_guarded(tsv: str) -> str:
 
 
 def _guard_cell(cell: str) -> str:
-    """Guard a formula in a way that the triangle undoes.
+    """Guard a formula in a way that `triangle` undoes when it reads the file.
 
-    It would keep the apostrophe of `'-ing' form` as a quotation mark, so such a cell gets a space, which it trims.
+    The usual apostrophe would turn `-ing' form` into `'-ing' form`, which `triangle` takes for a quotation and keeps.
+    Such a cell gets a space instead, which `triangle` trims.
     """
     guarded: str = guard_formula(cell)
     return guarded if guarded == cell or without_guard(guarded) == cell else " " + cell

@@ -26,6 +26,7 @@ def statistic_table(table: pd.DataFrame, names: Mapping[str, str], title: str = 
     return Table(shown, {"statistic": "Statistic", "value": "Value", **LIMITS}, title, decimals=3)
 
 
-def bracket_interval(low: float, high: float, decimals: int = 2) -> str:
-    """Return an interval in brackets, to follow its value, or a blank where there is none."""
-    return "" if pd.isna(low) else f" ({format_fixed(low, decimals)} to {format_fixed(high, decimals)})"
+def with_interval(value: float, low: float, high: float, decimals: int = 2) -> str:
+    """Return a figure with its interval in brackets, as in "0.58 (0.41 to 0.72)", or alone if it has none."""
+    figure = format_fixed(value, decimals)
+    return figure if pd.isna(low) else f"{figure} ({format_fixed(low, decimals)} to {format_fixed(high, decimals)})"

@@ -10,7 +10,7 @@ import pandas as pd
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.coefficients import retest_kappa_name
-from peerrank.agreement.report.columns import LIMITS, bracket_interval, filled_columns
+from peerrank.agreement.report.columns import LIMITS, filled_columns, with_interval
 from peerrank.data.ratings import count_rated_twice
 from peerrank.report.charts import ACCENT, tick_label
 from peerrank.report.content import Block, Chart, Details, Table
@@ -59,14 +59,12 @@ def about_groups(result: QuestionResult, interval: float) -> Iterator[str]:
         )
         yield extent + _judge_differences(_lead_differences(result).dropna(subset="low"), interval)
     for drift in result.tables.get("drift", pd.DataFrame()).head(_MAX_NAMED).itertuples():
+        value = format_fixed(drift.value)
+        otherwise = format_fixed(drift.otherwise)
         if drift.onwards:
-            figures = (
-                f"{format_fixed(drift.value)} from {quoted(drift.group)} on, and {format_fixed(drift.otherwise)} before"
-            )
+            figures = f"{value} from {quoted(drift.group)} on, and {otherwise} before"
         else:
-            figures = (
-                f"{format_fixed(drift.value)} in {quoted(drift.group)}, and {format_fixed(drift.otherwise)} otherwise"
-            )
+            figures = f"{value} in {quoted(drift.group)}, and {otherwise} otherwise"
         yield f"{quoted(drift.rater)} drifts: their {_DRIFT_MEASURES[drift.measure]} is {figures}."
 
 
@@ -80,7 +78,7 @@ def _judge_differences(differences: pd.DataFrame, interval: float) -> str:
         if difference < 0:
             low, high = -high, -low
         verdict = "is more than chance" if n_clear else "could be chance"
-        return f" The difference of {format_fixed(abs(difference))}{bracket_interval(low, high)} {verdict}."
+        return f" The difference of {with_interval(abs(difference), low, high)} {verdict}."
     text = f" Of {len(differences):,} differences between groups, {n_clear:,} have an interval that leaves out 0"
     if n_clear:
         text += f", where chance alone would give about {format_fixed(len(differences) * (1 - interval), 0)}"
@@ -139,8 +137,7 @@ def about_retest(result: QuestionResult) -> Iterator[str]:
         yield (
             f"Raters met an item again {everyone['items']:,} times, and gave the same answer in "
             f"{format_percent(everyone['agreement'])} of those. {retest_kappa_name(result.level)} between their first "
-            "and last answers is "
-            f"{format_fixed(everyone['kappa'])}{bracket_interval(everyone['low'], everyone['high'])}."
+            f"and last answers is {with_interval(everyone['kappa'], everyone['low'], everyone['high'])}."
         )
 
 

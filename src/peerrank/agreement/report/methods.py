@@ -7,7 +7,7 @@ import numpy as np
 
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report import regions
-from peerrank.agreement.report.columns import bracket_interval
+from peerrank.agreement.report.columns import with_interval
 from peerrank.agreement.report.study_sentences import describe_method
 from peerrank.coefficients.estimates import Estimate
 from peerrank.data.ratings import count_rated_twice
@@ -126,7 +126,7 @@ def _describe_coefficients(result: QuestionResult, settings: Mapping[str, Any]) 
     """Yield the coefficients that are defined, with the leading one first, and how their intervals were made."""
     defined = [name for name, estimate in result.coefficients.items() if not np.isnan(estimate.value)]
     names = sorted(defined, key=lambda name: name != result.lead)
-    figures = [f"{_variant(name, result)} = {_with_interval(result.coefficients[name])}" for name in names]
+    figures = [f"{_variant(name, result)} = {_format_estimate(result.coefficients[name])}" for name in names]
     if figures:
         yield f"Agreement was measured by {figures[0]}."
     if len(figures) > 1:
@@ -134,7 +134,7 @@ def _describe_coefficients(result: QuestionResult, settings: Mapping[str, Any]) 
     for measure, measure_result in result.other_measures.items():
         lead = measure_result.coefficients.get(result.lead or "", Estimate())
         if not np.isnan(lead.value):
-            yield f"With {measure} as the similarity, the first was {_with_interval(lead)}."
+            yield f"With {measure} as the similarity, the first was {_format_estimate(lead)}."
 
     if any("linear" in name or "quadratic" in name or "ac2" in name for name in names):
         yield "Weights follow the values of the categories, not their ranks."
@@ -174,8 +174,8 @@ def _describe_further_methods(result: QuestionResult, settings: Mapping[str, Any
         yield "Rates of labels were corrected by power-tuned prediction-powered inference (Angelopoulos et al., 2023)."
 
 
-def _with_interval(estimate: Estimate) -> str:
-    return f"{format_fixed(estimate.value)}{bracket_interval(estimate.low, estimate.high)}"
+def _format_estimate(estimate: Estimate) -> str:
+    return with_interval(estimate.value, estimate.low, estimate.high)
 
 
 def _variant(name: str, result: QuestionResult) -> str:

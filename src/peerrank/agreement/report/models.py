@@ -8,11 +8,11 @@ import pandas as pd
 
 from peerrank.agreement.question import QuestionResult
 from peerrank.agreement.report.coefficients import TENTATIVE
-from peerrank.agreement.report.columns import LIMITS, bracket_interval, filled_columns
+from peerrank.agreement.report.columns import LIMITS, filled_columns, with_interval
 from peerrank.agreement.report.confusions import RECALL_AND_PRECISION, confusion_matrices, recall_table
 from peerrank.report.charts import ACCENT, ALERT, INK, MUTED, tick_label
 from peerrank.report.content import Block, Chart, Table
-from peerrank.report.rounding import format_fixed, format_percent
+from peerrank.report.rounding import format_percent
 from peerrank.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
@@ -66,10 +66,7 @@ def about_models(result: QuestionResult) -> Iterator[str]:
         yield f"The alternative annotator test cannot be run: {best['note']}."
 
     if len(models) > 1 and not pd.isna(best["lead"]):
-        lead = (
-            f"{format_fixed(best['lead'], 3)}{bracket_interval(best['lead_low'], best['lead_high'], 3)} in "
-            f"{best['lead_in']}"
-        )
+        lead = f"{with_interval(best['lead'], best['lead_low'], best['lead_high'], 3)} in {best['lead_in']}"
         if best["lead"] < 0:
             verdict = "so it is behind on the items that both answered"
         else:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from peerrank.agreement.question import QuestionResult, RegionFacts
 from peerrank.agreement.report import charts
-from peerrank.agreement.report.columns import LIMITS, bracket_interval, filled_columns
+from peerrank.agreement.report.columns import LIMITS, filled_columns, with_interval
 from peerrank.data.ratings import count_rated_twice
 from peerrank.report.charts import ACCENT
 from peerrank.report.content import Block, Chart, Table
@@ -180,7 +180,7 @@ def describe_methods(result: QuestionResult, settings: Mapping[str, Any]) -> Ite
         f"possible had an intersection over union of at least {result.settings['overlap']:g}."
     )
     figures = [
-        f"{_VARIANTS[name]} = {format_fixed(estimate.value)}{bracket_interval(estimate.low, estimate.high)}"
+        f"{_VARIANTS[name]} = {with_interval(estimate.value, estimate.low, estimate.high)}"
         for name, estimate in sorted(result.coefficients.items(), key=lambda entry: entry[0] != result.lead)
         if not np.isnan(estimate.value)
     ]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from peerrank.agreement.coefficients.names import title_of
 from peerrank.agreement.question import QuestionResult, TextFacts
-from peerrank.agreement.report.columns import bracket_interval
+from peerrank.agreement.report.columns import with_interval
 from peerrank.coefficients.estimates import Estimate
 from peerrank.report.charts import ACCENT, ALERT
 from peerrank.report.content import Block, Chart, Table
@@ -53,7 +53,7 @@ def _about_matches(result: QuestionResult, facts: TextFacts, matches: pd.DataFra
     audited = result.coefficients.get("soft_kappa_audited", Estimate())
     corrected = result.coefficients.get("soft_kappa_corrected", Estimate())
     if not np.isnan(audited.value):
-        figure = f"{format_fixed(audited.value)}{bracket_interval(audited.low, audited.high)}"
+        figure = with_interval(audited.value, audited.low, audited.high)
         yield f"By the audit, soft kappa is {figure}. Trust this figure over the measure's own."
     elif not np.isnan(corrected.value):
         yield (

@@ -11,7 +11,6 @@ from peerrank.assignment.inputs.names import (
     ITEM_HEADINGS,
     Finder,
     find_all,
-    find_column,
     find_pair_columns,
     make_item_finder,
     name_forms,
@@ -21,6 +20,7 @@ from peerrank.assignment.options import AssignOptions
 from peerrank.data import vocabulary as words
 from peerrank.data.ids import code_ids
 from peerrank.data.names import folded, header_key
+from peerrank.io.lookups import find_column
 from peerrank.io.options import ReadOptions
 from peerrank.io.roster import Roster, has_heading
 from peerrank.io.table import RawTable, read_table

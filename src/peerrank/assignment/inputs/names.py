@@ -9,6 +9,7 @@ import pandas as pd
 
 from peerrank.data import vocabulary as words
 from peerrank.data.names import folded
+from peerrank.io.lookups import find_column
 from peerrank.io.table import RawTable
 
 ITEM_HEADINGS = (
@@ -60,22 +61,6 @@ def find_pair_columns(
         "cannot tell the reviewers from the papers. Head their columns 'reviewer' and 'paper'.",
         code="ambiguous_columns",
     )
-
-
-def find_column(table: RawTable, headings: tuple[str, ...]) -> int | None:
-    """Return the column whose heading means the earliest of `headings`, or None if there is none.
-
-    `Reviewer Name` and `Reviewer ID` both mean "reviewer". Between such columns, the rank of the ending decides.
-    """
-    ranked = []
-    for column, heading in enumerate(table.columns):
-        stem, ending_rank = words.meaning(heading)
-        if stem in headings:
-            ranked.append((headings.index(stem), ending_rank, column))
-    if not ranked:
-        return None
-    _, _, best_column = min(ranked)
-    return best_column
 
 
 def make_item_finder(items: pd.DataFrame) -> Finder:

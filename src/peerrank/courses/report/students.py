@@ -85,11 +85,8 @@ class _ReviewedWork:
         parts = []
         for (name, maximum), fraction in zip(reviews.maxima.items(), fractions, strict=True):
             if not np.isnan(fraction):
-                parts.append(
-                    Part(
-                        name, f"{format_fixed(fraction * maximum)} of {maximum:g}", 100 * fraction, reviews.shares[name]
-                    )
-                )
+                shown = f"{format_fixed(fraction * maximum)} of {maximum:g}"
+                parts.append(Part(name, shown, 100 * fraction, reviews.shares[name]))
         return tally_parts(parts, ("Criterion", "Mean"), "Mean of the reviews", mean, DECIMALS)
 
     @cached_property

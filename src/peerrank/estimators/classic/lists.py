@@ -46,6 +46,13 @@ class Lists:
     def lengths(self) -> Ints:
         return self.start[1:] - self.start[:-1]
 
+    @property
+    def tier_start(self) -> Ints:
+        """Shape (n_places,): the first place of each place's tie group."""
+        starts_tier = np.append(True, np.diff(self.tier) != 0)
+        starts_tier[self.start[:-1]] = True
+        return np.maximum.accumulate(np.where(starts_tier, np.arange(len(self.item)), 0))
+
 
 class Pairs(NamedTuple):
     """Item `first` was placed above item `second`, or level with it where `tied`. Each array has shape (n_pairs,)."""

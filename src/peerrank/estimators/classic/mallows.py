@@ -25,7 +25,7 @@ from peerrank.estimators.classic.posterior import (
 )
 from peerrank.progress import report_progress
 from peerrank.stats.arrays import Floats, Ints
-from peerrank.stats.numeric import normal_half_width, ranks_within
+from peerrank.stats.numeric import normal_half_width, ranks_within, sum_by
 
 MAX_ITER = 40
 """The most rounds of the two steps."""
@@ -83,8 +83,7 @@ class _Normaliser(NamedTuple):
         """Collect the terms of all lists, and merge those of the same rater and size."""
         place = np.arange(len(lists.item))
         number_in_list = place - np.repeat(lists.start[:-1], lists.lengths) + 1
-        starts_tier = (number_in_list == 1) | (np.diff(lists.tier, prepend=0) != 0)
-        number_in_tier = place - np.maximum.accumulate(np.where(starts_tier, place, 0)) + 1
+        number_in_tier = place - lists.tier_start + 1
         place_rater = np.repeat(lists.rater, lists.lengths)
         place_count = np.repeat(lists.count, lists.lengths)
 
@@ -105,7 +104,7 @@ class _Normaliser(NamedTuple):
         variance = (1 - denominator) / denominator**2 - self.size**2 * (1 - numerator) / numerator**2
 
         def sum_by_rater(terms: Floats) -> Floats:
-            return np.bincount(self.rater, self.weight * terms, len(reliability)).astype(np.float64, copy=False)
+            return sum_by(self.rater, self.weight * terms, len(reliability))
 
         log_normaliser = sum_by_rater(np.log(numerator / denominator))
         return _NormaliserValues(log_normaliser, sum_by_rater(mean), sum_by_rater(variance))

@@ -60,10 +60,7 @@ def greedy_keys(margins: Margins) -> Floats:
 
 def borda_keys(lists: Lists, list_weight: Floats, n_items: int) -> Floats:
     """Return minus each item's weighted mean rank, where tied items share their best place."""
-    place = np.arange(len(lists.item))
-    starts_tier = np.append(True, np.diff(lists.tier) != 0)
-    starts_tier[lists.start[:-1]] = True
-    rank = np.maximum.accumulate(np.where(starts_tier, place, 0)) - np.repeat(lists.start[:-1], lists.lengths)
+    rank = lists.tier_start - np.repeat(lists.start[:-1], lists.lengths)
     weight = np.repeat(list_weight, lists.lengths)
     item_weight = np.bincount(lists.item, weight, n_items)
     # An item whose lists all have a weight of 0 stands at the mean of all ranks.

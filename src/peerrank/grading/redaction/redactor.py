@@ -121,9 +121,9 @@ class Redactor:
             letters = mention.spelling.letters
             if letters.isdecimal() and len(letters) <= _DIGITS_OF_A_QUANTITY:
                 continue
-            if self._is_ordinary(mention, words) and (
-                len(mention.positions) == 1 or not _stands_as_name(words, mention)
-            ):
+            # Ordinary words count only if there are several, and they stand as a name, as in "by Grace Hill".
+            is_written_as_name = mention.first < mention.last and _stands_as_name(words, mention)
+            if self._is_ordinary(mention, words) and not is_written_as_name:
                 continue
             found.append(text[words.spans[mention.first][0] : words.spans[mention.last][1]])
             covered_up_to = mention.last
@@ -145,8 +145,9 @@ class Redactor:
                     if breaks <= spelling.breaks:
                         yield _Mention(first, last, spelling, bearers)
                 last += 1
-                if last + 1 < len(words) and letters + words.folded[last] not in self._prefixes:
-                    last += words.is_initial(last)
+                may_skip_word = last + 1 < len(words) and letters + words.folded[last] not in self._prefixes
+                if may_skip_word and words.is_initial(last):
+                    last += 1  # A middle initial is passed over.
                 if last == len(words):
                     break
                 gap = words.gap_before(last)

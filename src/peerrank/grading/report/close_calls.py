@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from peerrank.grading.findings import QuestionResult
-from peerrank.grading.report.sentences import cutoffs_by_name, find_close_calls
+from peerrank.grading.report.sentences import cutoffs_by_name, find_close_calls, reaches_cutoff
 from peerrank.grading.report.tables import arrange_for_page, items_table, review_headings
 from peerrank.report.content import Details, Table
 
@@ -38,7 +38,7 @@ def close_calls_table(graded: QuestionResult, settings: Mapping[str, Any], title
         headings |= {"line": "Nearest cutoff", "p_crossing": "Chance of another band"}
     elif cutoffs:
         (cutoff,) = cutoffs.values()
-        frame["side"] = exact["score"] <= cutoff if graded.fitted.lower_is_better else exact["score"] >= cutoff
+        frame["side"] = reaches_cutoff(exact["score"], cutoff, graded)
         headings["side"] = f"Reaches {cutoff:g}"
     else:
         frame["side"] = exact["p_top"] >= 0.5

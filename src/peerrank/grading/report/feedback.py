@@ -9,7 +9,7 @@ import pandas as pd
 
 from peerrank.data.convert import as_collections, is_numeric
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores
+from peerrank.data.questions import Answers, ItemKey, Question, Rankings, Scores, named_raters
 from peerrank.grading.enrolment import Enrolment, find_student
 from peerrank.grading.findings import QuestionResult
 from peerrank.grading.redaction import Comment, Directory, Redactor
@@ -210,7 +210,7 @@ def _identify_people(feedback: Feedback) -> tuple[Directory, dict[str, frozenset
         rows = [] if enrolment is None else enrolment.writers.get(name, find_student(enrolment.roster, name))
         return directory.identify(name, rows, judgements.people)
 
-    raters = {rater for question in judgements.questions if not question.anonymous for rater in question.raters}
+    raters = named_raters(judgements.questions)
     people_of_rater = {name: identify(name) for name in sorted(raters.union(judgements.people))}
     keys = sorted({key for question in judgements.questions for key in question.item_keys()})
     # Where some items bear a rater's id, the others are named after students too, who wrote no review.

@@ -56,8 +56,8 @@ _GLOSSARY_BY_COLUMN = {
         "Low, High, margin": "The interval: the range in which the result probably lies. The margin is half its width."
     },
     "staff_low": {
-        "Staff low, Staff high": "Where a teacher's own grade would probably fall. This interval is wider, since peers "
-        "share errors that they cannot see."
+        "Staff low, Staff high": "Where the organiser's own grade would probably fall. This interval is wider, since "
+        "peers share errors that they cannot see."
     },
     "rank_low": {"Best and worst rank": "The range of places that the item could well hold, given the uncertainty."},
     "p_careless": {"Reliability": "How closely a rater follows the quality of the work: 1 is perfectly, 0 not at all."},
@@ -92,9 +92,8 @@ def build_page(findings: Findings) -> Page:
             is_in_summary=has_main_question and number == 0,
         )
     if findings.gradebook is not None:
-        sections.append(
-            Section("Gradebook", [gradebook_table(findings.gradebook, max(graded.decimals for graded in questions))])
-        )
+        decimals = max(graded.decimals for graded in questions)
+        sections.append(Section("Gradebook", [gradebook_table(findings.gradebook, decimals)]))
     sections.append(_reading_section(findings))
     sections.append(Section("What the terms mean", [_glossary(questions)]))
     return Page(

@@ -124,22 +124,25 @@ def cutoffs_by_name(graded: QuestionResult, settings: Mapping[str, Any]) -> dict
     return {name: score for name, score in named.items() if score is not None}
 
 
+def reaches_cutoff(scores: pd.Series, cutoff: float, graded: QuestionResult) -> pd.Series:
+    """Tell which of a question's scores are at least as good as the cutoff."""
+    return scores <= cutoff if graded.fitted.lower_is_better else scores >= cutoff
+
+
 def is_rounded_across_cutoff(graded: QuestionResult, settings: Mapping[str, Any]) -> pd.Series:
     """Tell which items' scores are shown on the other side of a cutoff, as 5.996 is shown as 6.00."""
-    sign = -1 if graded.fitted.lower_is_better else 1
     is_across = pd.Series(False, graded.items.index)
     for cutoff in cutoffs_by_name(graded, settings).values():
-        reaches = sign * graded.items["score"] >= sign * cutoff
-        seems_to_reach = sign * graded.shown_items["score"] >= sign * cutoff
+        reaches = reaches_cutoff(graded.items["score"], cutoff, graded)
+        seems_to_reach = reaches_cutoff(graded.shown_items["score"], cutoff, graded)
         is_across |= reaches != seems_to_reach
     return is_across
 
 
 def find_close_calls(items: pd.DataFrame) -> pd.Series:
     """Return the chance of being on the other side of the line, for the items that are in doubt, the closest first."""
-    p_crossing, _ = probability_of_crossing(items, top=None)
     # The probabilities have four places, and rounding takes off the noise of subtracting them from 1.
-    p_crossing = round_half_up(p_crossing, 4)
+    p_crossing = round_half_up(probability_of_crossing(items), 4)
     return p_crossing[p_crossing >= _IN_DOUBT].sort_values(ascending=False, kind="stable")
 
 
@@ -166,7 +169,8 @@ def _describe_first_place(items: pd.DataFrame, where: str, *, has_intervals: boo
     verb = "ranks first" if len(leaders) == 1 else "tie for first place"
     sentence = f"{listed(item_labels(leaders), 3)} {verb}{where}"
     if has_intervals:
-        # Among many near equals, each is too unlikely to be first for its best rank to show it.
+        # Among many near equals, each is so unlikely to be first that its best rank is not 1. So an item is also a
+        # rival if its interval holds the best score.
         best_score = leaders["score"].iloc[0]
         reaches_leaders = (items["low"] <= best_score) & (best_score <= items["high"])
         n_rivals = int(((items["rank"] > 1) & ((items["rank_low"] == 1) | reaches_leaders)).sum())
@@ -180,10 +184,9 @@ def _describe_first_place(items: pd.DataFrame, where: str, *, has_intervals: boo
 def _describe_cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> str | None:
     """Say how many items are in each band, or reach the one cutoff, and for how many that is in doubt."""
     items = graded.items
-    lower_is_better = graded.fitted.lower_is_better
     n_uncertain = len(find_close_calls(items))
     if "band" in items:
-        best_first = items.sort_values("score", ascending=lower_is_better)
+        best_first = items.sort_values("score", ascending=graded.fitted.lower_is_better)
         sizes = ", ".join(f"{band} {size:,}" for band, size in best_first["band"].value_counts(sort=False).items())
         return (
             f"The number of items in each band is: {sizes}. The band of {counted(n_uncertain, 'item')} is too close "
@@ -192,7 +195,7 @@ def _describe_cutoffs(graded: QuestionResult, settings: Mapping[str, Any]) -> st
     if "p_cutoff" not in items:
         return None
     cutoff = settings["cutoff"]
-    has_reached = items["score"] <= cutoff if lower_is_better else items["score"] >= cutoff
+    has_reached = reaches_cutoff(items["score"], cutoff, graded)
     return (
         f"The cutoff of {cutoff:g} is reached by {counted(int(has_reached.sum()), 'item')}. "
         f"{counted(n_uncertain, 'item is', 'items are')} too close to call, with at least a one in ten chance of "
@@ -224,9 +227,9 @@ def _describe_uncertainty(graded: QuestionResult, settings: Mapping[str, Any]) -
         )
     staff_margin = f"±{format_fixed(typical_margin(graded, 'staff_low', 'staff_high'), graded.decimals)}"
     return (
-        f"With many more reviews, a typical score could move by about {margin}. A teacher's own grade would probably "
-        f"fall within {staff_margin} of it (see staff_low and staff_high in items.csv). A typical item's rank "
-        f"{rank_doubt} {level}."
+        f"With many more reviews, a typical score could move by about {margin}. The organiser's own grade would "
+        f"probably fall within {staff_margin} of it (see staff_low and staff_high in items.csv). A typical item's "
+        f"rank {rank_doubt} {level}."
     )
 
 

@@ -73,8 +73,10 @@ def items_table(graded: QuestionResult, settings: Mapping[str, Any], **table_opt
     """Return the items, rounded for reading, with any probabilities for `--top` and `--cutoff`."""
     headings = _ITEM_HEADINGS | {"p_top": f"Chance of top {settings['top']}"}
     items = graded.shown_items
-    if "author" in items and (items["author"] == items["item"])[items["author"] != ""].all():
-        del headings["author"]
+    if "author" in items:
+        with_author = items[items["author"] != ""]
+        if (with_author["author"] == with_author["item"]).all():  # The column would only repeat the items' ids.
+            del headings["author"]
     if not graded.decimals:
         # A table has one precision for all its fractions, so Elo points become integers.
         items = items.assign(**{name: items[name].astype("Int64") for name in ("score", "low", "high")})
