@@ -14,7 +14,7 @@ from peerrank.data.build import Duplicates, settle_repeats
 from peerrank.data.context import TIME
 from peerrank.data.ids import code_ids
 from peerrank.data.judgements import Judgements
-from peerrank.data.questions import ItemKey, Question, Rankings
+from peerrank.data.questions import ItemKey, Question, Rankings, named_raters
 from peerrank.errors import InputError
 from peerrank.io.roster import Roster, group_key, members_by_group
 from peerrank.notices import Notice
@@ -23,7 +23,7 @@ from peerrank.wording import listed, quoted
 
 def merge_aliases(judgements: Judgements, roster: Roster, duplicates: Duplicates) -> Judgements:
     """Return the judgements with the roster's id for each student who appears in them under several names."""
-    raters = {rater for question in judgements.questions if not question.anonymous for rater in question.raters}
+    raters = named_raters(judgements.questions)
     items = {item for question in judgements.questions for item in question.items}
     rater_aliases = _find_aliases(raters, roster)
     # Items are named after students only where the export has no column of authors.
@@ -72,12 +72,24 @@ def _rename_items(question: Question, id_of_alias: Mapping[str, str]) -> Questio
         "item": new_code[question.item],
         "items": ids[keys % len(ids)],
         "item_task": keys // len(ids),
-        "gold": _rename_keys(question.gold, id_of_alias),
+        "gold": _merge_staff_grades(question.gold, id_of_alias),
         "gold_raters": _rename_keys(question.gold_raters, id_of_alias),
     }
     if isinstance(question, Rankings) and question.left is not None:
         fields["left"] = np.where(question.left < 0, -1, new_code[question.left])
     return replace(question, **fields)
+
+
+def _merge_staff_grades(gold: Mapping[ItemKey, Any], id_of_alias: Mapping[str, str]) -> dict[ItemKey, Any]:
+    """Return the staff grades under the merged ids. Stop if two names of one student have different grades."""
+    merged = _rename_keys(gold, id_of_alias)
+    for (task, item), grade in gold.items():
+        if merged[task, id_of_alias.get(item, item)] != grade:
+            raise InputError(
+                f"the work of {quoted(item)} has another staff grade under another of their names. Keep one of them.",
+                code="repeated_judgements",
+            )
+    return merged
 
 
 def _rename_keys(by_item: Mapping[ItemKey, Any], id_of_alias: Mapping[str, str]) -> dict[ItemKey, Any]:

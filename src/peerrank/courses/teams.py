@@ -25,6 +25,7 @@ from peerrank.io.api import read
 from peerrank.io.roster import group_key, members_by_group
 from peerrank.io.table import read_table
 from peerrank.notices import Notice
+from peerrank.report.rounding import round_half_up
 from peerrank.stats.arrays import Bools, Ints
 from peerrank.wording import listed
 
@@ -242,4 +243,6 @@ def _tabulate_members(sheet: MarkSheet, contributions: Contributions, is_member:
         "gap": contributions.claimed - contributions.from_peers,
         "answered": contributions.answered,
     }
-    return pd.DataFrame(columns)[is_member].round(4).sort_values("group", kind="stable")
+    table = pd.DataFrame(columns)[is_member]
+    figures = round_half_up(table.select_dtypes(float), 4)
+    return table.assign(**figures).sort_values("group", kind="stable")

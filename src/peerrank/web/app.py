@@ -209,5 +209,5 @@ def _content_policy() -> str:
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return (
         f"default-src 'self'; script-src 'self' 'sha256-{digest}'; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data:; frame-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+        "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
     )

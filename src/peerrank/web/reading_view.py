@@ -9,6 +9,7 @@ import numpy as np
 
 from peerrank.agreement.checks import likely_model_names
 from peerrank.data.judgements import Judgements
+from peerrank.data.questions import named_raters
 from peerrank.data.reading import NOT_USED, InputReading, Reading, Use
 from peerrank.errors import InputError
 from peerrank.io.advice import example_judgements
@@ -38,7 +39,7 @@ def view_reading(data: Any, options: ReadOptions) -> dict[str, Any]:
     judgements = read_sources(sources, options)
     reading = judgements._reading
     assert reading is not None
-    raters = sorted({rater for question in judgements.questions if not question.anonymous for rater in question.raters})
+    raters = sorted(named_raters(judgements.questions))
     models = likely_model_names(raters)
     return {
         "reading": _as_keys(reading),

@@ -148,7 +148,7 @@ def _describe_estimate(findings: Findings) -> str:
     estimate = findings.estimated_error
     if estimate["audited"]:
         return (
-            f"Estimated error: {percent(estimate['value'])} of the {noun}s ({findings.settings['interval']:.0%} "
+            f"Estimated error: {percent(estimate['value'])} of the {noun}s ({100 * findings.settings['interval']:g}% "
             f"interval {percent(estimate['low'])} to {percent(estimate['high'])}). The audit, a random check of "
             f"accepted {noun}s, found {counted(estimate['found'], 'error')} in {estimate['audited']:,}."
         )
@@ -226,7 +226,7 @@ def _explain_raters(findings: Findings) -> str:
         sentences.append("A juror's accuracy is estimated from the votes and from other jurors' answers.")
     else:
         sentences.append("A juror's accuracy is the share of their answers that became final.")
-    sentences.append(f"Low and High are the ends of its {findings.settings['interval']:.0%} interval.")
+    sentences.append(f"Low and High are the ends of its {100 * findings.settings['interval']:g}% interval.")
     if findings.settings["given_weights"]:
         sentences.append(
             "The given weight came from --reliability-from and counts in this job. The earned weight follows from the "

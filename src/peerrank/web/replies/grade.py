@@ -94,7 +94,7 @@ class GradeItem(QuestionRow, Interval, ScoredItem):
     adjustment: Number = SOMETIMES
     """The score minus the plain mean."""
     staff_low: Number = SOMETIMES
-    """The lower end of the range in which a teacher's own grade would probably fall."""
+    """The lower end of the range in which the organiser's own grade would probably fall."""
     staff_high: Number = SOMETIMES
     staff_graded: bool | None = SOMETIMES
     p_top: Number = SOMETIMES
