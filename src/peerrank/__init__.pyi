@@ -186,7 +186,9 @@ class Round:
 
         Examples
         --------
-        >>> peerrank.Round("essays").serve(ready=lambda links, warnings: print(links["staff"]))  # doctest: +SKIP
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> panel = peerrank.Round.init("served", **files, pairs=True, reviews=6)
+        >>> panel.serve(ready=lambda links, warnings: print(links["staff"]))  # doctest: +SKIP
         http://127.0.0.1:8766/staff/SECRET/
         """
 
@@ -314,8 +316,10 @@ class Round:
 
         Examples
         --------
-        >>> peerrank.Round("essays").release()  # doctest: +SKIP
-        []
+        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
+        >>> peerrank.Round.init("too-early", **files, pairs=True, reviews=6).release()
+        Traceback (most recent call last):
+        peerrank.errors.InputError: There are no reviews yet, so there is nothing to release.
         """
 
     def export(self, out: str | PathLike[str]) -> list[Path]:

@@ -37,6 +37,10 @@ class Notice(str):
         notice.facts = facts or {}
         return notice
 
+    def reworded(self, text: str) -> Self:
+        """Return the same warning in other words."""
+        return type(self)(self.code, text, self.facts)
+
     def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
         """Tell pickle and copy how to call `__new__`. The method of `str` would pass the text alone."""
         return self.code, str(self)

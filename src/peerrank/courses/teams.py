@@ -243,6 +243,7 @@ def _tabulate_members(sheet: MarkSheet, contributions: Contributions, is_member:
         "gap": contributions.claimed - contributions.from_peers,
         "answered": contributions.answered,
     }
-    table = pd.DataFrame(columns)[is_member]
-    figures = round_half_up(table.select_dtypes(float), 4)
-    return table.assign(**figures).sort_values("group", kind="stable")
+    table = pd.DataFrame(columns)[is_member].copy()
+    figures = table.select_dtypes(float).columns
+    table[figures] = round_half_up(table[figures], 4)
+    return table.sort_values("group", kind="stable")

@@ -50,7 +50,7 @@ def summarise_fit(state: State, result: GradeResult | None) -> Fit:
         return Fit(state.evidence_version)
     items = result.items
     # Advice that names a flag of `grade` cannot be followed in a round.
-    warnings = [Notice(warning.code, _SENTENCE_WITH_A_FLAG.sub("", warning)) for warning in result.warnings]
+    warnings = [warning.reworded(_SENTENCE_WITH_A_FLAG.sub("", warning)) for warning in result.warnings]
     if any(piece.staff_mark for piece in state.pieces.values()) and not list_usable_marks(state):
         warnings.append(notices.marks_unused())
     return Fit(
