@@ -37,3 +37,12 @@ def test_one_students_work_in_two_places_of_a_list_stops(ranked):
     with pytest.raises(InputError, match=r"'ana@x\.org' ranked .*'Cho Pak'") as stop:
         ranked.run()
     assert stop.value.code == "repeated_judgements"
+
+
+def test_two_staff_grades_under_two_names_of_one_student_stop(small):
+    small.write(
+        a="rater,item,score,gold / ana@x.org,cho@x.org,8,7 / ben@x.org,Cho Pak,6,9 / cho@x.org,ana@x.org,5, / "
+        "dev@x.org,ben@x.org,6, / ana@x.org,dev@x.org,7,"
+    )
+    with pytest.raises(InputError, match="another staff grade"):
+        small.run()
