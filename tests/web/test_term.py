@@ -246,3 +246,14 @@ def test_a_policy_written_by_hand_is_edited_by_keyboard_on_a_narrow_phone(app):
     assert set(policy.replace("weight = 2", "weight = 3").splitlines()) <= set(text.splitlines())
     assert tomllib.loads(text)["assignment"][1]["options"] == {"method": "scavg"}
     assert b"ben,Exam,excused,,Ill" in saved["overrides.csv"]
+
+
+def test_an_appeal_that_marks_the_work_again_keeps_the_mark_for_reviewing(app):
+    open_term(app, TERM | {"overrides.csv": b"student,assignment,work,reason\ns04,Essay 1,60/100,Reread\n"})
+    appeal = app.get_by_role("group", name="Appeal 1")
+    assert field(appeal, "Decision").input_value() == "work"
+    field(appeal, "New mark for the work").fill("90")
+    grade(app)
+    rows = csv.DictReader(io.StringIO(download(app, "Grades").decode()))
+    (row,) = [row for row in rows if (row["student"], row["assignment"]) == ("s04", "Essay 1")]
+    assert float(row["grade"]) == pytest.approx(0.8 * 90 + 0.2 * float(row["reviewing"]), abs=0.005)

@@ -9,15 +9,18 @@ const DECISIONS = [
   ["", "Choose"],
   ["change", "Add or take off points"],
   ["grade", "Give a new grade"],
+  ["work", "Mark the work again, and keep the mark for reviewing"],
   ["excused", "Excuse the student"],
 ];
+// These decisions take a mark, which stands in the column of that name.
+const MARK_LABELS = { grade: "New grade", change: "Points to add", work: "New mark for the work" };
 const MARK_WITH_MAXIMUM = /^([+-]?[\d.]+)\s*(?:\/|of)\s*([\d.]+)$/;
 
 export function appealOf(row, id) {
   const isExcused = /^(excused|ex)$/i.test(row.grade);
-  const mark = isExcused ? "" : row.grade || row.change;
+  const mark = isExcused ? "" : row.grade || row.change || row.work || "";
   const [, points = mark, outOf] = MARK_WITH_MAXIMUM.exec(mark) ?? [];
-  const decision = isExcused ? "excused" : ["grade", "change"].find((column) => row[column]);
+  const decision = isExcused ? "excused" : Object.keys(MARK_LABELS).find((column) => row[column]);
   const values = {
     student: row.student || undefined,
     assignment: row.assignment || undefined,
@@ -35,7 +38,9 @@ export function rowOf({ row, values, isEdited }) {
   const { student = "", assignment = "", decision, points = "", outOf, reason = "" } = values;
   const mark = points && outOf !== undefined ? `${points} of ${outOf}` : points;
   const grade = { grade: mark, excused: "excused" }[decision] ?? "";
-  return { ...row, student, assignment, grade, change: decision === "change" ? mark : "", reason };
+  // A file gets the column `work` only once an appeal needs it.
+  const work = decision === "work" ? { work: mark } : row.work && { work: "" };
+  return { ...row, student, assignment, grade, change: decision === "change" ? mark : "", reason, ...work };
 }
 
 const isSameName = (first, second) => String(first).toLowerCase() === String(second).toLowerCase();
@@ -61,10 +66,10 @@ function fieldsOf({ values, isEdited }, term) {
   const mark = [
     {
       key: "points",
-      label: values.decision === "grade" ? "New grade" : "Points to add",
+      label: MARK_LABELS[values.decision],
       type: "text",
       required: true,
-      hint: values.decision === "grade" ? "" : "Write -2 to take 2 off.",
+      hint: values.decision === "change" ? "Write -2 to take 2 off." : "",
     },
     // A new number always says what it is out of, so that it is never read on another scale than was meant.
     {
@@ -86,7 +91,7 @@ function fieldsOf({ values, isEdited }, term) {
     },
     { key: "assignment", label: "Assignment", type: "choice", choices, required: true },
     { key: "decision", label: "Decision", type: "choice", choices: DECISIONS, required: true },
-    ...(["grade", "change"].includes(values.decision) ? mark : []),
+    ...(values.decision in MARK_LABELS ? mark : []),
     { key: "reason", label: "Reason", type: "text", required: true, hint: "The student sees this on their page." },
   ];
 }
