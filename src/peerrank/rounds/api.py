@@ -43,8 +43,8 @@ class Round:
 
     Examples
     --------
-    >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-    >>> _ = peerrank.Round.init("opened-round", **files, pairs=True, reviews=6)
+    >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+    >>> _ = peerrank.Round.init("opened-round", judges=judges, work=work, pairs=True, reviews=6)
     >>> peerrank.Round("opened-round").status().settings["stage"]
     'open'
     """
@@ -68,8 +68,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"roster": "examples/round/roster.csv", "work": "examples/round/class"}
-        >>> essays = peerrank.Round.init("essays", **files, rubric="examples/round/rubric.csv", reviews=3)
+        >>> roster, work, rubric = (f"examples/round/{name}" for name in ("roster.csv", "class", "rubric.csv"))
+        >>> essays = peerrank.Round.init("essays", roster=roster, work=work, rubric=rubric, reviews=3)
         >>> [warning.code for warning in essays.status().warnings]
         ['work_unmatched', 'author_named', 'work_missing']
         """
@@ -90,8 +90,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-        >>> panel = peerrank.Round.init("served", **files, pairs=True, reviews=6)
+        >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+        >>> panel = peerrank.Round.init("served", judges=judges, work=work, pairs=True, reviews=6)
         >>> panel.serve(ready=lambda links, warnings: print(links["staff"]))  # doctest: +SKIP
         http://127.0.0.1:8766/staff/SECRET/
         """
@@ -109,8 +109,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-        >>> panel = peerrank.Round.init("linked", **files, pairs=True, reviews=6)
+        >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+        >>> panel = peerrank.Round.init("linked", judges=judges, work=work, pairs=True, reviews=6)
         >>> panel.links(url="https://judging.example.org").people["link"][0][:30]
         'https://judging.example.org/r/'
         """
@@ -134,8 +134,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-        >>> panel = peerrank.Round.init("begun", **files, pairs=True, reviews=6)
+        >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+        >>> panel = peerrank.Round.init("begun", judges=judges, work=work, pairs=True, reviews=6)
         >>> panel.status().people["owed"].tolist()
         [9, 9, 9, 9]
         """
@@ -152,8 +152,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-        >>> panel = peerrank.Round.init("changed", **files, pairs=True, reviews=6)
+        >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+        >>> panel = peerrank.Round.init("changed", judges=judges, work=work, pairs=True, reviews=6)
         >>> panel.adjust(drop="j4")
         []
         >>> panel.status().people["owed"].tolist()
@@ -168,8 +168,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-        >>> peerrank.Round.init("too-early", **files, pairs=True, reviews=6).release()
+        >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+        >>> peerrank.Round.init("too-early", judges=judges, work=work, pairs=True, reviews=6).release()
         Traceback (most recent call last):
         peerrank.errors.InputError: There are no reviews yet, so there is nothing to release.
         """
@@ -186,8 +186,8 @@ class Round:
 
         Examples
         --------
-        >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-        >>> panel = peerrank.Round.init("exported", **files, pairs=True, reviews=6)
+        >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+        >>> panel = peerrank.Round.init("exported", judges=judges, work=work, pairs=True, reviews=6)
         >>> panel.export("judged")[0].name
         'reviews.csv'
         """

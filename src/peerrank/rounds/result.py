@@ -19,8 +19,8 @@ class RoundResult(Result):
 
     Examples
     --------
-    >>> files = {"judges": "examples/round/judges.csv", "work": "examples/round/essays"}
-    >>> status = peerrank.Round.init("panel", **files, pairs=True, reviews=6).status()
+    >>> judges, work = "examples/round/judges.csv", "examples/round/essays"
+    >>> status = peerrank.Round.init("panel", judges=judges, work=work, pairs=True, reviews=6).status()
     >>> status.counts["owed"], len(status.people)
     (36, 4)
     """
