@@ -28,7 +28,7 @@ def detect(data: bytes) -> bool:
 def read_frames(file: str, data: bytes, options: ReadOptions, warnings: list[Notice]) -> dict[str, pd.DataFrame]:
     """Read the file's one frame, after checking the size that it expands to."""
     require_extra("pyarrow", "parquet", _KIND)
-    from pyarrow import parquet, types
+    from pyarrow import concat_tables, parquet, types
 
     with reporting_damage(_KIND):
         metadata = parquet.read_metadata(io.BytesIO(data))
@@ -56,7 +56,9 @@ def read_frames(file: str, data: bytes, options: ReadOptions, warnings: list[Not
         reader = parquet.ParquetFile(io.BytesIO(data), read_dictionary=shared_texts)
         if copied_texts:
             _check_decoded_size(reader, copied_texts, data)
-        table = reader.read()
+        # pyarrow 17 cannot read a nested dictionary across groups of rows, so each group is read on its own.
+        parts = [reader.read_row_group(number) for number in range(len(groups))]
+        table = concat_tables(parts) if parts else reader.read()
     shown_bytes = sum(_dictionary_bytes(chunk) for column in table.columns for chunk in column.chunks)
     check_expansion(shown_bytes // limits.SHARED_TEXT_EXPANSION, data)
     with reporting_damage(_KIND):
