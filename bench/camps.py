@@ -27,6 +27,8 @@ OTHER_SETS = [
     "reading_level/pairs.csv",
     "llmfao/crowd-comparisons.csv",
 ]
+READING_OPTIONS = {"llmfao/crowd-comparisons.csv": {"sides": ["left", "right"], "value": "winner"}}
+"""That file names each side twice, by a number and by a name, so the reader asks which is meant."""
 
 
 def studies(data: Path) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -40,7 +42,7 @@ def real(data: Path) -> None:
     """Print the camps that are found in real data, and how the result then compares with plain Bradley-Terry."""
 
     def row(name: str, judgements: Any) -> list[Any]:
-        result = peerrank.grade(judgements)
+        result = peerrank.grade(judgements, **READING_OPTIONS.get(name, {}))
         if result.camps is None:
             return [name, "none", "", "", ""]
         sizes = " and ".join(map(str, result.raters["camp"].value_counts().sort_index()))

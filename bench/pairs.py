@@ -1,7 +1,6 @@
 """Pairs: the figures of comparative judgement, biases in an arena's votes, the next round, and speed."""
 
 import os
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -208,7 +207,8 @@ def forecast(_: Path) -> None:
 def speed(_: Path) -> None:
     """Print our time on a million votes beside arena-rank's.
 
-    The variable ARENA_RANK_PYTHON names a Python that has arena-rank, which pins its own JAX.
+    The variable ARENA_RANK_PYTHON names a Python that has arena-rank, which pins its own JAX. Without it, only
+    our time is printed.
     """
     votes = simulate_arena(0, 100, 1_000_000, judges=50_000)[0].drop(columns="batch")
     ways: dict[str, dict[str, Any]] = {"with --no-reliability": {"reliability": False}, "and judging 50,000 voters": {}}
@@ -216,11 +216,11 @@ def speed(_: Path) -> None:
         [f"peerrank, {name}", best_time(partial(peerrank.grade, votes, covariate=LENGTH, **way), 2)[0]]
         for name, way in ways.items()
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "votes.csv")
-        votes.to_csv(path, index=False)
-        python = os.environ.get("ARENA_RANK_PYTHON", sys.executable)
-        rows.append(["arena-rank", float(process_usage([python, "-c", ARENA_RANK, path]).output.split()[-1])])
+    if python := os.environ.get("ARENA_RANK_PYTHON"):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "votes.csv")
+            votes.to_csv(path, index=False)
+            rows.append(["arena-rank", float(process_usage([python, "-c", ARENA_RANK, path]).output.split()[-1])])
     print_table("A million votes, 100 models, a covariate: from a frame to intervals", ["Tool", "Seconds"], rows)
 
 
