@@ -4,7 +4,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import pandas as pd
 
 import peerrank
@@ -68,7 +70,9 @@ class Site:
         self.round = peerrank.Round(folder)
         self.store = Store(Path(folder))
         self.background = InProcess(Path(folder))
-        self.app = create_app(self.store, self.background, [ORIGIN])
+        # A real server deals with an unseeded generator, which would make these tests differ from run to run.
+        with mock.patch("numpy.random.default_rng", return_value=np.random.default_rng(0)):
+            self.app = create_app(self.store, self.background, [ORIGIN])
         self.client = self.app.test_client()
 
     def path_of(self, person):

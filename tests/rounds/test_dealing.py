@@ -22,7 +22,8 @@ def test_nobody_is_dealt_their_own_their_groups_or_a_conflicts_work(open_site, o
         assert all(stars // 3 != number // 3 for stars in seen[person])
     assert 11 not in seen["stu000"] and 0 not in seen["stu011"]
     loads = Counter(stars for pieces in seen.values() for stars in pieces)
-    assert len(loads) == 12 and min(loads.values()) >= options.get("reviews", 3) - 1
+    # The last quarter of the reviewers are one group, so they can do nothing for their own pieces.
+    assert len(loads) == 12 and min(loads.values()) >= int(0.75 * options.get("reviews", 3))
 
 
 @pytest.mark.parametrize(
