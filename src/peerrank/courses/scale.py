@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerrank.courses.notices import review_scale_assumed
-from peerrank.data.numbers import Percentage, full_marks, has_second_number
+from peerrank.data.numbers import has_second_number, stated_maximum
 from peerrank.errors import InputError
 from peerrank.io.table import RawTable
 from peerrank.notices import Notice
@@ -41,7 +41,7 @@ def read_stated_maxima(table: RawTable, column: int | str) -> Floats:
     """
     maxima = np.full(len(table), np.nan)
     for row, cell in enumerate(table.cells(column)):
-        maximum = 1.0 if isinstance(cell, Percentage) else full_marks([cell])
+        maximum = stated_maximum(cell)
         if maximum:
             maxima[row] = maximum
         elif has_second_number(cell):

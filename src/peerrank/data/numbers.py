@@ -153,6 +153,11 @@ def full_marks(cells: Sequence[Any]) -> float | None:
     return float(stated.pop())
 
 
+def stated_maximum(cell: Any) -> float | None:
+    """Return what one cell says that it is out of, or None. A workbook holds 90% as 0.9, which is out of 1."""
+    return 1.0 if isinstance(cell, Percentage) else full_marks([cell])
+
+
 def has_second_number(cell: Any) -> bool:
     """Tell whether another number follows the one that is read, as in `45/50` and `45 (max. 50)`."""
     parts = _WRITTEN_NUMBER.fullmatch("".join(map(_to_ascii, str(cell).strip().translate(_DASHES))))

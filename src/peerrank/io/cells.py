@@ -14,7 +14,7 @@ from typing import Any
 from peerrank.data.convert import label_numbers
 from peerrank.data.ids import clean_id
 from peerrank.data.names import folded, spelling_key
-from peerrank.data.numbers import NOT_AVAILABLE, Percentage, full_marks, number_text, parse_number
+from peerrank.data.numbers import NOT_AVAILABLE, Percentage, number_text, parse_number, stated_maximum
 from peerrank.data.questions import Answers, Question, Scores, Span
 from peerrank.data.regions import GeometryError, Region, make_box, make_segment
 from peerrank.io.options import ReadOptions
@@ -77,7 +77,7 @@ def find_other_full_marks(cell: Any, question: Question) -> str | None:
     # Known answers set the scale of rankings and of ranks, and words have no units.
     if not isinstance(question, Scores) or question.words or question.are_ranks:
         return None
-    stated = 1.0 if isinstance(cell, Percentage) else full_marks([cell])
+    stated = stated_maximum(cell)
     if stated is None:
         return None
     declared = question.scale[1] if question.scale else question.out_of

@@ -7,7 +7,7 @@ reply holds an id, and there is no way to ask for anything that was not dealt to
 from typing import Any
 
 import numpy as np
-from flask import Blueprint, Response, abort, current_app
+from flask import Blueprint, Response, abort, render_template
 
 from peerrank.rounds import clock, reviewing
 from peerrank.rounds.answers import MAX_COMMENT_CHARACTERS
@@ -31,9 +31,9 @@ def make_reviewer_routes(store: Store, background: Background) -> Blueprint:
     rng = np.random.default_rng()
 
     @routes.get("/")
-    def page(secret: str) -> Response:
+    def page(secret: str) -> str:
         with gate.reading(secret):
-            return current_app.send_static_file("reviewer.html")
+            return render_template("page.html", title="Reviews", script="reviewer.js")
 
     @routes.get("/home")
     def home(secret: str) -> Reply:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, Response, abort, current_app
+from flask import Blueprint, Response, abort, render_template
 
 from peerrank.options import declared
 from peerrank.rounds import report, standing
@@ -29,9 +29,9 @@ def make_staff_routes(store: Store, background: Background) -> Blueprint:
     gate = Gate(store, "staff")
 
     @routes.get("/")
-    def page(secret: str) -> Response:
+    def page(secret: str) -> str:
         with gate.reading(secret):
-            return current_app.send_static_file("staff.html")
+            return render_template("page.html", title="Staff", script="staff.js")
 
     @routes.get("/overview")
     def overview(secret: str) -> Reply:
@@ -123,11 +123,10 @@ def _has_relative_scores(state: State, fit: Fit) -> bool:
 
 
 def _describe_piece(state: State, piece: Piece) -> Reply:
-    mark = piece.mark
     return {
         "item": piece.id,
         "files": [file.original_name for file in piece.files],
-        "mark": mark and mark.scores,
+        "mark": piece.mark and piece.mark.scores,
         "can_unmark": (piece.mark if state.release is None else piece.second_mark) is not None,
         "reply": piece.reply,
         "reviews": [_describe_review_of(state, piece, review) for review in piece.reviews if review.answer],
