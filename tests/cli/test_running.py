@@ -99,7 +99,9 @@ def test_two_first_runs_at_once_compile_only_what_they_use_and_a_damaged_cache_i
     assert "Compiling" not in run("warm").communicate()[1]
     indexes = list((tmp_path / "cache").rglob("*.nbi"))
     assert {path.name.split(".")[0] for path in indexes} == {"components", "lists", "orderings"}
-    indexes[0].write_bytes(indexes[0].read_bytes()[:40])
+    # A warm run never opens the index of a kernel that only other kernels call, so one index would not do.
+    for index in indexes:
+        index.write_bytes(index.read_bytes()[:40])
     assert "NUMBA_CACHE_DIR" in run("damaged").communicate()[1].splitlines()[-1]
     assert len({(tmp_path / f"{name}_docscores.txt").read_bytes() for name in ("one", "two", "warm")}) == 1
 
